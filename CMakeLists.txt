@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+file(STRINGS include/kiln/base.h version_line REGEX "define KILN_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(kiln VERSION ${version} DESCRIPTION "Shader and material pipeline for game engines" LANGUAGES C CXX)
+
+option(KILN_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+set(KILN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/Targets.cmake)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(src)
+if(KILN_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

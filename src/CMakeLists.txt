@@ -1,0 +1,13 @@
+pkg_check_modules(XXHASH REQUIRED libxxhash)
+pkg_check_modules(UV REQUIRED IMPORTED_TARGET GLOBAL libuv>=1.44)
+pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto)
+
+kiln_add_part(core FOLDERS core)
+target_include_directories(kiln_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
+
+kiln_add_part(system FOLDERS system USES kiln::core PkgConfig::UV PkgConfig::CRYPTO Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(kiln_system PRIVATE _GNU_SOURCE)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/render/CMakeLists.txt)
+    add_subdirectory(render)
+endif()

@@ -1,0 +1,27 @@
+/* Kiln's side of the conventions in kiln/base.h. */
+#ifndef KILN_CORE_BASE_H
+#define KILN_CORE_BASE_H
+
+#include <kiln/base.h>
+
+#define KILN_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define KILN_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define KILN_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define KILN_STAGE_COUNT (KILN_STAGE_CALLABLE + 1)
+
+#if defined(__GNUC__)
+#define KILN_PRINTF(format_index, first_argument) __attribute__((format(printf, format_index, first_argument)))
+#else
+#define KILN_PRINTF(format_index, first_argument)
+#endif
+
+/* Copies a caller's descriptor, which may be null or of another size. What it lacks becomes zero. */
+void kiln_desc_read(void *ours, size_t our_size, const void *theirs);
+/* Fills as much of a caller's struct as it has, and keeps its `struct_size`. */
+void kiln_desc_write(void *theirs, const void *ours, size_t our_size);
+
+/* For code that runs in a game, where running out of memory is a result. Tools use core/memory.h. */
+void *kiln_allocator_allocate(const kiln_allocator *allocator, size_t size);
+void kiln_allocator_release(const kiln_allocator *allocator, void *memory);
+
+#endif
