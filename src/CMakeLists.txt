@@ -8,6 +8,11 @@ target_include_directories(kiln_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 kiln_add_part(system FOLDERS system USES kiln::core PkgConfig::UV PkgConfig::CRYPTO Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(kiln_system PRIVATE _GNU_SOURCE)
 
+kiln_add_part(library FOLDERS runtime runtime/library USES kiln::core)
+target_compile_definitions(kiln_library PRIVATE _POSIX_C_SOURCE=200809L)
+
+kiln_add_part(content FOLDERS content/store USES kiln::system kiln::core)
+
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/render/CMakeLists.txt)
     add_subdirectory(render)
 endif()

@@ -5,5 +5,7 @@
 #include "core/base.h"
 
 uint64_t kiln_checksum(const void *bytes, size_t size);
+/* Wide enough to stand for its bytes in a table that lives in memory. */
+void kiln_checksum_wide(const void *bytes, size_t size, uint64_t out[2]);
 
 #endif

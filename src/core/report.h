@@ -21,7 +21,7 @@ void kiln_report(const kiln_reporter *reporter, kiln_severity severity, const ch
 
 /* Reports an error and gives `result`. A macro, so that analysers see which result comes back. */
 #define KILN_FAIL(reporter, result, id, where, ...) \
-    (kiln_report((reporter), KILN_SEVERITY_ERROR, (id), (where), __VA_ARGS__), (result))
+    (kiln_report((reporter), KILN_SEVERITY_ERROR, (id), (where), __VA_ARGS__), (kiln_result)(result))
 
 const char *kiln_severity_name(kiln_severity severity);
 

@@ -1,0 +1,108 @@
+#include "content/store/inputs.h"
+
+#include "system/thread.h"
+
+/* File times tick as slowly as every two seconds. A second write within the tick would go unseen. */
+#define SETTLING_TIME_NS (2100 * (int64_t)KILN_MILLISECOND)
+
+static int look(kiln_input *input, kiln_buffer *bytes) {
+    int64_t now = kiln_wall_clock_ns();
+    int error = kiln_file_read(input->path, bytes, &input->state);
+    input->present = !error;
+    input->settled = input->state.changed_ns < now - SETTLING_TIME_NS;
+    input->digest = error ? (kiln_digest){{0}} : kiln_digest_of(kiln_buffer_span(bytes));
+    return error;
+}
+
+static void remember(kiln_inputs *inputs, kiln_input input) {
+    kiln_table_entry *entry = kiln_table_insert(&inputs->by_path, kiln_span_of(input.path), NULL);
+    input.path = entry->key.data;
+    if (entry->pointer)
+        inputs->torn |= !kiln_digest_equal(&((kiln_input *)entry->pointer)->digest, &input.digest);
+    else
+        entry->pointer = kiln_arena_copy(&inputs->arena, &input, sizeof input);
+}
+
+int kiln_inputs_read(kiln_inputs *inputs, const char *absolute_path, kiln_buffer *bytes) {
+    kiln_input input = {.path = absolute_path};
+    int error = look(&input, bytes);
+    remember(inputs, input);
+    return error;
+}
+
+void kiln_inputs_expect(kiln_inputs *inputs, const char *absolute_path, kiln_span bytes) {
+    remember(inputs, (kiln_input){.path = absolute_path, .present = true, .digest = kiln_digest_of(bytes)});
+}
+
+void kiln_inputs_free(kiln_inputs *inputs) {
+    kiln_table_free(&inputs->by_path);
+    kiln_arena_free(&inputs->arena);
+    *inputs = (kiln_inputs){0};
+}
+
+kiln_input_change kiln_input_compare(kiln_input *input) {
+    kiln_file_state state = kiln_file_stat(input->path);
+    if (state.kind != KILN_FILE_REGULAR)
+        return input->present ? KILN_INPUT_VANISHED : KILN_INPUT_SAME;
+    if (input->present && input->settled && kiln_file_state_equal(&state, &input->state))
+        return KILN_INPUT_SAME;
+    kiln_input now = {.path = input->path};
+    kiln_buffer bytes = {0};
+    look(&now, &bytes);
+    kiln_buffer_free(&bytes);
+    if (now.present != input->present)
+        return now.present ? KILN_INPUT_APPEARED : KILN_INPUT_VANISHED;
+    if (!kiln_digest_equal(&now.digest, &input->digest))
+        return KILN_INPUT_EDITED;
+    if (!now.present || !now.settled)
+        return KILN_INPUT_SAME;
+    *input = now;
+    return KILN_INPUT_SETTLED;
+}
+
+bool kiln_inputs_unchanged(kiln_inputs *inputs, bool *worth_saving) {
+    for (size_t i = 0; i < kiln_inputs_count(inputs); i++) {
+        kiln_input_change change = kiln_input_compare(kiln_inputs_at(inputs, i));
+        if (change == KILN_INPUT_SETTLED && worth_saving)
+            *worth_saving = true;
+        else if (change != KILN_INPUT_SAME && change != KILN_INPUT_SETTLED)
+            return false;
+    }
+    return !inputs->torn;
+}
+
+void kiln_put_inputs(kiln_buffer *buffer, const kiln_inputs *inputs) {
+    kiln_put_number(buffer, inputs->torn);
+    kiln_put_number(buffer, kiln_inputs_count(inputs));
+    for (size_t i = 0; i < kiln_inputs_count(inputs); i++) {
+        const kiln_input *input = kiln_inputs_at(inputs, i);
+        kiln_put_text(buffer, input->path);
+        kiln_put_number(buffer, input->present);
+        if (!input->present)
+            continue;
+        kiln_put_number(buffer, input->settled);
+        kiln_put_number(buffer, input->state.size);
+        kiln_put_number(buffer, input->state.inode);
+        kiln_put_u64(buffer, (uint64_t)input->state.modified_ns);
+        kiln_put_u64(buffer, (uint64_t)input->state.changed_ns);
+        kiln_put_digest(buffer, &input->digest);
+    }
+}
+
+void kiln_take_inputs(kiln_cursor *cursor, kiln_inputs *inputs) {
+    inputs->torn = kiln_take_number(cursor);
+    for (uint32_t count = kiln_take_count(cursor); count && !cursor->failed; count--) {
+        kiln_input input = {.path = kiln_take_text(cursor)};
+        input.present = kiln_take_number(cursor);
+        if (input.present) {
+            input.settled = kiln_take_number(cursor);
+            input.state.kind = KILN_FILE_REGULAR;
+            input.state.size = kiln_take_number(cursor);
+            input.state.inode = kiln_take_number(cursor);
+            input.state.modified_ns = (int64_t)kiln_take_u64(cursor);
+            input.state.changed_ns = (int64_t)kiln_take_u64(cursor);
+            input.digest = kiln_take_digest(cursor);
+        }
+        remember(inputs, input);
+    }
+}

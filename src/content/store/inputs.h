@@ -1,0 +1,54 @@
+/* The files that a piece of work read, and the paths where it found none. While all of them are as they were, the
+ * work would come out the same. */
+#ifndef KILN_CONTENT_INPUTS_H
+#define KILN_CONTENT_INPUTS_H
+
+#include "core/table.h"
+#include "system/digest.h"
+#include "system/file.h"
+
+typedef struct kiln_input {
+    const char *path; /* Absolute. */
+    bool present;     /* It was a file that could be read. */
+    bool settled;     /* Old enough that a later write must change `state`. */
+    kiln_file_state state;
+    kiln_digest digest;
+} kiln_input;
+
+/* All zero is empty. */
+typedef struct kiln_inputs {
+    kiln_table by_path;
+    kiln_arena arena;
+    bool torn; /* One path was read twice, with different content. */
+} kiln_inputs;
+
+static inline size_t kiln_inputs_count(const kiln_inputs *inputs) {
+    return inputs->by_path.count;
+}
+
+static inline kiln_input *kiln_inputs_at(const kiln_inputs *inputs, size_t index) {
+    return inputs->by_path.entries[index].pointer;
+}
+
+/* kiln_file_read, remembered whether or not it succeeds. */
+int kiln_inputs_read(kiln_inputs *inputs, const char *absolute_path, kiln_buffer *bytes);
+/* Remembers a file that should hold `bytes`, without reading it. */
+void kiln_inputs_expect(kiln_inputs *inputs, const char *absolute_path, kiln_span bytes);
+void kiln_inputs_free(kiln_inputs *inputs);
+
+typedef enum kiln_input_change {
+    KILN_INPUT_SAME,
+    KILN_INPUT_SETTLED, /* The same content, and the record was updated so that the next look is quick. */
+    KILN_INPUT_EDITED,
+    KILN_INPUT_APPEARED,
+    KILN_INPUT_VANISHED,
+} kiln_input_change;
+
+kiln_input_change kiln_input_compare(kiln_input *input);
+/* Sets `*worth_saving`, which may be null, if a record was updated. */
+bool kiln_inputs_unchanged(kiln_inputs *inputs, bool *worth_saving);
+
+void kiln_put_inputs(kiln_buffer *buffer, const kiln_inputs *inputs);
+void kiln_take_inputs(kiln_cursor *cursor, kiln_inputs *inputs);
+
+#endif

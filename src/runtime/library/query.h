@@ -1,0 +1,23 @@
+/* Turning AXIS=VALUE pairs into one value number for each axis. */
+#ifndef KILN_LIBRARY_QUERY_H
+#define KILN_LIBRARY_QUERY_H
+
+#include "core/report.h"
+
+#include <kiln/library.h>
+
+/* Fills `chosen`, one for each of the entry's axes. Errors are located in `file`. */
+kiln_result kiln_choose_values(const kiln_library_entry *entry, const kiln_axis_value *values, size_t value_count,
+                               const kiln_reporter *reporter, const char *file, uint32_t *chosen);
+
+/* A list for a message, cut with "..." when it is long. Start from all zero. */
+typedef struct kiln_word_list {
+    char text[1024];
+    size_t size;
+} kiln_word_list;
+
+/* "A=1 B=x", or "no axes". */
+const char *kiln_describe_choice(kiln_word_list *list, const kiln_library_entry *entry, const uint32_t *chosen);
+const char *kiln_describe_texts(kiln_word_list *list, const char *const *texts, size_t count);
+
+#endif

@@ -1,0 +1,71 @@
+#include "system/host.h"
+
+#include "core/text.h"
+#include "system/path.h"
+
+#include <link.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#include <uv.h>
+
+const char *kiln_environment(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+char *kiln_program_path(kiln_arena *arena) {
+    char path[4096];
+    size_t size = sizeof path;
+    return uv_exepath(path, &size) == 0 ? kiln_arena_copy(arena, path, size) : NULL;
+}
+
+char *kiln_user_cache_folder(kiln_arena *arena) {
+    const char *folder = kiln_environment("XDG_CACHE_HOME");
+    if (folder)
+        return kiln_arena_text(arena, folder);
+    char home[4096];
+    size_t size = sizeof home;
+    return uv_os_homedir(home, &size) == 0 && size ? kiln_path_join(arena, home, ".cache") : NULL;
+}
+
+typedef struct library_search {
+    kiln_arena *arena;
+    kiln_text_list *paths;
+} library_search;
+
+static int add_library(struct dl_phdr_info *info, size_t size, void *user) {
+    (void)size;
+    library_search *search = user;
+    if (strchr(info->dlpi_name, '/'))
+        KILN_PUSH(*search->paths, kiln_path_absolute(search->arena, info->dlpi_name));
+    return 0;
+}
+
+void kiln_loaded_libraries(kiln_arena *arena, kiln_text_list *paths) {
+    dl_iterate_phdr(add_library, &(library_search){arena, paths});
+}
+
+uint32_t kiln_terminal_width(void) {
+    const char *terminal = kiln_environment("TERM");
+    if (!isatty(STDERR_FILENO) || (terminal && kiln_text_equal(terminal, "dumb")))
+        return 0;
+    struct winsize size;
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
+}
+
+void kiln_ignore_file_size_signal(void) {
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+FILE *kiln_become_worker(void) {
+    /* A parent that died before this line has closed our pipes, and the first read or write ends us. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    int channel = dup(STDOUT_FILENO);
+    if (channel < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+        return NULL;
+    return fdopen(channel, "wb");
+}

@@ -1,0 +1,27 @@
+/* Paths, with forward slashes. Results live in the arena. */
+#ifndef KILN_SYSTEM_PATH_H
+#define KILN_SYSTEM_PATH_H
+
+#include "core/memory.h"
+
+bool kiln_path_is_absolute(const char *path);
+/* For paths written in files, which must mean the same on every system. */
+char *kiln_path_with_slashes(kiln_arena *arena, const char *path);
+/* `path` alone if it is absolute or `folder` is ".". */
+char *kiln_path_join(kiln_arena *arena, const char *folder, const char *path);
+/* "." for a bare name. */
+char *kiln_path_folder(kiln_arena *arena, const char *path);
+const char *kiln_path_name(const char *path);
+/* Drops "." and doubled slashes, and cancels ".." against the name before it, without asking the disk. */
+char *kiln_path_normal(kiln_arena *arena, const char *path);
+/* Absolute, with links resolved; null if it does not exist. */
+char *kiln_path_real(kiln_arena *arena, const char *path);
+/* Joined to the working folder. */
+char *kiln_path_absolute(kiln_arena *arena, const char *path);
+/* The way from `folder` to `path`, both absolute and normal. */
+char *kiln_path_relative(kiln_arena *arena, const char *folder, const char *path);
+/* The short name of the file that `path` reaches from the real folder `root`: its normal form, unless ".." steps out
+ * of a link and so leads elsewhere. */
+char *kiln_path_from_root(kiln_arena *arena, const char *root, const char *path);
+
+#endif
