@@ -13,6 +13,14 @@ target_compile_definitions(kiln_library PRIVATE _POSIX_C_SOURCE=200809L)
 
 kiln_add_part(content FOLDERS content/store USES kiln::system kiln::core)
 
+add_subdirectory(pipeline)
+
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(kiln ${cli_sources})
+target_link_libraries(kiln PRIVATE kiln::build kiln::protocol kiln::content kiln::system kiln::core PkgConfig::JANSSON)
+kiln_configure(kiln)
+
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/render/CMakeLists.txt)
     add_subdirectory(render)
 endif()

@@ -97,3 +97,10 @@ const char *kiln_nearest_hint(kiln_nearest *nearest) {
              nearest->best);
     return nearest->hint;
 }
+
+bool kiln_has_null_text(const char *const *texts, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!texts || !texts[i])
+            return true;
+    return false;
+}

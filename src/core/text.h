@@ -27,6 +27,7 @@ static inline bool kiln_text_equal(const char *a, const char *b) {
 bool kiln_text_equal_any_case(const char *a, const char *b);
 bool kiln_starts_with(const char *text, const char *prefix);
 bool kiln_ends_with(const char *text, const char *suffix);
+bool kiln_has_null_text(const char *const *texts, size_t count);
 bool kiln_is_identifier(const char *text);
 /* `*` matches any run of characters, slashes too, and `?` matches one byte. */
 bool kiln_glob_match(const char *pattern, const char *text);

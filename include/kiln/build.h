@@ -1,0 +1,184 @@
+/* Compiling shaders from an engine's own tools. Link kiln::build.
+ *
+ * A builder owns worker processes and a cache. Give it whole projects, single jobs, or both at once: equal work is
+ * done once. Every function but kiln_builder_destroy is safe from any thread. Callbacks run on the thread of the call
+ * that was given them, and only during it. Running out of memory ends the process. */
+#ifndef KILN_BUILD_H
+#define KILN_BUILD_H
+
+#include <kiln/shader.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct kiln_builder kiln_builder;
+
+typedef struct kiln_builder_desc {
+    uint32_t struct_size;
+    const char *cache;       /* A folder. Default: KILN_CACHE, or `kiln` in the user's cache folder. */
+    uint64_t cache_limit;    /* In bytes. Default: KILN_CACHE_SIZE, or 5 GiB. */
+    uint32_t worker_count;   /* Default: one for each core. They start when there is work. */
+    uint32_t timeout_ms;     /* After which a compile counts as hung. Default: two minutes. */
+    const char *worker_path; /* Of kiln-compiler. Default: KILN_WORKER, or beside this program. */
+    kiln_reporter reporter;  /* For this call alone. */
+} kiln_builder_desc;
+
+kiln_result kiln_builder_create(const kiln_builder_desc *desc, kiln_builder **out);
+/* Ends the workers. Release its jobs first. */
+void kiln_builder_destroy(kiln_builder *builder);
+
+/* Higher runs first. Any int32_t will do; these are landmarks. */
+enum {
+    KILN_PRIORITY_BACKGROUND = -100,
+    KILN_PRIORITY_NORMAL = 0,
+    KILN_PRIORITY_URGENT = 100,
+};
+
+/* Projects */
+
+typedef struct kiln_setting {
+    const char *name, *value;
+} kiln_setting;
+
+/* Later versions may add fields at the end. */
+typedef struct kiln_progress {
+    bool checking; /* The build is done, and these are the plain compiles of `check`. */
+    uint64_t jobs, jobs_done;
+    double fraction;     /* Of the expected work; it never goes back. */
+    double seconds_left; /* Negative while unknown. */
+} kiln_progress;
+
+typedef struct kiln_build_desc {
+    uint32_t struct_size;
+    const char *project; /* A folder or its kiln.yaml. Default: the working folder. */
+    const char *output;  /* The library's folder. Default: build/shaders in the project's folder. */
+    const kiln_setting *settings;
+    size_t setting_count;
+    const char *const *targets; /* Default: all. */
+    size_t target_count;
+    const char *const *only; /* Patterns for shaders' names. Default: all. The library holds nothing else. */
+    size_t only_count;
+    const char *depfile;        /* For make and ninja. */
+    const char *depfile_target; /* Default: `output`. */
+    int32_t priority;
+    bool keep_going; /* Compile every shader, even after one has failed. */
+    bool check;      /* Also compile every permutation the plain way, and fail on any difference. */
+    kiln_reporter reporter;
+    /* Called about ten times a second while compiling. Return false to cancel. */
+    bool (*progress)(void *user, const kiln_progress *progress);
+    void *user;
+} kiln_build_desc;
+
+typedef struct kiln_build_stats {
+    uint32_t struct_size;
+    bool up_to_date;       /* Nothing had changed, so nothing was planned or written. */
+    uint64_t permutations; /* After rules. */
+    uint64_t jobs;         /* Left when the axes that a shader cannot consult are dropped. */
+    uint64_t cached;       /* Jobs answered by the cache as they were. */
+    uint64_t preprocessed;
+    uint64_t compiled;          /* Jobs whose front end ran. */
+    uint64_t remote;            /* Those of them that ran on another machine. */
+    uint64_t optimized;         /* Runs of the optimiser apart from the front end. */
+    uint64_t optimizer_skipped; /* Compiles that needed none, because an equal module had been optimised. */
+    uint64_t shader_maps;       /* Of materials. */
+    uint64_t shaders;           /* Distinct, in the library. */
+    uint64_t failed;            /* Permutations known to fail. */
+    uint64_t warnings;          /* Distinct ones. */
+    uint64_t checked;           /* Permutations that `check` compared. */
+    uint64_t library_bytes;
+} kiln_build_stats;
+
+/* Blocks until the library is written. After a failure or a cancel the old library is as it was. `stats`, which may be
+ * null, is filled either way. */
+kiln_result kiln_build_project(kiln_builder *builder, const kiln_build_desc *desc, kiln_build_stats *stats);
+
+/* Single jobs */
+
+typedef enum kiln_language {
+    KILN_LANGUAGE_FROM_NAME = 0,
+    KILN_LANGUAGE_GLSL = 1,
+    KILN_LANGUAGE_HLSL = 2,
+} kiln_language;
+
+typedef enum kiln_optimization {
+    KILN_OPTIMIZE_PERFORMANCE = 0,
+    KILN_OPTIMIZE_SIZE = 1,
+    KILN_OPTIMIZE_NONE = 2,
+} kiln_optimization;
+
+typedef struct kiln_define {
+    const char *name;
+    const char *value; /* Null means "1". */
+} kiln_define;
+
+/* Later versions may add fields at the end of these two. */
+typedef struct kiln_include_request {
+    const char *name; /* As it was written. */
+    const char *includer;
+    bool angled;
+} kiln_include_request;
+
+typedef struct kiln_include_answer {
+    const char *name; /* For diagnostics and `#pragma once`. Default: as it was written. */
+    const char *text;
+    size_t size; /* Zero: up to the NUL. */
+} kiln_include_answer;
+
+/* Asked about every #include, even under a false condition. Return false to leave it to the disk. The answer is copied
+ * before the next call. */
+typedef bool (*kiln_include_callback)(void *user, const kiln_include_request *request, kiln_include_answer *answer);
+
+/* The fields mean what the keys of a project file mean. */
+typedef struct kiln_job_desc {
+    uint32_t struct_size;
+    const char *source; /* A path, or just a name when `text` is given. */
+    const char *text;
+    size_t text_size; /* Zero: up to the NUL. */
+    kiln_language language;
+    kiln_stage stage;
+    const char *entry;
+    const char *profile;
+    const char *preamble;
+    kiln_environment_id environment;
+    kiln_optimization optimization;
+    bool debug, reflect;
+    uint32_t shift_b, shift_t, shift_s, shift_u;
+    const kiln_define *defines; /* Of two with one name, the last counts. */
+    size_t define_count;
+    const char *const *arguments;
+    size_t argument_count;
+    const char *const *include_folders;
+    size_t include_folder_count;
+    kiln_include_callback include;
+    void *user;
+    int32_t priority;
+    kiln_reporter reporter; /* For this call alone. */
+} kiln_job_desc;
+
+typedef struct kiln_job kiln_job;
+
+/* Reads and copies all that the job needs, and returns without waiting for it. */
+kiln_result kiln_job_submit(kiln_builder *builder, const kiln_job_desc *desc, kiln_job **out);
+/* Cancels the job if it is not done. Accepts null. */
+void kiln_job_release(kiln_job *job);
+
+/* A lower priority than it has is ignored. */
+void kiln_job_raise(kiln_job *job, int32_t priority);
+/* The job is done at once. Its work stops unless an equal job still wants it. */
+void kiln_job_cancel(kiln_job *job);
+bool kiln_job_is_done(const kiln_job *job);
+
+#define KILN_WAIT_FOREVER UINT32_MAX
+/* Waits until all these jobs of one builder are done, well or not. Gives KILN_OK or KILN_ERROR_TIMEOUT. */
+kiln_result kiln_jobs_wait(kiln_job *const *jobs, size_t count, uint32_t timeout_ms);
+
+/* Waits for the job, and reports its errors and warnings, also when it came from the cache. The caller releases
+ * `*out` with kiln_shader_release. Fails with COMPILE or CANCELLED and leaves it null. */
+kiln_result kiln_job_finish(kiln_job *job, const kiln_reporter *reporter, const kiln_shader **out);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

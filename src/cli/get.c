@@ -1,0 +1,92 @@
+#include "cli/output.h"
+#include "core/report.h"
+#include "core/text.h"
+
+static json_t *reflected_json(const kiln_reflected *item) {
+    json_t *object = json_object();
+    kiln_json_set_text(object, "kind", kiln_reflected_kind_name(item->kind));
+    kiln_json_set_text(object, "name", item->name);
+    kiln_json_set_text(object, "type", item->type);
+    kiln_json_set_number(object, "set", item->set);
+    kiln_json_set_number(object, "binding", item->binding);
+    kiln_json_set_number(object, "count", item->count);
+    kiln_json_set_number(object, "offset", item->offset);
+    kiln_json_set_number(object, "size", item->size);
+    return object;
+}
+
+static void add_json(json_t *object, const kiln_shader *shader) {
+    kiln_json_set_text(object, "entry", shader->entry);
+    kiln_json_set_text(object, "stage", kiln_stage_name(shader->stage));
+    kiln_json_set_text(object, "env", kiln_environment_name(shader->environment));
+    kiln_json_set_number(object, "size", shader->code_size);
+    if (!shader->has_reflection)
+        return;
+    json_t *items = json_array();
+    for (uint32_t i = 0; i < shader->reflected_count; i++)
+        json_array_append_new(items, reflected_json(&shader->reflected[i]));
+    json_object_set_new(object, "reflection", items);
+    const uint32_t *size = shader->group_size;
+    json_object_set_new(object, "group_size",
+                        json_pack("[I, I, I]", (json_int_t)size[0], (json_int_t)size[1], (json_int_t)size[2]));
+}
+
+static kiln_result write_code(const kiln_shader *shader, const char *path, const kiln_reporter *reporter) {
+    if (kiln_text_equal(path, "-")) {
+        fwrite(shader->code, 1, shader->code_size, stdout);
+        return KILN_OK;
+    }
+    int error = kiln_file_write(path, (kiln_span){shader->code, shader->code_size}, KILN_SURVIVE_KILL);
+    return error ? KILN_FAIL(reporter, KILN_ERROR_IO, "get.write", KILN_IN_FILE(path), "cannot write it: %s",
+                             kiln_os_error_text(error))
+                 : KILN_OK;
+}
+
+static kiln_exit run(kiln_arguments *arguments) {
+    const char **operands = arguments->operands.items, *output = kiln_option_value(arguments, "--output");
+    kiln_shader_query query = {.name = operands[1],
+                               .target = kiln_option_value(arguments, "--target"),
+                               .value_count = arguments->operands.count - 2};
+    query.values = kiln_split_pairs(arguments, operands + 2, query.value_count);
+    if (!query.values)
+        return KILN_EXIT_USAGE;
+    bool wants_json = kiln_option_value(arguments, "--json");
+    if (!output && !wants_json)
+        return kiln_usage_error(arguments, "say where the shader goes, with -o FILE");
+    if (output && wants_json && kiln_text_equal(output, "-"))
+        return kiln_usage_error(arguments, "the shader and the JSON cannot both go to standard output");
+
+    kiln_results results;
+    kiln_results_begin(&results, arguments);
+    kiln_library *library;
+    const kiln_shader *shader = NULL;
+    kiln_result result =
+        kiln_library_open(&(kiln_library_desc){.path = operands[0], .reporter = results.reporter}, &library);
+    if (!result)
+        result = kiln_library_fetch(library, &query, &shader);
+    if (!result && output)
+        result = write_code(shader, output, &results.reporter);
+    if (!result && results.object)
+        add_json(results.object, shader);
+    kiln_shader_release(shader);
+    kiln_library_close(library);
+    return kiln_results_end(&results, result);
+}
+
+static const kiln_option options[] = {
+    {"--output", "-o", "FILE", "Where the code goes; - for standard output"},
+    {"--target", NULL, "NAME", "Needed when the library has several"},
+    {0},
+};
+
+const kiln_command kiln_get_command = {
+    .name = "get",
+    .operands = "LIB NAME [AXIS=VALUE ...] -o FILE",
+    .fewest_operands = 2,
+    .most_operands = SIZE_MAX,
+    .summary = "Take one permutation out of a library",
+    .examples = "  kiln get build/shaders blur RADIUS=4 HDR=1 -o blur.spv     axes left out take their first value\n"
+                "  kiln get build/shaders blur --json                         entry point, stage and reflection\n",
+    .options = {options, kiln_json_option},
+    .run = run,
+};

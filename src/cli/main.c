@@ -1,0 +1,55 @@
+#include "cli/command.h"
+
+#include "core/text.h"
+#include "system/host.h"
+
+static const kiln_command *const commands[] = {
+    &kiln_init_command, &kiln_build_command,  &kiln_explain_command, &kiln_ls_command,
+    &kiln_get_command,  &kiln_verify_command, &kiln_cache_command,
+};
+
+static void print_help(FILE *to) {
+    fputs("Kiln builds shader permutations into a library that a game loads.\n\nusage: kiln COMMAND ...\n\ncommands:\n",
+          to);
+    for (size_t i = 0; i < KILN_COUNT(commands); i++)
+        fprintf(to, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nexamples:\n"
+          "  kiln init demo && kiln build demo\n"
+          "  kiln get demo/build/shaders blur RADIUS=4 -o blur.spv\n\n"
+          "`kiln COMMAND --help` tells more. Exit status: 0 done, 1 the work failed, 2 wrong usage.\n",
+          to);
+}
+
+static kiln_exit run(int count, char **words) {
+    if (count && kiln_text_equal(words[0], "--version")) {
+        puts("kiln " KILN_VERSION);
+        return KILN_EXIT_DONE;
+    }
+    bool wants_help = count && (kiln_text_equal(words[0], "help") || kiln_text_equal(words[0], "--help") ||
+                                kiln_text_equal(words[0], "-h"));
+    if (count == wants_help) {
+        print_help(wants_help ? stdout : stderr);
+        return wants_help ? KILN_EXIT_DONE : KILN_EXIT_USAGE;
+    }
+    kiln_nearest nearest = {.word = words[wants_help]};
+    for (size_t i = 0; i < KILN_COUNT(commands); i++) {
+        kiln_nearest_offer(&nearest, commands[i]->name);
+        if (!kiln_text_equal(commands[i]->name, nearest.word))
+            continue;
+        if (!wants_help)
+            return kiln_command_run(commands[i], count - 1, words + 1);
+        kiln_command_help(commands[i]);
+        return KILN_EXIT_DONE;
+    }
+    fprintf(stderr, "kiln: error: unknown command '%s'%s\n", nearest.word, kiln_nearest_hint(&nearest));
+    return KILN_EXIT_USAGE;
+}
+
+int main(int argc, char **argv) {
+    kiln_ignore_file_size_signal();
+    kiln_exit status = run(argc - 1, argv + 1);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return (int)status;
+    fputs("kiln: error: cannot write to standard output\n", stderr);
+    return KILN_EXIT_FAILED;
+}

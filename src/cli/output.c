@@ -1,0 +1,96 @@
+#include "cli/output.h"
+
+#include "core/report.h"
+#include "core/text.h"
+
+const kiln_option kiln_json_option[] = {{"--json", NULL, NULL, "Print one JSON object"}, {0}};
+
+json_t *kiln_json_text(const char *text) {
+    json_t *value = text ? json_string(text) : json_null();
+    if (value)
+        return value;
+    char *plain = kiln_copy_text(text);
+    for (char *c = plain; *c; c++)
+        *c = (char)((unsigned char)*c < 0x80 ? *c : '?');
+    value = json_string(plain);
+    free(plain);
+    return value;
+}
+
+json_t *kiln_json_texts(const char *const *texts, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, kiln_json_text(texts[i]));
+    return array;
+}
+
+void kiln_json_set_text(json_t *object, const char *key, const char *text) {
+    json_object_set_new(object, key, kiln_json_text(text));
+}
+
+void kiln_json_set_number(json_t *object, const char *key, uint64_t number) {
+    json_object_set_new(object, key, json_integer((json_int_t)number));
+}
+
+void kiln_json_print(json_t *object) {
+    json_dumpf(object, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+    putchar('\n');
+    json_decref(object);
+}
+
+static void report(void *user, const kiln_diagnostic *diagnostic) {
+    kiln_results *results = user;
+    if (results->before_diagnostic)
+        results->before_diagnostic(results->user);
+    kiln_reporter printer = kiln_stderr_reporter();
+    printer.report(printer.user, diagnostic);
+    if (!results->object)
+        return;
+    json_t *item = json_object();
+    kiln_json_set_text(item, "severity", kiln_severity_name(diagnostic->severity));
+    kiln_json_set_text(item, "id", diagnostic->id);
+    kiln_json_set_text(item, "file", diagnostic->file);
+    kiln_json_set_number(item, "line", diagnostic->line);
+    kiln_json_set_number(item, "column", diagnostic->column);
+    kiln_json_set_text(item, "message", diagnostic->message);
+    json_array_append_new(json_object_get(results->object, "diagnostics"), item);
+}
+
+void kiln_results_begin(kiln_results *results, const kiln_arguments *arguments) {
+    *results = (kiln_results){.reporter = {report, results}};
+    if (kiln_option_value(arguments, "--json"))
+        results->object = json_pack("{s:b, s:[]}", "ok", false, "diagnostics");
+}
+
+kiln_exit kiln_results_end(kiln_results *results, kiln_result result) {
+    if (results->object) {
+        json_object_set_new(results->object, "ok", json_boolean(!result));
+        kiln_json_print(results->object);
+    }
+    return result ? KILN_EXIT_FAILED : KILN_EXIT_DONE;
+}
+
+const char *kiln_size_text(kiln_arena *arena, uint64_t bytes) {
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    double size = (double)bytes;
+    size_t unit = 0;
+    for (; size >= 1024 && unit + 1 < KILN_COUNT(units); unit++)
+        size /= 1024;
+    return kiln_arena_format(arena, "%.*f %s", unit > 0, size, units[unit]);
+}
+
+void kiln_add_shell_word(kiln_buffer *line, const char *word) {
+    bool is_plain = *word;
+    for (const char *c = word; *c; c++)
+        is_plain &= kiln_is_word_char(*c) || strchr("-+=.,/:@", *c);
+    if (line->size)
+        kiln_buffer_add_char(line, ' ');
+    if (is_plain) {
+        kiln_buffer_add_text(line, word);
+        return;
+    }
+    kiln_buffer_add_char(line, '\'');
+    for (; *word; word++)
+        kiln_buffer_add(line, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    kiln_buffer_add_char(line, '\'');
+}

@@ -1,0 +1,34 @@
+/* Why a planned build has work to do, and how to do one piece of it by hand. */
+#ifndef KILN_BUILD_EXPLAIN_H
+#define KILN_BUILD_EXPLAIN_H
+
+#include "pipeline/build/run.h"
+
+typedef struct kiln_change {
+    const char *path; /* Absolute. */
+    const char *what; /* "was edited", "has appeared" or "is gone". */
+    bool is_source;   /* Some shader of the plan can include it. */
+} kiln_change;
+
+/* What is different from the last build that succeeded. */
+typedef struct kiln_changes {
+    bool has_last_build, compiler, settings;
+    KILN_ARRAY(kiln_change) files;
+} kiln_changes;
+
+/* Release `files.items` with free(). */
+kiln_changes kiln_explain_changes(kiln_run *run);
+/* Whether the job would be answered by the cache. If not, adds reasons to `reasons`, each once. */
+bool kiln_explain_job(kiln_run *run, const kiln_changes *changes, uint32_t job, kiln_table *reasons);
+
+/* To be run in the project's folder, with an output added. */
+typedef struct kiln_plain_command {
+    kiln_text_list arguments; /* Release `items` with free(). */
+    const char *input;        /* For its standard input, or null. */
+    const char *caveat;       /* Why it may not do just what Kiln does, or null. */
+} kiln_plain_command;
+
+kiln_plain_command kiln_explain_command_for(const kiln_planned_shader *shader, const uint32_t *chosen,
+                                            kiln_arena *arena);
+
+#endif

@@ -1,0 +1,123 @@
+#include "pipeline/build/plan.h"
+
+#include "core/text.h"
+#include "pipeline/project/walk.h"
+
+enum {
+    MOST_FAULTY_SHADERS = 20
+};
+
+static bool is_among(const char *name, const char *const *wanted, size_t count,
+                     bool (*matches)(const char *, const char *)) {
+    for (size_t i = 0; i < count; i++)
+        if (matches(wanted[i], name))
+            return true;
+    return count == 0;
+}
+
+static kiln_result check_selection(const kiln_project *project, const kiln_build_desc *desc, const char *file,
+                                   const kiln_reporter *reporter) {
+    for (size_t i = 0; i < desc->target_count + desc->only_count; i++) {
+        bool is_target = i < desc->target_count, found = false;
+        kiln_nearest nearest = {.word = is_target ? desc->targets[i] : desc->only[i - desc->target_count]};
+        for (size_t j = 0; j < (is_target ? project->targets.count : project->shaders.count) && !found; j++) {
+            const char *name = is_target ? project->targets.items[j].name : project->shaders.items[j].name;
+            found = is_target ? kiln_text_equal(nearest.word, name) : kiln_glob_match(nearest.word, name);
+            kiln_nearest_offer(&nearest, name);
+        }
+        if (!found)
+            return KILN_FAIL(reporter, KILN_ERROR_NOT_FOUND, "project.selection", KILN_IN_FILE(file), "%s '%s'%s",
+                             is_target ? "there is no target" : "no shader's name matches", nearest.word,
+                             kiln_nearest_hint(&nearest));
+    }
+    return KILN_OK;
+}
+
+/* "2023" accepts 2023.2.1, and "2023.2" does not accept 2023.20. */
+static bool check_pin(const kiln_project_target *target, const char *version, const kiln_reporter *reporter) {
+    const kiln_node *pin = target->layer->compiler_version;
+    if (!pin || (kiln_starts_with(version, pin->text) && !kiln_is_digit(version[strlen(pin->text)])))
+        return true;
+    return kiln_node_fail(pin, reporter, "compiler.version",
+                          "target '%s' is pinned to shaderc %s, and this Kiln has %s", target->name, pin->text,
+                          version);
+}
+
+static kiln_result add_shader(kiln_plan *plan, const kiln_project_shader *from, const kiln_project_target *target,
+                              kiln_table *known_jobs, const kiln_reporter *reporter) {
+    kiln_planned_shader *shader = KILN_ARENA_NEW(&plan->arena, kiln_planned_shader, 1);
+    KILN_PUSH(plan->shaders, shader);
+    kiln_space *space = &shader->space;
+    if (!kiln_space_create(&plan->project, from, target, reporter, space))
+        return KILN_ERROR_INPUT;
+    kiln_result result = kiln_space_count(space, reporter, &space->entry.permutation_count);
+    if (result)
+        return result;
+    plan->permutation_count += space->entry.permutation_count;
+    return kiln_plan_shader(plan, shader, known_jobs, reporter) ? KILN_OK : KILN_ERROR_INPUT;
+}
+
+/* A rule on the target or a setting may well switch a shader off. Rules on axes alone that do so contradict. */
+static void warn_if_contradictory(const kiln_space *space, const kiln_reporter *reporter) {
+    bool suspect = !space->entry.permutation_count;
+    for (size_t i = 0; i < space->rules.count; i++)
+        suspect &= space->rules.items[i]->uses_axes;
+    if (suspect)
+        kiln_report(reporter, KILN_SEVERITY_WARNING, "space.empty", space->where,
+                    "the rules of '%s' leave no permutation for target '%s'", space->entry.name, space->entry.target);
+}
+
+kiln_result kiln_plan_create(const kiln_project_place *place, const kiln_build_desc *desc, const char *compiler_version,
+                             kiln_inputs *inputs, const kiln_reporter *reporter, kiln_plan *plan) {
+    *plan = (kiln_plan){.sources = kiln_sources_create(&(kiln_sources_desc){.root = place->root, .inputs = inputs})};
+    const kiln_project *project = &plan->project;
+    kiln_result result =
+        kiln_project_load(place, desc->settings, desc->setting_count, inputs, reporter, &plan->project);
+    if (!result)
+        result = check_selection(project, desc, place->file, reporter);
+    kiln_table known_jobs = {0};
+    for (size_t t = 0; t < project->targets.count && !result; t++) {
+        const kiln_project_target *target = &project->targets.items[t];
+        if (!is_among(target->name, desc->targets, desc->target_count, kiln_text_equal))
+            continue;
+        size_t faults = 0;
+        if (!check_pin(target, compiler_version, reporter)) {
+            result = KILN_ERROR_VERSION;
+            break;
+        }
+        for (size_t s = 0; s < project->shaders.count && faults < MOST_FAULTY_SHADERS; s++) {
+            if (!is_among(project->shaders.items[s].name, desc->only, desc->only_count, kiln_glob_match))
+                continue;
+            kiln_result own = add_shader(plan, &project->shaders.items[s], target, &known_jobs, reporter);
+            if (!own)
+                warn_if_contradictory(&plan->shaders.items[plan->shaders.count - 1]->space, reporter);
+            faults += own != KILN_OK;
+            result = result ? result : own;
+        }
+    }
+    kiln_table_free(&known_jobs);
+    return result;
+}
+
+void kiln_plan_free(kiln_plan *plan) {
+    for (size_t i = 0; i < plan->jobs.count; i++)
+        kiln_blob_release(plan->jobs.items[i].defines);
+    for (size_t i = 0; i < plan->shaders.count; i++) {
+        kiln_planned_shader *shader = plan->shaders.items[i];
+        for (size_t j = 0; j < shader->recipes.count; j++)
+            kiln_blob_release(((kiln_recipe *)shader->recipes.entries[j].pointer)->options);
+        kiln_table_free(&shader->recipes);
+        kiln_diagram_free(&shader->diagram);
+        free(shader->jobs.items);
+        kiln_space_free(&shader->space);
+    }
+    free(plan->jobs.items);
+    free(plan->shaders.items);
+    kiln_sources_destroy(plan->sources);
+    kiln_project_free(&plan->project);
+    kiln_arena_free(&plan->arena);
+}
+
+kiln_job_spec kiln_planned_job_spec(const kiln_planned_job *job) {
+    return (kiln_job_spec){job->recipe->options, job->defines, job->recipe->unit->bundle, job->recipe->route};
+}

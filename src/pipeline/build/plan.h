@@ -1,0 +1,61 @@
+/* From a project to the distinct jobs that its permutations need. */
+#ifndef KILN_BUILD_PLAN_H
+#define KILN_BUILD_PLAN_H
+
+#include "pipeline/diagram/diagram.h"
+#include "pipeline/project/settings.h"
+#include "pipeline/scheduler/scheduler.h"
+#include "pipeline/source/sources.h"
+
+/* What permutations share when they differ only in the macros of their axes. */
+typedef struct kiln_recipe {
+    kiln_settings settings;
+    kiln_blob *options;
+    kiln_unit *unit;
+    kiln_route route;
+    bool *matters; /* For each of the settings' defines, then for each axis: whether the source could consult it. */
+} kiln_recipe;
+
+typedef struct kiln_planned_job {
+    const kiln_recipe *recipe;
+    kiln_blob *defines;
+} kiln_planned_job;
+
+/* One shader for one target. */
+typedef struct kiln_planned_shader {
+    kiln_space space;
+    bool substituted[KILN_MAX_AXES];
+    kiln_table recipes;
+    kiln_diagram diagram;      /* Its leaves are numbers of jobs. */
+    KILN_ARRAY(uint32_t) jobs; /* Those numbers, each once. */
+} kiln_planned_shader;
+
+typedef struct kiln_plan {
+    kiln_project project;
+    kiln_sources *sources;
+    KILN_ARRAY(kiln_planned_shader *) shaders;
+    KILN_ARRAY(kiln_planned_job) jobs;
+    uint64_t permutation_count;
+    kiln_arena arena;
+} kiln_plan;
+
+/* Reads the settings, targets and `only` of `desc`. Every file that it reads or misses goes into `inputs`, and files
+ * in diagnostics are relative to the project. Release the plan even after a failure. */
+kiln_result kiln_plan_create(const kiln_project_place *place, const kiln_build_desc *desc, const char *compiler_version,
+                             kiln_inputs *inputs, const kiln_reporter *reporter, kiln_plan *plan);
+void kiln_plan_free(kiln_plan *plan);
+
+kiln_job_spec kiln_planned_job_spec(const kiln_planned_job *job);
+
+/* recipe.c */
+
+/* Fills the shader's recipes and diagram, and adds to the plan's jobs. `known_jobs` is shared by all its shaders. */
+bool kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader, kiln_table *known_jobs,
+                      const kiln_reporter *reporter);
+/* For a permutation that no rule prunes. */
+const kiln_recipe *kiln_recipe_of(const kiln_planned_shader *shader, const uint32_t *chosen);
+/* A permutation's defines: all of them, or those that matter. Release with free(). */
+kiln_define *kiln_recipe_defines(const kiln_recipe *recipe, const kiln_space *space, const uint32_t *chosen, bool all,
+                                 size_t *count);
+
+#endif

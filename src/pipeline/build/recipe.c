@@ -1,0 +1,153 @@
+/* Plans one shader in two walks. The first finds its recipes, and so its sources and the axes that they can consult.
+ * The second tells permutations apart by those axes alone, and finds the jobs. */
+#include "pipeline/build/plan.h"
+
+#include "pipeline/project/walk.h"
+#include "pipeline/source/defines.h"
+
+typedef struct planner {
+    kiln_plan *plan;
+    kiln_planned_shader *shader;
+    kiln_table *known_jobs; /* What makes a job -> its number in the plan. */
+    kiln_table own_jobs;
+    const kiln_reporter *reporter;
+    bool kept[KILN_MAX_AXES];
+    kiln_buffer key;
+} planner;
+
+/* The key starts with one bool for each layer. */
+static void recipe_key(const kiln_planned_shader *shader, const uint32_t *chosen, kiln_buffer *key) {
+    const kiln_space *space = &shader->space;
+    kiln_range *scratch = KILN_NEW(kiln_range, space->most_terms);
+    kiln_buffer_truncate(key, 0);
+    kiln_settings_judge_layers(space, chosen, scratch, (bool *)kiln_buffer_extend(key, space->layers.count));
+    free(scratch);
+    for (uint32_t i = 0; i < space->entry.axis_count; i++)
+        if (shader->substituted[i])
+            kiln_put_number(key, chosen[i]);
+}
+
+const kiln_recipe *kiln_recipe_of(const kiln_planned_shader *shader, const uint32_t *chosen) {
+    if (shader->recipes.count == 1)
+        return shader->recipes.entries[0].pointer;
+    kiln_buffer key = {0};
+    recipe_key(shader, chosen, &key);
+    const kiln_recipe *recipe = kiln_table_find(&shader->recipes, kiln_buffer_span(&key))->pointer;
+    kiln_buffer_free(&key);
+    return recipe;
+}
+
+kiln_define *kiln_recipe_defines(const kiln_recipe *recipe, const kiln_space *space, const uint32_t *chosen, bool all,
+                                 size_t *count) {
+    size_t fixed = recipe->settings.define_count;
+    kiln_define *defines = KILN_NEW(kiln_define, fixed + space->entry.axis_count);
+    *count = 0;
+    for (size_t i = 0; i < fixed; i++)
+        if (all || recipe->matters[i])
+            defines[(*count)++] = recipe->settings.defines[i];
+    for (uint32_t i = 0; i < space->entry.axis_count; i++)
+        if ((all || recipe->matters[fixed + i]) && chosen[i] != space->axes[i].undefined_value)
+            defines[(*count)++] = (kiln_define){space->entry.axes[i].name, space->entry.axes[i].values[chosen[i]]};
+    return defines;
+}
+
+static void weigh(planner *p, kiln_recipe *recipe, const uint32_t *chosen) {
+    const kiln_space *space = &p->shader->space;
+    size_t fixed = recipe->settings.define_count;
+    KILN_ARRAY(kiln_define) defines = {0};
+    KILN_ARRAY(size_t) owners = {0};
+    for (size_t i = 0; i < fixed; i++) {
+        KILN_PUSH(defines, recipe->settings.defines[i]);
+        KILN_PUSH(owners, i);
+    }
+    for (uint32_t i = 0; i < space->entry.axis_count; i++) {
+        const kiln_axis_info *axis = &space->entry.axes[i];
+        bool is_fixed = p->shader->substituted[i];
+        for (uint32_t value = is_fixed ? chosen[i] : 0; value < (is_fixed ? chosen[i] + 1 : axis->value_count);
+             value++) {
+            KILN_PUSH(defines, (kiln_define){axis->name, axis->values[value]});
+            KILN_PUSH(owners, fixed + i);
+        }
+    }
+    kiln_relevance relevance = {.matters = KILN_NEW(bool, defines.count)};
+    kiln_defines_weigh(recipe->unit, recipe->settings.options.language, defines.items, defines.count, &relevance);
+    recipe->route = relevance.tokens_mislead ? KILN_ROUTE_NO_TOKENS : KILN_ROUTE_ALL_SAVINGS;
+    recipe->matters = KILN_ARENA_NEW(&p->plan->arena, bool, fixed + space->entry.axis_count);
+    for (size_t i = 0; i < owners.count; i++)
+        recipe->matters[owners.items[i]] |= relevance.matters[i];
+    for (uint32_t i = 0; i < space->entry.axis_count; i++)
+        p->kept[i] |= recipe->matters[fixed + i];
+    free(relevance.matters);
+    free(defines.items);
+    free(owners.items);
+}
+
+static bool find_recipe(void *user, const uint32_t *chosen, uint32_t *leaf) {
+    planner *p = user;
+    *leaf = 0;
+    recipe_key(p->shader, chosen, &p->key);
+    if (kiln_table_find(&p->shader->recipes, kiln_buffer_span(&p->key)))
+        return true;
+    kiln_recipe *recipe = KILN_ARENA_NEW(&p->plan->arena, kiln_recipe, 1);
+    kiln_settings *settings = &recipe->settings;
+    if (!kiln_settings_resolve(&p->shader->space, chosen, (const bool *)p->key.data, &p->plan->arena, p->reporter,
+                               settings))
+        return false;
+    kiln_unit_desc unit = {.source = settings->source,
+                           .include_folders = settings->include_folders,
+                           .include_folder_count = settings->include_folder_count,
+                           .preamble = settings->preamble};
+    if (kiln_sources_unit(p->plan->sources, &unit, settings->source_where, p->reporter, &recipe->unit))
+        return false;
+    recipe->options = kiln_options_encode(&settings->options);
+    weigh(p, recipe, chosen);
+    kiln_table_insert(&p->shader->recipes, kiln_buffer_span(&p->key), NULL)->pointer = recipe;
+    return true;
+}
+
+static bool find_job(void *user, const uint32_t *chosen, uint32_t *leaf) {
+    planner *p = user;
+    const kiln_recipe *recipe = kiln_recipe_of(p->shader, chosen);
+    size_t count;
+    kiln_define *defines = kiln_recipe_defines(recipe, &p->shader->space, chosen, false, &count);
+    kiln_planned_job job = {recipe, kiln_defines_encode(defines, count)};
+    free(defines);
+
+    kiln_buffer_truncate(&p->key, 0);
+    kiln_put_digest(&p->key, &recipe->options->digest);
+    kiln_put_digest(&p->key, &recipe->unit->bundle->listing->digest);
+    if (job.defines)
+        kiln_put_digest(&p->key, &job.defines->digest);
+    *leaf = kiln_table_intern(p->known_jobs, kiln_buffer_span(&p->key));
+    if (*leaf == p->plan->jobs.count)
+        KILN_PUSH(p->plan->jobs, job);
+    else
+        kiln_blob_release(job.defines);
+    if (kiln_table_intern(&p->own_jobs, (kiln_span){(const char *)leaf, sizeof *leaf}) == p->shader->jobs.count)
+        KILN_PUSH(p->shader->jobs, *leaf);
+    return true;
+}
+
+static bool check_axis_values(const kiln_space *space, const kiln_reporter *reporter) {
+    for (uint32_t i = 0; i < space->entry.axis_count; i++) {
+        const kiln_axis_info *axis = &space->entry.axes[i];
+        for (uint32_t value = 0; value < axis->value_count; value++)
+            if (kiln_define_check(&(kiln_define){axis->name, axis->values[value]}, space->axes[i].where, reporter))
+                return false;
+    }
+    return true;
+}
+
+bool kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader, kiln_table *known_jobs,
+                      const kiln_reporter *reporter) {
+    planner p = {.plan = plan, .shader = shader, .known_jobs = known_jobs, .reporter = reporter};
+    kiln_settings_mark_axes(&shader->space, shader->substituted);
+    memcpy(p.kept, shader->substituted, sizeof p.kept);
+    bool ok = check_axis_values(&shader->space, reporter) &&
+              kiln_space_walk(&shader->space, shader->substituted, find_recipe, &p, reporter, &shader->diagram);
+    kiln_diagram_free(&shader->diagram);
+    ok = ok && kiln_space_walk(&shader->space, p.kept, find_job, &p, reporter, &shader->diagram);
+    kiln_table_free(&p.own_jobs);
+    kiln_buffer_free(&p.key);
+    return ok;
+}

@@ -1,0 +1,75 @@
+/* One call of kiln_build_project, and its steps. */
+#ifndef KILN_BUILD_RUN_H
+#define KILN_BUILD_RUN_H
+
+#include "pipeline/build/builder.h"
+#include "pipeline/build/plan.h"
+#include "pipeline/pack/pack.h"
+
+typedef struct kiln_run {
+    kiln_builder *builder;
+    kiln_build_desc desc;
+    kiln_build_stats stats;
+    kiln_project_place place;
+    const char *output; /* As the user would write it. */
+    kiln_arena arena;
+
+    /* Takes files relative to the project, drops repeats, and keeps all in `log`. */
+    kiln_reporter reporter;
+    kiln_buffer log;
+    kiln_table reported;
+
+    kiln_inputs inputs;  /* The project and its sources. */
+    kiln_inputs outputs; /* The library's files. */
+    kiln_plan plan;
+    kiln_job **jobs; /* One for each of the plan's. */
+} kiln_run;
+
+/* run.c */
+
+/* Finds the project. `run` must stay where it is, and be released even after a failure. */
+kiln_result kiln_run_begin(kiln_run *run, kiln_builder *builder, const kiln_build_desc *desc);
+kiln_result kiln_run_plan(kiln_run *run);
+void kiln_run_free(kiln_run *run);
+/* A path from the project's folder, or an absolute one, as the user would write it. */
+const char *kiln_run_shown_path(kiln_run *run, const char *path);
+
+/* compile.c: runs the plan's jobs. Fails with COMPILE or CANCELLED. */
+kiln_result kiln_run_compile(kiln_run *run);
+
+/* diagnostics.c: reports what the jobs said, each thing once, and counts the permutations that failed. */
+void kiln_run_report(kiln_run *run);
+
+/* check.c: compiles every permutation the plain way and compares it with what the library gives. */
+kiln_result kiln_run_check(kiln_run *run, const kiln_packed *packed);
+
+/* depfile.c */
+kiln_result kiln_run_write_depfile(kiln_run *run);
+
+/* progress.c */
+typedef struct kiln_progress_meter {
+    kiln_progress progress;
+    uint64_t started_ns, reported_ns;
+} kiln_progress_meter;
+
+kiln_progress_meter kiln_progress_begin(bool checking, uint64_t jobs);
+/* Tells the caller, if it is time to. False if the caller cancels. */
+bool kiln_progress_update(kiln_progress_meter *meter, const kiln_run *run, uint64_t jobs_done, double fraction);
+
+/* stamp.c: what the cache remembers of finished builds. */
+
+/* If no input or output has changed since this very build was done, restores its inputs and counts, reports its
+ * warnings again, and returns true. */
+bool kiln_stamp_restore(kiln_run *run);
+void kiln_stamp_save(kiln_run *run);
+
+/* The last build of this project that succeeded, whatever its options. */
+typedef struct kiln_last_build {
+    kiln_inputs inputs;
+    bool same_compiler, same_settings;
+} kiln_last_build;
+
+/* Release `inputs` either way. */
+bool kiln_last_build_load(const kiln_run *run, kiln_last_build *last);
+
+#endif

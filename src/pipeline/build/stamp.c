@@ -1,0 +1,116 @@
+#include "pipeline/build/run.h"
+
+#include "core/log.h"
+#include "system/host.h"
+#include "system/path.h"
+
+static kiln_digest settings_digest(const kiln_build_desc *desc) {
+    kiln_key key = kiln_key_begin("settings");
+    for (size_t i = 0; i < desc->setting_count; i++) {
+        kiln_key_add_text(&key, "name", desc->settings[i].name);
+        kiln_key_add_text(&key, "value", desc->settings[i].value);
+    }
+    return kiln_key_end(&key);
+}
+
+static kiln_key begin_project_key(const kiln_run *run, const char *purpose) {
+    kiln_key key = kiln_key_begin(purpose);
+    kiln_key_add_text(&key, "version", KILN_VERSION);
+    kiln_key_add_text(&key, "root", run->place.root);
+    kiln_key_add_text(&key, "file", run->place.file);
+    return key;
+}
+
+static kiln_digest last_build_key(const kiln_run *run) {
+    kiln_key key = begin_project_key(run, "last build");
+    return kiln_key_end(&key);
+}
+
+static kiln_digest stamp_key(kiln_run *run) {
+    kiln_key key = begin_project_key(run, "stamp");
+    kiln_digest settings = settings_digest(&run->desc);
+    kiln_key_add_digest(&key, "settings", &settings);
+    kiln_key_add_digest(&key, "compiler", &run->builder->tool.identity);
+    kiln_key_add_text(&key, "output", kiln_path_absolute(&run->arena, run->output));
+    for (size_t i = 0; i < run->desc.target_count; i++)
+        kiln_key_add_text(&key, "target", run->desc.targets[i]);
+    for (size_t i = 0; i < run->desc.only_count; i++)
+        kiln_key_add_text(&key, "only", run->desc.only[i]);
+    /* Another build of Kiln may plan or pack in another way, whatever its version says. */
+    const char *program = kiln_program_path(&run->arena);
+    kiln_file_state state = program ? kiln_file_stat(program) : (kiln_file_state){0};
+    kiln_key_add_text(
+        &key, "program",
+        kiln_arena_format(&run->arena, "%llu %lld", (unsigned long long)state.size, (long long)state.changed_ns));
+    return kiln_key_end(&key);
+}
+
+static void put_stamp(kiln_run *run, const kiln_build_stats *stats, kiln_span log) {
+    kiln_buffer record = {0};
+    kiln_put_number(&record, stats->permutations);
+    kiln_put_number(&record, stats->jobs);
+    kiln_put_number(&record, stats->shaders);
+    kiln_put_number(&record, stats->library_bytes);
+    kiln_put_span(&record, log);
+    kiln_put_inputs(&record, &run->inputs);
+    kiln_put_inputs(&record, &run->outputs);
+    kiln_digest key = stamp_key(run);
+    kiln_store_put(run->builder->store, &key, kiln_buffer_span(&record));
+    kiln_buffer_free(&record);
+}
+
+bool kiln_stamp_restore(kiln_run *run) {
+    kiln_digest key = stamp_key(run);
+    kiln_buffer record = {0};
+    bool found = kiln_store_get(run->builder->store, &key, &record), worth_saving = false;
+    kiln_cursor cursor = kiln_cursor_over(found ? kiln_buffer_span(&record) : (kiln_span){"", 0});
+    kiln_build_stats stats = {.up_to_date = true};
+    stats.permutations = kiln_take_number(&cursor);
+    stats.cached = stats.jobs = kiln_take_number(&cursor);
+    stats.shaders = kiln_take_number(&cursor);
+    stats.library_bytes = kiln_take_number(&cursor);
+    kiln_span log = kiln_take_span(&cursor);
+    kiln_take_inputs(&cursor, &run->inputs);
+    kiln_take_inputs(&cursor, &run->outputs);
+    bool holds = !cursor.failed && kiln_inputs_unchanged(&run->inputs, &worth_saving) &&
+                 kiln_inputs_unchanged(&run->outputs, &worth_saving);
+    if (holds) {
+        run->stats = stats;
+        kiln_log_replay(log, &run->reporter);
+        if (worth_saving)
+            put_stamp(run, &stats, log);
+    } else {
+        kiln_inputs_free(&run->inputs);
+        kiln_inputs_free(&run->outputs);
+    }
+    kiln_buffer_free(&record);
+    return holds;
+}
+
+void kiln_stamp_save(kiln_run *run) {
+    put_stamp(run, &run->stats, kiln_buffer_span(&run->log));
+    kiln_buffer record = {0};
+    kiln_digest settings = settings_digest(&run->desc), key = last_build_key(run);
+    kiln_put_digest(&record, &run->builder->tool.identity);
+    kiln_put_digest(&record, &settings);
+    kiln_put_inputs(&record, &run->inputs);
+    kiln_store_put(run->builder->store, &key, kiln_buffer_span(&record));
+    kiln_buffer_free(&record);
+}
+
+bool kiln_last_build_load(const kiln_run *run, kiln_last_build *last) {
+    *last = (kiln_last_build){0};
+    kiln_digest key = last_build_key(run), settings = settings_digest(&run->desc);
+    kiln_buffer record = {0};
+    bool found = kiln_store_get(run->builder->store, &key, &record);
+    if (found) {
+        kiln_cursor cursor = kiln_cursor_over(kiln_buffer_span(&record));
+        kiln_digest its_compiler = kiln_take_digest(&cursor), its_settings = kiln_take_digest(&cursor);
+        last->same_compiler = kiln_digest_equal(&its_compiler, &run->builder->tool.identity);
+        last->same_settings = kiln_digest_equal(&its_settings, &settings);
+        kiln_take_inputs(&cursor, &last->inputs);
+        found = !cursor.failed;
+    }
+    kiln_buffer_free(&record);
+    return found;
+}

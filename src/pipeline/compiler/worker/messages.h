@@ -1,0 +1,12 @@
+/* From shaderc's text to diagnostics. */
+#ifndef KILN_WORKER_MESSAGES_H
+#define KILN_WORKER_MESSAGES_H
+
+#include "pipeline/compiler/options.h"
+#include "pipeline/compiler/worker/includer.h"
+
+/* Appends to `log`, and returns whether the compile really succeeded. A failure always logs an error. */
+bool kiln_read_messages(const char *text, bool compiler_succeeded, const kiln_options *options,
+                        const kiln_includer *includer, kiln_buffer *log);
+
+#endif

@@ -1,0 +1,193 @@
+#include "pipeline/project/settings.h"
+
+#include "core/text.h"
+#include "pipeline/source/defines.h"
+#include "system/path.h"
+
+typedef struct placeholder {
+    const char *start, *end; /* With its braces. */
+    char name[128];
+    kiln_span modifier; /* With its colon, or empty. */
+} placeholder;
+
+typedef struct resolver {
+    const kiln_space *space;
+    const uint32_t *chosen;
+    kiln_arena *arena;
+    const kiln_reporter *reporter;
+    kiln_settings *settings;
+} resolver;
+
+static size_t word_length(const char *text) {
+    size_t length = 0;
+    while (kiln_is_word_char(text[length]))
+        length++;
+    return length;
+}
+
+static bool find_placeholder(const char *text, placeholder *found) {
+    for (const char *brace = text; (brace = strchr(brace, '{')); brace++) {
+        size_t length = word_length(brace + 1);
+        const char *after = brace + 1 + length;
+        found->modifier = (kiln_span){after, *after == ':' ? 1 + word_length(after + 1) : 0};
+        if (!length || length >= sizeof found->name || after[found->modifier.size] != '}')
+            continue;
+        found->start = brace;
+        found->end = after + found->modifier.size + 1;
+        memcpy(found->name, brace + 1, length);
+        found->name[length] = '\0';
+        return true;
+    }
+    return false;
+}
+
+static void mark_text(const kiln_space *space, const char *text, bool *substituted) {
+    for (placeholder found; find_placeholder(text, &found); text = found.end) {
+        uint32_t axis = kiln_space_find_axis(space, found.name);
+        if (axis < space->entry.axis_count)
+            substituted[axis] = true;
+    }
+}
+
+void kiln_settings_mark_axes(const kiln_space *space, bool *substituted) {
+    for (size_t i = 0; i < space->layers.count; i++) {
+        const kiln_layer *layer = space->layers.items[i].layer;
+        for (kiln_field field = KILN_FIELD_SOURCE; field <= KILN_FIELD_ENTRY; field++)
+            if (layer->fields[field].node)
+                mark_text(space, layer->fields[field].node->text, substituted);
+        for (size_t j = 0; j < layer->defines.count; j++) {
+            mark_text(space, layer->defines.items[j].name, substituted);
+            mark_text(space, layer->defines.items[j].value, substituted);
+        }
+    }
+}
+
+void kiln_settings_judge_layers(const kiln_space *space, const uint32_t *chosen, kiln_range *scratch, bool *holds) {
+    kiln_range ranges[KILN_MAX_AXES];
+    for (uint32_t i = 0; i < space->entry.axis_count; i++)
+        ranges[i] = (kiln_range){space->axes[i].numbers[chosen[i]], space->axes[i].numbers[chosen[i]], false};
+    for (size_t i = 0; i < space->layers.count; i++) {
+        const kiln_rule *condition = space->layers.items[i].condition;
+        holds[i] = !condition || kiln_rule_judge(condition, ranges, scratch, NULL) == KILN_VERDICT_TRUE;
+    }
+}
+
+/* `is_code` keeps braces that hold no known name, since `{x}` is also an initialiser. Null after an error. */
+static const char *substitute(const resolver *r, const char *text, kiln_location where, bool is_code) {
+    const kiln_space *space = r->space;
+    const char *done = "";
+    for (placeholder found; find_placeholder(text, &found); text = found.end) {
+        uint32_t axis = kiln_space_find_axis(space, found.name);
+        const char *value = axis < space->entry.axis_count ? space->entry.axes[axis].values[r->chosen[axis]]
+                                                           : kiln_space_constant(space, found.name);
+        bool upper = kiln_span_equal(found.modifier, kiln_span_of(":upper"));
+        bool lower = kiln_span_equal(found.modifier, kiln_span_of(":lower"));
+        if (!value && is_code) {
+            done = kiln_arena_format(r->arena, "%s%.*s", done, (int)(found.end - text), text);
+            continue;
+        }
+        if (!value || (found.modifier.size && !upper && !lower)) {
+            kiln_report(r->reporter, KILN_SEVERITY_ERROR, "project.substitution", where, "cannot fill in %.*s: %s%s",
+                        (int)(found.end - found.start), found.start,
+                        value ? "only :upper and :lower can follow the name" : "there is no such axis or setting",
+                        value ? "" : kiln_space_name_hint(space, found.name, r->arena));
+            return NULL;
+        }
+        char *cased = kiln_arena_text(r->arena, value);
+        for (char *c = cased; *c && (upper || lower); c++)
+            *c = (char)(upper ? kiln_to_upper(*c) : kiln_to_lower(*c));
+        done = kiln_arena_format(r->arena, "%s%.*s%s", done, (int)(found.start - text), text, cased);
+    }
+    return *done ? kiln_arena_format(r->arena, "%s%s", done, text) : text;
+}
+
+static bool add_define(const resolver *r, const kiln_layer_define *written) {
+    kiln_define define = {substitute(r, written->name, written->where, false), NULL};
+    define.value = define.name ? substitute(r, written->value, written->where, true) : NULL;
+    if (!define.value || kiln_define_check(&define, written->where, r->reporter))
+        return false;
+    const char *macro = kiln_arena_copy(r->arena, define.name, word_length(define.name));
+    if (kiln_space_find_axis(r->space, macro) < r->space->entry.axis_count) {
+        kiln_report(r->reporter, KILN_SEVERITY_ERROR, "project.axis", written->where,
+                    "%s is an axis of '%s', so it cannot be in `defines` too", macro, r->space->entry.name);
+        return false;
+    }
+    kiln_defines_set(r->settings->defines, &r->settings->define_count, define);
+    return true;
+}
+
+static const char *path_in(const resolver *r, const kiln_layer *layer, const char *path) {
+    return kiln_path_join(r->arena, layer->folder, kiln_path_with_slashes(r->arena, path));
+}
+
+static bool apply_field(const resolver *r, const kiln_layer *layer, kiln_field field) {
+    const kiln_node *node = layer->fields[field].node;
+    uint32_t number = layer->fields[field].number, automatic = KILN_SWITCH_AUTO_BINDINGS | KILN_SWITCH_AUTO_LOCATIONS;
+    kiln_options *options = &r->settings->options;
+    switch (field) {
+    case KILN_FIELD_NAME: break;
+    case KILN_FIELD_SOURCE:
+        r->settings->source = substitute(r, node->text, node->where, false);
+        if (!r->settings->source)
+            return false;
+        r->settings->source = path_in(r, layer, r->settings->source);
+        r->settings->source_where = node->where;
+        break;
+    case KILN_FIELD_ENTRY:
+        options->entry = substitute(r, node->text, node->where, false);
+        return options->entry != NULL;
+    case KILN_FIELD_PROFILE: options->profile = node->text; break;
+    case KILN_FIELD_PREAMBLE: r->settings->preamble = *node->text ? node->text : NULL; break;
+    case KILN_FIELD_LANGUAGE: options->language = (kiln_language)number; break;
+    case KILN_FIELD_STAGE: options->stage = (kiln_stage)number; break;
+    case KILN_FIELD_OPTIMIZE: options->optimization = (kiln_optimization)number; break;
+    case KILN_FIELD_DEBUG: options->debug = number; break;
+    case KILN_FIELD_REFLECT: options->reflect = number; break;
+    case KILN_FIELD_BINDINGS: options->switches = (options->switches & ~automatic) | (number ? automatic : 0); break;
+    case KILN_FIELD_ENV: options->environment = (kiln_environment_id)number; break;
+    case KILN_FIELD_SPIRV: options->spirv_version = number; break;
+    default: options->shifts[field - KILN_FIELD_SHIFT_B] = number;
+    }
+    return true;
+}
+
+static bool apply_layer(const resolver *r, const kiln_layer *layer) {
+    for (kiln_field field = 0; field < KILN_FIELD_COUNT; field++)
+        if (layer->fields[field].node && !apply_field(r, layer, field))
+            return false;
+    for (size_t i = 0; i < layer->defines.count; i++)
+        if (!add_define(r, &layer->defines.items[i]))
+            return false;
+    for (size_t i = 0; i < layer->args.count; i++)
+        if (kiln_options_add_argument(&r->settings->options, layer->args.items[i]->text, layer->args.items[i]->where,
+                                      r->reporter))
+            return false;
+    return true;
+}
+
+bool kiln_settings_resolve(const kiln_space *space, const uint32_t *chosen, const bool *holds, kiln_arena *arena,
+                           const kiln_reporter *reporter, kiln_settings *settings) {
+    size_t most_defines = 0, most_folders = 0;
+    for (size_t i = 0; i < space->layers.count; i++) {
+        most_defines += space->layers.items[i].layer->defines.count;
+        most_folders += space->layers.items[i].layer->include.count;
+    }
+    *settings = (kiln_settings){.defines = KILN_ARENA_NEW(arena, kiln_define, most_defines),
+                                .include_folders = KILN_ARENA_NEW(arena, const char *, most_folders)};
+    resolver r = {space, chosen, arena, reporter, settings};
+    for (size_t i = 0; i < space->layers.count; i++)
+        if (holds[i] && !apply_layer(&r, space->layers.items[i].layer))
+            return false;
+    /* The more specific a layer, the sooner its folders are searched. */
+    for (size_t i = space->layers.count; i-- > 0;) {
+        const kiln_layer *layer = space->layers.items[i].layer;
+        for (size_t j = 0; holds[i] && j < layer->include.count; j++)
+            settings->include_folders[settings->include_folder_count++] =
+                path_in(&r, layer, layer->include.items[j]->text);
+    }
+    if (settings->source)
+        return kiln_options_complete(&settings->options, settings->source, space->where, reporter) == KILN_OK;
+    kiln_report(reporter, KILN_SEVERITY_ERROR, "project.missing", space->where, "'%s' needs a `source`",
+                space->entry.name);
+    return false;
+}

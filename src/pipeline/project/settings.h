@@ -1,0 +1,28 @@
+/* The settings of one permutation: the layers that hold for it, laid over each other, with {AXIS} filled in. */
+#ifndef KILN_PROJECT_SETTINGS_H
+#define KILN_PROJECT_SETTINGS_H
+
+#include "pipeline/compiler/options.h"
+#include "pipeline/project/space.h"
+
+/* All but the macros of the axes themselves. */
+typedef struct kiln_settings {
+    const char *source;
+    kiln_location source_where;
+    const char *preamble; /* May be null. */
+    const char **include_folders;
+    size_t include_folder_count;
+    kiln_define *defines;
+    size_t define_count;
+    kiln_options options;
+} kiln_settings;
+
+/* Sets `substituted` for each axis whose value can appear in a setting. */
+void kiln_settings_mark_axes(const kiln_space *space, bool *substituted);
+/* Fills `holds`, one for each layer. `scratch` has room for `most_terms`. */
+void kiln_settings_judge_layers(const kiln_space *space, const uint32_t *chosen, kiln_range *scratch, bool *holds);
+/* The result lives in `arena`. */
+bool kiln_settings_resolve(const kiln_space *space, const uint32_t *chosen, const bool *holds, kiln_arena *arena,
+                           const kiln_reporter *reporter, kiln_settings *settings);
+
+#endif

@@ -1,0 +1,194 @@
+#include "pipeline/project/walk.h"
+
+#include "core/checksum.h"
+#include "runtime/library/query.h"
+
+/* Judged terms, after which counting gives up: about a second's worth. */
+#define MOST_COUNTING_EFFORT UINT64_C(200000000)
+enum {
+    EFFORT_OF_A_STEP = 50,
+    LARGEST_AXES_SHOWN = 5
+};
+
+typedef struct walker {
+    const kiln_space *space;
+    const bool *kept;
+    kiln_leaf_finder find; /* Null while counting. */
+    void *user;
+    const kiln_reporter *reporter;
+    kiln_diagram *diagram;
+
+    const kiln_rule **tests; /* The rules, then the conditions. */
+    uint32_t test_count;
+    kiln_verdict *verdicts; /* A row for each depth. */
+    uint32_t chosen[KILN_MAX_AXES];
+    uint32_t *branches[KILN_MAX_AXES];
+    kiln_range ranges[KILN_MAX_AXES], *scratch;
+    uint32_t first_dropped; /* No two beginnings shorter than this can be the same. */
+    kiln_buffer state;
+    kiln_table endings;
+    uint64_t effort;
+    bool failed, gave_up;
+} walker;
+
+typedef struct row_range {
+    uint32_t first, end;
+} row_range;
+
+/* Leaves what remains to be decided in `w->state`. Gives the first rule that is false, or `test_count`. */
+static uint32_t judge(walker *w, uint32_t depth) {
+    kiln_verdict *verdicts = w->verdicts + (size_t)(depth + 1) * w->test_count, *before = verdicts - w->test_count;
+    kiln_buffer_truncate(&w->state, 0);
+    w->effort += EFFORT_OF_A_STEP;
+    for (uint32_t i = 0; i < w->test_count; i++) {
+        verdicts[i] = before[i];
+        if (before[i] == KILN_VERDICT_OPEN) {
+            verdicts[i] = kiln_rule_judge(w->tests[i], w->ranges, w->scratch, &w->state);
+            w->effort += w->tests[i]->term_count;
+        }
+        if (verdicts[i] == KILN_VERDICT_FALSE && i < w->space->rules.count)
+            return i;
+        kiln_buffer_add_char(&w->state, (char)verdicts[i]);
+    }
+    return w->test_count;
+}
+
+static kiln_link reach_leaf(walker *w, uint32_t depth) {
+    const kiln_verdict *verdicts = w->verdicts + (size_t)(depth + 1) * w->test_count;
+    for (uint32_t i = 0; i < w->test_count && !w->failed; i++)
+        if (verdicts[i] == KILN_VERDICT_OPEN)
+            w->failed = !kiln_rule_fail(
+                w->tests[i], kiln_describe_choice(&(kiln_word_list){0}, &w->space->entry, w->chosen), w->reporter);
+    uint32_t leaf = 0;
+    w->failed = w->failed || (w->find && !w->find(w->user, w->chosen, &leaf));
+    return kiln_link_to(KILN_LINK_LEAF, leaf);
+}
+
+static kiln_link visit(walker *w, uint32_t depth, row_range rows);
+
+static kiln_link branch(walker *w, uint32_t depth, row_range rows) {
+    const kiln_space *space = w->space;
+    const kiln_axis *axis = &space->axes[depth];
+    uint32_t *words = w->branches[depth];
+    words[0] = depth;
+    row_range next = {rows.first, rows.first};
+    for (uint32_t value = 0; value < space->entry.axes[depth].value_count && !w->failed; value++) {
+        if (depth < space->column_count) {
+            for (next.first = next.end; next.end < rows.end; next.end++)
+                if (space->rows[(size_t)next.end * space->column_count + depth] != value)
+                    break;
+            if (next.first == next.end) {
+                words[1 + value] = kiln_link_to(KILN_LINK_PRUNED, space->rules.count);
+                continue;
+            }
+        }
+        w->chosen[depth] = value;
+        w->ranges[depth] = (kiln_range){axis->numbers[value], axis->numbers[value], false};
+        words[1 + value] = visit(w, depth + 1, next);
+    }
+    w->ranges[depth] = axis->range;
+    return w->failed ? 0 : kiln_diagram_branch(w->diagram, words);
+}
+
+static kiln_link finish_from(walker *w, uint32_t depth, row_range rows) {
+    return depth == w->space->entry.axis_count ? reach_leaf(w, depth) : branch(w, depth, rows);
+}
+
+static kiln_link visit(walker *w, uint32_t depth, row_range rows) {
+    uint32_t broken = judge(w, depth);
+    if (!w->find && w->effort > MOST_COUNTING_EFFORT)
+        w->failed = w->gave_up = true;
+    if (broken < w->test_count || w->failed)
+        return kiln_link_to(KILN_LINK_PRUNED, broken);
+    if (depth <= w->first_dropped || depth < w->space->column_count)
+        return finish_from(w, depth, rows);
+
+    kiln_put_number(&w->state, depth);
+    for (uint32_t axis = 0; w->kept && axis < depth; axis++)
+        if (w->kept[axis])
+            kiln_put_number(&w->state, w->chosen[axis]);
+    uint64_t hash[2];
+    kiln_checksum_wide(w->state.data, w->state.size, hash);
+    kiln_span key = {(const char *)hash, sizeof hash};
+    const kiln_table_entry *known = kiln_table_find(&w->endings, key);
+    if (known)
+        return (kiln_link)known->number;
+    kiln_link link = finish_from(w, depth, rows);
+    kiln_table_insert(&w->endings, key, NULL)->number = link;
+    return link;
+}
+
+static void walk(walker *w) {
+    const kiln_space *space = w->space;
+    uint32_t axis_count = space->entry.axis_count;
+    kiln_arena arena = {0};
+    w->tests = KILN_ARENA_NEW(&arena, const kiln_rule *, space->rules.count + space->layers.count);
+    for (size_t i = 0; i < space->rules.count; i++)
+        w->tests[w->test_count++] = space->rules.items[i];
+    for (size_t i = 0; w->find && i < space->layers.count; i++)
+        if (space->layers.items[i].condition)
+            w->tests[w->test_count++] = space->layers.items[i].condition;
+    w->verdicts = KILN_ARENA_NEW(&arena, kiln_verdict, (size_t)(axis_count + 2) * w->test_count);
+    for (uint32_t i = 0; i < w->test_count; i++)
+        w->verdicts[i] = KILN_VERDICT_OPEN;
+    w->scratch = KILN_ARENA_NEW(&arena, kiln_range, space->most_terms);
+    for (uint32_t i = 0; i < axis_count; i++) {
+        w->ranges[i] = space->axes[i].range;
+        w->branches[i] = KILN_ARENA_NEW(&arena, uint32_t, 1 + (size_t)space->entry.axes[i].value_count);
+    }
+    while (w->kept && w->first_dropped < axis_count && w->kept[w->first_dropped])
+        w->first_dropped++;
+
+    *w->diagram = (kiln_diagram){.axes = space->entry.axes, .axis_count = axis_count};
+    kiln_diagram_finish(w->diagram, visit(w, 0, (row_range){0, space->row_count}));
+    kiln_table_free(&w->endings);
+    kiln_buffer_free(&w->state);
+    kiln_arena_free(&arena);
+}
+
+bool kiln_space_walk(const kiln_space *space, const bool *kept, kiln_leaf_finder find, void *user,
+                     const kiln_reporter *reporter, kiln_diagram *diagram) {
+    walker w = {.space = space, .kept = kept, .find = find, .user = user, .reporter = reporter, .diagram = diagram};
+    walk(&w);
+    return !w.failed;
+}
+
+static void describe_largest_axes(const kiln_library_entry *entry, kiln_buffer *text) {
+    bool shown[KILN_MAX_AXES] = {0};
+    for (uint32_t place = 0; place < entry->axis_count && place < LARGEST_AXES_SHOWN; place++) {
+        uint32_t largest = entry->axis_count;
+        for (uint32_t i = 0; i < entry->axis_count; i++)
+            if (!shown[i] &&
+                (largest == entry->axis_count || entry->axes[i].value_count > entry->axes[largest].value_count))
+                largest = i;
+        shown[largest] = true;
+        kiln_buffer_format(text, "%s%s (%u values)", place ? ", " : "", entry->axes[largest].name,
+                           (unsigned)entry->axes[largest].value_count);
+    }
+    if (entry->axis_count > LARGEST_AXES_SHOWN)
+        kiln_buffer_format(text, ", and %u more", (unsigned)entry->axis_count - LARGEST_AXES_SHOWN);
+}
+
+kiln_result kiln_space_count(const kiln_space *space, const kiln_reporter *reporter, uint64_t *count) {
+    kiln_diagram diagram;
+    walker w = {.space = space, .reporter = reporter, .diagram = &diagram};
+    walk(&w);
+    double found = w.failed ? 0 : kiln_diagram_count(&diagram, NULL);
+    kiln_diagram_free(&diagram);
+    if (!w.gave_up && found <= KILN_MAX_PERMUTATIONS) {
+        *count = (uint64_t)found;
+        return w.failed ? KILN_ERROR_INPUT : KILN_OK;
+    }
+    kiln_buffer text = {0};
+    if (w.gave_up)
+        kiln_buffer_add_text(&text, "has too many permutations for its rules to be worked through; "
+                                    "list axes that share a rule next to each other");
+    else
+        kiln_buffer_format(&text, "has %.15g permutations, and the limit is %d; add `where` rules or use `variants`",
+                           found, KILN_MAX_PERMUTATIONS);
+    kiln_buffer_add_text(&text, ". Its largest axes: ");
+    describe_largest_axes(&space->entry, &text);
+    kiln_report(reporter, KILN_SEVERITY_ERROR, "space.limit", space->where, "'%s' %s", space->entry.name, text.data);
+    kiln_buffer_free(&text);
+    return KILN_ERROR_LIMIT;
+}

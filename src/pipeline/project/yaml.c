@@ -1,0 +1,241 @@
+#include "pipeline/project/yaml.h"
+
+#include "core/table.h"
+#include "core/text.h"
+
+#include <yaml.h>
+
+enum {
+    MOST_NESTING = 64,
+    MOST_NODES = 10000000
+};
+
+typedef struct reader {
+    yaml_parser_t parser;
+    yaml_event_t event;
+    kiln_span text;
+    const char *file;
+    kiln_arena *arena;
+    const kiln_reporter *reporter;
+    kiln_table anchors;
+} reader;
+
+typedef KILN_ARRAY(const kiln_node *) node_list;
+
+static kiln_location location_of(const reader *r, yaml_mark_t mark) {
+    return (kiln_location){r->file, (uint32_t)mark.line + 1, (uint32_t)mark.column + 1};
+}
+
+static const char *line_text(reader *r, size_t line0) {
+    const char *at = r->text.data, *end = at + r->text.size, *newline;
+    while ((newline = memchr(at, '\n', (size_t)(end - at))) && line0--)
+        at = newline + 1;
+    return kiln_arena_copy(r->arena, at, (size_t)((newline ? newline : end) - at));
+}
+
+#define EXCLAMATION_HINT "YAML takes an unquoted leading '!' for a tag: put the whole rule in quotes, as in \"!HDR\""
+
+/* libyaml says what it expected, which is rarely what the user got wrong. */
+static const char *trap_in(const char *line, const char *problem) {
+    size_t indent = strspn(line, " \t");
+    const char *colon = strstr(line, ": "), *value = line + indent;
+    if (memchr(line, '\t', indent))
+        return "YAML cannot be indented with tabs: use spaces";
+    if (strstr(problem, "escape") || strstr(problem, "hexdecimal"))
+        return "a backslash between double quotes starts an escape: use forward slashes or single quotes";
+    if (strstr(line, "[!") || strstr(line, ": !") || strstr(line, "- !") || strstr(line, ", !") || strstr(line, "[ !"))
+        return EXCLAMATION_HINT;
+    value = colon ? colon + 2 : value + strspn(value, "- ");
+    if (*value == '*' || strstr(line, "[*") || strstr(line, ", *"))
+        return "YAML takes an unquoted leading '*' for an alias: put the value in quotes";
+    for (const char *brace = line; (brace = strchr(brace, '{')); brace++) {
+        const char *name_end = brace + 1;
+        while (kiln_is_word_char(*name_end))
+            name_end++;
+        if (name_end > brace + 1 && (*name_end == '}' || (*name_end == ':' && name_end[1] != ' ')))
+            return "YAML takes '{' for a map, at the start of a value or inside { } or [ ]: put the value in quotes";
+    }
+    if (strstr(line, " ? ") && strstr(line, " : "))
+        return "YAML takes ' : ' for a key and its value: put the whole rule in quotes";
+    if (strchr(value, '"') || strchr(value, '\''))
+        return "a value that starts with a quote must end with it: put the whole value in quotes of the other kind";
+    return strstr(problem, "mapping values") ? "check the indentation, and quote any value that holds ': '" : NULL;
+}
+
+static bool advance(reader *r) {
+    yaml_event_delete(&r->event);
+    if (yaml_parser_parse(&r->parser, &r->event))
+        return true;
+    const char *problem = r->parser.problem ? r->parser.problem : "out of memory";
+    kiln_location where = location_of(r, r->parser.problem_mark);
+    const char *hint = "save the file as UTF-8";
+    if (r->parser.error == YAML_READER_ERROR) {
+        for (size_t i = 0; i < r->parser.problem_offset && i < r->text.size; i++)
+            where.line += r->text.data[i] == '\n';
+    } else {
+        hint = trap_in(line_text(r, r->parser.problem_mark.line), problem);
+        if (!hint && r->parser.context)
+            hint = kiln_arena_format(r->arena, "%s from line %zu", r->parser.context, r->parser.context_mark.line + 1);
+    }
+    kiln_report(r->reporter, KILN_SEVERITY_ERROR, "yaml.syntax", where, "%s%s%s", problem, hint ? "; " : "",
+                hint ? hint : "");
+    return false;
+}
+
+static const kiln_node *fail(reader *r, const char *id, kiln_location where, const char *format, ...) KILN_PRINTF(4, 5);
+static const kiln_node *fail(reader *r, const char *id, kiln_location where, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    kiln_report_list(r->reporter, KILN_SEVERITY_ERROR, id, where, format, arguments);
+    va_end(arguments);
+    return NULL;
+}
+
+static const kiln_node *read_node(reader *r, int depth);
+
+static bool read_children(reader *r, int depth, kiln_node *parent, node_list *children) {
+    while (advance(r)) {
+        if (r->event.type == YAML_SEQUENCE_END_EVENT || r->event.type == YAML_MAPPING_END_EVENT)
+            return true;
+        const kiln_node *child = read_node(r, depth + 1);
+        if (!child)
+            return false;
+        KILN_PUSH(*children, child);
+        if ((parent->weight += child->weight) > MOST_NODES)
+            return fail(r, "yaml.size", parent->where, "this holds more than %d values", MOST_NODES);
+    }
+    return false;
+}
+
+static void add_pair(kiln_node *map, kiln_table *seen, const kiln_node *key, const kiln_node *value) {
+    bool is_new;
+    kiln_table_entry *entry = kiln_table_insert(seen, kiln_span_of(key->text), &is_new);
+    if (!is_new)
+        return;
+    entry->number = key->where.line;
+    map->keys[map->count] = key;
+    map->items[map->count++] = value;
+}
+
+static bool fill_map(reader *r, kiln_node *map, const node_list *children, kiln_table *seen) {
+    const kiln_node *merged = NULL;
+    size_t room = children->count / 2;
+    for (size_t i = 0; i + 1 < children->count; i += 2) {
+        if (!children->items[i]->quoted && kiln_text_equal(children->items[i]->text, "<<")) {
+            room += children->items[i + 1]->weight;
+            if (merged)
+                return fail(r, "yaml.merge", children->items[i]->where, "`<<` comes twice; give it a list instead");
+            merged = children->items[i + 1];
+        }
+    }
+    map->keys = KILN_ARENA_NEW(r->arena, const kiln_node *, room);
+    map->items = KILN_ARENA_NEW(r->arena, const kiln_node *, room);
+    for (size_t i = 0; i + 1 < children->count; i += 2) {
+        const kiln_node *key = children->items[i];
+        if (key->kind == KILN_NODE_LIST || key->kind == KILN_NODE_MAP)
+            return fail(r, "yaml.key", key->where, "a key must be text; put one that starts with '{' or '[' in quotes");
+        const kiln_table_entry *earlier = kiln_table_find(seen, kiln_span_of(key->text));
+        if (earlier)
+            return fail(r, "yaml.duplicate", key->where, "'%s' is already set on line %u", key->text,
+                        (unsigned)earlier->number);
+        if (key->quoted || !kiln_text_equal(key->text, "<<"))
+            add_pair(map, seen, key, children->items[i + 1]);
+    }
+    for (size_t i = 0; merged && i < (merged->kind == KILN_NODE_LIST ? merged->count : 1); i++) {
+        const kiln_node *base = merged->kind == KILN_NODE_LIST ? merged->items[i] : merged;
+        if (base->kind != KILN_NODE_MAP)
+            return fail(r, "yaml.merge", merged->where, "`<<` takes a map or a list of maps");
+        for (size_t j = 0; j < base->count; j++)
+            add_pair(map, seen, base->keys[j], base->items[j]);
+    }
+    return true;
+}
+
+static bool read_collection(reader *r, int depth, kiln_node *node) {
+    node_list children = {0};
+    kiln_table seen = {0};
+    bool ok = read_children(r, depth, node, &children);
+    if (ok && node->kind == KILN_NODE_MAP) {
+        ok = fill_map(r, node, &children, &seen);
+    } else if (ok) {
+        node->items = kiln_arena_copy(r->arena, children.items, children.count * sizeof *children.items);
+        node->count = children.count;
+    }
+    kiln_table_free(&seen);
+    free(children.items);
+    return ok;
+}
+
+static bool read_scalar(reader *r, kiln_node *node) {
+    node->text = kiln_arena_copy(r->arena, r->event.data.scalar.value, r->event.data.scalar.length);
+    node->quoted = r->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE || r->event.data.scalar.tag;
+    if (!node->quoted && (!*node->text || kiln_text_equal(node->text, "~") || kiln_text_equal(node->text, "null")))
+        node->kind = KILN_NODE_NULL;
+    return strlen(node->text) == r->event.data.scalar.length || fail(r, "yaml.syntax", node->where, "this holds a NUL");
+}
+
+static const kiln_node *read_node(reader *r, int depth) {
+    const yaml_event_t *event = &r->event;
+    kiln_location where = location_of(r, event->start_mark);
+    if (event->type == YAML_ALIAS_EVENT) {
+        const char *name = (const char *)event->data.alias.anchor;
+        const kiln_table_entry *anchor = kiln_table_find(&r->anchors, kiln_span_of(name));
+        return anchor ? anchor->pointer
+                      : fail(r, "yaml.alias", where,
+                             "no anchor &%s comes before this; if the '*' is meant as text, put the value in quotes",
+                             name);
+    }
+    if (depth > MOST_NESTING)
+        return fail(r, "yaml.depth", where, "this is nested more than %d deep", MOST_NESTING);
+
+    bool is_scalar = event->type == YAML_SCALAR_EVENT, is_map = event->type == YAML_MAPPING_START_EVENT;
+    const char *tag = (const char *)(is_scalar ? event->data.scalar.tag
+                                     : is_map  ? event->data.mapping_start.tag
+                                               : event->data.sequence_start.tag);
+    const char *anchor = (const char *)(is_scalar ? event->data.scalar.anchor
+                                        : is_map  ? event->data.mapping_start.anchor
+                                                  : event->data.sequence_start.anchor);
+    if (tag && !kiln_text_equal(tag, YAML_STR_TAG))
+        return fail(r, "yaml.tag", where, EXCLAMATION_HINT);
+    anchor = anchor ? kiln_arena_text(r->arena, anchor) : NULL;
+
+    kiln_node *node = KILN_ARENA_NEW(r->arena, kiln_node, 1);
+    *node = (kiln_node){.kind = is_scalar ? KILN_NODE_TEXT : (is_map ? KILN_NODE_MAP : KILN_NODE_LIST),
+                        .where = where,
+                        .text = "",
+                        .weight = 1};
+    if (!(is_scalar ? read_scalar(r, node) : read_collection(r, depth, node)))
+        return NULL;
+    if (anchor)
+        kiln_table_insert(&r->anchors, kiln_span_of(anchor), NULL)->pointer = node;
+    return node;
+}
+
+static const kiln_node *read_document(reader *r) {
+    do {
+        if (!advance(r))
+            return NULL;
+    } while (r->event.type == YAML_STREAM_START_EVENT || r->event.type == YAML_DOCUMENT_START_EVENT);
+    if (r->event.type == YAML_STREAM_END_EVENT)
+        return fail(r, "yaml.empty", (kiln_location){r->file, 1, 1}, "the file is empty");
+    const kiln_node *root = read_node(r, 0);
+    do {
+        if (!root || !advance(r))
+            return NULL;
+    } while (r->event.type == YAML_DOCUMENT_END_EVENT);
+    if (r->event.type != YAML_STREAM_END_EVENT)
+        return fail(r, "yaml.documents", location_of(r, r->event.start_mark), "a second document starts here");
+    return root;
+}
+
+const kiln_node *kiln_yaml_parse(kiln_span text, const char *file, kiln_arena *arena, const kiln_reporter *reporter) {
+    reader r = {.text = text, .file = kiln_arena_text(arena, file), .arena = arena, .reporter = reporter};
+    if (!yaml_parser_initialize(&r.parser))
+        return fail(&r, "yaml.syntax", KILN_IN_FILE(file), "out of memory");
+    yaml_parser_set_input_string(&r.parser, (const unsigned char *)text.data, text.size);
+    const kiln_node *root = read_document(&r);
+    yaml_event_delete(&r.event);
+    yaml_parser_delete(&r.parser);
+    kiln_table_free(&r.anchors);
+    return root;
+}

@@ -1,0 +1,112 @@
+/* The scheduler's lifetime, and what executors tell it. */
+#include "pipeline/scheduler/work.h"
+
+kiln_scheduler *kiln_scheduler_create(kiln_store *store, const kiln_digest *compiler_identity) {
+    kiln_scheduler *scheduler = KILN_NEW(kiln_scheduler, 1);
+    scheduler->store = store;
+    scheduler->identity = *compiler_identity;
+    scheduler->mutex = kiln_mutex_create();
+    scheduler->for_warm = kiln_condition_create();
+    scheduler->for_cold = kiln_condition_create();
+    scheduler->job_done = kiln_condition_create();
+    scheduler->writes_done = kiln_condition_create();
+    return scheduler;
+}
+
+void kiln_scheduler_stop(kiln_scheduler *scheduler) {
+    kiln_mutex_lock(scheduler->mutex);
+    scheduler->stopped = true;
+    kiln_condition_wake_all(scheduler->for_warm);
+    kiln_condition_wake_all(scheduler->for_cold);
+    kiln_mutex_unlock(scheduler->mutex);
+}
+
+void kiln_scheduler_destroy(kiln_scheduler *scheduler) {
+    if (!scheduler)
+        return;
+    kiln_condition_destroy(scheduler->for_warm);
+    kiln_condition_destroy(scheduler->for_cold);
+    kiln_condition_destroy(scheduler->job_done);
+    kiln_condition_destroy(scheduler->writes_done);
+    kiln_mutex_destroy(scheduler->mutex);
+    free(scheduler->index);
+    free(scheduler->queue.items);
+    free(scheduler);
+}
+
+kiln_workload kiln_scheduler_workload(kiln_scheduler *scheduler) {
+    kiln_mutex_lock(scheduler->mutex);
+    kiln_workload workload = scheduler->workload;
+    kiln_mutex_unlock(scheduler->mutex);
+    return workload;
+}
+
+void kiln_scheduler_settle(kiln_scheduler *scheduler) {
+    /* Bounded, because other callers' jobs may keep a writer busy for ever. */
+    uint64_t deadline = kiln_clock_ns() + 2 * KILN_SECOND;
+    kiln_mutex_lock(scheduler->mutex);
+    while (scheduler->writers && kiln_condition_wait_until(scheduler->writes_done, scheduler->mutex, deadline)) {
+    }
+    kiln_mutex_unlock(scheduler->mutex);
+}
+
+const kiln_task *kiln_work_task(const kiln_work *work) {
+    return &work->task;
+}
+
+bool kiln_scheduler_wants(kiln_scheduler *scheduler, const kiln_work *work) {
+    kiln_mutex_lock(scheduler->mutex);
+    bool wanted = work->references && !scheduler->stopped;
+    kiln_mutex_unlock(scheduler->mutex);
+    return wanted;
+}
+
+static void lock_and_take_back(kiln_scheduler *scheduler, kiln_work *work, bool ran) {
+    kiln_mutex_lock(scheduler->mutex);
+    work->state = KILN_WORK_NEW;
+    scheduler->workload.left -= work->cost + work->later_cost;
+    if (ran) {
+        scheduler->workload.spent += work->cost;
+        work->phases_run |= 1U << work->task.phase;
+    }
+}
+
+static void unlock_and_write(kiln_scheduler *scheduler, kiln_work *work) {
+    kiln_work_free_if_unwanted(scheduler, work);
+    kiln_cache_writes writes = scheduler->writes;
+    scheduler->writes = (kiln_cache_writes){0};
+    scheduler->writers += writes.count != 0;
+    kiln_mutex_unlock(scheduler->mutex);
+    if (!writes.count)
+        return;
+    for (size_t i = 0; i < writes.count; i++) {
+        kiln_store_put(scheduler->store, &writes.items[i].key, kiln_blob_span(writes.items[i].value));
+        kiln_blob_release(writes.items[i].value);
+    }
+    free(writes.items);
+    kiln_mutex_lock(scheduler->mutex);
+    if (--scheduler->writers == 0)
+        kiln_condition_wake_all(scheduler->writes_done);
+    kiln_mutex_unlock(scheduler->mutex);
+}
+
+void kiln_scheduler_finish(kiln_scheduler *scheduler, kiln_work *work, const kiln_outcome *outcome) {
+    kiln_blob *code = outcome->succeeded ? kiln_blob_or_null(outcome->code) : NULL;
+    lock_and_take_back(scheduler, work, true);
+    kiln_work_advance(scheduler, work, outcome, code);
+    unlock_and_write(scheduler, work);
+    kiln_blob_release(code);
+}
+
+void kiln_scheduler_fail(kiln_scheduler *scheduler, kiln_work *work, const char *why) {
+    lock_and_take_back(scheduler, work, true);
+    work->crash = kiln_blob_create(kiln_span_of(why));
+    kiln_work_complete(scheduler, work);
+    unlock_and_write(scheduler, work);
+}
+
+void kiln_scheduler_give_back(kiln_scheduler *scheduler, kiln_work *work) {
+    lock_and_take_back(scheduler, work, false);
+    kiln_queue_add(scheduler, work);
+    unlock_and_write(scheduler, work);
+}

@@ -1,0 +1,219 @@
+#include "pipeline/source/scan.h"
+
+#include "core/buffer.h"
+#include "core/text.h"
+
+enum {
+    LONGEST_NUMBER_SUFFIX = 24
+};
+
+static bool is_space(char c) {
+    return c == ' ' || c == '\t' || c == '\v' || c == '\f';
+}
+
+static const char *skip_spaces(const char *at) {
+    while (is_space(*at))
+        at++;
+    return at;
+}
+
+static const char *skip_word(const char *at) {
+    while (kiln_is_word_char(*at))
+        at++;
+    return at;
+}
+
+static const char *line_end(const char *at, const char *end) {
+    const char *newline = memchr(at, '\n', (size_t)(end - at));
+    return newline ? newline : end;
+}
+
+static bool has_comment_mark(const char *at, const char *end) {
+    for (; at < end; at++)
+        if (at[0] == '/' && (at[1] == '/' || at[1] == '*'))
+            return true;
+    return false;
+}
+
+static void join_lines(kiln_span text, kiln_buffer *out, kiln_scan *scan) {
+    const char *end = text.data + text.size;
+    bool after_slashes = false;
+    kiln_buffer_extend(out, 0);
+    for (const char *at = text.data; at < end;) {
+        const char *stop = line_end(at, end);
+        bool continues = stop < end && stop > at && stop[-1] == '\\';
+        kiln_buffer_add(out, at, (size_t)(stop - at) - continues + (!continues && stop < end));
+        for (const char *c = at; continues && c + 1 < stop; c++)
+            after_slashes |= c[0] == '/' && c[1] == '/';
+        /* GLSL warns of a continued `//` comment, and its early versions do not continue it at all. */
+        if (continues && after_slashes)
+            scan->hazards |= KILN_HAZARD(KILN_LANGUAGE_GLSL);
+        after_slashes &= continues;
+        at = stop + 1;
+    }
+}
+
+/* Blanks comments in place. False where a compiler might disagree about what is one. */
+static bool blank_comments(kiln_buffer *text) {
+    char *end = text->data + text->size;
+    bool sure = true;
+    for (char *at = text->data; at < end; at++) {
+        char *stop = at;
+        if (at[0] == '/' && at[1] == '/') {
+            stop += line_end(at, end) - at;
+        } else if (at[0] == '/' && at[1] == '*') {
+            for (stop = at + 2; stop < end && !(stop[0] == '*' && stop[1] == '/');)
+                stop++;
+            sure &= stop < end;
+            stop += stop < end ? 2 : 0;
+        } else if (*at == '"' || *at == '\'' || *at == '<') {
+            /* A mark between quotes, or in <a//b>, is a comment only if the compiler is skipping that line. */
+            const char *last = line_end(at, end);
+            const char *close = memchr(at + 1, *at == '<' ? '>' : *at, (size_t)(last - at - 1));
+            bool escaped = close && memchr(at, '\\', (size_t)(close - at));
+            bool in_include = *at == '<' && close && !memchr(at, ' ', (size_t)(close - at));
+            if (*at != '<' || in_include)
+                sure &= !has_comment_mark(at, close && !escaped ? close : last);
+            if (*at == '"' && close && !escaped && !has_comment_mark(at, close))
+                at += close - at;
+        }
+        if (stop > at) {
+            memset(at, ' ', (size_t)(stop - at));
+            at = stop - 1;
+        }
+    }
+    return sure;
+}
+
+static void add_word(kiln_scan *scan, const char *at, const char *end) {
+    if (!kiln_is_digit(*at)) {
+        kiln_table_insert(&scan->words, (kiln_span){at, (size_t)(end - at)}, NULL);
+        return;
+    }
+    /* "2D" and "1uFOO" are a number and a name, cut wherever the compiler's number ends. */
+    while (at < end && kiln_is_digit(*at))
+        at++;
+    for (const char *from = at; from < end && from < at + LONGEST_NUMBER_SUFFIX; from++)
+        for (const char *to = from + 1; to <= end; to++)
+            if (to == end || to <= at + LONGEST_NUMBER_SUFFIX)
+                kiln_table_insert(&scan->words, (kiln_span){from, (size_t)(to - from)}, NULL);
+}
+
+static void add_include(kiln_scan *scan, const char *at) {
+    if (*at != '"' && *at != '<')
+        return;
+    bool angled = *at++ == '<';
+    size_t length = strcspn(at, angled ? ">\n" : "\"\n");
+    if (at[length] != (angled ? '>' : '"'))
+        return;
+    for (size_t i = 0; i < scan->includes.count; i++) {
+        const kiln_scanned_include *known = &scan->includes.items[i];
+        if (known->angled == angled && kiln_span_equal(kiln_span_of(known->spelling), (kiln_span){at, length}))
+            return;
+    }
+    KILN_PUSH(scan->includes, (kiln_scanned_include){kiln_arena_copy(&scan->arena, at, length), angled});
+}
+
+static bool word_is(const char *at, const char *end, const char *word) {
+    return kiln_span_equal((kiln_span){at, (size_t)(end - at)}, kiln_span_of(word));
+}
+
+/* The compiler warns of these while it compiles, and says nothing while it only preprocesses. */
+static void check_macro_name(kiln_scan *scan, const char *name) {
+    const char *end = skip_word(name);
+    for (const char *c = name; c + 1 < end; c++)
+        if (c[0] == '_' && c[1] == '_')
+            scan->hazards |= KILN_HAZARD(KILN_LANGUAGE_GLSL);
+    if (end > name && *end && *end != '\n' && *end != '(' && *end != ' ' && *end != '\t')
+        scan->hazards |= KILN_HAZARD(KILN_LANGUAGE_GLSL) | KILN_HAZARD(KILN_LANGUAGE_HLSL);
+}
+
+static void read_directive(kiln_scan *scan, const char *after_hash) {
+    const char *name = skip_spaces(after_hash), *end = skip_word(name);
+    if (word_is(name, end, "include"))
+        add_include(scan, skip_spaces(end));
+    else if (word_is(name, end, "define") || word_is(name, end, "undef"))
+        check_macro_name(scan, skip_spaces(end));
+}
+
+/* `text` is followed by a NUL. */
+static void collect(kiln_scan *scan, kiln_span text) {
+    for (const char *at = text.data, *end = at + text.size; at < end;) {
+        if (kiln_is_word_char(*at)) {
+            const char *stop = skip_word(at);
+            add_word(scan, at, stop);
+            if (word_is(at, stop, "__has_include") && *skip_spaces(stop) == '(')
+                add_include(scan, skip_spaces(skip_spaces(stop) + 1));
+            at = stop;
+            continue;
+        }
+        if (*at == '#') {
+            scan->pastes |= at[1] == '#';
+            read_directive(scan, at + 1);
+        } else if (*at == '\'') {
+            /* Preprocessed HLSL drops the quotes: '1' comes out as 1. */
+            scan->hazards |= KILN_HAZARD(KILN_LANGUAGE_HLSL);
+        }
+        at++;
+    }
+}
+
+void kiln_scan_text(kiln_scan *scan, kiln_span text) {
+    kiln_buffer joined = {0}, code = {0};
+    uint32_t earlier_hazards = scan->hazards;
+    scan->hazards = 0;
+    join_lines(text, &joined, scan);
+    bool comment_continues = scan->hazards != 0;
+    scan->hazards |= earlier_hazards;
+
+    kiln_buffer_add(&code, joined.data, joined.size);
+    bool sure = blank_comments(&code);
+    collect(scan, kiln_buffer_span(&code));
+    if (!sure || comment_continues) {
+        collect(scan, kiln_buffer_span(&joined));
+        kiln_buffer_truncate(&code, 0);
+        kiln_buffer_add(&code, text.data, text.size);
+        collect(scan, kiln_buffer_span(&code));
+    }
+    kiln_buffer_free(&joined);
+    kiln_buffer_free(&code);
+}
+
+void kiln_scan_free(kiln_scan *scan) {
+    kiln_table_free(&scan->words);
+    free(scan->includes.items);
+    kiln_arena_free(&scan->arena);
+    *scan = (kiln_scan){0};
+}
+
+static bool has_word(const kiln_scan *const *scans, size_t scan_count, kiln_span word) {
+    for (size_t i = 0; i < scan_count; i++)
+        if (kiln_table_find(&scans[i]->words, word))
+            return true;
+    return false;
+}
+
+/* Whether `name` is words and numbers laid end to end. Any number counts, since __LINE__ makes them. */
+static bool can_be_pasted(const kiln_scan *const *scans, size_t scan_count, kiln_span name) {
+    bool *reached = KILN_NEW(bool, name.size + 1);
+    reached[0] = true;
+    for (size_t from = 0; from < name.size; from++) {
+        if (!reached[from])
+            continue;
+        reached[from + 1] |= kiln_is_digit(name.data[from]);
+        for (size_t to = from + 1; to <= name.size; to++)
+            reached[to] = reached[to] || has_word(scans, scan_count, (kiln_span){name.data + from, to - from});
+    }
+    bool whole = reached[name.size];
+    free(reached);
+    return whole;
+}
+
+bool kiln_scans_consult(const kiln_scan *const *scans, size_t scan_count, const char *name) {
+    if (has_word(scans, scan_count, kiln_span_of(name)))
+        return true;
+    for (size_t i = 0; i < scan_count; i++)
+        if (scans[i]->pastes)
+            return can_be_pasted(scans, scan_count, kiln_span_of(name));
+    return false;
+}

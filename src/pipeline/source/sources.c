@@ -1,0 +1,257 @@
+#include "pipeline/source/sources.h"
+
+#include "core/text.h"
+#include "pipeline/source/text.h"
+#include "system/path.h"
+
+/* Links to folders can give one header endless names. */
+enum {
+    MOST_FILES_IN_A_UNIT = 100000
+};
+
+typedef struct source_file {
+    const char *name;
+    int error; /* Why it could not be read. */
+    bool is_folder;
+    kiln_blob *text;
+    kiln_scan scan;
+    struct source_file *wrapped; /* For a wrapper: what its one include of KILN_WRAPPED gives. */
+    struct source_file *guarded; /* For a file with #pragma once: its wrapper, which includers get instead. */
+} source_file;
+
+struct kiln_sources {
+    kiln_sources_desc desc;
+    kiln_arena arena;
+    kiln_table on_disk, from_callback, units;
+    KILN_ARRAY(source_file *) files;
+};
+
+typedef struct gatherer {
+    kiln_sources *sources;
+    const kiln_unit_desc *desc;
+    kiln_table order; /* The addresses of the unit's files. */
+    kiln_arena arena;
+} gatherer;
+
+#define WRAPPED_SPELLING "the wrapped file"
+
+kiln_sources *kiln_sources_create(const kiln_sources_desc *desc) {
+    kiln_sources *sources = KILN_NEW(kiln_sources, 1);
+    sources->desc = *desc;
+    return sources;
+}
+
+void kiln_sources_destroy(kiln_sources *sources) {
+    if (!sources)
+        return;
+    for (size_t i = 0; i < sources->files.count; i++) {
+        kiln_blob_release(sources->files.items[i]->text);
+        kiln_scan_free(&sources->files.items[i]->scan);
+    }
+    for (size_t i = 0; i < sources->units.count; i++)
+        kiln_bundle_release(((kiln_unit *)sources->units.entries[i].pointer)->bundle);
+    free(sources->files.items);
+    kiln_table_free(&sources->on_disk);
+    kiln_table_free(&sources->from_callback);
+    kiln_table_free(&sources->units);
+    kiln_arena_free(&sources->arena);
+    free(sources);
+}
+
+static source_file *new_file(kiln_sources *sources, const char *name) {
+    source_file *file = KILN_ARENA_NEW(&sources->arena, source_file, 1);
+    file->name = kiln_arena_text(&sources->arena, name);
+    KILN_PUSH(sources->files, file);
+    return file;
+}
+
+static void set_text(source_file *file, kiln_span text) {
+    file->text = kiln_blob_create(text);
+    kiln_scan_text(&file->scan, kiln_blob_span(file->text));
+}
+
+/* Text around a file goes in a file of its own, which keeps the real one's line numbers in every GLSL version. */
+static source_file *wrap(kiln_sources *sources, source_file *file, const char *before, const char *after) {
+    source_file *wrapper = new_file(sources, kiln_arena_format(&sources->arena, "%s" KILN_WRAPPER_SUFFIX, file->name));
+    kiln_buffer text = {0};
+    kiln_buffer_format(&text, "%s\n#include \"" WRAPPED_SPELLING "\"\n%s", before, after);
+    kiln_source_normalize(&text);
+    set_text(wrapper, kiln_buffer_span(&text));
+    kiln_buffer_free(&text);
+    wrapper->wrapped = file;
+    return wrapper;
+}
+
+/* Two names for one file must share a guard. */
+static const char *guard_name(kiln_sources *sources, const char *name, const char *disk_path) {
+    const char *real = disk_path ? kiln_path_real(&sources->arena, disk_path) : NULL;
+    kiln_digest digest =
+        kiln_digest_of(kiln_span_of(real ? kiln_path_relative(&sources->arena, sources->desc.root, real) : name));
+    char hex[2 * 8 + 1];
+    kiln_to_hex(hex, digest.bytes, 8);
+    return kiln_arena_format(&sources->arena, "KILN_ONCE_%s", hex);
+}
+
+static void adopt_text(kiln_sources *sources, source_file *file, kiln_buffer *text, const char *disk_path) {
+    kiln_source_normalize(text);
+    kiln_buffer rewritten = {0};
+    const char *guard = NULL;
+    size_t done = 0;
+    for (kiln_span pragma; kiln_source_find_pragma_once(kiln_buffer_span(text), done, &pragma);) {
+        guard = guard ? guard : guard_name(sources, file->name, disk_path);
+        kiln_buffer_add(&rewritten, text->data + done, (size_t)(pragma.data - text->data) - done);
+        kiln_buffer_format(&rewritten, "#define %s ", guard);
+        done = (size_t)(pragma.data - text->data) + pragma.size;
+    }
+    if (guard) {
+        kiln_buffer_add(&rewritten, text->data + done, text->size - done);
+        file->guarded = wrap(sources, file, kiln_arena_format(&sources->arena, "#ifndef %s", guard), "#endif");
+    }
+    set_text(file, kiln_buffer_span(guard ? &rewritten : text));
+    kiln_buffer_free(&rewritten);
+    kiln_buffer_free(text);
+}
+
+static source_file *from_memory(kiln_sources *sources, const char *name, kiln_span bytes) {
+    source_file *file = new_file(sources, name);
+    kiln_buffer text = {0};
+    kiln_buffer_add(&text, bytes.data, bytes.size);
+    adopt_text(sources, file, &text, NULL);
+    return file;
+}
+
+static source_file *from_disk(kiln_sources *sources, const char *path) {
+    const kiln_table_entry *known = kiln_table_find(&sources->on_disk, kiln_span_of(path));
+    if (known)
+        return known->pointer;
+    const char *name = kiln_path_from_root(&sources->arena, sources->desc.root, path);
+    /* The path is watched as it was written, since the folders that it passes through can change too. */
+    const char *disk_path = kiln_path_join(&sources->arena, sources->desc.root, path);
+    kiln_buffer text = {0};
+    int error = kiln_inputs_read(sources->desc.inputs, disk_path, &text);
+    source_file *file;
+    if (!error && !kiln_text_equal(name, path)) {
+        file = from_disk(sources, name);
+    } else {
+        file = new_file(sources, name);
+        file->error = error;
+        file->is_folder = error && kiln_file_stat(disk_path).kind == KILN_FILE_FOLDER;
+        if (!error)
+            adopt_text(sources, file, &text, disk_path);
+    }
+    kiln_buffer_free(&text);
+    kiln_table_insert(&sources->on_disk, kiln_span_of(path), NULL)->pointer = file;
+    return file;
+}
+
+static source_file *from_callback(kiln_sources *sources, const source_file *includer,
+                                  const kiln_scanned_include *include) {
+    kiln_include_request request = {.name = include->spelling, .includer = includer->name, .angled = include->angled};
+    kiln_include_answer answer = {0};
+    if (!sources->desc.include || !sources->desc.include(sources->desc.user, &request, &answer) || !answer.text)
+        return NULL;
+    const char *name = answer.name && *answer.name ? answer.name : include->spelling;
+    kiln_span text = {answer.text, answer.size ? answer.size : strlen(answer.text)};
+    /* By content too: a callback may give different texts for one name. */
+    kiln_key key = kiln_key_begin("include");
+    kiln_key_add_text(&key, "name", name);
+    kiln_key_add(&key, "text", text);
+    kiln_digest digest = kiln_key_end(&key);
+    kiln_table_entry *entry = kiln_table_insert(&sources->from_callback, kiln_digest_span(&digest), NULL);
+    if (!entry->pointer)
+        entry->pointer = from_memory(sources, name, text);
+    return entry->pointer;
+}
+
+static source_file *search(gatherer *g, const source_file *includer, const kiln_scanned_include *include,
+                           const char **failure) {
+    const char *path = kiln_path_with_slashes(&g->arena, include->spelling), *tried = "";
+    for (size_t i = include->angled && !kiln_path_is_absolute(path); i <= g->desc->include_folder_count; i++) {
+        const char *folder = i ? g->desc->include_folders[i - 1] : kiln_path_folder(&g->arena, includer->name);
+        source_file *file = from_disk(g->sources, kiln_path_join(&g->arena, folder, path));
+        if (!file->error)
+            return file;
+        if (!kiln_os_error_is_missing(file->error) && !file->is_folder) {
+            *failure =
+                kiln_arena_format(&g->arena, "cannot read '%s': %s", file->name, kiln_os_error_text(file->error));
+            return NULL;
+        }
+        tried = kiln_arena_format(&g->arena, "%s%s%s", tried, *tried ? ", " : "tried ", file->name);
+    }
+    *failure = kiln_arena_format(&g->arena, "cannot find the include '%s' (%s)", include->spelling,
+                                 *tried ? tried : "<...> is looked for in `include` folders, and there are none");
+    return NULL;
+}
+
+static uint32_t place_in_unit(gatherer *g, source_file *file) {
+    uint32_t index = kiln_table_intern(&g->order, (kiln_span){(const char *)&file, sizeof file});
+    g->order.entries[index].pointer = file;
+    return index;
+}
+
+static kiln_bundled_include resolve(gatherer *g, const source_file *includer, const kiln_scanned_include *include) {
+    kiln_bundled_include resolved = {include->spelling, include->angled, KILN_INCLUDE_FAILS, ""};
+    if (includer->wrapped && kiln_text_equal(include->spelling, WRAPPED_SPELLING)) {
+        resolved.file = place_in_unit(g, includer->wrapped);
+    } else if (g->order.count >= MOST_FILES_IN_A_UNIT) {
+        resolved.failure = kiln_arena_format(&g->arena, "the includes reach more than %d files", MOST_FILES_IN_A_UNIT);
+    } else {
+        source_file *file = from_callback(g->sources, includer, include);
+        file = file ? file : search(g, includer, include, &resolved.failure);
+        if (file)
+            resolved.file = place_in_unit(g, file->guarded ? file->guarded : file);
+    }
+    return resolved;
+}
+
+static kiln_unit *gather(kiln_sources *sources, const kiln_unit_desc *desc, source_file *source) {
+    gatherer g = {.sources = sources, .desc = desc};
+    KILN_ARRAY(kiln_bundled_file) files = {0};
+    place_in_unit(&g, desc->preamble ? wrap(sources, source, desc->preamble, "") : source);
+    for (size_t i = 0; i < g.order.count; i++) {
+        const source_file *file = g.order.entries[i].pointer;
+        size_t count = file->scan.includes.count;
+        kiln_bundled_include *includes = KILN_ARENA_NEW(&g.arena, kiln_bundled_include, count);
+        for (size_t j = 0; j < count; j++)
+            includes[j] = resolve(&g, file, &file->scan.includes.items[j]);
+        KILN_PUSH(files,
+                  (kiln_bundled_file){file->name, file->text->digest, file->scan.hazards, includes, (uint32_t)count});
+    }
+
+    kiln_unit *unit = KILN_ARENA_NEW(&sources->arena, kiln_unit, 1);
+    unit->scan_count = files.count;
+    unit->scans = KILN_ARENA_NEW(&sources->arena, const kiln_scan *, files.count + 1);
+    kiln_blob **texts = KILN_ARENA_NEW(&g.arena, kiln_blob *, files.count);
+    for (size_t i = 0; i < files.count; i++) {
+        const source_file *file = g.order.entries[i].pointer;
+        texts[i] = file->text;
+        unit->scans[i] = &file->scan;
+        unit->uses_pragma_once |= file->guarded != NULL;
+    }
+    unit->bundle = kiln_bundle_create(source->name, &(kiln_listing){files.items, (uint32_t)files.count}, texts);
+    free(files.items);
+    kiln_table_free(&g.order);
+    kiln_arena_free(&g.arena);
+    return unit;
+}
+
+kiln_result kiln_sources_unit(kiln_sources *sources, const kiln_unit_desc *desc, kiln_location where,
+                              const kiln_reporter *reporter, kiln_unit **out) {
+    source_file *source =
+        desc->text.data ? from_memory(sources, desc->source, desc->text) : from_disk(sources, desc->source);
+    if (source->error)
+        return KILN_FAIL(reporter, KILN_ERROR_INPUT, "source.unreadable", where, "cannot read the source '%s': %s",
+                         source->name, kiln_os_error_text(source->error));
+    kiln_buffer key = {0};
+    kiln_buffer_add(&key, &source, sizeof source);
+    kiln_put_number(&key, desc->preamble != NULL);
+    kiln_put_text(&key, desc->preamble ? desc->preamble : "");
+    for (size_t i = 0; i < desc->include_folder_count; i++)
+        kiln_put_text(&key, desc->include_folders[i]);
+    kiln_table_entry *entry = kiln_table_insert(&sources->units, kiln_buffer_span(&key), NULL);
+    kiln_buffer_free(&key);
+    if (!entry->pointer)
+        entry->pointer = gather(sources, desc, source);
+    *out = entry->pointer;
+    return KILN_OK;
+}

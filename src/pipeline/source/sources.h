@@ -1,0 +1,41 @@
+/* Reads sources, each once, and gathers each with all that it could include. */
+#ifndef KILN_SOURCE_SOURCES_H
+#define KILN_SOURCE_SOURCES_H
+
+#include "content/store/inputs.h"
+#include "core/report.h"
+#include "pipeline/compiler/bundle.h"
+#include "pipeline/source/scan.h"
+
+typedef struct kiln_sources_desc {
+    const char *root;    /* A real path. Names are relative to it, so that output is the same in every checkout. */
+    kiln_inputs *inputs; /* Gets every path that was tried. */
+    kiln_include_callback include; /* Asked before the disk. May be null. */
+    void *user;
+} kiln_sources_desc;
+
+typedef struct kiln_unit_desc {
+    const char *source;
+    kiln_span text; /* With null data, `source` is read. */
+    const char *const *include_folders;
+    size_t include_folder_count;
+    const char *preamble; /* May be null. */
+} kiln_unit_desc;
+
+/* Lives as long as its kiln_sources. */
+typedef struct kiln_unit {
+    kiln_bundle *bundle;
+    const kiln_scan **scans; /* One for each file, and room for one more. */
+    size_t scan_count;
+    bool uses_pragma_once;
+} kiln_unit;
+
+typedef struct kiln_sources kiln_sources;
+
+kiln_sources *kiln_sources_create(const kiln_sources_desc *desc);
+void kiln_sources_destroy(kiln_sources *sources);
+/* Fails, at `where`, only if the source itself cannot be read: a missing include may be one that is never reached. */
+kiln_result kiln_sources_unit(kiln_sources *sources, const kiln_unit_desc *desc, kiln_location where,
+                              const kiln_reporter *reporter, kiln_unit **out);
+
+#endif

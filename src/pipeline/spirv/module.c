@@ -1,0 +1,41 @@
+#include "pipeline/spirv/module.h"
+
+#include "runtime/library/format.h"
+
+#include <spirv/unified1/spirv.h>
+
+enum {
+    HEADER_SIZE = 20
+};
+
+bool kiln_spirv_has_header(kiln_span module) {
+    return module.size >= HEADER_SIZE && module.size % 4 == 0 && kiln_load_u32(module.data) == KILN_SPIRV_MAGIC;
+}
+
+kiln_cursor kiln_spirv_instructions(kiln_span module) {
+    kiln_cursor cursor = kiln_cursor_over(module);
+    kiln_take(&cursor, HEADER_SIZE);
+    return cursor;
+}
+
+bool kiln_spirv_next(kiln_cursor *cursor, kiln_spirv_instruction *instruction) {
+    if (cursor->left < 4)
+        return false;
+    uint32_t first = kiln_load_u32(cursor->at);
+    instruction->opcode = first & SpvOpCodeMask;
+    instruction->bytes.size = (size_t)(first >> SpvWordCountShift) * 4;
+    instruction->bytes.data = kiln_take(cursor, instruction->bytes.size);
+    return instruction->bytes.data && instruction->bytes.size;
+}
+
+void kiln_spirv_strip_names(kiln_span module, kiln_buffer *out) {
+    kiln_buffer_add(out, module.data, KILN_MIN(module.size, (size_t)HEADER_SIZE));
+    kiln_cursor cursor = kiln_spirv_instructions(module);
+    for (kiln_spirv_instruction instruction; kiln_spirv_next(&cursor, &instruction);) {
+        uint32_t opcode = instruction.opcode;
+        /* OpString stays: debugPrintf keeps its formats there. */
+        if (opcode != SpvOpName && opcode != SpvOpMemberName && opcode != SpvOpSource &&
+            opcode != SpvOpSourceContinued && opcode != SpvOpSourceExtension)
+            kiln_buffer_add(out, instruction.bytes.data, instruction.bytes.size);
+    }
+}

@@ -1,0 +1,43 @@
+#include "pipeline/spirv/reflection.h"
+
+#include "core/table.h"
+#include "pipeline/spirv/module.h"
+#include "runtime/library/shader.h"
+
+#include <spirv/unified1/spirv.h>
+
+static void put_reflected(kiln_buffer *out, const kiln_reflected *item) {
+    kiln_put_number(out, item->kind);
+    kiln_put_text(out, item->name);
+    kiln_put_text(out, item->type);
+    kiln_put_number(out, item->set);
+    kiln_put_number(out, item->binding);
+    kiln_put_number(out, item->count);
+    kiln_put_number(out, item->offset);
+    kiln_put_number(out, item->size);
+}
+
+void kiln_put_declared(kiln_buffer *declared, uint32_t id, const kiln_reflected *item) {
+    kiln_put_u32(declared, id);
+    put_reflected(declared, item);
+}
+
+void kiln_reflection_of_survivors(kiln_span declared, kiln_span module, kiln_buffer *out) {
+    kiln_table survivors = {0};
+    kiln_cursor cursor = kiln_spirv_instructions(module);
+    for (kiln_spirv_instruction next; kiln_spirv_next(&cursor, &next) && next.opcode != SpvOpFunction;) {
+        bool is_constant = next.opcode >= SpvOpSpecConstantTrue && next.opcode <= SpvOpSpecConstant;
+        if ((next.opcode == SpvOpVariable || is_constant) && next.bytes.size >= 12)
+            kiln_table_insert(&survivors, (kiln_span){next.bytes.data + 8, 4}, NULL);
+    }
+    cursor = kiln_cursor_over(declared);
+    for (int i = 0; i < 3; i++)
+        kiln_put_number(out, kiln_take_number(&cursor));
+    while (cursor.left) {
+        kiln_span id = {kiln_take(&cursor, 4), 4};
+        kiln_reflected item = kiln_take_reflected(&cursor);
+        if (!cursor.failed && kiln_table_find(&survivors, id))
+            put_reflected(out, &item);
+    }
+    kiln_table_free(&survivors);
+}

@@ -1,0 +1,15 @@
+/* Names exist only before optimisation, and what survives is known only after. So reflection is first "declared":
+ * three numbers for the group size, then items, each after the id of its variable or constant. The optimiser keeps
+ * those ids, so the final module tells which items stay. */
+#ifndef KILN_SPIRV_REFLECTION_H
+#define KILN_SPIRV_REFLECTION_H
+
+#include "core/buffer.h"
+
+#include <kiln/shader.h>
+
+void kiln_put_declared(kiln_buffer *declared, uint32_t id, const kiln_reflected *item);
+/* Appends reflection as libraries store it. */
+void kiln_reflection_of_survivors(kiln_span declared, kiln_span module, kiln_buffer *out);
+
+#endif
