@@ -1,0 +1,94 @@
+"""Runs Kiln beside its baselines on the same cores. docs/performance.md gives the method."""
+import argparse
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import corpus
+import edits
+from timing import CORES, Command, Kiln, time_one_process_each, timed, verdict
+
+
+def cold(name: str, program: Path, project: Path, scratch: Path, target: float | None) -> float:
+    """Returns the baseline's time. Kiln runs on both sides of it, so that a drift in the machine hits both."""
+    kilns = [Kiln(program, project, scratch / f"cold{i}") for i in range(3)]
+    first, counts = kilns[0].build()
+    baseline = time_one_process_each(kilns[0].commands(), scratch)
+    seconds = statistics.median([first.seconds] + [kiln.build()[0].seconds for kiln in kilns[1:]])
+    verdict(name, f"{counts['permutations']} permutations, {counts['compiled']} compiled: {seconds:.2f} s against "
+            f"{baseline:.1f} s, {baseline / seconds:.1f}x", None if target is None else baseline / seconds >= target, f"{target}x")
+    return baseline
+
+
+def no_duplicates(program: Path, scratch: Path) -> None:
+    project = corpus.distinct(scratch / "project")
+    baseline = cold("cold, no duplicates", program, project, scratch, 3)
+    commands = Kiln(program, project, scratch).commands()
+    (project / "empty.comp").write_text("#version 450\nvoid main() {}\n")
+    empty = Command(("glslc", "--target-env=vulkan1.2", "-O", "empty.comp"), "", str(project))
+    start_up = time_one_process_each([empty] * 40, scratch) / 40
+    verdict("", f"glslc spends {1000 * CORES * (baseline / len(commands) - start_up):.0f} ms compiling each, "
+            f"and {1000 * CORES * start_up:.0f} ms starting", None)
+
+
+def given_project(program: Path, project: Path, scratch: Path) -> None:
+    edits.run(program, project, scratch, cold("cold", program, project, scratch, None))
+
+
+def shared_header(program: Path, scratch: Path) -> None:
+    given_project(program, corpus.flags(scratch / "project", 6, 3, corpus.flag_axes(5)), scratch)
+
+
+def nothing_changed(program: Path, scratch: Path) -> None:
+    shaders, each = 125, 800
+    project = corpus.wide(scratch / "project", shaders, 10, 10)
+    kiln = Kiln(program, project, scratch)
+    assert kiln.build()[1]["permutations"] == shaders * each
+    outputs = [(f"out/{shader}-{i}.spv", f"s{shader}.comp") for shader in range(shaders) for i in range(each)]
+    (project / "out").mkdir()
+    (project / "build.ninja").write_text("rule compile\n  command = touch $out\n  generator = 1\n" + "".join(
+        f"build {output}: compile {source} | common.glsl\n" for output, source in outputs))
+    for output, _ in outputs:
+        (project / output).touch()
+    assert "no work to do" in timed("ninja", "-C", project).output
+    time.sleep(2.5)  # Kiln reads a file again while its time is too recent to trust.
+    ours = statistics.median(kiln.build()[0].seconds for _ in range(9))
+    theirs = statistics.median(timed("ninja", "-C", project).seconds for _ in range(9))
+    verdict("nothing changed", f"{shaders * each} permutations: {1000 * ours:.1f} ms against ninja's {1000 * theirs:.0f} ms",
+            ours <= theirs, "no slower")
+
+
+def million(program: Path, scratch: Path) -> None:
+    small = Kiln(program, corpus.wide(scratch / "small", 25, 10, 10, 5), scratch / "a").build()
+    large = Kiln(program, corpus.wide(scratch / "large", 25, 10, 10, 10, 5), scratch / "b").build()
+    growth, limit = large[0].seconds / small[0].seconds, large[1]["permutations"] / small[1]["permutations"]
+    verdict("a million", f"{large[1]['permutations']} permutations, {large[1]['jobs']} jobs: {large[0].seconds:.2f} s, "
+            f"{growth:.1f}x the time of {small[1]['permutations']}; {large[0].peak_bytes / 1e6:.0f} MB",
+            growth <= limit and large[0].peak_bytes < 500e6, "linear, under 500 MB")
+
+
+def main() -> None:
+    cases = {case.__name__: case for case in (no_duplicates, shared_header, nothing_changed, million)}
+    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
+    parser.add_argument("project", nargs="?", type=Path, help="measure this project instead of the generated ones")
+    parser.add_argument("--case", action="append", choices=[*cases, "programs"], help="only this case")
+    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    program = arguments.build.resolve() / "kiln"
+    print(f"{CORES} cores; the baseline is one glslc process for each permutation", flush=True)
+    with tempfile.TemporaryDirectory(prefix="kiln-bench-") as scratch:
+        if arguments.project:
+            given_project(program, arguments.project.resolve(), Path(scratch))
+            return
+        for name, case in cases.items():
+            if name in (arguments.case or cases):
+                case(program, Path(scratch) / name)
+    if "programs" in (arguments.case or ["programs"]):
+        for other in sorted(arguments.build.glob("bench_*")):
+            subprocess.run([other], check=True)
+
+
+if __name__ == "__main__":
+    main()

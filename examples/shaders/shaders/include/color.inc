@@ -1,0 +1,3 @@
+#pragma once
+
+#define TONE_MAP(color) ((color) / ((color) + 1.0))
