@@ -1,5 +1,6 @@
 """Runs Kiln beside its baselines on the same cores. docs/performance.md gives the method."""
 import argparse
+import importlib
 import statistics
 import subprocess
 import tempfile
@@ -71,6 +72,8 @@ def million(program: Path, scratch: Path) -> None:
 
 def main() -> None:
     cases = {case.__name__: case for case in (no_duplicates, shared_header, nothing_changed, million)}
+    for module in sorted(Path(__file__).parent.glob("cases_*.py")):
+        cases.update({case.__name__: case for case in importlib.import_module(module.stem).CASES})
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument("project", nargs="?", type=Path, help="measure this project instead of the generated ones")
     parser.add_argument("--case", action="append", choices=[*cases, "programs"], help="only this case")

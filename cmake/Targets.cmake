@@ -46,3 +46,13 @@ function(kiln_add_unit_test name)
     add_test(NAME ${name} COMMAND test_${name})
     set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
 endfunction()
+
+# Adds each folder in `parent` that has a CMakeLists.txt.
+function(kiln_add_subfolders parent)
+    file(GLOB lists CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${parent}/*/CMakeLists.txt)
+    foreach(list ${lists})
+        cmake_path(GET list PARENT_PATH folder)
+        cmake_path(NORMAL_PATH folder)
+        add_subdirectory(${folder})
+    endforeach()
+endfunction()

@@ -1,6 +1,7 @@
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 pkg_check_modules(UV REQUIRED IMPORTED_TARGET GLOBAL libuv>=1.44)
 pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 
 kiln_add_part(core FOLDERS core)
 target_include_directories(kiln_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
@@ -8,18 +9,26 @@ target_include_directories(kiln_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 kiln_add_part(system FOLDERS system USES kiln::core PkgConfig::UV PkgConfig::CRYPTO Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(kiln_system PRIVATE _GNU_SOURCE)
 
-kiln_add_part(library FOLDERS runtime runtime/library USES kiln::core)
-target_compile_definitions(kiln_library PRIVATE _POSIX_C_SOURCE=200809L)
-
-kiln_add_part(content FOLDERS content/store USES kiln::system kiln::core)
-
+add_subdirectory(runtime)
+add_subdirectory(content)
 add_subdirectory(pipeline)
 
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(kiln ${cli_sources})
 target_link_libraries(kiln PRIVATE kiln::build kiln::protocol kiln::content kiln::system kiln::core PkgConfig::JANSSON)
 kiln_configure(kiln)
+# Each file of cli/ that defines a command adds it.
+set(declared "")
+set(listed "")
+foreach(source ${cli_sources})
+    file(STRINGS ${source} lines REGEX "^const kiln_command kiln_[a-z_]+_command")
+    if(lines MATCHES "kiln_[a-z_]+_command")
+        string(APPEND declared "extern const kiln_command ${CMAKE_MATCH_0};\n")
+        string(APPEND listed "&${CMAKE_MATCH_0}, ")
+    endif()
+endforeach()
+file(CONFIGURE OUTPUT commands.inc CONTENT "${declared}static const kiln_command *const commands[] = {${listed}};\n")
+target_include_directories(kiln PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/render/CMakeLists.txt)
     add_subdirectory(render)

@@ -16,12 +16,16 @@ typedef struct kiln_builder kiln_builder;
 
 typedef struct kiln_builder_desc {
     uint32_t struct_size;
-    const char *cache;       /* A folder. Default: KILN_CACHE, or `kiln` in the user's cache folder. */
-    uint64_t cache_limit;    /* In bytes. Default: KILN_CACHE_SIZE, or 5 GiB. */
-    uint32_t worker_count;   /* Default: one for each core. They start when there is work. */
-    uint32_t timeout_ms;     /* After which a compile counts as hung. Default: two minutes. */
-    const char *worker_path; /* Of kiln-compiler. Default: KILN_WORKER, or beside this program. */
-    kiln_reporter reporter;  /* For this call alone. */
+    const char *cache;        /* A folder. Default: KILN_CACHE, or `kiln` in the user's cache folder. */
+    uint64_t cache_limit;     /* In bytes. Default: KILN_CACHE_SIZE, or 5 GiB. */
+    uint32_t worker_count;    /* Default: one for each core. They start when there is work. */
+    uint32_t timeout_ms;      /* After which a compile counts as hung. Default: two minutes. */
+    const char *worker_path;  /* Of kiln-compiler. Default: KILN_WORKER, or beside this program. */
+    kiln_reporter reporter;   /* For this call alone. */
+    const char *shared_cache; /* A folder or a URL. Default: none. */
+    bool shared_cache_read_only;
+    const char *farm; /* As for `kiln build --farm`. Default: none. */
+    bool no_local;    /* Local workers do only what the farm fails to. */
 } kiln_builder_desc;
 
 kiln_result kiln_builder_create(const kiln_builder_desc *desc, kiln_builder **out);
@@ -64,6 +68,9 @@ typedef struct kiln_build_desc {
     int32_t priority;
     bool keep_going; /* Compile every shader, even after one has failed. */
     bool check;      /* Also compile every permutation the plain way, and fail on any difference. */
+    bool release;    /* Pack as small as can be, which takes longer. */
+    bool rebalance;  /* Let families move between chunks. */
+    bool locked;     /* Fail instead of changing the layout file. */
     kiln_reporter reporter;
     /* Called about ten times a second while compiling. Return false to cancel. */
     bool (*progress)(void *user, const kiln_progress *progress);
@@ -87,6 +94,9 @@ typedef struct kiln_build_stats {
     uint64_t warnings;          /* Distinct ones. */
     uint64_t checked;           /* Permutations that `check` compared. */
     uint64_t library_bytes;
+    uint64_t chunks, chunks_packed; /* The others were unchanged. */
+    uint64_t shared_hits, shared_misses;
+    uint64_t shared_errors; /* Misses because the shared cache was slow, dead or damaged. */
 } kiln_build_stats;
 
 /* Blocks until the library is written. After a failure or a cancel the old library is as it was. `stats`, which may be

@@ -56,6 +56,8 @@ typedef struct kiln_axis_info {
     const char *const *values; /* The first is the default. */
     uint32_t value_count;
     bool is_flag;
+    /* If the axis is a specialisation constant instead of a macro, its id plus one. Otherwise 0. */
+    uint32_t specialization_id1;
 } kiln_axis_info;
 
 /* One name for one target. Later versions may add fields at the end. */

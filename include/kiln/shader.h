@@ -10,6 +10,12 @@ extern "C" {
 
 typedef enum kiln_code_format {
     KILN_CODE_SPIRV = 0,
+    KILN_CODE_DXIL = 1,
+    KILN_CODE_DXBC = 2,
+    KILN_CODE_MSL = 3, /* This and the next two are source text. */
+    KILN_CODE_GLSL_ES = 4,
+    KILN_CODE_HLSL = 5,
+    KILN_CODE_OTHER = 6, /* Whatever a project's own command wrote. */
 } kiln_code_format;
 
 typedef enum kiln_environment_id {
@@ -51,6 +57,12 @@ typedef struct kiln_reflected {
     uint32_t size;    /* Of a block or member, in bytes, less a last array that is sized at run time. */
 } kiln_reflected;
 
+/* A value for a specialisation constant, to be given when a pipeline is created. */
+typedef struct kiln_specialization {
+    uint32_t id;
+    uint32_t value; /* The bits of a bool, an int or a float. */
+} kiln_specialization;
+
 /* Only Kiln makes these, so later versions may add fields at the end. */
 typedef struct kiln_shader {
     const void *code; /* Aligned to 4 bytes. */
@@ -70,6 +82,7 @@ typedef struct kiln_shader {
 void kiln_shader_release(const kiln_shader *shader);
 
 /* As project files and `kiln get --json` write them. Never null. */
+const char *kiln_code_format_name(kiln_code_format format);
 const char *kiln_environment_name(kiln_environment_id environment);
 const char *kiln_reflected_kind_name(kiln_reflected_kind kind);
 

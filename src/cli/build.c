@@ -1,3 +1,4 @@
+#include "cli/farm_options.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/project_options.h"
@@ -39,6 +40,14 @@ static void print_summary(const kiln_build_stats *stats, const char *library, do
     if (stats->optimized || stats->optimizer_skipped)
         print_row(stats->optimized, "optimiser run", "saved by equal unoptimised modules", stats->optimizer_skipped);
     print_row(stats->shaders, "shader", "saved by equal results", less(stats->jobs, stats->shaders));
+    if (stats->shader_maps)
+        print_row(stats->shader_maps, "shader map", "", 0);
+    if (stats->remote)
+        printf("%10llu compiled on the farm\n", (unsigned long long)stats->remote);
+    if (stats->shared_hits || stats->shared_misses)
+        printf("%10llu found in the shared cache, and %llu missed (%llu through faults)\n",
+               (unsigned long long)stats->shared_hits, (unsigned long long)stats->shared_misses,
+               (unsigned long long)stats->shared_errors);
     if (stats->checked)
         printf("%10llu checked against a plain compile, with no difference\n", (unsigned long long)stats->checked);
     printf("Built %s (%s) in %.2f s\n", library, size, seconds);
@@ -63,6 +72,11 @@ static void add_json(json_t *object, const kiln_build_stats *stats, const char *
         {"warnings", stats->warnings},
         {"checked", stats->checked},
         {"library_bytes", stats->library_bytes},
+        {"chunks", stats->chunks},
+        {"chunks_packed", stats->chunks_packed},
+        {"shared_hits", stats->shared_hits},
+        {"shared_misses", stats->shared_misses},
+        {"shared_errors", stats->shared_errors},
     };
     for (size_t i = 0; i < KILN_COUNT(counts); i++)
         kiln_json_set_number(object, counts[i].key, counts[i].count);
@@ -81,10 +95,14 @@ static kiln_exit run(kiln_arguments *arguments) {
                             .depfile_target = kiln_option_value(arguments, "--depfile-target"),
                             .keep_going = kiln_option_value(arguments, "--keep-going"),
                             .check = kiln_option_value(arguments, "--check"),
+                            .release = kiln_option_value(arguments, "--release"),
+                            .rebalance = kiln_option_value(arguments, "--rebalance"),
+                            .locked = kiln_option_value(arguments, "--locked"),
                             .progress = kiln_progress_show,
                             .user = &view};
     uint32_t timeout_s = 0;
     if (!kiln_read_selection_options(arguments, &desc) || !kiln_read_cache_options(arguments, &builder_desc) ||
+        !kiln_read_farm_options(arguments, &builder_desc) ||
         !kiln_option_number(arguments, "--jobs", MOST_WORKERS, &builder_desc.worker_count) ||
         !kiln_option_number(arguments, "--timeout", LONGEST_TIMEOUT_S, &timeout_s))
         return KILN_EXIT_USAGE;
@@ -127,6 +145,9 @@ static const kiln_option options[] = {
     {"--jobs", "-j", "N", "Worker processes (default: one for each core)"},
     {"--keep-going", "-k", NULL, "Compile every shader, even after one has failed"},
     {"--check", NULL, NULL, "Also compile every permutation the plain way, and fail on any difference"},
+    {"--release", NULL, NULL, "Pack as small as can be, which takes longer"},
+    {"--rebalance", NULL, NULL, "Let families move between chunks, to even them out"},
+    {"--locked", NULL, NULL, "Fail instead of changing the layout file"},
     {"--timeout", NULL, "SECONDS", "After which a compile counts as hung (default: 120)"},
     {"--depfile", NULL, "FILE", "Write what the library depends on, for make or ninja"},
     {"--depfile-target", NULL, "FILE", "The target that it names (default: LIB)"},
@@ -141,6 +162,6 @@ const kiln_command kiln_build_command = {
     .examples = "  kiln build                               the kiln.yaml in this folder\n"
                 "  kiln build game -o out/shaders -j 8\n"
                 "  kiln build --only 'post/*' --set fp16=false\n",
-    .options = {options, kiln_selection_options, kiln_cache_options, kiln_json_option},
+    .options = {options, kiln_selection_options, kiln_cache_options, kiln_farm_options, kiln_json_option},
     .run = run,
 };

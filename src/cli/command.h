@@ -31,7 +31,7 @@ typedef struct kiln_arguments {
 } kiln_arguments;
 
 enum {
-    KILN_OPTION_TABLES = 4
+    KILN_OPTION_TABLES = 6
 };
 
 typedef struct kiln_command {
@@ -61,8 +61,5 @@ bool kiln_option_size(const kiln_arguments *arguments, const char *name, uint64_
 
 /* Splits NAME=VALUE words. Null after a usage error. */
 kiln_axis_value *kiln_split_pairs(kiln_arguments *arguments, const char *const *words, size_t count);
-
-extern const kiln_command kiln_init_command, kiln_build_command, kiln_explain_command, kiln_ls_command,
-    kiln_get_command, kiln_verify_command, kiln_cache_command;
 
 #endif

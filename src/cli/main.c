@@ -3,10 +3,7 @@
 #include "core/text.h"
 #include "system/host.h"
 
-static const kiln_command *const commands[] = {
-    &kiln_init_command, &kiln_build_command,  &kiln_explain_command, &kiln_ls_command,
-    &kiln_get_command,  &kiln_verify_command, &kiln_cache_command,
-};
+#include "commands.inc"
 
 static void print_help(FILE *to) {
     fputs("Kiln builds shader permutations into a library that a game loads.\n\nusage: kiln COMMAND ...\n\ncommands:\n",

@@ -23,3 +23,5 @@ elseif(NOT KILN_SANITIZE)
 endif()
 target_link_libraries(kiln-compiler PRIVATE kiln::protocol kiln::system kiln::core kiln_shaderc ${SPIRV_CROSS_LDFLAGS})
 add_dependencies(kiln_build kiln-compiler)
+
+kiln_add_subfolders(.)

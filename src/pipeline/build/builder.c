@@ -13,10 +13,11 @@ static kiln_result start(kiln_builder *builder, const kiln_builder_desc *desc) {
         result = kiln_tool_find(desc->worker_path, builder->store, &desc->reporter, &builder->tool);
     if (result)
         return result;
+    builder->toolbox = kiln_toolbox_create(builder->store, &builder->tool);
     builder->scheduler = kiln_scheduler_create(builder->store, &builder->tool.identity);
     builder->worker_count =
         KILN_MIN(desc->worker_count ? desc->worker_count : kiln_core_count(), (uint32_t)MOST_WORKERS);
-    builder->workers = kiln_local_workers_start(builder->scheduler, &builder->tool, builder->worker_count,
+    builder->workers = kiln_local_workers_start(builder->scheduler, builder->toolbox, builder->worker_count,
                                                 desc->timeout_ms ? desc->timeout_ms : DEFAULT_TIMEOUT_MS);
     if (!builder->workers)
         return KILN_FAIL(&desc->reporter, KILN_ERROR_IO, "builder.threads", KILN_NOWHERE, "cannot start a thread");
@@ -45,6 +46,7 @@ void kiln_builder_destroy(kiln_builder *builder) {
         kiln_scheduler_stop(builder->scheduler);
     kiln_local_workers_join(builder->workers);
     kiln_scheduler_destroy(builder->scheduler);
+    kiln_toolbox_destroy(builder->toolbox);
     kiln_tool_free(&builder->tool);
     kiln_store_close(builder->store);
     free(builder);

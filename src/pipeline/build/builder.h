@@ -7,6 +7,7 @@
 struct kiln_builder {
     kiln_store *store;
     kiln_tool tool;
+    kiln_toolbox *toolbox;
     kiln_scheduler *scheduler;
     kiln_local_workers *workers;
     uint32_t worker_count;

@@ -1,7 +1,6 @@
 #include "pipeline/build/run.h"
 
 #include "pipeline/source/defines.h"
-#include "runtime/library/library.h"
 #include "runtime/library/query.h"
 
 enum {
@@ -18,7 +17,8 @@ typedef struct trial {
 
 typedef struct checker {
     kiln_run *run;
-    kiln_library *library;
+    const kiln_library *library;
+    kiln_code_transform transform;
     const kiln_planned_shader *shader;
     trial *window; /* A ring, so that memory does not grow with the permutations. */
     uint64_t window_size, started, differences;
@@ -34,8 +34,14 @@ static bool library_gives(const checker *c, const trial *t, kiln_span code) {
     kiln_shader_query query = {
         .name = entry->name, .target = entry->target, .values = values, .value_count = entry->axis_count};
     const kiln_shader *shader;
-    bool same = kiln_library_fetch(c->library, &query, &shader) == KILN_OK &&
-                kiln_span_equal(code, (kiln_span){shader->code, shader->code_size});
+    if (kiln_library_fetch(c->library, &query, &shader))
+        return false;
+    kiln_buffer stored = {0};
+    if (c->transform)
+        c->transform(shader->format, code, &stored);
+    bool same =
+        kiln_span_equal(c->transform ? kiln_buffer_span(&stored) : code, (kiln_span){shader->code, shader->code_size});
+    kiln_buffer_free(&stored);
     kiln_shader_release(shader);
     return same;
 }
@@ -44,7 +50,8 @@ static const char *find_difference(const checker *c, const trial *t) {
     const kiln_product *plain = kiln_job_product(t->plain), *built = kiln_job_product(c->run->jobs[t->planned_job]);
     if (!plain->code)
         return "fails";
-    if (!library_gives(c, t, kiln_blob_span(plain->code)))
+    if (!kiln_digest_equal(&plain->code->digest, &built->code->digest) ||
+        !library_gives(c, t, kiln_blob_span(plain->code)))
         return "gives other code";
     if (!kiln_span_equal(kiln_blob_span(plain->reflection), kiln_blob_span(built->reflection)))
         return "gives other reflection";
@@ -91,15 +98,12 @@ static bool start_trial(void *user, const uint32_t *chosen, uint32_t planned_job
     return true;
 }
 
-kiln_result kiln_run_check(kiln_run *run, const kiln_packed *packed) {
+kiln_result kiln_run_check(kiln_run *run, const kiln_library *library, kiln_code_transform transform) {
     checker c = {.run = run,
+                 .library = library,
+                 .transform = transform,
                  .window_size = (uint64_t)JOBS_PER_WORKER * run->builder->worker_count,
                  .meter = kiln_progress_begin(true, run->stats.permutations)};
-    kiln_result result =
-        kiln_library_open_bytes(&(kiln_library_desc){.path = run->output, .reporter = run->desc.reporter},
-                                kiln_buffer_span(&packed->manifest), kiln_buffer_span(&packed->chunk), &c.library);
-    if (result)
-        return result;
     c.window = KILN_NEW(trial, c.window_size);
     for (size_t i = 0; i < run->plan.shaders.count && !c.cancelled; i++) {
         c.shader = run->plan.shaders.items[i];
@@ -110,7 +114,6 @@ kiln_result kiln_run_check(kiln_run *run, const kiln_packed *packed) {
     for (size_t i = 0; i < c.window_size; i++)
         kiln_job_release(c.window[i].plain);
     free(c.window);
-    kiln_library_close(c.library);
     run->stats.failed += c.differences;
     if (c.cancelled || !kiln_progress_update(&c.meter, run, run->stats.checked, 1))
         return KILN_ERROR_CANCELLED;

@@ -33,20 +33,11 @@ static kiln_result check_selection(const kiln_project *project, const kiln_build
     return KILN_OK;
 }
 
-/* "2023" accepts 2023.2.1, and "2023.2" does not accept 2023.20. */
-static bool check_pin(const kiln_project_target *target, const char *version, const kiln_reporter *reporter) {
-    const kiln_node *pin = target->layer->compiler_version;
-    if (!pin || (kiln_starts_with(version, pin->text) && !kiln_is_digit(version[strlen(pin->text)])))
-        return true;
-    return kiln_node_fail(pin, reporter, "compiler.version",
-                          "target '%s' is pinned to shaderc %s, and this Kiln has %s", target->name, pin->text,
-                          version);
-}
-
 static kiln_result add_shader(kiln_plan *plan, const kiln_project_shader *from, const kiln_project_target *target,
                               kiln_table *known_jobs, const kiln_reporter *reporter) {
     kiln_planned_shader *shader = KILN_ARENA_NEW(&plan->arena, kiln_planned_shader, 1);
     KILN_PUSH(plan->shaders, shader);
+    KILN_PUSH(plan->names, (kiln_planned_name){.name = from->name, .family = from->name, .shader = shader});
     kiln_space *space = &shader->space;
     if (!kiln_space_create(&plan->project, from, target, reporter, space))
         return KILN_ERROR_INPUT;
@@ -67,9 +58,12 @@ static void warn_if_contradictory(const kiln_space *space, const kiln_reporter *
                     "the rules of '%s' leave no permutation for target '%s'", space->entry.name, space->entry.target);
 }
 
-kiln_result kiln_plan_create(const kiln_project_place *place, const kiln_build_desc *desc, const char *compiler_version,
+kiln_result kiln_plan_create(const kiln_project_place *place, const kiln_build_desc *desc, kiln_toolbox *toolbox,
                              kiln_inputs *inputs, const kiln_reporter *reporter, kiln_plan *plan) {
-    *plan = (kiln_plan){.sources = kiln_sources_create(&(kiln_sources_desc){.root = place->root, .inputs = inputs})};
+    *plan = (kiln_plan){.place = place,
+                        .toolbox = toolbox,
+                        .inputs = inputs,
+                        .sources = kiln_sources_create(&(kiln_sources_desc){.root = place->root, .inputs = inputs})};
     const kiln_project *project = &plan->project;
     kiln_result result =
         kiln_project_load(place, desc->settings, desc->setting_count, inputs, reporter, &plan->project);
@@ -81,10 +75,6 @@ kiln_result kiln_plan_create(const kiln_project_place *place, const kiln_build_d
         if (!is_among(target->name, desc->targets, desc->target_count, kiln_text_equal))
             continue;
         size_t faults = 0;
-        if (!check_pin(target, compiler_version, reporter)) {
-            result = KILN_ERROR_VERSION;
-            break;
-        }
         for (size_t s = 0; s < project->shaders.count && faults < MOST_FAULTY_SHADERS; s++) {
             if (!is_among(project->shaders.items[s].name, desc->only, desc->only_count, kiln_glob_match))
                 continue;
@@ -111,6 +101,7 @@ void kiln_plan_free(kiln_plan *plan) {
         free(shader->jobs.items);
         kiln_space_free(&shader->space);
     }
+    free(plan->names.items);
     free(plan->jobs.items);
     free(plan->shaders.items);
     kiln_sources_destroy(plan->sources);

@@ -2,6 +2,7 @@
 #ifndef KILN_BUILD_PLAN_H
 #define KILN_BUILD_PLAN_H
 
+#include "pipeline/compiler/toolbox.h"
 #include "pipeline/diagram/diagram.h"
 #include "pipeline/project/settings.h"
 #include "pipeline/scheduler/scheduler.h"
@@ -19,6 +20,7 @@ typedef struct kiln_recipe {
 typedef struct kiln_planned_job {
     const kiln_recipe *recipe;
     kiln_blob *defines;
+    bool is_base; /* Many families share it, so it belongs in the base chunk. */
 } kiln_planned_job;
 
 /* One shader for one target. */
@@ -30,7 +32,21 @@ typedef struct kiln_planned_shader {
     KILN_ARRAY(uint32_t) jobs; /* Those numbers, each once. */
 } kiln_planned_shader;
 
+/* A name that the library answers to, for one target. A material's instances are many names for one shader. */
+typedef struct kiln_planned_name {
+    const char *name;
+    const char *family; /* A root material, or a plain shader's own name. */
+    const kiln_planned_shader *shader;
+    kiln_span data; /* A material's parameters and render state. Empty for a plain shader. */
+    const kiln_specialization *specializations; /* Beside those that come from axes. */
+    uint32_t specialization_count;
+} kiln_planned_name;
+
 typedef struct kiln_plan {
+    const kiln_project_place *place;
+    kiln_toolbox *toolbox;
+    kiln_inputs *inputs;
+    KILN_ARRAY(kiln_planned_name) names;
     kiln_project project;
     kiln_sources *sources;
     KILN_ARRAY(kiln_planned_shader *) shaders;
@@ -41,11 +57,17 @@ typedef struct kiln_plan {
 
 /* Reads the settings, targets and `only` of `desc`. Every file that it reads or misses goes into `inputs`, and files
  * in diagnostics are relative to the project. Release the plan even after a failure. */
-kiln_result kiln_plan_create(const kiln_project_place *place, const kiln_build_desc *desc, const char *compiler_version,
+kiln_result kiln_plan_create(const kiln_project_place *place, const kiln_build_desc *desc, kiln_toolbox *toolbox,
                              kiln_inputs *inputs, const kiln_reporter *reporter, kiln_plan *plan);
 void kiln_plan_free(kiln_plan *plan);
 
 kiln_job_spec kiln_planned_job_spec(const kiln_planned_job *job);
+
+/* prepare.c */
+
+/* From `recipe->settings`, finds the compiler and the sources, and fills `options` and `unit`. With null data for
+ * `text`, the source is read from the disk. */
+bool kiln_recipe_prepare(kiln_plan *plan, kiln_recipe *recipe, kiln_span text, const kiln_reporter *reporter);
 
 /* recipe.c */
 

@@ -70,7 +70,7 @@ static void weigh(planner *p, kiln_recipe *recipe, const uint32_t *chosen) {
         }
     }
     kiln_relevance relevance = {.matters = KILN_NEW(bool, defines.count)};
-    kiln_defines_weigh(recipe->unit, recipe->settings.options.language, defines.items, defines.count, &relevance);
+    kiln_defines_weigh(recipe->unit, &recipe->settings.options, defines.items, defines.count, &relevance);
     recipe->route = relevance.tokens_mislead ? KILN_ROUTE_NO_TOKENS : KILN_ROUTE_ALL_SAVINGS;
     recipe->matters = KILN_ARENA_NEW(&p->plan->arena, bool, fixed + space->entry.axis_count);
     for (size_t i = 0; i < owners.count; i++)
@@ -93,13 +93,8 @@ static bool find_recipe(void *user, const uint32_t *chosen, uint32_t *leaf) {
     if (!kiln_settings_resolve(&p->shader->space, chosen, (const bool *)p->key.data, &p->plan->arena, p->reporter,
                                settings))
         return false;
-    kiln_unit_desc unit = {.source = settings->source,
-                           .include_folders = settings->include_folders,
-                           .include_folder_count = settings->include_folder_count,
-                           .preamble = settings->preamble};
-    if (kiln_sources_unit(p->plan->sources, &unit, settings->source_where, p->reporter, &recipe->unit))
+    if (!kiln_recipe_prepare(p->plan, recipe, (kiln_span){0}, p->reporter))
         return false;
-    recipe->options = kiln_options_encode(&settings->options);
     weigh(p, recipe, chosen);
     kiln_table_insert(&p->shader->recipes, kiln_buffer_span(&p->key), NULL)->pointer = recipe;
     return true;
@@ -110,7 +105,7 @@ static bool find_job(void *user, const uint32_t *chosen, uint32_t *leaf) {
     const kiln_recipe *recipe = kiln_recipe_of(p->shader, chosen);
     size_t count;
     kiln_define *defines = kiln_recipe_defines(recipe, &p->shader->space, chosen, false, &count);
-    kiln_planned_job job = {recipe, kiln_defines_encode(defines, count)};
+    kiln_planned_job job = {recipe, kiln_defines_encode(defines, count), false};
     free(defines);
 
     kiln_buffer_truncate(&p->key, 0);

@@ -52,7 +52,7 @@ kiln_result kiln_run_begin(kiln_run *run, kiln_builder *builder, const kiln_buil
 
 kiln_result kiln_run_plan(kiln_run *run) {
     kiln_result result =
-        kiln_plan_create(&run->place, &run->desc, run->builder->tool.version, &run->inputs, &run->reporter, &run->plan);
+        kiln_plan_create(&run->place, &run->desc, run->builder->toolbox, &run->inputs, &run->reporter, &run->plan);
     run->stats.permutations = run->plan.permutation_count;
     run->stats.jobs = run->plan.jobs.count;
     return result;

@@ -4,7 +4,6 @@
 
 #include "pipeline/build/builder.h"
 #include "pipeline/build/plan.h"
-#include "pipeline/pack/pack.h"
 
 typedef struct kiln_run {
     kiln_builder *builder;
@@ -41,7 +40,12 @@ kiln_result kiln_run_compile(kiln_run *run);
 void kiln_run_report(kiln_run *run);
 
 /* check.c: compiles every permutation the plain way and compares it with what the library gives. */
-kiln_result kiln_run_check(kiln_run *run, const kiln_packed *packed);
+typedef void (*kiln_code_transform)(kiln_code_format format, kiln_span code, kiln_buffer *as_stored);
+/* `transform` is what packing does to code, or null for nothing. */
+kiln_result kiln_run_check(kiln_run *run, const kiln_library *library, kiln_code_transform transform);
+
+/* library.c: packs, checks if asked to, commits, and adds the library's files to `outputs`. */
+kiln_result kiln_run_write_library(kiln_run *run);
 
 /* depfile.c */
 kiln_result kiln_run_write_depfile(kiln_run *run);

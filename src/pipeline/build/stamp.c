@@ -32,6 +32,7 @@ static kiln_digest stamp_key(kiln_run *run) {
     kiln_key_add_digest(&key, "settings", &settings);
     kiln_key_add_digest(&key, "compiler", &run->builder->tool.identity);
     kiln_key_add_text(&key, "output", kiln_path_absolute(&run->arena, run->output));
+    kiln_key_add_text(&key, "level", run->desc.release ? "release" : "default");
     for (size_t i = 0; i < run->desc.target_count; i++)
         kiln_key_add_text(&key, "target", run->desc.targets[i]);
     for (size_t i = 0; i < run->desc.only_count; i++)
@@ -51,6 +52,8 @@ static void put_stamp(kiln_run *run, const kiln_build_stats *stats, kiln_span lo
     kiln_put_number(&record, stats->jobs);
     kiln_put_number(&record, stats->shaders);
     kiln_put_number(&record, stats->library_bytes);
+    kiln_put_number(&record, stats->chunks);
+    kiln_put_number(&record, stats->shader_maps);
     kiln_put_span(&record, log);
     kiln_put_inputs(&record, &run->inputs);
     kiln_put_inputs(&record, &run->outputs);
@@ -69,6 +72,8 @@ bool kiln_stamp_restore(kiln_run *run) {
     stats.cached = stats.jobs = kiln_take_number(&cursor);
     stats.shaders = kiln_take_number(&cursor);
     stats.library_bytes = kiln_take_number(&cursor);
+    stats.chunks = kiln_take_number(&cursor);
+    stats.shader_maps = kiln_take_number(&cursor);
     kiln_span log = kiln_take_span(&cursor);
     kiln_take_inputs(&cursor, &run->inputs);
     kiln_take_inputs(&cursor, &run->outputs);

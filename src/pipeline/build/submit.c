@@ -44,7 +44,7 @@ static kiln_result read_defines(const kiln_job_desc *desc, kiln_define *defines,
 static kiln_job *submit(kiln_builder *builder, const kiln_unit *unit, const kiln_options *options, kiln_define *defines,
                         size_t define_count, int32_t priority) {
     kiln_relevance relevance = {.matters = KILN_NEW(bool, define_count)};
-    kiln_defines_weigh(unit, options->language, defines, define_count, &relevance);
+    kiln_defines_weigh(unit, options, defines, define_count, &relevance);
     size_t kept = 0;
     for (size_t i = 0; i < define_count; i++)
         if (relevance.matters[i])

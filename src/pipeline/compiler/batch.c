@@ -61,6 +61,8 @@ void kiln_batch_add_outcome(kiln_buffer *batch, const kiln_outcome *outcome) {
     kiln_put_span(batch, outcome->log);
     kiln_put_span(batch, outcome->code);
     kiln_put_span(batch, outcome->reflection);
+    kiln_put_span(batch, outcome->debug);
+    kiln_put_number(batch, outcome->compile_ns);
     kiln_put_digest(batch, &outcome->tokens);
     kiln_put_digest(batch, &outcome->exact);
     kiln_put_number(batch, outcome->token_bytes);
@@ -73,6 +75,8 @@ bool kiln_outcome_read(kiln_span body, kiln_outcome *outcome) {
     outcome->log = kiln_take_span(&cursor);
     outcome->code = kiln_take_span(&cursor);
     outcome->reflection = kiln_take_span(&cursor);
+    outcome->debug = kiln_take_span(&cursor);
+    outcome->compile_ns = kiln_take_number(&cursor);
     outcome->tokens = kiln_take_digest(&cursor);
     outcome->exact = kiln_take_digest(&cursor);
     outcome->token_bytes = kiln_take_number(&cursor);

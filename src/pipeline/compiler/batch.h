@@ -15,8 +15,9 @@ enum {
 };
 
 typedef enum kiln_frame_kind {
-    KILN_FRAME_BLOB = 'B',   /* A digest, then the bytes. */
-    KILN_FRAME_FORGET = 'F', /* Drop all blobs. */
+    KILN_FRAME_BLOB = 'B',     /* A digest, then the bytes. */
+    KILN_FRAME_FORGET = 'F',   /* Drop all blobs. */
+    KILN_FRAME_COMPILER = 'C', /* Where an external compiler is. It must never be taken from another machine. */
     KILN_FRAME_TASK = 'T',
     KILN_FRAME_OUTCOME = 'O',
 } kiln_frame_kind;
@@ -48,9 +49,11 @@ typedef struct kiln_outcome {
     bool succeeded;       /* For PREPROCESS: the keys can be trusted. */
     kiln_span log;        /* See core/log.h. */
     kiln_span code;       /* For FRONT_END, the module. */
-    kiln_span reflection; /* See spirv/reflection.h. */
-    kiln_digest tokens;   /* PREPROCESS: what the compiler will parse. */
-    kiln_digest exact;    /* PREPROCESS: that with its positions and the files that it came from. */
+    kiln_span reflection; /* For FRONT_END, as declared: see spirv/reflection.h. */
+    kiln_span debug;
+    uint64_t compile_ns;
+    kiln_digest tokens; /* PREPROCESS: what the compiler will parse. */
+    kiln_digest exact;  /* PREPROCESS: that with its positions and the files that it came from. */
     uint64_t token_bytes;
 } kiln_outcome;
 

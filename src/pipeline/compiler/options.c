@@ -157,6 +157,10 @@ kiln_result kiln_options_complete(kiln_options *options, const char *source_name
     return KILN_OK;
 }
 
+const char *kiln_options_output_entry(const kiln_options *options) {
+    return options->entry;
+}
+
 bool kiln_options_can_split(const kiln_options *options) {
     /* HLSL's legalisation shares one run with the optimiser, and running them apart sometimes differs. */
     return options->language == KILN_LANGUAGE_GLSL && options->optimization != KILN_OPTIMIZE_NONE;
@@ -176,6 +180,7 @@ kiln_blob *kiln_options_encode(const kiln_options *options) {
     for (int i = 0; i < KILN_SHIFT_COUNT; i++)
         kiln_put_number(buffer, options->shifts[i]);
     kiln_put_number(buffer, options->switches);
+    kiln_put_number(buffer, options->format);
     kiln_blob *blob = kiln_blob_create(kiln_buffer_span(buffer));
     kiln_buffer_free(buffer);
     return blob;
@@ -195,6 +200,7 @@ kiln_options kiln_take_options(kiln_cursor *cursor) {
     for (int i = 0; i < KILN_SHIFT_COUNT; i++)
         options.shifts[i] = (uint32_t)kiln_take_number(cursor);
     options.switches = (uint32_t)kiln_take_number(cursor);
+    options.format = (kiln_code_format)kiln_take_below(cursor, KILN_CODE_FORMAT_COUNT);
     return options;
 }
 

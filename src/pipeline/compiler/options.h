@@ -39,6 +39,7 @@ typedef struct kiln_options {
     bool debug, reflect;
     uint32_t shifts[KILN_SHIFT_COUNT];
     uint32_t switches;
+    kiln_code_format format;
 } kiln_options;
 
 /* Applies one of `args`. */
@@ -47,6 +48,8 @@ kiln_result kiln_options_add_argument(kiln_options *options, const char *argumen
 /* Fills what is still zero from the source's name, the profile and the defaults, and checks the whole. */
 kiln_result kiln_options_complete(kiln_options *options, const char *source_name, kiln_location where,
                                   const kiln_reporter *reporter);
+/* What the entry point is called in the output. */
+const char *kiln_options_output_entry(const kiln_options *options);
 /* Whether the optimiser run alone on the front end's module gives exactly what one whole compile gives. */
 bool kiln_options_can_split(const kiln_options *options);
 

@@ -27,7 +27,7 @@ static uint32_t store_leaf(void *user, uint32_t number) {
         kiln_put_number(&p->scratch, store_blob(p, leaf->code));
         p->shader_count += p->blobs.count > blobs_before;
         kiln_put_number(&p->scratch, leaf->reflection ? store_blob(p, leaf->reflection) + 1 : 0);
-        kiln_put_number(&p->scratch, KILN_CODE_SPIRV);
+        kiln_put_number(&p->scratch, leaf->format);
         kiln_put_number(&p->scratch, leaf->stage);
         kiln_put_number(&p->scratch, leaf->environment);
         kiln_put_text(&p->scratch, leaf->entry);

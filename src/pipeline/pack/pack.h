@@ -9,6 +9,9 @@
 typedef struct kiln_pack_leaf {
     const kiln_blob *code;
     const kiln_blob *reflection; /* May be null. */
+    const kiln_blob *debug;      /* Kept apart from what ships. May be null. */
+    bool is_base;                /* Shared by many families. */
+    kiln_code_format format;
     kiln_stage stage;
     kiln_environment_id environment;
     const char *entry;

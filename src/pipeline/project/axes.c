@@ -110,8 +110,8 @@ static bool add_axis(gatherer *g, const kiln_node *name, const kiln_node *list) 
 static void publish(kiln_space *space, const draft *d, kiln_axis_info *info, kiln_axis *axis) {
     const char **texts = KILN_ARENA_NEW(&space->arena, const char *, d->values.count);
     double *numbers = KILN_ARENA_NEW(&space->arena, double, d->values.count);
-    *info =
-        (kiln_axis_info){d->name->text, texts, (uint32_t)d->values.count, d->list && d->list->kind == KILN_NODE_TEXT};
+    *info = (kiln_axis_info){d->name->text, texts, (uint32_t)d->values.count,
+                             d->list && d->list->kind == KILN_NODE_TEXT, 0};
     *axis = (kiln_axis){d->name->where, d->undefined_value, numbers, {INFINITY, -INFINITY, false}, false};
     for (size_t i = 0; i < d->values.count; i++) {
         texts[i] = kiln_arena_text(&space->arena, d->values.entries[i].key.data);

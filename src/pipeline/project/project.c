@@ -132,11 +132,12 @@ static bool read_sections(loader *l, const kiln_node *root, const kiln_scope *ou
         DEFAULTS,
         SHADERS,
         IMPORT,
+        CHUNKS,
         SCHEMA,
         COUNT
     };
     static const char *const names[COUNT] = {"include", "settings", "targets", "defaults",
-                                             "shaders", "import",   "$schema"};
+                                             "shaders", "import",   "chunks",  "$schema"};
     const kiln_reporter *reporter = l->reader.reporter;
     const kiln_node *sections[COUNT] = {0};
     if (!kiln_node_expect(root, KILN_NODE_MAP, "a project", reporter))
@@ -154,6 +155,8 @@ static bool read_sections(loader *l, const kiln_node *root, const kiln_scope *ou
     const char *folder = kiln_path_folder(l->reader.arena, root->where.file);
     kiln_scope *scope = KILN_ARENA_NEW(l->reader.arena, kiln_scope, 1);
     scope->outer = outer;
+    if (!outer)
+        l->project->chunks = sections[CHUNKS];
     if (sections[INCLUDE]) {
         kiln_layer *layer = kiln_layer_create(&l->reader, sections[INCLUDE], folder);
         scope->include = layer;

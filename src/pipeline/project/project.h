@@ -43,7 +43,8 @@ typedef struct kiln_project {
     kiln_arena arena;
     KILN_ARRAY(kiln_project_shader) shaders;
     KILN_ARRAY(kiln_project_target) targets;
-    kiln_table settings; /* Name -> text. */
+    kiln_table settings;     /* Name -> text. */
+    const kiln_node *chunks; /* Of the outermost file, for packing to read. May be null. */
     kiln_layer_reader layers;
 } kiln_project;
 

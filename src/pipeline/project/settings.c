@@ -152,6 +152,8 @@ static bool apply_field(const resolver *r, const kiln_layer *layer, kiln_field f
 }
 
 static bool apply_layer(const resolver *r, const kiln_layer *layer) {
+    if (layer->compiler_version)
+        r->settings->compiler_version = layer->compiler_version;
     for (kiln_field field = 0; field < KILN_FIELD_COUNT; field++)
         if (layer->fields[field].node && !apply_field(r, layer, field))
             return false;

@@ -15,6 +15,7 @@ typedef struct kiln_settings {
     kiln_define *defines;
     size_t define_count;
     kiln_options options;
+    const kiln_node *compiler_version; /* May be null. */
 } kiln_settings;
 
 /* Sets `substituted` for each axis whose value can appear in a setting. */

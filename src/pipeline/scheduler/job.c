@@ -132,7 +132,8 @@ kiln_result kiln_job_finish(kiln_job *job, const kiln_reporter *reporter, const 
     kiln_options options = kiln_take_options(&cursor);
     kiln_shader model = {.code = product->code->data,
                          .code_size = product->code->size,
-                         .entry = options.entry,
+                         .entry = kiln_options_output_entry(&options),
+                         .format = options.format,
                          .stage = options.stage,
                          .environment = options.environment};
     kiln_result result = kiln_shader_create(&(kiln_allocator){0}, &model, kiln_blob_span(product->reflection), out);

@@ -27,7 +27,7 @@ typedef struct worker {
 
 struct kiln_local_workers {
     kiln_scheduler *scheduler;
-    const kiln_tool *tool;
+    kiln_toolbox *toolbox;
     uint32_t count, timeout_ms;
     worker workers[];
 };
@@ -52,16 +52,20 @@ static void send_batch(worker *w, kiln_work *const *batch, size_t count) {
         kiln_batch_add_forget(&bytes, &w->sent);
         w->sent_bytes = 0;
     }
-    for (size_t i = 0; i < count; i++)
-        w->sent_bytes += kiln_batch_add_task(&bytes, &w->sent, kiln_work_task(batch[i]));
+    for (size_t i = 0; i < count; i++) {
+        const kiln_task *task = kiln_work_task(batch[i]);
+        kiln_toolbox_equip(w->all->toolbox, kiln_blob_span(task->options), &w->sent, &bytes);
+        w->sent_bytes += kiln_batch_add_task(&bytes, &w->sent, task);
+    }
     kiln_process_send(w->process, &bytes);
 }
 
 static bool is_plausible(const kiln_task *task, const kiln_outcome *outcome) {
     if (task->phase == KILN_PHASE_PREPROCESS)
         return true;
-    return outcome->succeeded ? kiln_spirv_has_header(outcome->code)
-                              : task->phase == KILN_PHASE_OPTIMIZE || outcome->log.size;
+    return outcome->succeeded
+               ? (task->phase == KILN_PHASE_WHOLE ? outcome->code.size != 0 : kiln_spirv_has_header(outcome->code))
+               : task->phase == KILN_PHASE_OPTIMIZE || outcome->log.size;
 }
 
 /* False if the worker wrote something that is no answer. */
@@ -84,7 +88,7 @@ static bool deliver_answers(worker *w, kiln_work *const *batch, size_t count, si
 }
 
 static bool start_process(worker *w, kiln_buffer *why) {
-    const kiln_tool *tool = w->all->tool;
+    const kiln_tool *tool = kiln_toolbox_worker(w->all->toolbox);
     int error = kiln_process_start((const char *[]){tool->path, "--serve", NULL}, &w->process);
     if (error)
         kiln_buffer_format(why, "cannot start %s: %s", tool->path, kiln_os_error_text(error));
@@ -162,10 +166,10 @@ static void run_thread(void *argument) {
     end_process(w);
 }
 
-kiln_local_workers *kiln_local_workers_start(kiln_scheduler *scheduler, const kiln_tool *tool, uint32_t count,
+kiln_local_workers *kiln_local_workers_start(kiln_scheduler *scheduler, kiln_toolbox *toolbox, uint32_t count,
                                              uint32_t timeout_ms) {
     kiln_local_workers *all = kiln_alloc(1, sizeof *all + count * sizeof(worker));
-    *all = (kiln_local_workers){scheduler, tool, count, timeout_ms};
+    *all = (kiln_local_workers){scheduler, toolbox, count, timeout_ms};
     bool any_started = false;
     for (worker *w = all->workers; w < all->workers + count; w++) {
         w->all = all;

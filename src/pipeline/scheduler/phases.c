@@ -89,9 +89,9 @@ static void replace(kiln_blob **blob, kiln_blob *with) {
     *blob = with;
 }
 
-static void set_code(kiln_work *work, kiln_blob *code) {
+static void set_optimized_code(kiln_work *work, kiln_blob *code) {
     work->product.code = kiln_blob_retain(code);
-    if (!code || !work->product.reflection)
+    if (!work->product.reflection)
         return;
     kiln_buffer survivors = {0};
     kiln_reflection_of_survivors(kiln_blob_span(work->product.reflection), kiln_blob_span(code), &survivors);
@@ -110,13 +110,15 @@ void kiln_work_advance(kiln_scheduler *scheduler, kiln_work *work, const kiln_ou
         after_preprocess(scheduler, work, outcome);
         return;
     }
+    work->product.compile_ns = outcome->compile_ns;
+    replace(&work->product.debug, kiln_blob_or_null(outcome->debug));
     replace(&work->product.log, kiln_blob_or_null(outcome->log));
     replace(&work->product.reflection, kiln_blob_or_null(outcome->reflection));
     if (code && work->task.phase == KILN_PHASE_FRONT_END) {
         follow_module(scheduler, work, code);
         return;
     }
-    set_code(work, code);
+    work->product.code = kiln_blob_retain(code);
     save_and_complete(scheduler, work, true);
 }
 
@@ -130,7 +132,8 @@ static void on_awaited_done(kiln_scheduler *scheduler, kiln_work *work) {
             run_again_as(scheduler, work, KILN_PHASE_WHOLE);
             return;
         }
-        set_code(work, awaited->product.code);
+        set_optimized_code(work, awaited->product.code);
+        work->product.compile_ns += awaited->product.compile_ns;
     } else if (awaited->product.log && !kiln_digest_equal(&awaited->positions, &work->positions)) {
         /* The same tokens, but the diagnostics' lines are another job's. */
         follow_positions(scheduler, work);
@@ -138,7 +141,8 @@ static void on_awaited_done(kiln_scheduler *scheduler, kiln_work *work) {
     } else {
         work->product =
             (kiln_product){kiln_blob_retain(awaited->product.code), kiln_blob_retain(awaited->product.reflection),
-                           kiln_blob_retain(awaited->product.log)};
+                           kiln_blob_retain(awaited->product.log), kiln_blob_retain(awaited->product.debug),
+                           awaited->product.compile_ns};
     }
     save_and_complete(scheduler, work, false);
 }

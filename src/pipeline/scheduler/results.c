@@ -1,4 +1,4 @@
-/* A result in the cache is the code's digest, the positions key, the reflection and the log. The code is an entry of
+/* A result in the cache is the code's digest, the positions key, and the rest of the product. The code is an entry of
  * its own, under its digest, so it is stored and loaded once however many results lead to it. */
 #include "pipeline/scheduler/work.h"
 
@@ -25,13 +25,14 @@ bool kiln_result_load(kiln_scheduler *scheduler, kiln_work *work) {
     bool found = kiln_store_get(scheduler->store, &work->key, &record);
     kiln_cursor cursor = kiln_cursor_over(kiln_buffer_span(&record));
     kiln_digest code = kiln_take_digest(&cursor), positions = kiln_take_digest(&cursor);
-    kiln_span reflection = kiln_take_span(&cursor), log = kiln_take_span(&cursor);
+    kiln_span reflection = kiln_take_span(&cursor), log = kiln_take_span(&cursor), debug = kiln_take_span(&cursor);
+    uint64_t compile_ns = kiln_take_number(&cursor);
     kiln_work *holder = found && !cursor.failed ? load_code(scheduler, &code) : NULL;
     if (holder) {
         kiln_work_await(scheduler, work, holder);
         work->positions = positions;
         work->product = (kiln_product){kiln_blob_retain(holder->product.code), kiln_blob_or_null(reflection),
-                                       kiln_blob_or_null(log)};
+                                       kiln_blob_or_null(log), kiln_blob_or_null(debug), compile_ns};
     }
     kiln_buffer_free(&record);
     return holder != NULL;
@@ -46,6 +47,8 @@ void kiln_result_save(kiln_scheduler *scheduler, const kiln_work *work, bool wit
     kiln_put_digest(&record, &work->positions);
     kiln_put_span(&record, kiln_blob_span(product->reflection));
     kiln_put_span(&record, kiln_blob_span(product->log));
+    kiln_put_span(&record, kiln_blob_span(product->debug));
+    kiln_put_number(&record, product->compile_ns);
     KILN_PUSH(scheduler->writes, (kiln_cache_write){work->key, kiln_blob_create(kiln_buffer_span(&record))});
     kiln_buffer_free(&record);
 }

@@ -37,6 +37,8 @@ typedef struct kiln_product {
     kiln_blob *code;       /* Null if it failed. */
     kiln_blob *reflection; /* As libraries store it. May be null. */
     kiln_blob *log;        /* May be null. */
+    kiln_blob *debug;      /* Kept apart from the code. May be null. */
+    uint64_t compile_ns;   /* What it took when it was compiled, even if that was long ago. */
 } kiln_product;
 
 /* Null until the job is done, and after a cancel. Valid while the job is. */

@@ -78,6 +78,7 @@ void kiln_work_free_if_unwanted(kiln_scheduler *scheduler, kiln_work *work) {
     kiln_blob_release(work->product.code);
     kiln_blob_release(work->product.reflection);
     kiln_blob_release(work->product.log);
+    kiln_blob_release(work->product.debug);
     kiln_blob_release(work->crash);
     free(work);
 }

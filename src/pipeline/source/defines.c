@@ -72,7 +72,7 @@ static bool consults_stage_macro(const kiln_scan *const *scans, size_t count) {
     return false;
 }
 
-void kiln_defines_weigh(const kiln_unit *unit, kiln_language language, const kiln_define *defines, size_t count,
+void kiln_defines_weigh(const kiln_unit *unit, const kiln_options *options, const kiln_define *defines, size_t count,
                         kiln_relevance *relevance) {
     kiln_scan values = {0};
     unit->scans[unit->scan_count] = &values;
@@ -95,7 +95,7 @@ void kiln_defines_weigh(const kiln_unit *unit, kiln_language language, const kil
         }
     }
     relevance->tokens_mislead |=
-        (values.hazards & KILN_HAZARD(language)) || consults_stage_macro(unit->scans, scan_count);
+        (values.hazards & KILN_HAZARD(options->language)) || consults_stage_macro(unit->scans, scan_count);
     unit->scans[unit->scan_count] = NULL;
     kiln_scan_free(&values);
 }

@@ -2,6 +2,7 @@
 #ifndef KILN_SOURCE_DEFINES_H
 #define KILN_SOURCE_DEFINES_H
 
+#include "pipeline/compiler/options.h"
 #include "pipeline/source/sources.h"
 
 /* Checks that the define is one line and has a macro's name, with or without parameters. */
@@ -18,7 +19,7 @@ typedef struct kiln_relevance {
 } kiln_relevance;
 
 /* `defines` lists every define that a job of `unit` might have. A name may come several times, with several values. */
-void kiln_defines_weigh(const kiln_unit *unit, kiln_language language, const kiln_define *defines, size_t count,
+void kiln_defines_weigh(const kiln_unit *unit, const kiln_options *options, const kiln_define *defines, size_t count,
                         kiln_relevance *relevance);
 
 /* Sorts `defines` and encodes them for a task. Null for none. */

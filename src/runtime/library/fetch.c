@@ -104,6 +104,7 @@ static kiln_result load_leaf(const kiln_library *library, const kiln_leaf *leaf,
                          .code_size = code.size,
                          .entry = leaf->entry,
                          .stage = leaf->stage,
+                         .format = leaf->format,
                          .environment = leaf->environment};
     result = kiln_shader_create(&library->allocator, &model, reflection, out);
     if (result == KILN_ERROR_CORRUPT)
@@ -165,7 +166,7 @@ kiln_result kiln_library_verify(const kiln_library *library) {
     for (uint32_t i = 0; i < library->leaf_count && !result; i++) {
         const kiln_shader *shader = NULL;
         result = load_leaf(library, &library->leaves[i], &library->reporter, &shader);
-        if (!result &&
+        if (!result && shader->format == KILN_CODE_SPIRV &&
             (shader->code_size < 20 || shader->code_size % 4 || kiln_load_u32(shader->code) != KILN_SPIRV_MAGIC))
             result = KILN_FAIL_DAMAGED(&library->reporter, library->chunk_path, "a shader is not SPIR-V");
         kiln_shader_release(shader);

@@ -27,7 +27,7 @@ static void take_leaves(kiln_library *library, kiln_cursor *cursor) {
         kiln_leaf *leaf = &library->leaves[i];
         leaf->code_blob = kiln_take_below(cursor, library->blob_count);
         leaf->reflection_blob1 = kiln_take_below(cursor, (uint64_t)library->blob_count + 1);
-        kiln_take_below(cursor, KILN_CODE_SPIRV + 1);
+        leaf->format = (kiln_code_format)kiln_take_below(cursor, KILN_CODE_FORMAT_COUNT);
         leaf->stage = (kiln_stage)kiln_take_below(cursor, KILN_STAGE_COUNT);
         leaf->environment = (kiln_environment_id)kiln_take_below(cursor, KILN_ENVIRONMENT_COUNT);
         leaf->entry = kiln_take_text(cursor);

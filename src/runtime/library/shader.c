@@ -99,3 +99,9 @@ void kiln_shader_release(const kiln_shader *shader) {
     kiln_allocator allocator = owned->allocator;
     kiln_allocator_release(&allocator, owned);
 }
+
+const char *kiln_code_format_name(kiln_code_format format) {
+    static const char *const names[KILN_CODE_FORMAT_COUNT] = {"spirv",   "dxil", "dxbc", "msl",
+                                                              "glsl_es", "hlsl", "other"};
+    return (unsigned)format < KILN_CODE_FORMAT_COUNT ? names[format] : "unknown";
+}

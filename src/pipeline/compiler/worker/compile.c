@@ -8,6 +8,8 @@
 #include "pipeline/compiler/worker/reflect.h"
 #include "pipeline/compiler/worker/tokens.h"
 #include "pipeline/spirv/module.h"
+#include "pipeline/spirv/reflection.h"
+#include "system/thread.h"
 
 struct kiln_compiler {
     shaderc_compiler_t shaderc; /* Its built-in tables take longer to make than most shaders to compile. */
@@ -222,6 +224,12 @@ static void compile(run *r) {
         kiln_spirv_strip_names(bytes_of(result), &r->code);
     else if (ok)
         kiln_buffer_add(&r->code, bytes_of(result).data, bytes_of(result).size);
+    if (ok && r->options.reflect && !front_end_only) {
+        kiln_buffer declared = r->reflection;
+        r->reflection = (kiln_buffer){0};
+        kiln_reflection_of_survivors(kiln_buffer_span(&declared), kiln_buffer_span(&r->code), &r->reflection);
+        kiln_buffer_free(&declared);
+    }
     r->outcome.succeeded = ok;
     shaderc_result_release(result);
 }
@@ -247,12 +255,14 @@ bool kiln_compiler_run(kiln_compiler *compiler, const kiln_received_task *task, 
     run r = {.compiler = compiler, .task = task, .options = kiln_take_options(&options)};
     bool well_formed = !options.failed && (task->phase == KILN_PHASE_OPTIMIZE || find_sources(&r));
     if (well_formed) {
+        uint64_t started = kiln_clock_ns();
         if (task->phase == KILN_PHASE_PREPROCESS)
             preprocess(&r);
         else if (task->phase == KILN_PHASE_OPTIMIZE)
             optimize(&r);
         else
             compile(&r);
+        r.outcome.compile_ns = kiln_clock_ns() - started;
         r.outcome.log = kiln_buffer_span(&r.log);
         r.outcome.code = kiln_buffer_span(&r.code);
         r.outcome.reflection = kiln_buffer_span(&r.reflection);

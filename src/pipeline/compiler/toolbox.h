@@ -1,0 +1,19 @@
+/* The compilers that this machine has. A task names an external one only by its identity, a digest of its files; the
+ * toolbox of the machine that runs the task tells the worker where that compiler is. Safe from any thread. */
+#ifndef KILN_COMPILER_TOOLBOX_H
+#define KILN_COMPILER_TOOLBOX_H
+
+#include "pipeline/compiler/tool.h"
+
+typedef struct kiln_toolbox kiln_toolbox;
+
+/* Both must outlive it. */
+kiln_toolbox *kiln_toolbox_create(kiln_store *store, const kiln_tool *worker);
+void kiln_toolbox_destroy(kiln_toolbox *toolbox);
+const kiln_tool *kiln_toolbox_worker(const kiln_toolbox *toolbox);
+
+/* Call it before adding a task with these encoded options to a batch for a worker on this machine. Appends a COMPILER
+ * frame if one is needed and `sent` lacks it. False if the toolbox does not have that compiler. */
+bool kiln_toolbox_equip(kiln_toolbox *toolbox, kiln_span options, kiln_table *sent, kiln_buffer *batch);
+
+#endif

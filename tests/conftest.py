@@ -1,0 +1,20 @@
+"""Every end-to-end test gets a folder of its own as its working folder, and a cache of its own."""
+import os
+
+import pytest
+
+from harness import BUILD, Project
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("KILN_") or name in ("MAKEFLAGS", "MFLAGS")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("KILN_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("PATH", f"{BUILD}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")
