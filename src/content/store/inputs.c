@@ -1,9 +1,15 @@
 #include "content/store/inputs.h"
 
+#include "system/path.h"
 #include "system/thread.h"
 
 /* File times tick as slowly as every two seconds. A second write within the tick would go unseen. */
 #define SETTLING_TIME_NS (2100 * (int64_t)KILN_MILLISECOND)
+
+enum {
+    PRESENT = 1,
+    LISTED = 2,
+};
 
 static int look(kiln_input *input, kiln_buffer *bytes) {
     int64_t now = kiln_wall_clock_ns();
@@ -14,8 +20,32 @@ static int look(kiln_input *input, kiln_buffer *bytes) {
     return error;
 }
 
+static int by_name(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* A listing never settles: a folder's times do not tell that a link in it now leads to a folder. */
+static int look_into(kiln_input *input, kiln_arena *arena, kiln_text_list *names) {
+    size_t first = names->count;
+    int error = kiln_folder_list(input->path, arena, names);
+    input->present = !error;
+    if (error)
+        return error;
+    if (names->count > first)
+        kiln_sort(names->items + first, names->count - first, sizeof *names->items, by_name);
+    kiln_key key = kiln_key_begin("folder");
+    for (size_t i = first; i < names->count; i++) {
+        bool folder = kiln_file_stat(kiln_path_join(arena, input->path, names->items[i])).kind == KILN_FILE_FOLDER;
+        kiln_key_add_text(&key, folder ? "folder" : "file", names->items[i]);
+    }
+    input->digest = kiln_key_end(&key);
+    return 0;
+}
+
 static void remember(kiln_inputs *inputs, kiln_input input) {
-    kiln_table_entry *entry = kiln_table_insert(&inputs->by_path, kiln_span_of(input.path), NULL);
+    /* A listing's key takes the NUL in, as one path may be tried both as a file and as a folder. */
+    kiln_span key = {input.path, strlen(input.path) + input.listed};
+    kiln_table_entry *entry = kiln_table_insert(&inputs->by_path, key, NULL);
     input.path = entry->key.data;
     if (entry->pointer)
         inputs->torn |= !kiln_digest_equal(&((kiln_input *)entry->pointer)->digest, &input.digest);
@@ -30,6 +60,13 @@ int kiln_inputs_read(kiln_inputs *inputs, const char *absolute_path, kiln_buffer
     return error;
 }
 
+int kiln_inputs_list_folder(kiln_inputs *inputs, const char *absolute_path, kiln_arena *arena, kiln_text_list *names) {
+    kiln_input input = {.path = absolute_path, .listed = true};
+    int error = look_into(&input, arena, names);
+    remember(inputs, input);
+    return error;
+}
+
 void kiln_inputs_expect(kiln_inputs *inputs, const char *absolute_path, kiln_span bytes) {
     remember(inputs, (kiln_input){.path = absolute_path, .present = true, .digest = kiln_digest_of(bytes)});
 }
@@ -40,7 +77,21 @@ void kiln_inputs_free(kiln_inputs *inputs) {
     *inputs = (kiln_inputs){0};
 }
 
+static kiln_input_change compare_listing(const kiln_input *input) {
+    kiln_input now = {.path = input->path};
+    kiln_arena arena = {0};
+    kiln_text_list names = {0};
+    look_into(&now, &arena, &names);
+    free(names.items);
+    kiln_arena_free(&arena);
+    if (now.present != input->present)
+        return now.present ? KILN_INPUT_APPEARED : KILN_INPUT_VANISHED;
+    return kiln_digest_equal(&now.digest, &input->digest) ? KILN_INPUT_SAME : KILN_INPUT_EDITED;
+}
+
 kiln_input_change kiln_input_compare(kiln_input *input) {
+    if (input->listed)
+        return compare_listing(input);
     kiln_file_state state = kiln_file_stat(input->path);
     if (state.kind != KILN_FILE_REGULAR)
         return input->present ? KILN_INPUT_VANISHED : KILN_INPUT_SAME;
@@ -77,7 +128,7 @@ void kiln_put_inputs(kiln_buffer *buffer, const kiln_inputs *inputs) {
     for (size_t i = 0; i < kiln_inputs_count(inputs); i++) {
         const kiln_input *input = kiln_inputs_at(inputs, i);
         kiln_put_text(buffer, input->path);
-        kiln_put_number(buffer, input->present);
+        kiln_put_number(buffer, (input->present ? PRESENT : 0) | (input->listed ? LISTED : 0));
         if (!input->present)
             continue;
         kiln_put_number(buffer, input->settled);
@@ -93,7 +144,9 @@ void kiln_take_inputs(kiln_cursor *cursor, kiln_inputs *inputs) {
     inputs->torn = kiln_take_number(cursor);
     for (uint32_t count = kiln_take_count(cursor); count && !cursor->failed; count--) {
         kiln_input input = {.path = kiln_take_text(cursor)};
-        input.present = kiln_take_number(cursor);
+        uint64_t flags = kiln_take_number(cursor);
+        input.present = flags & PRESENT;
+        input.listed = flags & LISTED;
         if (input.present) {
             input.settled = kiln_take_number(cursor);
             input.state.kind = KILN_FILE_REGULAR;

@@ -9,7 +9,8 @@
 
 typedef struct kiln_input {
     const char *path; /* Absolute. */
-    bool present;     /* It was a file that could be read. */
+    bool listed;      /* A folder's names were read, not a file's bytes. */
+    bool present;     /* It could be read. */
     bool settled;     /* Old enough that a later write must change `state`. */
     kiln_file_state state;
     kiln_digest digest;
@@ -32,6 +33,8 @@ static inline kiln_input *kiln_inputs_at(const kiln_inputs *inputs, size_t index
 
 /* kiln_file_read, remembered whether or not it succeeds. */
 int kiln_inputs_read(kiln_inputs *inputs, const char *absolute_path, kiln_buffer *bytes);
+/* Appends a folder's names, sorted, which live in `arena`. The listing, or its failure, is remembered. */
+int kiln_inputs_list_folder(kiln_inputs *inputs, const char *absolute_path, kiln_arena *arena, kiln_text_list *names);
 /* Remembers a file that should hold `bytes`, without reading it. */
 void kiln_inputs_expect(kiln_inputs *inputs, const char *absolute_path, kiln_span bytes);
 void kiln_inputs_free(kiln_inputs *inputs);
