@@ -1,0 +1,102 @@
+#include "pipeline/layout/layout_file.h"
+
+#include "core/text.h"
+
+static bool is_blank(char c) {
+    return c == ' ' || c == '\t' || c == '\r';
+}
+
+static kiln_span trim(const char *from, const char *end) {
+    while (from < end && is_blank(*from))
+        from++;
+    while (from < end && is_blank(end[-1]))
+        end--;
+    return (kiln_span){from, (size_t)(end - from)};
+}
+
+static int hex_value(char c) {
+    c = kiln_to_lower(c);
+    return kiln_is_digit(c) ? c - '0' : c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+static kiln_span unescape(kiln_span name, kiln_arena *arena) {
+    char *text = kiln_arena_copy(arena, name.data, name.size), *to = text;
+    for (const char *at = text; *at; at++) {
+        if (*at == '%' && hex_value(at[1]) >= 0 && hex_value(at[2]) >= 0) {
+            *to++ = (char)(hex_value(at[1]) * 16 + hex_value(at[2]));
+            at += 2;
+        } else {
+            *to++ = *at;
+        }
+    }
+    return (kiln_span){text, (size_t)(to - text)};
+}
+
+static bool read_line(kiln_span line, kiln_location where, kiln_arena *arena, const kiln_reporter *reporter,
+                      kiln_table *lines) {
+    if (memchr(line.data, 0, line.size))
+        return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.syntax", where,
+                          "this is not UTF-8 text; save it as that");
+    if (line.size >= 7 && (!memcmp(line.data, "<<<<<<<", 7) || !memcmp(line.data, "=======", 7) ||
+                           !memcmp(line.data, ">>>>>>>", 7) || !memcmp(line.data, "|||||||", 7)))
+        return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.conflict", where,
+                          "a merge left a conflict here; delete the markers and keep the lines of both sides");
+    size_t after = line.size;
+    while (after && line.data[after - 1] != ':')
+        after--;
+    if (!after)
+        return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.syntax", where, "expected `family: chunk`");
+    kiln_span family = trim(line.data, line.data + after - 1), name = trim(line.data + after, line.data + line.size);
+    char *chunk = kiln_arena_copy(arena, name.data, name.size);
+    if (!kiln_is_chunk_name(chunk))
+        return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.chunk-name", where,
+                          "'%s' cannot name a chunk: use up to %d letters, digits, _ and -", chunk,
+                          KILN_LONGEST_CHUNK_NAME);
+    kiln_table_entry *entry = kiln_table_insert(lines, unescape(family, arena), NULL);
+    if (entry->pointer && !kiln_text_equal(entry->pointer, chunk))
+        return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.repeated", where,
+                          "'%s' is in chunk %s here and in chunk %s above; keep the line that has shipped",
+                          entry->key.data, chunk, (const char *)entry->pointer);
+    entry->pointer = chunk;
+    return true;
+}
+
+bool kiln_layout_file_read(kiln_span text, const char *file, kiln_arena *arena, const kiln_reporter *reporter,
+                           kiln_table *lines) {
+    size_t at = text.size >= 3 && !memcmp(text.data, "\xEF\xBB\xBF", 3) ? 3 : 0;
+    for (uint32_t number = 1; at < text.size; number++) {
+        size_t end = at;
+        while (end < text.size && text.data[end] != '\n' && text.data[end] != '\r')
+            end++;
+        kiln_span line = trim(text.data + at, text.data + end);
+        if (line.size && line.data[0] != '#' &&
+            !read_line(line, (kiln_location){file, number, 1}, arena, reporter, lines))
+            return false;
+        at = end + 1 + (end + 1 < text.size && text.data[end] == '\r' && text.data[end + 1] == '\n');
+    }
+    return true;
+}
+
+static int compare_families(const void *a, const void *b) {
+    return strcmp(((const kiln_table_entry *)a)->key.data, ((const kiln_table_entry *)b)->key.data);
+}
+
+void kiln_layout_file_write(const kiln_table *lines, kiln_buffer *text) {
+    kiln_table_entry *sorted = KILN_NEW(kiln_table_entry, lines->count);
+    for (size_t i = 0; i < lines->count; i++)
+        sorted[i] = lines->entries[i];
+    kiln_sort(sorted, lines->count, sizeof *sorted, compare_families);
+    kiln_buffer_add_text(text, "# Which chunk holds each family. Kiln writes this file; commit it.\n");
+    for (size_t i = 0; i < lines->count; i++) {
+        kiln_span name = sorted[i].key;
+        for (size_t at = 0; at < name.size; at++) {
+            unsigned char c = (unsigned char)name.data[at];
+            if (c < ' ' || c == '%' || (at == 0 && strchr("# <=>|", c)) || (at + 1 == name.size && c == ' '))
+                kiln_buffer_format(text, "%%%02X", c);
+            else
+                kiln_buffer_add_char(text, (char)c);
+        }
+        kiln_buffer_format(text, ": %s\n", (const char *)sorted[i].pointer);
+    }
+    free(sorted);
+}
