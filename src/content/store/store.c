@@ -146,6 +146,8 @@ static bool write_entry(kiln_store *store, const char *path, const kiln_digest *
 }
 
 bool kiln_store_get(kiln_store *store, const kiln_digest *key, kiln_buffer *value) {
+    if (!store)
+        return false;
     kiln_buffer path = entry_path(store, key);
     kiln_file_state state;
     bool found = read_entry(path.data, key, value, &state);
@@ -240,6 +242,8 @@ static void book(kiln_store *store) {
 }
 
 void kiln_store_put(kiln_store *store, const kiln_digest *key, kiln_span value) {
+    if (!store)
+        return;
     kiln_buffer path = entry_path(store, key);
     if (write_entry(store, path.data, key, value) &&
         (store->unbooked += disk_bytes(HEADER_SIZE + value.size + CHECKSUM_SIZE)) >

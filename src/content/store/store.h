@@ -19,7 +19,7 @@ void kiln_store_close(kiln_store *store);
 const char *kiln_store_folder(const kiln_store *store);
 uint64_t kiln_store_limit(const kiln_store *store);
 
-/* Replaces `value`. False for a miss. */
+/* Replaces `value`. False for a miss. These two accept a null store, which keeps nothing. */
 bool kiln_store_get(kiln_store *store, const kiln_digest *key, kiln_buffer *value);
 void kiln_store_put(kiln_store *store, const kiln_digest *key, kiln_span value);
 /* Books what was put and evicts down to the limit. Warns, once, if something could not be written. */

@@ -39,6 +39,11 @@ kiln_result kiln_builder_create(const kiln_builder_desc *their_desc, kiln_builde
     return result;
 }
 
+void kiln_builder_flush(kiln_builder *builder, const kiln_reporter *reporter) {
+    kiln_scheduler_settle(builder->scheduler);
+    kiln_store_flush(builder->store, reporter);
+}
+
 void kiln_builder_destroy(kiln_builder *builder) {
     if (!builder)
         return;

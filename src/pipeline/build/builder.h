@@ -13,4 +13,7 @@ struct kiln_builder {
     uint32_t worker_count;
 };
 
+/* Ends a build: waits until its results are in the caches, and warns of what went wrong with them or the farm. */
+void kiln_builder_flush(kiln_builder *builder, const kiln_reporter *reporter);
+
 #endif
