@@ -209,6 +209,19 @@ int kiln_folder_remove(const char *path) {
     return finish(&request, uv_fs_rmdir(NULL, &request, path, NULL));
 }
 
+void kiln_folder_remove_all(const char *path) {
+    if (kiln_file_remove(path) == 0 || is_link_or_special(path))
+        return;
+    kiln_arena arena = {0};
+    kiln_text_list names = {0};
+    kiln_folder_list(path, &arena, &names);
+    for (size_t i = 0; i < names.count; i++)
+        kiln_folder_remove_all(kiln_path_join(&arena, path, names.items[i]));
+    kiln_folder_remove(path);
+    free(names.items);
+    kiln_arena_free(&arena);
+}
+
 int kiln_folder_list(const char *path, kiln_arena *arena, kiln_text_list *names) {
     uv_fs_t request;
     int result = uv_fs_scandir(NULL, &request, path, 0, NULL);

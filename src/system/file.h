@@ -45,6 +45,8 @@ int kiln_file_set_time(const char *path, int64_t modified_ns);
 int kiln_folder_create(const char *path);
 /* Only an empty one. */
 int kiln_folder_remove(const char *path);
+/* With all that is in it. Links are removed, not followed. */
+void kiln_folder_remove_all(const char *path);
 /* Appends the names in it, which live in `arena`. */
 int kiln_folder_list(const char *path, kiln_arena *arena, kiln_text_list *names);
 
