@@ -24,8 +24,10 @@ typedef struct kiln_builder_desc {
     kiln_reporter reporter;   /* For this call alone. */
     const char *shared_cache; /* A folder or a URL. Default: none. */
     bool shared_cache_read_only;
-    const char *farm; /* As for `kiln build --farm`. Default: none. */
-    bool no_local;    /* Local workers do only what the farm fails to. */
+    const char *farm;         /* As for `kiln build --farm`. Default: none. */
+    bool no_local;            /* Local workers do only what the farm fails to. */
+    uint32_t farm_jobs;       /* Batches out at once, where the farm cannot tell its size. Default: the controller's. */
+    uint32_t farm_timeout_ms; /* Of silence, after which a batch is compiled here. Default: a minute. */
 } kiln_builder_desc;
 
 kiln_result kiln_builder_create(const kiln_builder_desc *desc, kiln_builder **out);

@@ -14,8 +14,7 @@ static kiln_result build(kiln_run *run) {
         kiln_stamp_save(run);
     if (result == KILN_ERROR_CANCELLED)
         kiln_report(&run->reporter, KILN_SEVERITY_ERROR, "build.cancelled", KILN_NOWHERE, "the build was cancelled");
-    kiln_scheduler_settle(run->builder->scheduler);
-    kiln_store_flush(run->builder->store, &run->desc.reporter);
+    kiln_builder_flush(run->builder, &run->desc.reporter);
     return result;
 }
 

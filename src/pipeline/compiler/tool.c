@@ -24,7 +24,8 @@ static kiln_result locate(const char *path, const kiln_reporter *reporter, kiln_
     const char *tried = "";
     for (size_t i = 0; i < place_count; i++) {
         if (kiln_file_stat(places[i]).kind == KILN_FILE_REGULAR) {
-            tool->path = kiln_path_absolute(arena, places[i]);
+            const char *real = kiln_path_real(arena, places[i]);
+            tool->path = real ? real : kiln_path_absolute(arena, places[i]);
             return KILN_OK;
         }
         tried = kiln_arena_format(arena, "%s%s%s", tried, i ? ", " : "", places[i]);

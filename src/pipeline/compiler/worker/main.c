@@ -1,5 +1,4 @@
-/* kiln-compiler: holds the embedded compiler warm, and runs batches: from stdin until that closes (--serve), or
- * from one file into another (--batch IN OUT). */
+/* kiln-compiler: holds the embedded compiler warm, and runs batches from stdin until that closes. */
 #include "core/text.h"
 #include "pipeline/compiler/worker/compile.h"
 #include "system/host.h"
@@ -61,16 +60,13 @@ static bool serve(FILE *channel) {
 int main(int argc, char **argv) {
     if (argc == 2 && kiln_text_equal(argv[1], "--identify"))
         return identify();
-    bool on_files = argc == 4 && kiln_text_equal(argv[1], "--batch");
-    if (!on_files && (argc != 2 || !kiln_text_equal(argv[1], "--serve"))) {
+    if (argc != 2 || !kiln_text_equal(argv[1], "--serve")) {
         fputs("kiln-compiler is the worker that Kiln starts. To build shaders, run `kiln build`.\n", stderr);
         return 2;
     }
     FILE *channel = kiln_become_worker();
-    if (channel && on_files)
-        channel = freopen(argv[2], "rb", stdin) ? freopen(argv[3], "wb", channel) : NULL;
     if (channel && serve(channel))
         return 0;
-    fputs("kiln-compiler: the batch is malformed or cannot be read or answered\n", stderr);
+    fputs("kiln-compiler: the batch is malformed or its pipe is broken\n", stderr);
     return 1;
 }
