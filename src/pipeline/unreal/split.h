@@ -1,0 +1,35 @@
+/* Splitting one archive into parts. */
+#ifndef KILN_UNREAL_SPLIT_H
+#define KILN_UNREAL_SPLIT_H
+
+#include "pipeline/layout/layout.h"
+#include "pipeline/unreal/cook.h"
+#include "pipeline/unreal/writer.h"
+
+typedef struct kiln_unreal_split_desc {
+    const char *archive, *folder;
+    const char *assetinfo, *registry; /* Null to look where a cook leaves them. */
+    const char *layout;               /* Null for a file in `folder`. */
+    uint32_t parts;                   /* Counts the base part, but not those that rules name. */
+    const kiln_layout_rule *rules;
+    size_t rule_count;
+    bool rebalance;
+} kiln_unreal_split_desc;
+
+typedef struct kiln_unreal_split {
+    kiln_unreal_cook cook;
+    kiln_unreal_output *parts; /* The base part is first. */
+    uint32_t *family_counts;   /* By part. */
+    size_t part_count;
+    const char *grouping; /* "family", "asset" or "map hash". */
+    const char *layout;
+    /* The copies beyond the first. */
+    uint64_t duplicated_shaders, duplicated_bytes, duplicated_maps;
+} kiln_unreal_split;
+
+/* Writes all parts or none, then removes those of an earlier split that are left over. Free `split` either way. */
+kiln_result kiln_unreal_split_run(const kiln_unreal_split_desc *desc, const kiln_reporter *reporter,
+                                  kiln_unreal_split *split);
+void kiln_unreal_split_free(kiln_unreal_split *split);
+
+#endif

@@ -1,0 +1,210 @@
+#include "system/stream.h"
+
+#include "core/text.h"
+#include "system/path.h"
+
+#include <uv.h>
+
+#define STAGED_PREFIX KILN_TEMPORARY_PREFIX "staged-"
+
+enum {
+    /* Small enough to stay in the processor's cache between the read and the write. */
+    BUFFER_SIZE = 256 << 10,
+    LARGEST_READ = 1 << 30,
+};
+
+struct kiln_output_file {
+    const char *path, *temporary;
+    int descriptor, error;
+    char *buffer;
+    size_t used;
+};
+
+struct kiln_staging {
+    kiln_arena arena;
+    const char *folder;
+    bool made_folder;
+    kiln_folder_lock lock;
+    KILN_ARRAY(kiln_output_file *) files;
+    size_t committed;
+};
+
+static int outcome(uv_fs_t *request) {
+    int result = (int)request->result;
+    uv_fs_req_cleanup(request);
+    return result;
+}
+
+static int close_descriptor(int *descriptor) {
+    if (*descriptor < 0)
+        return 0;
+    uv_fs_t request;
+    uv_fs_close(NULL, &request, *descriptor, NULL);
+    *descriptor = -1;
+    return outcome(&request);
+}
+
+static int describe(int descriptor, kiln_file_state *state) {
+    uv_fs_t request;
+    if (uv_fs_fstat(NULL, &request, descriptor, NULL) < 0)
+        return outcome(&request);
+    uv_stat_t stat = request.statbuf;
+    uv_fs_req_cleanup(&request);
+    *state = (kiln_file_state){
+        .kind = KILN_FILE_REGULAR,
+        .size = stat.st_size,
+        .inode = stat.st_ino,
+        .modified_ns = (int64_t)((uint64_t)stat.st_mtim.tv_sec * 1000000000U + (uint64_t)stat.st_mtim.tv_nsec),
+    };
+    uint64_t type = stat.st_mode & S_IFMT;
+    return type == S_IFREG ? 0 : (type == S_IFDIR ? UV_EISDIR : UV_EFTYPE);
+}
+
+int kiln_input_open(const char *path, kiln_input_file *file) {
+    uv_fs_t request;
+    /* Without NONBLOCK, opening a pipe would wait for a writer. */
+    uv_fs_open(NULL, &request, path, UV_FS_O_RDONLY | UV_FS_O_NONBLOCK, 0, NULL);
+    *file = (kiln_input_file){.descriptor = outcome(&request)};
+    return file->descriptor < 0 ? file->descriptor : describe(file->descriptor, &file->state);
+}
+
+void kiln_input_close(kiln_input_file *file) {
+    close_descriptor(&file->descriptor);
+}
+
+int kiln_input_read(const kiln_input_file *file, uint64_t offset, void *out, size_t size) {
+    for (size_t done = 0; done < size;) {
+        uv_buf_t part = uv_buf_init((char *)out + done, (unsigned)KILN_MIN(size - done, (size_t)LARGEST_READ));
+        uv_fs_t request;
+        uv_fs_read(NULL, &request, file->descriptor, &part, 1, (int64_t)(offset + done), NULL);
+        int got = outcome(&request);
+        if (got <= 0)
+            return got ? got : UV_EOF;
+        done += (size_t)got;
+    }
+    return 0;
+}
+
+bool kiln_input_changed(const kiln_input_file *file) {
+    kiln_file_state now = {0};
+    return describe(file->descriptor, &now) || !kiln_file_state_equal(&now, &file->state);
+}
+
+int kiln_staging_begin(const char *folder, kiln_staging **out) {
+    kiln_staging *staging = *out = KILN_NEW(kiln_staging, 1);
+    staging->folder = kiln_arena_text(&staging->arena, folder);
+    staging->made_folder = kiln_file_stat(folder).kind == KILN_FILE_MISSING;
+    staging->lock.descriptor = -1;
+    int error = kiln_folder_create(folder);
+    if (error)
+        return error;
+    staging->lock = kiln_folder_acquire(folder);
+    kiln_text_list names = {0};
+    kiln_folder_list(folder, &staging->arena, &names);
+    for (size_t i = 0; i < names.count; i++)
+        if (kiln_starts_with(names.items[i], STAGED_PREFIX))
+            kiln_file_remove(kiln_path_join(&staging->arena, folder, names.items[i]));
+    free(names.items);
+    return 0;
+}
+
+kiln_output_file *kiln_staging_add(kiln_staging *staging, const char *name) {
+    kiln_output_file *file = KILN_ARENA_NEW(&staging->arena, kiln_output_file, 1);
+    file->path = kiln_path_join(&staging->arena, staging->folder, name);
+    file->temporary = kiln_arena_format(&staging->arena, "%s/" STAGED_PREFIX "%d-%zu", staging->folder,
+                                        (int)uv_os_getpid(), staging->files.count);
+    file->descriptor = -1;
+    /* Better found now than after some of the files have their names. */
+    kiln_file_kind kind = kiln_file_stat(file->path).kind;
+    file->error = kind == KILN_FILE_FOLDER ? UV_EISDIR : (kind == KILN_FILE_SPECIAL ? UV_EFTYPE : 0);
+    KILN_PUSH(staging->files, file);
+    return file;
+}
+
+int kiln_staging_commit(kiln_staging *staging) {
+    for (; staging->committed < staging->files.count; staging->committed++) {
+        const kiln_output_file *file = staging->files.items[staging->committed];
+        uv_fs_t request;
+        uv_fs_rename(NULL, &request, file->temporary, file->path, NULL);
+        int error = outcome(&request);
+        if (error)
+            return error;
+    }
+    return 0;
+}
+
+void kiln_staging_end(kiln_staging *staging) {
+    for (size_t i = staging->committed; i < staging->files.count; i++) {
+        kiln_output_file *file = staging->files.items[i];
+        close_descriptor(&file->descriptor);
+        free(file->buffer);
+        kiln_file_remove(file->temporary);
+    }
+    if (staging->made_folder && !staging->committed)
+        kiln_folder_remove(staging->folder);
+    kiln_folder_release(staging->lock);
+    free(staging->files.items);
+    kiln_arena_free(&staging->arena);
+    free(staging);
+}
+
+const char *kiln_output_path(const kiln_output_file *file) {
+    return file->path;
+}
+
+/* A file is open only while it is written, so that a thousand may be staged. */
+static void flush(kiln_output_file *file) {
+    uv_fs_t request;
+    if (!file->error && file->descriptor < 0) {
+        uv_fs_open(NULL, &request, file->temporary, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL, 0666, NULL);
+        file->descriptor = outcome(&request);
+        file->error = KILN_MIN(file->descriptor, 0);
+    }
+    for (size_t done = 0; done < file->used && !file->error;) {
+        uv_buf_t part = uv_buf_init(file->buffer + done, (unsigned)(file->used - done));
+        uv_fs_write(NULL, &request, file->descriptor, &part, 1, -1, NULL);
+        int written = outcome(&request);
+        if (written > 0)
+            done += (size_t)written;
+        else
+            file->error = written ? written : UV_EIO;
+    }
+    file->used = 0;
+}
+
+/* Claims up to `wanted` bytes of the buffer. */
+static char *claim(kiln_output_file *file, uint64_t wanted, size_t *size) {
+    if (!file->buffer)
+        file->buffer = kiln_resize(NULL, BUFFER_SIZE, 1);
+    if (file->used == BUFFER_SIZE)
+        flush(file);
+    *size = (size_t)KILN_MIN(wanted, (uint64_t)(BUFFER_SIZE - file->used));
+    file->used += *size;
+    return file->buffer + file->used - *size;
+}
+
+void kiln_output_write(kiln_output_file *file, const void *bytes, size_t size) {
+    for (size_t done = 0, step; done < size && !file->error; done += step) {
+        char *room = claim(file, size - done, &step);
+        memcpy(room, (const char *)bytes + done, step);
+    }
+}
+
+int kiln_output_copy(kiln_output_file *file, const kiln_input_file *from, uint64_t offset, uint64_t size) {
+    size_t step;
+    for (uint64_t done = 0; done < size && !file->error; done += step) {
+        char *room = claim(file, size - done, &step);
+        int error = kiln_input_read(from, offset + done, room, step);
+        if (error)
+            return error;
+    }
+    return 0;
+}
+
+int kiln_output_finish(kiln_output_file *file) {
+    flush(file);
+    free(file->buffer);
+    file->buffer = NULL;
+    int error = close_descriptor(&file->descriptor);
+    return file->error ? file->error : error;
+}

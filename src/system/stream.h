@@ -1,0 +1,39 @@
+/* Files too large to hold in memory. A function that returns int gives 0 or an error for kiln_os_error_text. */
+#ifndef KILN_SYSTEM_STREAM_H
+#define KILN_SYSTEM_STREAM_H
+
+#include "system/file.h"
+
+/* Any number of threads may read one. */
+typedef struct kiln_input_file {
+    int descriptor;
+    kiln_file_state state; /* When it was opened. */
+} kiln_input_file;
+
+/* Only a regular file. Closing is safe after a failure too. */
+int kiln_input_open(const char *path, kiln_input_file *file);
+void kiln_input_close(kiln_input_file *file);
+/* All `size` bytes, or an error. */
+int kiln_input_read(const kiln_input_file *file, uint64_t offset, void *out, size_t size);
+/* Whether something wrote to it since it was opened. */
+bool kiln_input_changed(const kiln_input_file *file);
+
+/* Files of one folder that get their names only once all of them are whole. */
+typedef struct kiln_staging kiln_staging;
+/* One of those files, for one thread at a time. Its first error sticks, and kiln_output_finish returns it. */
+typedef struct kiln_output_file kiln_output_file;
+
+/* Makes the folder if need be, locks it, and removes what a killed process left. `*out` is always set. */
+int kiln_staging_begin(const char *folder, kiln_staging **out);
+kiln_output_file *kiln_staging_add(kiln_staging *staging, const char *name);
+int kiln_staging_commit(kiln_staging *staging);
+/* Removes whatever was not committed. */
+void kiln_staging_end(kiln_staging *staging);
+
+const char *kiln_output_path(const kiln_output_file *file);
+void kiln_output_write(kiln_output_file *file, const void *bytes, size_t size);
+/* Appends a range of `from`. Returns only an error of reading. */
+int kiln_output_copy(kiln_output_file *file, const kiln_input_file *from, uint64_t offset, uint64_t size);
+int kiln_output_finish(kiln_output_file *file);
+
+#endif
