@@ -20,12 +20,10 @@ typedef struct placer {
     kiln_arena arena;
 } placer;
 
-/* One way to place the families. The layout code sees each group as one family: a unit. */
-typedef struct attempt {
-    kiln_layout layout;
-    uint32_t *unit_of; /* By family. */
-    uint64_t heaviest; /* The bytes of the largest numbered part. */
-} attempt;
+/* The bytes of the smallest and the largest numbered part. */
+typedef struct balance {
+    uint64_t least, most;
+} balance;
 
 static uint32_t leader_of(group *groups, uint32_t at) {
     for (; groups[at].leader != at; at = groups[at].leader)
@@ -108,11 +106,22 @@ static bool join_sharers(placer *p, uint64_t limit) {
     return is_complete;
 }
 
-static kiln_result assign_groups(placer *p, const kiln_reporter *reporter, attempt *made) {
-    kiln_layout *layout = &made->layout;
-    uint32_t *unit_of = made->unit_of = KILN_ARENA_NEW(&p->arena, uint32_t, p->count);
+/* Weighs `count` sets of families. Release with free(). */
+static kiln_unreal_weight *weigh_together(placer *p, const uint32_t *set_of, size_t count) {
+    kiln_unreal_ids *maps = KILN_ARENA_NEW(&p->arena, kiln_unreal_ids, count);
+    for (uint32_t i = 0; i < p->count; i++)
+        for (size_t k = 0; k < p->families->maps.items[i].count; k++)
+            KILN_PUSH(maps[set_of[i]], p->families->maps.items[i].items[k]);
+    kiln_unreal_weight *weights = kiln_unreal_weigh(p->pool, maps, count);
+    for (size_t i = 0; i < count; i++)
+        free(maps[i].items);
+    return weights;
+}
+
+/* The layout code sees each group as one family, a unit. The layout that comes back is by family again. */
+static kiln_result assign_groups(placer *p, const kiln_reporter *reporter, kiln_layout *layout) {
+    uint32_t *unit_of = KILN_ARENA_NEW(&p->arena, uint32_t, p->count);
     kiln_layout_family *units = KILN_ARENA_NEW(&p->arena, kiln_layout_family, p->count);
-    kiln_unreal_ids *maps = KILN_ARENA_NEW(&p->arena, kiln_unreal_ids, p->count);
     kiln_layout_rule *rules = KILN_ARENA_NEW(&p->arena, kiln_layout_rule, p->count);
     kiln_layout_desc desc = {.families = units, .count = p->request->count, .rules = rules, .file = p->request->file};
     kiln_table decided = {0};
@@ -129,71 +138,70 @@ static kiln_result assign_groups(placer *p, const kiln_reporter *reporter, attem
         else if (g->part)
             kiln_table_insert(&decided, kiln_span_of(name), NULL)->pointer = (void *)g->part;
     }
-    for (uint32_t i = 0; i < p->count; i++) {
+    for (uint32_t i = 0; i < p->count; i++)
         unit_of[i] = unit_of[leader_of(p->groups, i)];
-        for (size_t k = 0; k < p->families->maps.items[i].count; k++)
-            KILN_PUSH(maps[unit_of[i]], p->families->maps.items[i].items[k]);
-    }
-    kiln_unreal_weight *weights = kiln_unreal_weigh(p->pool, maps, desc.family_count);
-    for (size_t i = 0; i < desc.family_count; i++) {
+    kiln_unreal_weight *weights = weigh_together(p, unit_of, desc.family_count);
+    for (size_t i = 0; i < desc.family_count; i++)
         units[i].size = weights[i].bytes;
-        free(maps[i].items);
-    }
     kiln_buffer text = {0};
     kiln_layout_file_write(&decided, &text);
     desc.text = kiln_buffer_span(&text);
     kiln_result result = kiln_layout_assign(&desc, reporter, layout);
-    uint64_t *loads = KILN_ARENA_NEW(&p->arena, uint64_t, layout->chunk_count);
-    for (size_t i = 0; i < desc.family_count && !result; i++) {
-        uint32_t part = layout->chunk_of[i];
-        loads[part] += is_named(layout->chunks[part]) ? 0 : units[i].size;
-        made->heaviest = KILN_MAX(made->heaviest, loads[part]);
-    }
+    for (uint32_t i = 0; i < p->count && !result; i++)
+        unit_of[i] = layout->chunk_of[unit_of[i]];
+    layout->chunk_of = kiln_arena_copy(&layout->arena, unit_of, p->count * sizeof *unit_of);
     kiln_buffer_free(&text);
     kiln_table_free(&decided);
     free(weights);
     return result;
 }
 
-/* A chain of shared maps must not drag half of the game into one part. So this takes the most joining that leaves no
- * part empty, and the largest within a fifth of what it is with the least joining. */
-static kiln_result choose(placer *p, const kiln_reporter *reporter, attempt *best) {
+static balance balance_of(placer *p, const kiln_layout *layout) {
+    kiln_unreal_weight *weights = weigh_together(p, layout->chunk_of, layout->chunk_count);
+    balance found = {UINT64_MAX, 0};
+    for (uint32_t i = 0; i < layout->chunk_count && !is_named(layout->chunks[i]); i++)
+        found = (balance){KILN_MIN(found.least, weights[i].bytes), KILN_MAX(found.most, weights[i].bytes)};
+    free(weights);
+    return found;
+}
+
+/* A chain of shared maps must not drag half of the game into one part. So this takes the most joining that leaves the
+ * parts nearly as even as the least joining does. */
+static kiln_result choose(placer *p, const kiln_reporter *reporter, kiln_layout *layout) {
     bool is_complete = join_sharers(p, 0);
-    kiln_result result = assign_groups(p, reporter, best);
+    kiln_result result = assign_groups(p, reporter, layout);
     if (result || is_complete)
         return result;
     const group *least_joined = p->groups;
-    uint64_t tolerated = best->heaviest + best->heaviest / 5;
-    for (uint64_t limit = 2 * tolerated; limit > tolerated / 16; limit /= 2) {
+    balance even = balance_of(p, layout);
+    for (uint64_t limit = 2 * even.most; limit > even.most / 16; limit /= 2) {
         p->groups = kiln_arena_copy(&p->arena, least_joined, p->count * sizeof *least_joined);
         join_sharers(p, limit);
-        attempt next = {0};
-        if (!assign_groups(p, NULL, &next) && next.heaviest <= tolerated &&
-            next.layout.chunk_count >= best->layout.chunk_count) {
-            kiln_layout_free(&best->layout);
-            *best = next;
-            break;
+        kiln_layout next;
+        if (!assign_groups(p, NULL, &next) && next.chunk_count >= layout->chunk_count) {
+            balance found = balance_of(p, &next);
+            if (found.most <= even.most + even.most / 5 && found.least >= even.least - even.least / 5) {
+                kiln_layout_free(layout);
+                *layout = next;
+                break;
+            }
         }
-        kiln_layout_free(&next.layout);
+        kiln_layout_free(&next);
     }
     return KILN_OK;
 }
 
 /* Every family gets a line of its own, so that it stays put when it stops sharing a map. */
-static void expand_to_families(const placer *p, const uint32_t *unit_of, const kiln_table *before,
-                               kiln_layout *layout) {
-    uint32_t *chunk_of = KILN_ARENA_NEW(&layout->arena, uint32_t, p->count);
+static void write_lines(const placer *p, const kiln_table *before, kiln_layout *layout) {
     kiln_table lines = {0};
     layout->changed = before->count != p->count || !p->request->text.size;
     for (uint32_t i = 0; i < p->count; i++) {
         kiln_span name = p->families->names.entries[i].key;
-        chunk_of[i] = layout->chunk_of[unit_of[i]];
-        const char *part = layout->chunks[chunk_of[i]];
+        const char *part = layout->chunks[layout->chunk_of[i]];
         kiln_table_insert(&lines, name, NULL)->pointer = (void *)part;
         const kiln_table_entry *old = kiln_table_find(before, name);
         layout->changed |= !old || !kiln_text_equal(old->pointer, part);
     }
-    layout->chunk_of = chunk_of;
     kiln_buffer_truncate(&layout->text, 0);
     kiln_layout_file_write(&lines, &layout->text);
     kiln_table_free(&lines);
@@ -203,16 +211,15 @@ kiln_result kiln_unreal_place(const kiln_unreal_pool *pool, const kiln_unreal_se
                               const kiln_layout_desc *request, const kiln_reporter *reporter, kiln_layout *layout) {
     placer p = {.pool = pool, .families = families, .request = request, .count = (uint32_t)families->maps.count};
     p.groups = KILN_ARENA_NEW(&p.arena, group, p.count);
-    attempt best = {0};
+    *layout = (kiln_layout){0};
     kiln_table lines = {0};
     kiln_result result = KILN_ERROR_INPUT;
     if (kiln_layout_file_read(request->text, request->file, &p.arena, reporter, &lines)) {
         start_groups(&p, pinned, &lines);
-        result = choose(&p, reporter, &best);
+        result = choose(&p, reporter, layout);
     }
-    *layout = best.layout;
     if (!result)
-        expand_to_families(&p, best.unit_of, &lines, layout);
+        write_lines(&p, &lines, layout);
     kiln_table_free(&lines);
     kiln_arena_free(&p.arena);
     return result;
