@@ -65,8 +65,8 @@ typedef struct kiln_specialization {
 
 /* Only Kiln makes these, so later versions may add fields at the end. */
 typedef struct kiln_shader {
-    const void *code; /* Aligned to 4 bytes. */
-    size_t code_size; /* In bytes. */
+    const void *code; /* Aligned to 4 bytes, and followed by a NUL for the sake of source text. */
+    size_t code_size; /* In bytes, without that NUL. */
     const char *entry;
     kiln_stage stage;
     kiln_code_format format;
@@ -76,6 +76,9 @@ typedef struct kiln_shader {
     const kiln_reflected *reflected;
     uint32_t reflected_count;
     uint32_t group_size[3]; /* Of compute, task and mesh shaders. */
+
+    const kiln_specialization *specializations; /* The entry's fixed ones, then those of its axes. */
+    uint32_t specialization_count;
 } kiln_shader;
 
 /* Accepts null. Safe from any thread. */

@@ -1,6 +1,8 @@
+#include "cli/library_options.h"
 #include "cli/output.h"
 #include "core/report.h"
 #include "core/text.h"
+#include "pipeline/pack/pack.h"
 
 static json_t *reflected_json(const kiln_reflected *item) {
     json_t *object = json_object();
@@ -19,7 +21,13 @@ static void add_json(json_t *object, const kiln_shader *shader) {
     kiln_json_set_text(object, "entry", shader->entry);
     kiln_json_set_text(object, "stage", kiln_stage_name(shader->stage));
     kiln_json_set_text(object, "env", kiln_environment_name(shader->environment));
+    kiln_json_set_text(object, "format", kiln_code_format_name(shader->format));
     kiln_json_set_number(object, "size", shader->code_size);
+    json_t *constants = json_array();
+    for (uint32_t i = 0; i < shader->specialization_count; i++)
+        json_array_append_new(constants, json_pack("{s:I, s:I}", "id", (json_int_t)shader->specializations[i].id,
+                                                   "value", (json_int_t)shader->specializations[i].value));
+    json_object_set_new(object, "specializations", constants);
     if (!shader->has_reflection)
         return;
     json_t *items = json_array();
@@ -42,6 +50,22 @@ static kiln_result write_code(const kiln_shader *shader, const char *path, const
                  : KILN_OK;
 }
 
+static kiln_result fetch_debug_data(const kiln_library *library, const kiln_shader_query *query,
+                                    const kiln_shader **out) {
+    const kiln_library_entry *entry;
+    kiln_library *debug = NULL;
+    kiln_result result = kiln_library_find_entry(library, query, &entry);
+    if (!result)
+        result = kiln_library_open_debug(library, true, &debug);
+    if (!result)
+        result = kiln_library_fetch(debug, query, out);
+    kiln_library_close(debug);
+    if (!result && !(*out)->code_size)
+        return KILN_FAIL(&query->reporter, KILN_ERROR_NOT_FOUND, "library.no-debug", KILN_NOWHERE,
+                         "this permutation of '%s' was built without debug data", query->name);
+    return result;
+}
+
 static kiln_exit run(kiln_arguments *arguments) {
     const char **operands = arguments->operands.items, *output = kiln_option_value(arguments, "--output");
     kiln_shader_query query = {.name = operands[1],
@@ -60,10 +84,11 @@ static kiln_exit run(kiln_arguments *arguments) {
     kiln_results_begin(&results, arguments);
     kiln_library *library;
     const kiln_shader *shader = NULL;
-    kiln_result result =
-        kiln_library_open(&(kiln_library_desc){.path = operands[0], .reporter = results.reporter}, &library);
+    query.reporter = results.reporter;
+    kiln_result result = kiln_open_library_operand(arguments, &results.reporter, &library);
     if (!result)
-        result = kiln_library_fetch(library, &query, &shader);
+        result = kiln_option_value(arguments, "--debug") ? fetch_debug_data(library, &query, &shader)
+                                                         : kiln_library_fetch(library, &query, &shader);
     if (!result && output)
         result = write_code(shader, output, &results.reporter);
     if (!result && results.object)
@@ -76,6 +101,7 @@ static kiln_exit run(kiln_arguments *arguments) {
 static const kiln_option options[] = {
     {"--output", "-o", "FILE", "Where the code goes; - for standard output"},
     {"--target", NULL, "NAME", "Needed when the library has several"},
+    {"--debug", NULL, NULL, "Its debug data instead: a PDB, or the module with names and lines"},
     {0},
 };
 
@@ -87,6 +113,6 @@ const kiln_command kiln_get_command = {
     .summary = "Take one permutation out of a library",
     .examples = "  kiln get build/shaders blur RADIUS=4 HDR=1 -o blur.spv     axes left out take their first value\n"
                 "  kiln get build/shaders blur --json                         entry point, stage and reflection\n",
-    .options = {options, kiln_json_option},
+    .options = {options, kiln_patch_option, kiln_json_option},
     .run = run,
 };

@@ -1,89 +1,32 @@
 /* From a name and axis values to a shader. */
 #include "runtime/library/library.h"
 
-#include "core/text.h"
 #include "runtime/library/query.h"
 #include "runtime/library/shader.h"
+#include "runtime/library/stream.h"
 
-static uint32_t first_entry_from(const kiln_library *library, const char *name) {
-    uint32_t low = 0, high = library->info.entry_count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (strcmp(library->entries[middle].public.name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
+static kiln_result choose(const kiln_library *library, const kiln_library_entry *entry, const kiln_shader_query *query,
+                          uint32_t *chosen) {
+    kiln_location where = KILN_IN_FILE(library->desc.path);
+    if ((query->value_indices || query->axes_hash) && query->axes_hash != entry->axes_hash)
+        return KILN_FAIL(
+            &query->reporter, KILN_ERROR_VERSION, "library.axes", where,
+            "the axes of '%s' are not those that the program was compiled with (hash %016llx here, %016llx "
+            "in the query); build the program and the library from the same project",
+            entry->name, (unsigned long long)entry->axes_hash, (unsigned long long)query->axes_hash);
+    if (!query->value_indices)
+        return kiln_choose_values(entry, query->values, query->value_count, &query->reporter, where.file, chosen);
+    if (query->values)
+        return KILN_FAIL(&query->reporter, KILN_ERROR_ARGUMENT, "library.argument", KILN_NOWHERE,
+                         "a query for '%s' has both `values` and `value_indices`", entry->name);
+    for (uint32_t i = 0; i < entry->axis_count; i++) {
+        chosen[i] = query->value_indices[i];
+        if (chosen[i] >= entry->axes[i].value_count)
+            return KILN_FAIL(&query->reporter, KILN_ERROR_NOT_FOUND, "library.unknown-value", where,
+                             "axis %s of '%s' has no value at index %u; it has %u", entry->axes[i].name, entry->name,
+                             (unsigned)chosen[i], (unsigned)entry->axes[i].value_count);
     }
-    return low;
-}
-
-static kiln_result find_entry(const kiln_library *library, const kiln_shader_query *query,
-                              const kiln_indexed_entry **out) {
-    const kiln_library_info *info = &library->info;
-    const char *target = query->target ? query->target : library->default_target;
-    if (!target && info->target_count == 1)
-        target = info->targets[0];
-    bool name_exists = false;
-    for (uint32_t i = first_entry_from(library, query->name);
-         i < info->entry_count && kiln_text_equal(library->entries[i].public.name, query->name); i++) {
-        name_exists = true;
-        if (target && kiln_text_equal(library->entries[i].public.target, target)) {
-            *out = &library->entries[i];
-            return KILN_OK;
-        }
-    }
-    kiln_location where = KILN_IN_FILE(library->path);
-    if (!name_exists) {
-        kiln_nearest nearest = {.word = query->name};
-        for (uint32_t i = 0; i < info->entry_count; i++)
-            kiln_nearest_offer(&nearest, library->entries[i].public.name);
-        return KILN_FAIL(&query->reporter, KILN_ERROR_NOT_FOUND, "library.unknown-name", where,
-                         "no shader is named '%s'%s", query->name, kiln_nearest_hint(&nearest));
-    }
-    kiln_word_list targets = {0};
-    kiln_describe_texts(&targets, info->targets, info->target_count);
-    if (!target)
-        return KILN_FAIL(&query->reporter, KILN_ERROR_ARGUMENT, "library.no-target", where,
-                         "name the target to fetch '%s' for; the library has %s", query->name, targets.text);
-    return KILN_FAIL(&query->reporter, KILN_ERROR_NOT_FOUND, "library.unknown-target", where,
-                     "'%s' was not built for target '%s'; the library has %s", query->name, target, targets.text);
-}
-
-static uint32_t word_at(const kiln_indexed_entry *entry, size_t index) {
-    return kiln_load_u32(entry->words + index * 4);
-}
-
-/* Whether a link may stand in a branch at word `before`. Pointing only backwards rules out cycles. */
-static bool link_is_sound(const kiln_library *library, const kiln_indexed_entry *entry, kiln_link link,
-                          uint32_t before) {
-    uint32_t index = kiln_link_index(link);
-    switch (kiln_link_kind_of(link)) {
-    case KILN_LINK_LEAF: return index < library->leaf_count;
-    case KILN_LINK_PRUNED: return index < entry->rule_count;
-    case KILN_LINK_BRANCH:
-        return index < before && word_at(entry, index) < entry->public.axis_count &&
-               entry->public.axes[word_at(entry, index)].value_count < entry->word_count - index;
-    }
-    return false;
-}
-
-static kiln_result find_leaf(const kiln_library *library, const kiln_indexed_entry *entry, const uint32_t *chosen,
-                             const kiln_reporter *reporter, const kiln_leaf **out) {
-    kiln_link link = entry->root;
-    for (uint32_t before = entry->word_count; link_is_sound(library, entry, link, before);) {
-        uint32_t index = kiln_link_index(link);
-        if (kiln_link_kind_of(link) == KILN_LINK_LEAF) {
-            *out = &library->leaves[index];
-            return KILN_OK;
-        }
-        if (kiln_link_kind_of(link) == KILN_LINK_PRUNED)
-            return KILN_FAIL(reporter, KILN_ERROR_PRUNED, "library.pruned", KILN_IN_FILE(library->path),
-                             "'%s' with %s was pruned by the rule: %s", entry->public.name,
-                             kiln_describe_choice(&(kiln_word_list){0}, &entry->public, chosen), entry->rules[index]);
-        link = word_at(entry, (size_t)index + 1 + chosen[word_at(entry, index)]);
-        before = index;
-    }
-    return KILN_FAIL_DAMAGED(reporter, library->chunk_path, "its index is malformed");
+    return KILN_OK;
 }
 
 static bool can_run(kiln_environment_id device, kiln_environment_id shader) {
@@ -92,84 +35,152 @@ static bool can_run(kiln_environment_id device, kiln_environment_id shader) {
     return device <= KILN_ENVIRONMENT_VULKAN_1_3 && shader <= device;
 }
 
-static kiln_result load_leaf(const kiln_library *library, const kiln_leaf *leaf, const kiln_reporter *reporter,
-                             const kiln_shader **out) {
-    kiln_span code, reflection = {0};
-    kiln_result result = kiln_library_blob(library, leaf->code_blob, reporter, &code);
-    if (!result && leaf->reflection_blob1)
-        result = kiln_library_blob(library, leaf->reflection_blob1 - 1, reporter, &reflection);
-    if (result)
-        return result;
-    kiln_shader model = {.code = code.data,
-                         .code_size = code.size,
-                         .entry = leaf->entry,
-                         .stage = leaf->stage,
-                         .format = leaf->format,
-                         .environment = leaf->environment};
-    result = kiln_shader_create(&library->allocator, &model, reflection, out);
-    if (result == KILN_ERROR_CORRUPT)
-        return KILN_FAIL_DAMAGED(reporter, library->chunk_path, "a shader's reflection is malformed");
-    if (result)
-        return KILN_FAIL(reporter, result, "library.memory", KILN_NOWHERE, "out of memory fetching a shader");
+static kiln_result find_leaf(const kiln_library *library, const kiln_indexed_entry *entry, const uint32_t *chosen,
+                             const kiln_reporter *reporter, const kiln_leaf **out) {
+    const kiln_map *map = entry->map;
+    kiln_location where = KILN_IN_FILE(library->desc.path);
+    kiln_link link = map->root;
+    while (kiln_link_kind_of(link) == KILN_LINK_BRANCH) {
+        const uint32_t *branch = map->words + kiln_link_index(link);
+        link = branch[1 + chosen[branch[0]]];
+    }
+    if (kiln_link_kind_of(link) == KILN_LINK_PRUNED)
+        return KILN_FAIL(reporter, KILN_ERROR_PRUNED, "library.pruned", where,
+                         "'%s' with %s was pruned by the rule: %s", entry->public.name,
+                         kiln_describe_choice(&(kiln_word_list){0}, &entry->public, chosen),
+                         map->rules[kiln_link_index(link)]);
+    *out = &map->leaves[kiln_link_index(link)];
+    if (!can_run(library->desc.environment, (*out)->environment))
+        return KILN_FAIL(reporter, KILN_ERROR_VERSION, "library.environment", where,
+                         "'%s' was built for %s, and the device has %s", entry->public.name,
+                         kiln_environment_name((*out)->environment), kiln_environment_name(library->desc.environment));
     return KILN_OK;
+}
+
+/* Returns their number; stores them if there is somewhere to. */
+static uint32_t specialize(const kiln_indexed_entry *entry, const uint32_t *chosen, kiln_specialization *to) {
+    if (!chosen)
+        return 0;
+    uint32_t count = entry->specialization_count;
+    if (to)
+        memcpy(to, entry->specializations, count * sizeof *to);
+    for (uint32_t i = 0; i < entry->public.axis_count; i++) {
+        uint32_t id1 = entry->public.axes[i].specialization_id1;
+        if (id1 && to)
+            to[count] = (kiln_specialization){id1 - 1, chosen[i]};
+        count += id1 != 0;
+    }
+    return count;
+}
+
+static kiln_result make_shader(const kiln_allocator *allocator, kiln_shader model, kiln_span code, kiln_span reflection,
+                               const kiln_shader **out) {
+    if (!kiln_stream_size(code, &model.code_size) || (reflection.data && !kiln_stream_plain(reflection).data))
+        return KILN_ERROR_CORRUPT;
+    kiln_result result = kiln_shader_create(allocator, &model, kiln_stream_plain(reflection), out);
+    if (result || kiln_stream_decode(code, (void *)(*out)->code))
+        return result;
+    kiln_shader_release(*out);
+    *out = NULL;
+    return KILN_ERROR_CORRUPT;
+}
+
+kiln_result kiln_load_leaf(kiln_access *access, const kiln_family *family, const kiln_indexed_entry *entry,
+                           const kiln_leaf *leaf, const uint32_t *chosen, const kiln_shader **out) {
+    kiln_bytes code, reflection = {0};
+    kiln_result result = kiln_family_stream(access, family, leaf->code_blob, &code, NULL);
+    if (leaf->reflection_blob1 && (!result || result == KILN_WAITING)) {
+        kiln_result second = kiln_family_stream(access, family, leaf->reflection_blob1 - 1, &reflection, NULL);
+        result = second ? second : result;
+    }
+    if (!result) {
+        kiln_shader model = {.entry = leaf->entry,
+                             .stage = leaf->stage,
+                             .format = (kiln_code_format)family->blobs[leaf->code_blob].kind,
+                             .environment = leaf->environment,
+                             .specialization_count = specialize(entry, chosen, NULL)};
+        result = make_shader(&access->root->desc.allocator, model, code.span, reflection.span, out);
+        if (!result)
+            specialize(entry, chosen, (kiln_specialization *)(*out)->specializations);
+        else if (result == KILN_ERROR_MEMORY)
+            result = KILN_FAIL_MEMORY(access->reporter);
+        else
+            result = KILN_FAIL_DAMAGED(access->reporter, family->chunk->file.path, "a shader is malformed");
+    }
+    kiln_bytes_release(access, &code);
+    kiln_bytes_release(access, &reflection);
+    return result;
+}
+
+kiln_result kiln_query_read(const kiln_library *library, const kiln_shader_query *theirs, const void *out,
+                            kiln_shader_query *query) {
+    kiln_desc_read(query, sizeof *query, theirs);
+    if (library && !query->reporter.report)
+        query->reporter = library->desc.reporter;
+    if (!library || !query->name || !out)
+        return KILN_FAIL(&query->reporter, KILN_ERROR_ARGUMENT, "library.argument", KILN_NOWHERE,
+                         "a query needs a library, a name and somewhere to put the answer");
+    return KILN_OK;
+}
+
+static kiln_result fetch(const kiln_library *library, const kiln_shader_query *query, kiln_reads *reads,
+                         const kiln_shader **out) {
+    kiln_access access = kiln_access_begin(library, &query->reporter);
+    access.reads = reads;
+    access.preloaded = query->preloaded;
+    kiln_name *name = NULL;
+    const kiln_family *family = NULL;
+    const kiln_indexed_entry *entry = NULL;
+    const kiln_leaf *leaf = NULL;
+    uint32_t chosen[KILN_MAX_AXES];
+    kiln_result result = kiln_library_find_name(&access, library, query, &name);
+    if (!result)
+        result = kiln_entry_of(&access, name, &family, &entry);
+    if (!result)
+        result = choose(library, &entry->public, query, chosen);
+    if (!result)
+        result = find_leaf(library, entry, chosen, &query->reporter, &leaf);
+    if (!result)
+        result = kiln_load_leaf(&access, family, entry, leaf, chosen, out);
+    kiln_access_end(&access);
+    return result == KILN_WAITING ? KILN_OK : result;
 }
 
 kiln_result kiln_library_fetch(const kiln_library *library, const kiln_shader_query *their_query,
                                const kiln_shader **out) {
-    kiln_shader_query query;
-    kiln_desc_read(&query, sizeof query, their_query);
-    if (library && !query.reporter.report)
-        query.reporter = library->reporter;
     if (out)
         *out = NULL;
-    if (!library || !query.name || !out)
-        return KILN_FAIL(&query.reporter, KILN_ERROR_ARGUMENT, "library.argument", KILN_NOWHERE,
-                         "a fetch needs a library, a name and somewhere to put the shader");
-    const kiln_indexed_entry *entry = NULL;
-    const kiln_leaf *leaf = NULL;
-    uint32_t chosen[KILN_MAX_AXES];
-    kiln_result result = find_entry(library, &query, &entry);
-    if (!result)
-        result =
-            kiln_choose_values(&entry->public, query.values, query.value_count, &query.reporter, library->path, chosen);
-    if (!result)
-        result = find_leaf(library, entry, chosen, &query.reporter, &leaf);
+    kiln_shader_query query;
+    kiln_result result = kiln_query_read(library, their_query, out, &query);
+    return result ? result : fetch(library, &query, NULL, out);
+}
+
+kiln_result kiln_library_try_fetch(const kiln_library *library, const kiln_shader_query *their_query, kiln_reads *reads,
+                                   const kiln_shader **out) {
+    if (out)
+        *out = NULL;
+    kiln_shader_query query;
+    bool has_reads = reads && reads->count <= KILN_COUNT(reads->ranges);
+    kiln_result result = kiln_query_read(library, their_query, has_reads ? out : NULL, &query);
+    return result ? result : fetch(library, &query, reads, out);
+}
+
+kiln_result kiln_library_find_entry(const kiln_library *library, const kiln_shader_query *their_query,
+                                    const kiln_library_entry **out) {
+    if (out)
+        *out = NULL;
+    kiln_shader_query query;
+    kiln_result result = kiln_query_read(library, their_query, out, &query);
     if (result)
         return result;
-    if (!can_run(library->environment, leaf->environment))
-        return KILN_FAIL(&query.reporter, KILN_ERROR_VERSION, "library.environment", KILN_IN_FILE(library->path),
-                         "'%s' was built for %s, and the device has %s", query.name,
-                         kiln_environment_name(leaf->environment), kiln_environment_name(library->environment));
-    return load_leaf(library, leaf, &query.reporter, out);
-}
-
-static bool diagram_is_sound(const kiln_library *library, const kiln_indexed_entry *entry) {
-    for (uint32_t at = 0; at < entry->word_count;) {
-        if (!link_is_sound(library, entry, kiln_link_to(KILN_LINK_BRANCH, at), entry->word_count))
-            return false;
-        uint32_t value_count = entry->public.axes[word_at(entry, at)].value_count;
-        for (uint32_t value = 0; value < value_count; value++)
-            if (!link_is_sound(library, entry, word_at(entry, (size_t)at + 1 + value), at))
-                return false;
-        at += 1 + value_count;
-    }
-    return link_is_sound(library, entry, entry->root, entry->word_count);
-}
-
-kiln_result kiln_library_verify(const kiln_library *library) {
-    if (!library)
-        return KILN_ERROR_ARGUMENT;
-    for (uint32_t i = 0; i < library->info.entry_count; i++)
-        if (!diagram_is_sound(library, &library->entries[i]))
-            return KILN_FAIL_DAMAGED(&library->reporter, library->chunk_path, "its index is malformed");
-    kiln_result result = KILN_OK;
-    for (uint32_t i = 0; i < library->leaf_count && !result; i++) {
-        const kiln_shader *shader = NULL;
-        result = load_leaf(library, &library->leaves[i], &library->reporter, &shader);
-        if (!result && shader->format == KILN_CODE_SPIRV &&
-            (shader->code_size < 20 || shader->code_size % 4 || kiln_load_u32(shader->code) != KILN_SPIRV_MAGIC))
-            result = KILN_FAIL_DAMAGED(&library->reporter, library->chunk_path, "a shader is not SPIR-V");
-        kiln_shader_release(shader);
-    }
+    kiln_access access = kiln_access_begin(library, &query.reporter);
+    kiln_name *name = NULL;
+    const kiln_family *family;
+    const kiln_indexed_entry *entry = NULL;
+    result = kiln_library_find_name(&access, library, &query, &name);
+    if (!result)
+        result = kiln_entry_of(&access, name, &family, &entry);
+    *out = result ? NULL : &entry->public;
+    kiln_access_end(&access);
     return result;
 }

@@ -9,6 +9,8 @@
 #define KILN_MANIFEST_NAME "manifest.kiln"
 #define KILN_MANIFEST_MAGIC "KLNM"
 #define KILN_CHUNK_MAGIC "KLNK"
+#define KILN_PATCH_MAGIC "KLNP"
+#define KILN_BASE_CHUNK "base"
 #define KILN_CHUNK_SUFFIX ".chunk"
 #define KILN_SPIRV_MAGIC 0x07230203U
 
@@ -16,15 +18,63 @@ enum {
     KILN_LIBRARY_VERSION = 1,
     KILN_FILE_HEADER_SIZE = 8, /* Magic and version. */
     KILN_IDENTITY_SIZE = 32,
-    KILN_CHUNK_ID_SIZE = 16,
-    KILN_BLOB_RECORD_SIZE = 20,
+    KILN_CHUNK_ID_SIZE = 8,
+    KILN_GROUP_RECORD_SIZE = 24,
+    KILN_BASE_KEY_SIZE = 16, /* The start of a blob's digest, by which other chunks find it in the base chunk. */
+    KILN_BASE_RECORD_SIZE = KILN_BASE_KEY_SIZE + 4,
+    KILN_NAMES_PER_PAGE = 128,
+    KILN_MOST_DECODED_BYTES = 1 << 30, /* Of any one thing. */
+    KILN_MOST_PATCH_HOPS = 7,          /* From one item of a patch to another. */
     KILN_MAX_AXES = 256,
     KILN_CODE_FORMAT_COUNT = KILN_CODE_OTHER + 1,
     KILN_ENVIRONMENT_COUNT = KILN_ENVIRONMENT_OPENGL_4_5 + 1,
     KILN_REFLECTED_KIND_COUNT = KILN_REFLECTED_SPECIALIZATION + 1,
 };
 
-/* A shader's permutations form a decision diagram in an array of words. A branch is an axis number followed by one
+/* A blob is code, in which case its kind is its kiln_code_format, or it is reflection. */
+enum {
+    KILN_BLOB_REFLECTION = 15
+};
+
+/* The first byte of a stream, which is a blob as it is given to zstd. */
+typedef enum kiln_stream_kind {
+    KILN_STREAM_PLAIN,
+    KILN_STREAM_WORDS,
+} kiln_stream_kind;
+
+/* A stream of words has a 16-bit code for each. These are where the ranges of codes begin. */
+enum {
+    KILN_WORD_LITERAL = 0x0000,
+    KILN_WORD_SLOT = 0x1000,      /* The id that the stream's list gives to that slot. */
+    KILN_WORD_OPCODE = 0x2000,    /* Five bits of word count above nine of opcode. */
+    KILN_WORD_NEAR = 0x6000,      /* The current id, plus KILN_WORD_REACH, less this. */
+    KILN_WORD_STEP = 0xA000,      /* The current id, less KILN_WORD_REACH, plus this. It becomes the current id. */
+    KILN_WORD_WIDE = 0xE000,      /* The word follows. */
+    KILN_WORD_WIDE_STEP = 0xE001, /* The word follows, and becomes the current id. */
+    KILN_WORD_REACH = 0x2000,
+    KILN_WORD_SLOTS = 0x1000,
+    KILN_WORDS_HEADER_SIZE = 7,
+};
+
+/* What an item of a patch is a delta against. */
+typedef enum kiln_patch_source {
+    KILN_FROM_NOTHING,
+    KILN_FROM_OLD_RECORD,
+    KILN_FROM_OLD_BLOB,
+    KILN_FROM_ITEM,
+} kiln_patch_source;
+
+/* Small differences of either sign become small numbers. */
+static inline uint32_t kiln_zigzag(uint32_t difference) {
+    return difference << 1 ^ (0U - (difference >> 31));
+}
+
+static inline uint32_t kiln_unzigzag(uint32_t number) {
+    return number >> 1 ^ (0U - (number & 1));
+}
+
+/* A shader's permutations form a decision diagram in an array of words, once
+ * loaded. A branch is an axis number followed by one
  * link for each value of that axis. Branches come after those they link to, and axes ascend along every path. An axis
  * that makes no difference is skipped. */
 typedef uint32_t kiln_link;

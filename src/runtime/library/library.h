@@ -1,4 +1,5 @@
-/* An open library. */
+/* An open library. Whatever is decoded on first use is published with one atomic step and kept until the end, so
+ * readers never wait for each other. */
 #ifndef KILN_LIBRARY_LIBRARY_H
 #define KILN_LIBRARY_LIBRARY_H
 
@@ -8,58 +9,255 @@
 
 #include <kiln/library.h>
 
+#include <stdatomic.h>
+
+enum {
+    KILN_SPARE_DECODERS = 16
+};
+
+struct ZSTD_DDict_s;
+typedef _Atomic(void *) kiln_lazy;
+
+typedef struct kiln_library_file {
+    const char *path;
+    bool is_open;
+    uint64_t size;
+    const char *mapped; /* Null if the engine reads it. */
+    void *handle;
+} kiln_library_file;
+
+/* zstd's frame, or the bytes themselves if both sizes are equal. */
+typedef struct kiln_section {
+    uint64_t offset;
+    uint32_t packed_size, size;
+    uint64_t checksum;
+} kiln_section;
+
+/* Blobs that share a dictionary. */
+typedef struct kiln_group_place {
+    kiln_section head;
+    uint32_t first_blob, blob_count, frames_size;
+    kiln_lazy loaded;
+} kiln_group_place;
+
+/* A chunk file, or all that a patch brings. */
+typedef struct kiln_chunk {
+    kiln_chunk_info public;
+    kiln_library *owner;
+    kiln_library_file file;
+    uint32_t family_count, group_count, blob_count;
+    uint64_t table_checksum;
+    kiln_group_place *groups;
+    kiln_lazy *families;
+} kiln_chunk;
+
+/* What is known of an entry without its chunk. */
+typedef struct kiln_name {
+    const char *name, *target, *family, *chunk_name;
+    kiln_chunk *chunk;
+    uint32_t family_number; /* In the chunk. */
+    kiln_lazy stand_in;     /* The entry to show when the chunk is missing. */
+} kiln_name;
+
+typedef struct kiln_name_page {
+    const char *first_name;
+    kiln_section section;
+    kiln_lazy names;
+} kiln_name_page;
+
 /* What a permutation gives. Many share one, and several may share their code. */
 typedef struct kiln_leaf {
     uint32_t code_blob;
     uint32_t reflection_blob1; /* From 1; 0 for none. */
-    kiln_code_format format;
     kiln_stage stage;
     kiln_environment_id environment;
     const char *entry;
 } kiln_leaf;
 
+/* The permutations that one or more entries have. */
+typedef struct kiln_map {
+    kiln_library_entry shape; /* Target, axes, their hash and the count. */
+    const char *const *rules;
+    kiln_leaf *leaves;
+    uint32_t *words;
+    uint32_t rule_count, leaf_count, word_count;
+    kiln_link root;
+} kiln_map;
+
 typedef struct kiln_indexed_entry {
     kiln_library_entry public;
-    const char *const *rules;
-    uint32_t rule_count;
-    kiln_link root;
-    const char *words;
-    uint32_t word_count;
+    const kiln_map *map;
+    const kiln_specialization *specializations;
+    uint32_t specialization_count;
 } kiln_indexed_entry;
 
-struct kiln_library {
-    kiln_allocator allocator;
-    kiln_reporter reporter;
-    struct kiln_library_allocation *allocations;
-    bool out_of_memory;
+typedef struct kiln_family_blob {
+    uint8_t kind;
+    bool is_base;
+    uint32_t number;      /* In the family's chunk or patch. */
+    const char *base_key; /* Instead, if it lies in the base chunk. */
+} kiln_family_blob;
 
-    const char *path, *chunk_path;
-    kiln_span chunk;
-    bool chunk_is_mapped;
-    const char *default_target;
-    kiln_environment_id environment;
+typedef struct kiln_family {
+    const char *name;
+    kiln_chunk *chunk;
+    kiln_span record; /* All but where the blobs lie: the same in every layout. */
+    kiln_family_blob *blobs;
+    kiln_map *maps;
+    kiln_indexed_entry *entries;
+    uint32_t blob_count, map_count, entry_count;
+} kiln_family;
+
+/* Allocations that end together. */
+typedef struct kiln_holdings {
+    const kiln_allocator *allocator;
+    struct kiln_held *last;
+    bool out_of_memory;
+} kiln_holdings;
+
+struct kiln_library {
+    kiln_library_desc desc;
+    atomic_uint references;
+    kiln_holdings holdings; /* From opening. */
+    kiln_lazy held_later;
+    kiln_library *root; /* The library under all patches, which has the chunks and the decoders. */
+    kiln_lazy decoders[KILN_SPARE_DECODERS];
 
     kiln_library_info info;
-    kiln_indexed_entry *entries;
-    kiln_leaf *leaves;
-    uint32_t leaf_count, blob_count;
-    const char *blob_records;
-    kiln_span blob_bytes;
+    bool is_release;
+    const char *companion; /* For debug data, the identity of the library that it describes. Otherwise empty. */
+    kiln_library_file manifest;
+    kiln_span manifest_bytes;
+    kiln_name_page *pages;
+    kiln_chunk *chunks, *base_chunk;
+
+    /* Of a patched library, whose `manifest` is the patch. */
+    kiln_library *below;
+    struct kiln_patch *patch;
+    kiln_name *names;
 };
 
-/* Opens a library that is not on disk yet. `chunk` must outlive it. */
-kiln_result kiln_library_open_bytes(const kiln_library_desc *desc, kiln_span manifest, kiln_span chunk,
-                                    kiln_library **out);
+/* One call's way to the files. */
+typedef struct kiln_access {
+    kiln_library *root;
+    const kiln_reporter *reporter;
+    struct ZSTD_DCtx_s *decoder;
+    kiln_reads *reads; /* If set, the only source of bytes. */
+    const kiln_preloaded *preloaded;
+    kiln_preloaded *recording;
+} kiln_access;
 
-/* Zeroed, and released with the library. Null sets `out_of_memory`. */
-void *kiln_library_allocate(kiln_library *library, size_t count, size_t size);
-/* Fills the tables. False if the index is malformed or memory ran out. */
-bool kiln_library_read_index(kiln_library *library, kiln_span index);
-/* Checks the blob's bounds and checksum. */
-kiln_result kiln_library_blob(const kiln_library *library, uint32_t blob, const kiln_reporter *reporter,
-                              kiln_span *bytes);
+/* Not an error, and never reported: the caller has been asked for a range. */
+#define KILN_WAITING KILN_ERROR_TIMEOUT
+
+/* Bytes that are borrowed, or else owned. */
+typedef struct kiln_bytes {
+    kiln_span span;
+    void *owned;
+} kiln_bytes;
+
+/* holdings.c */
+
+/* Zeroed. Null sets `out_of_memory`. */
+void *kiln_hold(kiln_holdings *holdings, size_t count, size_t size);
+char *kiln_hold_joined(kiln_holdings *holdings, const char *first, const char *second, const char *third);
+/* A count and room for that many. When memory runs out, the count is zero and the cursor fails. */
+void *kiln_hold_counted(kiln_holdings *holdings, kiln_cursor *cursor, size_t item_size, uint32_t *count);
+const char *const *kiln_hold_texts(kiln_holdings *holdings, kiln_cursor *cursor, uint32_t *count);
+void kiln_holdings_release(kiln_holdings *holdings);
+/* Gives `value` and its holdings to the library, unless another thread was first. Returns what the slot holds. */
+void *kiln_publish(kiln_library *library, kiln_lazy *slot, void *value, kiln_holdings *holdings);
+
+/* access.c */
+
+kiln_access kiln_access_begin(const kiln_library *library, const kiln_reporter *reporter);
+void kiln_access_end(kiln_access *access);
+void kiln_free_decoders(kiln_library *library);
+/* Reports all but NOT_FOUND. */
+kiln_result kiln_library_file_open(const kiln_library *library, const char *path, kiln_library_file *file);
+void kiln_library_file_close(const kiln_library *library, kiln_library_file *file);
+/* Opens `library->manifest`, fills `manifest_bytes` and checks how they begin. Reports all but NOT_FOUND. */
+kiln_result kiln_library_read_manifest(kiln_library *library, const char *path, const char *magic);
+kiln_result kiln_check_file_header(const kiln_reporter *reporter, const char *path, kiln_span file, const char *magic);
+kiln_result kiln_access_read(kiln_access *access, const kiln_library_file *file, uint64_t offset, size_t size,
+                             kiln_bytes *out);
+/* Fills exactly `size` bytes. At most one of `dictionary` and `prefix` is given. */
+kiln_result kiln_access_unpack(kiln_access *access, const char *path, kiln_span frame,
+                               const struct ZSTD_DDict_s *dictionary, kiln_span prefix, void *to, size_t size);
+/* Checks `packed` against the section and unpacks it into the holdings. */
+kiln_result kiln_access_section(kiln_access *access, const char *path, const kiln_section *section, const char *packed,
+                                kiln_holdings *holdings, kiln_span *out);
+/* Over raw content, or over zstd's own kind of dictionary. It lives in the holdings. */
+const struct ZSTD_DDict_s *kiln_hold_dictionary(kiln_holdings *holdings, kiln_span bytes, bool has_tables);
+kiln_result kiln_bytes_allocate(kiln_access *access, size_t size, kiln_bytes *out);
+void kiln_bytes_release(kiln_access *access, kiln_bytes *bytes);
+/* Compares the bits of the checksum that are in `mask`. */
+bool kiln_checksum_holds(kiln_span bytes, uint64_t checksum, uint64_t mask);
+
+/* open.c */
+
+/* With the descriptor's texts copied. */
+kiln_result kiln_library_create(const kiln_library_desc *desc, kiln_library **out);
+/* The level, counts and targets, which a manifest and a patch both have. */
+void kiln_library_take_summary(kiln_library *library, kiln_cursor *cursor);
+/* The name becomes part of a path, so it must not lead out of the folder. */
+bool kiln_is_safe_chunk_name(const char *name);
+
+/* names.c */
+
+kiln_result kiln_library_name(kiln_access *access, const kiln_library *library, uint32_t index, kiln_name **out);
+kiln_result kiln_library_find_name(kiln_access *access, const kiln_library *library, const kiln_shader_query *query,
+                                   kiln_name **out);
+int kiln_compare_names(const char *name, const char *target, const char *other_name, const char *other_target);
+kiln_reporter kiln_ignoring_missing_chunks(const kiln_reporter *reporter);
+
+/* group.c */
+
+kiln_result kiln_chunk_read_table(kiln_access *access, kiln_chunk *chunk);
+/* `stored_size`, which may be null, gets the blob's share of the file. */
+kiln_result kiln_chunk_stream(kiln_access *access, kiln_chunk *chunk, uint32_t number, kiln_bytes *out,
+                              uint32_t *stored_size);
+kiln_result kiln_fail_missing_chunk(const kiln_reporter *reporter, const kiln_chunk *chunk, const char *needed_by);
+
+/* family.c */
+
+kiln_result kiln_family_of(kiln_access *access, const kiln_name *name, const kiln_family **out);
+kiln_result kiln_entry_of(kiln_access *access, const kiln_name *name, const kiln_family **family,
+                          const kiln_indexed_entry **out);
+kiln_result kiln_family_stream(kiln_access *access, const kiln_family *family, uint32_t blob, kiln_bytes *out,
+                               uint32_t *stored_size);
+
+/* record.c: fills all but where the blobs lie. False if it is malformed or memory ran out. */
+bool kiln_family_read_record(kiln_holdings *holdings, kiln_span record, const char *chunk_name, kiln_family *family);
+
+/* mount.c */
+
+kiln_result kiln_patch_stream(kiln_access *access, const kiln_library *patched, uint32_t item, kiln_bytes *out);
+/* The item that holds a family's record. Those of its blobs follow. */
+uint32_t kiln_patch_record_item(const kiln_library *patched, uint32_t family_number);
+/* False if the family has another number of blobs than the patch gives it. */
+bool kiln_patch_place_blobs(const kiln_library *patched, uint32_t family_number, kiln_family *family);
+
+/* fetch.c: `chosen` may be null, to leave specialisation out. */
+kiln_result kiln_load_leaf(kiln_access *access, const kiln_family *family, const kiln_indexed_entry *entry,
+                           const kiln_leaf *leaf, const uint32_t *chosen, const kiln_shader **out);
+/* Reads the caller's query, and checks that `out` and the others are there. */
+kiln_result kiln_query_read(const kiln_library *library, const kiln_shader_query *theirs, const void *out,
+                            kiln_shader_query *query);
+
+/* preload.c */
+
+const char *kiln_preloaded_find(const kiln_preloaded *preloaded, const kiln_library_file *file, uint64_t offset,
+                                size_t size);
+bool kiln_preloaded_add(kiln_preloaded *preloaded, const kiln_library_file *file, uint64_t offset, kiln_span bytes);
 
 #define KILN_FAIL_DAMAGED(reporter, path, what) \
     KILN_FAIL((reporter), KILN_ERROR_CORRUPT, "library.damaged", KILN_IN_FILE(path), "damaged: %s", (what))
+#define KILN_FAIL_MEMORY(reporter) \
+    KILN_FAIL((reporter), KILN_ERROR_MEMORY, "library.memory", KILN_NOWHERE, "out of memory reading a library")
+/* After a parse that failed. */
+#define KILN_FAIL_MALFORMED(reporter, holdings, path)       \
+    ((holdings)->out_of_memory ? KILN_FAIL_MEMORY(reporter) \
+                               : KILN_FAIL_DAMAGED(reporter, path, "its index is malformed"))
 
 #endif

@@ -78,3 +78,20 @@ kiln_result kiln_choose_values(const kiln_library_entry *entry, const kiln_axis_
             chosen[i] = 0;
     return KILN_OK;
 }
+
+/* FNV-1a, which any generator of headers can repeat. */
+static uint64_t hash_text(uint64_t hash, const char *text, unsigned char end) {
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001B3);
+    return (hash ^ end) * UINT64_C(0x100000001B3);
+}
+
+uint64_t kiln_axes_hash(const kiln_library_entry *entry) {
+    uint64_t hash = UINT64_C(0xCBF29CE484222325);
+    for (uint32_t i = 0; i < entry->axis_count; i++) {
+        hash = hash_text(hash, entry->axes[i].name, 0xFF);
+        for (uint32_t value = 0; value < entry->axes[i].value_count; value++)
+            hash = hash_text(hash, entry->axes[i].values[value], 0);
+    }
+    return hash | 1;
+}

@@ -10,6 +10,9 @@
 kiln_result kiln_choose_values(const kiln_library_entry *entry, const kiln_axis_value *values, size_t value_count,
                                const kiln_reporter *reporter, const char *file, uint32_t *chosen);
 
+/* What kiln_library_entry.axes_hash holds, from `axes` and `axis_count`. Never 0. */
+uint64_t kiln_axes_hash(const kiln_library_entry *entry);
+
 /* A list for a message, cut with "..." when it is long. Start from all zero. */
 typedef struct kiln_word_list {
     char text[1024];

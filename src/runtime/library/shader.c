@@ -2,7 +2,8 @@
 
 #include "runtime/library/format.h"
 
-/* Followed by the reflected items, the code, the entry name and the stored reflection, which holds the names. */
+/* Followed by the reflected items, the specialisations, the code, the entry name and the stored reflection, which holds
+ * the names. */
 typedef struct owned_shader {
     kiln_shader shader;
     kiln_allocator allocator;
@@ -71,18 +72,26 @@ kiln_result kiln_shader_create(const kiln_allocator *allocator, const kiln_shade
         return KILN_ERROR_CORRUPT;
     size_t entry_size = strlen(model->entry) + 1;
     uint64_t size = sizeof(owned_shader) + (uint64_t)shader.reflected_count * sizeof(kiln_reflected) +
-                    model->code_size + entry_size + reflection.size;
+                    (uint64_t)model->specialization_count * sizeof(kiln_specialization) + model->code_size + 1 +
+                    entry_size + reflection.size;
     owned_shader *owned = (size_t)size == size ? kiln_allocator_allocate(allocator, (size_t)size) : NULL;
     if (!owned)
         return KILN_ERROR_MEMORY;
 
     kiln_reflected *items = (kiln_reflected *)(owned + 1);
-    char *bytes = (char *)(items + shader.reflected_count);
-    shader.code = memcpy(bytes, model->code, model->code_size);
-    shader.entry = memcpy(bytes + model->code_size, model->entry, entry_size);
+    kiln_specialization *specializations = (kiln_specialization *)(items + shader.reflected_count);
+    if (model->specializations)
+        memcpy(specializations, model->specializations, model->specialization_count * sizeof *specializations);
+    shader.specializations = specializations;
+    char *code = (char *)(specializations + model->specialization_count), *entry = code + model->code_size + 1;
+    if (model->code)
+        memcpy(code, model->code, model->code_size);
+    code[model->code_size] = '\0';
+    shader.code = code;
+    shader.entry = memcpy(entry, model->entry, entry_size);
     shader.has_reflection = reflection.size != 0;
     if (shader.has_reflection) {
-        reflection.data = memcpy(bytes + model->code_size + entry_size, reflection.data, reflection.size);
+        reflection.data = memcpy(entry + entry_size, reflection.data, reflection.size);
         cursor = kiln_cursor_over(reflection);
         decode_reflection(&cursor, shader.group_size, items);
         shader.reflected = items;

@@ -1,0 +1,2 @@
+pkg_check_modules(SPIRV_TOOLS REQUIRED IMPORTED_TARGET GLOBAL SPIRV-Tools)
+target_link_libraries(kiln_build PRIVATE PkgConfig::ZSTD PkgConfig::SPIRV_TOOLS stdc++)

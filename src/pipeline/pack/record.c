@@ -1,0 +1,167 @@
+/* Writes a family's record. Everything is numbered as it is first met, so the bytes depend on the content alone, and
+ * most numbers are 0. */
+#include "pipeline/pack/content.h"
+
+typedef struct record_writer {
+    kiln_table blobs; /* Digest and kind -> place in `uses`. */
+    KILN_ARRAY(kiln_blob_use) uses;
+    kiln_buffer key;
+
+    const kiln_pack_map *map;
+    kiln_table leaves; /* What tells leaves apart -> one of them, copied into `arena`. */
+    kiln_arena arena;
+} record_writer;
+
+/* Returns how far back it was first met, or 0 if that is now. */
+static uint64_t use_blob(record_writer *w, kiln_pack_blob *blob, uint32_t kind, bool is_base) {
+    char key[KILN_DIGEST_SIZE + 1] = {(char)kind};
+    memcpy(key + 1, blob->digest.bytes, KILN_DIGEST_SIZE);
+    size_t met = w->uses.count, number = kiln_table_intern(&w->blobs, (kiln_span){key, sizeof key});
+    if (number == met)
+        KILN_PUSH(w->uses, (kiln_blob_use){blob, (uint8_t)kind, false});
+    w->uses.items[number].is_base |= is_base;
+    return met - number;
+}
+
+static uint32_t intern_leaf(void *user, uint32_t number) {
+    record_writer *w = user;
+    const kiln_pack_leaf *leaf = &w->map->leaves[number];
+    kiln_buffer_truncate(&w->key, 0);
+    kiln_put_digest(&w->key, &leaf->code->digest);
+    kiln_put_span(&w->key, leaf->reflection ? kiln_digest_span(&leaf->reflection->digest) : (kiln_span){"", 0});
+    kiln_put_number(&w->key, leaf->format);
+    kiln_put_number(&w->key, leaf->stage);
+    kiln_put_number(&w->key, leaf->environment);
+    kiln_put_text(&w->key, leaf->entry);
+    uint32_t interned = kiln_table_intern(&w->leaves, kiln_buffer_span(&w->key));
+    kiln_table_entry *entry = &w->leaves.entries[interned];
+    if (!entry->pointer)
+        entry->pointer = kiln_arena_copy(&w->arena, leaf, sizeof *leaf);
+    ((kiln_pack_leaf *)entry->pointer)->is_base |= leaf->is_base;
+    return interned;
+}
+
+typedef struct link_writer {
+    uint32_t *branch_at;    /* For the first word of each branch, its number. */
+    uint32_t *leaf_number1; /* From 1; 0 until it is met. */
+    uint32_t branches, leaves_met;
+    kiln_buffer links, leaves;
+} link_writer;
+
+static void put_link(record_writer *w, link_writer *l, kiln_link link) {
+    uint64_t index = kiln_link_index(link);
+    if (kiln_link_kind_of(link) == KILN_LINK_BRANCH) {
+        index = l->branches - 1 - l->branch_at[index];
+    } else if (kiln_link_kind_of(link) == KILN_LINK_LEAF && l->leaf_number1[index]) {
+        index = l->leaves_met + 1 - l->leaf_number1[index];
+    } else if (kiln_link_kind_of(link) == KILN_LINK_LEAF) {
+        const kiln_pack_leaf *leaf = w->leaves.entries[index].pointer;
+        kiln_put_number(&l->leaves, use_blob(w, leaf->code, leaf->format, leaf->is_base));
+        kiln_put_number(&l->leaves,
+                        leaf->reflection ? use_blob(w, leaf->reflection, KILN_BLOB_REFLECTION, leaf->is_base) + 1 : 0);
+        kiln_put_number(&l->leaves, leaf->stage);
+        kiln_put_number(&l->leaves, leaf->environment);
+        kiln_put_text(&l->leaves, leaf->entry);
+        l->leaf_number1[index] = ++l->leaves_met;
+        index = 0;
+    }
+    kiln_put_number(&l->links, index << 2 | kiln_link_kind_of(link));
+}
+
+static void put_diagram(record_writer *w, kiln_buffer *out) {
+    kiln_diagram diagram = kiln_diagram_remap(w->map->diagram, intern_leaf, w);
+    link_writer l = {.branch_at = KILN_NEW(uint32_t, diagram.words.count),
+                     .leaf_number1 = KILN_NEW(uint32_t, w->leaves.count)};
+    kiln_put_number(&l.links, diagram.words.count);
+    for (size_t at = 0; at < diagram.words.count;) {
+        uint32_t axis = diagram.words.items[at], value_count = diagram.axes[axis].value_count;
+        kiln_put_number(&l.links, axis);
+        for (uint32_t value = 0; value < value_count; value++)
+            put_link(w, &l, diagram.words.items[at + 1 + value]);
+        l.branch_at[at] = l.branches++;
+        at += 1 + (size_t)value_count;
+    }
+    put_link(w, &l, diagram.root);
+    kiln_put_number(out, l.leaves_met);
+    kiln_buffer_add(out, l.leaves.data, l.leaves.size);
+    kiln_buffer_add(out, l.links.data, l.links.size);
+    kiln_buffer_free(&l.leaves);
+    kiln_buffer_free(&l.links);
+    free(l.branch_at);
+    free(l.leaf_number1);
+    kiln_diagram_free(&diagram);
+    kiln_table_free(&w->leaves);
+}
+
+static void put_texts(kiln_buffer *out, const char *const *texts, size_t count) {
+    kiln_put_number(out, count);
+    for (size_t i = 0; i < count; i++)
+        kiln_put_text(out, texts[i]);
+}
+
+static void put_map(record_writer *w, const kiln_pack_map *map, kiln_buffer *out) {
+    const kiln_library_entry *shape = map->shape;
+    kiln_put_text(out, shape->target);
+    kiln_put_number(out, shape->permutation_count);
+    kiln_put_number(out, shape->axis_count);
+    for (uint32_t i = 0; i < shape->axis_count; i++) {
+        kiln_put_text(out, shape->axes[i].name);
+        kiln_put_number(out, shape->axes[i].is_flag);
+        kiln_put_number(out, shape->axes[i].specialization_id1);
+        put_texts(out, shape->axes[i].values, shape->axes[i].value_count);
+    }
+    put_texts(out, map->rules, map->rule_count);
+    w->map = map;
+    put_diagram(w, out);
+}
+
+static void put_entry(const kiln_pack_entry *entry, uint32_t map, kiln_buffer *out) {
+    kiln_put_text(out, entry->name);
+    kiln_put_number(out, map);
+    kiln_put_span(out, entry->data);
+    kiln_put_number(out, entry->specialization_count);
+    for (uint32_t i = 0; i < entry->specialization_count; i++) {
+        kiln_put_number(out, entry->specializations[i].id);
+        kiln_put_u32(out, entry->specializations[i].value);
+    }
+}
+
+void kiln_family_write_record(kiln_pack_family *family, const kiln_pack_entry *const *entries, size_t count,
+                              kiln_arena *arena) {
+    record_writer w = {0};
+    kiln_table maps = {0};
+    kiln_buffer written_maps = {0}, written_entries = {0}, record = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t met = maps.count;
+        uint32_t map = kiln_table_intern(&maps, (kiln_span){(const char *)&entries[i]->map, sizeof(void *)});
+        if (map == met)
+            put_map(&w, entries[i]->map, &written_maps);
+        put_entry(entries[i], map, &written_entries);
+    }
+    kiln_put_text(&record, family->name);
+    kiln_put_number(&record, w.uses.count);
+    for (size_t i = 0; i < w.uses.count; i++)
+        kiln_put_number(&record, w.uses.items[i].kind);
+    kiln_put_number(&record, maps.count);
+    kiln_buffer_add(&record, written_maps.data, written_maps.size);
+    kiln_put_number(&record, count);
+    kiln_buffer_add(&record, written_entries.data, written_entries.size);
+
+    family->record = (kiln_span){kiln_arena_copy(arena, record.data, record.size), record.size};
+    family->use_count = (uint32_t)w.uses.count;
+    family->uses = KILN_ARENA_NEW(arena, kiln_blob_use, w.uses.count);
+    for (size_t i = 0; i < w.uses.count; i++) {
+        family->uses[i] = w.uses.items[i];
+        kiln_put_digest(&record, &w.uses.items[i].blob->digest);
+    }
+    family->identity = kiln_digest_of(kiln_buffer_span(&record));
+
+    kiln_buffer_free(&record);
+    kiln_buffer_free(&written_entries);
+    kiln_buffer_free(&written_maps);
+    kiln_table_free(&maps);
+    kiln_table_free(&w.blobs);
+    kiln_buffer_free(&w.key);
+    kiln_arena_free(&w.arena);
+    free(w.uses.items);
+}

@@ -1,0 +1,24 @@
+/* A project's `chunks:`. */
+#ifndef KILN_PACK_SETTINGS_H
+#define KILN_PACK_SETTINGS_H
+
+#include "pipeline/layout/layout.h"
+#include "pipeline/project/yaml.h"
+
+typedef struct kiln_chunk_settings {
+    uint32_t count;
+    uint64_t size;
+    KILN_ARRAY(kiln_layout_rule) rules;
+    KILN_ARRAY(const kiln_node *) patterns; /* One for each rule. */
+    const char *layout;                     /* The file's name as given. May be null. */
+    bool exact;
+} kiln_chunk_settings;
+
+/* `node` may be null. Release the settings either way. */
+bool kiln_chunk_settings_read(const kiln_node *node, kiln_arena *arena, const kiln_reporter *reporter,
+                              kiln_chunk_settings *settings);
+void kiln_chunk_settings_free(kiln_chunk_settings *settings);
+/* Whether there is a layout file. If not, all goes into one chunk. */
+bool kiln_chunk_settings_split(const kiln_chunk_settings *settings);
+
+#endif

@@ -1,0 +1,154 @@
+/* From a blob's number in a chunk to its stream. */
+#include "runtime/library/library.h"
+
+typedef struct stored_blob {
+    uint32_t size, frame_size; /* No frame: it is part of the dictionary. */
+    uint32_t offset;           /* Among the frames, or in the dictionary. */
+    uint32_t checksum;
+} stored_blob;
+
+typedef struct loaded_group {
+    stored_blob *blobs;
+    const char *members;
+    const struct ZSTD_DDict_s *dictionary;
+} loaded_group;
+
+kiln_result kiln_fail_missing_chunk(const kiln_reporter *reporter, const kiln_chunk *chunk, const char *needed_by) {
+    if (!needed_by)
+        return KILN_FAIL(reporter, KILN_ERROR_NOT_FOUND, "library.missing-chunk", KILN_IN_FILE(chunk->file.path),
+                         "chunk '%s' is missing", chunk->public.name);
+    return KILN_FAIL(reporter, KILN_ERROR_NOT_FOUND, "library.missing-chunk", KILN_IN_FILE(chunk->file.path),
+                     "'%s' needs chunk '%s', which is missing", needed_by, chunk->public.name);
+}
+
+static bool take_groups(kiln_chunk *chunk, kiln_span table) {
+    kiln_holdings *holdings = &chunk->owner->holdings;
+    chunk->groups = kiln_hold(holdings, chunk->group_count, sizeof *chunk->groups);
+    kiln_cursor cursor = kiln_cursor_over(table);
+    kiln_take(&cursor, KILN_FILE_HEADER_SIZE);
+    uint64_t offset = table.size, blobs = 0;
+    for (uint32_t i = 0; i < chunk->group_count && chunk->groups; i++) {
+        kiln_group_place *group = &chunk->groups[i];
+        group->first_blob = (uint32_t)blobs;
+        group->blob_count = kiln_take_u32(&cursor);
+        group->head.offset = offset;
+        group->head.packed_size = kiln_take_u32(&cursor);
+        group->head.size = kiln_take_u32(&cursor);
+        group->frames_size = kiln_take_u32(&cursor);
+        group->head.checksum = kiln_take_u64(&cursor);
+        offset += (uint64_t)group->head.packed_size + group->frames_size;
+        blobs += group->blob_count;
+        cursor.failed |= !group->blob_count || group->blob_count > group->head.size;
+    }
+    if (cursor.failed || offset != chunk->file.size || blobs > UINT32_MAX || chunk->family_count > blobs)
+        return false;
+    chunk->blob_count = (uint32_t)blobs;
+    chunk->families = kiln_hold(holdings, chunk->family_count, sizeof *chunk->families);
+    return !holdings->out_of_memory;
+}
+
+kiln_result kiln_chunk_read_table(kiln_access *access, kiln_chunk *chunk) {
+    const char *path = chunk->file.path;
+    kiln_bytes table;
+    kiln_result result = kiln_access_read(
+        access, &chunk->file, 0, KILN_FILE_HEADER_SIZE + (size_t)chunk->group_count * KILN_GROUP_RECORD_SIZE, &table);
+    if (!result)
+        result = kiln_check_file_header(access->reporter, path, table.span, KILN_CHUNK_MAGIC);
+    if (!result && !kiln_checksum_holds(table.span, chunk->table_checksum, UINT64_MAX))
+        result = KILN_FAIL_DAMAGED(access->reporter, path, "the checksum of its index does not match");
+    if (!result && !take_groups(chunk, table.span))
+        result = KILN_FAIL_MALFORMED(access->reporter, &chunk->owner->holdings, path);
+    kiln_bytes_release(access, &table);
+    return result;
+}
+
+static loaded_group *take_head(const kiln_group_place *place, kiln_span head, kiln_holdings *holdings) {
+    loaded_group *group = kiln_hold(holdings, 1, sizeof *group);
+    stored_blob *blobs = kiln_hold(holdings, place->blob_count, sizeof *blobs);
+    if (!group || !blobs)
+        return NULL;
+    kiln_cursor cursor = kiln_cursor_over(head);
+    uint64_t frames = 0, members = 0;
+    for (stored_blob *blob = blobs; blob < blobs + place->blob_count; blob++) {
+        blob->size = kiln_take_below(&cursor, KILN_MOST_DECODED_BYTES + 1);
+        blob->frame_size = kiln_take_below(&cursor, (uint64_t)blob->size + 1);
+        blob->checksum = blob->frame_size ? kiln_take_u32(&cursor) : 0;
+        blob->offset = (uint32_t)(blob->frame_size ? frames : members);
+        frames += blob->frame_size;
+        members += blob->frame_size ? 0 : blob->size;
+    }
+    uint32_t tables_size = kiln_take_below(&cursor, UINT32_MAX);
+    if (cursor.failed || frames != place->frames_size || tables_size + members != cursor.left)
+        return NULL;
+    *group = (loaded_group){.blobs = blobs, .members = cursor.at + tables_size};
+    if (!frames || !cursor.left)
+        return group;
+    group->dictionary = kiln_hold_dictionary(holdings, (kiln_span){cursor.at, cursor.left}, tables_size != 0);
+    return group->dictionary ? group : NULL;
+}
+
+static kiln_result load_group(kiln_access *access, kiln_chunk *chunk, kiln_group_place *place,
+                              const loaded_group **out) {
+    *out = atomic_load(&place->loaded);
+    if (*out)
+        return KILN_OK;
+    kiln_holdings holdings = {.allocator = &access->root->desc.allocator};
+    kiln_bytes packed;
+    kiln_span head;
+    kiln_result result = kiln_access_read(access, &chunk->file, place->head.offset, place->head.packed_size, &packed);
+    if (!result)
+        result = kiln_access_section(access, chunk->file.path, &place->head, packed.span.data, &holdings, &head);
+    kiln_bytes_release(access, &packed);
+    loaded_group *group = result ? NULL : take_head(place, head, &holdings);
+    if (!group) {
+        kiln_holdings_release(&holdings);
+        return result ? result : KILN_FAIL_MALFORMED(access->reporter, &holdings, chunk->file.path);
+    }
+    *out = kiln_publish(access->root, &place->loaded, group, &holdings);
+    return KILN_OK;
+}
+
+static kiln_result unpack_frame(kiln_access *access, const kiln_chunk *chunk, uint64_t offset, const stored_blob *blob,
+                                const loaded_group *group, kiln_bytes *out) {
+    kiln_bytes frame;
+    kiln_result result = kiln_access_read(access, &chunk->file, offset, blob->frame_size, &frame);
+    if (!result && !kiln_checksum_holds(frame.span, blob->checksum, UINT32_MAX))
+        result = KILN_FAIL_DAMAGED(access->reporter, chunk->file.path, "the checksum of a shader does not match");
+    if (!result && access->recording && !kiln_preloaded_add(access->recording, &chunk->file, offset, frame.span))
+        result = KILN_FAIL_MEMORY(access->reporter);
+    if (!result)
+        result = kiln_bytes_allocate(access, blob->size, out);
+    if (!result)
+        result = kiln_access_unpack(access, chunk->file.path, frame.span, group->dictionary, (kiln_span){0}, out->owned,
+                                    blob->size);
+    if (result)
+        kiln_bytes_release(access, out);
+    kiln_bytes_release(access, &frame);
+    return result;
+}
+
+kiln_result kiln_chunk_stream(kiln_access *access, kiln_chunk *chunk, uint32_t number, kiln_bytes *out,
+                              uint32_t *stored_size) {
+    *out = (kiln_bytes){0};
+    if (number >= chunk->blob_count)
+        return KILN_FAIL_DAMAGED(access->reporter, chunk->file.path, "its index is malformed");
+    uint32_t low = 0, high = chunk->group_count;
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+        *(chunk->groups[middle].first_blob <= number ? &low : &high) = middle;
+    }
+    kiln_group_place *place = &chunk->groups[low];
+    const loaded_group *group;
+    kiln_result result = load_group(access, chunk, place, &group);
+    if (result)
+        return result;
+    const stored_blob *blob = &group->blobs[number - place->first_blob];
+    if (stored_size)
+        *stored_size = blob->frame_size ? blob->frame_size
+                                        : (uint32_t)((uint64_t)blob->size * place->head.packed_size / place->head.size);
+    if (blob->frame_size)
+        return unpack_frame(access, chunk, place->head.offset + place->head.packed_size + blob->offset, blob, group,
+                            out);
+    out->span = (kiln_span){group->members + blob->offset, blob->size};
+    return KILN_OK;
+}

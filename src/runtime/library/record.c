@@ -1,0 +1,153 @@
+/* Reads a family's record into tables, and checks it so that a fetch need not. */
+#include "runtime/library/library.h"
+
+#include "runtime/library/query.h"
+
+typedef struct record_reader {
+    kiln_cursor cursor;
+    kiln_holdings *holdings;
+    kiln_family *family;
+    uint32_t blobs_met;
+} record_reader;
+
+#define TAKE_ARRAY(r, array, count) ((array) = kiln_hold_counted((r)->holdings, &(r)->cursor, sizeof *(array), (count)))
+
+/* Things are numbered as they are first met. 0 is the next new one, and N the one met N places before that. */
+static uint32_t recall(record_reader *r, uint64_t back, uint32_t *met, uint32_t count) {
+    if (back ? back <= *met : *met < count)
+        return back ? *met - (uint32_t)back : (*met)++;
+    r->cursor.failed = true;
+    return 0;
+}
+
+static uint32_t take_blob(record_reader *r, uint64_t back, bool is_reflection) {
+    uint32_t blob = recall(r, back, &r->blobs_met, r->family->blob_count);
+    r->cursor.failed = r->cursor.failed || (r->family->blobs[blob].kind == KILN_BLOB_REFLECTION) != is_reflection;
+    return blob;
+}
+
+static void take_axes(record_reader *r, kiln_map *map) {
+    kiln_axis_info *axes;
+    map->shape.axes = TAKE_ARRAY(r, axes, &map->shape.axis_count);
+    r->cursor.failed |= map->shape.axis_count > KILN_MAX_AXES;
+    for (uint32_t i = 0; i < map->shape.axis_count && !r->cursor.failed; i++) {
+        kiln_axis_info *axis = &axes[i];
+        axis->name = kiln_take_text(&r->cursor);
+        axis->is_flag = kiln_take_below(&r->cursor, 2);
+        axis->specialization_id1 = kiln_take_below(&r->cursor, UINT64_MAX);
+        axis->values = kiln_hold_texts(r->holdings, &r->cursor, &axis->value_count);
+        r->cursor.failed |= axis->value_count == 0;
+    }
+    map->shape.axes_hash = r->cursor.failed ? 0 : kiln_axes_hash(&map->shape);
+}
+
+static void take_leaves(record_reader *r, kiln_map *map) {
+    TAKE_ARRAY(r, map->leaves, &map->leaf_count);
+    for (uint32_t i = 0; i < map->leaf_count && !r->cursor.failed; i++) {
+        kiln_leaf *leaf = &map->leaves[i];
+        leaf->code_blob = take_blob(r, kiln_take_number(&r->cursor), false);
+        uint64_t reflection = kiln_take_number(&r->cursor);
+        leaf->reflection_blob1 = reflection ? take_blob(r, reflection - 1, true) + 1 : 0;
+        leaf->stage = (kiln_stage)kiln_take_below(&r->cursor, KILN_STAGE_COUNT);
+        leaf->environment = (kiln_environment_id)kiln_take_below(&r->cursor, KILN_ENVIRONMENT_COUNT);
+        leaf->entry = kiln_take_text(&r->cursor);
+    }
+}
+
+typedef struct link_reader {
+    uint32_t *starts; /* The first word of each branch so far. */
+    uint32_t branches, leaves_met;
+} link_reader;
+
+/* Axes must ascend, which rules out cycles and bounds the length of a path. */
+static kiln_link take_link(record_reader *r, const kiln_map *map, link_reader *links, uint32_t lowest_axis) {
+    uint64_t number = kiln_take_number(&r->cursor), index = number >> 2;
+    kiln_link_kind kind = kiln_link_kind_of((kiln_link)number);
+    if (kind == KILN_LINK_LEAF)
+        return kiln_link_to(kind, recall(r, index, &links->leaves_met, map->leaf_count));
+    if (kind == KILN_LINK_PRUNED && index < map->rule_count)
+        return kiln_link_to(kind, (size_t)index);
+    if (kind == KILN_LINK_BRANCH && index < links->branches) {
+        uint32_t start = links->starts[links->branches - 1 - index];
+        if (map->words[start] >= lowest_axis)
+            return kiln_link_to(kind, start);
+    }
+    r->cursor.failed = true;
+    return 0;
+}
+
+static void take_diagram(record_reader *r, kiln_map *map) {
+    TAKE_ARRAY(r, map->words, &map->word_count);
+    kiln_holdings scratch = {.allocator = r->holdings->allocator};
+    link_reader links = {.starts = kiln_hold(&scratch, map->word_count / 2 + 1, sizeof(uint32_t))};
+    r->holdings->out_of_memory |= !links.starts;
+    if (!links.starts) {
+        r->cursor.failed = true;
+        return;
+    }
+    for (uint32_t at = 0; at < map->word_count;) {
+        uint32_t axis = map->words[at] = kiln_take_below(&r->cursor, map->shape.axis_count);
+        r->cursor.failed = r->cursor.failed || map->shape.axes[axis].value_count >= map->word_count - at;
+        if (r->cursor.failed)
+            break;
+        uint32_t value_count = map->shape.axes[axis].value_count;
+        for (uint32_t value = 0; value < value_count; value++)
+            map->words[at + 1 + value] = take_link(r, map, &links, axis + 1);
+        links.starts[links.branches++] = at;
+        at += 1 + value_count;
+    }
+    map->root = take_link(r, map, &links, 0);
+    kiln_holdings_release(&scratch);
+}
+
+static void take_entries(record_reader *r, const char *chunk_name) {
+    kiln_family *family = r->family;
+    TAKE_ARRAY(r, family->entries, &family->entry_count);
+    for (uint32_t i = 0; i < family->entry_count; i++) {
+        kiln_indexed_entry *entry = &family->entries[i];
+        const char *name = kiln_take_text(&r->cursor);
+        uint32_t map = kiln_take_below(&r->cursor, family->map_count);
+        kiln_span data = kiln_take_span(&r->cursor);
+        if (r->cursor.failed)
+            return;
+        entry->map = &family->maps[map];
+        entry->public = entry->map->shape;
+        entry->public.name = name;
+        entry->public.family = family->name;
+        entry->public.data = data.size ? data.data : NULL;
+        entry->public.data_size = data.size;
+        entry->public.chunk = chunk_name;
+        kiln_specialization *fixed;
+        entry->specializations = TAKE_ARRAY(r, fixed, &entry->specialization_count);
+        for (uint32_t at = 0; at < entry->specialization_count; at++) {
+            fixed[at].id = kiln_take_below(&r->cursor, UINT64_MAX);
+            fixed[at].value = kiln_take_u32(&r->cursor);
+        }
+        r->cursor.failed |=
+            i && kiln_compare_names(entry[-1].public.name, entry[-1].public.target, name, entry->public.target) >= 0;
+    }
+}
+
+bool kiln_family_read_record(kiln_holdings *holdings, kiln_span record, const char *chunk_name, kiln_family *family) {
+    record_reader r = {.cursor = kiln_cursor_over(record), .holdings = holdings, .family = family};
+    family->record = record;
+    family->name = kiln_take_text(&r.cursor);
+    TAKE_ARRAY(&r, family->blobs, &family->blob_count);
+    for (uint32_t i = 0; i < family->blob_count; i++) {
+        uint32_t kind = kiln_take_below(&r.cursor, KILN_BLOB_REFLECTION + 1);
+        r.cursor.failed |= kind >= KILN_CODE_FORMAT_COUNT && kind != KILN_BLOB_REFLECTION;
+        family->blobs[i].kind = (uint8_t)kind;
+    }
+    TAKE_ARRAY(&r, family->maps, &family->map_count);
+    for (uint32_t i = 0; i < family->map_count && !r.cursor.failed; i++) {
+        kiln_map *map = &family->maps[i];
+        map->shape.target = kiln_take_text(&r.cursor);
+        map->shape.permutation_count = kiln_take_number(&r.cursor);
+        take_axes(&r, map);
+        map->rules = kiln_hold_texts(holdings, &r.cursor, &map->rule_count);
+        take_leaves(&r, map);
+        take_diagram(&r, map);
+    }
+    take_entries(&r, chunk_name);
+    return !r.cursor.failed && !r.cursor.left && !holdings->out_of_memory;
+}
