@@ -110,7 +110,8 @@ static kiln_result explain_permutation(explainer *e, const kiln_axis_value *valu
     uint32_t index = kiln_link_index(link);
     if (kiln_link_kind_of(link) == KILN_LINK_PRUNED)
         return KILN_FAIL(&e->run.reporter, KILN_ERROR_PRUNED, "library.pruned",
-                         index < space->rules.count ? space->rules.items[index]->where : space->where,
+                         index < space->rules.count && space->rules.items[index] ? space->rules.items[index]->where
+                                                                                 : space->where,
                          "'%s' with %s is pruned for %s by the rule: %s", space->entry.name, which, space->entry.target,
                          space->rule_texts.items[index]);
     json_t *item = explain_jobs(e, &index, 1, kiln_arena_format(&e->run.arena, " with %s", which));

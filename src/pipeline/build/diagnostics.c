@@ -2,6 +2,8 @@
 
 #include "core/log.h"
 #include "core/text.h"
+#include "pipeline/build/shader_maps.h"
+#include "pipeline/material/hlsl.h"
 #include "runtime/library/query.h"
 
 enum {
@@ -16,13 +18,27 @@ typedef struct group {
     KILN_ARRAY(uint32_t) jobs;
 } group;
 
+/* What the compiler says of generated text belongs to the material's file. */
+static void relocate(const kiln_plan *plan, const kiln_recipe *recipe, kiln_diagnostic *diagnostic) {
+    if (!recipe->map || !diagnostic->file || !kiln_text_equal(diagnostic->file, KILN_GENERATED_SOURCE))
+        return;
+    kiln_location where =
+        kiln_hlsl_origin(&plan->maps->files, recipe->map, recipe->unit->bundle->texts[0]->data, diagnostic->line);
+    diagnostic->file = where.file;
+    diagnostic->line = where.line;
+    diagnostic->column = where.column;
+}
+
 static void gather(kiln_run *run, kiln_table *groups) {
+    kiln_buffer key = {0};
     for (uint32_t job = 0; job < run->plan.jobs.count; job++) {
         const kiln_product *product = kiln_job_product(run->jobs[job]);
         kiln_cursor log = kiln_cursor_over(kiln_blob_span(product ? product->log : NULL));
-        const char *start = log.at;
-        for (kiln_diagnostic diagnostic; kiln_log_next(&log, &diagnostic); start = log.at) {
-            kiln_table_entry *entry = kiln_table_insert(groups, (kiln_span){start, (size_t)(log.at - start)}, NULL);
+        for (kiln_diagnostic diagnostic; kiln_log_next(&log, &diagnostic);) {
+            relocate(&run->plan, run->plan.jobs.items[job].recipe, &diagnostic);
+            kiln_buffer_truncate(&key, 0);
+            kiln_log_add(&key, &diagnostic);
+            kiln_table_entry *entry = kiln_table_insert(groups, kiln_buffer_span(&key), NULL);
             if (!entry->pointer)
                 entry->pointer = KILN_ARENA_NEW(&run->arena, group, 1);
             group *g = entry->pointer;
@@ -30,6 +46,7 @@ static void gather(kiln_run *run, kiln_table *groups) {
             KILN_PUSH(g->jobs, job);
         }
     }
+    kiln_buffer_free(&key);
 }
 
 static bool **values_among(const kiln_diagram *diagram, const bool *selected, kiln_arena *arena) {
@@ -120,6 +137,7 @@ static void report_group(kiln_run *run, const group *g, const bool *finished) {
 
 void kiln_run_report(kiln_run *run) {
     size_t job_count = run->plan.jobs.count;
+    run->stats.shader_maps = run->plan.shader_map_count;
     bool *finished = KILN_NEW(bool, job_count), *failed = KILN_NEW(bool, job_count);
     for (size_t i = 0; i < job_count; i++) {
         const kiln_product *product = kiln_job_product(run->jobs[i]);

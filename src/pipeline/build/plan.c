@@ -1,6 +1,7 @@
 #include "pipeline/build/plan.h"
 
 #include "core/text.h"
+#include "pipeline/build/shader_maps.h"
 #include "pipeline/project/walk.h"
 
 enum {
@@ -15,13 +16,23 @@ static bool is_among(const char *name, const char *const *wanted, size_t count,
     return count == 0;
 }
 
-static kiln_result check_selection(const kiln_project *project, const kiln_build_desc *desc, const char *file,
+/* The shaders, then the materials. Null past the last. */
+static const char *name_at(const kiln_plan *plan, size_t index) {
+    if (index < plan->project.shaders.count)
+        return plan->project.shaders.items[index].name;
+    index -= plan->project.shaders.count;
+    return plan->maps && index < plan->maps->materials.listed.count ? plan->maps->materials.listed.items[index]->name
+                                                                    : NULL;
+}
+
+static kiln_result check_selection(const kiln_plan *plan, const kiln_build_desc *desc, const char *file,
                                    const kiln_reporter *reporter) {
+    const kiln_project *project = &plan->project;
     for (size_t i = 0; i < desc->target_count + desc->only_count; i++) {
         bool is_target = i < desc->target_count, found = false;
         kiln_nearest nearest = {.word = is_target ? desc->targets[i] : desc->only[i - desc->target_count]};
-        for (size_t j = 0; j < (is_target ? project->targets.count : project->shaders.count) && !found; j++) {
-            const char *name = is_target ? project->targets.items[j].name : project->shaders.items[j].name;
+        for (size_t j = 0; (is_target ? j < project->targets.count : name_at(plan, j) != NULL) && !found; j++) {
+            const char *name = is_target ? project->targets.items[j].name : name_at(plan, j);
             found = is_target ? kiln_text_equal(nearest.word, name) : kiln_glob_match(nearest.word, name);
             kiln_nearest_offer(&nearest, name);
         }
@@ -58,17 +69,30 @@ static void warn_if_contradictory(const kiln_space *space, const kiln_reporter *
                     "the rules of '%s' leave no permutation for target '%s'", space->entry.name, space->entry.target);
 }
 
+static kiln_result add_materials(kiln_plan *plan, const kiln_build_desc *desc, const kiln_project_target *target,
+                                 kiln_table *known_jobs) {
+    size_t count = plan->maps->materials.listed.count;
+    bool *is_wanted = KILN_ARENA_NEW(&plan->arena, bool, count);
+    for (size_t i = 0; i < count; i++)
+        is_wanted[i] =
+            is_among(plan->maps->materials.listed.items[i]->name, desc->only, desc->only_count, kiln_glob_match);
+    return kiln_shader_maps_plan(plan, target, is_wanted, known_jobs) ? KILN_OK : KILN_ERROR_INPUT;
+}
+
 kiln_result kiln_plan_create(const kiln_project_place *place, const kiln_build_desc *desc, kiln_toolbox *toolbox,
                              kiln_inputs *inputs, const kiln_reporter *reporter, kiln_plan *plan) {
     *plan = (kiln_plan){.place = place,
                         .toolbox = toolbox,
                         .inputs = inputs,
-                        .sources = kiln_sources_create(&(kiln_sources_desc){.root = place->root, .inputs = inputs})};
+                        .sources = kiln_sources_create(&(kiln_sources_desc){
+                            .root = place->root, .inputs = inputs, .include = kiln_include_builtin})};
     const kiln_project *project = &plan->project;
     kiln_result result =
         kiln_project_load(place, desc->settings, desc->setting_count, inputs, reporter, &plan->project);
+    if (!result && !kiln_shader_maps_load(plan, reporter))
+        result = KILN_ERROR_INPUT;
     if (!result)
-        result = check_selection(project, desc, place->file, reporter);
+        result = check_selection(plan, desc, place->file, reporter);
     kiln_table known_jobs = {0};
     for (size_t t = 0; t < project->targets.count && !result; t++) {
         const kiln_project_target *target = &project->targets.items[t];
@@ -84,6 +108,8 @@ kiln_result kiln_plan_create(const kiln_project_place *place, const kiln_build_d
             faults += own != KILN_OK;
             result = result ? result : own;
         }
+        if (!result && plan->maps)
+            result = add_materials(plan, desc, target, &known_jobs);
     }
     kiln_table_free(&known_jobs);
     return result;
@@ -101,6 +127,7 @@ void kiln_plan_free(kiln_plan *plan) {
         free(shader->jobs.items);
         kiln_space_free(&shader->space);
     }
+    kiln_shader_maps_free(plan->maps);
     free(plan->names.items);
     free(plan->jobs.items);
     free(plan->shaders.items);

@@ -15,6 +15,10 @@ typedef struct kiln_recipe {
     kiln_unit *unit;
     kiln_route route;
     bool *matters; /* For each of the settings' defines, then for each axis: whether the source could consult it. */
+
+    /* Null but for a material's. */
+    const bool *omitted;                 /* For each axis: whether it is no macro here. */
+    const struct kiln_material_map *map; /* The first whose text this is. */
 } kiln_recipe;
 
 typedef struct kiln_planned_job {
@@ -30,6 +34,11 @@ typedef struct kiln_planned_shader {
     kiln_table recipes;
     kiln_diagram diagram;      /* Its leaves are numbers of jobs. */
     KILN_ARRAY(uint32_t) jobs; /* Those numbers, each once. */
+
+    /* Null but for a shader map, whose space has only an entry, axes and rules, and whose recipes are not its own. */
+    const struct kiln_material_map *map;
+    const struct kiln_outline *outline;
+    const kiln_recipe **part_recipes;
 } kiln_planned_shader;
 
 /* A name that the library answers to, for one target. A material's instances are many names for one shader. */
@@ -51,7 +60,9 @@ typedef struct kiln_plan {
     kiln_sources *sources;
     KILN_ARRAY(kiln_planned_shader *) shaders;
     KILN_ARRAY(kiln_planned_job) jobs;
-    uint64_t permutation_count;
+    uint64_t permutation_count; /* Those of a shader map count once, however many names it has. */
+    uint64_t shader_map_count;
+    struct kiln_shader_maps *maps; /* Null without materials. */
     kiln_arena arena;
 } kiln_plan;
 
@@ -74,6 +85,11 @@ bool kiln_recipe_prepare(kiln_plan *plan, kiln_recipe *recipe, kiln_span text, c
 /* Fills the shader's recipes and diagram, and adds to the plan's jobs. `known_jobs` is shared by all its shaders. */
 bool kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader, kiln_table *known_jobs,
                       const kiln_reporter *reporter);
+/* Fills `matters` and `route`. `chosen` gives the axes that are substituted. */
+void kiln_recipe_weigh(kiln_plan *plan, const kiln_planned_shader *shader, kiln_recipe *recipe, const uint32_t *chosen);
+/* The number of a permutation's job, which is added to the plan if it is new. */
+uint32_t kiln_plan_job(kiln_plan *plan, kiln_table *known_jobs, const kiln_recipe *recipe, const kiln_space *space,
+                       const uint32_t *chosen);
 /* For a permutation that no rule prunes. */
 const kiln_recipe *kiln_recipe_of(const kiln_planned_shader *shader, const uint32_t *chosen);
 /* A permutation's defines: all of them, or those that matter. Release with free(). */

@@ -2,6 +2,7 @@
  * The second tells permutations apart by those axes alone, and finds the jobs. */
 #include "pipeline/build/plan.h"
 
+#include "pipeline/material/outline.h"
 #include "pipeline/project/walk.h"
 #include "pipeline/source/defines.h"
 
@@ -28,6 +29,10 @@ static void recipe_key(const kiln_planned_shader *shader, const uint32_t *chosen
 }
 
 const kiln_recipe *kiln_recipe_of(const kiln_planned_shader *shader, const uint32_t *chosen) {
+    if (shader->outline) {
+        uint32_t leaf = kiln_link_index(kiln_diagram_find(&shader->outline->diagram, chosen));
+        return shader->part_recipes[shader->outline->leaves.items[leaf].part];
+    }
     if (shader->recipes.count == 1)
         return shader->recipes.entries[0].pointer;
     kiln_buffer key = {0};
@@ -35,6 +40,15 @@ const kiln_recipe *kiln_recipe_of(const kiln_planned_shader *shader, const uint3
     const kiln_recipe *recipe = kiln_table_find(&shader->recipes, kiln_buffer_span(&key))->pointer;
     kiln_buffer_free(&key);
     return recipe;
+}
+
+static kiln_define axis_define(const kiln_space *space, uint32_t axis, uint32_t value) {
+    const kiln_axis_info *info = &space->entry.axes[axis];
+    return (kiln_define){info->name, (space->axes[axis].macros ? space->axes[axis].macros : info->values)[value]};
+}
+
+static bool is_macro(const kiln_recipe *recipe, uint32_t axis) {
+    return !recipe->omitted || !recipe->omitted[axis];
 }
 
 kiln_define *kiln_recipe_defines(const kiln_recipe *recipe, const kiln_space *space, const uint32_t *chosen, bool all,
@@ -46,13 +60,14 @@ kiln_define *kiln_recipe_defines(const kiln_recipe *recipe, const kiln_space *sp
         if (all || recipe->matters[i])
             defines[(*count)++] = recipe->settings.defines[i];
     for (uint32_t i = 0; i < space->entry.axis_count; i++)
-        if ((all || recipe->matters[fixed + i]) && chosen[i] != space->axes[i].undefined_value)
-            defines[(*count)++] = (kiln_define){space->entry.axes[i].name, space->entry.axes[i].values[chosen[i]]};
+        if ((all ? is_macro(recipe, i) : recipe->matters[fixed + i]) && chosen[i] != space->axes[i].undefined_value)
+            defines[(*count)++] = axis_define(space, i, chosen[i]);
     return defines;
 }
 
-static void weigh(planner *p, kiln_recipe *recipe, const uint32_t *chosen) {
-    const kiln_space *space = &p->shader->space;
+void kiln_recipe_weigh(kiln_plan *plan, const kiln_planned_shader *shader, kiln_recipe *recipe,
+                       const uint32_t *chosen) {
+    const kiln_space *space = &shader->space;
     size_t fixed = recipe->settings.define_count;
     KILN_ARRAY(kiln_define) defines = {0};
     KILN_ARRAY(size_t) owners = {0};
@@ -62,21 +77,21 @@ static void weigh(planner *p, kiln_recipe *recipe, const uint32_t *chosen) {
     }
     for (uint32_t i = 0; i < space->entry.axis_count; i++) {
         const kiln_axis_info *axis = &space->entry.axes[i];
-        bool is_fixed = p->shader->substituted[i];
+        bool is_fixed = shader->substituted[i];
+        if (!is_macro(recipe, i))
+            continue;
         for (uint32_t value = is_fixed ? chosen[i] : 0; value < (is_fixed ? chosen[i] + 1 : axis->value_count);
              value++) {
-            KILN_PUSH(defines, (kiln_define){axis->name, axis->values[value]});
+            KILN_PUSH(defines, axis_define(space, i, value));
             KILN_PUSH(owners, fixed + i);
         }
     }
     kiln_relevance relevance = {.matters = KILN_NEW(bool, defines.count)};
     kiln_defines_weigh(recipe->unit, &recipe->settings.options, defines.items, defines.count, &relevance);
     recipe->route = relevance.tokens_mislead ? KILN_ROUTE_NO_TOKENS : KILN_ROUTE_ALL_SAVINGS;
-    recipe->matters = KILN_ARENA_NEW(&p->plan->arena, bool, fixed + space->entry.axis_count);
+    recipe->matters = KILN_ARENA_NEW(&plan->arena, bool, fixed + space->entry.axis_count);
     for (size_t i = 0; i < owners.count; i++)
         recipe->matters[owners.items[i]] |= relevance.matters[i];
-    for (uint32_t i = 0; i < space->entry.axis_count; i++)
-        p->kept[i] |= recipe->matters[fixed + i];
     free(relevance.matters);
     free(defines.items);
     free(owners.items);
@@ -95,29 +110,32 @@ static bool find_recipe(void *user, const uint32_t *chosen, uint32_t *leaf) {
         return false;
     if (!kiln_recipe_prepare(p->plan, recipe, (kiln_span){0}, p->reporter))
         return false;
-    weigh(p, recipe, chosen);
+    kiln_recipe_weigh(p->plan, p->shader, recipe, chosen);
+    for (uint32_t i = 0; i < p->shader->space.entry.axis_count; i++)
+        p->kept[i] |= recipe->matters[settings->define_count + i];
     kiln_table_insert(&p->shader->recipes, kiln_buffer_span(&p->key), NULL)->pointer = recipe;
     return true;
 }
 
-static bool find_job(void *user, const uint32_t *chosen, uint32_t *leaf) {
-    planner *p = user;
-    const kiln_recipe *recipe = kiln_recipe_of(p->shader, chosen);
+uint32_t kiln_plan_job(kiln_plan *plan, kiln_table *known_jobs, const kiln_recipe *recipe, const kiln_space *space,
+                       const uint32_t *chosen) {
     size_t count;
-    kiln_define *defines = kiln_recipe_defines(recipe, &p->shader->space, chosen, false, &count);
+    kiln_define *defines = kiln_recipe_defines(recipe, space, chosen, false, &count);
     kiln_planned_job job = {recipe, kiln_defines_encode(defines, count), false};
     free(defines);
-
-    kiln_buffer_truncate(&p->key, 0);
-    kiln_put_digest(&p->key, &recipe->options->digest);
-    kiln_put_digest(&p->key, &recipe->unit->bundle->listing->digest);
-    if (job.defines)
-        kiln_put_digest(&p->key, &job.defines->digest);
-    *leaf = kiln_table_intern(p->known_jobs, kiln_buffer_span(&p->key));
-    if (*leaf == p->plan->jobs.count)
-        KILN_PUSH(p->plan->jobs, job);
+    kiln_digest key[] = {recipe->options->digest, recipe->unit->bundle->listing->digest,
+                         job.defines ? job.defines->digest : (kiln_digest){{0}}};
+    uint32_t number = kiln_table_intern(known_jobs, (kiln_span){(const char *)key, sizeof key});
+    if (number == plan->jobs.count)
+        KILN_PUSH(plan->jobs, job);
     else
         kiln_blob_release(job.defines);
+    return number;
+}
+
+static bool find_job(void *user, const uint32_t *chosen, uint32_t *leaf) {
+    planner *p = user;
+    *leaf = kiln_plan_job(p->plan, p->known_jobs, kiln_recipe_of(p->shader, chosen), &p->shader->space, chosen);
     if (kiln_table_intern(&p->own_jobs, (kiln_span){(const char *)leaf, sizeof *leaf}) == p->shader->jobs.count)
         KILN_PUSH(p->shader->jobs, *leaf);
     return true;

@@ -112,7 +112,7 @@ static void publish(kiln_space *space, const draft *d, kiln_axis_info *info, kil
     double *numbers = KILN_ARENA_NEW(&space->arena, double, d->values.count);
     *info = (kiln_axis_info){d->name->text, texts, (uint32_t)d->values.count,
                              d->list && d->list->kind == KILN_NODE_TEXT, 0};
-    *axis = (kiln_axis){d->name->where, d->undefined_value, numbers, {INFINITY, -INFINITY, false}, false};
+    *axis = (kiln_axis){d->name->where, d->undefined_value, numbers, {INFINITY, -INFINITY, false}, false, NULL};
     for (size_t i = 0; i < d->values.count; i++) {
         texts[i] = kiln_arena_text(&space->arena, d->values.entries[i].key.data);
         kiln_value value = kiln_value_of(texts[i], &space->texts);

@@ -133,11 +133,13 @@ static bool read_sections(loader *l, const kiln_node *root, const kiln_scope *ou
         SHADERS,
         IMPORT,
         CHUNKS,
+        MATERIALS,
+        SHADER_MAPS,
         SCHEMA,
         COUNT
     };
-    static const char *const names[COUNT] = {"include", "settings", "targets", "defaults",
-                                             "shaders", "import",   "chunks",  "$schema"};
+    static const char *const names[COUNT] = {"include", "settings", "targets",   "defaults",    "shaders",
+                                             "import",  "chunks",   "materials", "shader_maps", "$schema"};
     const kiln_reporter *reporter = l->reader.reporter;
     const kiln_node *sections[COUNT] = {0};
     if (!kiln_node_expect(root, KILN_NODE_MAP, "a project", reporter))
@@ -155,8 +157,16 @@ static bool read_sections(loader *l, const kiln_node *root, const kiln_scope *ou
     const char *folder = kiln_path_folder(l->reader.arena, root->where.file);
     kiln_scope *scope = KILN_ARENA_NEW(l->reader.arena, kiln_scope, 1);
     scope->outer = outer;
-    if (!outer)
+    if (!outer) {
         l->project->chunks = sections[CHUNKS];
+        l->project->shader_maps = sections[SHADER_MAPS];
+        l->project->scope = scope;
+    } else if (sections[SHADER_MAPS]) {
+        return kiln_node_fail(sections[SHADER_MAPS], reporter, "project.import",
+                              "only the outermost project file can have `shader_maps`");
+    }
+    if (sections[MATERIALS] && !kiln_node_texts(sections[MATERIALS], "`materials`", reporter, &l->project->materials))
+        return false;
     if (sections[INCLUDE]) {
         kiln_layer *layer = kiln_layer_create(&l->reader, sections[INCLUDE], folder);
         scope->include = layer;
@@ -239,6 +249,7 @@ void kiln_project_free(kiln_project *project) {
     free(project->layers.layers.items);
     free(project->shaders.items);
     free(project->targets.items);
+    free(project->materials.items);
     kiln_table_free(&project->settings);
     kiln_arena_free(&project->arena);
 }

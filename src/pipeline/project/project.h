@@ -43,8 +43,11 @@ typedef struct kiln_project {
     kiln_arena arena;
     KILN_ARRAY(kiln_project_shader) shaders;
     KILN_ARRAY(kiln_project_target) targets;
-    kiln_table settings;     /* Name -> text. */
-    const kiln_node *chunks; /* Of the outermost file, for packing to read. May be null. */
+    kiln_table settings;          /* Name -> text. */
+    const kiln_node *chunks;      /* Of the outermost file, for packing to read. May be null. */
+    kiln_node_list materials;     /* Patterns, each from the folder of its file. */
+    const kiln_node *shader_maps; /* May be null. */
+    const kiln_scope *scope;      /* The outermost file's. */
     kiln_layer_reader layers;
 } kiln_project;
 

@@ -17,6 +17,7 @@ typedef struct kiln_axis {
     const double *numbers;    /* Its values as rules see them. */
     kiln_range range;
     bool is_real;
+    const char *const *macros; /* What the macro is for each value. Null for the value itself. */
 } kiln_axis;
 
 typedef struct kiln_space_layer {
@@ -35,9 +36,9 @@ typedef struct kiln_space {
     uint32_t *rows;
 
     KILN_ARRAY(kiln_space_layer) layers;
-    KILN_ARRAY(const kiln_rule *) rules;
-    kiln_text_list rule_texts; /* One for each rule, then one for `variants` if there are any. */
-    uint32_t most_terms;       /* Of any rule or condition. */
+    KILN_ARRAY(const kiln_rule *) rules; /* In a shader map, null for a reason that no one wrote. */
+    kiln_text_list rule_texts;           /* One for each rule, then one for `variants` if there are any. */
+    uint32_t most_terms;                 /* Of any rule or condition. */
     kiln_table texts;
     kiln_arena arena;
 } kiln_space;

@@ -1,0 +1,2 @@
+parent: world/leaves
+set: { color: [0.6, 0.2, 0.03] }

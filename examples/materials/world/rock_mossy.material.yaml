@@ -1,0 +1,2 @@
+parent: world/rock
+set: { mossy: true, tint: [0.4, 0.4, 0.3] }

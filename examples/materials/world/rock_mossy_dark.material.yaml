@@ -1,0 +1,2 @@
+parent: world/rock_mossy
+set: { tint: 0.15 }

@@ -1,0 +1,2 @@
+parent: world/terrain
+set: { wet: true }

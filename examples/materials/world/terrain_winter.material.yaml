@@ -1,0 +1,2 @@
+parent: world/terrain
+set: { cover_weight: textures/snow_weights.png }

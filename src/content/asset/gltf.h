@@ -1,0 +1,45 @@
+/* A .gltf or .glb file: its JSON, and what its materials are called and drawn on. */
+#ifndef KILN_ASSET_GLTF_H
+#define KILN_ASSET_GLTF_H
+
+#include "core/cursor.h"
+#include "core/memory.h"
+#include "core/report.h"
+
+#include <jansson.h>
+
+typedef struct kiln_gltf {
+    const char *path;
+    const kiln_reporter *reporter;
+    json_t *json;
+    kiln_span binary; /* A .glb's own buffer, inside the caller's bytes. May be empty. */
+} kiln_gltf;
+
+/* Warns of each unknown extension, and refuses one that is required. Close it even after a failure. */
+kiln_result kiln_gltf_open(kiln_span bytes, const char *path, const kiln_reporter *reporter, kiln_gltf *gltf);
+void kiln_gltf_close(kiln_gltf *gltf);
+
+/* Null unless `index` is that of an object in the top-level array. */
+json_t *kiln_gltf_item(const kiln_gltf *gltf, const char *array, const json_t *index);
+/* The image's file, as `path` is given; or "PATH#N" for one inside. */
+const char *kiln_gltf_image_path(const kiln_gltf *gltf, size_t image, kiln_arena *arena);
+
+enum {
+    KILN_GLTF_FACTORY_COUNT = 5
+};
+extern const char *const kiln_gltf_factory_names[KILN_GLTF_FACTORY_COUNT];
+
+/* The built-in vertex factory that draws a primitive of a node's mesh. Instances of a skinned or morphed mesh are
+ * drawn one by one. */
+uint32_t kiln_gltf_factory(const json_t *node, const json_t *primitive);
+
+typedef struct kiln_gltf_material {
+    const char *name;   /* "PATH/NAME", with its index for a name that is missing or not its alone. */
+    uint32_t factories; /* A bit for each that draws it. */
+    bool has_vertex_colors;
+} kiln_gltf_material;
+
+/* One for each material, then "PATH/default" if some primitive has none. Null after an error. */
+const kiln_gltf_material *kiln_gltf_materials(const kiln_gltf *gltf, kiln_arena *arena, size_t *count);
+
+#endif

@@ -1,0 +1,184 @@
+// The base pass's lights: glTF's metallic-roughness model, with a clear coat.
+
+struct LocalLight {
+    float4 position;  // w is 1 / range.
+    float4 color;     // Intensity at distance 1; w is its first shadow layer, or negative for none.
+    float4 direction; // Of a spot light.
+    float4 cone;      // The falloff is saturate(cosine * x + y) squared. z is 1 for a point light.
+};
+
+struct ShadowView {
+    Columns world_to_clip;
+    float4 bias; // Along the normal in world units, in depth, and the size of a texel in uv.
+};
+
+StructuredBuffer<LocalLight> lights : register(t0, space1);
+StructuredBuffer<ShadowView> shadow_views : register(t1, space1);
+Texture2DArray<float> shadow_maps : register(t2, space1);
+TextureCube<float4> sky : register(t3, space1);
+Texture2D<float4> lightmap : register(t4, space1);
+Texture3D<float4> indirect_volume : register(t5, space1);
+SamplerState linear_sampler : register(s0, space1);
+SamplerComparisonState shadow_sampler : register(s1, space1);
+
+#define PI 3.14159265
+
+struct Surface {
+    float3 normal, view, diffuse, f0, coat_normal;
+    float roughness, coat, coat_roughness;
+};
+
+float schlick(float cosine) {
+    float x = 1.0 - cosine;
+    return x * x * x * x * x;
+}
+
+// GGX with height-correlated Smith visibility, times the cosine.
+float specular_lobe(float3 normal, float3 view, float3 light, float3 halfway, float roughness) {
+    float a2 = roughness * roughness * roughness * roughness;
+    float nl = saturate(dot(normal, light));
+    float nv = max(dot(normal, view), 0.0001);
+    float nh = saturate(dot(normal, halfway));
+    float d = nh * nh * (a2 - 1.0) + 1.0;
+    float masking = nl * sqrt(nv * nv * (1.0 - a2) + a2) + nv * sqrt(nl * nl * (1.0 - a2) + a2);
+    return nl * 0.5 * a2 / (PI * d * d * masking);
+}
+
+float coat_fresnel(Surface s) {
+    return s.coat * lerp(0.04, 1.0, schlick(saturate(dot(s.coat_normal, s.view))));
+}
+
+float3 reflected(Surface s, float3 light) {
+    float3 halfway = (s.view + light) * rsqrt(max(dot(s.view + light, s.view + light), 1e-8));
+    float edge = schlick(saturate(dot(s.view, halfway)));
+    float3 color = s.diffuse * (0.96 * (1.0 - edge) * saturate(dot(s.normal, light)) / PI) +
+                   (s.f0 + (1.0 - s.f0) * edge) * specular_lobe(s.normal, s.view, light, halfway, s.roughness);
+#if MATERIAL_HAS_CLEAR_COAT
+    color += (specular_lobe(s.coat_normal, s.view, light, halfway, s.coat_roughness) - color) * coat_fresnel(s);
+#endif
+    return color;
+}
+
+// uv and depth in a layer of the shadow maps.
+float3 shadow_place(uint layer, float3 position) {
+    float4 place = mul(from_columns(shadow_views[layer].world_to_clip), float4(position, 1.0));
+    return place.xyz / place.w * float3(0.5, -0.5, 1.0) + float3(0.5, 0.5, 0.0);
+}
+
+float shadow_test(uint layer, float3 place) {
+    float4 bias = shadow_views[layer].bias;
+    float sum = 0.0;
+    for (uint i = 0u; i < 4u; i++) {
+        float2 uv = place.xy + (float2(i & 1u, i >> 1u) - 0.5) * bias.z;
+        sum += shadow_maps.SampleCmpLevelZero(shadow_sampler, float3(uv, layer), place.z - bias.y);
+    }
+    return sum * 0.25;
+}
+
+float sun_shadow(float3 position, float3 normal) {
+    uint count = uint(sun_direction.w);
+    uint layer = 0u;
+    float3 place = float3(0.0, 0.0, 0.0);
+    for (; layer < count; layer++) {
+        place = shadow_place(layer, position + normal * shadow_views[layer].bias.x);
+        if (max(abs(place.x - 0.5), abs(place.y - 0.5)) < 0.5 - shadow_views[layer].bias.z && place.z <= 1.0)
+            break;
+    }
+    float lit = 1.0;
+    if (layer < count)
+        lit = shadow_test(layer, place);
+    return lit;
+}
+
+float local_shadow(LocalLight light, float3 position, float3 normal) {
+    uint layer = uint(light.color.w);
+    position += normal * shadow_views[layer].bias.x;
+    float3 away = position - light.position.xyz;
+    float3 size = abs(away);
+    uint axis = size.x >= max(size.y, size.z) ? 0u : (size.y >= size.z ? 1u : 2u);
+    if (light.cone.z != 0.0)
+        layer += 2u * axis + (away[axis] < 0.0 ? 1u : 0u);
+    float3 place = shadow_place(layer, position);
+    if (light.cone.z != 0.0)
+        place.z = length(away) * light.position.w;
+    return shadow_test(layer, place);
+}
+
+float3 local_light(Surface s, LocalLight light, float3 position, float3 normal) {
+    float3 towards = light.position.xyz - position;
+    float squared = max(dot(towards, towards), 0.0001);
+    float reach = squared * light.position.w * light.position.w;
+    towards *= rsqrt(squared);
+    float cone = saturate(dot(-towards, light.direction.xyz) * light.cone.x + light.cone.y);
+    float amount = saturate(1.0 - reach * reach) * cone * cone / squared;
+    if (SHADOWS != 0) {
+        if (light.color.w >= 0.0)
+            amount *= local_shadow(light, position, normal);
+    }
+    return reflected(s, towards) * light.color.rgb * amount;
+}
+
+float3 surroundings(float3 direction, float roughness) {
+    float3 color = ambient_color.rgb;
+    if (SKY_LIGHT != 0)
+        color += sky_color.rgb * sky.SampleLevel(linear_sampler, direction, roughness * sky_color.w).rgb;
+    return color;
+}
+
+// Karis's fit of the specular lobe's integral.
+float3 specular_albedo(float3 f0, float roughness, float cosine) {
+    float4 r = roughness * float4(-1.0, -0.0275, -0.572, 0.022) + float4(1.0, 0.0425, 1.04, -0.04);
+    float2 ab = float2(-1.04, 1.04) * (min(r.x * r.x, exp2(-9.28 * cosine)) * r.x + r.y) + r.zw;
+    return f0 * ab.x + ab.y;
+}
+
+float3 from_tangent_space(MaterialInputs inputs, float3 v) {
+    float3 n = inputs.world_normal;
+    float3 t = normalize(inputs.world_tangent.xyz - n * dot(n, inputs.world_tangent.xyz));
+    return normalize(v.x * t + v.y * inputs.world_tangent.w * cross(n, t) + v.z * n);
+}
+
+float3 shade(MaterialInputs inputs, MaterialOutputs material) {
+    Surface s;
+    s.normal = inputs.world_normal;
+    s.coat_normal = inputs.world_normal;
+#if MATERIAL_HAS_NORMAL
+    s.normal = from_tangent_space(inputs, material.normal);
+#endif
+#if MATERIAL_HAS_CLEAR_COAT_NORMAL
+    s.coat_normal = from_tangent_space(inputs, material.clear_coat_normal);
+#endif
+    s.view = normalize(inputs.camera_position - inputs.world_position);
+    s.diffuse = saturate(material.base_color) * (1.0 - saturate(material.metallic));
+    s.f0 = lerp(float3(0.04, 0.04, 0.04), saturate(material.base_color), saturate(material.metallic));
+    s.roughness = clamp(material.roughness, 0.045, 1.0);
+    s.coat = saturate(material.clear_coat);
+    s.coat_roughness = clamp(material.clear_coat_roughness, 0.045, 1.0);
+
+    float4 baked = float4(0.0, 0.0, 0.0, 1.0);
+    if (INDIRECT == INDIRECT_LIGHTMAP)
+        baked = lightmap.Sample(linear_sampler, inputs.uv1 * draw_lightmap.xy + draw_lightmap.zw);
+    if (INDIRECT == INDIRECT_VOLUME) {
+        float3 place = inputs.world_position * volume_scale.xyz + volume_offset.xyz;
+        baked.rgb = indirect_volume.SampleLevel(linear_sampler, place, 0).rgb;
+    }
+    float3 color = s.diffuse * (baked.rgb + surroundings(s.normal, 1.0)) +
+                   specular_albedo(s.f0, s.roughness, saturate(dot(s.normal, s.view))) *
+                       surroundings(reflect(-s.view, s.normal), s.roughness);
+#if MATERIAL_HAS_CLEAR_COAT
+    color += (surroundings(reflect(-s.view, s.coat_normal), s.coat_roughness) - color) * coat_fresnel(s);
+#endif
+    color *= saturate(material.occlusion);
+
+    float sun = 1.0;
+    if (SUN == SUN_STATIC)
+        sun = baked.a;
+    else if (SHADOWS != 0)
+        sun = sun_shadow(inputs.world_position, inputs.world_normal);
+    color += reflected(s, sun_direction.xyz) * sun_color.rgb * sun;
+    if (LIGHTS > 0) {
+        for (int i = 0; i < LIGHTS; i++)
+            color += local_light(s, lights[draw_lights[i]], inputs.world_position, inputs.world_normal);
+    }
+    return color;
+}

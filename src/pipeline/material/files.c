@@ -1,0 +1,133 @@
+#include "pipeline/material/files.h"
+
+#include "core/text.h"
+#include "pipeline/material/builtin.h"
+#include "system/path.h"
+
+#include <locale.h>
+#include <math.h>
+
+void kiln_material_files_free(kiln_material_files *files) {
+    kiln_table_free(&files->texts);
+    kiln_arena_free(&files->arena);
+}
+
+const char *kiln_material_path(kiln_material_files *files, const char *folder, const char *written) {
+    kiln_arena *arena = &files->arena;
+    if (kiln_builtin_text(written))
+        return written;
+    return kiln_path_from_root(arena, files->root,
+                               kiln_path_join(arena, folder, kiln_path_with_slashes(arena, written)));
+}
+
+bool kiln_material_exists(kiln_material_files *files, const char *path) {
+    kiln_buffer bytes = {0};
+    bool exists = kiln_builtin_text(path) ||
+                  !kiln_inputs_read(files->inputs, kiln_path_join(&files->arena, files->root, path), &bytes);
+    kiln_buffer_free(&bytes);
+    return exists;
+}
+
+const kiln_node *kiln_material_load(kiln_material_files *files, const char *path, kiln_location from) {
+    const char *builtin = kiln_builtin_text(path);
+    kiln_buffer bytes = {0};
+    int error = builtin ? 0 : kiln_inputs_read(files->inputs, kiln_path_join(&files->arena, files->root, path), &bytes);
+    kiln_span text = builtin ? kiln_span_of(builtin) : (kiln_span){kiln_buffer_text(&bytes), bytes.size};
+    const kiln_node *root = NULL;
+    if (error) {
+        kiln_report(files->reporter, KILN_SEVERITY_ERROR, "material.unreadable", from, "cannot read '%s': %s", path,
+                    kiln_os_error_text(error));
+    } else {
+        kiln_table_insert(&files->texts, kiln_span_of(path), NULL)->pointer =
+            kiln_arena_copy(&files->arena, text.data, text.size);
+        root = kiln_yaml_parse(text, path, &files->arena, files->reporter);
+    }
+    kiln_buffer_free(&bytes);
+    return root;
+}
+
+static const char *next_line(const char *at) {
+    at += strcspn(at, "\n");
+    return at + (*at == '\n');
+}
+
+kiln_location kiln_material_place(const kiln_material_files *files, const kiln_node *node, size_t offset) {
+    kiln_location where = node->where;
+    const kiln_table_entry *file = kiln_table_find(&files->texts, kiln_span_of(where.file));
+    if (!file || !where.line)
+        return where;
+    const char *at = file->pointer;
+    for (uint32_t line = 1; line < where.line; line++)
+        at = next_line(at);
+    const char *line_start = at;
+    for (uint32_t column = 1; column < where.column && *at; column++)
+        do
+            at++;
+        while ((*at & 0xC0) == 0x80);
+    if (node->quoted && (*at == '|' || *at == '>')) {
+        line_start = at = next_line(at);
+        where.line++;
+    } else if (node->quoted && *at) {
+        at++;
+    }
+    /* The file holds the same text with other spacing, unless it has escapes. */
+    offset += strspn(node->text + offset, " \t\n");
+    for (size_t i = 0; i <= offset && node->text[i]; i++) {
+        if (strchr(" \t\n", node->text[i]))
+            continue;
+        for (; *at && strchr(" \t\r\n", *at); at++) {
+            where.line += *at == '\n';
+            line_start = *at == '\n' ? at + 1 : line_start;
+        }
+        if (*at++ != node->text[i])
+            return node->where;
+        where.column = (uint32_t)(at - line_start);
+    }
+    return where;
+}
+
+bool kiln_node_fields(const kiln_node *map, const char *const *keys, size_t count, const char *what,
+                      const kiln_reporter *reporter, const kiln_node **values) {
+    memset(values, 0, count * sizeof *values);
+    if (!kiln_node_expect(map, KILN_NODE_MAP, what, reporter))
+        return false;
+    for (size_t i = 0; i < map->count; i++) {
+        size_t index = 0;
+        while (index < count && !kiln_text_equal(map->keys[i]->text, keys[index]))
+            index++;
+        if (index < count)
+            values[index] = map->items[i];
+        else if (!kiln_text_equal(map->keys[i]->text, "$schema"))
+            return kiln_node_unknown_key(map->keys[i], keys, count, what, reporter);
+    }
+    return true;
+}
+
+size_t kiln_node_find(const kiln_node *map, const char *key) {
+    for (size_t i = 0; map && map->kind == KILN_NODE_MAP && i < map->count; i++)
+        if (kiln_text_equal(map->keys[i]->text, key))
+            return i;
+    return SIZE_MAX;
+}
+
+size_t kiln_read_float(const char *text, float *value) {
+    static const char digits[] = "0123456789";
+    size_t point = *text == '-' || *text == '+';
+    size_t whole = strspn(text + point, digits);
+    point += whole;
+    size_t fraction = text[point] == '.' ? strspn(text + point + 1, digits) : 0;
+    size_t length = point + (text[point] == '.') + fraction;
+    if (text[length] == 'e' || text[length] == 'E') {
+        size_t start = length + 1 + (text[length + 1] == '-' || text[length + 1] == '+');
+        length = kiln_is_digit(text[start]) ? start + strspn(text + start, digits) : length;
+    }
+    char copy[128];
+    if (!(whole + fraction) || length >= sizeof copy)
+        return 0;
+    memcpy(copy, text, length);
+    copy[length] = '\0';
+    if (copy[point] == '.')
+        copy[point] = *localeconv()->decimal_point;
+    *value = strtof(copy, NULL) + 0.0F;
+    return isfinite(*value) ? length : 0;
+}

@@ -1,0 +1,1 @@
+target_sources(kiln_library PRIVATE material.c)
