@@ -97,8 +97,7 @@ typedef struct kiln_axis_info {
     const char *const *values; /* The first is the default. */
     uint32_t value_count;
     bool is_flag;
-    /* If the axis is a specialisation constant instead of a macro, its id plus one. Otherwise 0. The constant is set
-     * to the place of the chosen value in `values`. */
+    /* If the axis is a specialisation constant instead of a macro, its id plus one. Otherwise 0. */
     uint32_t specialization_id1;
 } kiln_axis_info;
 

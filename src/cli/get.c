@@ -1,8 +1,6 @@
 #include "cli/library_options.h"
-#include "cli/output.h"
 #include "core/report.h"
 #include "core/text.h"
-#include "pipeline/pack/pack.h"
 
 static json_t *reflected_json(const kiln_reflected *item) {
     json_t *object = json_object();

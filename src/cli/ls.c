@@ -1,5 +1,4 @@
 #include "cli/library_options.h"
-#include "cli/output.h"
 #include "core/text.h"
 
 static json_t *entry_json(const kiln_library_entry *entry) {

@@ -1,7 +1,5 @@
 #include "cli/library_options.h"
-#include "cli/output.h"
 #include "core/text.h"
-#include "pipeline/pack/pack.h"
 #include "runtime/library/library.h"
 
 /* The reader checks every checksum. The identity takes SHA-256, which only the tools have, and every chunk. */

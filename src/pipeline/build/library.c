@@ -53,19 +53,41 @@ static const kiln_pack_leaf *gather_leaves(const writer *w, bool for_debug, kiln
     return leaves;
 }
 
+static uint32_t constant_bits(double number, bool is_real) {
+    float real = (float)number;
+    uint32_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return is_real ? bits : (uint32_t)(int64_t)KILN_MAX(KILN_MIN(number, (double)UINT32_MAX), (double)INT32_MIN);
+}
+
+static kiln_pack_map *map_of(const kiln_planned_shader *shader, const kiln_pack_leaf *leaves, kiln_arena *arena) {
+    const kiln_space *space = &shader->space;
+    uint32_t **constants = KILN_ARENA_NEW(arena, uint32_t *, space->entry.axis_count);
+    for (uint32_t i = 0; i < space->entry.axis_count; i++) {
+        uint32_t count = space->entry.axes[i].specialization_id1 ? space->entry.axes[i].value_count : 0;
+        constants[i] = KILN_ARENA_NEW(arena, uint32_t, count);
+        for (uint32_t value = 0; value < count; value++)
+            constants[i][value] = constant_bits(space->axes[i].numbers[value], space->axes[i].is_real);
+    }
+    kiln_pack_map map = {.shape = &space->entry,
+                         .constants = (const uint32_t *const *)constants,
+                         .rules = space->rule_texts.items,
+                         .rule_count = space->rule_texts.count,
+                         .diagram = &shader->diagram,
+                         .leaves = leaves};
+    return kiln_arena_copy(arena, &map, sizeof map);
+}
+
 static void gather(const writer *w, bool for_debug, kiln_content *content) {
     const kiln_plan *plan = &w->run->plan;
     const kiln_pack_leaf *leaves = gather_leaves(w, for_debug, content);
     kiln_table maps = {0};
     for (size_t i = 0; i < plan->names.count; i++) {
         const kiln_planned_name *name = &plan->names.items[i];
-        const kiln_space *space = &name->shader->space;
         kiln_table_entry *known =
             kiln_table_insert(&maps, (kiln_span){(const char *)&name->shader, sizeof(void *)}, NULL);
-        kiln_pack_map map = {&space->entry, space->rule_texts.items, space->rule_texts.count, &name->shader->diagram,
-                             leaves};
         if (!known->pointer)
-            known->pointer = kiln_arena_copy(&content->arena, &map, sizeof map);
+            known->pointer = map_of(name->shader, leaves, &content->arena);
         KILN_PUSH(content->entries,
                   (kiln_pack_entry){.name = name->name,
                                     .family = name->family,

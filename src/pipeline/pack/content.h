@@ -27,7 +27,8 @@ typedef struct kiln_pack_leaf {
 } kiln_pack_leaf;
 
 typedef struct kiln_pack_map {
-    const kiln_library_entry *shape; /* For its target, axes and count. */
+    const kiln_library_entry *shape;  /* For its target, axes and count. */
+    const uint32_t *const *constants; /* For each axis that is a specialisation constant, what each value sets it to. */
     const char *const *rules;
     size_t rule_count;
     const kiln_diagram *diagram;

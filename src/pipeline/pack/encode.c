@@ -51,6 +51,16 @@ static spv_result_t note_roles(void *user, const spv_parsed_instruction_t *instr
     return SPV_SUCCESS;
 }
 
+/* The parser refuses a source language or capability that is newer than it, as slangc writes. Neither says which words
+ * are ids, so it is shown an old one. */
+static void hide_new_names(parsed_module *m) {
+    for (size_t at = HEADER_WORDS; at + 1 < m->count && m->words[at] >> 16; at += m->words[at] >> 16) {
+        uint32_t opcode = m->words[at] & 0xFFFF;
+        if ((opcode == SpvOpSource || opcode == SpvOpCapability) && m->words[at] >> 16 > 1)
+            m->words[at + 1] = 0;
+    }
+}
+
 /* Release the module either way. */
 static bool parse(kiln_span bytes, parsed_module *m) {
     *m = (parsed_module){.count = bytes.size / 4, .parsed = HEADER_WORDS};
@@ -61,11 +71,13 @@ static bool parse(kiln_span bytes, parsed_module *m) {
     m->bound = m->words[BOUND_WORD];
     if (m->bound > MOST_IDS)
         return false;
+    hide_new_names(m);
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
     spv_diagnostic diagnostic = NULL;
     spv_result_t result = spvBinaryParse(context, m, m->words, m->count, NULL, note_roles, &diagnostic);
     spvDiagnosticDestroy(diagnostic);
     spvContextDestroy(context);
+    memcpy(m->words, bytes.data, bytes.size);
     return result == SPV_SUCCESS && m->parsed == m->count;
 }
 

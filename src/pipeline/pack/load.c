@@ -50,8 +50,9 @@ static kiln_pack_map convert_map(const kiln_family *family, const kiln_map *map,
                             .axis_count = map->shape.axis_count,
                             .words = {map->words, map->word_count, map->word_count},
                             .root = map->root};
-    return (kiln_pack_map){&map->shape, map->rules, map->rule_count, kiln_arena_copy(arena, &diagram, sizeof diagram),
-                           leaves};
+    return (kiln_pack_map){
+        &map->shape, map->constants, map->rules, map->rule_count, kiln_arena_copy(arena, &diagram, sizeof diagram),
+        leaves};
 }
 
 static kiln_result load_maps(loader *l, const kiln_family *family, kiln_pack_map **out) {

@@ -109,6 +109,8 @@ static void put_map(record_writer *w, const kiln_pack_map *map, kiln_buffer *out
         kiln_put_number(out, shape->axes[i].is_flag);
         kiln_put_number(out, shape->axes[i].specialization_id1);
         put_texts(out, shape->axes[i].values, shape->axes[i].value_count);
+        for (uint32_t value = 0; shape->axes[i].specialization_id1 && value < shape->axes[i].value_count; value++)
+            kiln_put_u32(out, map->constants[i][value]);
     }
     put_texts(out, map->rules, map->rule_count);
     w->map = map;

@@ -67,7 +67,7 @@ static uint32_t specialize(const kiln_indexed_entry *entry, const uint32_t *chos
     for (uint32_t i = 0; i < entry->public.axis_count; i++) {
         uint32_t id1 = entry->public.axes[i].specialization_id1;
         if (id1 && to)
-            to[count] = (kiln_specialization){id1 - 1, chosen[i]};
+            to[count] = (kiln_specialization){id1 - 1, entry->map->constants[i][chosen[i]]};
         count += id1 != 0;
     }
     return count;

@@ -76,7 +76,8 @@ typedef struct kiln_leaf {
 
 /* The permutations that one or more entries have. */
 typedef struct kiln_map {
-    kiln_library_entry shape; /* Target, axes, their hash and the count. */
+    kiln_library_entry shape;   /* Target, axes, their hash and the count. */
+    const uint32_t **constants; /* For each axis that is a specialisation constant, what each value sets it to. */
     const char *const *rules;
     kiln_leaf *leaves;
     uint32_t *words;

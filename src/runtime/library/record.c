@@ -29,7 +29,8 @@ static uint32_t take_blob(record_reader *r, uint64_t back, bool is_reflection) {
 static void take_axes(record_reader *r, kiln_map *map) {
     kiln_axis_info *axes;
     map->shape.axes = TAKE_ARRAY(r, axes, &map->shape.axis_count);
-    r->cursor.failed |= map->shape.axis_count > KILN_MAX_AXES;
+    map->constants = kiln_hold(r->holdings, map->shape.axis_count, sizeof *map->constants);
+    r->cursor.failed |= map->shape.axis_count > KILN_MAX_AXES || !map->constants;
     for (uint32_t i = 0; i < map->shape.axis_count && !r->cursor.failed; i++) {
         kiln_axis_info *axis = &axes[i];
         axis->name = kiln_take_text(&r->cursor);
@@ -37,6 +38,10 @@ static void take_axes(record_reader *r, kiln_map *map) {
         axis->specialization_id1 = kiln_take_below(&r->cursor, UINT64_MAX);
         axis->values = kiln_hold_texts(r->holdings, &r->cursor, &axis->value_count);
         r->cursor.failed |= axis->value_count == 0;
+        uint32_t *bits = axis->specialization_id1 ? kiln_hold(r->holdings, axis->value_count, sizeof *bits) : NULL;
+        for (uint32_t value = 0; bits && value < axis->value_count; value++)
+            bits[value] = kiln_take_u32(&r->cursor);
+        map->constants[i] = bits;
     }
     map->shape.axes_hash = r->cursor.failed ? 0 : kiln_axes_hash(&map->shape);
 }
