@@ -26,9 +26,9 @@ def write_cook(folder: Path) -> Path:
     while end < CODE_BYTES:
         first = len(hashes)
         members = {rng.randrange(first // 8) for _ in range(6 if first > 100 else 0)}
-        for _ in range(rng.randrange(8, 41)):
+        for own_hash in sorted(rng.randbytes(20) for _ in range(rng.randrange(8, 41))):
             members.add(len(hashes))
-            hashes.append(rng.randbytes(20))
+            hashes.append(own_hash)
             size = rng.randrange(300, 3700)
             shaders += struct.pack("<QIIB", end, size, 3 * size, 3)
             ranges.append(struct.pack("<qq", end, size))

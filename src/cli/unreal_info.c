@@ -92,8 +92,8 @@ static json_t *describe_sets(const kiln_unreal_pool *pool, const kiln_unreal_fam
 
 static void describe_families(json_t *object, kiln_unreal_cook *cook) {
     kiln_unreal_families found = kiln_unreal_families_make(cook);
-    kiln_json_set_text(object, "assetinfo", cook->assetinfo_path);
-    kiln_json_set_text(object, "registry", cook->parents_path);
+    kiln_json_set_text(object, "assetinfo", cook->side.assetinfo_path);
+    kiln_json_set_text(object, "registry", cook->side.parents_path);
     kiln_json_set_number(object, "unlisted_maps", found.unlisted.count);
     json_object_set_new(object, "families", describe_sets(&cook->pool, &found, &found.families));
     json_object_set_new(object, "assets", describe_sets(&cook->pool, &found, &found.assets));
@@ -152,10 +152,11 @@ static void report_as_warning(void *user, const kiln_diagnostic *diagnostic) {
 /* A registry that nobody asked for should not keep the rest from being shown. */
 static kiln_result read_parents(kiln_unreal_cook *cook, const char *given, kiln_reporter *reporter) {
     if (given)
-        return kiln_unreal_cook_read_parents(cook, given, reporter);
-    if (kiln_unreal_cook_read_parents(cook, NULL, &(kiln_reporter){report_as_warning, reporter})) {
-        kiln_unreal_parents_free(&cook->parents);
-        cook->parents = (kiln_unreal_parents){0};
+        return kiln_unreal_read_parents(&cook->side, given, cook->archives->path, reporter);
+    if (kiln_unreal_read_parents(&cook->side, NULL, cook->archives->path,
+                                 &(kiln_reporter){report_as_warning, reporter})) {
+        kiln_unreal_parents_free(&cook->side.parents);
+        cook->side.parents = (kiln_unreal_parents){0};
     }
     return KILN_OK;
 }
@@ -163,10 +164,11 @@ static kiln_result read_parents(kiln_unreal_cook *cook, const char *given, kiln_
 kiln_exit kiln_unreal_info_verb(kiln_arguments *arguments) {
     kiln_results results;
     kiln_results_begin(&results, arguments);
-    kiln_unreal_cook cook;
+    kiln_unreal_cook cook = {0};
     kiln_result result = kiln_unreal_cook_open(&cook, arguments->operands.items, 1, &results.reporter);
     if (!result)
-        result = kiln_unreal_cook_read_assetinfo(&cook, kiln_option_value(arguments, "--assetinfo"), &results.reporter);
+        result = kiln_unreal_read_assetinfo(&cook.side, kiln_option_value(arguments, "--assetinfo"),
+                                            arguments->operands.items, 1, &results.reporter);
     if (!result)
         result = read_parents(&cook, kiln_option_value(arguments, "--registry"), &results.reporter);
     if (!result) {

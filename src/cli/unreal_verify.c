@@ -14,7 +14,7 @@ static kiln_result report_missing(const kiln_unreal_cook *cook, const char *asse
     kiln_unreal_cook_find_missing(cook, &missing);
     json_t *list = json_array();
     for (size_t i = 0; i < missing.count; i++) {
-        const kiln_table_entry *entry = &cook->info.maps.entries[missing.items[i]];
+        const kiln_table_entry *entry = &cook->side.info.maps.entries[missing.items[i]];
         const kiln_text_list *assets = entry->pointer;
         kiln_unreal_hex hash = kiln_unreal_hex_of(entry->key.data);
         json_array_append_new(
@@ -54,33 +54,34 @@ static void show_archives(const kiln_unreal_cook *cook, json_t *object) {
     }
     if (object) {
         json_object_set(object, "archives", list);
-        kiln_json_set_number(object, "listed_maps", cook->info.maps.count);
+        kiln_json_set_number(object, "listed_maps", cook->side.info.maps.count);
     }
     json_decref(list);
 }
 
 static void print_coverage(const kiln_unreal_cook *cook, const char *given) {
-    if (!cook->info.maps.count)
+    if (!cook->side.info.maps.count)
         puts("no asset info lists any map, so assets were not checked");
     else if (given)
-        printf("every map that %s lists is present (%zu)\n", given, cook->info.maps.count);
+        printf("every map that %s lists is present (%zu)\n", given, cook->side.info.maps.count);
     else
         printf("every map that their own asset info lists is present (%zu); --assetinfo checks against a whole cook\n",
-               cook->info.maps.count);
+               cook->side.info.maps.count);
 }
 
 kiln_exit kiln_unreal_verify_verb(kiln_arguments *arguments) {
     const char *given = kiln_option_value(arguments, "--assetinfo");
     kiln_results results;
     kiln_results_begin(&results, arguments);
-    kiln_unreal_cook cook;
+    kiln_unreal_cook cook = {0};
     kiln_result result =
         kiln_unreal_cook_open(&cook, arguments->operands.items, arguments->operands.count, &results.reporter);
     if (!result)
-        result = kiln_unreal_cook_read_assetinfo(&cook, given, &results.reporter);
+        result = kiln_unreal_read_assetinfo(&cook.side, given, arguments->operands.items, arguments->operands.count,
+                                            &results.reporter);
     if (!result) {
         show_archives(&cook, results.object);
-        result = report_missing(&cook, cook.archive_count == 1 ? cook.assetinfo_path : given, &results);
+        result = report_missing(&cook, cook.archive_count == 1 ? cook.side.assetinfo_path : given, &results);
     }
     if (!result && !results.object)
         print_coverage(&cook, given);

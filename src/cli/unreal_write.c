@@ -26,8 +26,8 @@ static void describe_split(json_t *object, const kiln_unreal_split *split, const
     }
     json_object_set_new(object, "parts", parts);
     kiln_json_set_text(object, "grouped_by", split->grouping);
-    kiln_json_set_text(object, "assetinfo", split->cook.assetinfo_path);
-    kiln_json_set_text(object, "registry", split->cook.parents_path);
+    kiln_json_set_text(object, "assetinfo", split->cook.side.assetinfo_path);
+    kiln_json_set_text(object, "registry", split->cook.side.parents_path);
     kiln_json_set_text(object, "layout", split->layout);
     kiln_json_set_number(object, "archive_bytes", split->cook.archives[0].file.state.size);
     kiln_json_set_number(object, "duplicated_shaders", split->duplicated_shaders);

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "system/path.h"
 
+#include <fcntl.h>
 #include <uv.h>
 
 #define STAGED_PREFIX KILN_TEMPORARY_PREFIX "staged-"
@@ -11,13 +12,23 @@ enum {
     /* Small enough to stay in the processor's cache between the read and the write. */
     BUFFER_SIZE = 256 << 10,
     LARGEST_READ = 1 << 30,
+    MOST_PIECES_PER_READ = 128,
 };
+
+/* A part of the buffer that is still to be read. */
+typedef struct piece {
+    const kiln_input_file *from;
+    uint64_t offset;
+    uv_buf_t room;
+} piece;
 
 struct kiln_output_file {
     const char *path, *temporary;
     int descriptor, error;
     char *buffer;
     size_t used;
+    KILN_ARRAY(piece) pieces;
+    const kiln_input_file *unreadable;
 };
 
 struct kiln_staging {
@@ -134,11 +145,13 @@ int kiln_staging_commit(kiln_staging *staging) {
 }
 
 void kiln_staging_end(kiln_staging *staging) {
-    for (size_t i = staging->committed; i < staging->files.count; i++) {
+    for (size_t i = 0; i < staging->files.count; i++) {
         kiln_output_file *file = staging->files.items[i];
         close_descriptor(&file->descriptor);
         free(file->buffer);
-        kiln_file_remove(file->temporary);
+        free(file->pieces.items);
+        if (i >= staging->committed)
+            kiln_file_remove(file->temporary);
     }
     if (staging->made_folder && !staging->committed)
         kiln_folder_remove(staging->folder);
@@ -152,8 +165,42 @@ const char *kiln_output_path(const kiln_output_file *file) {
     return file->path;
 }
 
+static int by_source(const void *a, const void *b) {
+    const piece *left = a, *right = b;
+    if (left->from != right->from)
+        return left->from->descriptor < right->from->descriptor ? -1 : 1;
+    return (left->offset > right->offset) - (left->offset < right->offset);
+}
+
+static void read_pieces(kiln_output_file *file) {
+    const piece *pieces = file->pieces.items;
+    kiln_sort(file->pieces.items, file->pieces.count, sizeof *pieces, by_source);
+    for (size_t done = 0; done < file->pieces.count && !file->error;) {
+        const piece *first = &pieces[done];
+        uv_buf_t rooms[MOST_PIECES_PER_READ];
+        unsigned count = 0;
+        uint64_t end = first->offset;
+        for (; count < MOST_PIECES_PER_READ && done < file->pieces.count && pieces[done].from == first->from &&
+               pieces[done].offset == end;
+             done++) {
+            rooms[count++] = pieces[done].room;
+            end += pieces[done].room.len;
+        }
+        uv_fs_t request;
+        uv_fs_read(NULL, &request, first->from->descriptor, rooms, count, (int64_t)first->offset, NULL);
+        if (outcome(&request) == (int)(end - first->offset))
+            continue;
+        /* A short read is no error yet. */
+        for (unsigned i = 0; i < count && !file->error; i++)
+            file->error = kiln_input_read(first->from, first[i].offset, first[i].room.base, first[i].room.len);
+        file->unreadable = file->error ? first->from : NULL;
+    }
+    file->pieces.count = 0;
+}
+
 /* A file is open only while it is written, so that a thousand may be staged. */
 static void flush(kiln_output_file *file) {
+    read_pieces(file);
     uv_fs_t request;
     if (!file->error && file->descriptor < 0) {
         uv_fs_open(NULL, &request, file->temporary, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL, 0666, NULL);
@@ -170,6 +217,17 @@ static void flush(kiln_output_file *file) {
             file->error = written ? written : UV_EIO;
     }
     file->used = 0;
+}
+
+void kiln_output_expect(kiln_output_file *file, uint64_t size) {
+    flush(file);
+#ifdef FALLOC_FL_KEEP_SIZE
+    /* Only a hint: if the disk is full, a write will say so. */
+    if (!file->error)
+        fallocate(file->descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
+#else
+    (void)size;
+#endif
 }
 
 /* Claims up to `wanted` bytes of the buffer. */
@@ -190,15 +248,17 @@ void kiln_output_write(kiln_output_file *file, const void *bytes, size_t size) {
     }
 }
 
-int kiln_output_copy(kiln_output_file *file, const kiln_input_file *from, uint64_t offset, uint64_t size) {
+void kiln_output_copy(kiln_output_file *file, const kiln_input_file *from, uint64_t offset, uint64_t size) {
     size_t step;
     for (uint64_t done = 0; done < size && !file->error; done += step) {
         char *room = claim(file, size - done, &step);
-        int error = kiln_input_read(from, offset + done, room, step);
-        if (error)
-            return error;
+        piece *last = file->pieces.count ? &file->pieces.items[file->pieces.count - 1] : NULL;
+        if (last && last->from == from && last->offset + last->room.len == offset + done &&
+            last->room.base + last->room.len == room)
+            last->room.len += step;
+        else
+            KILN_PUSH(file->pieces, (piece){from, offset + done, uv_buf_init(room, (unsigned)step)});
     }
-    return 0;
 }
 
 int kiln_output_finish(kiln_output_file *file) {
@@ -207,4 +267,8 @@ int kiln_output_finish(kiln_output_file *file) {
     file->buffer = NULL;
     int error = close_descriptor(&file->descriptor);
     return file->error ? file->error : error;
+}
+
+const kiln_input_file *kiln_output_unreadable(const kiln_output_file *file) {
+    return file->unreadable;
 }

@@ -31,9 +31,14 @@ int kiln_staging_commit(kiln_staging *staging);
 void kiln_staging_end(kiln_staging *staging);
 
 const char *kiln_output_path(const kiln_output_file *file);
+/* Says, before anything is written, how large it will be. That saves the file system work. */
+void kiln_output_expect(kiln_output_file *file, uint64_t size);
 void kiln_output_write(kiln_output_file *file, const void *bytes, size_t size);
-/* Appends a range of `from`. Returns only an error of reading. */
-int kiln_output_copy(kiln_output_file *file, const kiln_input_file *from, uint64_t offset, uint64_t size);
+/* Appends a range of `from`, which must stay open until the file is finished. Ranges that are neighbours in `from` are
+ * read in one go, whatever their order here. */
+void kiln_output_copy(kiln_output_file *file, const kiln_input_file *from, uint64_t offset, uint64_t size);
 int kiln_output_finish(kiln_output_file *file);
+/* The file that could not be read, if that is what the error was. */
+const kiln_input_file *kiln_output_unreadable(const kiln_output_file *file);
 
 #endif

@@ -42,18 +42,18 @@ static bool try_readers(kiln_span bytes) {
     assert_int_equal(kiln_file_write(path, bytes, KILN_SURVIVE_KILL), 0);
     int errors = 0;
     kiln_reporter reporter = {count_error, &errors};
-    kiln_unreal_cook cook;
+    kiln_unreal_cook cook = {0};
     bool any = accepted(kiln_unreal_cook_open(&cook, &path, 1, &reporter), &errors);
     if (any && cook.archives[0].kind == KILN_UNREAL_VERSION_2) {
         rewrite(path);
         kiln_file_remove("rewritten");
     }
-    any |= accepted(kiln_unreal_cook_read_parents(&cook, path, &reporter), &errors);
-    any |= accepted(kiln_unreal_cook_read_assetinfo(&cook, path, &reporter), &errors);
-    for (size_t i = 0; i < cook.info.maps.count; i++) {
-        const kiln_text_list *assets = cook.info.maps.entries[i].pointer;
+    any |= accepted(kiln_unreal_read_parents(&cook.side, path, NULL, &reporter), &errors);
+    any |= accepted(kiln_unreal_read_assetinfo(&cook.side, path, NULL, 0, &reporter), &errors);
+    for (size_t i = 0; i < cook.side.info.maps.count; i++) {
+        const kiln_text_list *assets = cook.side.info.maps.entries[i].pointer;
         for (size_t k = 0; k < assets->count; k++)
-            assert_non_null(kiln_unreal_lineage_of(&cook.parents, assets->items[k]).root);
+            assert_non_null(kiln_unreal_lineage_of(&cook.side.parents, assets->items[k]).root);
     }
     kiln_unreal_cook_close(&cook);
     return any;

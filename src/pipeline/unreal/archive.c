@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "pipeline/unreal/files.h"
+#include "system/pages.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -74,7 +75,7 @@ static kiln_result load(kiln_unreal_archive *archive, kiln_unreal_kind kind, con
                         const kiln_reporter *reporter) {
     archive->kind = kind;
     archive->code_start = found->end;
-    archive->tables = kiln_resize(archive->tables, (size_t)found->end + HASH, 1);
+    archive->tables = kiln_alloc_large((size_t)found->end + HASH, 1);
     int error = kiln_input_read(&archive->file, 0, archive->tables, (size_t)found->end);
     if (error)
         return kiln_unreal_read_failed(archive->path, error, reporter);
@@ -134,16 +135,6 @@ void kiln_unreal_archive_close(kiln_unreal_archive *archive) {
     free(archive->tables);
     free(archive->raw_sizes);
     *archive = (kiln_unreal_archive){0};
-}
-
-kiln_unreal_shader kiln_unreal_shader_at(const kiln_unreal_archive *archive, uint32_t shader) {
-    const char *record = kiln_unreal_record(&archive->shaders, shader);
-    uint64_t first = kiln_load_u64(record);
-    if (archive->kind != KILN_UNREAL_IOSTORE)
-        return (kiln_unreal_shader){first, kiln_load_u32(record + 8), kiln_load_u32(record + 12), 0,
-                                    (uint8_t)record[16]};
-    uint32_t size = archive->raw_sizes[shader];
-    return (kiln_unreal_shader){first >> 34, size, size, (uint32_t)(first >> 4) & 0x3FFFFFFF, (uint8_t)(first & 15)};
 }
 
 const char *kiln_unreal_kind_name(kiln_unreal_kind kind) {

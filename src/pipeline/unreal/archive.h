@@ -51,13 +51,22 @@ void kiln_unreal_archive_close(kiln_unreal_archive *archive);
 /* The second half of opening. */
 kiln_result kiln_unreal_archive_check(kiln_unreal_archive *archive, const kiln_reporter *reporter);
 
-kiln_unreal_shader kiln_unreal_shader_at(const kiln_unreal_archive *archive, uint32_t shader);
 const char *kiln_unreal_kind_name(kiln_unreal_kind kind);
 /* "Oodle", "Zstandard", "zlib" or "LZ4", guessed from the first bytes of some shaders. Null if none is compressed. */
 const char *kiln_unreal_codec(const kiln_unreal_archive *archive);
 
 static inline const char *kiln_unreal_record(const kiln_unreal_records *records, uint32_t index) {
     return records->data + (size_t)index * records->stride;
+}
+
+static inline kiln_unreal_shader kiln_unreal_shader_at(const kiln_unreal_archive *archive, uint32_t shader) {
+    const char *record = kiln_unreal_record(&archive->shaders, shader);
+    uint64_t first = kiln_load_u64(record);
+    if (archive->kind != KILN_UNREAL_IOSTORE)
+        return (kiln_unreal_shader){first, kiln_load_u32(record + 8), kiln_load_u32(record + 12), 0,
+                                    (uint8_t)record[16]};
+    uint32_t size = archive->raw_sizes[shader];
+    return (kiln_unreal_shader){first >> 34, size, size, (uint32_t)(first >> 4) & 0x3FFFFFFF, (uint8_t)(first & 15)};
 }
 
 static inline kiln_span kiln_unreal_map_hash(const kiln_unreal_archive *archive, uint32_t map) {

@@ -97,11 +97,12 @@ static kiln_result check_maps(const kiln_unreal_archive *archive, const kiln_rep
     kiln_result result = KILN_OK;
     for (uint32_t map = 0; map < archive->maps.count && !result; map++) {
         const char *record = kiln_unreal_record(&archive->maps, map), *hash = kiln_unreal_map_hash(archive, map).data;
+        size_t count = kiln_unreal_map_size(archive, map);
         kiln_buffer_truncate(&hashes, 0);
-        for (uint32_t i = 0, count = kiln_unreal_map_size(archive, map); i < count; i++)
-            kiln_buffer_add(&hashes,
-                            kiln_unreal_record(&archive->shader_hashes, kiln_unreal_map_shader(archive, map, i)),
-                            KILN_UNREAL_HASH_SIZE);
+        char *joined = kiln_buffer_extend(&hashes, count * KILN_UNREAL_HASH_SIZE);
+        for (uint32_t i = 0; i < count; i++, joined += KILN_UNREAL_HASH_SIZE)
+            memcpy(joined, kiln_unreal_record(&archive->shader_hashes, kiln_unreal_map_shader(archive, map, i)),
+                   KILN_UNREAL_HASH_SIZE);
         char expected[KILN_SHA1_SIZE];
         kiln_sha1(kiln_buffer_span(&hashes), expected);
         if (memcmp(expected, hash, sizeof expected) != 0) {

@@ -67,7 +67,7 @@ static kiln_result gather_old_maps(const kiln_unreal_combine_desc *desc, witness
                                    const kiln_reporter *reporter) {
     kiln_result result = KILN_OK;
     for (size_t i = 0; i + 1 < desc->count && !result; i++) {
-        kiln_unreal_cook old;
+        kiln_unreal_cook old = {0};
         result = kiln_unreal_cook_open(&old, &desc->archives[i], 1, reporter);
         if (!result && old.archives[0].kind == KILN_UNREAL_VERSION_1)
             result = kiln_unreal_cook_require_code(&old, "patch", reporter);
@@ -109,7 +109,7 @@ static kiln_result write_output(const char *path, kiln_unreal_combination *made,
     int error = kiln_staging_begin(kiln_path_folder(&made->cook.arena, path), &staging);
     kiln_result result = KILN_OK;
     if (!error &&
-        !(result = kiln_unreal_write(&made->cook.pool, &made->cook.info, &made->output, 1, staging, reporter)))
+        !(result = kiln_unreal_write(&made->cook.pool, &made->cook.side.info, &made->output, 1, staging, reporter)))
         error = kiln_staging_commit(staging);
     kiln_staging_end(staging);
     return error ? kiln_unreal_write_failed(path, error, reporter) : result;
@@ -120,17 +120,18 @@ static void warn_about_output(const kiln_unreal_combine_desc *desc, kiln_unreal_
     kiln_unreal_cook *cook = &made->cook;
     if (!made->output.maps.count)
         WARN("unreal.empty", desc->output, "it holds no map, so there is nothing to ship");
-    for (size_t i = 0; i < cook->archive_count && cook->info.version && !desc->assetinfo; i++)
+    for (size_t i = 0; i < cook->archive_count && cook->side.info.version && !desc->assetinfo; i++)
         if (!kiln_unreal_find_assetinfo(&cook->arena, cook->archives[i].path))
             WARN("unreal.no-assetinfo", cook->archives[i].path,
                  "it has no asset info, so that of the output may lack its maps");
-    const char *older = cook->info.version ? NULL : kiln_unreal_find_assetinfo(&cook->arena, desc->output);
+    const char *older = cook->side.info.version ? NULL : kiln_unreal_find_assetinfo(&cook->arena, desc->output);
     if (older)
         WARN("unreal.no-assetinfo", older, "it was not updated, because the inputs have no asset info");
 }
 
 kiln_result kiln_unreal_combine(const kiln_unreal_combine_desc *desc, const kiln_reporter *reporter,
                                 kiln_unreal_combination *made) {
+    *made = (kiln_unreal_combination){0};
     kiln_unreal_cook *cook = &made->cook;
     size_t first = desc->is_patch ? desc->count - 1 : 0;
     witness codec = {.what = "compression", .id = "unreal.codec"};
@@ -147,7 +148,8 @@ kiln_result kiln_unreal_combine(const kiln_unreal_combine_desc *desc, const kiln
     if (!result && desc->is_patch && !(result = check_patch_name(desc, made->output.library, &cook->arena, reporter)))
         result = gather_old_maps(desc, &codec, &excluded, reporter);
     if (!result)
-        result = kiln_unreal_cook_read_assetinfo(cook, desc->assetinfo, reporter);
+        result = kiln_unreal_read_assetinfo(&cook->side, desc->assetinfo, desc->archives + first, desc->count - first,
+                                            reporter);
     if (!result) {
         made->output.maps = choose_maps(&cook->pool, &excluded, desc->keep_order);
         result = write_output(desc->output, made, reporter);

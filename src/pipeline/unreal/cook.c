@@ -5,12 +5,18 @@
 
 kiln_result kiln_unreal_cook_open(kiln_unreal_cook *cook, const char *const *paths, size_t count,
                                   const kiln_reporter *reporter) {
-    *cook = (kiln_unreal_cook){.archives = KILN_NEW(kiln_unreal_archive, count), .archive_count = count};
+    cook->archives = KILN_NEW(kiln_unreal_archive, count);
+    cook->archive_count = count;
     kiln_result result = KILN_OK;
+    uint64_t shaders = 0;
     for (size_t i = 0; i < count; i++) {
         kiln_result opened = kiln_unreal_archive_open(paths[i], reporter, &cook->archives[i]);
         result = result ? result : opened;
+        shaders += cook->archives[i].shaders.count;
     }
+    if (!result && shaders > INT32_MAX)
+        result = KILN_FAIL(reporter, KILN_ERROR_LIMIT, "unreal.limit", KILN_NOWHERE,
+                           "the archives hold more shaders than the format can count");
     if (!result)
         cook->pool = kiln_unreal_pool_make(cook->archives, count);
     return result;
@@ -21,8 +27,9 @@ void kiln_unreal_cook_close(kiln_unreal_cook *cook) {
     for (size_t i = 0; i < cook->archive_count; i++)
         kiln_unreal_archive_close(&cook->archives[i]);
     free(cook->archives);
-    kiln_unreal_assetinfo_free(&cook->info);
-    kiln_unreal_parents_free(&cook->parents);
+    kiln_unreal_assetinfo_free(&cook->side.info);
+    kiln_unreal_parents_free(&cook->side.parents);
+    kiln_arena_free(&cook->side.arena);
     kiln_arena_free(&cook->arena);
     *cook = (kiln_unreal_cook){0};
 }
@@ -43,27 +50,29 @@ kiln_result kiln_unreal_cook_require_code(const kiln_unreal_cook *cook, const ch
     return KILN_OK;
 }
 
-kiln_result kiln_unreal_cook_read_assetinfo(kiln_unreal_cook *cook, const char *given, const kiln_reporter *reporter) {
+kiln_result kiln_unreal_read_assetinfo(kiln_unreal_side_files *side, const char *given, const char *const *archives,
+                                       size_t count, const kiln_reporter *reporter) {
     kiln_result result = KILN_OK;
-    for (size_t i = 0; i < (given ? 1 : cook->archive_count) && !result; i++) {
-        const char *path = given ? given : kiln_unreal_find_assetinfo(&cook->arena, cook->archives[i].path);
+    for (size_t i = 0; i < (given ? 1 : count) && !result; i++) {
+        const char *path = given ? given : kiln_unreal_find_assetinfo(&side->arena, archives[i]);
         if (path)
-            result = kiln_unreal_assetinfo_read(&cook->info, cook->assetinfo_path = path, reporter);
+            result = kiln_unreal_assetinfo_read(&side->info, side->assetinfo_path = path, reporter);
     }
     return result;
 }
 
-kiln_result kiln_unreal_cook_read_parents(kiln_unreal_cook *cook, const char *given, const kiln_reporter *reporter) {
+kiln_result kiln_unreal_read_parents(kiln_unreal_side_files *side, const char *given, const char *archive,
+                                     const kiln_reporter *reporter) {
     /* Without asset info a registry is of no use, and so must not get in the way. */
-    if (!given && cook->info.maps.count)
-        given = kiln_unreal_find_registry(&cook->arena, cook->archives[0].path);
-    kiln_result result = given ? kiln_unreal_parents_read(&cook->parents, given, reporter) : KILN_OK;
-    cook->parents_path = result ? NULL : given;
+    if (!given && side->info.maps.count)
+        given = kiln_unreal_find_registry(&side->arena, archive);
+    kiln_result result = given ? kiln_unreal_parents_read(&side->parents, given, reporter) : KILN_OK;
+    side->parents_path = result ? NULL : given;
     return result;
 }
 
 void kiln_unreal_cook_find_missing(const kiln_unreal_cook *cook, kiln_unreal_ids *missing) {
-    const kiln_table *listed = &cook->info.maps;
+    const kiln_table *listed = &cook->side.info.maps;
     bool *present = KILN_NEW(bool, listed->count);
     for (uint32_t map = 0; map < cook->pool.maps.count; map++) {
         const kiln_table_entry *entry = kiln_table_find(listed, kiln_unreal_pool_map_hash(&cook->pool, map));
@@ -89,13 +98,14 @@ uint32_t kiln_unreal_sets_add(kiln_unreal_sets *sets, const char *name, uint32_t
 kiln_unreal_families kiln_unreal_families_make(kiln_unreal_cook *cook) {
     kiln_unreal_families made = {0};
     for (uint32_t map = 0; map < cook->pool.maps.count; map++) {
-        const kiln_text_list *assets = kiln_unreal_assets_of(&cook->info, kiln_unreal_pool_map_hash(&cook->pool, map));
+        const kiln_text_list *assets =
+            kiln_unreal_assets_of(&cook->side.info, kiln_unreal_pool_map_hash(&cook->pool, map));
         bool is_claimed = false;
         for (size_t i = 0; assets && i < assets->count; i++) {
             if (kiln_text_equal(assets->items[i], "None"))
                 continue;
             is_claimed = true;
-            kiln_unreal_lineage lineage = kiln_unreal_lineage_of(&cook->parents, assets->items[i]);
+            kiln_unreal_lineage lineage = kiln_unreal_lineage_of(&cook->side.parents, assets->items[i]);
             uint32_t family = kiln_unreal_sets_add(&made.families, lineage.root, map);
             if (kiln_unreal_sets_add(&made.assets, lineage.package, map) == made.family_of.count) {
                 KILN_PUSH(made.family_of, family);

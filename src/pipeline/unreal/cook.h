@@ -7,17 +7,23 @@
 #include "pipeline/unreal/pool.h"
 
 /* All zero is empty. Paths are borrowed. */
-typedef struct kiln_unreal_cook {
-    kiln_unreal_archive *archives;
-    size_t archive_count;
-    kiln_unreal_pool pool;
+typedef struct kiln_unreal_side_files {
     kiln_unreal_assetinfo info;
     kiln_unreal_parents parents;
     const char *assetinfo_path, *parents_path; /* The last that were read; null if none was. */
     kiln_arena arena;
+} kiln_unreal_side_files;
+
+typedef struct kiln_unreal_cook {
+    kiln_unreal_archive *archives;
+    size_t archive_count;
+    kiln_unreal_pool pool;
+    kiln_unreal_side_files side;
+    kiln_arena arena; /* For the caller. */
 } kiln_unreal_cook;
 
-/* Tries every archive, so that one run names all the bad ones. Close the cook whatever the result. */
+/* Tries every archive, so that one run names all the bad ones. The cook starts as all zero, and its side
+ * files are left alone, so another thread may read those meanwhile. Close it whatever the result. */
 kiln_result kiln_unreal_cook_open(kiln_unreal_cook *cook, const char *const *paths, size_t count,
                                   const kiln_reporter *reporter);
 void kiln_unreal_cook_close(kiln_unreal_cook *cook);
@@ -25,9 +31,11 @@ void kiln_unreal_cook_close(kiln_unreal_cook *cook);
 kiln_result kiln_unreal_cook_require_code(const kiln_unreal_cook *cook, const char *verb,
                                           const kiln_reporter *reporter);
 
-/* These read `given`, or if that is null whatever lies where a cook leaves it. Finding nothing is no error. */
-kiln_result kiln_unreal_cook_read_assetinfo(kiln_unreal_cook *cook, const char *given, const kiln_reporter *reporter);
-kiln_result kiln_unreal_cook_read_parents(kiln_unreal_cook *cook, const char *given, const kiln_reporter *reporter);
+/* These read `given`, or if that is null whatever a cook leaves for the archives. Finding nothing is no error. */
+kiln_result kiln_unreal_read_assetinfo(kiln_unreal_side_files *side, const char *given, const char *const *archives,
+                                       size_t count, const kiln_reporter *reporter);
+kiln_result kiln_unreal_read_parents(kiln_unreal_side_files *side, const char *given, const char *archive,
+                                     const kiln_reporter *reporter);
 
 /* Appends the places in `info.maps` of the listed maps that no archive holds. */
 void kiln_unreal_cook_find_missing(const kiln_unreal_cook *cook, kiln_unreal_ids *missing);

@@ -17,6 +17,7 @@ typedef struct placer {
     const kiln_layout_desc *request;
     group *groups; /* By family. */
     uint32_t count;
+    kiln_unreal_weight *weights; /* By family. */
     kiln_arena arena;
 } placer;
 
@@ -44,7 +45,6 @@ static void decide(const placer *p, uint32_t family, const kiln_table *lines, gr
 
 /* Starts a group for each part that has families already, and one for each family that is new. */
 static void start_groups(placer *p, const bool *pinned, const kiln_table *lines) {
-    kiln_unreal_weight *weights = kiln_unreal_weigh(p->pool, p->families->maps.items, p->count);
     kiln_table leaders = {0};
     for (uint32_t i = 0; i < p->count; i++) {
         group *own = &p->groups[i];
@@ -57,11 +57,10 @@ static void start_groups(placer *p, const bool *pinned, const kiln_table *lines)
             own->leader = (uint32_t)entry->number;
         }
         group *leader = &p->groups[own->leader];
-        leader->largest = leader->bytes += weights[i].bytes;
+        leader->largest = leader->bytes += p->weights[i].bytes;
         leader->is_ruled &= own->is_ruled;
     }
     kiln_table_free(&leaders);
-    free(weights);
 }
 
 /* A part with a name may be optional content, so it takes only what it is told to. */
@@ -140,9 +139,9 @@ static kiln_result assign_groups(placer *p, const kiln_reporter *reporter, kiln_
     }
     for (uint32_t i = 0; i < p->count; i++)
         unit_of[i] = unit_of[leader_of(p->groups, i)];
-    kiln_unreal_weight *weights = weigh_together(p, unit_of, desc.family_count);
+    kiln_unreal_weight *joined = desc.family_count < p->count ? weigh_together(p, unit_of, desc.family_count) : NULL;
     for (size_t i = 0; i < desc.family_count; i++)
-        units[i].size = weights[i].bytes;
+        units[i].size = (joined ? joined : p->weights)[i].bytes;
     kiln_buffer text = {0};
     kiln_layout_file_write(&decided, &text);
     desc.text = kiln_buffer_span(&text);
@@ -152,7 +151,7 @@ static kiln_result assign_groups(placer *p, const kiln_reporter *reporter, kiln_
     layout->chunk_of = kiln_arena_copy(&layout->arena, unit_of, p->count * sizeof *unit_of);
     kiln_buffer_free(&text);
     kiln_table_free(&decided);
-    free(weights);
+    free(joined);
     return result;
 }
 
@@ -215,12 +214,14 @@ kiln_result kiln_unreal_place(const kiln_unreal_pool *pool, const kiln_unreal_se
     kiln_table lines = {0};
     kiln_result result = KILN_ERROR_INPUT;
     if (kiln_layout_file_read(request->text, request->file, &p.arena, reporter, &lines)) {
+        p.weights = kiln_unreal_weigh(pool, families->maps.items, p.count);
         start_groups(&p, pinned, &lines);
         result = choose(&p, reporter, layout);
     }
     if (!result)
         write_lines(&p, &lines, layout);
     kiln_table_free(&lines);
+    free(p.weights);
     kiln_arena_free(&p.arena);
     return result;
 }

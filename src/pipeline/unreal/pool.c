@@ -1,6 +1,7 @@
 #include "pipeline/unreal/pool.h"
 
 #include "core/checksum.h"
+#include "system/pages.h"
 
 typedef struct hashed_map {
     const char *hash;
@@ -26,31 +27,42 @@ static void gather_maps(kiln_unreal_pool *pool) {
     free(all.items);
 }
 
-/* Not kiln_table, which would copy a million hashes and take ten times the memory. */
+static void note_copy(kiln_unreal_pool *pool, uint32_t copy, uint32_t first) {
+    if (!pool->first_copy) {
+        pool->first_copy = kiln_alloc_large(pool->id_count, sizeof *pool->first_copy);
+        for (uint32_t id = 0; id < pool->id_count; id++)
+            pool->first_copy[id] = id;
+    }
+    pool->first_copy[copy] = first;
+}
+
+typedef struct shader_slot {
+    uint32_t tag, id; /* The tag is never 0 in a slot that is taken. */
+} shader_slot;
+
+/* Not with kiln_table, which would copy a million hashes and take ten times the memory. */
 static void gather_shaders(kiln_unreal_pool *pool) {
-    size_t total = 0, slot_count = 2;
-    for (size_t archive = 0; archive < pool->archive_count; archive++)
-        total += pool->archives[archive].shaders.count;
-    while (slot_count < 2 * total)
-        slot_count *= 2;
-    uint32_t *slots = KILN_NEW(uint32_t, slot_count); /* An id plus 1. */
-    pool->shaders = KILN_NEW(kiln_unreal_origin, total);
-    pool->shader_ids = KILN_NEW(uint32_t *, pool->archive_count);
-    for (uint32_t archive = 0; archive < pool->archive_count; archive++) {
-        const kiln_unreal_records *hashes = &pool->archives[archive].shader_hashes;
-        uint32_t *ids = pool->shader_ids[archive] = KILN_NEW(uint32_t, hashes->count);
-        for (uint32_t i = 0; i < hashes->count; i++) {
-            const char *hash = kiln_unreal_record(hashes, i);
-            size_t at = kiln_checksum(hash, KILN_UNREAL_HASH_SIZE) & (slot_count - 1);
-            while (slots[at] &&
-                   memcmp(kiln_unreal_pool_shader_hash(pool, slots[at] - 1), hash, KILN_UNREAL_HASH_SIZE) != 0)
-                at = (at + 1) & (slot_count - 1);
-            if (!slots[at]) {
-                pool->shaders[pool->shader_count] = (kiln_unreal_origin){archive, i};
-                slots[at] = ++pool->shader_count;
-            }
-            ids[i] = slots[at] - 1;
-        }
+    pool->first_ids = KILN_NEW(uint32_t, pool->archive_count);
+    for (size_t archive = 0; archive < pool->archive_count; archive++) {
+        pool->first_ids[archive] = pool->id_count;
+        pool->id_count += pool->archives[archive].shaders.count;
+    }
+    size_t mask = 1;
+    while (mask < pool->id_count + (size_t)pool->id_count / 2)
+        mask = 2 * mask + 1;
+    shader_slot *slots = kiln_alloc_large(mask + 1, sizeof *slots);
+    for (uint32_t id = 0; id < pool->id_count; id++) {
+        const char *hash = kiln_unreal_pool_shader_hash(pool, id);
+        uint64_t checksum = kiln_checksum(hash, KILN_UNREAL_HASH_SIZE);
+        uint32_t tag = (uint32_t)(checksum >> 32) | 1;
+        size_t at = checksum & mask;
+        while (slots[at].tag && (slots[at].tag != tag || memcmp(kiln_unreal_pool_shader_hash(pool, slots[at].id), hash,
+                                                                KILN_UNREAL_HASH_SIZE) != 0))
+            at = (at + 1) & mask;
+        if (slots[at].tag)
+            note_copy(pool, id, slots[at].id);
+        else
+            slots[at] = (shader_slot){tag, id};
     }
     free(slots);
 }
@@ -63,10 +75,8 @@ kiln_unreal_pool kiln_unreal_pool_make(const kiln_unreal_archive *archives, size
 }
 
 void kiln_unreal_pool_free(kiln_unreal_pool *pool) {
-    for (size_t i = 0; i < pool->archive_count; i++)
-        free(pool->shader_ids[i]);
-    free(pool->shader_ids);
-    free(pool->shaders);
+    free(pool->first_ids);
+    free(pool->first_copy);
     free(pool->maps.items);
     *pool = (kiln_unreal_pool){0};
 }
@@ -87,29 +97,32 @@ void kiln_unreal_ids_sort(kiln_unreal_ids *ids) {
 
 kiln_unreal_weight *kiln_unreal_weigh(const kiln_unreal_pool *pool, const kiln_unreal_ids *sets, size_t count) {
     kiln_unreal_weight *weights = KILN_NEW(kiln_unreal_weight, count);
-    uint32_t *last_user = KILN_NEW(uint32_t, pool->shader_count); /* A set's number plus 1. */
-    bool *is_shared = KILN_NEW(bool, pool->shader_count);
+    struct {
+        uint32_t bytes;
+        unsigned last_user : 31, is_shared : 1; /* The user is a set's number plus 1. */
+    } *shaders = kiln_alloc_large(pool->id_count, sizeof *shaders);
+    for (uint32_t id = 0; id < pool->id_count; id++)
+        shaders[id].bytes = kiln_unreal_pool_shader(pool, id).size;
     for (uint32_t set = 0; set < count; set++) {
         kiln_unreal_weight *weight = &weights[set];
         for (; weight->maps < sets[set].count; weight->maps++) {
             uint32_t map = sets[set].items[weight->maps];
             for (uint32_t i = 0, size = kiln_unreal_pool_map_size(pool, map); i < size; i++) {
-                uint32_t shader = kiln_unreal_pool_map_shader(pool, map, i), user = last_user[shader];
+                uint32_t shader = kiln_unreal_pool_map_shader(pool, map, i), user = shaders[shader].last_user;
                 if (user == set + 1)
                     continue;
-                uint32_t bytes = kiln_unreal_pool_shader(pool, shader).size;
+                uint32_t bytes = shaders[shader].bytes;
                 weight->shaders++;
                 weight->bytes += bytes;
                 if (!user)
                     weight->own_bytes += bytes;
-                else if (!is_shared[shader])
+                else if (!shaders[shader].is_shared)
                     weights[user - 1].own_bytes -= bytes;
-                is_shared[shader] = user != 0;
-                last_user[shader] = set + 1;
+                shaders[shader].is_shared = user != 0;
+                shaders[shader].last_user = (set + 1) & INT32_MAX;
             }
         }
     }
-    free(is_shared);
-    free(last_user);
+    free(shaders);
     return weights;
 }

@@ -1,10 +1,12 @@
 #include "pipeline/unreal/split.h"
 
+#include "core/log.h"
 #include "core/text.h"
 #include "pipeline/source/text.h"
 #include "pipeline/unreal/files.h"
 #include "pipeline/unreal/placement.h"
 #include "system/path.h"
+#include "system/thread.h"
 
 #define WARN(id, path, ...) kiln_report(s->reporter, KILN_SEVERITY_WARNING, id, KILN_IN_FILE(path), __VA_ARGS__)
 
@@ -18,7 +20,28 @@ typedef struct splitter {
     kiln_unreal_families found;
     bool *pinned;
     kiln_layout layout;
+    kiln_result side_result;
+    kiln_buffer side_log;
 } splitter;
+
+static void read_side_files(void *argument) {
+    splitter *s = argument;
+    kiln_reporter reporter = kiln_log_reporter(&s->side_log);
+    s->side_result = kiln_unreal_read_assetinfo(&s->cook->side, s->desc->assetinfo, &s->desc->archive, 1, &reporter);
+    if (!s->side_result)
+        s->side_result = kiln_unreal_read_parents(&s->cook->side, s->desc->registry, s->desc->archive, &reporter);
+}
+
+/* The side files take as long as the archive's tables do. What is wrong with them is reported later. */
+static kiln_result open_cook(splitter *s) {
+    kiln_thread *thread = kiln_thread_start(read_side_files, s);
+    kiln_result result = kiln_unreal_cook_open(s->cook, &s->desc->archive, 1, s->reporter);
+    if (thread)
+        kiln_thread_join(thread);
+    else
+        read_side_files(s);
+    return result;
+}
 
 static kiln_result check_archive(splitter *s) {
     const char *path = s->desc->archive;
@@ -46,7 +69,7 @@ static void group_by_hash(splitter *s) {
     WARN("unreal.no-assetinfo", s->desc->archive,
          "no asset info %s, so it is split by map hash. Families are scattered, and the engine's default materials "
          "may be in any part; give --assetinfo",
-         s->cook->assetinfo_path ? "lists any of its maps" : "was found");
+         s->cook->side.assetinfo_path ? "lists any of its maps" : "was found");
     for (uint32_t map = 0; map < s->cook->pool.maps.count; map++) {
         kiln_unreal_hex hash = kiln_unreal_hex_of(kiln_unreal_pool_map_hash(&s->cook->pool, map).data);
         kiln_unreal_sets_add(&s->found.families, hash.text, map);
@@ -57,12 +80,12 @@ static void group_by_hash(splitter *s) {
 static void group_by_family(splitter *s) {
     kiln_unreal_families *found = &s->found;
     s->split->grouping = found->known_assets ? "family" : "asset";
-    if (!s->cook->parents_path)
+    if (!s->cook->side.parents_path)
         WARN("unreal.no-parents", s->desc->archive,
              "no parent data was found, so maps are grouped by asset, and an instance may be parted from its "
              "material; give --registry an AssetRegistry.bin or a file of `child,parent` lines");
     else if (!found->known_assets)
-        WARN("unreal.no-parents", s->cook->parents_path,
+        WARN("unreal.no-parents", s->cook->side.parents_path,
              "it has no parent data for any asset of the archive, so maps are grouped by asset");
 
     s->pinned = KILN_ARENA_NEW(s->arena, bool, found->families.maps.count + 1);
@@ -75,18 +98,19 @@ static void group_by_family(splitter *s) {
     for (size_t i = 0; i < found->unlisted.count; i++)
         s->pinned[kiln_unreal_sets_add(&found->families, "(unlisted maps)", found->unlisted.items[i])] = true;
     if (found->unlisted.count)
-        WARN("unreal.unlisted", s->cook->assetinfo_path, "it names no asset for %zu map%s; unlisted maps stay in %s",
-             found->unlisted.count, kiln_plural(found->unlisted.count), s->name.library);
+        WARN("unreal.unlisted", s->cook->side.assetinfo_path,
+             "it names no asset for %zu map%s; unlisted maps stay in %s", found->unlisted.count,
+             kiln_plural(found->unlisted.count), s->name.library);
 }
 
 static kiln_result find_families(splitter *s) {
-    kiln_result result = kiln_unreal_cook_read_assetinfo(s->cook, s->desc->assetinfo, s->reporter);
-    if (result || (result = kiln_unreal_cook_read_parents(s->cook, s->desc->registry, s->reporter)))
-        return result;
+    kiln_log_replay(kiln_buffer_span(&s->side_log), s->reporter);
+    if (s->side_result)
+        return s->side_result;
     kiln_unreal_ids missing = {0};
     kiln_unreal_cook_find_missing(s->cook, &missing);
     if (missing.count)
-        WARN("unreal.missing-map", s->cook->assetinfo_path,
+        WARN("unreal.missing-map", s->cook->side.assetinfo_path,
              "it lists %zu map%s that the archive lacks; is it from another cook?", missing.count,
              kiln_plural(missing.count));
     free(missing.items);
@@ -214,7 +238,7 @@ static kiln_result remove_leftovers(const splitter *s) {
         bool is_stale = !is_current && is_part_name(s, file);
         if (is_stale)
             result = remove_leftover(s, file);
-        if (!result && (is_stale || (is_current && !s->cook->info.version)))
+        if (!result && (is_stale || (is_current && !s->cook->side.info.version)))
             result = remove_leftover(s, kiln_unreal_assetinfo_name(s->arena, file));
     }
     free(files.items);
@@ -223,7 +247,7 @@ static kiln_result remove_leftovers(const splitter *s) {
 
 static kiln_result write_parts(splitter *s) {
     kiln_unreal_split *split = s->split;
-    const char *folder = s->desc->folder, *source = s->cook->assetinfo_path;
+    const char *folder = s->desc->folder, *source = s->cook->side.assetinfo_path;
     const char *first = kiln_path_join(s->arena, folder, kiln_unreal_assetinfo_name(s->arena, split->parts[0].name));
     if (source && kiln_unreal_same_file(s->arena, source, first))
         return KILN_FAIL(s->reporter, KILN_ERROR_ARGUMENT, "unreal.overwrite", KILN_IN_FILE(source),
@@ -231,7 +255,7 @@ static kiln_result write_parts(splitter *s) {
     kiln_staging *staging;
     int error = kiln_staging_begin(folder, &staging);
     kiln_result result = error ? kiln_unreal_write_failed(folder, error, s->reporter)
-                               : kiln_unreal_write(&s->cook->pool, &s->cook->info, split->parts, split->part_count,
+                               : kiln_unreal_write(&s->cook->pool, &s->cook->side.info, split->parts, split->part_count,
                                                    staging, s->reporter);
     if (!result && s->layout.changed &&
         (error = kiln_file_write(split->layout, kiln_buffer_span(&s->layout.text), KILN_SURVIVE_KILL)))
@@ -246,33 +270,41 @@ static kiln_result write_parts(splitter *s) {
 
 static void count_duplicates(kiln_unreal_split *split) {
     const kiln_unreal_pool *pool = &split->cook.pool;
-    kiln_unreal_ids all = {0};
-    for (uint32_t map = 0; map < pool->maps.count; map++)
-        KILN_PUSH(all, map);
     for (size_t i = 0; i < split->part_count; i++) {
         split->duplicated_maps += split->parts[i].maps.count;
         split->duplicated_shaders += split->parts[i].shaders;
         split->duplicated_bytes += split->parts[i].code_bytes;
     }
-    kiln_unreal_weight *once = kiln_unreal_weigh(pool, &all, 1);
-    split->duplicated_maps -= once->maps;
-    split->duplicated_shaders -= once->shaders;
-    split->duplicated_bytes -= once->bytes;
-    free(once);
-    free(all.items);
+    split->duplicated_maps -= pool->maps.count;
+    bool *is_counted = KILN_NEW(bool, pool->id_count);
+    /* In the order of the file, which is several times faster than that of the hashes. */
+    const kiln_unreal_archive *archive = pool->archives;
+    for (uint32_t map = 0; map < archive->maps.count; map++) {
+        for (uint32_t i = 0, size = kiln_unreal_map_size(archive, map); i < size; i++) {
+            uint32_t id = kiln_unreal_pool_id(pool, 0, kiln_unreal_map_shader(archive, map, i));
+            if (is_counted[id])
+                continue;
+            is_counted[id] = true;
+            split->duplicated_shaders--;
+            split->duplicated_bytes -= kiln_unreal_pool_shader(pool, id).size;
+        }
+    }
+    free(is_counted);
 }
 
 kiln_result kiln_unreal_split_run(const kiln_unreal_split_desc *desc, const kiln_reporter *reporter,
                                   kiln_unreal_split *split) {
-    static kiln_result (*const steps[])(splitter *) = {check_archive, find_families, place, make_parts, write_parts};
+    static kiln_result (*const steps[])(splitter *) = {open_cook, check_archive, find_families,
+                                                       place,     make_parts,    write_parts};
     *split = (kiln_unreal_split){0};
     splitter s = {
         .desc = desc, .reporter = reporter, .split = split, .cook = &split->cook, .arena = &split->cook.arena};
-    kiln_result result = kiln_unreal_cook_open(s.cook, &desc->archive, 1, reporter);
+    kiln_result result = KILN_OK;
     for (size_t i = 0; i < KILN_COUNT(steps) && !result; i++)
         result = steps[i](&s);
     if (!result)
         count_duplicates(split);
+    kiln_buffer_free(&s.side_log);
     kiln_layout_free(&s.layout);
     kiln_unreal_families_free(&s.found);
     return result;

@@ -1,6 +1,7 @@
 #include "pipeline/unreal/writer.h"
 
 #include "pipeline/unreal/files.h"
+#include "system/pages.h"
 #include "system/thread.h"
 
 #include <stdatomic.h>
@@ -16,21 +17,20 @@ typedef struct byte_range {
     uint64_t offset, size;
 } byte_range;
 
-/* Where everything goes in one archive. */
+/* Where everything goes in one archive. A thread keeps it from one to the next, for the sake of its memory. */
 typedef struct arrangement {
     uint32_t *position1;       /* By the pool's id; from 1, and 0 for a shader that is not here. */
     kiln_unreal_ids shaders;   /* The pool's ids, in the order that the maps first name them. */
     KILN_ARRAY(uint64_t) ends; /* Of each of those in the code. */
+    kiln_unreal_ids indices;
     KILN_ARRAY(byte_range) preloads;
     kiln_unreal_ids preload_counts; /* By map. */
-    uint64_t index_count;
 } arrangement;
 
 typedef struct task {
     kiln_unreal_output *output;
     kiln_output_file *file;
     int error;
-    const char *unreadable; /* The archive at fault, if the error is one of reading. */
     bool is_too_large;
 } task;
 
@@ -61,6 +61,10 @@ static void add_preloads(arrangement *plan, kiln_unreal_ids *positions) {
 
 static void arrange(const kiln_unreal_pool *pool, const kiln_unreal_ids *maps, arrangement *plan) {
     kiln_unreal_ids positions = {0};
+    for (size_t i = 0; i < plan->shaders.count; i++)
+        plan->position1[plan->shaders.items[i]] = 0;
+    plan->shaders.count = plan->ends.count = plan->indices.count = 0;
+    plan->preloads.count = plan->preload_counts.count = 0;
     for (size_t m = 0; m < maps->count; m++) {
         positions.count = 0;
         for (uint32_t i = 0, size = kiln_unreal_pool_map_size(pool, maps->items[m]); i < size; i++) {
@@ -72,8 +76,8 @@ static void arrange(const kiln_unreal_pool *pool, const kiln_unreal_ids *maps, a
                 plan->position1[shader] = (uint32_t)plan->shaders.count;
             }
             KILN_PUSH(positions, plan->position1[shader] - 1);
+            KILN_PUSH(plan->indices, plan->position1[shader] - 1);
         }
-        plan->index_count += positions.count;
         add_preloads(plan, &positions);
     }
     free(positions.items);
@@ -113,68 +117,63 @@ static void write_tables(const kiln_unreal_pool *pool, const kiln_unreal_ids *ma
     write_u32(file, plan->shaders.count);
     for (size_t i = 0; i < plan->shaders.count; i++) {
         kiln_unreal_shader shader = kiln_unreal_pool_shader(pool, plan->shaders.items[i]);
-        write_u64(file, start_of(plan, i));
-        write_u32(file, shader.size);
-        write_u32(file, shader.raw_size);
-        kiln_output_write(file, &shader.stage, 1);
+        char record[17];
+        kiln_store_u32(record, (uint32_t)start_of(plan, i));
+        kiln_store_u32(record + 4, (uint32_t)(start_of(plan, i) >> 32));
+        kiln_store_u32(record + 8, shader.size);
+        kiln_store_u32(record + 12, shader.raw_size);
+        record[16] = (char)shader.stage;
+        kiln_output_write(file, record, sizeof record);
     }
     write_u32(file, plan->preloads.count);
     for (size_t i = 0; i < plan->preloads.count; i++) {
         write_u64(file, plan->preloads.items[i].offset);
         write_u64(file, plan->preloads.items[i].size);
     }
-    write_u32(file, plan->index_count);
-    for (size_t m = 0; m < maps->count; m++)
-        for (uint32_t i = 0, size = kiln_unreal_pool_map_size(pool, maps->items[m]); i < size; i++)
-            write_u32(file, plan->position1[kiln_unreal_pool_map_shader(pool, maps->items[m], i)] - 1);
+    write_u32(file, plan->indices.count);
+    for (size_t i = 0; i < plan->indices.count; i++)
+        write_u32(file, plan->indices.items[i]);
 }
 
-/* Shaders that are neighbours in their archive too are copied in one go. */
-static void copy_code(const kiln_unreal_pool *pool, const kiln_unreal_ids *shaders, task *job) {
-    for (size_t i = 0; i < shaders->count && !job->error;) {
-        uint32_t source = pool->shaders[shaders->items[i]].archive;
-        uint64_t start = kiln_unreal_pool_shader(pool, shaders->items[i]).offset, end = start;
-        for (; i < shaders->count && pool->shaders[shaders->items[i]].archive == source; i++) {
-            kiln_unreal_shader shader = kiln_unreal_pool_shader(pool, shaders->items[i]);
-            if (shader.offset != end)
-                break;
-            end += shader.size;
-        }
-        const kiln_unreal_archive *archive = &pool->archives[source];
-        job->error = kiln_output_copy(job->file, &archive->file, archive->code_start + start, end - start);
-        job->unreadable = job->error ? archive->path : NULL;
+static void copy_code(const kiln_unreal_pool *pool, const kiln_unreal_ids *shaders, kiln_output_file *file) {
+    for (size_t i = 0; i < shaders->count; i++) {
+        kiln_unreal_origin origin = kiln_unreal_pool_origin(pool, shaders->items[i]);
+        const kiln_unreal_archive *archive = &pool->archives[origin.archive];
+        kiln_unreal_shader shader = kiln_unreal_shader_at(archive, origin.index);
+        kiln_output_copy(file, &archive->file, archive->code_start + shader.offset, shader.size);
     }
 }
 
-static void write_archive(const kiln_unreal_pool *pool, task *job) {
+static void write_archive(const kiln_unreal_pool *pool, arrangement *plan, task *job) {
     kiln_unreal_output *output = job->output;
-    arrangement plan = {.position1 = KILN_NEW(uint32_t, pool->shader_count)};
-    arrange(pool, &output->maps, &plan);
-    output->shaders = (uint32_t)plan.shaders.count;
-    output->code_bytes = start_of(&plan, plan.ends.count);
+    arrange(pool, &output->maps, plan);
+    output->shaders = (uint32_t)plan->shaders.count;
+    output->code_bytes = start_of(plan, plan->ends.count);
     output->bytes = 28 + 36 * (uint64_t)output->maps.count + 37 * (uint64_t)output->shaders +
-                    16 * (uint64_t)plan.preloads.count + 4 * plan.index_count + output->code_bytes;
-    job->is_too_large = plan.index_count > INT32_MAX;
+                    16 * (uint64_t)plan->preloads.count + 4 * (uint64_t)plan->indices.count + output->code_bytes;
+    job->is_too_large = plan->indices.count > INT32_MAX;
     if (!job->is_too_large) {
-        write_tables(pool, &output->maps, &plan, job->file);
-        copy_code(pool, &plan.shaders, job);
+        kiln_output_expect(job->file, output->bytes);
+        write_tables(pool, &output->maps, plan, job->file);
+        copy_code(pool, &plan->shaders, job->file);
     }
-    if (!job->error)
-        job->error = kiln_output_finish(job->file);
-    free(plan.position1);
-    free(plan.shaders.items);
-    free(plan.ends.items);
-    free(plan.preloads.items);
-    free(plan.preload_counts.items);
+    job->error = kiln_output_finish(job->file);
 }
 
 static void work(void *argument) {
     task_queue *queue = argument;
+    arrangement plan = {.position1 = kiln_alloc_large(queue->pool->id_count, sizeof(uint32_t))};
     for (size_t i; (i = queue->next++) < queue->count;) {
-        write_archive(queue->pool, &queue->tasks[i]);
+        write_archive(queue->pool, &plan, &queue->tasks[i]);
         if (queue->tasks[i].error)
             queue->next = queue->count;
     }
+    free(plan.position1);
+    free(plan.shaders.items);
+    free(plan.ends.items);
+    free(plan.indices.items);
+    free(plan.preloads.items);
+    free(plan.preload_counts.items);
 }
 
 static kiln_result run_tasks(task_queue *queue, const kiln_reporter *reporter) {
@@ -195,9 +194,11 @@ static kiln_result run_tasks(task_queue *queue, const kiln_reporter *reporter) {
         if (job->is_too_large)
             return KILN_FAIL(reporter, KILN_ERROR_LIMIT, "unreal.limit", KILN_IN_FILE(kiln_output_path(job->file)),
                              "its maps would name more shaders than the format can count");
+        for (size_t k = 0; k < queue->pool->archive_count; k++)
+            if (kiln_output_unreadable(job->file) == &queue->pool->archives[k].file)
+                return kiln_unreal_read_failed(queue->pool->archives[k].path, job->error, reporter);
         if (job->error)
-            return job->unreadable ? kiln_unreal_read_failed(job->unreadable, job->error, reporter)
-                                   : kiln_unreal_write_failed(kiln_output_path(job->file), job->error, reporter);
+            return kiln_unreal_write_failed(kiln_output_path(job->file), job->error, reporter);
     }
     return KILN_OK;
 }
