@@ -77,6 +77,10 @@ typedef struct kiln_build_desc {
     /* Called about ten times a second while compiling. Return false to cancel. */
     bool (*progress)(void *user, const kiln_progress *progress);
     void *user;
+    /* Further outputs, each of which may be null. A file whose content stays the same is not touched. */
+    const char *axes_header;    /* A C header with each shader's axes as enums. */
+    const char *files_folder;   /* One file for each permutation. */
+    const char *headers_folder; /* The same as C arrays. */
 } kiln_build_desc;
 
 typedef struct kiln_build_stats {
@@ -111,6 +115,7 @@ typedef enum kiln_language {
     KILN_LANGUAGE_FROM_NAME = 0,
     KILN_LANGUAGE_GLSL = 1,
     KILN_LANGUAGE_HLSL = 2,
+    KILN_LANGUAGE_SLANG = 3,
 } kiln_language;
 
 typedef enum kiln_optimization {
@@ -166,6 +171,9 @@ typedef struct kiln_job_desc {
     void *user;
     int32_t priority;
     kiln_reporter reporter; /* For this call alone. */
+    const char *compiler;
+    kiln_code_format format;
+    const char *format_version;
 } kiln_job_desc;
 
 typedef struct kiln_job kiln_job;

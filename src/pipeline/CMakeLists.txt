@@ -12,7 +12,7 @@ kiln_add_part(build FOLDERS build diagram pack project scheduler source
 target_link_libraries(kiln_build PUBLIC kiln::library)
 
 file(GLOB worker_sources CONFIGURE_DEPENDS compiler/worker/*.c compiler/worker/*.cpp)
-add_executable(kiln-compiler ${worker_sources})
+add_executable(kiln-compiler ${worker_sources} source/scan.c)
 kiln_configure(kiln-compiler)
 target_include_directories(kiln-compiler SYSTEM PRIVATE ${SPIRV_CROSS_INCLUDE_DIRS})
 # First, so that it takes over malloc and new. The sanitizers bring their own.
@@ -21,7 +21,7 @@ if(mimalloc_FOUND AND NOT KILN_SANITIZE)
 elseif(NOT KILN_SANITIZE)
     message(WARNING "mimalloc was not found: compiling shaders will be about a fifth slower")
 endif()
-target_link_libraries(kiln-compiler PRIVATE kiln::protocol kiln::system kiln::core kiln_shaderc ${SPIRV_CROSS_LDFLAGS})
+target_link_libraries(kiln-compiler PRIVATE kiln::protocol kiln::content kiln::system kiln::core kiln_shaderc ${SPIRV_CROSS_LDFLAGS})
 add_dependencies(kiln_build kiln-compiler)
 
 kiln_add_subfolders(.)

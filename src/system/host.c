@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "system/path.h"
 
+#include <fcntl.h>
 #include <link.h>
 #include <signal.h>
 #include <sys/ioctl.h>
@@ -64,7 +65,7 @@ FILE *kiln_become_worker(void) {
     /* A parent that died before this line has closed our pipes, and the first read or write ends us. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    int channel = dup(STDOUT_FILENO);
+    int channel = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     if (channel < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
         return NULL;
     return fdopen(channel, "wb");

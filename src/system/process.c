@@ -1,6 +1,9 @@
 #include "system/process.h"
 
-#include "core/memory.h"
+#include "core/text.h"
+#include "system/host.h"
+#include "system/path.h"
+#include "system/thread.h"
 
 #include <signal.h>
 #include <uv.h>
@@ -74,7 +77,7 @@ static void close_handle(uv_handle_t *handle, void *user) {
         uv_close(handle, NULL);
 }
 
-int kiln_process_start(const char *const *arguments, kiln_process **out) {
+static int start(const char *const *arguments, const char *const *environment, kiln_process **out) {
     *out = NULL;
     kiln_process *process = KILN_NEW(kiln_process, 1);
     int error = uv_loop_init(&process->loop);
@@ -96,6 +99,7 @@ int kiln_process_start(const char *const *arguments, kiln_process **out) {
         .exit_cb = on_exit_of_child,
         .file = arguments[0],
         .args = (char **)arguments,
+.env = (char **)environment,
         .stdio_count = KILN_COUNT(streams),
         .stdio = streams,
         .flags = UV_PROCESS_WINDOWS_HIDE,
@@ -110,6 +114,10 @@ int kiln_process_start(const char *const *arguments, kiln_process **out) {
     uv_read_start((uv_stream_t *)&process->errors, on_allocate, on_read);
     *out = process;
     return 0;
+}
+
+int kiln_process_start(const char *const *arguments, kiln_process **out) {
+    return start(arguments, NULL, out);
 }
 
 void kiln_process_destroy(kiln_process *process) {
@@ -175,4 +183,46 @@ void kiln_process_describe_end(const kiln_process *process, kiln_buffer *text) {
         start--;
     if (end > start)
         kiln_buffer_format(text, ": %.*s", (int)(end - start), errors + start);
+}
+
+bool kiln_process_ask(const char *const *arguments, const char *const *environment, uint32_t timeout_ms, kiln_buffer *answer) {
+    kiln_process *process;
+    int error = start(arguments, environment, &process);
+    if (error) {
+        kiln_buffer_add_text(answer, kiln_os_error_text(error));
+        return false;
+    }
+    uint64_t deadline = kiln_clock_ns() + timeout_ms * KILN_MILLISECOND;
+    bool running = true;
+    while (running && kiln_clock_ns() < deadline)
+        running = kiln_process_poll(process, 100);
+    uv_run(&process->loop, UV_RUN_NOWAIT); /* Its stderr may lag behind. */
+    bool succeeded = kiln_process_succeeded(process);
+    if (succeeded)
+        kiln_buffer_format(answer, "%s%s", kiln_buffer_text(&process->output_bytes), kiln_buffer_text(&process->error_bytes));
+    else if (running)
+        kiln_buffer_add_text(answer, "no answer");
+    else
+        kiln_process_describe_end(process, answer);
+    kiln_process_destroy(process);
+    return succeeded;
+}
+
+void kiln_program_libraries(const char *program, kiln_arena *arena, kiln_text_list *paths) {
+    const char *environment[4] = {0}, *names[] = {"PATH", "LD_LIBRARY_PATH", "LD_PRELOAD"};
+    for (size_t i = 0, count = 0; i < KILN_COUNT(names); i++)
+        if (kiln_environment(names[i]))
+            environment[count++] = kiln_arena_format(arena, "%s=%s", names[i], kiln_environment(names[i]));
+    kiln_buffer answer = {0};
+    bool answered = kiln_process_ask((const char *[]){"ldd", program, NULL}, environment, 30000, &answer);
+    /* "name => path (address)", or "path (address)". */
+    for (const char *line = answered ? kiln_buffer_text(&answer) : ""; *line; line += strspn(line, "\n\t")) {
+        char *text = kiln_arena_copy(arena, line, strcspn(line, "\n")), *arrow = strstr(text, " => "), *address = strrchr(text, '(');
+        line += strlen(text);
+        if (!address || address == text || !strchr(text, '/'))
+            continue;
+        address[-1] = '\0';
+        KILN_PUSH(*paths, kiln_path_absolute(arena, arrow ? arrow + 4 : text + strspn(text, "\t")));
+    }
+    kiln_buffer_free(&answer);
 }

@@ -1,6 +1,7 @@
 #include "pipeline/build/run.h"
 
 #include "core/log.h"
+#include "pipeline/compiler/identify.h"
 #include "system/host.h"
 #include "system/path.h"
 
@@ -37,6 +38,12 @@ static kiln_digest stamp_key(kiln_run *run) {
         kiln_key_add_text(&key, "target", run->desc.targets[i]);
     for (size_t i = 0; i < run->desc.only_count; i++)
         kiln_key_add_text(&key, "only", run->desc.only[i]);
+    static const char *const variables[] = {KILN_COMPILER_VARIABLES};
+    for (size_t i = 0; i < KILN_COUNT(variables); i++)
+        kiln_key_add_text(&key, variables[i], kiln_environment(variables[i]) ? kiln_environment(variables[i]) : "");
+    const char *const further[] = {run->desc.axes_header, run->desc.files_folder, run->desc.headers_folder};
+    for (size_t i = 0; i < KILN_COUNT(further); i++)
+        kiln_key_add_text(&key, "further output", further[i] ? kiln_path_absolute(&run->arena, further[i]) : "");
     /* Another build of Kiln may plan or pack in another way, whatever its version says. */
     const char *program = kiln_program_path(&run->arena);
     kiln_file_state state = program ? kiln_file_stat(program) : (kiln_file_state){0};

@@ -2,7 +2,7 @@
 #include "pipeline/build/builder.h"
 
 #include "core/text.h"
-#include "pipeline/compiler/options.h"
+#include "pipeline/build/prepare.h"
 #include "pipeline/source/defines.h"
 #include "system/path.h"
 
@@ -14,20 +14,24 @@ static bool is_well_formed(const kiln_job_desc *desc) {
            !kiln_has_null_text(desc->include_folders, desc->include_folder_count);
 }
 
-static kiln_result read_options(const kiln_job_desc *desc, kiln_options *options) {
-    *options = (kiln_options){.language = desc->language,
-                              .stage = desc->stage,
-                              .entry = desc->entry,
-                              .profile = desc->profile,
-                              .environment = desc->environment,
-                              .optimization = desc->optimization,
-                              .debug = desc->debug,
-                              .reflect = desc->reflect,
-                              .shifts = {desc->shift_b, desc->shift_t, desc->shift_s, desc->shift_u}};
-    kiln_result result = KILN_OK;
-    for (size_t i = 0; i < desc->argument_count && !result; i++)
-        result = kiln_options_add_argument(options, desc->arguments[i], KILN_IN_FILE(desc->source), &desc->reporter);
-    return result ? result : kiln_options_complete(options, desc->source, KILN_IN_FILE(desc->source), &desc->reporter);
+static kiln_result read_settings(const kiln_job_desc *desc, kiln_arena *arena, kiln_settings *settings) {
+    kiln_location where = KILN_IN_FILE(desc->source);
+    *settings = (kiln_settings){.source = desc->source, .where = where, .preamble = desc->preamble,
+                                .include_folders = (const char **)desc->include_folders, .include_folder_count = desc->include_folder_count,
+                                .defines = KILN_ARENA_NEW(arena, kiln_define, desc->define_count),
+                                .compiler = {desc->compiler, ".", where}, .args = KILN_ARENA_NEW(arena, kiln_word, desc->argument_count)};
+    kiln_options *options = &settings->options;
+    *options = (kiln_options){.language = desc->language, .stage = desc->stage, .entry = desc->entry, .profile = desc->profile,
+                              .environment = desc->environment, .optimization = desc->optimization, .debug = desc->debug, .reflect = desc->reflect,
+                              .shifts = {desc->shift_b, desc->shift_t, desc->shift_s, desc->shift_u}, .format = desc->format,
+                              .format_version = desc->format_version,
+                              .compiler = desc->compiler ? kiln_compiler_from_path(desc->compiler) : KILN_COMPILER_DEFAULT};
+    if (desc->compiler && !options->compiler)
+        return KILN_FAIL(&desc->reporter, KILN_ERROR_ARGUMENT, "options.compiler", where, "'%s' is none of shaderc, slangc, dxc and fxc", desc->compiler);
+    for (size_t i = 0; i < desc->argument_count; i++)
+        if (!kiln_options_take_common_argument(options, desc->arguments[i]))
+            settings->args[settings->arg_count++] = (kiln_word){desc->arguments[i], ".", where};
+    return kiln_options_complete(options, desc->source, where, &desc->reporter);
 }
 
 static kiln_result read_defines(const kiln_job_desc *desc, kiln_define *defines, size_t *count) {
@@ -41,21 +45,25 @@ static kiln_result read_defines(const kiln_job_desc *desc, kiln_define *defines,
     return KILN_OK;
 }
 
-static kiln_job *submit(kiln_builder *builder, const kiln_unit *unit, const kiln_options *options, kiln_define *defines,
-                        size_t define_count, int32_t priority) {
-    kiln_relevance relevance = {.matters = KILN_NEW(bool, define_count)};
-    kiln_defines_weigh(unit, options, defines, define_count, &relevance);
+kiln_result kiln_submit_settings(kiln_builder *builder, const kiln_workshop *workshop, kiln_settings *settings, kiln_span text, int32_t priority, kiln_job **out) {
+    kiln_unit *unit;
+    kiln_result result = kiln_prepare(workshop, settings, text, &unit);
+    if (result)
+        return result;
+    kiln_define *defines = settings->defines;
+    kiln_relevance relevance = {.matters = KILN_NEW(bool, settings->define_count)};
+    kiln_defines_weigh(unit, &settings->options, defines, settings->define_count, &relevance);
     size_t kept = 0;
-    for (size_t i = 0; i < define_count; i++)
+    for (size_t i = 0; i < settings->define_count; i++)
         if (relevance.matters[i])
             defines[kept++] = defines[i];
-    kiln_job_spec spec = {kiln_options_encode(options), kiln_defines_encode(defines, kept), unit->bundle,
+    kiln_job_spec spec = {kiln_options_encode(&settings->options), kiln_defines_encode(defines, kept), unit->bundle,
                           relevance.tokens_mislead ? KILN_ROUTE_NO_TOKENS : KILN_ROUTE_ALL_SAVINGS};
-    kiln_job *job = kiln_scheduler_submit(builder->scheduler, &spec, priority);
+    *out = kiln_scheduler_submit(builder->scheduler, &spec, priority);
     kiln_blob_release(spec.options);
     kiln_blob_release(spec.defines);
     free(relevance.matters);
-    return job;
+    return KILN_OK;
 }
 
 kiln_result kiln_job_submit(kiln_builder *builder, const kiln_job_desc *their_desc, kiln_job **out) {
@@ -68,24 +76,16 @@ kiln_result kiln_job_submit(kiln_builder *builder, const kiln_job_desc *their_de
                          "a job needs a builder, a source's name, lists with no null in them, and somewhere to put it");
     kiln_arena arena = {0};
     kiln_inputs inputs = {0};
-    kiln_sources *sources =
-        kiln_sources_create(&(kiln_sources_desc){kiln_path_absolute(&arena, "."), &inputs, desc.include, desc.user});
-    kiln_unit_desc unit_desc = {.source = desc.source,
-                                .text = {desc.text, desc.text && !desc.text_size ? strlen(desc.text) : desc.text_size},
-                                .include_folders = desc.include_folders,
-                                .include_folder_count = desc.include_folder_count,
-                                .preamble = desc.preamble};
-    kiln_define *defines = KILN_ARENA_NEW(&arena, kiln_define, desc.define_count);
-    size_t define_count = 0;
-    kiln_options options;
-    kiln_unit *unit = NULL;
-    kiln_result result = read_options(&desc, &options);
+    const char *root = kiln_path_absolute(&arena, ".");
+    kiln_sources *sources = kiln_sources_create(&(kiln_sources_desc){root, &inputs, desc.include, desc.user});
+    kiln_workshop workshop = {root, builder->toolbox, sources, &inputs, &arena, &desc.reporter};
+    kiln_span text = {desc.text, desc.text && !desc.text_size ? strlen(desc.text) : desc.text_size};
+    kiln_settings settings;
+    kiln_result result = read_settings(&desc, &arena, &settings);
     if (!result)
-        result = read_defines(&desc, defines, &define_count);
+        result = read_defines(&desc, settings.defines, &settings.define_count);
     if (!result)
-        result = kiln_sources_unit(sources, &unit_desc, KILN_NOWHERE, &desc.reporter, &unit);
-    if (!result)
-        *out = submit(builder, unit, &options, defines, define_count, desc.priority);
+        result = kiln_submit_settings(builder, &workshop, &settings, text, desc.priority, out);
     kiln_sources_destroy(sources);
     kiln_inputs_free(&inputs);
     kiln_arena_free(&arena);

@@ -10,6 +10,12 @@ static void end_frame(kiln_buffer *batch, size_t body_at) {
     kiln_store_u32(batch->data + body_at - KILN_FRAME_HEADER_SIZE, (uint32_t)(batch->size - body_at));
 }
 
+void kiln_batch_add_frame(kiln_buffer *batch, kiln_frame_kind kind, kiln_span body) {
+    size_t body_at = begin_frame(batch, kind);
+    kiln_buffer_add(batch, body.data, body.size);
+    end_frame(batch, body_at);
+}
+
 static bool add_blob(kiln_buffer *batch, kiln_table *sent, const kiln_blob *blob) {
     bool is_new;
     kiln_table_insert(sent, kiln_digest_span(&blob->digest), &is_new);

@@ -59,6 +59,7 @@ typedef struct kiln_outcome {
 
 /* Appends the task, after those of its blobs that `sent` lacks. Returns the bytes of those blobs. */
 size_t kiln_batch_add_task(kiln_buffer *batch, kiln_table *sent, const kiln_task *task);
+void kiln_batch_add_frame(kiln_buffer *batch, kiln_frame_kind kind, kiln_span body);
 void kiln_batch_add_forget(kiln_buffer *batch, kiln_table *sent);
 void kiln_batch_add_outcome(kiln_buffer *batch, const kiln_outcome *outcome);
 

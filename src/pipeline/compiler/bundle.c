@@ -1,5 +1,7 @@
 #include "pipeline/compiler/bundle.h"
 
+#include "core/text.h"
+
 static kiln_blob *write_listing(const kiln_listing *listing) {
     kiln_buffer bytes = {0};
     kiln_put_number(&bytes, listing->file_count);
@@ -68,4 +70,11 @@ void kiln_bundle_release(kiln_bundle *bundle) {
         kiln_blob_release(bundle->texts[i]);
     kiln_blob_release(bundle->listing);
     free(bundle);
+}
+
+void kiln_unwrap_diagnostic(kiln_diagnostic *diagnostic, kiln_arena *arena) {
+    if (!kiln_ends_with(diagnostic->file, KILN_WRAPPER_SUFFIX))
+        return;
+    diagnostic->file = kiln_arena_copy(arena, diagnostic->file, strlen(diagnostic->file) - strlen(KILN_WRAPPER_SUFFIX));
+    diagnostic->line = 0;
 }

@@ -45,6 +45,9 @@ kiln_bundle *kiln_bundle_create(const char *source_name, const kiln_listing *lis
 kiln_bundle *kiln_bundle_retain(kiln_bundle *bundle);
 void kiln_bundle_release(kiln_bundle *bundle);
 
+/* The user never wrote a wrapper, so what happens in one is laid to the file that it goes around. */
+void kiln_unwrap_diagnostic(kiln_diagnostic *diagnostic, kiln_arena *arena);
+
 /* Texts point into `bytes`. False if they are malformed. */
 bool kiln_listing_read(kiln_span bytes, kiln_arena *arena, kiln_listing *listing);
 

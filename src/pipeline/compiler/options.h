@@ -28,11 +28,25 @@ typedef enum kiln_switch {
     KILN_SWITCH_COMBINED_SAMPLERS = 1 << 9,
 } kiln_switch;
 
+typedef enum kiln_compiler_id {
+    KILN_COMPILER_DEFAULT,
+    KILN_COMPILER_SHADERC,
+    KILN_COMPILER_SLANGC,
+    KILN_COMPILER_DXC,
+    KILN_COMPILER_FXC,
+    KILN_COMPILER_COMMAND, /* The project's own. */
+    KILN_COMPILER_COUNT,
+} kiln_compiler_id;
+
+const char *kiln_compiler_name(kiln_compiler_id compiler);
+/* By the start of the file's name, so "dxc" and "tools/dxc.exe" are both dxc. DEFAULT if that tells nothing. */
+kiln_compiler_id kiln_compiler_from_path(const char *path);
+
 typedef struct kiln_options {
     kiln_language language;
     kiln_stage stage;
     const char *entry;
-    const char *profile; /* GLSL's forced version, such as "450core"; otherwise empty. */
+    const char *profile; /* A forced GLSL version such as "450core", a shader model such as "6_5", or empty. */
     kiln_environment_id environment;
     uint32_t spirv_version; /* Minor version plus one, so that zero can mean the environment's own. */
     kiln_optimization optimization;
@@ -40,21 +54,46 @@ typedef struct kiln_options {
     uint32_t shifts[KILN_SHIFT_COUNT];
     uint32_t switches;
     kiln_code_format format;
+    const char *format_version; /* Of MSL, GLSL ES or HLSL source; otherwise empty. */
+    bool debug_apart;           /* With `debug`: the info goes beside the code, not in it. */
+    const char *varyings;       /* For paired stages; see spirv/varyings.h. Otherwise empty. */
+
+    kiln_compiler_id compiler;
+    /* The rest is for external compilers. */
+    kiln_digest compiler_identity;
+    kiln_span arguments, include_folders; /* Texts, from kiln_put_text. */
+    bool given_whole;    /* The caller wrote all the arguments; the fields above add none. */
+    bool can_preprocess; /* Doing so first is cheap enough. */
+    bool stays_local;    /* Its sources name files by absolute or computed paths. */
+    bool plain;          /* Start the program, even if its library could be kept warm. */
 } kiln_options;
 
-/* Applies one of `args`. */
+/* Applies one of `args` if it is -g or an optimisation level, which every compiler takes. */
+bool kiln_options_take_common_argument(kiln_options *options, const char *argument);
+/* Applies one of the embedded compiler's `args`. */
 kiln_result kiln_options_add_argument(kiln_options *options, const char *argument, kiln_location where,
                                       const kiln_reporter *reporter);
 /* Fills what is still zero from the source's name, the profile and the defaults, and checks the whole. */
 kiln_result kiln_options_complete(kiln_options *options, const char *source_name, kiln_location where,
                                   const kiln_reporter *reporter);
+/* Whether the compiler's own output is SPIR-V, which may then be translated. */
+bool kiln_options_make_spirv(const kiln_options *options);
+/* The latest SPIR-V 1.x that the target takes. */
+uint32_t kiln_options_spirv_minor(const kiln_options *options);
+bool kiln_options_need_names(const kiln_options *options);
 /* What the entry point is called in the output. */
 const char *kiln_options_output_entry(const kiln_options *options);
 /* Whether the optimiser run alone on the front end's module gives exactly what one whole compile gives. */
 bool kiln_options_can_split(const kiln_options *options);
 
 kiln_blob *kiln_options_encode(const kiln_options *options);
+/* For compiling with no short cut at all. */
+kiln_blob *kiln_options_encode_plain(const kiln_options *options);
 kiln_options kiln_take_options(kiln_cursor *cursor);
+/* False if these encoded options are for the embedded compiler. */
+bool kiln_options_compiler(kiln_span encoded, kiln_digest *identity);
+/* False where they could name a file or a command: such a task stays on this machine, and a farm's worker refuses it. */
+bool kiln_options_may_travel(kiln_span encoded);
 /* Appends the arguments that make glslc do the same. */
 void kiln_options_for_glslc(const kiln_options *options, kiln_arena *arena, kiln_text_list *arguments);
 

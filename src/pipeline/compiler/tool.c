@@ -5,10 +5,9 @@
 #include "system/host.h"
 #include "system/path.h"
 #include "system/process.h"
-#include "system/thread.h"
 
 #define WORKER_NAME "kiln-compiler"
-#define IDENTIFY_TIME_LIMIT_NS (30 * KILN_SECOND)
+#define IDENTIFY_TIME_LIMIT_MS 30000
 
 static kiln_result locate(const char *path, const kiln_reporter *reporter, kiln_tool *tool) {
     kiln_arena *arena = &tool->arena;
@@ -35,25 +34,9 @@ static kiln_result locate(const char *path, const kiln_reporter *reporter, kiln_
 }
 
 static kiln_result ask(const kiln_tool *tool, const kiln_reporter *reporter, kiln_buffer *answer) {
-    kiln_process *process;
-    int error = kiln_process_start((const char *[]){tool->path, "--identify", NULL}, &process);
-    if (error)
-        return KILN_FAIL(reporter, KILN_ERROR_IO, "compiler.start", KILN_IN_FILE(tool->path), "cannot start it: %s",
-                         kiln_os_error_text(error));
-    uint64_t deadline = kiln_clock_ns() + IDENTIFY_TIME_LIMIT_NS;
-    bool running = true;
-    while (running && kiln_clock_ns() < deadline)
-        running = kiln_process_poll(process, 100);
-    kiln_result result = KILN_OK;
-    if (kiln_process_succeeded(process)) {
-        kiln_buffer_add_text(answer, kiln_buffer_text(kiln_process_output(process)));
-    } else {
-        kiln_process_describe_end(process, answer);
-        result = KILN_FAIL(reporter, KILN_ERROR_IO, "compiler.start", KILN_IN_FILE(tool->path), "it does not run (%s)",
-                           running ? "no answer" : kiln_buffer_text(answer));
-    }
-    kiln_process_destroy(process);
-    return result;
+    if (kiln_process_ask((const char *[]){tool->path, "--identify", NULL}, NULL, IDENTIFY_TIME_LIMIT_MS, answer))
+        return KILN_OK;
+    return KILN_FAIL(reporter, KILN_ERROR_IO, "compiler.start", KILN_IN_FILE(tool->path), "it does not run (%s)", kiln_buffer_text(answer));
 }
 
 /* The answer is lines: the greeting, the version, and the files that hold the compiler. */

@@ -3,18 +3,44 @@
 #include "core/text.h"
 #include "pipeline/compiler/options.h"
 #include "runtime/library/format.h"
+#include "system/path.h"
 
-/* The first ones are in the order of kiln_field. The last three belong to targets. */
+/* The first ones are in the order of kiln_field. */
 static const char *const keys[] = {
-    "name",  "source",  "entry",    "profile",  "preamble", "language", "stage",    "optimize",
-    "debug", "reflect", "bindings", "env",      "spirv",    "shifts",   "defines",  "include",
-    "args",  "where",   "axes",     "variants", "when",     "format",   "compiler", "compiler_version",
+    "name", "source", "entry", "profile", "preamble", "language", "stage", "optimize", "debug", "reflect", "bindings", "env", "spirv",
+    "format", "format_version", "compiler", "compiler_version", "command", "pair", "shifts", "defines", "include", "args", "where", "axes",
+    "variants", "when", "compiler_files",
 };
 
-enum {
-    TARGET_KEY_COUNT = 3,
-    LARGEST_SHIFT = 1 << 20
-};
+enum { LARGEST_SHIFT = 1 << 20 };
+
+static bool read_format(const kiln_node *node, const kiln_reporter *reporter, uint32_t *number) {
+    const char *names[KILN_CODE_FORMAT_COUNT];
+    for (int i = 0; i < KILN_CODE_FORMAT_COUNT; i++)
+        names[i] = kiln_code_format_name((kiln_code_format)i);
+    return kiln_node_choice(node, names, KILN_CODE_FORMAT_COUNT, "`format`", reporter, number);
+}
+
+static bool read_compiler(kiln_layer_reader *reader, const kiln_node *node, uint32_t *number) {
+    *number = kiln_compiler_from_path(kiln_path_with_slashes(reader->arena, node->text));
+    return kiln_node_expect(node, KILN_NODE_TEXT, "`compiler`", reader->reporter) &&
+           (*number || kiln_node_fail(node, reader->reporter, "project.value",
+                                      "`compiler` must be shaderc, or slangc, dxc or fxc with or without a path, not '%s'; for another, use `command`", node->text));
+}
+
+static bool read_command(const kiln_node *node, const kiln_reporter *reporter) {
+    kiln_node_list words = {0};
+    bool ok = kiln_node_expect(node, KILN_NODE_LIST, "`command`, which no shell splits,", reporter) && kiln_node_texts(node, "`command`", reporter, &words);
+    static const char *const needed[] = {"{source}", "{output}"};
+    for (size_t i = 0; i < KILN_COUNT(needed) && ok; i++) {
+        bool found = false;
+        for (size_t j = 1; j < words.count; j++)
+            found |= strstr(words.items[j]->text, needed[i]) != NULL;
+        ok = found || kiln_node_fail(node, reporter, "project.value", "`command` needs %s among its arguments", needed[i]);
+    }
+    free(words.items);
+    return ok;
+}
 
 static bool read_stage(const kiln_node *node, const kiln_reporter *reporter, uint32_t *number) {
     const char *names[KILN_STAGE_COUNT] = {0};
@@ -34,7 +60,7 @@ static bool read_environment(const kiln_node *node, const kiln_reporter *reporte
 }
 
 static bool read_field(kiln_layer_reader *reader, kiln_field field, const kiln_node *node, uint32_t *number) {
-    static const char *const languages[] = {[KILN_LANGUAGE_GLSL] = "glsl", [KILN_LANGUAGE_HLSL] = "hlsl"};
+    static const char *const languages[] = {[KILN_LANGUAGE_GLSL] = "glsl", [KILN_LANGUAGE_HLSL] = "hlsl", [KILN_LANGUAGE_SLANG] = "slang"};
     static const char *const optimizations[] = {
         [KILN_OPTIMIZE_PERFORMANCE] = "performance", [KILN_OPTIMIZE_SIZE] = "size", [KILN_OPTIMIZE_NONE] = "none"};
     static const char *const bindings[] = {"explicit", "auto"};
@@ -50,8 +76,16 @@ static bool read_field(kiln_layer_reader *reader, kiln_field field, const kiln_n
     case KILN_FIELD_SPIRV: return kiln_node_choice(node, versions, KILN_COUNT(versions), what, reporter, number);
     case KILN_FIELD_STAGE: return read_stage(node, reporter, number);
     case KILN_FIELD_ENV: return read_environment(node, reporter, number);
+    case KILN_FIELD_FORMAT: return read_format(node, reporter, number);
+    case KILN_FIELD_COMPILER: return read_compiler(reader, node, number);
+    case KILN_FIELD_COMMAND: return read_command(node, reporter);
+    case KILN_FIELD_PAIR:
+        return kiln_is_identifier(node->text) || kiln_node_fail(node, reporter, "project.value", "`pair` must be a name of letters, digits and underscores");
     case KILN_FIELD_DEBUG:
     case KILN_FIELD_REFLECT:
+        *number = KILN_DEBUG_APART;
+        if (field == KILN_FIELD_DEBUG && kiln_text_equal_any_case(node->text, "separate"))
+            return true;
         ok = kiln_node_boolean(node, what, reporter, &value);
         *number = value;
         return ok;
@@ -115,11 +149,19 @@ static bool read_args(kiln_layer_reader *reader, kiln_layer *layer, const kiln_n
     kiln_node_list args = {0};
     bool ok = kiln_node_texts(node, "`args`", reader->reporter, &args);
     for (size_t i = 0; i < args.count; i++) {
-        /* A define must be known as one, or the scan for what a shader consults would miss it. */
-        if (kiln_starts_with(args.items[i]->text, "-D") && args.items[i]->text[2])
-            add_written_define(reader, layer, args.items[i]->text + 2, args.items[i]->where);
+        /* Defines and folders must be known as such, or what a shader consults and includes would be missed. */
+        const kiln_node *arg = args.items[i];
+        bool is_define = kiln_starts_with(arg->text, "-D");
+        if (!is_define && !kiln_starts_with(arg->text, "-I")) {
+            KILN_PUSH(layer->args, arg);
+            continue;
+        }
+        kiln_node *value = kiln_arena_copy(reader->arena, arg, sizeof *arg);
+        value->text = arg->text[2] || i + 1 == args.count ? arg->text + 2 : args.items[++i]->text;
+        if (is_define)
+            add_written_define(reader, layer, value->text, value->where);
         else
-            KILN_PUSH(layer->args, args.items[i]);
+            KILN_PUSH(layer->include, value);
     }
     free(args.items);
     return ok;
@@ -188,16 +230,6 @@ static bool read_whens(kiln_layer_reader *reader, kiln_layer *layer, const kiln_
     return true;
 }
 
-static bool read_target_key(kiln_layer *layer, const char *key, const kiln_node *value, const kiln_reporter *reporter) {
-    uint32_t choice;
-    if (kiln_text_equal(key, "format"))
-        return kiln_node_choice(value, (const char *[]){"spirv"}, 1, "`format`", reporter, &choice);
-    if (kiln_text_equal(key, "compiler"))
-        return kiln_node_choice(value, (const char *[]){"shaderc"}, 1, "`compiler`", reporter, &choice);
-    layer->compiler_version = value;
-    return kiln_node_expect(value, KILN_NODE_TEXT, "`compiler_version`", reporter);
-}
-
 static bool read_key(kiln_layer_reader *reader, kiln_layer *layer, kiln_layer_kind kind, const kiln_node *key_node,
                      const kiln_node *value) {
     static const char *const places[] = {"a shader", "`defaults`", "a target", "a `when`"};
@@ -207,7 +239,7 @@ static bool read_key(kiln_layer_reader *reader, kiln_layer *layer, kiln_layer_ki
         layer->condition = value;
         return kiln_node_expect(value, KILN_NODE_TEXT, "`if`", reporter);
     }
-    size_t known = KILN_COUNT(keys) - (kind == KILN_LAYER_TARGET ? 0 : TARGET_KEY_COUNT), index = 0;
+    size_t known = KILN_COUNT(keys), index = 0;
     while (index < known && !kiln_text_equal(key, keys[index]))
         index++;
     if (index == known)
@@ -235,7 +267,7 @@ static bool read_key(kiln_layer_reader *reader, kiln_layer *layer, kiln_layer_ki
         return read_variants(reader, layer, value);
     if (kiln_text_equal(key, "when"))
         return read_whens(reader, layer, value);
-    return read_target_key(layer, key, value, reporter);
+    return kiln_node_texts(value, "`compiler_files`", reporter, &layer->compiler_files);
 }
 
 kiln_layer *kiln_layer_create(kiln_layer_reader *reader, const kiln_node *node, const char *folder) {
@@ -261,6 +293,7 @@ void kiln_layer_free(kiln_layer *layer) {
     free(layer->defines.items);
     free(layer->include.items);
     free(layer->args.items);
+    free(layer->compiler_files.items);
     free(layer->where.items);
     free(layer->whens.items);
 }

@@ -20,9 +20,17 @@ typedef enum kiln_field {
     KILN_FIELD_BINDINGS,
     KILN_FIELD_ENV,
     KILN_FIELD_SPIRV,
+    KILN_FIELD_FORMAT,
+    KILN_FIELD_FORMAT_VERSION,
+    KILN_FIELD_COMPILER,
+    KILN_FIELD_COMPILER_VERSION,
+    KILN_FIELD_COMMAND,
+    KILN_FIELD_PAIR,
     KILN_FIELD_SHIFT_B, /* And t, s and u. */
     KILN_FIELD_COUNT = KILN_FIELD_SHIFT_B + 4,
 } kiln_field;
+
+enum { KILN_DEBUG_APART = 2 }; /* The number of `debug: separate`. */
 
 typedef struct kiln_field_value {
     const kiln_node *node; /* Null when the layer leaves it alone. */
@@ -39,12 +47,11 @@ typedef struct kiln_layer {
     const char *folder; /* Of its file, from the project's. Its paths start here. */
     kiln_field_value fields[KILN_FIELD_COUNT];
     KILN_ARRAY(kiln_layer_define) defines;
-    kiln_node_list include, args, where;
+    kiln_node_list include, args, where, compiler_files;
     const kiln_node *axes;      /* A map to lists of values or `flag`. May be null. */
     const kiln_node *variants;  /* A list of maps. May be null. */
     const kiln_node *condition; /* Of a `when`. */
     KILN_ARRAY(struct kiln_layer *) whens;
-    const kiln_node *compiler_version; /* Of a target. */
 } kiln_layer;
 
 typedef enum kiln_layer_kind {

@@ -120,6 +120,10 @@ static const char *path_in(const resolver *r, const kiln_layer *layer, const cha
     return kiln_path_join(r->arena, layer->folder, kiln_path_with_slashes(r->arena, path));
 }
 
+static kiln_word word_of(const kiln_layer *layer, const kiln_node *node) {
+    return (kiln_word){node->text, layer->folder, node->where};
+}
+
 static bool apply_field(const resolver *r, const kiln_layer *layer, kiln_field field) {
     const kiln_node *node = layer->fields[field].node;
     uint32_t number = layer->fields[field].number, automatic = KILN_SWITCH_AUTO_BINDINGS | KILN_SWITCH_AUTO_LOCATIONS;
@@ -141,7 +145,23 @@ static bool apply_field(const resolver *r, const kiln_layer *layer, kiln_field f
     case KILN_FIELD_LANGUAGE: options->language = (kiln_language)number; break;
     case KILN_FIELD_STAGE: options->stage = (kiln_stage)number; break;
     case KILN_FIELD_OPTIMIZE: options->optimization = (kiln_optimization)number; break;
-    case KILN_FIELD_DEBUG: options->debug = number; break;
+    case KILN_FIELD_DEBUG:
+        options->debug = number;
+        options->debug_apart = number == KILN_DEBUG_APART;
+        break;
+    case KILN_FIELD_FORMAT: options->format = (kiln_code_format)number; break;
+    case KILN_FIELD_FORMAT_VERSION: options->format_version = node->text; break;
+    case KILN_FIELD_COMPILER_VERSION: r->settings->compiler_version = word_of(layer, node); break;
+    case KILN_FIELD_PAIR: r->settings->pair = node->text; break;
+    case KILN_FIELD_COMPILER:
+        options->compiler = (kiln_compiler_id)number;
+        r->settings->compiler = word_of(layer, node);
+        break;
+    case KILN_FIELD_COMMAND:
+        options->compiler = KILN_COMPILER_COMMAND;
+        r->settings->compiler = word_of(layer, node->items[0]);
+        r->settings->command = node;
+        break;
     case KILN_FIELD_REFLECT: options->reflect = number; break;
     case KILN_FIELD_BINDINGS: options->switches = (options->switches & ~automatic) | (number ? automatic : 0); break;
     case KILN_FIELD_ENV: options->environment = (kiln_environment_id)number; break;
@@ -152,29 +172,30 @@ static bool apply_field(const resolver *r, const kiln_layer *layer, kiln_field f
 }
 
 static bool apply_layer(const resolver *r, const kiln_layer *layer) {
-    if (layer->compiler_version)
-        r->settings->compiler_version = layer->compiler_version;
     for (kiln_field field = 0; field < KILN_FIELD_COUNT; field++)
         if (layer->fields[field].node && !apply_field(r, layer, field))
             return false;
     for (size_t i = 0; i < layer->defines.count; i++)
         if (!add_define(r, &layer->defines.items[i]))
             return false;
+    kiln_settings *settings = r->settings;
     for (size_t i = 0; i < layer->args.count; i++)
-        if (kiln_options_add_argument(&r->settings->options, layer->args.items[i]->text, layer->args.items[i]->where,
-                                      r->reporter))
-            return false;
+        if (!kiln_options_take_common_argument(&settings->options, layer->args.items[i]->text))
+            settings->args[settings->arg_count++] = word_of(layer, layer->args.items[i]);
+    for (size_t i = 0; i < layer->compiler_files.count; i++)
+        settings->compiler_files[settings->compiler_file_count++] = word_of(layer, layer->compiler_files.items[i]);
     return true;
 }
 
 bool kiln_settings_resolve(const kiln_space *space, const uint32_t *chosen, const bool *holds, kiln_arena *arena,
                            const kiln_reporter *reporter, kiln_settings *settings) {
-    size_t most_defines = 0, most_folders = 0;
+    size_t most_defines = 0, most_folders = 0, most_words = 0;
     for (size_t i = 0; i < space->layers.count; i++) {
         most_defines += space->layers.items[i].layer->defines.count;
+        most_words += space->layers.items[i].layer->args.count + space->layers.items[i].layer->compiler_files.count;
         most_folders += space->layers.items[i].layer->include.count;
     }
-    *settings = (kiln_settings){.defines = KILN_ARENA_NEW(arena, kiln_define, most_defines),
+    *settings = (kiln_settings){.where = space->where, .args = KILN_ARENA_NEW(arena, kiln_word, most_words), .compiler_files = KILN_ARENA_NEW(arena, kiln_word, most_words), .defines = KILN_ARENA_NEW(arena, kiln_define, most_defines),
                                 .include_folders = KILN_ARENA_NEW(arena, const char *, most_folders)};
     resolver r = {space, chosen, arena, reporter, settings};
     for (size_t i = 0; i < space->layers.count; i++)

@@ -5,6 +5,12 @@
 #include "pipeline/compiler/options.h"
 #include "pipeline/project/space.h"
 
+/* A word from a project file, with the folder that it starts from if it is a path. */
+typedef struct kiln_word {
+    const char *text, *folder;
+    kiln_location where;
+} kiln_word;
+
 /* All but the macros of the axes themselves. */
 typedef struct kiln_settings {
     const char *source;
@@ -15,7 +21,14 @@ typedef struct kiln_settings {
     kiln_define *defines;
     size_t define_count;
     kiln_options options;
-    const kiln_node *compiler_version; /* May be null. */
+    kiln_location where;
+    const char *pair; /* May be null. */
+
+    kiln_word compiler, compiler_version; /* Their texts may be null. */
+    const kiln_node *command;             /* If it is the compiler, a list of texts from `compiler.folder`. */
+    kiln_word *args, *compiler_files;
+    size_t arg_count, compiler_file_count;
+    const struct kiln_external *external; /* Once it has been found. */
 } kiln_settings;
 
 /* Sets `substituted` for each axis whose value can appear in a setting. */

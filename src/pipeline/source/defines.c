@@ -1,6 +1,7 @@
 #include "pipeline/source/defines.h"
 
 #include "core/text.h"
+#include "pipeline/compiler/arguments.h"
 
 static size_t name_length(const char *name) {
     return strcspn(name, "(");
@@ -74,6 +75,8 @@ static bool consults_stage_macro(const kiln_scan *const *scans, size_t count) {
 
 void kiln_defines_weigh(const kiln_unit *unit, const kiln_options *options, const kiln_define *defines, size_t count,
                         kiln_relevance *relevance) {
+    bool is_external = options->compiler != KILN_COMPILER_SHADERC;
+    bool is_opaque = is_external && (kiln_arguments_record_source(options) || !kiln_arguments_are_harmless(options));
     kiln_scan values = {0};
     unit->scans[unit->scan_count] = &values;
     size_t scan_count = unit->scan_count + 1;
@@ -85,7 +88,7 @@ void kiln_defines_weigh(const kiln_unit *unit, const kiln_options *options, cons
         for (size_t i = 0; i < count; i++) {
             const kiln_define *define = &defines[i];
             /* An odd value can be an error by itself, such as an unclosed string. */
-            if (relevance->matters[i] || (!is_reserved(define->name) && is_plain_value(define->value) &&
+            if (relevance->matters[i] || (!is_opaque && !is_reserved(define->name) && is_plain_value(define->value) &&
                                           !define->name[name_length(define->name)] &&
                                           !kiln_scans_consult(unit->scans, scan_count, define->name)))
                 continue;
@@ -94,8 +97,10 @@ void kiln_defines_weigh(const kiln_unit *unit, const kiln_options *options, cons
             kiln_scan_text(&values, kiln_span_of(define->value));
         }
     }
-    relevance->tokens_mislead |=
-        (values.hazards & KILN_HAZARD(options->language)) || consults_stage_macro(unit->scans, scan_count);
+    if (is_external)
+        relevance->tokens_mislead |= is_opaque || !options->can_preprocess || (values.hazards & KILN_HAZARD_EXTERNAL);
+    else
+        relevance->tokens_mislead |= (values.hazards & KILN_HAZARD(options->language)) || consults_stage_macro(unit->scans, scan_count);
     unit->scans[unit->scan_count] = NULL;
     kiln_scan_free(&values);
 }

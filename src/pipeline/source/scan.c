@@ -100,8 +100,11 @@ static void add_word(kiln_scan *scan, const char *at, const char *end) {
 }
 
 static void add_include(kiln_scan *scan, const char *at) {
-    if (*at != '"' && *at != '<')
+    if (*at != '"' && *at != '<') {
+        scan->includes_computed = true;
         return;
+    }
+    scan->includes_absolute |= at[1] == '/' || at[1] == '\\';
     bool angled = *at++ == '<';
     size_t length = strcspn(at, angled ? ">\n" : "\"\n");
     if (at[length] != (angled ? '>' : '"'))
@@ -134,6 +137,52 @@ static void read_directive(kiln_scan *scan, const char *after_hash) {
         add_include(scan, skip_spaces(end));
     else if (word_is(name, end, "define") || word_is(name, end, "undef"))
         check_macro_name(scan, skip_spaces(end));
+    else if (word_is(name, end, "pragma") ? !kiln_starts_with(skip_spaces(end), "once")
+             : word_is(name, end, "line") || word_is(name, end, "lang") || word_is(name, end, "language") || word_is(name, end, "version") || word_is(name, end, "extension"))
+        scan->hazards |= KILN_HAZARD_EXTERNAL;
+}
+
+/* `import a.b;` or `import "a/b.slang";`, over any number of lines. */
+static void add_import(kiln_scan *scan, const char *at) {
+    static const char blanks[] = " \t\v\f\n";
+    scan->hazards |= KILN_HAZARD_EXTERNAL;
+    at += strspn(at, blanks);
+    kiln_buffer name = {0};
+    if (*at == '"') {
+        kiln_buffer_add(&name, at + 1, strcspn(at + 1, "\"\n"));
+    } else {
+        for (const char *end; (end = skip_word(at)) > at; at += 1 + strspn(at + 1, blanks)) {
+            kiln_buffer_format(&name, "%s%.*s", name.size ? "/" : "", (int)(end - at), at);
+            at = end + strspn(end, blanks);
+            if (*at != '.')
+                break;
+        }
+    }
+    if (name.size)
+        KILN_PUSH(scan->imports, kiln_arena_text(&scan->arena, name.data));
+    kiln_buffer_free(&name);
+}
+
+size_t kiln_count_climbs(kiln_span path) {
+    size_t count = 0;
+    for (size_t i = 0; i + 1 < path.size; i++)
+        count += path.data[i] == '.' && path.data[i + 1] == '.' && (!i || path.data[i - 1] != '.') && (i + 2 == path.size || path.data[i + 2] != '.');
+    return count;
+}
+
+/* `at` is at a '"' or a '<' that may start a path. */
+static void check_path(kiln_scan *scan, const char *at, const char *end) {
+    const char *stop = line_end(at, end), *close = memchr(at + 1, *at == '<' ? '>' : '"', (size_t)(stop - at - 1));
+    kiln_span path = {at + 1, close ? (size_t)(close - at - 1) : 0};
+    size_t climbs = kiln_count_climbs(path);
+    scan->most_climbs = KILN_MAX(scan->most_climbs, climbs);
+    scan->has_odd_string |= path.size && (at[1] == '/' || memchr(path.data, '\\', path.size));
+}
+
+static bool starts_line(const char *start, const char *at) {
+    while (at > start && is_space(at[-1]))
+        at--;
+    return at == start || at[-1] == '\n';
 }
 
 /* `text` is followed by a NUL. */
@@ -144,15 +193,22 @@ static void collect(kiln_scan *scan, kiln_span text) {
             add_word(scan, at, stop);
             if (word_is(at, stop, "__has_include") && *skip_spaces(stop) == '(')
                 add_include(scan, skip_spaces(skip_spaces(stop) + 1));
+            if (word_is(at, stop, "import") || word_is(at, stop, "__import") || word_is(at, stop, "__include") || word_is(at, stop, "implementing"))
+                add_import(scan, stop);
+            if (word_is(at, stop, "_Pragma"))
+                scan->hazards |= KILN_HAZARD_EXTERNAL;
             at = stop;
             continue;
         }
         if (*at == '#') {
             scan->pastes |= at[1] == '#';
+            scan->stringifies |= !starts_line(text.data, at) && at[1] != '#' && at[-1] != '#';
             read_directive(scan, at + 1);
+        } else if (*at == '"' || *at == '<') {
+            check_path(scan, at, end);
         } else if (*at == '\'') {
             /* Preprocessed HLSL drops the quotes: '1' comes out as 1. */
-            scan->hazards |= KILN_HAZARD(KILN_LANGUAGE_HLSL);
+            scan->hazards |= KILN_HAZARD(KILN_LANGUAGE_HLSL) | KILN_HAZARD_EXTERNAL;
         }
         at++;
     }
@@ -182,6 +238,7 @@ void kiln_scan_text(kiln_scan *scan, kiln_span text) {
 void kiln_scan_free(kiln_scan *scan) {
     kiln_table_free(&scan->words);
     free(scan->includes.items);
+    free(scan->imports.items);
     kiln_arena_free(&scan->arena);
     *scan = (kiln_scan){0};
 }
@@ -215,5 +272,14 @@ bool kiln_scans_consult(const kiln_scan *const *scans, size_t scan_count, const 
     for (size_t i = 0; i < scan_count; i++)
         if (scans[i]->pastes)
             return can_be_pasted(scans, scan_count, kiln_span_of(name));
+    return false;
+}
+
+bool kiln_scans_reach_outside(const kiln_scan *const *scans, size_t scan_count) {
+    bool may_import = kiln_scans_consult(scans, scan_count, "import") || kiln_scans_consult(scans, scan_count, "__import") ||
+                      kiln_scans_consult(scans, scan_count, "__include") || kiln_scans_consult(scans, scan_count, "implementing");
+    for (size_t i = 0; i < scan_count; i++)
+        if (scans[i]->includes_absolute || scans[i]->includes_computed || (may_import && (scans[i]->stringifies || scans[i]->has_odd_string)))
+            return true;
     return false;
 }

@@ -10,6 +10,9 @@
 /* Set where the compiler's preprocessed text leaves out something that changes its output or its warnings. */
 #define KILN_HAZARD(language) (1U << (language))
 
+/* The same for external compilers: it has a pragma, an import, a character literal, or a directive of Slang's own. */
+#define KILN_HAZARD_EXTERNAL (1U << 8)
+
 typedef struct kiln_scanned_include {
     const char *spelling;
     bool angled;
@@ -21,6 +24,11 @@ typedef struct kiln_scan {
     bool pastes; /* It has `##`. */
     uint32_t hazards;
     KILN_ARRAY(kiln_scanned_include) includes;
+    KILN_ARRAY(const char *) imports; /* The modules that Slang could look for, such as "a/b_c". */
+
+    /* For keeping an external compiler inside a folder. */
+    size_t most_climbs; /* ".." in any one path. */
+    bool includes_absolute, includes_computed, stringifies, has_odd_string;
     kiln_arena arena;
 } kiln_scan;
 
@@ -30,5 +38,9 @@ void kiln_scan_free(kiln_scan *scan);
 
 /* Whether a preprocessor that reads all these texts could ever look up `name`. */
 bool kiln_scans_consult(const kiln_scan *const *scans, size_t scan_count, const char *name);
+
+/* Whether they could make a compiler open a file by an absolute path. */
+bool kiln_scans_reach_outside(const kiln_scan *const *scans, size_t scan_count);
+size_t kiln_count_climbs(kiln_span path);
 
 #endif

@@ -24,6 +24,8 @@ struct kiln_sources {
     kiln_arena arena;
     kiln_table on_disk, from_callback, units;
     KILN_ARRAY(source_file *) files;
+    bool is_external;
+    struct kiln_sources *external; /* Its twin for other compilers, which need other texts and names. */
 };
 
 typedef struct gatherer {
@@ -44,6 +46,7 @@ kiln_sources *kiln_sources_create(const kiln_sources_desc *desc) {
 void kiln_sources_destroy(kiln_sources *sources) {
     if (!sources)
         return;
+    kiln_sources_destroy(sources->external);
     for (size_t i = 0; i < sources->files.count; i++) {
         kiln_blob_release(sources->files.items[i]->text);
         kiln_scan_free(&sources->files.items[i]->scan);
@@ -56,6 +59,11 @@ void kiln_sources_destroy(kiln_sources *sources) {
     kiln_table_free(&sources->units);
     kiln_arena_free(&sources->arena);
     free(sources);
+}
+
+const char *kiln_sources_relative(kiln_sources *sources, const char *path) {
+    const char *name = kiln_path_from_root(&sources->arena, sources->desc.root, path);
+    return kiln_path_is_absolute(name) ? kiln_path_relative(&sources->arena, sources->desc.root, name) : name;
 }
 
 static source_file *new_file(kiln_sources *sources, const char *name) {
@@ -74,7 +82,7 @@ static void set_text(source_file *file, kiln_span text) {
 static source_file *wrap(kiln_sources *sources, source_file *file, const char *before, const char *after) {
     source_file *wrapper = new_file(sources, kiln_arena_format(&sources->arena, "%s" KILN_WRAPPER_SUFFIX, file->name));
     kiln_buffer text = {0};
-    kiln_buffer_format(&text, "%s\n#include \"" WRAPPED_SPELLING "\"\n%s", before, after);
+    kiln_buffer_format(&text, "%s\n#include \"%s\"\n%s", before, sources->is_external ? kiln_path_name(file->name) : WRAPPED_SPELLING, after);
     kiln_source_normalize(&text);
     set_text(wrapper, kiln_buffer_span(&text));
     kiln_buffer_free(&text);
@@ -93,11 +101,18 @@ static const char *guard_name(kiln_sources *sources, const char *name, const cha
 }
 
 static void adopt_text(kiln_sources *sources, source_file *file, kiln_buffer *text, const char *disk_path) {
+    if (sources->is_external && kiln_ends_with(file->name, ".slang-module")) {
+        file->text = kiln_blob_create(kiln_buffer_span(text));
+        kiln_buffer_free(text);
+        return;
+    }
     kiln_source_normalize(text);
+    if (sources->is_external)
+        kiln_source_turn_slashes(text);
     kiln_buffer rewritten = {0};
     const char *guard = NULL;
     size_t done = 0;
-    for (kiln_span pragma; kiln_source_find_pragma_once(kiln_buffer_span(text), done, &pragma);) {
+    for (kiln_span pragma; !sources->is_external && kiln_source_find_pragma_once(kiln_buffer_span(text), done, &pragma);) {
         guard = guard ? guard : guard_name(sources, file->name, disk_path);
         kiln_buffer_add(&rewritten, text->data + done, (size_t)(pragma.data - text->data) - done);
         kiln_buffer_format(&rewritten, "#define %s ", guard);
@@ -113,7 +128,7 @@ static void adopt_text(kiln_sources *sources, source_file *file, kiln_buffer *te
 }
 
 static source_file *from_memory(kiln_sources *sources, const char *name, kiln_span bytes) {
-    source_file *file = new_file(sources, name);
+    source_file *file = new_file(sources, sources->is_external ? kiln_sources_relative(sources, name) : name);
     kiln_buffer text = {0};
     kiln_buffer_add(&text, bytes.data, bytes.size);
     adopt_text(sources, file, &text, NULL);
@@ -124,7 +139,7 @@ static source_file *from_disk(kiln_sources *sources, const char *path) {
     const kiln_table_entry *known = kiln_table_find(&sources->on_disk, kiln_span_of(path));
     if (known)
         return known->pointer;
-    const char *name = kiln_path_from_root(&sources->arena, sources->desc.root, path);
+    const char *name = sources->is_external ? kiln_sources_relative(sources, path) : kiln_path_from_root(&sources->arena, sources->desc.root, path);
     /* The path is watched as it was written, since the folders that it passes through can change too. */
     const char *disk_path = kiln_path_join(&sources->arena, sources->desc.root, path);
     kiln_buffer text = {0};
@@ -151,6 +166,8 @@ static source_file *from_callback(kiln_sources *sources, const source_file *incl
     if (!sources->desc.include || !sources->desc.include(sources->desc.user, &request, &answer) || !answer.text)
         return NULL;
     const char *name = answer.name && *answer.name ? answer.name : include->spelling;
+    if (sources->is_external)
+        name = kiln_path_join(&sources->arena, kiln_path_folder(&sources->arena, includer->name), include->spelling);
     kiln_span text = {answer.text, answer.size ? answer.size : strlen(answer.text)};
     /* By content too: a callback may give different texts for one name. */
     kiln_key key = kiln_key_begin("include");
@@ -189,6 +206,42 @@ static uint32_t place_in_unit(gatherer *g, source_file *file) {
     return index;
 }
 
+/* Wherever any compiler might look: beside the includer, beside the source, and in each folder. */
+static void take_all(gatherer *g, const source_file *includer, const char *spelling) {
+    const source_file *source = g->order.entries[0].pointer;
+    for (size_t i = 0; i < g->desc->include_folder_count + 2 && g->order.count < MOST_FILES_IN_A_UNIT; i++) {
+        const char *folder = i < 2 ? kiln_path_folder(&g->arena, (i ? source : includer)->name) : g->desc->include_folders[i - 2];
+        source_file *file = from_disk(g->sources, kiln_path_join(&g->arena, folder, spelling));
+        if (!file->error)
+            place_in_unit(g, file);
+    }
+}
+
+static void take_import(gatherer *g, const source_file *importer, const char *module) {
+    size_t length = strlen(module) - (kiln_ends_with(module, ".slang") ? strlen(".slang") : 0);
+    char *name = kiln_arena_copy(&g->arena, module, length);
+    take_all(g, importer, module);
+    for (int dashed = 0; dashed < 2; dashed++) {
+        for (char *c = name; dashed && *c; c++)
+            *c = (char)(*c == '_' ? '-' : *c);
+        take_all(g, importer, kiln_arena_format(&g->arena, "%s.slang", name));
+        take_all(g, importer, kiln_arena_format(&g->arena, "%s.slang-module", name));
+    }
+}
+
+static void take_for_external(gatherer *g, source_file *file) {
+    for (size_t i = 0; i < file->scan.includes.count; i++) {
+        const kiln_scanned_include *include = &file->scan.includes.items[i];
+        source_file *known = file->wrapped && kiln_text_equal(include->spelling, kiln_path_name(file->wrapped->name)) ? file->wrapped : from_callback(g->sources, file, include);
+        if (known && g->order.count < MOST_FILES_IN_A_UNIT)
+            place_in_unit(g, known);
+        else
+            take_all(g, file, include->spelling);
+    }
+    for (size_t i = 0; i < file->scan.imports.count; i++)
+        take_import(g, file, file->scan.imports.items[i]);
+}
+
 static kiln_bundled_include resolve(gatherer *g, const source_file *includer, const kiln_scanned_include *include) {
     kiln_bundled_include resolved = {include->spelling, include->angled, KILN_INCLUDE_FAILS, ""};
     if (includer->wrapped && kiln_text_equal(include->spelling, WRAPPED_SPELLING)) {
@@ -209,8 +262,10 @@ static kiln_unit *gather(kiln_sources *sources, const kiln_unit_desc *desc, sour
     KILN_ARRAY(kiln_bundled_file) files = {0};
     place_in_unit(&g, desc->preamble ? wrap(sources, source, desc->preamble, "") : source);
     for (size_t i = 0; i < g.order.count; i++) {
-        const source_file *file = g.order.entries[i].pointer;
-        size_t count = file->scan.includes.count;
+        source_file *file = g.order.entries[i].pointer;
+        if (sources->is_external)
+            take_for_external(&g, file);
+        size_t count = sources->is_external ? 0 : file->scan.includes.count;
         kiln_bundled_include *includes = KILN_ARENA_NEW(&g.arena, kiln_bundled_include, count);
         for (size_t j = 0; j < count; j++)
             includes[j] = resolve(&g, file, &file->scan.includes.items[j]);
@@ -237,6 +292,11 @@ static kiln_unit *gather(kiln_sources *sources, const kiln_unit_desc *desc, sour
 
 kiln_result kiln_sources_unit(kiln_sources *sources, const kiln_unit_desc *desc, kiln_location where,
                               const kiln_reporter *reporter, kiln_unit **out) {
+    if (desc->for_external) {
+        sources->external = sources->external ? sources->external : kiln_sources_create(&sources->desc);
+        sources = sources->external;
+        sources->is_external = true;
+    }
     source_file *source =
         desc->text.data ? from_memory(sources, desc->source, desc->text) : from_disk(sources, desc->source);
     if (source->error)

@@ -20,6 +20,9 @@ typedef struct kiln_unit_desc {
     const char *const *include_folders;
     size_t include_folder_count;
     const char *preamble; /* May be null. */
+    /* For a compiler that will look the files up itself. Their names are relative, and since its order of search is its
+     * own, every file that an include or an import could mean is taken. */
+    bool for_external;
 } kiln_unit_desc;
 
 /* Lives as long as its kiln_sources. */
@@ -37,5 +40,8 @@ void kiln_sources_destroy(kiln_sources *sources);
 /* Fails, at `where`, only if the source itself cannot be read: a missing include may be one that is never reached. */
 kiln_result kiln_sources_unit(kiln_sources *sources, const kiln_unit_desc *desc, kiln_location where,
                               const kiln_reporter *reporter, kiln_unit **out);
+
+/* A path as a unit for an external compiler names it. */
+const char *kiln_sources_relative(kiln_sources *sources, const char *path);
 
 #endif

@@ -57,3 +57,12 @@ bool kiln_source_find_pragma_once(kiln_span text, size_t from, kiln_span *pragma
     }
     return false;
 }
+
+void kiln_source_turn_slashes(kiln_buffer *text) {
+    const char *end = text->data + text->size;
+    for (char *hash = text->data; (hash = memchr(hash, '#', (size_t)(end - hash))); hash++) {
+        const char *name = after(hash + 1, "include"), *path = after(name, "\"") ? after(name, "\"") : after(name, "<");
+        for (char *c = path ? hash + (path - hash) : NULL; c && *c && !strchr("\">\n", *c); c++)
+            *c = (char)(*c == '\\' && c[1] != '\n' ? '/' : *c);
+    }
+}

@@ -39,3 +39,19 @@ void kiln_spirv_strip_names(kiln_span module, kiln_buffer *out) {
             kiln_buffer_add(out, instruction.bytes.data, instruction.bytes.size);
     }
 }
+
+void kiln_spirv_rewrite_strings(kiln_span module, void (*rewrite)(void *user, kiln_span text, kiln_buffer *out), void *user, kiln_buffer *out) {
+    const char *copied = module.data;
+    kiln_cursor cursor = kiln_spirv_instructions(module);
+    for (kiln_spirv_instruction next; kiln_spirv_next(&cursor, &next) && next.opcode != SpvOpFunction;) {
+        if (next.opcode != SpvOpString || next.bytes.size < 12 || next.bytes.data[next.bytes.size - 1])
+            continue;
+        kiln_buffer_add(out, copied, (size_t)(next.bytes.data - copied) + 8);
+        size_t start = out->size - 8;
+        rewrite(user, kiln_span_of(next.bytes.data + 8), out);
+        kiln_buffer_add(out, "\0\0\0", 4 - (out->size - start) % 4);
+        kiln_store_u32(out->data + start, (uint32_t)(out->size - start) / 4 << SpvWordCountShift | SpvOpString);
+        copied = next.bytes.data + next.bytes.size;
+    }
+    kiln_buffer_add(out, copied, (size_t)(module.data + module.size - copied));
+}

@@ -22,6 +22,21 @@ void kiln_put_declared(kiln_buffer *declared, uint32_t id, const kiln_reflected 
     put_reflected(declared, item);
 }
 
+void kiln_declared_edit(kiln_buffer *declared, void (*edit)(void *user, uint32_t id, kiln_reflected *item), void *user) {
+    kiln_buffer edited = {0};
+    kiln_cursor cursor = kiln_cursor_over(kiln_buffer_span(declared));
+    for (int i = 0; i < 3; i++)
+        kiln_put_number(&edited, kiln_take_number(&cursor));
+    while (cursor.left) {
+        uint32_t id = kiln_take_u32(&cursor);
+        kiln_reflected item = kiln_take_reflected(&cursor);
+        edit(user, id, &item);
+        kiln_put_declared(&edited, id, &item);
+    }
+    kiln_buffer_free(declared);
+    *declared = edited;
+}
+
 void kiln_reflection_of_survivors(kiln_span declared, kiln_span module, kiln_buffer *out) {
     kiln_table survivors = {0};
     kiln_cursor cursor = kiln_spirv_instructions(module);

@@ -1,33 +1,19 @@
 #include "pipeline/compiler/worker/compile.h"
 
 #include "core/log.h"
-#include "pipeline/compiler/options.h"
-#include "pipeline/compiler/worker/includer.h"
-#include "pipeline/compiler/worker/messages.h"
-#include "pipeline/compiler/worker/optimize.h"
-#include "pipeline/compiler/worker/reflect.h"
-#include "pipeline/compiler/worker/tokens.h"
-#include "pipeline/spirv/module.h"
+#include "pipeline/compiler/worker/task.h"
 #include "pipeline/spirv/reflection.h"
+#include "pipeline/spirv/varyings.h"
 #include "system/thread.h"
+
+#include <shaderc/shaderc.h>
 
 struct kiln_compiler {
     shaderc_compiler_t shaderc; /* Its built-in tables take longer to make than most shaders to compile. */
     kiln_table blobs;           /* Digest -> kiln_span. */
     kiln_arena blob_bytes;
+    kiln_table installed; /* Identity -> kiln_installed. */
 };
-
-typedef struct run {
-    kiln_compiler *compiler;
-    const kiln_received_task *task;
-    kiln_options options;
-    kiln_arena arena;
-    kiln_listing listing;
-    kiln_span *texts;
-    kiln_includer includer;
-    kiln_buffer log, code, reflection;
-    kiln_outcome outcome;
-} run;
 
 kiln_compiler *kiln_compiler_create(void) {
     shaderc_compiler_t shaderc = shaderc_compiler_initialize();
@@ -42,6 +28,13 @@ void kiln_compiler_destroy(kiln_compiler *compiler) {
     if (!compiler)
         return;
     kiln_compiler_forget(compiler);
+    for (size_t i = 0; i < compiler->installed.count; i++) {
+        kiln_installed *installed = compiler->installed.entries[i].pointer;
+        kiln_external_free(&installed->external);
+        free(installed->slang);
+        free(installed);
+    }
+    kiln_table_free(&compiler->installed);
     shaderc_compiler_release(compiler->shaderc);
     free(compiler);
 }
@@ -56,6 +49,19 @@ bool kiln_compiler_keep_blob(kiln_compiler *compiler, kiln_span frame) {
     return true;
 }
 
+bool kiln_compiler_keep_external(kiln_compiler *compiler, kiln_span frame) {
+    kiln_cursor cursor = kiln_cursor_over(frame);
+    kiln_external external = {0};
+    kiln_take_external(&cursor, &external);
+    kiln_table_entry *entry = kiln_table_insert(&compiler->installed, kiln_digest_span(&external.identity), NULL);
+    if (!entry->pointer)
+        entry->pointer = KILN_NEW(kiln_installed, 1);
+    kiln_installed *installed = entry->pointer;
+    kiln_external_free(&installed->external);
+    installed->external = external;
+    return !cursor.failed;
+}
+
 void kiln_compiler_forget(kiln_compiler *compiler) {
     kiln_table_free(&compiler->blobs);
     kiln_arena_free(&compiler->blob_bytes);
@@ -68,209 +74,71 @@ static bool find_blob(const kiln_compiler *compiler, const kiln_digest *digest, 
     return entry != NULL;
 }
 
-static bool find_sources(run *r) {
+static bool find_sources(const kiln_compiler *compiler, kiln_running_task *r) {
     kiln_span listing;
-    if (!find_blob(r->compiler, &r->task->listing, &listing) || !kiln_listing_read(listing, &r->arena, &r->listing))
+    if (!find_blob(compiler, &r->task->listing, &listing) || !kiln_listing_read(listing, &r->arena, &r->listing))
         return false;
     r->texts = KILN_ARENA_NEW(&r->arena, kiln_span, r->listing.file_count);
     for (uint32_t i = 0; i < r->listing.file_count; i++)
-        if (!find_blob(r->compiler, &r->listing.files[i].digest, &r->texts[i]))
+        if (!find_blob(compiler, &r->listing.files[i].digest, &r->texts[i]))
             return false;
     return true;
 }
 
-static shaderc_shader_kind shader_kind(kiln_stage stage) {
-    static const shaderc_shader_kind kinds[KILN_STAGE_COUNT] = {
-        [KILN_STAGE_VERTEX] = shaderc_vertex_shader,
-        [KILN_STAGE_HULL] = shaderc_tess_control_shader,
-        [KILN_STAGE_DOMAIN] = shaderc_tess_evaluation_shader,
-        [KILN_STAGE_GEOMETRY] = shaderc_geometry_shader,
-        [KILN_STAGE_PIXEL] = shaderc_fragment_shader,
-        [KILN_STAGE_COMPUTE] = shaderc_compute_shader,
-        [KILN_STAGE_TASK] = shaderc_task_shader,
-        [KILN_STAGE_MESH] = shaderc_mesh_shader,
-        [KILN_STAGE_RAY_GENERATION] = shaderc_raygen_shader,
-        [KILN_STAGE_INTERSECTION] = shaderc_intersection_shader,
-        [KILN_STAGE_ANY_HIT] = shaderc_anyhit_shader,
-        [KILN_STAGE_CLOSEST_HIT] = shaderc_closesthit_shader,
-        [KILN_STAGE_MISS] = shaderc_miss_shader,
-        [KILN_STAGE_CALLABLE] = shaderc_callable_shader,
-    };
-    return kinds[stage];
-}
-
-static void set_target(shaderc_compile_options_t to, const kiln_options *options) {
-    if (options->environment == KILN_ENVIRONMENT_OPENGL_4_5)
-        shaderc_compile_options_set_target_env(to, shaderc_target_env_opengl, shaderc_env_version_opengl_4_5);
-    else
-        shaderc_compile_options_set_target_env(
-            to, shaderc_target_env_vulkan,
-            shaderc_env_version_vulkan_1_0 | (uint32_t)(options->environment - KILN_ENVIRONMENT_VULKAN_1_0) << 12);
-    if (options->spirv_version)
-        shaderc_compile_options_set_target_spirv(
-            to, (shaderc_spirv_version)(shaderc_spirv_version_1_0 | (options->spirv_version - 1) << 8));
-    int version;
-    shaderc_profile profile;
-    if (*options->profile && shaderc_parse_version_profile(options->profile, &version, &profile))
-        shaderc_compile_options_set_forced_version_profile(to, version, profile);
-}
-
-static void set_switches(shaderc_compile_options_t to, uint32_t switches) {
-    if (switches & KILN_SWITCH_WARNINGS_AS_ERRORS)
-        shaderc_compile_options_set_warnings_as_errors(to);
-    if (switches & KILN_SWITCH_NO_WARNINGS)
-        shaderc_compile_options_set_suppress_warnings(to);
-    shaderc_compile_options_set_invert_y(to, switches & KILN_SWITCH_INVERT_Y);
-    shaderc_compile_options_set_nan_clamp(to, switches & KILN_SWITCH_NAN_CLAMP);
-    shaderc_compile_options_set_hlsl_offsets(to, switches & KILN_SWITCH_HLSL_OFFSETS);
-    shaderc_compile_options_set_hlsl_functionality1(to, switches & KILN_SWITCH_HLSL_FUNCTIONALITY1);
-    shaderc_compile_options_set_hlsl_16bit_types(to, switches & KILN_SWITCH_16BIT_TYPES);
-    shaderc_compile_options_set_auto_bind_uniforms(to, switches & KILN_SWITCH_AUTO_BINDINGS);
-    shaderc_compile_options_set_auto_map_locations(to, switches & KILN_SWITCH_AUTO_LOCATIONS);
-    shaderc_compile_options_set_auto_combined_image_sampler(to, switches & KILN_SWITCH_COMBINED_SAMPLERS);
-}
-
-static void set_shifts(shaderc_compile_options_t to, const uint32_t shifts[KILN_SHIFT_COUNT]) {
-    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_buffer, shifts[0]);
-    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_texture, shifts[1]);
-    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_sampler, shifts[2]);
-    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_unordered_access_view, shifts[3]);
-    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_image, shifts[3]);
-    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_storage_buffer, shifts[3]);
-}
-
-static shaderc_compilation_result_t call_shaderc(run *r, kiln_optimization optimization) {
-    static const shaderc_optimization_level levels[] = {
-        [KILN_OPTIMIZE_PERFORMANCE] = shaderc_optimization_level_performance,
-        [KILN_OPTIMIZE_SIZE] = shaderc_optimization_level_size,
-        [KILN_OPTIMIZE_NONE] = shaderc_optimization_level_zero,
-    };
+/* From the compiler's SPIR-V to what is shipped. */
+static bool finish(kiln_running_task *r, kiln_buffer *reflection) {
     const kiln_options *options = &r->options;
-    shaderc_compile_options_t to = shaderc_compile_options_initialize();
-    if (options->language == KILN_LANGUAGE_HLSL) {
-        shaderc_compile_options_set_source_language(to, shaderc_source_language_hlsl);
-        shaderc_compile_options_set_hlsl_io_mapping(to, true);
+    if (*options->varyings)
+        kiln_varyings_apply(options->varyings, options->stage, &r->code, &r->declared);
+    kiln_buffer spirv = {0};
+    kiln_buffer_add(&spirv, r->code.data, r->code.size);
+    bool ok = options->format == KILN_CODE_SPIRV || kiln_translate(r);
+    if (ok && options->reflect)
+        kiln_reflection_of_survivors(kiln_buffer_span(&r->declared), kiln_buffer_span(&spirv), reflection);
+    kiln_buffer_free(&spirv);
+    return ok;
+}
+
+static void run(kiln_compiler *compiler, kiln_running_task *r, kiln_buffer *reflection) {
+    kiln_phase phase = r->task->phase;
+    bool is_embedded = r->options.compiler == KILN_COMPILER_SHADERC;
+    const kiln_table_entry *installed = kiln_table_find(&compiler->installed, kiln_digest_span(&r->options.compiler_identity));
+    if (phase == KILN_PHASE_OPTIMIZE) {
+        r->outcome.succeeded = kiln_embedded_optimize(r);
+    } else if (!is_embedded && !installed) {
+        kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.missing", KILN_NOWHERE, "this worker does not have the %s that the job needs", kiln_compiler_name(r->options.compiler));
+    } else if (phase == KILN_PHASE_PREPROCESS && is_embedded) {
+        kiln_embedded_preprocess(compiler->shaderc, r);
+    } else if (phase == KILN_PHASE_PREPROCESS) {
+        kiln_external_preprocess(installed->pointer, r);
+    } else {
+        r->outcome.succeeded = is_embedded ? kiln_embedded_compile(compiler->shaderc, r) : kiln_external_compile(installed->pointer, r);
+        if (r->outcome.succeeded && phase != KILN_PHASE_FRONT_END && kiln_options_make_spirv(&r->options))
+            r->outcome.succeeded = finish(r, reflection);
     }
-    if (options->debug)
-        shaderc_compile_options_set_generate_debug_info(to);
-    shaderc_compile_options_set_optimization_level(to, levels[optimization]);
-    set_target(to, options);
-    set_switches(to, options->switches);
-    set_shifts(to, options->shifts);
-    for (kiln_cursor defines = kiln_cursor_over(r->task->defines); defines.left;) {
-        kiln_span name = kiln_take_span(&defines), value = kiln_take_span(&defines);
-        shaderc_compile_options_add_macro_definition(to, name.data, name.size, value.data, value.size);
-    }
-    kiln_includer_attach(&r->includer, &r->listing, r->texts, &r->arena, to);
-    shaderc_compilation_result_t result =
-        (r->task->phase == KILN_PHASE_PREPROCESS ? shaderc_compile_into_preprocessed_text : shaderc_compile_into_spv)(
-            r->compiler->shaderc, r->texts[0].data, r->texts[0].size, shader_kind(options->stage),
-            r->listing.files[0].name, options->entry, to);
-    shaderc_compile_options_release(to);
-    if (!result)
-        abort(); /* Only when memory has run out. */
-    return result;
-}
-
-static bool succeeded(shaderc_compilation_result_t result) {
-    return shaderc_result_get_compilation_status(result) == shaderc_compilation_status_success;
-}
-
-static kiln_span bytes_of(shaderc_compilation_result_t result) {
-    return (kiln_span){shaderc_result_get_bytes(result), shaderc_result_get_length(result)};
-}
-
-/* A failure here is not reported: the compile that follows says it properly. */
-static void preprocess(run *r) {
-    shaderc_compilation_result_t result = call_shaderc(r, KILN_OPTIMIZE_NONE);
-    r->outcome.succeeded = succeeded(result) && !*shaderc_result_get_error_message(result);
-    kiln_key exact = kiln_key_begin("positions");
-    for (uint32_t i = 0; i < r->listing.file_count; i++) {
-        const kiln_bundled_file *file = &r->listing.files[i];
-        if (!r->includer.used[i])
-            continue;
-        r->outcome.succeeded &= !(file->hazards & 1U << r->options.language);
-        kiln_key_add_text(&exact, "name", file->name);
-        kiln_key_add_digest(&exact, "file", &file->digest);
-    }
-    r->outcome.token_bytes = r->texts[0].size;
-    if (succeeded(result)) {
-        kiln_key_add(&exact, "text", bytes_of(result));
-        r->outcome.exact = kiln_key_end(&exact);
-        r->outcome.tokens = kiln_digest_tokens(bytes_of(result), &r->outcome.token_bytes);
-    }
-    shaderc_result_release(result);
-}
-
-static bool reflect(run *r, kiln_span module, bool has_names) {
-    shaderc_compilation_result_t named = has_names ? NULL : call_shaderc(r, KILN_OPTIMIZE_NONE);
-    kiln_reporter reporter = kiln_log_reporter(&r->log);
-    bool reflected =
-        kiln_reflect(named ? bytes_of(named) : module, r->listing.files[0].name, &reporter, &r->reflection);
-    if (named)
-        shaderc_result_release(named);
-    return reflected;
-}
-
-static void compile(run *r) {
-    bool front_end_only = r->task->phase == KILN_PHASE_FRONT_END;
-    kiln_optimization optimization = front_end_only ? KILN_OPTIMIZE_NONE : r->options.optimization;
-    shaderc_compilation_result_t result = call_shaderc(r, optimization);
-    bool ok = kiln_read_messages(shaderc_result_get_error_message(result), succeeded(result), &r->options, &r->includer,
-                                 &r->log);
-    if (ok && r->options.reflect)
-        ok = reflect(r, bytes_of(result), optimization == KILN_OPTIMIZE_NONE);
-    if (ok && front_end_only && !r->options.debug)
-        kiln_spirv_strip_names(bytes_of(result), &r->code);
-    else if (ok)
-        kiln_buffer_add(&r->code, bytes_of(result).data, bytes_of(result).size);
-    if (ok && r->options.reflect && !front_end_only) {
-        kiln_buffer declared = r->reflection;
-        r->reflection = (kiln_buffer){0};
-        kiln_reflection_of_survivors(kiln_buffer_span(&declared), kiln_buffer_span(&r->code), &r->reflection);
-        kiln_buffer_free(&declared);
-    }
-    r->outcome.succeeded = ok;
-    shaderc_result_release(result);
-}
-
-static void keep_optimized(void *code, const uint32_t *words, size_t word_count) {
-    kiln_buffer_add(code, words, word_count * 4);
-}
-
-static void optimize(run *r) {
-    kiln_span module = r->task->module;
-    kiln_optimizer_setup setup = {
-        .opengl = r->options.environment == KILN_ENVIRONMENT_OPENGL_4_5,
-        .vulkan_minor = (int)r->options.environment - KILN_ENVIRONMENT_VULKAN_1_0,
-        .for_size = r->options.optimization == KILN_OPTIMIZE_SIZE,
-        .strip = !r->options.debug,
-    };
-    const uint32_t *aligned = kiln_arena_copy(&r->arena, module.data, module.size);
-    r->outcome.succeeded = kiln_optimize(&setup, aligned, module.size / 4, keep_optimized, &r->code);
 }
 
 bool kiln_compiler_run(kiln_compiler *compiler, const kiln_received_task *task, kiln_buffer *answer) {
     kiln_cursor options = kiln_cursor_over(task->options);
-    run r = {.compiler = compiler, .task = task, .options = kiln_take_options(&options)};
-    bool well_formed = !options.failed && (task->phase == KILN_PHASE_OPTIMIZE || find_sources(&r));
+    kiln_running_task r = {.task = task, .options = kiln_take_options(&options)};
+    r.reporter = kiln_log_reporter(&r.log);
+    kiln_buffer reflection = {0};
+    bool well_formed = !options.failed && (task->phase == KILN_PHASE_OPTIMIZE || find_sources(compiler, &r));
     if (well_formed) {
         uint64_t started = kiln_clock_ns();
-        if (task->phase == KILN_PHASE_PREPROCESS)
-            preprocess(&r);
-        else if (task->phase == KILN_PHASE_OPTIMIZE)
-            optimize(&r);
-        else
-            compile(&r);
+        run(compiler, &r, &reflection);
         r.outcome.compile_ns = kiln_clock_ns() - started;
         r.outcome.log = kiln_buffer_span(&r.log);
         r.outcome.code = kiln_buffer_span(&r.code);
-        r.outcome.reflection = kiln_buffer_span(&r.reflection);
+        r.outcome.debug = kiln_buffer_span(&r.debug);
+        r.outcome.reflection = kiln_buffer_span(task->phase == KILN_PHASE_FRONT_END ? &r.declared : &reflection);
         kiln_batch_add_outcome(answer, &r.outcome);
     }
     kiln_buffer_free(&r.log);
     kiln_buffer_free(&r.code);
-    kiln_buffer_free(&r.reflection);
+    kiln_buffer_free(&r.debug);
+    kiln_buffer_free(&r.declared);
+    kiln_buffer_free(&reflection);
     kiln_arena_free(&r.arena);
     return well_formed;
 }

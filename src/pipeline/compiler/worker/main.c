@@ -42,6 +42,8 @@ static bool serve(FILE *channel) {
         kiln_received_task task;
         if (kind == KILN_FRAME_BLOB) {
             ok = kiln_compiler_keep_blob(compiler, kiln_buffer_span(&body));
+        } else if (kind == KILN_FRAME_COMPILER) {
+            ok = kiln_compiler_keep_external(compiler, kiln_buffer_span(&body));
         } else if (kind == KILN_FRAME_FORGET) {
             kiln_compiler_forget(compiler);
         } else {

@@ -48,14 +48,6 @@ static diagnostic_list parse(const char *text, const char *source_name, kiln_are
     return list;
 }
 
-/* The user never wrote a wrapper, so what happens in one is laid to the file that it goes around. */
-static void unwrap(kiln_diagnostic *diagnostic, kiln_arena *arena) {
-    if (!kiln_ends_with(diagnostic->file, KILN_WRAPPER_SUFFIX))
-        return;
-    diagnostic->file = kiln_arena_copy(arena, diagnostic->file, strlen(diagnostic->file) - strlen(KILN_WRAPPER_SUFFIX));
-    diagnostic->line = 0;
-}
-
 static void reword(kiln_diagnostic *diagnostic, const kiln_options *options, const kiln_includer *includer) {
     static const char invalid[] = "shaderc: internal error: compilation succeeded but failed to optimize: ";
     const char *message = diagnostic->message;
@@ -76,6 +68,16 @@ static void reword(kiln_diagnostic *diagnostic, const kiln_options *options, con
     }
 }
 
+/* What its parser says of syntax and built-ins that it does not know. */
+static bool may_be_modern_hlsl(const diagnostic_list *list) {
+    static const char *const signs[] = {"Expected", "expected", "no matching overloaded", "unknown variable", "Unimplemented", "bad argument", "invalid SPIR-V"};
+    for (size_t i = 0; i < list->count; i++)
+        for (size_t j = 0; j < KILN_COUNT(signs); j++)
+            if (strstr(list->items[i].message, signs[j]))
+                return true;
+    return false;
+}
+
 bool kiln_read_messages(const char *text, bool compiler_succeeded, const kiln_options *options,
                         const kiln_includer *includer, kiln_buffer *log) {
     const char *source_name = includer->listing->files[0].name;
@@ -83,7 +85,7 @@ bool kiln_read_messages(const char *text, bool compiler_succeeded, const kiln_op
     bool has_error = false;
     for (size_t i = 0; i < list.count; i++) {
         kiln_diagnostic *diagnostic = &list.items[i];
-        unwrap(diagnostic, includer->arena);
+        kiln_unwrap_diagnostic(diagnostic, includer->arena);
         reword(diagnostic, options, includer);
         if (has_error && kiln_starts_with(diagnostic->message, "compilation terminated"))
             continue;
@@ -93,11 +95,14 @@ bool kiln_read_messages(const char *text, bool compiler_succeeded, const kiln_op
         if (kiln_text_equal(diagnostic->id, "compiler.include") || kiln_text_equal(diagnostic->id, "compiler.entry"))
             break;
     }
+    if (has_error && options->language == KILN_LANGUAGE_HLSL && may_be_modern_hlsl(&list))
+        kiln_log_add(log, &(kiln_diagnostic){.id = "compiler.hlsl-subset", .file = list.items[0].file,
+            .message = "the embedded compiler takes only a subset of HLSL, with no templates, enums or ray queries; if this is valid HLSL, set `compiler: slangc` or `compiler: dxc` on the shader or its target"});
     free(list.items);
     if (!compiler_succeeded && !has_error) {
         kiln_diagnostic silent = {
             .id = "compiler.error", .file = source_name, .message = "the compiler failed without saying why"};
-        unwrap(&silent, includer->arena);
+        kiln_unwrap_diagnostic(&silent, includer->arena);
         kiln_log_add(log, &silent);
     }
     return compiler_succeeded && !has_error;

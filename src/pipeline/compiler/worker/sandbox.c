@@ -1,0 +1,80 @@
+#include "pipeline/compiler/worker/sandbox.h"
+
+#include "core/text.h"
+#include "pipeline/source/scan.h"
+#include "system/child.h"
+#include "system/path.h"
+
+enum { DEEPEST = 64 };
+/* A name that no project's folder has. */
+#define LEVEL "/.k"
+
+static bool fail(kiln_running_task *r, const char *what, const char *why) {
+    kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.sandbox", KILN_IN_FILE(r->listing.files[0].name), "%s: %s", what, why);
+    return false;
+}
+
+/* The task may come from another machine, so nothing that it says of itself is trusted. */
+static bool measure_depth(kiln_running_task *r, size_t *depth) {
+    kiln_scan scan = {0};
+    size_t start = 0;
+    bool is_absolute = false;
+    for (uint32_t i = 0; i < r->listing.file_count; i++) {
+        const char *name = r->listing.files[i].name;
+        start = KILN_MAX(start, kiln_count_climbs(kiln_span_of(name)));
+        is_absolute |= kiln_path_is_absolute(name);
+        kiln_scan_text(&scan, r->texts[i]);
+    }
+    for (kiln_cursor folders = kiln_cursor_over(r->options.include_folders); folders.left;) {
+        kiln_span folder = kiln_take_span(&folders);
+        start = KILN_MAX(start, kiln_count_climbs(folder));
+        is_absolute |= kiln_path_is_absolute(folder.data);
+    }
+    for (kiln_cursor defines = kiln_cursor_over(r->task->defines); defines.left;)
+        kiln_scan_text(&scan, kiln_take_span(&defines));
+    *depth = 1 + start + scan.most_climbs;
+    bool escapes = !r->options.stays_local && kiln_scans_reach_outside((const kiln_scan *[]){&scan}, 1);
+    kiln_scan_free(&scan);
+    return (!is_absolute && !escapes && *depth <= DEEPEST) || fail(r, "this job is refused", "it could read files outside its own sources");
+}
+
+bool kiln_sandbox_create(kiln_running_task *r, kiln_sandbox *sandbox) {
+    kiln_arena *arena = &r->arena;
+    *sandbox = (kiln_sandbox){.way_up = ""};
+    size_t depth;
+    if (!measure_depth(r, &depth))
+        return false;
+    sandbox->root = sandbox->top = kiln_scratch_folder_create(arena);
+    if (!sandbox->top)
+        return fail(r, "cannot make a temporary folder", "check TMPDIR");
+    for (size_t i = 0; i < depth; i++) {
+        sandbox->root = kiln_arena_format(arena, "%s" LEVEL, sandbox->root);
+        sandbox->way_up = kiln_arena_format(arena, "../%s", sandbox->way_up);
+    }
+    int error = kiln_folder_create(sandbox->root);
+    for (kiln_cursor folders = kiln_cursor_over(r->options.include_folders); folders.left;)
+        kiln_folder_create(kiln_path_normal(arena, kiln_path_join(arena, sandbox->root, kiln_take_text(&folders))));
+    for (uint32_t i = 0; i < r->listing.file_count && !error; i++)
+        error = kiln_file_write(kiln_path_normal(arena, kiln_path_join(arena, sandbox->root, r->listing.files[i].name)), r->texts[i], KILN_SURVIVE_KILL);
+    return !error || fail(r, "cannot write the sources to a temporary folder", kiln_os_error_text(error));
+}
+
+void kiln_sandbox_remove(const kiln_sandbox *sandbox) {
+    if (sandbox->top)
+        kiln_folder_remove_all(sandbox->top);
+}
+
+void kiln_sandbox_scrub(const kiln_sandbox *sandbox, kiln_span text, kiln_buffer *out) {
+    size_t top_size = strlen(sandbox->top), level_size = strlen(LEVEL), depth = strlen(sandbox->way_up) / 3;
+    for (const char *at = text.data, *end = at + text.size; at < end;) {
+        if ((size_t)(end - at) < top_size || memcmp(at, sandbox->top, top_size) != 0) {
+            kiln_buffer_add_char(out, *at++);
+            continue;
+        }
+        size_t levels = 0;
+        for (at += top_size; (size_t)(end - at) >= level_size && levels < depth && memcmp(at, LEVEL, level_size) == 0; at += level_size)
+            levels++;
+        at += at < end && *at == '/';
+        kiln_buffer_add(out, sandbox->way_up, 3 * (depth - levels));
+    }
+}

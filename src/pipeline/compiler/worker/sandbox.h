@@ -1,0 +1,20 @@
+/* A task's bundle laid out as files, for a compiler that reads the disk. It holds what was hashed and nothing else,
+ * under the same relative names on every machine. */
+#ifndef KILN_WORKER_SANDBOX_H
+#define KILN_WORKER_SANDBOX_H
+
+#include "pipeline/compiler/worker/task.h"
+
+typedef struct kiln_sandbox {
+    const char *top;  /* Results go here. */
+    const char *root; /* Stands for the project's folder. It lies deep enough that no ".." leads out. */
+    const char *way_up; /* From `root` to `top`. */
+} kiln_sandbox;
+
+/* Remove it even after a failure. */
+bool kiln_sandbox_create(kiln_running_task *r, kiln_sandbox *sandbox);
+void kiln_sandbox_remove(const kiln_sandbox *sandbox);
+/* Appends `text` with the sandbox's paths made relative to the project again. */
+void kiln_sandbox_scrub(const kiln_sandbox *sandbox, kiln_span text, kiln_buffer *out);
+
+#endif
