@@ -12,10 +12,11 @@ target_compile_definitions(kiln_system PRIVATE _GNU_SOURCE)
 add_subdirectory(runtime)
 add_subdirectory(content)
 add_subdirectory(pipeline)
+add_subdirectory(shadermake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(kiln ${cli_sources})
-target_link_libraries(kiln PRIVATE kiln::build kiln::protocol kiln::content kiln::system kiln::core PkgConfig::JANSSON)
+target_link_libraries(kiln PRIVATE kiln_shadermake kiln::build kiln::protocol kiln::content kiln::system kiln::core PkgConfig::JANSSON)
 kiln_configure(kiln)
 # Each file of cli/ that defines a command adds it.
 set(declared "")

@@ -98,7 +98,10 @@ static kiln_exit run(kiln_arguments *arguments) {
                             .release = kiln_option_value(arguments, "--release"),
                             .rebalance = kiln_option_value(arguments, "--rebalance"),
                             .locked = kiln_option_value(arguments, "--locked"),
-                            .progress = kiln_progress_show,
+                            .axes_header = kiln_option_value(arguments, "--axes-header"),
+.files_folder = kiln_option_value(arguments, "--files"),
+.headers_folder = kiln_option_value(arguments, "--headers"),
+.progress = kiln_progress_show,
                             .user = &view};
     uint32_t timeout_s = 0;
     if (!kiln_read_selection_options(arguments, &desc) || !kiln_read_cache_options(arguments, &builder_desc) ||
@@ -149,6 +152,9 @@ static const kiln_option options[] = {
     {"--rebalance", NULL, NULL, "Let families move between chunks, to even them out"},
     {"--locked", NULL, NULL, "Fail instead of changing the layout file"},
     {"--timeout", NULL, "SECONDS", "After which a compile counts as hung (default: 120)"},
+    {"--axes-header", NULL, "FILE", "Also write each shader's axes as C enums"},
+    {"--files", NULL, "DIR", "Also write each permutation as a file"},
+    {"--headers", NULL, "DIR", "Also write each permutation as a C array"},
     {"--depfile", NULL, "FILE", "Write what the library depends on, for make or ninja"},
     {"--depfile-target", NULL, "FILE", "The target that it names (default: LIB)"},
     {0},

@@ -1,5 +1,6 @@
 #include "cli/output.h"
 #include "core/report.h"
+#include "shadermake/convert.h"
 #include "system/path.h"
 
 /* The project file comes last, so that an interrupted start can be repeated. */
@@ -45,6 +46,18 @@ static const struct {
                   "      - \"RADIUS < 4 || HDR\"\n"},
 };
 
+static kiln_result fail_as_existing(const char *path, const kiln_reporter *reporter) {
+    return KILN_FAIL(reporter, KILN_ERROR_IO, "init.exists", KILN_IN_FILE(path), "it already exists, so nothing was written");
+}
+
+static kiln_result create_file(const char *path, kiln_span text, const kiln_reporter *reporter) {
+    int error = kiln_file_write(path, text, KILN_SURVIVE_KILL);
+    if (error)
+        return KILN_FAIL(reporter, KILN_ERROR_IO, "init.write", KILN_IN_FILE(path), "cannot write it: %s", kiln_os_error_text(error));
+    printf("Wrote %s\n", path);
+    return KILN_OK;
+}
+
 static kiln_result create_files(const char *folder, kiln_arena *arena, const kiln_reporter *reporter) {
     for (size_t i = KILN_COUNT(files); i-- > 0;) {
         const char *path = kiln_path_join(arena, folder, files[i].path);
@@ -53,18 +66,22 @@ static kiln_result create_files(const char *folder, kiln_arena *arena, const kil
                        kiln_span_equal(kiln_buffer_span(&found), kiln_span_of(files[i].text));
         kiln_buffer_free(&found);
         if (!is_ours && kiln_file_stat(path).kind != KILN_FILE_MISSING)
-            return KILN_FAIL(reporter, KILN_ERROR_IO, "init.exists", KILN_IN_FILE(path),
-                             "it already exists, so nothing was written");
+            return fail_as_existing(path, reporter);
     }
-    for (size_t i = 0; i < KILN_COUNT(files); i++) {
-        const char *path = kiln_path_join(arena, folder, files[i].path);
-        int error = kiln_file_write(path, kiln_span_of(files[i].text), KILN_SURVIVE_KILL);
-        if (error)
-            return KILN_FAIL(reporter, KILN_ERROR_IO, "init.write", KILN_IN_FILE(path), "cannot write it: %s",
-                             kiln_os_error_text(error));
-        printf("Wrote %s\n", path);
-    }
-    return KILN_OK;
+    kiln_result result = KILN_OK;
+    for (size_t i = 0; i < KILN_COUNT(files) && !result; i++)
+        result = create_file(kiln_path_join(arena, folder, files[i].path), kiln_span_of(files[i].text), reporter);
+    return result;
+}
+
+static kiln_result convert(const char *config, const char *folder, kiln_arena *arena, const kiln_reporter *reporter) {
+    const char *path = kiln_path_join(arena, folder, "kiln.yaml");
+    if (kiln_file_stat(path).kind != KILN_FILE_MISSING)
+        return fail_as_existing(path, reporter);
+    kiln_buffer yaml = {0};
+    kiln_result result = kiln_shadermake_convert(config, folder, reporter, &yaml) ? create_file(path, kiln_buffer_span(&yaml), reporter) : KILN_ERROR_INPUT;
+    kiln_buffer_free(&yaml);
+    return result;
 }
 
 static kiln_exit run(kiln_arguments *arguments) {
@@ -72,7 +89,8 @@ static kiln_exit run(kiln_arguments *arguments) {
     if (!*folder)
         return kiln_usage_error(arguments, "the folder's name is empty");
     kiln_reporter reporter = kiln_stderr_reporter();
-    if (create_files(folder, &arguments->arena, &reporter))
+    const char *config = kiln_option_value(arguments, "--from");
+    if (config ? convert(config, folder, &arguments->arena, &reporter) : create_files(folder, &arguments->arena, &reporter))
         return KILN_EXIT_FAILED;
     kiln_buffer next = {0};
     kiln_buffer_add_text(&next, "Next: kiln build");
@@ -83,11 +101,18 @@ static kiln_exit run(kiln_arguments *arguments) {
     return KILN_EXIT_DONE;
 }
 
+static const kiln_option options[] = {
+{"--from", NULL, "FILE.cfg", "Convert a ShaderMake config instead"},
+{0},
+};
+
 const kiln_command kiln_init_command = {
     .name = "init",
     .operands = "[DIR]",
     .most_operands = 1,
     .summary = "Start a project with one shader",
-    .examples = "  kiln init demo && kiln build demo\n",
+    .examples = "  kiln init demo && kiln build demo\n"
+"  kiln init --from shaders/Shaders.cfg\n",
+.options = {options},
     .run = run,
 };

@@ -39,6 +39,8 @@ typedef enum kiln_durability {
 
 /* Replaces the file whole or not at all, making its folder if need be. A device or pipe is written in place. */
 int kiln_file_write(const char *path, kiln_span bytes, kiln_durability durability);
+/* The same, but leaves a file that already holds `bytes` untouched. */
+int kiln_file_update(const char *path, kiln_span bytes);
 int kiln_file_remove(const char *path);
 int kiln_file_set_time(const char *path, int64_t modified_ns);
 

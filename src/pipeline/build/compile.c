@@ -59,10 +59,12 @@ kiln_result kiln_run_compile(kiln_run *run) {
     kiln_progress_meter meter = kiln_progress_begin(false, total);
     uint64_t spent_before = kiln_scheduler_workload(scheduler).spent, give_up_ns = 0;
     pending p = {KILN_NEW(kiln_job *, total), KILN_NEW(uint32_t, total), total, NO_JOB};
-    run->jobs = KILN_NEW(kiln_job *, total);
+    run->jobs = run->jobs ? run->jobs : KILN_NEW(kiln_job *, total);
     for (uint32_t i = 0; i < total; i++) {
         kiln_job_spec spec = kiln_planned_job_spec(&run->plan.jobs.items[i]);
-        p.jobs[i] = run->jobs[i] = kiln_scheduler_submit(scheduler, &spec, run->desc.priority);
+        p.jobs[i] = kiln_scheduler_submit(scheduler, &spec, run->desc.priority);
+        kiln_job_release(run->jobs[i]);
+        run->jobs[i] = p.jobs[i];
         p.numbers[i] = i;
     }
 

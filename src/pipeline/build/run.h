@@ -36,6 +36,9 @@ const char *kiln_run_shown_path(kiln_run *run, const char *path);
 /* compile.c: runs the plan's jobs. Fails with COMPILE or CANCELLED. */
 kiln_result kiln_run_compile(kiln_run *run);
 
+/* pairs.c: checks that paired stages fit. Given `moved`, it may change their recipes instead, and then sets it. */
+kiln_result kiln_run_match_pairs(kiln_run *run, bool *moved);
+
 /* diagnostics.c: reports what the jobs said, each thing once, and counts the permutations that failed. */
 void kiln_run_report(kiln_run *run);
 

@@ -152,7 +152,7 @@ static bool apply_field(const resolver *r, const kiln_layer *layer, kiln_field f
     case KILN_FIELD_FORMAT: options->format = (kiln_code_format)number; break;
     case KILN_FIELD_FORMAT_VERSION: options->format_version = node->text; break;
     case KILN_FIELD_COMPILER_VERSION: r->settings->compiler_version = word_of(layer, node); break;
-    case KILN_FIELD_PAIR: r->settings->pair = node->text; break;
+    case KILN_FIELD_PAIR: r->settings->pair = kiln_arena_format(r->arena, "%s for %s", node->text, r->space->entry.target); break;
     case KILN_FIELD_COMPILER:
         options->compiler = (kiln_compiler_id)number;
         r->settings->compiler = word_of(layer, node);

@@ -1,0 +1,16 @@
+/* Outputs beside the library: loose files and C headers. */
+#ifndef KILN_BUILD_EXPORT_H
+#define KILN_BUILD_EXPORT_H
+
+#include "pipeline/build/run.h"
+
+/* Writes those that the run's descriptor asks for. */
+kiln_result kiln_run_export(kiln_run *run);
+
+/* axes_header.c */
+kiln_result kiln_run_axes_header(kiln_run *run, const char *file_name, kiln_buffer *text);
+
+/* Appends `text` with each character that no C name can have turned into '_'. */
+void kiln_add_c_name(kiln_buffer *out, const char *text, char (*change_case)(char));
+
+#endif

@@ -1,0 +1,166 @@
+#include "shadermake/config.h"
+
+#include "core/text.h"
+#include "pipeline/source/text.h"
+#include "system/path.h"
+
+enum { MOST_PERMUTATIONS = 1000000, MOST_GROUPS = 256 };
+
+typedef struct block {
+    bool is_active, parent_is_active;
+    const char *setting; /* For an #ifdef whose sides are both kept. */
+    bool is_else;
+} block;
+
+typedef struct reader {
+    kiln_config *config;
+    const kiln_text_list *defines;
+    const kiln_reporter *reporter;
+    kiln_location where;
+    KILN_ARRAY(block) blocks;
+} reader;
+
+#define FAIL(r, ...) (KILN_FAIL((r)->reporter, KILN_ERROR_INPUT, "shadermake.config", (r)->where, __VA_ARGS__) == KILN_OK)
+
+static bool add_line(reader *r, const char *text) {
+    kiln_config_line line = {.where = r->where, .entry = "main", .optimization = KILN_GLOBAL_LEVEL};
+    for (const block *b = r->blocks.items; b < r->blocks.items + r->blocks.count; b++)
+        if (b->setting)
+            line.condition = kiln_arena_format(&r->config->arena, "%s%s%s%s", line.condition ? line.condition : "", line.condition ? " && " : "", b->is_else ? "!" : "", b->setting);
+    const kiln_shadermake_option options[] = {
+        {'T', "profile", KILN_SHADERMAKE_TEXT, &line.profile, NULL},
+        {'E', "entryPoint", KILN_SHADERMAKE_TEXT, &line.entry, NULL},
+        {'D', "define", KILN_SHADERMAKE_LIST, &line.defines, NULL},
+        {'o', "output", KILN_SHADERMAKE_TEXT, &line.folder, NULL},
+        {'O', "optimization", KILN_SHADERMAKE_NUMBER, &line.optimization, NULL},
+        {'s', "outputSuffix", KILN_SHADERMAKE_TEXT, &line.suffix, NULL},
+        {'m', "shaderModel", KILN_SHADERMAKE_TEXT, &line.model, NULL},
+        {0, "compilerOptionsDXIL", KILN_SHADERMAKE_LIST, &line.dxil_options, NULL},
+        {0, "compilerOptionsSPIRV", KILN_SHADERMAKE_LIST, &line.spirv_options, NULL},
+    };
+    kiln_text_list words = {0}, strays = {0};
+    kiln_shadermake_split(text, false, &r->config->arena, &words);
+    bool ok = words.count ? kiln_shadermake_parse(options, KILN_COUNT(options), words.items + 1, words.count - 1, &strays, r->where, r->reporter)
+                          : FAIL(r, "its braces leave this line empty");
+    line.source = words.count ? kiln_path_with_slashes(&r->config->arena, words.items[0]) : "";
+    if (ok && strays.count)
+        ok = FAIL(r, "'%s' is no option; a comment needs a line of its own, and braces hold no spaces", strays.items[0]);
+    if (ok && !line.profile)
+        ok = FAIL(r, "this line needs a profile, such as -T ps");
+    if (ok && line.model && !kiln_is_shader_model(line.model))
+        ok = FAIL(r, "'%s' is not a shader model, such as 6_5", line.model);
+    KILN_PUSH(r->config->lines, line);
+    free(words.items);
+    free(strays.items);
+    return ok;
+}
+
+static bool expand(reader *r, const char *text, int depth) {
+    const char *open = strchr(text, '{'), *close = open ? strchr(open, '}') : NULL;
+    if (r->config->lines.count == MOST_PERMUTATIONS || depth > MOST_GROUPS)
+        return FAIL(r, "more than %d permutations, or more than %d braces on a line", MOST_PERMUTATIONS, MOST_GROUPS);
+    if (!open)
+        return add_line(r, text);
+    if (!close)
+        return FAIL(r, "a '{' has no '}'");
+    bool ok = true;
+    for (const char *choice = open + 1; ok && choice <= close; choice++) {
+        size_t length = strcspn(choice, ",}");
+        kiln_buffer filled = {0};
+        kiln_buffer_format(&filled, "%.*s%.*s%s", (int)(open - text), text, (int)length, choice, close + 1);
+        ok = expand(r, kiln_buffer_text(&filled), depth + 1);
+        kiln_buffer_free(&filled);
+        choice += length;
+    }
+    return ok;
+}
+
+static bool is_defined(const reader *r, const char *name) {
+    for (size_t i = 0; i < r->defines->count; i++)
+        if (kiln_text_equal(r->defines->items[i], name))
+            return true;
+    return false;
+}
+
+static const char *setting_for(reader *r, const char *name) {
+    char *setting = kiln_arena_format(&r->config->arena, "if_%s", name);
+    for (char *c = setting; *c; c++)
+        *c = (char)(kiln_is_word_char(*c) ? *c : '_');
+    kiln_table_insert(&r->config->conditions, kiln_span_of(setting), NULL);
+    return setting;
+}
+
+static bool read_line(reader *r, const char *line) {
+    block *top = r->blocks.count ? &r->blocks.items[r->blocks.count - 1] : NULL;
+    bool is_active = !top || top->is_active;
+    const char *ifdef = strstr(line, "#ifdef");
+    if (!*line || kiln_starts_with(line, "//"))
+        return true;
+    if (ifdef) {
+        const char *name = ifdef + strlen("#ifdef") + (ifdef[strlen("#ifdef")] == ' ');
+        KILN_PUSH(r->blocks, (block){is_active && (!r->defines || is_defined(r, name)), is_active, r->defines ? NULL : setting_for(r, name), false});
+    } else if (strstr(line, "#if 1") || strstr(line, "#if 0")) {
+        KILN_PUSH(r->blocks, (block){is_active && strstr(line, "#if 1"), is_active, NULL, false});
+    } else if (!strstr(line, "#endif") && !strstr(line, "#else")) {
+        if (is_active && *line == '#')
+            return FAIL(r, "the only directives are #ifdef, #if 0, #if 1, #else and #endif");
+        return !is_active || expand(r, line, 0);
+    } else if (!top) {
+        kiln_report(r->reporter, KILN_SEVERITY_WARNING, "shadermake.config", r->where, "no #if comes before this");
+    } else if (strstr(line, "#endif")) {
+        r->blocks.count--;
+    } else {
+        top->is_active = top->parent_is_active && (top->setting || !top->is_active);
+        top->is_else = !top->is_else;
+    }
+    return true;
+}
+
+static char *with_single_spaces(const char *text, size_t size, kiln_arena *arena) {
+    char *line = kiln_arena_alloc(arena, size + 1, 1), *out = line;
+    for (size_t i = 0; i < size; i++) {
+        bool is_blank = text[i] == ' ' || text[i] == '\t';
+        if (!is_blank || (out > line && out[-1] != ' '))
+            *out++ = (char)(is_blank ? ' ' : text[i]);
+    }
+    if (out > line && out[-1] == ' ')
+        out[-1] = '\0';
+    return line;
+}
+
+bool kiln_config_read(const char *path, const kiln_text_list *defines, const kiln_reporter *reporter, kiln_config *config) {
+    reader r = {config, defines, reporter, KILN_IN_FILE(path), {0}};
+    kiln_buffer text = {0};
+    int error = kiln_file_read(path, &text, NULL);
+    bool ok = !error || FAIL(&r, "cannot read it: %s", kiln_os_error_text(error));
+    kiln_source_normalize(&text);
+    for (const char *at = text.data, *end; ok && (end = memchr(at, '\n', text.size - (size_t)(at - text.data))); at = end + 1) {
+        r.where.line++;
+        ok = read_line(&r, with_single_spaces(at, (size_t)(end - at), &config->arena));
+    }
+    free(r.blocks.items);
+    kiln_buffer_free(&text);
+    return ok;
+}
+
+void kiln_config_free(kiln_config *config) {
+    for (size_t i = 0; i < config->lines.count; i++) {
+        free(config->lines.items[i].defines.items);
+        free(config->lines.items[i].dxil_options.items);
+        free(config->lines.items[i].spirv_options.items);
+    }
+    free(config->lines.items);
+    kiln_table_free(&config->conditions);
+    kiln_arena_free(&config->arena);
+}
+
+const char *kiln_config_base_name(const kiln_config_line *line, bool flatten, kiln_arena *arena) {
+    const char *source = line->source;
+    while (kiln_starts_with(source, "../") || *source == '/')
+        source += *source == '/' ? 1 : 3;
+    const char *name = kiln_path_name(source), *dot = strrchr(name, '.');
+    const char *start = flatten || line->folder ? name : source, *end = dot && dot > name ? dot : name + strlen(name);
+    bool is_main = kiln_text_equal(line->entry, "main");
+    const char *base = kiln_arena_format(arena, "%.*s%s%s%s", (int)(end - start), start, is_main ? "" : "_", is_main ? "" : line->entry, line->suffix ? line->suffix : "");
+    return kiln_path_normal(arena, line->folder ? kiln_path_join(arena, kiln_path_with_slashes(arena, line->folder), base) : base);
+}

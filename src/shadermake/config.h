@@ -1,0 +1,33 @@
+/* ShaderMake's .cfg file, with its braces expanded. */
+#ifndef KILN_SHADERMAKE_CONFIG_H
+#define KILN_SHADERMAKE_CONFIG_H
+
+#include "core/table.h"
+#include "shadermake/options.h"
+
+typedef struct kiln_config_line {
+    kiln_location where;
+    const char *source, *profile, *entry;
+    const char *folder, *suffix, *model; /* These may be null. */
+    const char *condition; /* When no defines were given: the #ifdefs around it, as a rule. May be null. */
+    long optimization;                   /* KILN_GLOBAL_LEVEL unless the line sets it. */
+    kiln_text_list defines, dxil_options, spirv_options;
+} kiln_config_line;
+
+enum { KILN_GLOBAL_LEVEL = 255 };
+
+/* All zero is empty. */
+typedef struct kiln_config {
+    KILN_ARRAY(kiln_config_line) lines;
+    kiln_table conditions; /* The names in those rules. */
+    kiln_arena arena;
+} kiln_config;
+
+/* `defines` are the words that satisfy an #ifdef; null keeps both sides of each. Release the config even after a failure. */
+bool kiln_config_read(const char *path, const kiln_text_list *defines, const kiln_reporter *reporter, kiln_config *config);
+void kiln_config_free(kiln_config *config);
+
+/* What a line's outputs are called, less the hash and the extension. */
+const char *kiln_config_base_name(const kiln_config_line *line, bool flatten, kiln_arena *arena);
+
+#endif
