@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from harness import BUILD, Project
+from harness import BUILD, SLANG, Project
 
 
 @pytest.fixture(autouse=True)
@@ -11,10 +11,17 @@ def isolated(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("KILN_") or name in ("MAKEFLAGS", "MFLAGS")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("KILN_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("PATH", f"{BUILD}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", os.pathsep.join([str(BUILD), str(SLANG), os.environ["PATH"]]))
     monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def slangc():
+    if not (SLANG / "slangc").exists():
+        pytest.skip(f"no slangc: run tools/install-slang {SLANG}")
+    return SLANG / "slangc"

@@ -10,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("KILN_TEST_BUILD", ROOT / "build")).resolve()
 KILN = BUILD / "kiln"
+SLANG = BUILD / "slang"
 # Real files that are no part of the repository. Tests that use them skip where they are absent.
 DATA = Path(os.environ.get("KILN_TEST_DATA", ROOT.parent / "shared" / "data"))
 

@@ -3,13 +3,16 @@
 #define KILN_SHADERMAKE_RUN_H
 
 #include "pipeline/build/prepare.h"
+#include "pipeline/scheduler/scheduler.h"
 #include "shadermake/config.h"
 
 /* As ShaderMake names them. */
 typedef struct kiln_shadermake_flags {
-    const char *platform, *config, *out, *compiler, *model, *project, *source_dir, *extension, *memory_layout, *vulkan_version;
+    const char *platform, *config, *out, *compiler, *model, *project, *source_dir, *extension, *memory_layout,
+        *vulkan_version;
     bool binary, header, binary_blob, header_blob;
-    bool warnings_as_errors, all_resources_bound, pdb, embed_pdb, strip_reflection, row_major, hlsl2021, slang, slang_hlsl;
+    bool warnings_as_errors, all_resources_bound, pdb, embed_pdb, strip_reflection, row_major, hlsl2021, slang,
+        slang_hlsl;
     bool force, ignore_config_dir, serial, flatten, keep_going, colorize, verbose, compact_progress, no_shifts;
     long optimization, shifts[KILN_SHIFT_COUNT];
     kiln_text_list compiler_options, includes, defines, spirv_extensions;
