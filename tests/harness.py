@@ -1,6 +1,7 @@
 """Driving the built programs as a user does."""
 import json
 import os
+import re
 import subprocess
 import tempfile
 import textwrap
@@ -69,11 +70,11 @@ class Project:
         return kiln_json("build", *arguments, cwd=self.folder, **options)
 
     def fail(self, *arguments, **options):
-        """Builds, expects exit 1 and an untouched library, and returns stderr."""
+        """Builds, expects exit 1 and an untouched library, and returns stderr less its progress lines."""
         before = files_in(self.library)
         result = self.kiln("build", *arguments, status=1, **options)
         assert files_in(self.library) == before
-        return result.stderr
+        return re.sub(r"^ *\d+%  .*\n", "", result.stderr, flags=re.M)
 
     def get(self, name, *arguments):
         return kiln("get", self.library, name, *arguments, "-o", "-", text=False).stdout
