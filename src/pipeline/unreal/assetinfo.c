@@ -8,12 +8,16 @@
 
 #define INVALID(...) KILN_FAIL(reporter, KILN_ERROR_INPUT, "unreal.assetinfo", KILN_IN_FILE(path), __VA_ARGS__)
 
+static int digit_value(char digit) {
+    return kiln_is_digit(digit) ? digit - '0' : kiln_to_lower(digit) - 'a' + 10;
+}
+
 static bool parse_hash(const char *text, char hash[KILN_UNREAL_HASH_SIZE]) {
     size_t digits = 2 * (size_t)KILN_UNREAL_HASH_SIZE;
     if (!text || strspn(text, "0123456789abcdefABCDEF") != digits || text[digits])
         return false;
     for (size_t i = 0; i < KILN_UNREAL_HASH_SIZE; i++)
-        hash[i] = (char)strtoul((char[]){text[2 * i], text[2 * i + 1], '\0'}, NULL, 16);
+        hash[i] = (char)(digit_value(text[2 * i]) << 4 | digit_value(text[2 * i + 1]));
     return true;
 }
 
