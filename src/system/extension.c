@@ -1,0 +1,49 @@
+#include "system/extension.h"
+
+#include "system/host.h"
+#include "system/path.h"
+
+#include <uv.h>
+
+static const char *find(const char *name, kiln_arena *arena, kiln_buffer *why) {
+    kiln_text_list folders = {0};
+    for (const char *list = kiln_environment("KILN_PLUGIN_PATH"); list && *list;) {
+        size_t length = strcspn(list, ":");
+        if (length)
+            KILN_PUSH(folders, kiln_arena_copy(arena, list, length));
+        list += length + (list[length] != '\0');
+    }
+    const char *program = kiln_program_path(arena);
+    if (program) {
+        KILN_PUSH(folders, kiln_path_folder(arena, program));
+        KILN_PUSH(folders, kiln_path_join(arena, kiln_path_folder(arena, program), "../lib/kiln"));
+    }
+#ifdef KILN_BUILT_PLUGINS
+    KILN_PUSH(folders, KILN_BUILT_PLUGINS);
+#endif
+    const char *found = NULL;
+    for (size_t i = 0; i < folders.count && !found; i++) {
+        const char *path = kiln_arena_format(arena, "%s/%s.so", folders.items[i], name);
+        found = kiln_file_stat(path).kind == KILN_FILE_REGULAR ? path : NULL;
+    }
+    if (!found)
+        kiln_buffer_format(why, "%s.so is neither installed with Kiln nor in a folder of KILN_PLUGIN_PATH", name);
+    free(folders.items);
+    return found;
+}
+
+kiln_extension_function kiln_extension_load(const char *name, const char *function, kiln_buffer *why) {
+    kiln_arena arena = {0};
+    const char *path = find(name, &arena, why);
+    kiln_extension_function found = NULL;
+    uv_lib_t library;
+    void *address = NULL;
+    if (path && (uv_dlopen(path, &library) || uv_dlsym(&library, function, &address))) {
+        kiln_buffer_add_text(why, uv_dlerror(&library));
+        uv_dlclose(&library);
+    } else if (path) {
+        memcpy(&found, &address, sizeof found);
+    }
+    kiln_arena_free(&arena);
+    return found;
+}

@@ -1,0 +1,14 @@
+/* Optional parts of Kiln, and third parties' additions, which are loaded only when they are used. */
+#ifndef KILN_SYSTEM_EXTENSION_H
+#define KILN_SYSTEM_EXTENSION_H
+
+#include "core/buffer.h"
+
+/* To be cast to the function's real type. */
+typedef void (*kiln_extension_function)(void);
+
+/* Finds the shared library `name` in the folders of KILN_PLUGIN_PATH, then among Kiln's own, and gives a function of
+ * it. The library stays loaded for good, since its threads may outlive any caller. Null, with `why`, on failure. */
+kiln_extension_function kiln_extension_load(const char *name, const char *function, kiln_buffer *why);
+
+#endif

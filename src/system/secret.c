@@ -1,0 +1,24 @@
+#include "system/secret.h"
+
+#include "core/text.h"
+#include "system/host.h"
+
+bool kiln_secret_read(const char *name, kiln_arena *arena, const char **secret, kiln_buffer *why) {
+    const char *text = kiln_environment(name), *file = kiln_environment(kiln_arena_format(arena, "%s_FILE", name));
+    *secret = NULL;
+    if (!text && !file)
+        return true;
+    kiln_buffer bytes = {0};
+    int error = text ? 0 : kiln_file_read(file, &bytes, NULL);
+    text = text ? text : kiln_buffer_text(&bytes);
+    text += kiln_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;
+    size_t length = strcspn(text, "\r\n");
+    if (error)
+        kiln_buffer_format(why, "cannot read the file that %s_FILE names: %s", name, kiln_os_error_text(error));
+    else if (!length || text[length + strspn(text + length, "\r\n")])
+        kiln_buffer_format(why, "%s must be one line", name);
+    else
+        *secret = kiln_arena_copy(arena, text, length);
+    kiln_buffer_free(&bytes);
+    return *secret != NULL;
+}
