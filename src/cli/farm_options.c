@@ -1,8 +1,50 @@
 #include "cli/farm_options.h"
 
-const kiln_option kiln_farm_options[] = {{0}};
+#include "content/store/shared.h"
+#include "core/text.h"
+#include "pipeline/farm/registry.h"
+#include "system/host.h"
+
+enum {
+    MOST_FARM_JOBS = 4096,
+    LONGEST_TIMEOUT_S = 86400
+};
+
+const kiln_option kiln_farm_options[] = {
+    {"--shared-cache", NULL, "URL|DIR", "A cache shared with a team, or `off` (default: $KILN_SHARED_CACHE)"},
+    {"--shared-cache-read-only", NULL, NULL, "Never write to it (default: $KILN_SHARED_CACHE_READ_ONLY)"},
+    {"--farm", NULL, "SPEC", "nats://HOST:PORT, fastbuild, command:LAUNCHER or `off` (default: $KILN_FARM)"},
+    {"--no-local", NULL, NULL, "Compile here only what the farm fails to"},
+    {"--farm-jobs", NULL, "N", "Batches out at once with a launcher (default: 16) or FASTBuild (64)"},
+    {"--farm-timeout", NULL, "SECONDS", "Of silence, after which a batch is compiled here (default: 60)"},
+    {0},
+};
+
+static const char *given_or_inherited(const kiln_arguments *arguments, const char *option, const char *variable) {
+    const char *value = kiln_option_value(arguments, option);
+    value = value ? value : kiln_environment(variable);
+    return value && kiln_text_equal(value, "off") ? NULL : value;
+}
 
 bool kiln_read_farm_options(const kiln_arguments *arguments, kiln_builder_desc *desc) {
-    desc->farm = kiln_option_value(arguments, "--farm");
-    return true;
+    const char *read_only = given_or_inherited(arguments, "--shared-cache-read-only", "KILN_SHARED_CACHE_READ_ONLY");
+    desc->shared_cache_read_only = read_only && !kiln_text_equal(read_only, "0");
+    desc->shared_cache = given_or_inherited(arguments, "--shared-cache", "KILN_SHARED_CACHE");
+    desc->farm = given_or_inherited(arguments, "--farm", "KILN_FARM");
+    desc->no_local = kiln_option_value(arguments, "--no-local");
+    kiln_farm_reason reason;
+    const char *fault = desc->shared_cache ? kiln_shared_location_fault(desc->shared_cache) : NULL;
+    if (desc->farm && !kiln_farm_spec_check(desc->farm, &reason))
+        fault = reason.text;
+    if (desc->no_local && !desc->farm)
+        fault = "--no-local needs --farm";
+    if (fault) {
+        kiln_usage_error(arguments, "%s", fault);
+        return false;
+    }
+    uint32_t timeout_s = 0;
+    bool valid = kiln_option_number(arguments, "--farm-jobs", MOST_FARM_JOBS, &desc->farm_jobs) &&
+                 kiln_option_number(arguments, "--farm-timeout", LONGEST_TIMEOUT_S, &timeout_s);
+    desc->farm_timeout_ms = 1000 * timeout_s;
+    return valid;
 }

@@ -4,24 +4,41 @@
 
 enum {
     DEFAULT_TIMEOUT_MS = 120000,
+    DEFAULT_FARM_TIMEOUT_MS = 60000,
     MOST_WORKERS = 1024
 };
 
+static kiln_result start_executors(kiln_builder *builder, const kiln_builder_desc *desc) {
+    uint32_t timeout_ms = desc->timeout_ms ? desc->timeout_ms : DEFAULT_TIMEOUT_MS;
+    kiln_session_desc farm = {desc->farm, kiln_store_folder(builder->store), desc->farm_jobs,
+                              desc->farm_timeout_ms ? desc->farm_timeout_ms : DEFAULT_FARM_TIMEOUT_MS};
+    if (desc->farm)
+        builder->remote = kiln_remote_start(builder->scheduler, builder->toolbox,
+                                            &(kiln_remote_desc){farm, timeout_ms, desc->no_local});
+    builder->worker_count =
+        KILN_MIN(desc->worker_count ? desc->worker_count : kiln_core_count(), (uint32_t)MOST_WORKERS);
+    builder->workers =
+        kiln_local_workers_start(builder->scheduler, builder->toolbox, builder->worker_count, timeout_ms);
+    if (!builder->workers || (desc->farm && !builder->remote))
+        return KILN_FAIL(&desc->reporter, KILN_ERROR_IO, "builder.threads", KILN_NOWHERE, "cannot start a thread");
+    return KILN_OK;
+}
+
 static kiln_result start(kiln_builder *builder, const kiln_builder_desc *desc) {
+    kiln_farm_reason reason;
+    if (desc->farm && !kiln_farm_spec_check(desc->farm, &reason))
+        return KILN_FAIL(&desc->reporter, KILN_ERROR_ARGUMENT, "farm.spec", KILN_NOWHERE, "%s", reason.text);
     kiln_result result = kiln_store_open(desc->cache, desc->cache_limit, &desc->reporter, &builder->store);
+    if (!result && desc->shared_cache)
+        result = kiln_shared_open(desc->shared_cache, desc->shared_cache_read_only, &desc->reporter, &builder->shared);
     if (!result)
         result = kiln_tool_find(desc->worker_path, builder->store, &desc->reporter, &builder->tool);
     if (result)
         return result;
     builder->toolbox = kiln_toolbox_create(builder->store, &builder->tool);
     builder->scheduler = kiln_scheduler_create(builder->store, &builder->tool.identity);
-    builder->worker_count =
-        KILN_MIN(desc->worker_count ? desc->worker_count : kiln_core_count(), (uint32_t)MOST_WORKERS);
-    builder->workers = kiln_local_workers_start(builder->scheduler, builder->toolbox, builder->worker_count,
-                                                desc->timeout_ms ? desc->timeout_ms : DEFAULT_TIMEOUT_MS);
-    if (!builder->workers)
-        return KILN_FAIL(&desc->reporter, KILN_ERROR_IO, "builder.threads", KILN_NOWHERE, "cannot start a thread");
-    return KILN_OK;
+    kiln_scheduler_use_shared_cache(builder->scheduler, builder->shared);
+    return start_executors(builder, desc);
 }
 
 kiln_result kiln_builder_create(const kiln_builder_desc *their_desc, kiln_builder **out) {
@@ -41,6 +58,10 @@ kiln_result kiln_builder_create(const kiln_builder_desc *their_desc, kiln_builde
 
 void kiln_builder_flush(kiln_builder *builder, const kiln_reporter *reporter) {
     kiln_scheduler_settle(builder->scheduler);
+    if (builder->remote)
+        kiln_remote_flush(builder->remote, reporter);
+    if (builder->shared)
+        kiln_shared_flush(builder->shared, reporter);
     kiln_store_flush(builder->store, reporter);
 }
 
@@ -50,6 +71,11 @@ void kiln_builder_destroy(kiln_builder *builder) {
     if (builder->scheduler)
         kiln_scheduler_stop(builder->scheduler);
     kiln_local_workers_join(builder->workers);
+    kiln_remote_join(builder->remote);
+    /* Single jobs have no end of a build to write their results at. */
+    if (builder->shared)
+        kiln_shared_flush(builder->shared, NULL);
+    kiln_shared_close(builder->shared);
     kiln_scheduler_destroy(builder->scheduler);
     kiln_toolbox_destroy(builder->toolbox);
     kiln_tool_free(&builder->tool);

@@ -3,13 +3,16 @@
 #define KILN_BUILD_BUILDER_H
 
 #include "pipeline/scheduler/local.h"
+#include "pipeline/scheduler/remote.h"
 
 struct kiln_builder {
     kiln_store *store;
+    kiln_shared_cache *shared; /* May be null. */
     kiln_tool tool;
     kiln_toolbox *toolbox;
     kiln_scheduler *scheduler;
     kiln_local_workers *workers;
+    kiln_remote *remote; /* Null without a farm. */
     uint32_t worker_count;
 };
 

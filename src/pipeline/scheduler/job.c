@@ -147,6 +147,10 @@ void kiln_job_count_work(kiln_job *job, kiln_build_stats *stats) {
         stats->cached += work->is_job && work->from_cache;
         stats->preprocessed += work->phases_run >> KILN_PHASE_PREPROCESS & 1;
         stats->compiled += (work->phases_run & (1U << KILN_PHASE_FRONT_END | 1U << KILN_PHASE_WHOLE)) != 0;
+        stats->remote += work->compiled_remotely;
+        stats->shared_hits += work->shared_answer == KILN_SHARED_HIT;
+        stats->shared_misses += work->shared_answer >= KILN_SHARED_MISS;
+        stats->shared_errors += work->shared_answer == KILN_SHARED_FAULT;
         stats->optimized += work->phases_run >> KILN_PHASE_OPTIMIZE & 1;
         const kiln_work *module = work->phases_run == 1U << KILN_PHASE_FRONT_END ? work->awaited : NULL;
         stats->optimizer_skipped += module && (module->counted || module->from_cache);

@@ -1,8 +1,8 @@
 #include "pipeline/scheduler/local.h"
 
 #include "pipeline/scheduler/executor.h"
-#include "pipeline/spirv/module.h"
 #include "system/file.h"
+#include "system/jobserver.h"
 #include "system/process.h"
 #include "system/thread.h"
 
@@ -14,7 +14,8 @@
 
 enum {
     MOST_TASKS = 32,
-    POLL_MS = 50
+    POLL_MS = 50,
+    TOKEN_POLL_MS = 20
 };
 
 typedef struct worker {
@@ -23,12 +24,15 @@ typedef struct worker {
     kiln_process *process;
     kiln_table sent;
     size_t sent_bytes;
+    bool has_token;
+    char token;
 } worker;
 
 struct kiln_local_workers {
     kiln_scheduler *scheduler;
     kiln_toolbox *toolbox;
     uint32_t count, timeout_ms;
+    kiln_jobserver *jobserver; /* May be null. */
     worker workers[];
 };
 
@@ -60,14 +64,6 @@ static void send_batch(worker *w, kiln_work *const *batch, size_t count) {
     kiln_process_send(w->process, &bytes);
 }
 
-static bool is_plausible(const kiln_task *task, const kiln_outcome *outcome) {
-    if (task->phase == KILN_PHASE_PREPROCESS)
-        return true;
-    return outcome->succeeded
-               ? (task->phase == KILN_PHASE_WHOLE ? outcome->code.size != 0 : kiln_spirv_has_header(outcome->code))
-               : task->phase == KILN_PHASE_OPTIMIZE || outcome->log.size;
-}
-
 /* False if the worker wrote something that is no answer. */
 static bool deliver_answers(worker *w, kiln_work *const *batch, size_t count, size_t *answered) {
     kiln_buffer *output = kiln_process_output(w->process);
@@ -76,7 +72,7 @@ static bool deliver_answers(worker *w, kiln_work *const *batch, size_t count, si
     for (kiln_span body; kiln_frame_take(&stream, &kind, &body); ++*answered) {
         kiln_outcome outcome;
         if (*answered == count || kind != KILN_FRAME_OUTCOME || !kiln_outcome_read(body, &outcome) ||
-            !is_plausible(kiln_work_task(batch[*answered]), &outcome))
+            !kiln_outcome_is_plausible(kiln_work_task(batch[*answered]), &outcome))
             return false;
         kiln_scheduler_finish(w->all->scheduler, batch[*answered], &outcome);
     }
@@ -153,15 +149,35 @@ static void serve_batch(worker *w, kiln_work *const *batch, size_t count, bool i
     kiln_buffer_free(&why);
 }
 
+/* Under make, every worker but the first needs a token. Without one it leaves the batch to the others. */
+static bool may_serve(worker *w, kiln_work *const *batch, size_t count) {
+    kiln_jobserver *jobserver = w->all->jobserver;
+    if (!jobserver || w == w->all->workers || w->has_token)
+        return true;
+    w->has_token = kiln_jobserver_take(jobserver, 0, &w->token);
+    if (w->has_token)
+        return true;
+    for (size_t i = 0; i < count; i++)
+        kiln_scheduler_give_back(w->all->scheduler, batch[i]);
+    w->has_token = kiln_jobserver_take(jobserver, TOKEN_POLL_MS, &w->token);
+    return false;
+}
+
 static void run_thread(void *argument) {
     worker *w = argument;
     kiln_work *batch[MOST_TASKS];
     for (;;) {
-        kiln_appetite appetite = {MOST_TASKS, BATCH_COST_NS, w->all->count, .is_cold = !w->process};
+        kiln_appetite appetite = {MOST_TASKS, BATCH_COST_NS, w->all->count, .is_cold = !w->process,
+                                  .cannot_wait = w->has_token};
         size_t count = kiln_scheduler_take(w->all->scheduler, &appetite, batch);
-        if (!count)
+        if (count && may_serve(w, batch, count)) {
+            serve_batch(w, batch, count, false);
+        } else if (!count && w->has_token) {
+            kiln_jobserver_give(w->all->jobserver, w->token);
+            w->has_token = false;
+        } else if (!count) {
             break;
-        serve_batch(w, batch, count, false);
+        }
     }
     end_process(w);
 }
@@ -169,7 +185,7 @@ static void run_thread(void *argument) {
 kiln_local_workers *kiln_local_workers_start(kiln_scheduler *scheduler, kiln_toolbox *toolbox, uint32_t count,
                                              uint32_t timeout_ms) {
     kiln_local_workers *all = kiln_alloc(1, sizeof *all + count * sizeof(worker));
-    *all = (kiln_local_workers){scheduler, toolbox, count, timeout_ms};
+    *all = (kiln_local_workers){scheduler, toolbox, count, timeout_ms, kiln_jobserver_open()};
     bool any_started = false;
     for (worker *w = all->workers; w < all->workers + count; w++) {
         w->all = all;
@@ -178,12 +194,15 @@ kiln_local_workers *kiln_local_workers_start(kiln_scheduler *scheduler, kiln_too
     }
     if (any_started)
         return all;
-    free(all);
+    kiln_local_workers_join(all);
     return NULL;
 }
 
 void kiln_local_workers_join(kiln_local_workers *workers) {
-    for (uint32_t i = 0; workers && i < workers->count; i++)
+    if (!workers)
+        return;
+    for (uint32_t i = 0; i < workers->count; i++)
         kiln_thread_join(workers->workers[i].thread);
+    kiln_jobserver_close(workers->jobserver);
     free(workers);
 }

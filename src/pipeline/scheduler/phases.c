@@ -23,7 +23,6 @@ kiln_work *kiln_work_obtain(kiln_scheduler *scheduler, const kiln_digest *key, c
     work = kiln_work_create(scheduler, key, task, priority);
     if (key && kiln_result_load(scheduler, work)) {
         work->state = KILN_WORK_DONE;
-        work->from_cache = true;
         kiln_work_drop_task(work);
         return work;
     }
@@ -31,7 +30,8 @@ kiln_work *kiln_work_obtain(kiln_scheduler *scheduler, const kiln_digest *key, c
         work->positions = parent->positions;
         work->token_bytes = parent->token_bytes;
     }
-    kiln_queue_add(scheduler, work);
+    if (!key || !kiln_result_fetch(scheduler, work))
+        kiln_queue_add(scheduler, work);
     return work;
 }
 

@@ -1,4 +1,4 @@
-/* The order in which tasks run, and handing them to executors. */
+/* Tasks that wait, and handing them to local workers. */
 #include "pipeline/scheduler/work.h"
 
 #include "pipeline/compiler/options.h"
@@ -29,39 +29,51 @@ static void estimate(kiln_work *work) {
     work->later_cost = task->phase == KILN_PHASE_PREPROCESS ? front_end + optimize : front_end + optimize - work->cost;
 }
 
-static bool runs_before(const kiln_work *a, const kiln_work *b) {
-    if (a->priority != b->priority)
-        return a->priority > b->priority;
-    return a->rank != b->rank ? a->rank > b->rank : a->serial < b->serial;
+void kiln_work_estimate(kiln_scheduler *scheduler, kiln_work *work) {
+    estimate(work);
+    scheduler->workload.left += work->cost + work->later_cost;
 }
 
-static void place(kiln_scheduler *scheduler, kiln_work *work, size_t index) {
-    scheduler->queue.items[index] = work;
-    work->queue_index = index;
+static size_t count_for_here(const kiln_scheduler *scheduler) {
+    const kiln_away *away = &scheduler->away;
+    return scheduler->queue.count + (away->takes_all && away->is_open ? 0 : away->queue.count);
 }
 
-void kiln_queue_reorder(kiln_scheduler *scheduler, kiln_work *work) {
-    kiln_work **heap = scheduler->queue.items;
-    size_t at = work->queue_index, count = scheduler->queue.count;
-    for (; at && runs_before(work, heap[(at - 1) / 2]); at = (at - 1) / 2)
-        place(scheduler, heap[(at - 1) / 2], at);
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && runs_before(heap[child + 1], heap[child]);
-        if (!runs_before(heap[child], work))
-            break;
-        place(scheduler, heap[child], at);
-    }
-    place(scheduler, work, at);
+static kiln_work *next_for_here(const kiln_scheduler *scheduler) {
+    kiln_work *own = scheduler->queue.count ? scheduler->queue.items[0] : NULL;
+    kiln_work *free_to_go = count_for_here(scheduler) > scheduler->queue.count ? scheduler->away.queue.items[0] : NULL;
+    return own && (!free_to_go || kiln_work_runs_before(own, free_to_go)) ? own : free_to_go;
 }
 
-static void wake_an_executor(kiln_scheduler *scheduler) {
-    kiln_condition_wake_one(scheduler->idle_warm ? scheduler->for_warm : scheduler->for_cold);
+static bool can_race(const kiln_scheduler *scheduler) {
+    return scheduler->away.unraced && !scheduler->away.takes_all;
+}
+
+void kiln_queue_wake(kiln_scheduler *scheduler) {
+    if (count_for_here(scheduler) || can_race(scheduler))
+        kiln_condition_wake_one(scheduler->idle_warm ? scheduler->for_warm : scheduler->for_cold);
+}
+
+static void enter(kiln_scheduler *scheduler, kiln_work *work) {
+    work->may_travel = kiln_away_may_take(scheduler, work);
+    if (work->may_travel)
+        kiln_away_add(scheduler, work);
+    else
+        kiln_heap_add(&scheduler->queue, work);
+    scheduler->queued_module_bytes += kiln_blob_span(work->task.module).size;
+    kiln_queue_wake(scheduler);
+}
+
+static void leave(kiln_scheduler *scheduler, kiln_work *work) {
+    if (work->may_travel)
+        kiln_away_remove(scheduler, work);
+    else
+        kiln_heap_remove(&scheduler->queue, work);
+    scheduler->queued_module_bytes -= kiln_blob_span(work->task.module).size;
 }
 
 void kiln_queue_add(kiln_scheduler *scheduler, kiln_work *work) {
-    estimate(work);
-    scheduler->workload.left += work->cost + work->later_cost;
-    scheduler->queued_module_bytes += kiln_blob_span(work->task.module).size;
+    kiln_work_estimate(scheduler, work);
     /* Preprocessing goes first: it is cheap, it finds the duplicates, and it tells which jobs are long. */
     work->rank = work->cost + work->later_cost;
     if (work->task.phase == KILN_PHASE_PREPROCESS)
@@ -69,58 +81,61 @@ void kiln_queue_add(kiln_scheduler *scheduler, kiln_work *work) {
     if (work->task.module && scheduler->queued_module_bytes > MOST_QUEUED_MODULE_BYTES)
         work->rank += RANK_AT_ONCE;
     work->state = KILN_WORK_QUEUED;
-    work->queue_index = scheduler->queue.count;
-    KILN_PUSH(scheduler->queue, work);
-    kiln_queue_reorder(scheduler, work);
-    wake_an_executor(scheduler);
-}
-
-static void unlink_from_heap(kiln_scheduler *scheduler, kiln_work *work) {
-    scheduler->queued_module_bytes -= kiln_blob_span(work->task.module).size;
-    kiln_work *last = scheduler->queue.items[--scheduler->queue.count];
-    if (last != work) {
-        last->queue_index = work->queue_index;
-        kiln_queue_reorder(scheduler, last);
-    }
+    enter(scheduler, work);
 }
 
 void kiln_queue_remove(kiln_scheduler *scheduler, kiln_work *work) {
-    unlink_from_heap(scheduler, work);
+    leave(scheduler, work);
     scheduler->workload.left -= work->cost + work->later_cost;
 }
 
+void kiln_queue_raise(kiln_scheduler *scheduler, kiln_work *work, int32_t priority) {
+    leave(scheduler, work);
+    work->priority = priority;
+    enter(scheduler, work);
+}
+
+void kiln_queue_hand_out(kiln_scheduler *scheduler, kiln_work *work) {
+    leave(scheduler, work);
+    work->state = KILN_WORK_RUNNING;
+}
+
 static void wait_for_work(kiln_scheduler *scheduler, bool is_cold) {
+    scheduler->idle_count++;
     while (!scheduler->stopped) {
-        if (!scheduler->queue.count) {
+        if (!count_for_here(scheduler) && !can_race(scheduler)) {
             scheduler->idle_warm += !is_cold;
             kiln_condition_wait(is_cold ? scheduler->for_cold : scheduler->for_warm, scheduler->mutex);
             scheduler->idle_warm -= !is_cold;
             continue;
         }
-        if (is_cold && scheduler->workload.spent && scheduler->queue.count == 1) {
+        if (is_cold && scheduler->workload.spent && count_for_here(scheduler) == 1) {
             uint64_t deadline = kiln_clock_ns() + COLD_HESITATION_NS;
             kiln_condition_wait_until(scheduler->for_cold, scheduler->mutex, deadline);
         }
-        if (scheduler->queue.count)
-            return;
+        if (count_for_here(scheduler) || can_race(scheduler))
+            break;
     }
+    scheduler->idle_count--;
 }
 
 size_t kiln_scheduler_take(kiln_scheduler *scheduler, const kiln_appetite *appetite, kiln_work **batch) {
     kiln_mutex_lock(scheduler->mutex);
-    wait_for_work(scheduler, appetite->is_cold);
-    size_t count = 0, most = KILN_MIN(appetite->most_tasks, 1 + scheduler->queue.count / (4 * (size_t)appetite->peers));
-    for (uint64_t cost = 0; !scheduler->stopped && scheduler->queue.count && count < most;) {
-        kiln_work *work = scheduler->queue.items[0];
+    if (!appetite->cannot_wait)
+        wait_for_work(scheduler, appetite->is_cold);
+    size_t count = 0;
+    size_t most = KILN_MIN(appetite->most_tasks, 1 + count_for_here(scheduler) / (4 * (size_t)appetite->peers));
+    kiln_work *work;
+    for (uint64_t cost = 0; !scheduler->stopped && count < most && (work = next_for_here(scheduler));) {
         cost += work->cost;
         if (count && (cost > appetite->most_cost_ns || work->priority != batch[0]->priority))
             break;
-        unlink_from_heap(scheduler, work);
-        work->state = KILN_WORK_RUNNING;
+        kiln_queue_hand_out(scheduler, work);
         batch[count++] = work;
     }
-    if (scheduler->queue.count)
-        wake_an_executor(scheduler);
+    if (!count && !scheduler->stopped && can_race(scheduler))
+        batch[count++] = kiln_away_race(scheduler);
+    kiln_queue_wake(scheduler);
     kiln_mutex_unlock(scheduler->mutex);
     return count;
 }

@@ -2,6 +2,7 @@
 #ifndef KILN_SCHEDULER_SCHEDULER_H
 #define KILN_SCHEDULER_SCHEDULER_H
 
+#include "content/store/shared.h"
 #include "content/store/store.h"
 #include "pipeline/compiler/batch.h"
 
@@ -11,6 +12,8 @@ typedef struct kiln_scheduler kiln_scheduler;
 
 /* Nothing runs until an executor takes batches: see executor.h. */
 kiln_scheduler *kiln_scheduler_create(kiln_store *store, const kiln_digest *compiler_identity);
+/* Before any job is submitted. Close the cache before the scheduler is destroyed. */
+void kiln_scheduler_use_shared_cache(kiln_scheduler *scheduler, kiln_shared_cache *shared);
 /* Makes executors return. Join them, release all jobs, then destroy. */
 void kiln_scheduler_stop(kiln_scheduler *scheduler);
 void kiln_scheduler_destroy(kiln_scheduler *scheduler);

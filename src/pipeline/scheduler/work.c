@@ -118,8 +118,9 @@ void kiln_work_stop_awaiting(kiln_scheduler *scheduler, kiln_work *work) {
 
 void kiln_work_raise(kiln_scheduler *scheduler, kiln_work *work, int32_t priority) {
     for (; work && work->priority < priority; work = work->awaited) {
-        work->priority = priority;
         if (work->state == KILN_WORK_QUEUED)
-            kiln_queue_reorder(scheduler, work);
+            kiln_queue_raise(scheduler, work, priority);
+        else
+            work->priority = priority;
     }
 }

@@ -9,13 +9,14 @@
 #ifndef KILN_SCHEDULER_WORK_H
 #define KILN_SCHEDULER_WORK_H
 
+#include "core/table.h"
 #include "pipeline/scheduler/executor.h"
 #include "system/thread.h"
 
 typedef enum kiln_work_state {
     KILN_WORK_NEW,
     KILN_WORK_QUEUED,
-    KILN_WORK_RUNNING,
+    KILN_WORK_RUNNING, /* An executor or the shared cache has it. */
     KILN_WORK_WAITING,
     KILN_WORK_DONE,
 } kiln_work_state;
@@ -32,6 +33,12 @@ struct kiln_work {
     uint64_t cost, later_cost; /* Of this task, and of those it is expected to lead to. */
     uint64_t rank, serial;
     size_t queue_index;
+    bool may_travel, stays_home; /* Which queue it is in; whether the farm has failed it. */
+
+    kiln_work *next_in_list, *previous_in_list; /* Its group while it waits for the farm, then `unraced`. */
+    kiln_work *envoy, *racer;                   /* Its stand-ins on the farm and on this machine. */
+    kiln_work *original;                        /* Of a stand-in; null once the other has won. */
+    bool is_stand_in;
 
     kiln_work *awaited; /* Kept when done, so that later equal work finds it in memory. */
     kiln_work *first_waiter, *next_waiter, *previous_waiter;
@@ -41,28 +48,43 @@ struct kiln_work {
     kiln_product product;
     kiln_blob *crash; /* Why there is no product, as text. */
 
-    bool is_job, from_cache, counted;
+    bool is_job, from_cache, compiled_remotely, counted;
+    kiln_shared_answer shared_answer;
     uint32_t phases_run; /* A bit for each kiln_phase. */
 };
 
 typedef struct kiln_cache_write {
     kiln_digest key;
     kiln_blob *value;
+    bool here, for_team; /* Which caches it goes to. */
 } kiln_cache_write;
 
 typedef KILN_ARRAY(kiln_cache_write) kiln_cache_writes;
 
+typedef KILN_ARRAY(kiln_work *) kiln_heap;
+
+typedef struct kiln_away {
+    bool exists, takes_all, is_open, is_needed, is_nudged;
+    kiln_condition *wake;
+    kiln_heap queue; /* Tasks that may travel. */
+    kiln_table groups;
+    uint64_t queued_cost;
+    kiln_work *unraced; /* On the farm and nowhere else, the last sent first. */
+} kiln_away;
+
 struct kiln_scheduler {
     kiln_store *store;
+    kiln_shared_cache *shared; /* May be null. */
     kiln_digest identity;
     kiln_mutex *mutex;
     kiln_condition *for_warm, *for_cold, *job_done, *writes_done;
-    uint32_t idle_warm, writers, job_waiters;
+    uint32_t idle_count, idle_warm, writers, job_waiters;
     bool stopped;
 
     kiln_work **index;
     size_t index_size, index_count;
-    KILN_ARRAY(kiln_work *) queue;
+    kiln_heap queue; /* Tasks for this machine alone. */
+    kiln_away away;
     uint64_t next_serial, queued_module_bytes;
     kiln_workload workload;
     kiln_cache_writes writes; /* Made under the lock, carried out after it. */
@@ -80,10 +102,35 @@ void kiln_work_stop_awaiting(kiln_scheduler *scheduler, kiln_work *work);
 void kiln_work_raise(kiln_scheduler *scheduler, kiln_work *work, int32_t priority);
 void kiln_work_drop_task(kiln_work *work);
 
+/* scheduler.c: around every change to running work. */
+void kiln_scheduler_lock_and_take_back(kiln_scheduler *scheduler, kiln_work *work);
+void kiln_scheduler_unlock_and_write(kiln_scheduler *scheduler, kiln_work *work);
+
+/* heap.c */
+bool kiln_work_runs_before(const kiln_work *a, const kiln_work *b);
+void kiln_heap_add(kiln_heap *heap, kiln_work *work);
+void kiln_heap_remove(kiln_heap *heap, kiln_work *work);
+void kiln_heap_reorder(kiln_heap *heap, kiln_work *work);
+
+/* away.c */
+bool kiln_away_may_take(const kiln_scheduler *scheduler, const kiln_work *work);
+void kiln_away_add(kiln_scheduler *scheduler, kiln_work *work);
+void kiln_away_remove(kiln_scheduler *scheduler, kiln_work *work);
+/* A local stand-in for the first of `unraced`. */
+kiln_work *kiln_away_race(kiln_scheduler *scheduler);
+/* Frees a stand-in. Returns its original if that ends with it. */
+kiln_work *kiln_away_resolve(kiln_scheduler *scheduler, kiln_work *stand_in, bool ran);
+
 /* queue.c */
+/* Sets its costs and adds them to the workload. */
+void kiln_work_estimate(kiln_scheduler *scheduler, kiln_work *work);
 void kiln_queue_add(kiln_scheduler *scheduler, kiln_work *work);
 void kiln_queue_remove(kiln_scheduler *scheduler, kiln_work *work);
-void kiln_queue_reorder(kiln_scheduler *scheduler, kiln_work *work);
+void kiln_queue_raise(kiln_scheduler *scheduler, kiln_work *work, int32_t priority);
+/* Takes it out of its queue to be run. */
+void kiln_queue_hand_out(kiln_scheduler *scheduler, kiln_work *work);
+/* Wakes a local worker if there is anything for one. */
+void kiln_queue_wake(kiln_scheduler *scheduler);
 
 /* phases.c: what follows what. */
 /* Gives the work for a key: in flight, from the cache, or newly queued. The caller takes a reference. */
@@ -93,8 +140,10 @@ kiln_phase kiln_compile_phase(const kiln_blob *options);
 void kiln_work_advance(kiln_scheduler *scheduler, kiln_work *work, const kiln_outcome *outcome, kiln_blob *code);
 void kiln_work_complete(kiln_scheduler *scheduler, kiln_work *work);
 
-/* results.c: products in the cache. */
+/* results.c: products in the caches. */
 bool kiln_result_load(kiln_scheduler *scheduler, kiln_work *work);
-void kiln_result_save(kiln_scheduler *scheduler, const kiln_work *work, bool with_code);
+/* Asks the shared cache, whose answer will complete or queue the work. False if there is none to ask. */
+bool kiln_result_fetch(kiln_scheduler *scheduler, kiln_work *work);
+void kiln_result_save(kiln_scheduler *scheduler, const kiln_work *work, bool code_is_new);
 
 #endif

@@ -1,5 +1,6 @@
 /* kiln-compiler: holds the embedded compiler warm, and runs batches from stdin until that closes. */
 #include "core/text.h"
+#include "pipeline/compiler/remote_main.h"
 #include "pipeline/compiler/worker/compile.h"
 #include "system/host.h"
 #include "system/path.h"
@@ -60,6 +61,8 @@ static bool serve(FILE *channel) {
 }
 
 int main(int argc, char **argv) {
+    if (kiln_is_remote_command(argc, argv))
+        return kiln_remote_main(argc, argv);
     if (argc == 2 && kiln_text_equal(argv[1], "--identify"))
         return identify();
     if (argc != 2 || !kiln_text_equal(argv[1], "--serve")) {

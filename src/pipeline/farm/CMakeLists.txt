@@ -1,0 +1,10 @@
+file(GLOB farm_sources CONFIGURE_DEPENDS *.c controllers/*.c)
+target_sources(kiln_build PRIVATE ${farm_sources})
+
+pkg_check_modules(NATS IMPORTED_TARGET libnats>=3.4)
+if(NATS_FOUND)
+    file(GLOB nats_sources CONFIGURE_DEPENDS controllers/nats/*.c)
+    kiln_add_extension(kiln-farm-nats SOURCES ${nats_sources} USES PkgConfig::NATS)
+else()
+    message(STATUS "libnats was not found: there will be no NATS farm")
+endif()

@@ -1,0 +1,206 @@
+#include "pipeline/farm/chores.h"
+
+#include "pipeline/farm/words.h"
+#include "system/crew.h"
+#include "system/path.h"
+#include "system/workspace.h"
+
+enum {
+    POLL_MS = 5
+};
+
+/* Where the arguments name the output, each attempt writes a draft of its own, and a good one replaces the output
+ * whole. So attempts can race, and a failure leaves the old output. */
+typedef struct job {
+    const kiln_chore *chore;
+    const char *remote_draft, *local_draft;
+    bool has_drafts, is_away, is_here, is_done;
+    const char *farm_failure;
+} job;
+
+typedef struct runner {
+    const kiln_chores_desc *desc;
+    kiln_chore_counts *counts;
+    kiln_arena arena;
+    kiln_workspace drafts;
+    kiln_session *session;
+    kiln_crew *crew;
+    job *jobs;
+    size_t count, next, left, local_count;
+    KILN_ARRAY(job *) returned;
+    const char *trouble;
+} runner;
+
+static int by_priority(const void *a, const void *b) {
+    const kiln_chore *first = ((const job *)a)->chore, *second = ((const job *)b)->chore;
+    if (first->task.priority != second->task.priority)
+        return first->task.priority > second->task.priority ? -1 : 1;
+    return first < second ? -1 : first > second;
+}
+
+/* The command is the word before the arguments, and a null follows them. */
+static kiln_farm_task attempt(runner *r, job *j, const char *side, const char **draft) {
+    kiln_farm_task task = j->chore->task;
+    const char *folder = kiln_arena_format(&r->arena, "%s/%s%td", r->drafts.path, side, j - r->jobs);
+    const char *path = kiln_path_join(&r->arena, folder, kiln_path_name(task.output));
+    const kiln_replacement paths[] = {{task.input, task.input}, {task.output, path}};
+    const char **words = KILN_ARENA_NEW(&r->arena, const char *, task.argument_count + 2);
+    words[0] = task.command;
+    for (size_t i = 0; i < task.argument_count; i++) {
+        words[i + 1] = kiln_word_replace(task.arguments[i], paths, KILN_COUNT(paths), &r->arena);
+        j->has_drafts |= strcmp(words[i + 1], task.arguments[i]) != 0;
+    }
+    task.arguments = words + 1;
+    task.output = *draft = j->has_drafts ? path : task.output;
+    kiln_folder_create(kiln_path_folder(&r->arena, task.output));
+    /* An old output must not pass for a new one. */
+    kiln_file_remove(task.output);
+    return task;
+}
+
+/* Gives null or what went wrong. */
+static const char *accept_draft(runner *r, const job *j, const char *draft) {
+    if (kiln_file_stat(draft).kind != KILN_FILE_REGULAR)
+        return "it wrote no output";
+    if (!j->has_drafts)
+        return NULL;
+    kiln_buffer bytes = {0};
+    int error = kiln_file_read(draft, &bytes, NULL);
+    error = error ? error : kiln_file_write(j->chore->task.output, kiln_buffer_span(&bytes), KILN_SURVIVE_KILL);
+    kiln_buffer_free(&bytes);
+    kiln_file_remove(draft);
+    return error ? kiln_arena_format(&r->arena, "its output cannot be written: %s", kiln_os_error_text(error)) : NULL;
+}
+
+static void finish(runner *r, job *j, size_t *count) {
+    if (j->is_away)
+        kiln_session_cancel(r->session, j);
+    if (j->is_here)
+        kiln_crew_stop(r->crew, (uint64_t)(j - r->jobs));
+    j->is_done = true;
+    ++*count;
+    r->left--;
+}
+
+static void end_here(runner *r, job *j, const char *failure, const char *output) {
+    if (failure)
+        kiln_report(r->desc->reporter, KILN_SEVERITY_ERROR, "farm.task-failed", j->chore->where,
+                    "%s failed on %s: %s%s%.*s", kiln_path_name(j->chore->task.command), j->chore->task.input, failure,
+                    *output ? "\n" : "", (int)(strlen(output) - (*output && output[strlen(output) - 1] == '\n')),
+                    output);
+    /* A task that fails here too is no fault of the farm's. */
+    else if (!r->trouble)
+        r->trouble = j->farm_failure;
+    finish(r, j, failure ? &r->counts->failed : &r->counts->local);
+}
+
+static job *next_for_here(runner *r, bool farm_works) {
+    if (r->returned.count)
+        return r->returned.items[--r->returned.count];
+    if (r->desc->no_local && farm_works)
+        return NULL;
+    if (r->next < r->count)
+        return &r->jobs[r->next++];
+    for (size_t i = r->session && !r->desc->no_local ? kiln_session_count(r->session) : 0; i--;) {
+        job *straggler = kiln_session_user_at(r->session, i);
+        if (straggler->has_drafts && !straggler->is_here)
+            return straggler;
+    }
+    return NULL;
+}
+
+static void start_here(runner *r, job *j) {
+    kiln_farm_task task = attempt(r, j, "here", &j->local_draft);
+    kiln_crew_command command = {.id = (uint64_t)(j - r->jobs), .arguments = task.arguments - 1, .folder = task.folder};
+    int error = kiln_crew_start(r->crew, &command);
+    j->is_here = !error;
+    r->local_count += !error;
+    if (error)
+        end_here(r, j, kiln_os_error_text(error), "");
+}
+
+static void hand_out(runner *r) {
+    kiln_farm_reason reason;
+    uint32_t capacity = r->session ? kiln_session_capacity(r->session, NULL, &reason) : 0;
+    if (r->session && !capacity && !r->trouble && r->next < r->count)
+        r->trouble = kiln_arena_text(&r->arena, reason.text);
+    for (job *j; r->local_count < r->desc->local_jobs && (j = next_for_here(r, capacity != 0));)
+        start_here(r, j);
+    while (capacity && r->next < r->count && kiln_session_count(r->session) < capacity) {
+        job *j = &r->jobs[r->next++];
+        j->is_away = true;
+        kiln_session_send(r->session, attempt(r, j, "away", &j->remote_draft), 0, j);
+    }
+}
+
+static void hear_from_farm(runner *r, const kiln_session_end *end) {
+    job *j = end->user;
+    j->is_away = false;
+    const char *failure = end->done ? accept_draft(r, j, j->remote_draft) : end->reason.text;
+    if (end->done)
+        kiln_session_judge(r->session, !failure);
+    if (!failure) {
+        finish(r, j, &r->counts->remote);
+        return;
+    }
+    j->farm_failure = kiln_arena_text(&r->arena, failure);
+    if (!j->is_here)
+        KILN_PUSH(r->returned, j);
+}
+
+static void collect(runner *r) {
+    bool is_anything_away = r->session && kiln_session_count(r->session);
+    kiln_session_end remote;
+    if (is_anything_away && kiln_session_next(r->session, POLL_MS, &remote))
+        hear_from_farm(r, &remote);
+    kiln_crew_end local;
+    if (!kiln_crew_wait(r->crew, is_anything_away ? 0 : POLL_MS, &local))
+        return;
+    job *j = &r->jobs[local.id];
+    j->is_here = false;
+    r->local_count--;
+    if (!j->is_done)
+        end_here(r, j, local.succeeded ? accept_draft(r, j, j->local_draft) : local.how, local.output);
+}
+
+static void run_all(runner *r) {
+    kiln_farm_reason reason;
+    r->session = kiln_session_start(&r->desc->session, &reason);
+    if (r->session && kiln_session_controller(r->session)->ignores_commands) {
+        kiln_reason_set(&reason, "its workers run no commands");
+        kiln_session_stop(r->session);
+        r->session = NULL;
+    }
+    r->trouble = r->session ? NULL : kiln_arena_text(&r->arena, reason.text);
+    while (r->left) {
+        hand_out(r);
+        collect(r);
+    }
+    kiln_session_stop(r->session);
+    if (r->trouble)
+        kiln_report(r->desc->reporter, KILN_SEVERITY_WARNING, "farm.fallback", KILN_NOWHERE, KILN_FALLBACK_WARNING "%s",
+                    r->trouble);
+}
+
+kiln_result kiln_chores_run(const kiln_chore *chores, size_t count, const kiln_chores_desc *desc,
+                            kiln_chore_counts *counts) {
+    *counts = (kiln_chore_counts){0};
+    runner r = {desc, counts, .crew = kiln_crew_create(), .count = count, .left = count};
+    r.jobs = KILN_ARENA_NEW(&r.arena, job, count);
+    for (size_t i = 0; i < count; i++)
+        r.jobs[i].chore = &chores[i];
+    kiln_sort(r.jobs, count, sizeof *r.jobs, by_priority);
+    const char *parent = kiln_session_parent_folder(&desc->session);
+    int error = kiln_workspace_claim(parent, &r.drafts);
+    kiln_result result = KILN_OK;
+    if (error || !r.crew)
+        result = KILN_FAIL(desc->reporter, KILN_ERROR_IO, "farm.folder", KILN_IN_FILE(parent), "cannot work there: %s",
+                           error ? kiln_os_error_text(error) : "too many open files");
+    else
+        run_all(&r);
+    kiln_crew_destroy(r.crew);
+    kiln_workspace_release(&r.drafts);
+    free(r.returned.items);
+    kiln_arena_free(&r.arena);
+    return result ? result : counts->failed ? KILN_ERROR_COMPILE : KILN_OK;
+}
