@@ -19,7 +19,7 @@ def frames(batch):
     at = 76
     while at < len(batch) - 8:
         size, kind = struct.unpack_from("<Ic", batch, at)
-        yield kind, batch[at + 5 : at + 5 + size]
+        yield kind, batch[at + 5:at + 5 + size]
         at += 5 + size
 
 
