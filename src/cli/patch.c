@@ -45,7 +45,8 @@ static kiln_exit run(kiln_arguments *arguments) {
                            "the patch would overwrite this part of a library");
     kiln_buffer bytes = {0};
     if (!result) {
-        kiln_patch_write(&old.content, &now.content, now.library->is_release, kiln_core_count(), &bytes);
+        kiln_pack_options options = {.level = KILN_PACK_RELEASE, .threads = kiln_core_count()};
+        kiln_patch_write(&old.content, &now.content, now.library->is_release, &options, &bytes);
         result = write_and_try(operands[0], output, kiln_buffer_span(&bytes), &results.reporter);
     }
     if (!result && results.object) {

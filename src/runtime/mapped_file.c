@@ -1,6 +1,21 @@
 #include "runtime/mapped_file.h"
 
 #include <errno.h>
+
+#if defined(KILN_NO_MAPPED_FILES) || defined(_WIN32)
+
+int kiln_map_file(const char *path, kiln_span *bytes) {
+    (void)path;
+    *bytes = (kiln_span){"", 0};
+    return ENOSYS;
+}
+
+void kiln_unmap_file(kiln_span bytes) {
+    (void)bytes;
+}
+
+#else
+
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -32,3 +47,5 @@ void kiln_unmap_file(kiln_span bytes) {
     if (bytes.size)
         munmap((void *)bytes.data, bytes.size);
 }
+
+#endif

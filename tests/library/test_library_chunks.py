@@ -1,4 +1,6 @@
 """Chunks, the layout file, merging and debug data."""
+import shutil
+
 import pytest
 
 from harness import Project, files_in, kiln, kiln_json, run
@@ -116,3 +118,53 @@ def test_merging_targets_gives_what_one_build_does(project, tmp_path):
     other = snapshot(write_families(Project(tmp_path / "p2"), range(3), "{}", TARGETS), "other", "--target", "new")
     assert "same layout file" in kiln("merge", old, other, "-o", "merged", status=1).stderr
     assert files_in("merged") == files_in(whole)
+
+
+def test_debug_data_lies_apart_and_changes_nothing_that_ships(project):
+    def build(name, debug, *arguments):
+        text = f"targets: {{ a: {{ debug: {debug} }}, b: {{ env: vulkan1.3, debug: {debug} }} }}"
+        return snapshot(write_families(project, range(2), "{ count: 2 }", text), name, *arguments)
+
+    def debug_data(library, **options):
+        return kiln("get", library, "s1", "GAIN=3", "--target", "b", "--debug", "-o", "-", text=False, **options)
+
+    whole = build("whole", "separate")
+    assert project.build()["up_to_date"]
+    assert b"s1.comp" in debug_data(whole).stdout and b"s1.comp" not in project.get("s1", "--target", "b")
+    kiln("merge", build("a", "separate", "--target", "a"), build("b", "separate", "--target", "b"), "-o", "merged")
+    assert files_in("merged") == files_in(whole)
+
+    plain = build("plain", "false")
+    assert files_in(plain) == {name: data for name, data in files_in(whole).items() if not name.startswith("debug/")}
+    assert b"no debug data" in debug_data(plain, status=1).stderr
+    shutil.copytree(whole / "debug", "b/debug", dirs_exist_ok=True)
+    assert b"this debug data is of library" in debug_data("b", status=1).stderr
+
+
+def material(color, more=""):
+    return f"parameters:\n  tint: {{ type: float3, default: [1, 1, 1] }}\noutputs:\n  base_color: {color}\n{more}"
+
+
+def test_materials_keep_to_their_family_and_share_a_base_chunk(project):
+    project.write({
+        "kiln.yaml": """
+            materials: ["**/*.material.yaml"]
+            shader_maps: { where: ["HDR && INDIRECT == 'none' && SUN == 'dynamic'"], specialize: [LIGHTS] }
+            chunks: { count: 2 }""",
+        "rock.material.yaml": material("tint"), "sand.material.yaml": material("tint * uv0.x"),
+        "red.material.yaml": "parent: rock\nset: { tint: [1, 0, 0] }"})
+    old = snapshot(project, "old")
+    chunks = chunk_of(old)
+    assert chunks["red"] == chunks["rock"] != chunks["sand"]
+
+    stats = project.write({"red.material.yaml": "parent: rock\nset: { tint: [0.5, 0, 0] }"}).build()
+    assert (stats["compiled"], stats["chunks"], stats["chunks_packed"]) == (0, 3, 1)
+    diff = kiln_json("diff", old, project.library)
+    assert [item["name"] for item in diff["changed"]] == ["red"] and diff["new_chunks"] == [chunks["rock"]]
+    assert kiln_json("patch", old, project.library, "-o", "red.patch")["patch_bytes"] < 300
+
+    project.write({"rock.material.yaml": material("tint", "usage: [static, skinned]")}).build()
+    assert kiln_json("diff", old, project.library)["new_chunks"] == [chunks["rock"], "base"]
+    kiln("patch", old, project.library, "-o", "skinned.patch")
+    kiln("apply", old, "skinned.patch", "-o", old)
+    assert files_in(old) == files_in(project.library)

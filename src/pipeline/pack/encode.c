@@ -3,6 +3,8 @@
 #include "core/memory.h"
 #include "runtime/library/format.h"
 
+/* In C the header defines this as a global, which would collide with that of any other file that includes it. */
+#define kDefaultMaxIdBound kiln_spirv_tools_id_bound
 #include <spirv-tools/libspirv.h>
 #include <spirv/unified1/spirv.h>
 

@@ -30,6 +30,7 @@ typedef struct item {
 
 typedef struct patcher {
     const kiln_content *old, *now;
+    kiln_pack_level level;
     KILN_ARRAY(item) items;
     kiln_table known;    /* Chunk and digest -> source. */
     kiln_table sketches; /* Digest -> kiln_sketch. */
@@ -145,7 +146,8 @@ static void add_family(patcher *p, const kiln_pack_family *family, const kiln_pa
 }
 
 static void compress_item(void *user, size_t index) {
-    item *it = &((patcher *)user)->items.items[index];
+    patcher *p = user;
+    item *it = &p->items.items[index];
     if (it->equals_source)
         return;
     size_t least = SIZE_MAX;
@@ -156,7 +158,7 @@ static void compress_item(void *user, size_t index) {
         least = KILN_MIN(least, size);
     }
     kiln_buffer_free(&it->frame);
-    kiln_compress(it->stream, it->sources[0].stream, KILN_PACK_RELEASE, &it->frame);
+    kiln_compress(it->stream, it->sources[0].stream, p->level, &it->frame);
 }
 
 static void put_items(patcher *p, kiln_buffer *index, kiln_buffer *frames) {
@@ -226,7 +228,7 @@ static void put_names(const patcher *p, kiln_buffer *index) {
 
 static void put_file(const patcher *p, kiln_span index, kiln_span frames, kiln_buffer *out) {
     kiln_buffer packed = {0}, body = {0};
-    kiln_compress(index, (kiln_span){0}, KILN_PACK_RELEASE, &packed);
+    kiln_compress(index, (kiln_span){0}, p->level, &packed);
     kiln_put_digest(&body, &p->old->identity);
     kiln_put_digest(&body, &p->now->identity);
     kiln_put_u32(&body, (uint32_t)packed.size);
@@ -243,9 +245,9 @@ static void put_file(const patcher *p, kiln_span index, kiln_span frames, kiln_b
     kiln_buffer_free(&body);
 }
 
-void kiln_patch_write(const kiln_content *old, const kiln_content *now, bool release, uint32_t threads,
+void kiln_patch_write(const kiln_content *old, const kiln_content *now, bool release, const kiln_pack_options *options,
                       kiln_buffer *out) {
-    patcher p = {.old = old, .now = now};
+    patcher p = {.old = old, .now = now, .level = options->level};
     for (size_t i = 0; i < old->family_count; i++)
         remember_family(&p, old->families[i].chunk, &old->families[i]);
     kiln_buffer families = {0}, index = {0}, frames = {0};
@@ -260,7 +262,7 @@ void kiln_patch_write(const kiln_content *old, const kiln_content *now, bool rel
         kiln_put_text(&families, family->chunk);
         kiln_put_number(&families, family->use_count);
     }
-    kiln_parallel_for(p.items.count, threads, compress_item, &p);
+    kiln_parallel_for(p.items.count, options->threads, compress_item, &p);
     kiln_put_summary(&index, now, release);
     put_items(&p, &index, &frames);
     kiln_put_number(&index, changed);

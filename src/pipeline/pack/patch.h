@@ -5,7 +5,7 @@
 #include "pipeline/pack/pack.h"
 
 /* patch.c: appends the file. `release` is the level at which `kiln apply` is to pack. */
-void kiln_patch_write(const kiln_content *old, const kiln_content *now, bool release, uint32_t threads,
+void kiln_patch_write(const kiln_content *old, const kiln_content *now, bool release, const kiln_pack_options *options,
                       kiln_buffer *out);
 
 /* diff.c */

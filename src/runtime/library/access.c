@@ -119,7 +119,9 @@ kiln_result kiln_library_file_open(const kiln_library *library, const char *path
     if (error == ENOENT || error == ENOTDIR)
         return KILN_ERROR_NOT_FOUND;
     if (error)
-        return fail_to_read(&library->desc.reporter, path, strerror(error));
+        return fail_to_read(&library->desc.reporter, path,
+                            error == ENOSYS ? "no files can be mapped here, so the descriptor needs `files`"
+                                            : strerror(error));
     *file = (kiln_library_file){.path = path, .is_open = true, .size = bytes.size, .mapped = bytes.data};
     return KILN_OK;
 }

@@ -62,7 +62,7 @@ kiln_result kiln_chunk_read_table(kiln_access *access, kiln_chunk *chunk) {
     return result;
 }
 
-static loaded_group *take_head(const kiln_group_place *place, kiln_span head, kiln_holdings *holdings) {
+static loaded_group *take_group_head(const kiln_group_place *place, kiln_span head, kiln_holdings *holdings) {
     loaded_group *group = kiln_hold(holdings, 1, sizeof *group);
     stored_blob *blobs = kiln_hold(holdings, place->blob_count, sizeof *blobs);
     if (!group || !blobs)
@@ -99,7 +99,7 @@ static kiln_result load_group(kiln_access *access, kiln_chunk *chunk, kiln_group
     if (!result)
         result = kiln_access_section(access, chunk->file.path, &place->head, packed.span.data, &holdings, &head);
     kiln_bytes_release(access, &packed);
-    loaded_group *group = result ? NULL : take_head(place, head, &holdings);
+    loaded_group *group = result ? NULL : take_group_head(place, head, &holdings);
     if (!group) {
         kiln_holdings_release(&holdings);
         return result ? result : KILN_FAIL_MALFORMED(access->reporter, &holdings, chunk->file.path);

@@ -88,7 +88,7 @@ bool kiln_patch_place_blobs(const kiln_library *patched, uint32_t family_number,
     return true;
 }
 
-static void take_items(kiln_library *library, kiln_cursor *cursor, kiln_cursor *frames) {
+static void take_patch_items(kiln_library *library, kiln_cursor *cursor, kiln_cursor *frames) {
     kiln_patch *patch = library->patch;
     patch->items = kiln_hold_counted(&library->holdings, cursor, sizeof(patch_item), &patch->item_count);
     uint32_t old_name = 0, old_blob = 0;
@@ -228,7 +228,7 @@ static kiln_result read_patch(kiln_access *access, kiln_library *library) {
     kiln_library_take_summary(library, &cursor);
     library->info.chunk_count = library->below->info.chunk_count;
     library->info.file_bytes = library->below->info.file_bytes + size;
-    take_items(library, &cursor, &file);
+    take_patch_items(library, &cursor, &file);
     take_patch_families(library, &cursor);
     return take_patched_names(access, library, &cursor);
 }

@@ -1,0 +1,7 @@
+pkg_check_modules(LZ4 IMPORTED_TARGET liblz4)
+if(LZ4_FOUND)
+    add_executable(measure_library measure.c)
+    target_link_libraries(measure_library PRIVATE kiln::library kiln::core PkgConfig::LZ4 PkgConfig::ZSTD)
+    target_compile_definitions(measure_library PRIVATE _POSIX_C_SOURCE=200809L)
+    kiln_configure(measure_library)
+endif()

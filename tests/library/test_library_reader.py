@@ -1,0 +1,79 @@
+"""The reader outside Kiln: dropped into a program, fuzzed, and feeding a driver."""
+import os
+import shutil
+from pathlib import Path
+
+from harness import BUILD, ROOT, compute, run
+from library_projects import snapshot, write_families
+
+READER = BUILD / "reader"
+
+
+def test_the_dropped_in_reader_needs_only_libc_and_zstd(project):
+    write_families(project, [0]).build()
+    shutil.copytree(READER, "engine")
+    Path("game.c").write_text("""#include <kiln/library.h>
+        #include <stdio.h>
+        int main(int argc, char **argv) {
+            kiln_library *library;
+            const kiln_shader *shader;
+            return kiln_library_open(KILN_DESC(kiln_library_desc, .path = argv[argc - 1]), &library) ||
+                   kiln_library_fetch(library, KILN_DESC(kiln_shader_query, .name = "s0"), &shader) ||
+                   !fwrite(shader->code, shader->code_size, 1, stdout);
+        }""")
+    run("cc", "-std=c11", "-Wall", "-Werror", "-Iengine", "game.c", "engine/kiln_library.c", "-lzstd", "-o", "game")
+    assert run("./game", project.library, text=False).stdout == project.get("s0")
+
+
+def test_fuzzing_finds_nothing():
+    """For a longer run, set FUZZ_RUNS."""
+    run("clang", "-g", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all",
+        "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION", f"-I{READER}", ROOT / "tests/library/fuzz.c",
+        READER / "kiln_library.c", "-lzstd", "-o", "fuzz")
+    run(BUILD / "tests/library_fuzz_seeds", "corpus")
+    runs = os.environ.get("FUZZ_RUNS", "10000")
+    assert f"Done {runs} runs" in run("./fuzz", "corpus", f"-runs={runs}", "-seed=1", timeout=None).stderr
+
+
+GLSL = compute("""uint i = gl_LocalInvocationIndex;
+    scratch[i] = data[i] * table[i % 3];
+    barrier();
+    float x = 0.0;
+    for (uint k = 0; k < i; k++) {
+        switch (k % 4) {
+        case 0: x += sin(scratch[k]); break;
+        case 3: continue;
+        default: x = twist(x, scratch[63 - k]);
+        }
+        if (x > 900.0) break;
+    }
+    data[i] = x + GAIN;""", """layout(local_size_x = 64) in;
+    layout(constant_id = 3) const float GAIN = 0.25;
+    shared float scratch[64];
+    const float table[3] = float[](1.5, -2.0, 4099.0);
+    float twist(float a, float b) { return mix(a, sqrt(abs(b)), 0.3); }""")
+HLSL = """RWStructuredBuffer<float> data : register(u0);
+    [numthreads(64, 1, 1)] void main(uint i : SV_GroupIndex) {
+        float2x2 turn = float2x2(cos(data[i]), 1, -1, 0.5);
+        float2 v = float2(i, 1);
+        [loop] for (uint k = 0; k < i % 5; k++) v = mul(turn, v);
+        data[i] = length(v);
+    }"""
+
+
+def test_renumbered_and_exact_modules_compute_the_same(project):
+    shaders = """shaders:
+      - { name: optimised, source: a.comp }
+      - { name: plain, source: a.comp, optimize: none, debug: true }
+      - { name: hlsl, source: b.hlsl, stage: compute }\n"""
+    renumbered = snapshot(project.write({"a.comp": GLSL, "b.hlsl": HLSL, "kiln.yaml": shaders}), "renumbered")
+    codes = {name: project.get(name) for name in ("optimised", "plain", "hlsl")}
+    exact = snapshot(project.write({"kiln.yaml": shaders + "chunks: { exact: true }"}), "exact")
+    software = {**os.environ, "VK_ICD_FILENAMES": str(next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))),
+                "MESA_SHADER_CACHE_DISABLE": "true"}
+    for name, code in codes.items():
+        assert code != project.get(name)
+        run("spirv-val", "--target-env", "vulkan1.2", "-", input=code, text=False)
+        ours, theirs = (run(BUILD / "tests/run_compute", lib, name, env=software).stdout for lib in (renumbered, exact))
+        values = [float.fromhex(line) for line in ours.split()]
+        assert ours == theirs and values != list(range(64)) and len(set(values)) > 10
