@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/commands.h"
 
 #include "core/text.h"
 #include "system/host.h"
@@ -8,8 +8,8 @@
 static void print_help(FILE *to) {
     fputs("Kiln builds shader permutations into a library that a game loads.\n\nusage: kiln COMMAND ...\n\ncommands:\n",
           to);
-    for (size_t i = 0; i < KILN_COUNT(commands); i++)
-        fprintf(to, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+    for (size_t i = 0; kiln_commands[i]; i++)
+        fprintf(to, "  %-9s%s\n", kiln_commands[i]->name, kiln_commands[i]->summary);
     fputs("\nexamples:\n"
           "  kiln init demo && kiln build demo\n"
           "  kiln get demo/build/shaders blur RADIUS=4 -o blur.spv\n\n"
@@ -29,13 +29,13 @@ static kiln_exit run(int count, char **words) {
         return wants_help ? KILN_EXIT_DONE : KILN_EXIT_USAGE;
     }
     kiln_nearest nearest = {.word = words[wants_help]};
-    for (size_t i = 0; i < KILN_COUNT(commands); i++) {
-        kiln_nearest_offer(&nearest, commands[i]->name);
-        if (!kiln_text_equal(commands[i]->name, nearest.word))
+    for (size_t i = 0; kiln_commands[i]; i++) {
+        kiln_nearest_offer(&nearest, kiln_commands[i]->name);
+        if (!kiln_text_equal(kiln_commands[i]->name, nearest.word))
             continue;
         if (!wants_help)
-            return kiln_command_run(commands[i], count - 1, words + 1);
-        kiln_command_help(commands[i]);
+            return kiln_command_run(kiln_commands[i], count - 1, words + 1);
+        kiln_command_help(kiln_commands[i]);
         return KILN_EXIT_DONE;
     }
     fprintf(stderr, "kiln: error: unknown command '%s'%s\n", nearest.word, kiln_nearest_hint(&nearest));

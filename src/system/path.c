@@ -107,3 +107,13 @@ char *kiln_path_from_root(kiln_arena *arena, const char *root, const char *path)
         return normal;
     return kiln_path_relative(arena, root, real);
 }
+
+char *kiln_next_in_path_list(const char **list, kiln_arena *arena) {
+    if (!*list)
+        return NULL;
+    *list += strspn(*list, ":");
+    size_t length = strcspn(*list, ":");
+    char *folder = length ? kiln_path_absolute(arena, kiln_arena_copy(arena, *list, length)) : NULL;
+    *list += length;
+    return folder;
+}

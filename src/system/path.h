@@ -24,4 +24,7 @@ char *kiln_path_relative(kiln_arena *arena, const char *folder, const char *path
  * of a link and so leads elsewhere. */
 char *kiln_path_from_root(kiln_arena *arena, const char *root, const char *path);
 
+/* The next folder of a list like PATH, which may be null. Null at its end. */
+char *kiln_next_in_path_list(const char **list, kiln_arena *arena);
+
 #endif

@@ -31,17 +31,24 @@ static const char *watched_path(kiln_run *run, const kiln_input *input) {
     return kiln_text_equal(path, run->place.root) ? run->place.shown_folder : kiln_run_shown_path(run, path);
 }
 
-static void gather(kiln_run *run, kiln_table *escaped) {
+static void add_dependency(kiln_table *escaped, const char *path) {
     kiln_buffer text = {0};
-    size_t count = kiln_inputs_count(&run->inputs);
-    for (size_t i = 0; i <= count; i++) {
-        const char *path = i < count ? watched_path(run, kiln_inputs_at(&run->inputs, i)) : run->builder->tool.path;
-        kiln_buffer_truncate(&text, 0);
-        if (!add_path(&text, path))
-            kiln_buffer_add_text(&text, ALWAYS_RUN);
-        kiln_table_insert(escaped, kiln_buffer_span(&text), NULL);
-    }
+    if (!add_path(&text, path))
+        kiln_buffer_add_text(&text, ALWAYS_RUN);
+    kiln_table_insert(escaped, kiln_buffer_span(&text), NULL);
     kiln_buffer_free(&text);
+}
+
+static void gather(kiln_run *run, kiln_table *escaped) {
+    for (size_t i = 0; i < kiln_inputs_count(&run->inputs); i++)
+        add_dependency(escaped, watched_path(run, kiln_inputs_at(&run->inputs, i)));
+    add_dependency(escaped, run->builder->tool.path);
+    /* A chunk is no target of theirs, and this way one that goes missing is built again. */
+    for (size_t i = 0; i < kiln_inputs_count(&run->outputs); i++) {
+        const char *path = kiln_inputs_at(&run->outputs, i)->path;
+        if (kiln_ends_with(path, KILN_CHUNK_SUFFIX))
+            add_dependency(escaped, kiln_path_join(&run->arena, run->output, kiln_path_name(path)));
+    }
 }
 
 /* Both tools go by times. A file saved during the build is older than the library and yet not in it. */

@@ -7,15 +7,6 @@
 
 enum { ANSWER_TIME_LIMIT_MS = 30000 };
 
-/* The next folder of a list like PATH, or null at its end. */
-static const char *next_folder(const char **list, kiln_arena *arena) {
-    *list += strspn(*list, ":");
-    size_t length = strcspn(*list, ":");
-    const char *folder = length ? kiln_path_absolute(arena, kiln_arena_copy(arena, *list, length)) : NULL;
-    *list += length;
-    return folder;
-}
-
 static const char *variable_or_empty(const char *name) {
     const char *value = kiln_environment(name);
     return value ? value : "";
@@ -33,7 +24,7 @@ const char *kiln_external_locate(const kiln_external_request *request, kiln_inpu
         KILN_PUSH(places, kiln_path_absolute(arena, program));
     } else {
         const char *list = variable_or_empty("PATH");
-        for (const char *folder; (folder = next_folder(&list, arena));)
+        for (const char *folder; (folder = kiln_next_in_path_list(&list, arena));)
             KILN_PUSH(places, kiln_path_join(arena, folder, program));
         if (kiln_environment("VULKAN_SDK"))
             KILN_PUSH(places, kiln_arena_format(arena, "%s/bin/%s", kiln_path_absolute(arena, kiln_environment("VULKAN_SDK")), program));
@@ -128,7 +119,7 @@ static void add_libraries(inquiry *q, const kiln_external_request *request, cons
     add_loadable_parts(q, kiln_path_folder(arena, real));
     add_loadable_parts(q, kiln_path_join(arena, kiln_path_folder(arena, kiln_path_folder(arena, real)), "lib"));
     const char *list = variable_or_empty("LD_LIBRARY_PATH");
-    for (const char *folder; (folder = next_folder(&list, arena));)
+    for (const char *folder; (folder = kiln_next_in_path_list(&list, arena));)
         add_loadable_parts(q, folder);
 }
 

@@ -9,6 +9,16 @@
 #define WORKER_NAME "kiln-compiler"
 #define IDENTIFY_TIME_LIMIT_MS 30000
 
+static const char *find_on_path(kiln_arena *arena) {
+    const char *list = kiln_environment("PATH");
+    for (const char *folder; (folder = kiln_next_in_path_list(&list, arena));) {
+        const char *path = kiln_path_join(arena, folder, WORKER_NAME);
+        if (kiln_file_stat(path).kind == KILN_FILE_REGULAR)
+            return path;
+    }
+    return NULL;
+}
+
 static kiln_result locate(const char *path, const kiln_reporter *reporter, kiln_tool *tool) {
     kiln_arena *arena = &tool->arena;
     const char *places[3] = {path ? path : kiln_environment("KILN_WORKER")};
@@ -17,7 +27,9 @@ static kiln_result locate(const char *path, const kiln_reporter *reporter, kiln_
         const char *program = kiln_program_path(arena);
         const char *folder = program ? kiln_path_folder(arena, program) : ".";
         places[0] = kiln_path_join(arena, folder, WORKER_NAME);
-        places[place_count++] = kiln_path_join(arena, folder, "../libexec/kiln/" WORKER_NAME);
+        const char *on_path = kiln_file_stat(places[0]).kind == KILN_FILE_REGULAR ? NULL : find_on_path(arena);
+        if (on_path)
+            places[place_count++] = on_path;
         places[place_count++] = KILN_BUILT_WORKER;
     }
     const char *tried = "";
