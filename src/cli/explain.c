@@ -10,6 +10,7 @@ typedef struct explainer {
     kiln_changes changes;
     json_t *items; /* Null without --json. */
     const kiln_planned_shader *shader;
+    bool prints_hlsl;
 } explainer;
 
 static json_t *add_item(explainer *e) {
@@ -97,6 +98,14 @@ static bool list_command(void *user, const uint32_t *chosen, uint32_t job) {
     return true;
 }
 
+static void show_hlsl(explainer *e, const uint32_t *chosen, json_t *item) {
+    const char *text = kiln_explain_hlsl(e->shader, chosen, &e->run.arena);
+    if (item)
+        kiln_json_set_text(item, "hlsl", text);
+    else
+        fputs(text, stdout);
+}
+
 static kiln_result explain_permutation(explainer *e, const kiln_axis_value *values, size_t value_count) {
     const kiln_space *space = &e->shader->space;
     uint32_t chosen[KILN_MAX_AXES];
@@ -114,6 +123,10 @@ static kiln_result explain_permutation(explainer *e, const kiln_axis_value *valu
                                                                                  : space->where,
                          "'%s' with %s is pruned for %s by the rule: %s", space->entry.name, which, space->entry.target,
                          space->rule_texts.items[index]);
+    if (e->prints_hlsl) {
+        show_hlsl(e, chosen, e->items ? add_item(e) : NULL);
+        return KILN_OK;
+    }
     json_t *item = explain_jobs(e, &index, 1, kiln_arena_format(&e->run.arena, " with %s", which));
     if (!item)
         puts("This compiles it by hand:");
@@ -138,14 +151,21 @@ static kiln_result explain(explainer *e, const kiln_axis_value *values, size_t v
     kiln_result result = KILN_OK;
     for (size_t i = 0; i < e->run.plan.shaders.count; i++) {
         e->shader = e->run.plan.shaders.items[i];
-        if (value_count) {
+        if (e->prints_hlsl && !e->shader->map) {
+            result = KILN_FAIL(&e->run.reporter, KILN_ERROR_ARGUMENT, "explain.hlsl", e->shader->space.where,
+                               "'%s' is no material, so it has no generated HLSL", e->shader->space.entry.name);
+        } else if (value_count) {
             kiln_result own = explain_permutation(e, values, value_count);
             result = result ? result : own;
         } else if (lists_commands) {
             kiln_diagram_each(&e->shader->diagram, NULL, list_command, e);
+        } else if (e->prints_hlsl) {
+            show_hlsl(e, NULL, e->items ? add_item(e) : NULL);
         } else {
-            explain_jobs(e, e->shader->jobs.items, e->shader->jobs.count, "");
-            if (is_named)
+            json_t *item = explain_jobs(e, e->shader->jobs.items, e->shader->jobs.count, "");
+            if (is_named && e->shader->map)
+                show_hlsl(e, NULL, item);
+            else if (is_named)
                 kiln_diagram_each(&e->shader->diagram, NULL, show_first_command, e);
         }
     }
@@ -178,6 +198,9 @@ static kiln_exit run(kiln_arguments *arguments) {
     const kiln_axis_value *values = kiln_split_pairs(arguments, count ? operands + 1 : NULL, value_count);
     if (!values)
         return KILN_EXIT_USAGE;
+    bool prints_hlsl = kiln_option_value(arguments, "--hlsl");
+    if (prints_hlsl && !count)
+        return kiln_usage_error(arguments, "--hlsl needs a material's name");
     if (count) {
         desc.only = operands;
         desc.only_count = 1;
@@ -186,7 +209,7 @@ static kiln_exit run(kiln_arguments *arguments) {
     kiln_results results;
     kiln_results_begin(&results, arguments);
     builder_desc.reporter = desc.reporter = results.reporter;
-    explainer e = {.items = results.object ? json_array() : NULL};
+    explainer e = {.items = results.object ? json_array() : NULL, .prints_hlsl = prints_hlsl};
     kiln_builder *builder;
     kiln_result result = kiln_builder_create(&builder_desc, &builder);
     if (!result)
@@ -206,6 +229,7 @@ static kiln_exit run(kiln_arguments *arguments) {
 
 static const kiln_option options[] = {
     {"--commands", NULL, NULL, "Print only a plain compile command for each permutation"},
+    {"--hlsl", NULL, NULL, "Print only a material's HLSL; with axis values, that shader's whole source"},
     {0},
 };
 
@@ -215,7 +239,8 @@ const kiln_command kiln_explain_command = {
     .most_operands = SIZE_MAX,
     .summary = "Say what the next build will compile and why",
     .examples = "  kiln explain\n"
-                "  kiln explain blur RADIUS=4 HDR=1     also prints a command that compiles this permutation\n",
+                "  kiln explain blur RADIUS=4 HDR=1     also prints a command that compiles this permutation\n"
+                "  kiln explain materials/rock --hlsl pass=base stage=pixel\n",
     .options = {options, kiln_selection_options, kiln_cache_options, kiln_json_option},
     .run = run,
 };

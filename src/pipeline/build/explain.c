@@ -1,6 +1,7 @@
 #include "pipeline/build/explain.h"
 
 #include "core/text.h"
+#include "pipeline/material/hlsl.h"
 #include "system/path.h"
 
 static bool unit_reaches(kiln_run *run, const kiln_unit *unit, const kiln_change *change) {
@@ -83,6 +84,55 @@ bool kiln_explain_job(kiln_run *run, const kiln_changes *changes, uint32_t job, 
     return false;
 }
 
+static const kiln_bundled_include *include_on(const kiln_bundled_file *file, const char *line) {
+    line += strspn(line, " \t");
+    if (*line != '#' || !kiln_starts_with(line += 1 + strspn(line + 1, " \t"), "include"))
+        return NULL;
+    line += strlen("include") + strspn(line + strlen("include"), " \t");
+    for (uint32_t i = 0; (*line == '"' || *line == '<') && i < file->include_count; i++)
+        if (file->includes[i].angled == (*line == '<') &&
+            kiln_span_equal(kiln_span_of(file->includes[i].spelling),
+                            (kiln_span){line + 1, strcspn(line + 1, "\">\n")}))
+            return file->includes[i].file == KILN_INCLUDE_FAILS ? NULL : &file->includes[i];
+    return NULL;
+}
+
+/* A file that includes itself has a guard, so there it is left out. Past the size limit, includes stay as they are. */
+static void add_flattened(const kiln_bundle *bundle, const kiln_listing *listing, uint32_t file, bool *is_open,
+                          kiln_buffer *text) {
+    is_open[file] = true;
+    for (const char *line = bundle->texts[file]->data; *line;) {
+        size_t length = strcspn(line, "\n");
+        const kiln_bundled_include *include = text->size < 1 << 26 ? include_on(&listing->files[file], line) : NULL;
+        if (!include)
+            kiln_buffer_format(text, "%.*s\n", (int)length, line);
+        else if (!is_open[include->file])
+            add_flattened(bundle, listing, include->file, is_open, text);
+        line += length + (line[length] == '\n');
+    }
+    is_open[file] = false;
+}
+
+const char *kiln_explain_hlsl(const kiln_planned_shader *shader, const uint32_t *chosen, kiln_arena *arena) {
+    kiln_buffer text = {0};
+    if (chosen) {
+        const kiln_recipe *recipe = kiln_recipe_of(shader, chosen);
+        size_t count;
+        kiln_define *defines = kiln_recipe_defines(recipe, &shader->space, chosen, false, &count);
+        for (size_t i = 0; i < count; i++)
+            kiln_buffer_format(&text, "#define %s %s\n", defines[i].name, defines[i].value);
+        free(defines);
+        kiln_listing listing;
+        kiln_listing_read(kiln_blob_span(recipe->unit->bundle->listing), arena, &listing);
+        add_flattened(recipe->unit->bundle, &listing, 0, KILN_ARENA_NEW(arena, bool, listing.file_count), &text);
+    } else {
+        kiln_hlsl_material(shader->map, shader->map->given, shader->map->given, &text);
+    }
+    const char *copy = kiln_arena_text(arena, kiln_buffer_text(&text));
+    kiln_buffer_free(&text);
+    return copy;
+}
+
 kiln_plain_command kiln_explain_command_for(const kiln_planned_shader *shader, const uint32_t *chosen,
                                             kiln_arena *arena) {
     const kiln_recipe *recipe = kiln_recipe_of(shader, chosen);
@@ -90,6 +140,11 @@ kiln_plain_command kiln_explain_command_for(const kiln_planned_shader *shader, c
     kiln_plain_command command = {0};
     KILN_PUSH(command.arguments, "glslc");
     kiln_options_for_glslc(&settings->options, arena, &command.arguments);
+    if (shader->map) {
+        command.input = kiln_explain_hlsl(shader, chosen, arena);
+        KILN_PUSH(command.arguments, "-");
+        return command;
+    }
     size_t count;
     kiln_define *defines = kiln_recipe_defines(recipe, &shader->space, chosen, true, &count);
     for (size_t i = 0; i < count; i++)

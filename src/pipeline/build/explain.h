@@ -31,4 +31,8 @@ typedef struct kiln_plain_command {
 kiln_plain_command kiln_explain_command_for(const kiln_planned_shader *shader, const uint32_t *chosen,
                                             kiln_arena *arena);
 
+/* Of a shader map. With `chosen`, that permutation's whole source, with its defines and includes in place; with null,
+ * the material's own part, for all its outputs. */
+const char *kiln_explain_hlsl(const kiln_planned_shader *shader, const uint32_t *chosen, kiln_arena *arena);
+
 #endif

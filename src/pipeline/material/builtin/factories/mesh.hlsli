@@ -2,7 +2,7 @@
 #ifndef KILN_MESH_HLSLI
 #define KILN_MESH_HLSLI
 
-#include "kiln/bindings.hlsli"
+#include "../bindings.hlsli"
 
 struct VertexInput {
     [[vk::location(0)]] float3 position : POSITION;
@@ -39,7 +39,7 @@ StructuredBuffer<MorphDelta> morph_deltas : register(t1, space3);
 StructuredBuffer<float> morph_weights : register(t2, space3);
 #endif
 
-#include "kiln/factories/place.hlsli"
+#include "place.hlsli"
 
 MaterialInputs factory_vertex(VertexInput mesh) {
 #if MESH_MORPH

@@ -1,5 +1,5 @@
 // Axes are tested with `if`, never `#if`, so that a project can make any of them a constant or a uniform.
-#include "kiln/bindings.hlsli"
+#include "../bindings.hlsli"
 
 cbuffer BasePass : register(b0, space1) {
     float4 sun_direction; // Towards the sun; w is the number of cascades.
@@ -11,7 +11,7 @@ cbuffer BasePass : register(b0, space1) {
 };
 
 #if MATERIAL_LIT
-#include "kiln/passes/lighting.hlsli"
+#include "lighting.hlsli"
 #endif
 
 float3 to_display(float3 color) {

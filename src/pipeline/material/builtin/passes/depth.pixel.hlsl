@@ -1,4 +1,4 @@
-#include "kiln/bindings.hlsli"
+#include "../bindings.hlsli"
 
 #if COLOR
 float4 main(Varyings varyings, bool is_front : SV_IsFrontFace) : SV_Target0 {

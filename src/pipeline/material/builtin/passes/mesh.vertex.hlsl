@@ -1,5 +1,5 @@
 // The base and depth passes share this, so that both put a vertex in the same place.
-#include "kiln/bindings.hlsli"
+#include "../bindings.hlsli"
 
 Varyings main(VertexInput mesh) {
     MaterialInputs inputs = with_view(factory_vertex(mesh));

@@ -1,5 +1,5 @@
 // The view stays the camera's, so that a material moves its vertices here as it does on screen.
-#include "kiln/bindings.hlsli"
+#include "../bindings.hlsli"
 
 cbuffer ShadowPass : register(b0, space1) {
     column_major float4x4 shadow_world_to_clip;

@@ -1,4 +1,4 @@
-#include "kiln/passes/shadow.hlsli"
+#include "shadow.hlsli"
 
 #if LIGHT == LIGHT_POINT
 float main(Varyings varyings, bool is_front : SV_IsFrontFace) : SV_Depth {

@@ -1,4 +1,4 @@
-#include "kiln/passes/shadow.hlsli"
+#include "shadow.hlsli"
 
 Varyings main(VertexInput mesh) {
     MaterialInputs inputs = with_view(factory_vertex(mesh));

@@ -1,0 +1,51 @@
+/* Where a compiled plan's shaders come from, and what each choice in the project costs. */
+#ifndef KILN_REPORT_COSTS_H
+#define KILN_REPORT_COSTS_H
+
+#include "pipeline/build/run.h"
+#include "pipeline/material/builtin.h"
+
+/* The page, with KILN_REPORT_DATA where its JSON goes. */
+extern const kiln_embedded_file kiln_report_files[];
+
+typedef struct kiln_cost {
+    uint64_t shaders, bytes, compile_ns;
+} kiln_cost;
+
+/* One factory and pass of a shader map, or a whole plain shader. */
+typedef struct kiln_cost_cell {
+    size_t shader;              /* In the plan. */
+    const char *factory, *pass; /* Null for a plain shader. */
+    double possible;
+    uint64_t permutations;
+    kiln_table jobs; /* Its keys are uint32_t. */
+} kiln_cost_cell;
+
+/* A value that permutations can have. Its cost is that of the shaders that no permutation without it needs. */
+typedef struct kiln_cost_choice {
+    const char *kind; /* "axis", "usage", "pass", or the type of a static parameter. */
+    const char *owner, *name, *value;
+    kiln_cost cost;
+} kiln_cost_choice;
+
+typedef struct kiln_cost_axis {
+    const char *owner, *name;
+    bool is_deferred; /* The project made it a constant or a uniform. */
+    bool varies;      /* Two permutations differ in it alone. */
+    bool matters;     /* Two such have different shaders. */
+} kiln_cost_axis;
+
+typedef struct kiln_costs {
+    uint32_t *job_shaders; /* For each job, the number of its shader. */
+    KILN_ARRAY(kiln_cost) shaders;
+    KILN_ARRAY(kiln_cost_cell) cells;
+    KILN_ARRAY(kiln_cost_choice) choices;
+    KILN_ARRAY(kiln_cost_axis) axes;
+    kiln_arena arena;
+} kiln_costs;
+
+/* Every job of `run` has succeeded. */
+kiln_costs kiln_costs_measure(const kiln_run *run);
+void kiln_costs_free(kiln_costs *costs);
+
+#endif
