@@ -11,6 +11,7 @@ typedef struct explainer {
     json_t *items; /* Null without --json. */
     const kiln_planned_shader *shader;
     bool prints_hlsl;
+    bool *listed; /* For each job, with --distinct. */
 } explainer;
 
 static json_t *add_item(explainer *e) {
@@ -92,8 +93,11 @@ static void show_command(explainer *e, const uint32_t *chosen, json_t *item, con
 }
 
 static bool list_command(void *user, const uint32_t *chosen, uint32_t job) {
-    (void)job;
     explainer *e = user;
+    if (e->listed && e->listed[job])
+        return true;
+    if (e->listed)
+        e->listed[job] = true;
     show_command(e, chosen, e->items ? add_item(e) : NULL, "/dev/null");
     return true;
 }
@@ -216,6 +220,8 @@ static kiln_exit run(kiln_arguments *arguments) {
         result = kiln_run_begin(&e.run, builder, &desc);
     if (!result)
         result = kiln_run_plan(&e.run);
+    if (kiln_option_value(arguments, "--distinct"))
+        e.listed = KILN_ARENA_NEW(&arguments->arena, bool, e.run.plan.jobs.count);
     if (!result)
         result = explain(&e, values, value_count, count > 0, kiln_option_value(arguments, "--commands"));
     if (results.object) {
@@ -229,6 +235,7 @@ static kiln_exit run(kiln_arguments *arguments) {
 
 static const kiln_option options[] = {
     {"--commands", NULL, NULL, "Print only a plain compile command for each permutation"},
+    {"--distinct", NULL, NULL, "With --commands: only for the first permutation of each job"},
     {"--hlsl", NULL, NULL, "Print only a material's HLSL; with axis values, that shader's whole source"},
     {0},
 };

@@ -36,7 +36,8 @@ typedef struct scene {
 static kiln_gpu_buffer buffer(scene *s, const void *data, size_t size) {
     kiln_gpu_buffer made = {0};
     kiln_gpu_states usage = KILN_GPU_STATE_VERTICES | KILN_GPU_STATE_CONSTANTS | KILN_GPU_STATE_SHADER_READ;
-    CHECK(kiln_gpu_load_buffer(s->device, KILN_DESC(kiln_gpu_buffer_desc, .size = size, .usage = usage, .data = data), &made));
+    CHECK(kiln_gpu_load_buffer(s->device, KILN_DESC(kiln_gpu_buffer_desc, .size = size, .usage = usage, .data = data),
+                               &made));
     s->handles[s->handle_count++] = made.bits;
     return made;
 }
@@ -68,7 +69,8 @@ static void bind_sampler(scene *s, uint32_t argument, uint32_t index, kiln_gpu_c
     kiln_gpu_sampler made = {0};
     CHECK(kiln_gpu_load_sampler(s->device,
                                 KILN_DESC(kiln_gpu_sampler_desc, .minify = KILN_GPU_FILTER_NEAREST,
-                                          .magnify = KILN_GPU_FILTER_NEAREST, .mip = KILN_GPU_FILTER_NEAREST, .compare = compare),
+                                          .magnify = KILN_GPU_FILTER_NEAREST, .mip = KILN_GPU_FILTER_NEAREST,
+                                          .compare = compare),
                                 &made));
     s->handles[s->handle_count++] = made.bits;
     bind(s, argument, KILN_GPU_SLOT_SAMPLER, index, (kiln_gpu_view){.sampler = made});
@@ -78,26 +80,38 @@ static void bind_sampler(scene *s, uint32_t argument, uint32_t index, kiln_gpu_c
 static void bind_image(scene *s, uint32_t argument, uint32_t index, kiln_gpu_shape shape, float scale) {
     float texels[6 * 16];
     for (uint32_t i = 0; i < COUNT(texels); i++)
-        texels[i] = (float)(shape == KILN_GPU_SHAPE_2D ? i / 4 % 4 + 1 : 1) * (float[]){0.1F, 0.2F, 0.05F, 0.25F}[i % 4] * scale;
-    kiln_gpu_texture_desc desc = {.format = KILN_GPU_FORMAT_RGBA32F, .shape = shape, .width = 2, .height = 2,
-                                  .usage = KILN_GPU_STATE_SHADER_READ, .data = texels,
+        texels[i] = (float)(shape == KILN_GPU_SHAPE_2D ? i / 4 % 4 + 1 : 1) *
+                    (float[]){0.1F, 0.2F, 0.05F, 0.25F}[i % 4] * scale;
+    kiln_gpu_texture_desc desc = {.format = KILN_GPU_FORMAT_RGBA32F,
+                                  .shape = shape,
+                                  .width = 2,
+                                  .height = 2,
+                                  .usage = KILN_GPU_STATE_SHADER_READ,
+                                  .data = texels,
                                   .data_size = shape == KILN_GPU_SHAPE_CUBE ? sizeof texels : 64};
     bind(s, argument, KILN_GPU_SLOT_TEXTURE, index, (kiln_gpu_view){.texture = texture(s, desc)});
 }
 
 /* The sun's one cascade shades the left half. The point light's last face, which looks down -z, shades the top. */
 static void bind_base_pass(scene *s) {
-    static const float constants[] = {0, 0.6F, 0.8F, 1, 2, 2, 2, 0, 1, 1, 1, 0, 0.1F, 0.1F, 0.1F, 1, 0, 0, 0, 0, 0, 0, 0, 0};
+    static const float constants[] = {0,    0.6F, 0.8F, 1, 2, 2, 2, 0, 1, 1, 1, 0,
+                                      0.1F, 0.1F, 0.1F, 1, 0, 0, 0, 0, 0, 0, 0, 0};
     bind_constants(s, 1, constants, sizeof constants);
-    bind_buffer(s, 1, 0, BUFFER(s, 10, 0, 9, 0.01F, 0, 80, 0, -1, 0, 0, -1, 0, 10, -9.7F, 0, 0, /* A spot. */
-                                10, 0, 4, 0.1F, 9, 0, 0, 1, 0, 0, 0, 0, 0, 1, 1, 0));
+    bind_buffer(s, 1, 0,
+                BUFFER(s, 10, 0, 9, 0.01F, 0, 80, 0, -1, 0, 0, -1, 0, 10, -9.7F, 0, 0, /* A spot. */
+                       10, 0, 4, 0.1F, 9, 0, 0, 1, 0, 0, 0, 0, 0, 1, 1, 0));
     float views[7][20];
     for (uint32_t i = 0; i < COUNT(views); i++)
         memcpy(views[i], (float[20]){MOVE(-10, 0, 0.5F), 0, 0.001F, 0.01F, 0}, sizeof views[i]);
     bind_buffer(s, 1, 1, buffer(s, views, sizeof views));
     static const float depths[7][4] = {{0.2F, 1, 0.2F, 1}, [6] = {0.3F, 0.3F, 0.45F, 0.45F}};
-    kiln_gpu_texture_desc maps = {.format = KILN_GPU_FORMAT_D32F, .width = 2, .height = 2, .layers = 7,
-                                  .usage = KILN_GPU_STATE_SHADER_READ, .data = depths, .data_size = sizeof depths};
+    kiln_gpu_texture_desc maps = {.format = KILN_GPU_FORMAT_D32F,
+                                  .width = 2,
+                                  .height = 2,
+                                  .layers = 7,
+                                  .usage = KILN_GPU_STATE_SHADER_READ,
+                                  .data = depths,
+                                  .data_size = sizeof depths};
     bind(s, 1, KILN_GPU_SLOT_TEXTURE, 2, (kiln_gpu_view){.texture = texture(s, maps)});
     bind_image(s, 1, 3, KILN_GPU_SHAPE_CUBE, 1);
     bind_image(s, 1, 4, KILN_GPU_SHAPE_2D, 1);
@@ -149,15 +163,16 @@ static void bind_view_and_draw(scene *s, const kiln_shader_query *query) {
 
 static void make_mesh(scene *s, kiln_gpu_address *streams) {
     static const kiln_gpu_attribute attributes[] = {
-        {KILN_GPU_FORMAT_RGB32F, 0, 0},       {KILN_GPU_FORMAT_RGB32F, 0, 12},  {KILN_GPU_FORMAT_RGBA32F, 0, 24},
-        {KILN_GPU_FORMAT_RG32F, 0, 40},       {KILN_GPU_FORMAT_RG32F, 0, 48},   {KILN_GPU_FORMAT_RGBA32F, 0, 56},
-        {KILN_GPU_FORMAT_RGBA32_UINT, 2, 0},  {KILN_GPU_FORMAT_RGBA32F, 0, 72}, {KILN_GPU_FORMAT_RGBA32F, 1, 0},
-        {KILN_GPU_FORMAT_RGBA32F, 1, 16},     {KILN_GPU_FORMAT_RGBA32F, 1, 32}, {KILN_GPU_FORMAT_RGBA32F, 1, 48},
+        {KILN_GPU_FORMAT_RGB32F, 0, 0},      {KILN_GPU_FORMAT_RGB32F, 0, 12},  {KILN_GPU_FORMAT_RGBA32F, 0, 24},
+        {KILN_GPU_FORMAT_RG32F, 0, 40},      {KILN_GPU_FORMAT_RG32F, 0, 48},   {KILN_GPU_FORMAT_RGBA32F, 0, 56},
+        {KILN_GPU_FORMAT_RGBA32_UINT, 2, 0}, {KILN_GPU_FORMAT_RGBA32F, 0, 72}, {KILN_GPU_FORMAT_RGBA32F, 1, 0},
+        {KILN_GPU_FORMAT_RGBA32F, 1, 16},    {KILN_GPU_FORMAT_RGBA32F, 1, 32}, {KILN_GPU_FORMAT_RGBA32F, 1, 48},
     };
     float vertices[4][22];
     for (uint32_t i = 0; i < 4; i++) {
         float u = (float)(i & 1), v = (float)(1 - (i >> 1));
-        memcpy(vertices[i], (float[22]){2 * u - 1, 1 - 2 * v, 0, 0, 0, 1, 1, 0, 0, 1, u, v, v, u, 0.2F, 0.4F, 0.6F, 0.8F, 0.25F, 0.75F},
+        memcpy(vertices[i], (float[22]){2 * u - 1, 1 - 2 * v, 0, 0, 0,    1,    1,    0,    0,     1,
+                                        u,         v,         v, u, 0.2F, 0.4F, 0.6F, 0.8F, 0.25F, 0.75F},
                sizeof vertices[i]);
     }
     memcpy(s->pipeline.attributes, attributes, sizeof attributes);
@@ -186,7 +201,8 @@ static const kiln_shader *fetch(scene *s, kiln_shader_query query, const char *s
 static void render(scene *s, const kiln_gpu_draw_desc *draw, bool has_color) {
     kiln_gpu_texture_desc target = {.format = KILN_GPU_FORMAT_RGBA32F, .width = SIDE, .height = SIDE};
     target.usage = target.state = KILN_GPU_STATE_COLOR_TARGET;
-    kiln_gpu_pass_desc pass = {.colors[0] = {has_color ? texture(s, target) : (kiln_gpu_texture){0}, .clear = {-1, -1, -1, -1}}};
+    kiln_gpu_pass_desc pass = {
+        .colors[0] = {has_color ? texture(s, target) : (kiln_gpu_texture){0}, .clear = {-1, -1, -1, -1}}};
     target.format = KILN_GPU_FORMAT_D32F;
     target.usage = target.state = KILN_GPU_STATE_DEPTH_WRITE;
     pass.depth = (kiln_gpu_target){texture(s, target), .clear = {1}};
@@ -199,10 +215,10 @@ static void render(scene *s, const kiln_gpu_draw_desc *draw, bool has_color) {
     kiln_gpu_commands_destroy(commands);
     float colors[SIDE * SIDE][4] = {0}, depths[SIDE * SIDE];
     if (has_color)
-        CHECK(kiln_gpu_read_texture(s->device, (kiln_gpu_region){.texture = pass.colors[0].texture}, KILN_GPU_STATE_COLOR_TARGET,
-                                    colors, sizeof colors));
-    CHECK(kiln_gpu_read_texture(s->device, (kiln_gpu_region){.texture = pass.depth.texture}, KILN_GPU_STATE_DEPTH_WRITE, depths,
-                                sizeof depths));
+        CHECK(kiln_gpu_read_texture(s->device, (kiln_gpu_region){.texture = pass.colors[0].texture},
+                                    KILN_GPU_STATE_COLOR_TARGET, colors, sizeof colors));
+    CHECK(kiln_gpu_read_texture(s->device, (kiln_gpu_region){.texture = pass.depth.texture}, KILN_GPU_STATE_DEPTH_WRITE,
+                                depths, sizeof depths));
     for (uint32_t i = 0; i < SIDE * SIDE; i++)
         printf("%.9g %.9g %.9g %.9g %.9g ", colors[i][0], colors[i][1], colors[i][2], colors[i][3], depths[i]);
     putchar('\n');
@@ -217,13 +233,18 @@ static void draw_material(scene *s, const kiln_shader_query *query) {
         bind_constants(s, 2, material->constants, material->constant_size);
     for (uint32_t i = 0; i < material->texture_count; i++) {
         const kiln_material_texture *image = &material->textures[i];
-        bind_image(s, 2, i, image->is_cube ? KILN_GPU_SHAPE_CUBE : KILN_GPU_SHAPE_2D, strcmp(image->path, "half") == 0 ? 0.5F : 1);
+        bind_image(s, 2, i, image->is_cube ? KILN_GPU_SHAPE_CUBE : KILN_GPU_SHAPE_2D,
+                   strcmp(image->path, "half") == 0 ? 0.5F : 1);
         bind_sampler(s, 2, i, KILN_GPU_COMPARE_OFF);
     }
     bind_pass(s, query, material);
     bind_view_and_draw(s, query);
     for (uint32_t i = 0; i < COUNT(s->arguments); i++) {
-        kiln_gpu_views_desc views = {.layout = s->pipeline.arguments[i], .views = s->views[i], .view_count = s->pipeline.arguments[i].slot_count};
+        if (!s->pipeline.arguments[i].slot_count)
+            continue;
+        kiln_gpu_views_desc views = {.layout = s->pipeline.arguments[i],
+                                     .views = s->views[i],
+                                     .view_count = s->pipeline.arguments[i].slot_count};
         CHECK(kiln_gpu_load_views(s->device, &views, &s->arguments[i].views));
         s->handles[s->handle_count++] = s->arguments[i].views.bits;
     }
@@ -239,7 +260,8 @@ static void draw_material(scene *s, const kiln_shader_query *query) {
     s->pipeline.colors[0].format = has_color ? KILN_GPU_FORMAT_RGBA32F : KILN_GPU_FORMAT_NONE;
     s->pipeline.depth = (kiln_gpu_depth_stencil){KILN_GPU_FORMAT_D32F, KILN_GPU_COMPARE_ALWAYS, .write = true};
     s->pipeline.front_clockwise = material->two_sided; /* So that a test can see the back. */
-    const kiln_shader *vertex = fetch(s, *query, "vertex", &s->pipeline.vertex), *pixel = fetch(s, *query, "pixel", &s->pipeline.pixel);
+    const kiln_shader *vertex = fetch(s, *query, "vertex", &s->pipeline.vertex),
+                      *pixel = fetch(s, *query, "pixel", &s->pipeline.pixel);
     CHECK(kiln_gpu_load_pipeline(s->device, &s->pipeline, &draw.pipeline));
     s->handles[s->handle_count++] = draw.pipeline.bits;
     render(s, &draw, has_color);

@@ -18,11 +18,11 @@ static json_t *describe(const kiln_material *m) {
     }
     for (const kiln_material_texture *t = m->textures; t < m->textures + m->texture_count; t++)
         json_object_set_new(textures, t->name,
-                            json_pack("{s:s, s:b, s:b, s:[i, i]}", "path", t->path, "srgb", t->srgb, "nearest", t->nearest,
-                                      "wrap", t->wrap[0], t->wrap[1]));
+                            json_pack("{s:s, s:b, s:b, s:[i, i]}", "path", t->path, "srgb", t->srgb, "nearest",
+                                      t->nearest, "wrap", t->wrap[0], t->wrap[1]));
     return json_pack("{s:i, s:b, s:b, s:b, s:b, s:o, s:o}", "blend", m->blend, "lit", m->lit, "two_sided", m->two_sided,
-                     "moves_vertices", m->moves_vertices, "needs_tangents", m->needs_tangents, "values", values, "textures",
-                     textures);
+                     "moves_vertices", m->moves_vertices, "needs_tangents", m->needs_tangents, "values", values,
+                     "textures", textures);
 }
 
 int main(int count, char **words) {
@@ -34,8 +34,9 @@ int main(int count, char **words) {
     const kiln_library_entry *entry;
     for (uint32_t i = 0; (entry = kiln_library_get_entry(library, i)); i++) {
         const kiln_material *material;
-        if (kiln_material_read(KILN_DESC(kiln_material_desc, .data = entry->data, .size = entry->data_size, .reporter = reporter),
-                               &material))
+        if (kiln_material_read(
+                KILN_DESC(kiln_material_desc, .data = entry->data, .size = entry->data_size, .reporter = reporter),
+                &material))
             return 1;
         json_object_set_new(all, entry->name, describe(material));
         kiln_material_release(material);

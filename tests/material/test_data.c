@@ -38,7 +38,8 @@ static void reads_every_field(void **state) {
     assert_null(kiln_material_find_parameter(material, "t"));
     const kiln_material_texture *texture = material->textures;
     assert_string_equal(texture->path, "a.png");
-    assert_true(texture->fallback == KILN_MATERIAL_FLAT_NORMAL && texture->srgb && texture->nearest && !texture->is_cube);
+    assert_true(texture->fallback == KILN_MATERIAL_FLAT_NORMAL && texture->srgb && texture->nearest &&
+                !texture->is_cube);
     assert_true(texture->wrap[0] == KILN_MATERIAL_MIRROR && texture->wrap[1] == KILN_MATERIAL_CLAMP);
     kiln_material_release(material);
 }
@@ -63,7 +64,8 @@ static void never_points_outside_whatever_a_byte_is(void **state) {
         if (i / 256 == 2 && bytes[2] != 1 && bytes[2] < 0x80)
             assert_int_equal(result, KILN_ERROR_VERSION);
         for (uint32_t j = 0; !result && j < material->parameter_count; j++) {
-            assert_in_range(material->parameters[j].offset + 4 * material->parameters[j].width, 4, material->constant_size);
+            assert_in_range(material->parameters[j].offset + 4 * material->parameters[j].width, 4,
+                            material->constant_size);
             assert_true(strlen(material->parameters[j].name) < sizeof sample);
         }
         kiln_material_release(material);

@@ -90,4 +90,4 @@ def test_the_khronos_samples_build(project):
     assert (len(used), result["shader_maps"], result["warnings"]) == (95, 17, 2)
     assert [used[f"models/{name}"] for name in ("Fox.glb/fox_material", "SimpleInstancing.glb/default",
                                                 "AnimatedMorphCube.glb/Material")] == [["skinned"], ["instanced"], ["morph"]]
-    assert project.build("--only", "models/AnisotropyStrengthTest*")["shader_maps"] == 1
+    assert project.build("--only", "models/AnisotropyStrengthTest*")["shader_maps"] == 2  # 49 spheres, and their labels.

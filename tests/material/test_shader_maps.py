@@ -26,16 +26,15 @@ ROCK = """
 """
 
 
-def planned(project, *arguments):
-    """Permutations and jobs, without compiling."""
-    commands = kiln_json("explain", "--commands", *arguments, cwd=project.folder)["entries"]
-    return len(commands), len({(tuple(entry["command"]), entry["stdin"]) for entry in commands})
+def planned(project):
+    """Permutations, without compiling."""
+    return len(kiln_json("explain", "--commands", cwd=project.folder)["entries"])
 
 
 def test_the_default_counts(project):
     # Base: 2 x 2 x 2 x 5 for each of four ways to light (two if skinned), in two stages. Depth has 3 and shadow 4.
     write(project, {"rock": ROCK}, where=[])
-    assert planned(project)[0] == (160 * 2 + 7) + (80 * 2 + 7)
+    assert planned(project) == (160 * 2 + 7) + (80 * 2 + 7)
     # 160 pixel shaders serve both factories. Vertex shaders: base with and without lightmaps, depth, three of shadow.
     assert kiln_json("explain", cwd=project.folder)["entries"][0]["jobs"] == 160 + (2 + 1) + 2 * (1 + 3) + 2
 
@@ -52,7 +51,7 @@ def test_the_default_counts(project):
     ("{shading: unlit, usage: [static, morph]}", {"where": "factory != 'morph' || pass == 'base'"}, 11 + 4),
 ])
 def test_rules_leave_exactly_these(project, material, shader_maps, permutations):
-    assert planned(write(project, {"m": material}, **{"where": [], **shader_maps}))[0] == permutations
+    assert planned(write(project, {"m": material}, **{"where": [], **shader_maps})) == permutations
 
 
 def test_a_pruned_permutation_names_its_rule(project):
@@ -137,7 +136,7 @@ def test_a_project_brings_its_own_passes(project):
     assert counts(write(project, {"rock": ROCK}, files, passes=passes, where=[]).build(), "permutations", "shaders") == (2, 2)
     assert "OpImageSampleExplicitLod" in project.disassemble("rock", "QUALITY=high")
     write(project, {}, passes=passes, where=[], specialize="QUALITY")
-    assert re.search(r"own/bake.hlsl:3: error", project.fail())
+    assert project.fail().startswith("own/bake.hlsl:3:")
 
 
 def test_copied_templates_build_the_same_until_they_are_edited(project):
@@ -161,7 +160,7 @@ def test_edits_are_never_stale(project):
     write(project, {"a/m": "shading: unlit\nfunctions: {f: f}\noutputs: {emissive: f()}"},
           {"f.function.yaml": "output: {type: float, include: k.hlsli, hlsl: K}", "k.hlsli": "#define K 1.0"},
           where=["pass == 'base' && HDR"])
-    assert names() == ["a/m"] and project.build()["up_to_date"]
+    assert names() == names() == ["a/m"] and project.build()["up_to_date"]
     project.write({"a/new/deep/i.material.yaml": "parent: a/m", "a/.#lock.material.yaml": "?"})
     assert names() == ["a/m", "a/new/deep/i"]
     (project.folder / "a/new/circle").symlink_to("..")
@@ -190,16 +189,11 @@ def test_the_printed_command_gives_the_librarys_code(project):
     assert instructions(run("spirv-dis", "by-hand.spv").stdout) == instructions(project.disassemble("rock", "stage=pixel"))
 
 
-def distinct_commands(folder):
-    entries = kiln_json("explain", folder, "--commands")["entries"]
-    return list({(tuple(entry["command"]), entry["stdin"]): entry for entry in entries}.values())
-
-
 def test_every_module_of_the_example_is_valid(project):
     result = kiln_json("build", ROOT / "examples/materials", "-o", project.library)
     assert counts(result, "shader_maps", "permutations", "jobs", "warnings") == (17, 1764, 106, 0)
     modules = {project.get(entry["name"], *(f"{axis}={value}" for axis, value in entry["values"].items()))
-               for entry in distinct_commands(ROOT / "examples/materials")}
+               for entry in kiln_json("explain", ROOT / "examples/materials", "--commands", "--distinct")["entries"]}
     assert len(modules) == result["shaders"]
     for module in modules:
         run("spirv-val", "--target-env", "vulkan1.2", "-", input=module, text=False)

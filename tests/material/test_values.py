@@ -1,5 +1,6 @@
 """Generated code, run on Vulkan, against the same sums done here. draw.c sets the scene."""
 import math
+import os
 
 import pytest
 
@@ -11,10 +12,11 @@ PIXELS = [((x + 0.5) / 4, (y + 0.5) / 4) for y in range(4) for x in range(4)]
 
 def draw(project, *requests):
     """For each request, each pixel's red, green, blue, alpha and depth."""
-    result = run(BUILD / "material_draw", project.library, input="".join(f"{line}\n" for line in requests), status=None)
+    result = run(BUILD / "material_draw", project.library, input="".join(f"{line}\n" for line in requests), status=None,
+                 env={"XDG_RUNTIME_DIR": os.getcwd(), **os.environ})
     if result.returncode == 77:
         pytest.skip(f"no Vulkan with validation: {result.stderr}")
-    assert (result.returncode, result.stderr) == (0, "")
+    assert not result.returncode and not result.stderr, result.stderr
     rows = [[float(word) for word in line.split()] for line in result.stdout.splitlines()]
     assert len(rows) == len(requests)
     return [[row[i:i + 5] for i in range(0, 80, 5)] for row in rows]
@@ -241,6 +243,7 @@ def test_the_base_pass_lights_as_gltf_says(project, mode):
     expect(minus(mapped, plain), lambda u, v: [0.75 * c * x for c, x in zip(COLOR, texel(v, u))])
     expect(minus(volume, plain), lambda u, v: [0.75 * c * x for c, x in zip(COLOR, (0.2, 0.4, 0.1))])
     ambient = minus(plain, sun)
-    assert all(0.075 * c < x < 0.1 * c for pixel in ambient for x, c in zip(pixel, COLOR))
+    # All of the diffuse part, and of the specular part what a rough surface does not lose.
+    assert all(0.5 < (x / 0.1 - 0.75 * c) / (0.03 + 0.25 * c) < 1 for pixel in ambient for x, c in zip(pixel, COLOR))
     for added, pixel in zip(minus(sky, plain), ambient):
         assert added[:3] == pytest.approx([pixel[0], pixel[1] * 2, pixel[2] / 2], abs=1e-4)

@@ -36,7 +36,7 @@ static bool expected(parser *p, const char *what) {
                               p->at);
     bool is_cut = !p->site.node->quoted && strchr(p->text, '(');
     return kiln_site_fail(site, "material.syntax", "expected %s at the end%s", what,
-                          is_cut ? "; inside { } or [ ], YAML cuts a value at each comma unless it is in quotes" : "");
+                          is_cut ? "; " KILN_COMMA_HINT : "");
 }
 
 static const char *take_word(parser *p) {

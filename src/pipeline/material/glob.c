@@ -43,6 +43,9 @@ static bool descend(search *s, const char *folder, const char *rest) {
             continue;
         const char *path = kiln_path_join(arena, folder, name);
         bool is_folder = kiln_file_stat(kiln_path_join(arena, disk_path, name)).kind == KILN_FILE_FOLDER;
+        /* The default output folder changes with every build, which would then never be up to date. */
+        if (is_deep && kiln_text_equal(path, "build"))
+            continue;
         if (is_folder && (is_deep || *after))
             ok = descend(s, path, is_deep ? rest : after);
         else if (!is_folder && !is_deep && !*after)

@@ -105,8 +105,8 @@ bool kiln_parameter_read(const kiln_node *node, const char *name, kiln_graph_typ
 
 static bool claim_name(kiln_graph *graph, const kiln_node *key, const kiln_reporter *reporter) {
     if (!kiln_is_identifier(key->text))
-        return kiln_node_fail(key, reporter, "material.name",
-                              "'%s' cannot be a name: use letters, digits and underscores", key->text);
+        return kiln_node_fail(key, reporter, "material.name", "'%s' cannot be a name: %s", key->text,
+                              strchr(key->text, ')') ? KILN_COMMA_HINT : "use letters, digits and underscores");
     size_t count = graph->names.count;
     return kiln_table_intern(&graph->names, kiln_span_of(key->text)) == count ||
            kiln_node_fail(key, reporter, "material.duplicate",

@@ -8,6 +8,7 @@
 
 #define KILN_MATERIAL_SUFFIX ".material.yaml"
 #define KILN_FUNCTION_SUFFIX ".function.yaml"
+#define KILN_COMMA_HINT "inside { } or [ ], YAML cuts a value at each comma unless it is in quotes"
 
 /* The first four are their width less one. */
 typedef enum kiln_graph_type {
