@@ -1,0 +1,175 @@
+/* Recording GPU commands. Part of kiln/gpu.h.
+ *
+ * A command says all that it needs and inherits nothing from the one before. Recording copies what it is given and
+ * touches no device, so one recording compiles for any device that holds its handles. A kiln_gpu_commands is for one
+ * thread at a time; different ones share nothing. A command that cannot be recorded is reported at once and fails the
+ * compile, which is also where handles, ranges and queues are checked. */
+#ifndef KILN_GPU_COMMANDS_H
+#define KILN_GPU_COMMANDS_H
+
+#include <kiln/gpu_resources.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct kiln_gpu kiln_gpu;
+typedef struct kiln_gpu_commands kiln_gpu_commands;
+
+/* Each can do all that the next can. Every device has all three, though they may share hardware. */
+typedef enum kiln_gpu_queue {
+    KILN_GPU_QUEUE_GRAPHICS = 0,
+    KILN_GPU_QUEUE_COMPUTE = 1,
+    KILN_GPU_QUEUE_COPY = 2,
+} kiln_gpu_queue;
+
+/* Destroy it before `gpu`. */
+kiln_result kiln_gpu_commands_create(kiln_gpu *gpu, kiln_gpu_commands **out);
+void kiln_gpu_commands_destroy(kiln_gpu_commands *commands);
+/* Forgets the commands and keeps their memory, so that recording as much again allocates nothing. */
+void kiln_gpu_commands_reset(kiln_gpu_commands *commands);
+/* The queues that every recorded command may run on, as bits `1 << queue`. */
+uint32_t kiln_gpu_commands_queues(const kiln_gpu_commands *commands);
+
+/* A portable, versioned form. `*bytes` belongs to `commands` and lasts until the next call on it. */
+kiln_result kiln_gpu_commands_serialize(kiln_gpu_commands *commands, const void **bytes, size_t *size);
+/* Replaces the commands. The bytes need not be trusted: on failure, `commands` does not compile until it is reset. */
+kiln_result kiln_gpu_commands_deserialize(kiln_gpu_commands *commands, const void *bytes, size_t size);
+
+typedef struct kiln_gpu_address {
+    kiln_gpu_buffer buffer;
+    uint64_t offset;
+} kiln_gpu_address;
+
+/* What the pipeline's layout does not ask for is ignored. */
+typedef struct kiln_gpu_argument {
+    kiln_gpu_views views;
+    kiln_gpu_buffer constants;
+    uint64_t offset; /* A multiple of KILN_GPU_CONSTANT_ALIGNMENT. */
+} kiln_gpu_argument;
+
+/* In pixels from the top left. */
+typedef struct kiln_gpu_viewport {
+    float x, y, width, height, min_depth, max_depth;
+} kiln_gpu_viewport;
+
+typedef struct kiln_gpu_rect {
+    uint32_t x, y, width, height;
+} kiln_gpu_rect;
+
+/* The buffer holds packed 32-bit words: {count, instances, first, first instance} for a draw, {count, instances,
+ * first, base vertex, first instance} for an indexed one, {x, y, z} for a dispatch. */
+typedef struct kiln_gpu_indirect {
+    kiln_gpu_address parameters;
+    kiln_gpu_address count; /* Optional, for draws: a word that lowers `draw_count`. Needs the feature. */
+    uint32_t draw_count;    /* Zero means one. */
+    uint32_t stride;        /* Zero means packed. */
+} kiln_gpu_indirect;
+
+typedef struct kiln_gpu_draw_desc {
+    uint32_t struct_size;
+    uint32_t argument_count;
+    kiln_gpu_pipeline pipeline;
+    const kiln_gpu_argument *arguments;
+    const kiln_gpu_address *vertex_buffers;
+    uint32_t vertex_buffer_count;
+    bool short_indices;       /* 16 bits, not 32. */
+    kiln_gpu_address indices; /* Null for a draw without them. */
+    uint32_t count, first;    /* Of indices, or else of vertices. */
+    uint32_t instance_count;  /* Zero means one. */
+    uint32_t first_instance;
+    int32_t base_vertex;
+    uint8_t stencil_reference;
+    const kiln_gpu_indirect *indirect; /* If set, replaces the counts above. */
+    const kiln_gpu_viewport *viewport; /* Null: the whole target, with depth from 0 to 1. */
+    const kiln_gpu_rect *scissor;      /* Null: the whole target. */
+} kiln_gpu_draw_desc;
+
+typedef struct kiln_gpu_dispatch_desc {
+    uint32_t struct_size;
+    uint32_t argument_count;
+    kiln_gpu_pipeline pipeline;
+    const kiln_gpu_argument *arguments;
+    uint32_t groups[3]; /* For y and z, zero means one. */
+    const kiln_gpu_indirect *indirect;
+} kiln_gpu_dispatch_desc;
+
+typedef enum kiln_gpu_load {
+    KILN_GPU_LOAD_CLEAR = 0,
+    KILN_GPU_LOAD_KEEP,
+    KILN_GPU_LOAD_DISCARD,
+} kiln_gpu_load;
+
+typedef enum kiln_gpu_store {
+    KILN_GPU_STORE_KEEP = 0,
+    KILN_GPU_STORE_DISCARD,
+    KILN_GPU_STORE_READ_ONLY, /* Depth in DEPTH_READ, loaded with KEEP. */
+} kiln_gpu_store;
+
+typedef struct kiln_gpu_target {
+    kiln_gpu_texture texture;
+    kiln_gpu_texture resolve; /* Optional, for colour: takes the mean of the samples, in COLOR_TARGET. */
+    uint32_t mip, layer;
+    kiln_gpu_load load;
+    kiln_gpu_store store;
+    float clear[4]; /* For depth: depth, then stencil. */
+} kiln_gpu_target;
+
+typedef struct kiln_gpu_pass_desc {
+    uint32_t struct_size;
+    kiln_gpu_target colors[KILN_GPU_MAX_COLOR_TARGETS]; /* The first null texture ends them. */
+    kiln_gpu_target depth;
+} kiln_gpu_pass_desc;
+
+/* Orders the uses in `before` ahead of those in `after`, for one buffer or one texture. A texture is in one state at a
+ * time, or in DEPTH_READ and SHADER_READ together. From UNDEFINED, it discards the contents and waits for all
+ * earlier work on the queue: that is also how a placed resource takes over memory from those that it overlaps. */
+typedef struct kiln_gpu_barrier {
+    kiln_gpu_buffer buffer;
+    kiln_gpu_texture texture;
+    kiln_gpu_states before, after;
+    kiln_gpu_subresources subresources;
+} kiln_gpu_barrier;
+
+/* A box in one mip of one layer. A size of zero reaches the edge. */
+typedef struct kiln_gpu_region {
+    kiln_gpu_texture texture;
+    uint32_t mip, layer;
+    uint32_t x, y, z, width, height, depth;
+} kiln_gpu_region;
+
+/* Graphics queue. Draws go between the two, where only timestamps and markers may join them. */
+void kiln_gpu_begin_pass(kiln_gpu_commands *commands, const kiln_gpu_pass_desc *pass);
+void kiln_gpu_end_pass(kiln_gpu_commands *commands);
+void kiln_gpu_draw(kiln_gpu_commands *commands, const kiln_gpu_draw_desc *draw);
+
+/* Graphics and compute queues. A list writes each timestamp once at most, when the work before it is done. */
+void kiln_gpu_dispatch(kiln_gpu_commands *commands, const kiln_gpu_dispatch_desc *dispatch);
+void kiln_gpu_timestamp(kiln_gpu_commands *commands, kiln_gpu_timer timer, uint32_t index);
+
+/* Any queue that has the states named: the copy queue has the two for copies, and the compute queue adds CONSTANTS,
+ * INDIRECT and the two for shaders. */
+void kiln_gpu_barriers(kiln_gpu_commands *commands, const kiln_gpu_barrier *barriers, uint32_t count);
+
+/* Any queue, though depth and multisampled textures need the graphics queue. Sources are used as COPY_SOURCE and
+ * destinations as COPY_DEST. An update holds up to 1 GiB, and its texels have no padding. */
+void kiln_gpu_update_buffer(kiln_gpu_commands *commands, kiln_gpu_address to, const void *data, size_t size);
+void kiln_gpu_update_texture(kiln_gpu_commands *commands, kiln_gpu_region to, const void *data, size_t size);
+void kiln_gpu_copy_buffer(kiln_gpu_commands *commands, kiln_gpu_address to, kiln_gpu_address from, uint64_t size);
+/* The size is that of `from`. The formats must be equal, and the subresources different. */
+void kiln_gpu_copy_texture(kiln_gpu_commands *commands, kiln_gpu_region to, kiln_gpu_region from);
+/* A `row_pitch` of zero means a row's size, rounded up to KILN_GPU_ROW_ALIGNMENT. */
+void kiln_gpu_copy_buffer_to_texture(kiln_gpu_commands *commands, kiln_gpu_region to, kiln_gpu_address from,
+                                     uint32_t row_pitch);
+void kiln_gpu_copy_texture_to_buffer(kiln_gpu_commands *commands, kiln_gpu_address to, kiln_gpu_region from,
+                                     uint32_t row_pitch);
+
+/* Any queue. Names a span for debuggers, profilers and the mock's messages. They nest, and end in the same list. */
+void kiln_gpu_begin_marker(kiln_gpu_commands *commands, const char *name);
+void kiln_gpu_end_marker(kiln_gpu_commands *commands);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

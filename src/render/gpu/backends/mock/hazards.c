@@ -1,0 +1,272 @@
+/* States, hazards and aliasing. Each track remembers the accesses that may still be running. Two that overlap, of which
+ * one writes, need an order: a barrier within a submission, and a fence between queues. */
+#include "render/gpu/backends/mock/mock.h"
+
+#include <stdio.h>
+
+typedef struct access {
+    mock_box box;
+    kiln_gpu_states state;    /* UNDEFINED for a change of state. */
+    kiln_gpu_states precedes; /* The uses that barriers have put after it. */
+    kiln_gpu_queue queue;
+    uint64_t serial, command;
+} access;
+
+typedef struct saved_track {
+    mock_track *track, copy;
+} saved_track;
+
+/* One track of one resource. */
+typedef struct place {
+    kiln_gpu_object *resource;
+    uint32_t index;
+    mock_track *track;
+} place;
+
+static const mock_box everything = {{0}, {UINT64_MAX, UINT64_MAX, UINT64_MAX}};
+
+static place place_of(kiln_gpu_object *resource, uint32_t index) {
+    return (place){resource, index, &((mock_resource *)resource->native)->tracks[index]};
+}
+
+static void complain(const mock_check *check, place at, const char *id, const char *format, ...) KILN_PRINTF(4, 5);
+static void complain(const mock_check *check, place at, const char *id, const char *format, ...) {
+    char text[512], part[48] = "", marker[96] = "";
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    bool is_texture = at.resource->kind == KILN_GPU_KIND_TEXTURE;
+    if (is_texture)
+        snprintf(part, sizeof part, " (mip %u, layer %u)", (unsigned)(at.index % at.resource->texture.mips),
+                 (unsigned)(at.index / at.resource->texture.mips));
+    if (check->marker)
+        snprintf(marker, sizeof marker, " in '%s'", check->marker);
+    kiln_report(&check->device->host->reporter, KILN_SEVERITY_ERROR, id, KILN_NOWHERE,
+                "list '%s', command %zu (%s)%s: %s '%s'%s %s", check->list, check->index, check->name, marker,
+                is_texture ? "texture" : "buffer", at.resource->label, part, text);
+}
+#define REJECT(check, at, id, ...) (complain((check), (at), (id), __VA_ARGS__), KILN_ERROR_ARGUMENT)
+
+void mock_free_track(const kiln_gpu_host *host, mock_track *track) {
+    kiln_gpu_vector_free(host, &track->reads);
+    kiln_gpu_vector_free(host, &track->writes);
+}
+
+static bool is_finished(const mock_device *device, const access *earlier) {
+    return earlier->serial <= device->host_knows.serials[earlier->queue];
+}
+
+static bool copy_unfinished(const mock_device *device, kiln_gpu_vector *to, const kiln_gpu_vector *from) {
+    for (size_t i = 0; i < KILN_GPU_LENGTH(access, *from); i++) {
+        const access *earlier = &KILN_GPU_ITEMS(access, *from)[i];
+        if (!is_finished(device, earlier) && !kiln_gpu_vector_add(device->host, to, earlier, sizeof *earlier))
+            return false;
+    }
+    return true;
+}
+
+/* Comes before any change to a track. */
+static kiln_result save(mock_check *check, mock_track *track) {
+    mock_device *device = check->device;
+    if (track->saved_in == device->attempts)
+        return KILN_OK;
+    saved_track saved = {track, *track};
+    if (!kiln_gpu_vector_add(device->host, &check->journal, &saved, sizeof saved))
+        return KILN_ERROR_MEMORY;
+    track->saved_in = device->attempts;
+    track->reads = track->writes = (kiln_gpu_vector){0};
+    bool copied = copy_unfinished(device, &track->reads, &saved.copy.reads) &&
+                  copy_unfinished(device, &track->writes, &saved.copy.writes);
+    return copied ? KILN_OK : KILN_ERROR_MEMORY;
+}
+
+void mock_end_check(mock_check *check, bool keep) {
+    for (size_t i = 0; i < KILN_GPU_LENGTH(saved_track, check->journal); i++) {
+        saved_track *saved = &KILN_GPU_ITEMS(saved_track, check->journal)[i];
+        mock_free_track(check->device->host, keep ? &saved->copy : saved->track);
+        if (!keep)
+            *saved->track = saved->copy;
+    }
+    kiln_gpu_vector_free(check->device->host, &check->journal);
+}
+
+static bool overlap(const mock_box *a, const mock_box *b) {
+    for (int axis = 0; axis < 3; axis++)
+        if (a->begin[axis] >= b->end[axis] || b->begin[axis] >= a->end[axis])
+            return false;
+    return true;
+}
+
+static bool covers(const mock_box *outer, const mock_box *inner) {
+    for (int axis = 0; axis < 3; axis++)
+        if (outer->begin[axis] > inner->begin[axis] || outer->end[axis] < inner->end[axis])
+            return false;
+    return true;
+}
+
+static bool in_this_submission(const mock_check *check, const access *earlier) {
+    return earlier->queue == check->queue && earlier->serial == check->knows.serials[check->queue];
+}
+
+static kiln_gpu_states_name name_use(kiln_gpu_states state) {
+    return state ? kiln_gpu_name_states(state) : (kiln_gpu_states_name){"a barrier"};
+}
+
+/* A barrier, whose state is UNDEFINED, is by itself in order with its own queue. */
+static kiln_result check_order(const mock_check *check, place at, const kiln_gpu_vector *history, const access *now) {
+    for (size_t i = 0; i < KILN_GPU_LENGTH(access, *history); i++) {
+        const access *earlier = &KILN_GPU_ITEMS(access, *history)[i];
+        if (!overlap(&earlier->box, &now->box))
+            continue;
+        if (earlier->serial > check->knows.serials[earlier->queue])
+            return REJECT(check, at, "gpu.hazard", "needs a fence between %s on the %s queue and %s on the %s queue",
+                          name_use(earlier->state).text, kiln_gpu_queue_name(earlier->queue), name_use(now->state).text,
+                          kiln_gpu_queue_name(check->queue));
+        if (in_this_submission(check, earlier) && now->state & ~earlier->precedes &&
+            (earlier->command != now->command || earlier->state != now->state))
+            return REJECT(check, at, "gpu.hazard", "needs a barrier between %s and %s", name_use(earlier->state).text,
+                          name_use(now->state).text);
+    }
+    return KILN_OK;
+}
+
+static void forget_covered(kiln_gpu_vector *history, const mock_box *box) {
+    access *items = KILN_GPU_ITEMS(access, *history);
+    size_t kept = 0;
+    for (size_t i = 0; i < KILN_GPU_LENGTH(access, *history); i++)
+        if (!covers(box, &items[i].box))
+            items[kept++] = items[i];
+    history->size = kept * sizeof *items;
+}
+
+static access access_now(const mock_check *check, const mock_box *box, kiln_gpu_states state) {
+    return (access){*box, state, 0, check->queue, check->knows.serials[check->queue], check->command};
+}
+
+static kiln_result add_write(mock_check *check, place at, const access *now) {
+    KILN_GPU_TRY(check_order(check, at, &at.track->writes, now));
+    KILN_GPU_TRY(check_order(check, at, &at.track->reads, now));
+    forget_covered(&at.track->writes, &now->box);
+    forget_covered(&at.track->reads, &now->box);
+    return kiln_gpu_vector_add(check->device->host, &at.track->writes, now, sizeof *now) ? KILN_OK : KILN_ERROR_MEMORY;
+}
+
+static kiln_result add_read(mock_check *check, place at, const access *now) {
+    kiln_gpu_vector *reads = &at.track->reads;
+    KILN_GPU_TRY(check_order(check, at, &at.track->writes, now));
+    /* Draws mostly repeat the read before. */
+    const access *last = reads->size ? &KILN_GPU_ITEMS(access, *reads)[KILN_GPU_LENGTH(access, *reads) - 1] : NULL;
+    if (last && last->queue == now->queue && last->state == now->state && covers(&now->box, &last->box))
+        reads->size -= sizeof *last;
+    return kiln_gpu_vector_add(check->device->host, reads, now, sizeof *now) ? KILN_OK : KILN_ERROR_MEMORY;
+}
+
+static kiln_result check_memory(const mock_check *check, place at) {
+    if (at.track->owns_memory)
+        return KILN_OK;
+    return REJECT(check, at, "gpu.alias", "does not own its memory in heap '%s'; a barrier from UNDEFINED takes it",
+                  ((mock_resource *)at.resource->native)->heap->label);
+}
+
+static kiln_result use(mock_check *check, place at, const mock_box *box, kiln_gpu_states state) {
+    KILN_GPU_TRY(check_memory(check, at));
+    if (at.resource->kind == KILN_GPU_KIND_TEXTURE && state & ~at.track->state)
+        return REJECT(check, at, "gpu.state", "is used as %s while it is in %s", kiln_gpu_name_states(state).text,
+                      kiln_gpu_name_states(at.track->state).text);
+    KILN_GPU_TRY(save(check, at.track));
+    access now = access_now(check, box, state);
+    return state & KILN_GPU_WRITE_STATES ? add_write(check, at, &now) : add_read(check, at, &now);
+}
+
+kiln_result mock_use_buffer(mock_check *check, kiln_gpu_object *buffer, uint64_t offset, uint64_t size,
+                            kiln_gpu_states state) {
+    return use(check, place_of(buffer, 0), &(mock_box){{offset}, {offset + size, 1, 1}}, state);
+}
+
+static place place_in_range(kiln_gpu_object *texture, kiln_gpu_subresources range, uint32_t index) {
+    uint32_t layer = range.layer + index / range.mip_count, mip = range.mip + index % range.mip_count;
+    return place_of(texture, layer * texture->texture.mips + mip);
+}
+
+kiln_result mock_use_texture(mock_check *check, kiln_gpu_object *texture, kiln_gpu_subresources range,
+                             const mock_box *box, kiln_gpu_states state) {
+    for (uint32_t i = 0; i < range.mip_count * range.layer_count; i++)
+        KILN_GPU_TRY(use(check, place_in_range(texture, range, i), box ? box : &everything, state));
+    return KILN_OK;
+}
+
+/* Takes the memory of all that a placed resource overlaps. */
+static kiln_result evict_neighbours(mock_check *check, const kiln_gpu_object *resource) {
+    const mock_resource *own = resource->native;
+    const kiln_gpu_vector *placed = own->heap ? &((mock_resource *)own->heap->native)->placed : &(kiln_gpu_vector){0};
+    access now = access_now(check, &everything, KILN_GPU_STATE_UNDEFINED);
+    for (size_t i = 0; i < KILN_GPU_LENGTH(kiln_gpu_object *, *placed); i++) {
+        kiln_gpu_object *neighbour = KILN_GPU_ITEMS(kiln_gpu_object *, *placed)[i];
+        const mock_resource *other = neighbour->native;
+        if (other == own || other->offset >= own->offset + own->size || own->offset >= other->offset + other->size)
+            continue;
+        for (uint32_t track = 0; track < other->track_count; track++) {
+            place at = place_of(neighbour, track);
+            KILN_GPU_TRY(save(check, at.track));
+            KILN_GPU_TRY(check_order(check, at, &at.track->writes, &now));
+            KILN_GPU_TRY(check_order(check, at, &at.track->reads, &now));
+            at.track->owns_memory = false;
+        }
+    }
+    return KILN_OK;
+}
+
+static void put_in_order(const mock_check *check, kiln_gpu_vector *history, const kiln_gpu_barrier *barrier) {
+    for (size_t i = 0; i < KILN_GPU_LENGTH(access, *history); i++) {
+        access *earlier = &KILN_GPU_ITEMS(access, *history)[i];
+        if (in_this_submission(check, earlier) && (earlier->state | earlier->precedes) & barrier->before)
+            earlier->precedes |= barrier->after;
+    }
+}
+
+static kiln_result apply_barrier(mock_check *check, place at, const kiln_gpu_barrier *barrier) {
+    bool is_texture = at.resource->kind == KILN_GPU_KIND_TEXTURE;
+    if (barrier->before) {
+        KILN_GPU_TRY(check_memory(check, at));
+        if (is_texture && barrier->before != at.track->state)
+            return REJECT(check, at, "gpu.state", "is in %s, not %s", kiln_gpu_name_states(at.track->state).text,
+                          kiln_gpu_name_states(barrier->before).text);
+    }
+    KILN_GPU_TRY(save(check, at.track));
+    if (barrier->before && (!is_texture || barrier->before == barrier->after)) {
+        put_in_order(check, &at.track->writes, barrier);
+        put_in_order(check, &at.track->reads, barrier);
+        return KILN_OK;
+    }
+    /* A discard or a change of state may rewrite the memory. */
+    at.track->state = barrier->after;
+    at.track->owns_memory = true;
+    access now = access_now(check, &everything, KILN_GPU_STATE_UNDEFINED);
+    now.precedes = barrier->after;
+    return add_write(check, at, &now);
+}
+
+kiln_result mock_barrier(mock_check *check, kiln_gpu_object *resource, const kiln_gpu_barrier *barrier) {
+    if (!barrier->before)
+        KILN_GPU_TRY(evict_neighbours(check, resource));
+    if (resource->kind == KILN_GPU_KIND_BUFFER)
+        return apply_barrier(check, place_of(resource, 0), barrier);
+    kiln_gpu_subresources range = kiln_gpu_complete_subresources(&resource->texture, barrier->subresources);
+    for (uint32_t i = 0; i < range.mip_count * range.layer_count; i++)
+        KILN_GPU_TRY(apply_barrier(check, place_in_range(resource, range, i), barrier));
+    return KILN_OK;
+}
+
+kiln_result mock_host_use(mock_device *device, kiln_gpu_object *buffer, uint64_t offset, uint64_t size) {
+    const mock_track *track = place_of(buffer, 0).track;
+    const kiln_gpu_vector *history = buffer->buffer.memory == KILN_GPU_MEMORY_UPLOAD ? &track->reads : &track->writes;
+    for (size_t i = 0; i < KILN_GPU_LENGTH(access, *history); i++) {
+        const access *earlier = &KILN_GPU_ITEMS(access, *history)[i];
+        if (!is_finished(device, earlier) && overlap(&earlier->box, &(mock_box){{offset}, {offset + size, 1, 1}}))
+            return KILN_GPU_FAIL(device->host, KILN_ERROR_ARGUMENT, "gpu.hazard",
+                                 "buffer '%s' is mapped while the %s queue may be using it; wait for a fence first",
+                                 buffer->label, kiln_gpu_queue_name(earlier->queue));
+    }
+    return KILN_OK;
+}

@@ -1,0 +1,41 @@
+#include "render/gpu/backends/vulkan/context.h"
+
+#define KIND(name, type) \
+    { sizeof(type), vulkan_create_##name, vulkan_destroy_##name }
+
+const kiln_gpu_backend_table *kiln_gpu_backend_entry(void) {
+    static const kiln_gpu_backend_table table = {
+        .version = KILN_GPU_BACKEND_VERSION,
+        .size = sizeof table,
+        .instance_size = sizeof(vulkan_instance),
+        .open = vulkan_open,
+        .close = vulkan_close,
+        .device_size = sizeof(vulkan_device),
+        .open_device = vulkan_open_device,
+        .close_device = vulkan_close_device,
+        .format_usage = vulkan_format_usage,
+        .stats = vulkan_stats,
+        .kinds[KILN_GPU_KIND_HEAP] = KIND(heap, vulkan_memory),
+        .kinds[KILN_GPU_KIND_BUFFER] = KIND(buffer, vulkan_buffer),
+        .kinds[KILN_GPU_KIND_TEXTURE] = KIND(texture, vulkan_texture),
+        .kinds[KILN_GPU_KIND_SAMPLER] = KIND(sampler, VkSampler),
+        .kinds[KILN_GPU_KIND_LAYOUT] = KIND(layout, vulkan_layout),
+        .kinds[KILN_GPU_KIND_VIEWS] = KIND(views, vulkan_views),
+        .kinds[KILN_GPU_KIND_PIPELINE] = KIND(pipeline, vulkan_pipeline),
+        .kinds[KILN_GPU_KIND_LIST] = KIND(list, vulkan_list),
+        .kinds[KILN_GPU_KIND_FENCE] = KIND(fence, vulkan_fence),
+        .kinds[KILN_GPU_KIND_TIMER] = KIND(timer, VkQueryPool),
+        .kinds[KILN_GPU_KIND_SWAPCHAIN] = KIND(swapchain, vulkan_swapchain),
+        .footprint = vulkan_footprint,
+        .map = vulkan_map,
+        .read_timer = vulkan_read_timer,
+        .encode_work = vulkan_encode_work,
+        .encode = vulkan_encode,
+        .finish_list = vulkan_finish_list,
+        .submit = vulkan_submit,
+        .wait = vulkan_wait,
+        .signal = vulkan_signal,
+        .peek = vulkan_peek,
+    };
+    return &table;
+}

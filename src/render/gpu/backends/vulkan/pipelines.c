@@ -1,0 +1,239 @@
+#include "render/gpu/backends/vulkan/context.h"
+
+enum {
+    MAX_STAGES = 2
+};
+
+/* What lives only while a pipeline is created. */
+typedef struct stages {
+    uint32_t count;
+    VkPipelineShaderStageCreateInfo infos[MAX_STAGES];
+    VkSpecializationInfo specializations[MAX_STAGES];
+    VkSpecializationMapEntry *entries[MAX_STAGES];
+} stages;
+
+static kiln_result check_limits(const vulkan_device *device, const kiln_gpu_object *pipeline) {
+    const VkPhysicalDeviceLimits *limits = &device->adapter->limits;
+    const struct {
+        VkDescriptorType type;
+        uint32_t most;
+        const char *name;
+    } kinds[] = {
+        {VK_DESCRIPTOR_TYPE_SAMPLER, limits->maxPerStageDescriptorSamplers, "samplers"},
+        {VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, limits->maxPerStageDescriptorSampledImages, "textures"},
+        {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, limits->maxPerStageDescriptorStorageImages, "writable textures"},
+        {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, limits->maxPerStageDescriptorStorageBuffers, "buffers"},
+    };
+    for (size_t kind = 0; kind < KILN_COUNT(kinds); kind++) {
+        uint64_t count = 0;
+        for (uint32_t i = 0; i < pipeline->pipeline.argument_count; i++) {
+            const kiln_gpu_layout *layout = &pipeline->pipeline.layouts[i]->layout;
+            for (const kiln_gpu_slot *slot = layout->slots; slot < layout->slots + layout->slot_count; slot++)
+                count += vulkan_descriptor_type(slot->type) == kinds[kind].type ? slot->count : 0;
+        }
+        if (count > kinds[kind].most)
+            return KILN_GPU_FAIL(device->host, KILN_ERROR_LIMIT, "gpu.limit",
+                                 "pipeline '%s': its arguments have %llu %s, and the device allows %u", pipeline->label,
+                                 (unsigned long long)count, kinds[kind].name, (unsigned)kinds[kind].most);
+    }
+    const kiln_gpu_target_formats *targets = &pipeline->pipeline.targets;
+    if ((targets->colors[0] && !(targets->samples & limits->framebufferColorSampleCounts)) ||
+        (targets->depth && !(targets->samples & limits->framebufferDepthSampleCounts)))
+        return KILN_GPU_FAIL(device->host, KILN_ERROR_UNSUPPORTED, "gpu.format",
+                             "pipeline '%s': the device cannot draw with %u samples", pipeline->label,
+                             (unsigned)targets->samples);
+    return KILN_OK;
+}
+
+static kiln_result create_module(const vulkan_device *device, const uint32_t *code, size_t size, VkShaderModule *out) {
+    VkShaderModuleCreateInfo info = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0, size, code};
+    VULKAN_CREATE(device, ShaderModule, &info, *out);
+    return KILN_OK;
+}
+
+static kiln_result add_stage(const vulkan_device *device, stages *all, const kiln_gpu_shader *shader,
+                             VkShaderStageFlagBits stage) {
+    if (!shader->code)
+        return KILN_OK;
+    uint32_t at = all->count++, count = shader->specialization_count;
+    VkSpecializationMapEntry *entries = all->entries[at] = kiln_gpu_allocate(device->host, count, sizeof *entries);
+    /* The caller's code need not be aligned. */
+    uint32_t *code = entries ? kiln_gpu_allocate(device->host, shader->size, 1) : NULL;
+    if (!code)
+        return KILN_ERROR_MEMORY;
+    for (uint32_t i = 0; i < count; i++) {
+        size_t offset = i * sizeof *shader->specializations + offsetof(kiln_gpu_specialization, value);
+        entries[i] = (VkSpecializationMapEntry){shader->specializations[i].id, (uint32_t)offset, sizeof(uint32_t)};
+    }
+    all->specializations[at] =
+        (VkSpecializationInfo){count, entries, count * sizeof *shader->specializations, shader->specializations};
+    all->infos[at] = (VkPipelineShaderStageCreateInfo){.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                                       .stage = stage,
+                                                       .pName = shader->entry,
+                                                       .pSpecializationInfo = count ? &all->specializations[at] : NULL};
+    kiln_result result =
+        create_module(device, memcpy(code, shader->code, shader->size), shader->size, &all->infos[at].module);
+    kiln_gpu_free(device->host, code);
+    return result;
+}
+
+/* Kiln's blend factors and operations, stencil operations and cull modes have Vulkan's numbers. */
+_Static_assert((int)KILN_GPU_FACTOR_INVERSE_DEST_ALPHA == (int)VK_BLEND_FACTOR_ONE_MINUS_DST_ALPHA &&
+                   (int)KILN_GPU_BLEND_MAX == (int)VK_BLEND_OP_MAX &&
+                   (int)KILN_GPU_STENCIL_DECREMENT_WRAP == (int)VK_STENCIL_OP_DECREMENT_AND_WRAP &&
+                   (int)KILN_GPU_CULL_BACK == (int)VK_CULL_MODE_BACK_BIT,
+               "an enumeration has left Vulkan's order");
+
+static VkStencilOpState describe_stencil(const kiln_gpu_depth_stencil *depth, kiln_gpu_stencil_face face) {
+    return (VkStencilOpState){.failOp = (VkStencilOp)face.fail,
+                              .passOp = (VkStencilOp)face.pass,
+                              .depthFailOp = (VkStencilOp)face.depth_fail,
+                              .compareOp = vulkan_compare(face.compare),
+                              .compareMask = (uint8_t)~depth->stencil_ignore_mask,
+                              .writeMask = face.fail || face.pass || face.depth_fail ? (uint8_t)~depth->stencil_keep_mask : 0};
+}
+
+static VkPipelineDepthStencilStateCreateInfo describe_depth(const kiln_gpu_depth_stencil *depth) {
+    VkStencilOpState front = describe_stencil(depth, depth->front), back = describe_stencil(depth, depth->back);
+    return (VkPipelineDepthStencilStateCreateInfo){
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO,
+        .depthTestEnable = depth->compare || depth->write,
+        .depthWriteEnable = depth->write,
+        .depthCompareOp = vulkan_compare(depth->compare),
+        .stencilTestEnable = depth->front.compare || depth->back.compare || front.writeMask || back.writeMask,
+        .front = front,
+        .back = back,
+    };
+}
+
+static VkPipelineColorBlendAttachmentState describe_blend(const kiln_gpu_color_output *output) {
+    return (VkPipelineColorBlendAttachmentState){
+        output->blend,
+        (VkBlendFactor)output->color.source,
+        (VkBlendFactor)output->color.dest,
+        (VkBlendOp)output->color.op,
+        (VkBlendFactor)output->alpha.source,
+        (VkBlendFactor)output->alpha.dest,
+        (VkBlendOp)output->alpha.op,
+        ~output->keep_mask & 15,
+    };
+}
+
+typedef struct vertex_input {
+    VkVertexInputBindingDescription streams[KILN_GPU_MAX_VERTEX_BUFFERS];
+    VkVertexInputAttributeDescription attributes[KILN_GPU_MAX_ATTRIBUTES];
+    VkPipelineVertexInputStateCreateInfo info;
+} vertex_input;
+
+static void describe_vertices(const kiln_gpu_pipeline_desc *desc, uint32_t stream_mask, vertex_input *out) {
+    out->info = (VkPipelineVertexInputStateCreateInfo){.sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
+                                                       .pVertexBindingDescriptions = out->streams,
+                                                       .pVertexAttributeDescriptions = out->attributes};
+    for (uint32_t i = 0; stream_mask >> i; i++)
+        if (stream_mask >> i & 1)
+            out->streams[out->info.vertexBindingDescriptionCount++] = (VkVertexInputBindingDescription){
+                i, desc->streams[i].stride,
+                desc->streams[i].per_instance ? VK_VERTEX_INPUT_RATE_INSTANCE : VK_VERTEX_INPUT_RATE_VERTEX};
+    for (uint32_t i = 0; i < KILN_GPU_MAX_ATTRIBUTES; i++)
+        if (desc->attributes[i].format)
+            out->attributes[out->info.vertexAttributeDescriptionCount++] = (VkVertexInputAttributeDescription){
+                i, desc->attributes[i].stream, vulkan_format(desc->attributes[i].format), desc->attributes[i].offset};
+}
+
+static VkResult create_graphics(const vulkan_device *device, const kiln_gpu_object *object,
+                                const kiln_gpu_pipeline_desc *desc, const stages *all, VkPipeline *out) {
+    static const VkPrimitiveTopology topologies[] = {
+        VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST, VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP, VK_PRIMITIVE_TOPOLOGY_LINE_LIST,
+        VK_PRIMITIVE_TOPOLOGY_LINE_STRIP, VK_PRIMITIVE_TOPOLOGY_POINT_LIST};
+    static const VkDynamicState dynamic[] = {VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR,
+                                             VK_DYNAMIC_STATE_STENCIL_REFERENCE};
+    VkFormat formats[KILN_GPU_MAX_COLOR_TARGETS], depth_format = vulkan_format(desc->depth.format);
+    VkPipelineColorBlendAttachmentState blends[KILN_GPU_MAX_COLOR_TARGETS];
+    uint32_t colors = 0;
+    for (; colors < KILN_GPU_MAX_COLOR_TARGETS && desc->colors[colors].format; colors++) {
+        formats[colors] = vulkan_format(desc->colors[colors].format);
+        blends[colors] = describe_blend(&desc->colors[colors]);
+    }
+    vertex_input vertices;
+    describe_vertices(desc, object->pipeline.stream_mask, &vertices);
+    VkPipelineDepthStencilStateCreateInfo depth = describe_depth(&desc->depth);
+    VkGraphicsPipelineCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
+        .pNext = &(VkPipelineRenderingCreateInfo){
+            .sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
+            .colorAttachmentCount = colors,
+            .pColorAttachmentFormats = formats,
+            .depthAttachmentFormat = depth_format,
+            .stencilAttachmentFormat = kiln_gpu_format_describe(desc->depth.format)->stencil ? depth_format : VK_FORMAT_UNDEFINED},
+        .stageCount = all->count,
+        .pStages = all->infos,
+        .pVertexInputState = &vertices.info,
+        .pInputAssemblyState = &(VkPipelineInputAssemblyStateCreateInfo){
+            .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO, .topology = topologies[desc->topology]},
+        .pViewportState = &(VkPipelineViewportStateCreateInfo){
+            .sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO, .viewportCount = 1, .scissorCount = 1},
+        .pRasterizationState = &(VkPipelineRasterizationStateCreateInfo){
+            .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
+            .cullMode = (VkCullModeFlags)desc->cull,
+            .frontFace = desc->front_clockwise ? VK_FRONT_FACE_CLOCKWISE : VK_FRONT_FACE_COUNTER_CLOCKWISE,
+            .depthBiasEnable = desc->depth.bias != 0 || desc->depth.slope_bias != 0,
+            .depthBiasConstantFactor = desc->depth.bias,
+            .depthBiasSlopeFactor = desc->depth.slope_bias,
+            .lineWidth = 1},
+        .pMultisampleState = &(VkPipelineMultisampleStateCreateInfo){
+            .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
+            .rasterizationSamples = (VkSampleCountFlagBits)desc->samples,
+            .alphaToCoverageEnable = desc->alpha_to_coverage},
+        .pDepthStencilState = &depth,
+        .pColorBlendState = &(VkPipelineColorBlendStateCreateInfo){
+            .sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO, .attachmentCount = colors, .pAttachments = blends},
+        .pDynamicState = &(VkPipelineDynamicStateCreateInfo){
+            .sType = VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO,
+            .dynamicStateCount = KILN_COUNT(dynamic), .pDynamicStates = dynamic},
+        .layout = ((vulkan_pipeline *)object->native)->layout,
+    };
+    return device->vk.CreateGraphicsPipelines(device->handle, VK_NULL_HANDLE, 1, &info, NULL, out);
+}
+
+static kiln_result create_from_stages(const vulkan_device *device, kiln_gpu_object *object,
+                                      const kiln_gpu_pipeline_desc *desc, stages *all) {
+    vulkan_pipeline *pipeline = object->native;
+    KILN_GPU_TRY(add_stage(device, all, &desc->compute, VK_SHADER_STAGE_COMPUTE_BIT));
+    KILN_GPU_TRY(add_stage(device, all, &desc->vertex, VK_SHADER_STAGE_VERTEX_BIT));
+    KILN_GPU_TRY(add_stage(device, all, &desc->pixel, VK_SHADER_STAGE_FRAGMENT_BIT));
+    VkComputePipelineCreateInfo compute = {
+        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = all->infos[0], .layout = pipeline->layout};
+    VkResult result =
+        object->pipeline.compute
+            ? device->vk.CreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &compute, NULL, &pipeline->handle)
+            : create_graphics(device, object, desc, all, &pipeline->handle);
+    VULKAN_TRY(device, result, "create a pipeline");
+    vulkan_set_name(device, VK_OBJECT_TYPE_PIPELINE, (uint64_t)pipeline->handle, object->label);
+    return KILN_OK;
+}
+
+kiln_result vulkan_create_pipeline(void *native, kiln_gpu_object *object, const void *desc) {
+    const vulkan_device *device = native;
+    KILN_GPU_TRY(check_limits(device, object));
+    VkDescriptorSetLayout sets[KILN_GPU_MAX_ARGUMENTS];
+    for (uint32_t i = 0; i < object->pipeline.argument_count; i++)
+        sets[i] = ((vulkan_layout *)object->pipeline.layouts[i]->native)->handle;
+    VkPipelineLayoutCreateInfo layout = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                         .setLayoutCount = object->pipeline.argument_count,
+                                         .pSetLayouts = sets};
+    VULKAN_CREATE(device, PipelineLayout, &layout, ((vulkan_pipeline *)object->native)->layout);
+    stages all = {0};
+    kiln_result result = create_from_stages(device, object, desc, &all);
+    for (uint32_t i = 0; i < all.count; i++) {
+        device->vk.DestroyShaderModule(device->handle, all.infos[i].module, NULL);
+        kiln_gpu_free(device->host, all.entries[i]);
+    }
+    return result;
+}
+
+void vulkan_destroy_pipeline(void *native, kiln_gpu_object *object) {
+    const vulkan_device *device = native;
+    const vulkan_pipeline *pipeline = object->native;
+    device->vk.DestroyPipeline(device->handle, pipeline->handle, NULL);
+    device->vk.DestroyPipelineLayout(device->handle, pipeline->layout, NULL);
+}

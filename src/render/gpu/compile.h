@@ -1,0 +1,32 @@
+/* The state of one kiln_gpu_compile. */
+#ifndef KILN_RENDER_GPU_COMPILE_H
+#define KILN_RENDER_GPU_COMPILE_H
+
+#include "render/gpu/front.h"
+
+typedef struct kiln_gpu_compiler {
+    kiln_gpu_subject subject;
+    kiln_gpu_object *list;
+    const kiln_gpu_backend_table *table;
+
+    bool in_pass, depth_read_only;
+    kiln_gpu_target_formats targets;
+    kiln_gpu_viewport whole_viewport;
+    kiln_gpu_rect whole_scissor;
+    uint32_t marker_depth, pass_marker_depth;
+    kiln_gpu_vector timestamps;
+
+    /* What the back end has set, and the handles that it came from. A command that repeats them needs no look-up. */
+    kiln_gpu_bindings bindings;
+    uint32_t known; /* The KILN_GPU_CHANGED bits of the bindings that hold. */
+    kiln_gpu_pipeline pipeline;
+    kiln_gpu_argument arguments[KILN_GPU_MAX_ARGUMENTS];
+    kiln_gpu_address vertex_buffers[KILN_GPU_MAX_VERTEX_BUFFERS], indices;
+    uint64_t draws, binds;
+} kiln_gpu_compiler;
+
+/* Checks a draw or dispatch, and hands it to the back end with what it changes. */
+kiln_result kiln_gpu_compile_work(kiln_gpu_compiler *compiler, const kiln_gpu_work_record *record);
+kiln_result kiln_gpu_check_copy(kiln_gpu_compiler *compiler, const kiln_gpu_copy_record *copy);
+
+#endif

@@ -1,0 +1,51 @@
+#include "render/gpu/contract/host.h"
+
+static void *allocate_or_report(const kiln_gpu_host *host, size_t count, size_t size) {
+    bool possible = !size || count <= SIZE_MAX / 2 / size;
+    void *memory = possible ? kiln_allocator_allocate(&host->allocator, count * size) : NULL;
+    if (!memory)
+        kiln_report(&host->reporter, KILN_SEVERITY_ERROR, "gpu.memory", KILN_NOWHERE, "out of host memory");
+    return memory;
+}
+
+void *kiln_gpu_allocate(const kiln_gpu_host *host, size_t count, size_t size) {
+    void *memory = allocate_or_report(host, count, size);
+    return memory ? memset(memory, 0, count * size) : NULL;
+}
+
+void kiln_gpu_free(const kiln_gpu_host *host, void *memory) {
+    kiln_allocator_release(&host->allocator, memory);
+}
+
+bool kiln_gpu_vector_reserve(const kiln_gpu_host *host, kiln_gpu_vector *vector, size_t size) {
+    if (vector->data && size <= vector->capacity - vector->size)
+        return true;
+    size_t capacity = size > SIZE_MAX / 2 ? SIZE_MAX : KILN_MAX(vector->size + size, vector->capacity * 2 + 256);
+    unsigned char *data = allocate_or_report(host, capacity, 1);
+    if (!data)
+        return false;
+    if (vector->data)
+        memcpy(data, vector->data, vector->size);
+    kiln_gpu_free(host, vector->data);
+    vector->data = data;
+    vector->capacity = capacity;
+    return true;
+}
+
+bool kiln_gpu_vector_add(const kiln_gpu_host *host, kiln_gpu_vector *vector, const void *bytes, size_t size) {
+    void *end = kiln_gpu_vector_extend(host, vector, size);
+    if (end && size)
+        memcpy(end, bytes, size);
+    return end != NULL;
+}
+
+void kiln_gpu_vector_remove(kiln_gpu_vector *vector, size_t offset, size_t size) {
+    vector->size -= size;
+    if (size)
+        memmove(vector->data + offset, vector->data + offset + size, vector->size - offset);
+}
+
+void kiln_gpu_vector_free(const kiln_gpu_host *host, kiln_gpu_vector *vector) {
+    kiln_gpu_free(host, vector->data);
+    *vector = (kiln_gpu_vector){0};
+}

@@ -1,0 +1,103 @@
+/* What one device holds under a handle. The front end makes and owns objects; a back end reads them and keeps its own
+ * part in `native`. All that a back end can see here is checked, has its defaults filled in, and never changes. */
+#ifndef KILN_RENDER_GPU_CONTRACT_OBJECTS_H
+#define KILN_RENDER_GPU_CONTRACT_OBJECTS_H
+
+#include "render/gpu/contract/records.h"
+
+#include <stdatomic.h>
+
+/* An argument layout has no handle: the front end keeps one object for each distinct layout. */
+#define KILN_GPU_KIND_LAYOUT ((kiln_gpu_kind)15)
+
+enum {
+    KILN_GPU_KIND_LIMIT = 16,
+    KILN_GPU_LABEL_SIZE = 64,
+    KILN_GPU_MAX_SLOTS = KILN_GPU_BINDING_LIMIT - KILN_GPU_SHIFT_T,
+};
+
+typedef struct kiln_gpu_object kiln_gpu_object;
+
+typedef struct kiln_gpu_object_entry {
+    kiln_gpu_handle handle;
+    kiln_gpu_object *object;
+} kiln_gpu_object_entry;
+
+/* The objects that another object names and keeps alive, by handle: an open table, at most half full. */
+typedef struct kiln_gpu_object_set {
+    kiln_gpu_object_entry *entries;
+    uint32_t capacity, count;
+} kiln_gpu_object_set;
+
+/* The entry of `handle`, or the free one where it would go. The table must not be empty. */
+static inline kiln_gpu_object_entry *kiln_gpu_set_entry(const kiln_gpu_object_set *set, kiln_gpu_handle handle) {
+    for (uint32_t i = (uint32_t)(handle * UINT64_C(0x9E3779B97F4A7C15) >> 32);; i++) {
+        kiln_gpu_object_entry *entry = &set->entries[i & (set->capacity - 1)];
+        if (entry->handle == handle || !entry->handle)
+            return entry;
+    }
+}
+
+/* What a pipeline draws into and a pass provides. */
+typedef struct kiln_gpu_target_formats {
+    kiln_gpu_format colors[KILN_GPU_MAX_COLOR_TARGETS], depth;
+    uint32_t samples;
+} kiln_gpu_target_formats;
+
+typedef struct kiln_gpu_bound_view {
+    kiln_gpu_object *object; /* Null in a gap. */
+    const kiln_gpu_slot *slot;
+    uint32_t element;
+    kiln_gpu_view view;
+} kiln_gpu_bound_view;
+
+struct kiln_gpu_object {
+    kiln_gpu_kind kind;
+    void *native; /* Zeroed bytes, as many as the back end asked for. */
+    union {
+        kiln_gpu_heap_desc heap;
+        kiln_gpu_buffer_desc buffer;
+        kiln_gpu_texture_desc texture;
+        kiln_gpu_timer_desc timer;
+        kiln_gpu_layout layout;
+        struct {
+            const kiln_gpu_object *layout;
+            kiln_gpu_bound_view *items;
+            uint32_t count;
+        } views;
+        struct {
+            const kiln_gpu_object *layouts[KILN_GPU_MAX_ARGUMENTS];
+            uint32_t argument_count;
+            uint32_t stream_mask; /* The vertex buffers that it reads. */
+            bool compute, writes_depth;
+            kiln_gpu_target_formats targets;
+        } pipeline;
+        struct {
+            kiln_gpu_queue queue;
+            uint64_t checked_at; /* The front end's own: the device's count of unloads when its parts were checked. */
+        } list;
+        struct { /* The front end's own, under the device's submit lock. */
+            uint64_t promised;
+            kiln_gpu_queue queue; /* Where the last signal was submitted. */
+        } fence;
+    };
+    kiln_gpu_object_set parts;
+    char label[KILN_GPU_LABEL_SIZE];
+
+    /* The front end's own. */
+    kiln_gpu_device *device;
+    atomic_uint references;
+    atomic_bool unloaded;
+    bool created;
+};
+
+/* What `owner` knows by this handle: any that its descriptor or its commands use. Null for any other. */
+static inline kiln_gpu_object *kiln_gpu_part(const kiln_gpu_object *owner, kiln_gpu_handle handle) {
+    return owner->parts.capacity ? kiln_gpu_set_entry(&owner->parts, handle)->object : NULL;
+}
+
+static inline kiln_gpu_object *kiln_gpu_barrier_resource(const kiln_gpu_object *list, const kiln_gpu_barrier *barrier) {
+    return kiln_gpu_part(list, barrier->buffer.bits | barrier->texture.bits);
+}
+
+#endif

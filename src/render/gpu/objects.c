@@ -1,0 +1,117 @@
+/* The life of an object. References come from its handle, from the views, lists and placed resources that name it,
+ * and from submissions in flight; so the last one goes only after the GPU has finished. */
+#include "render/gpu/front.h"
+
+#include <stdalign.h>
+
+kiln_gpu_object *kiln_gpu_object_new(kiln_gpu_device *device, kiln_gpu_kind kind, const char *label) {
+    size_t native_offset = (size_t)kiln_gpu_align(sizeof(kiln_gpu_object), alignof(max_align_t));
+    kiln_gpu_object *object =
+        kiln_gpu_allocate(device->host, 1, native_offset + device->table->kinds[kind].native_size);
+    if (!object)
+        return NULL;
+    object->kind = kind;
+    object->native = (char *)object + native_offset;
+    object->device = device;
+    atomic_init(&object->references, 1);
+    kiln_gpu_copy_label(object->label, label);
+    return object;
+}
+
+/* Layouts last as long as the device, and are not the application's to count. */
+static bool is_counted(const kiln_gpu_object *object) {
+    return object->kind != KILN_GPU_KIND_LAYOUT;
+}
+
+kiln_result kiln_gpu_object_create(kiln_gpu_object *object, const void *desc) {
+    kiln_gpu_device *device = object->device;
+    const kiln_gpu_kind_functions *functions = &device->table->kinds[object->kind];
+    object->created = true;
+    device->object_count += is_counted(object);
+    return functions->create ? kiln_gpu_watch(device, functions->create(device->native, object, desc)) : KILN_OK;
+}
+
+kiln_gpu_object *kiln_gpu_retain(kiln_gpu_object *object) {
+    if (object)
+        atomic_fetch_add_explicit(&object->references, 1, memory_order_relaxed);
+    return object;
+}
+
+void kiln_gpu_drop(kiln_gpu_object *object) {
+    if (!object || atomic_fetch_sub(&object->references, 1) != 1)
+        return;
+    kiln_gpu_device *device = object->device;
+    const kiln_gpu_kind_functions *functions = &device->table->kinds[object->kind];
+    if (object->created && functions->destroy)
+        functions->destroy(device->native, object);
+    device->object_count -= object->created && is_counted(object);
+    for (uint32_t i = 0; i < object->parts.capacity; i++)
+        kiln_gpu_drop(object->parts.entries[i].object);
+    if (object->kind == KILN_GPU_KIND_VIEWS)
+        kiln_gpu_free(device->host, object->views.items);
+    if (object->kind == KILN_GPU_KIND_LAYOUT)
+        kiln_gpu_free(device->host, (void *)object->layout.slots);
+    kiln_gpu_free(device->host, object->parts.entries);
+    kiln_gpu_free(device->host, object);
+}
+
+static bool make_room(const kiln_gpu_host *host, kiln_gpu_object_set *set) {
+    if (set->count < set->capacity / 2)
+        return true;
+    kiln_gpu_object_set larger = {.capacity = set->capacity ? set->capacity * 4 : 4, .count = set->count};
+    larger.entries = kiln_gpu_allocate(host, larger.capacity, sizeof *larger.entries);
+    if (!larger.entries)
+        return false;
+    for (uint32_t i = 0; i < set->capacity; i++)
+        if (set->entries[i].handle)
+            *kiln_gpu_set_entry(&larger, set->entries[i].handle) = set->entries[i];
+    kiln_gpu_free(host, set->entries);
+    *set = larger;
+    return true;
+}
+
+kiln_result kiln_gpu_add_part(const kiln_gpu_subject *subject, kiln_gpu_object *owner, kiln_gpu_handle handle,
+                              kiln_gpu_kind kind, kiln_gpu_object **out) {
+    if (!make_room(subject->host, &owner->parts))
+        return KILN_ERROR_MEMORY;
+    KILN_GPU_TRY(kiln_gpu_acquire(subject, owner->device, handle, kind, out));
+    *kiln_gpu_set_entry(&owner->parts, handle) = (kiln_gpu_object_entry){handle, *out};
+    owner->parts.count++;
+    return KILN_OK;
+}
+
+kiln_result kiln_gpu_refuse_usage(const kiln_gpu_subject *subject, const kiln_gpu_object *resource,
+                                  kiln_gpu_states states) {
+    kiln_gpu_states usage = resource->kind == KILN_GPU_KIND_BUFFER ? resource->buffer.usage : resource->texture.usage;
+    return KILN_GPU_REJECT(subject, "gpu.usage", "%s '%s' is used as %s, but its usage is %s",
+                           kiln_gpu_kind_name(resource->kind), resource->label,
+                           kiln_gpu_name_states(states & ~usage).text, kiln_gpu_name_states(usage).text);
+}
+
+static kiln_result check_parts_of(const kiln_gpu_object *list, const kiln_gpu_object *owner) {
+    kiln_gpu_subject subject = kiln_gpu_about(list);
+    for (uint32_t i = 0; i < owner->parts.capacity; i++) {
+        const kiln_gpu_object *part = owner->parts.entries[i].object;
+        if (!part)
+            continue;
+        if (part->unloaded)
+            return KILN_GPU_REFUSE(&subject, KILN_ERROR_HANDLE, "gpu.handle.stale",
+                                   "%s '%s' was unloaded after %s '%s' was made from it",
+                                   kiln_gpu_kind_name(part->kind), part->label, kiln_gpu_kind_name(owner->kind),
+                                   owner->label);
+        if (part->kind == KILN_GPU_KIND_TEXTURE && part->texture.graphics_queue_only &&
+            list->list.queue != KILN_GPU_QUEUE_GRAPHICS)
+            return KILN_GPU_REJECT(&subject, "gpu.queue", "texture '%s' is for the graphics queue only", part->label);
+        if (part->kind == KILN_GPU_KIND_VIEWS)
+            KILN_GPU_TRY(check_parts_of(list, part));
+    }
+    return KILN_OK;
+}
+
+kiln_result kiln_gpu_check_parts(kiln_gpu_object *list) {
+    uint64_t now = list->device->unloads + 1;
+    if (list->list.checked_at != now)
+        KILN_GPU_TRY(check_parts_of(list, list));
+    list->list.checked_at = now;
+    return KILN_OK;
+}
