@@ -1,0 +1,14 @@
+/* test_gpu_conformance [BACKEND [OPTIONS]]: what every back end must do. Where shaders do not run, the same commands
+ * must still pass, and only their results go unchecked. */
+#include "suite.h"
+
+int main(int argc, char **argv) {
+    tested = (kiln_gpu_backend_desc){.name = argc > 1 ? argv[1] : "mock", .options = argc > 2 ? argv[2] : NULL, .validate = true};
+    int failures = test_copies();
+    failures += test_compute();
+    failures += test_drawing();
+    failures += test_lifetimes();
+    failures += test_queues();
+    failures += test_devices();
+    return failures != 0;
+}
