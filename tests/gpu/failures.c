@@ -15,12 +15,17 @@ static kiln_result try_a_job(kiln_gpu_shader code, uint32_t *word) {
 #define THEN(call) failed = failed ? failed : (call)
     THEN(kiln_gpu_load_buffer(own, &words, &buffer));
     THEN(kiln_gpu_load_buffer(own, &words, &result));
-    THEN(kiln_gpu_load_texture(own, KILN_DESC(kiln_gpu_texture_desc, .format = KILN_GPU_FORMAT_RGBA8, .width = 1, .height = 1,
-                                              .usage = COLOR_TARGET, .state = COLOR_TARGET), &picture));
+    THEN(kiln_gpu_load_texture(own,
+                               KILN_DESC(kiln_gpu_texture_desc, .format = KILN_GPU_FORMAT_RGBA8, .width = 1,
+                                         .height = 1, .usage = COLOR_TARGET, .state = COLOR_TARGET),
+                               &picture));
     THEN(kiln_gpu_load_timer(own, KILN_DESC(kiln_gpu_timer_desc, .count = 1), &timer));
-    THEN(kiln_gpu_load_pipeline(own, KILN_DESC(kiln_gpu_pipeline_desc, .compute = code, .arguments[0] = scale_layout), &pipeline));
-    THEN(kiln_gpu_load_views(own, KILN_DESC(kiln_gpu_views_desc, .layout = scale_layout, .view_count = 2,
-                                            .views = (kiln_gpu_view[]){{.buffer = buffer}, {.buffer = result}}), &views));
+    THEN(kiln_gpu_load_pipeline(own, KILN_DESC(kiln_gpu_pipeline_desc, .compute = code, .arguments[0] = scale_layout),
+                                &pipeline));
+    THEN(kiln_gpu_load_views(own,
+                             KILN_DESC(kiln_gpu_views_desc, .layout = scale_layout, .view_count = 2,
+                                       .views = (kiln_gpu_view[]){{.buffer = buffer}, {.buffer = result}}),
+                             &views));
     THEN(kiln_gpu_commands_create(gpu, &job));
     kiln_gpu_begin_pass(job, KILN_DESC(kiln_gpu_pass_desc, .colors[0].texture = picture));
     kiln_gpu_timestamp(job, timer, 0);

@@ -1,8 +1,10 @@
 /* What the front end refuses, whatever the back end. */
 #include "harness.h"
 
-#define LOAD(kind, ...) kiln_gpu_load_##kind(device, KILN_DESC(kiln_gpu_##kind##_desc, __VA_ARGS__), &(kiln_gpu_##kind){0})
-#define LOAD_BACKEND(path) kiln_gpu_backend_load(gpu, KILN_DESC(kiln_gpu_backend_desc, .name = (path)), &(kiln_gpu_backend *){0})
+#define LOAD(kind, ...) \
+    kiln_gpu_load_##kind(device, KILN_DESC(kiln_gpu_##kind##_desc, __VA_ARGS__), &(kiln_gpu_##kind){0})
+#define LOAD_BACKEND(path) \
+    kiln_gpu_backend_load(gpu, KILN_DESC(kiln_gpu_backend_desc, .name = (path)), &(kiln_gpu_backend *){0})
 #define RGBA8 .format = KILN_GPU_FORMAT_RGBA8
 
 static kiln_result describe(kiln_gpu_handle bits) {
@@ -15,7 +17,8 @@ TEST(bad_handles_are_named) {
     FAILS(describe(UINT64_MAX), HANDLE, "gpu.handle.invalid", "never a handle");
     FAILS(describe(old.bits ^ UINT64_C(1) << 56), HANDLE, "gpu.handle.invalid", "never a handle");
     FAILS(describe(PICTURE(.label = "sky").bits), HANDLE, "gpu.handle.kind", "not texture 'sky'");
-    FAILS(kiln_gpu_load_buffer(device, KILN_DESC(kiln_gpu_buffer_desc, .size = 4), &old), HANDLE, "gpu.handle.loaded", "'old'");
+    FAILS(kiln_gpu_load_buffer(device, KILN_DESC(kiln_gpu_buffer_desc, .size = 4), &old), HANDLE, "gpu.handle.loaded",
+          "'old'");
     OK(kiln_gpu_release(gpu, old.bits));
     FAILS(kiln_gpu_release(gpu, old.bits), HANDLE, "gpu.handle.stale", "'old' was released");
     kiln_gpu_buffer successor = MAKE(buffer, .size = 4);
@@ -48,13 +51,17 @@ TEST(bad_resources_are_refused) {
     FAILS(LOAD(buffer, .label = "empty"), ARGUMENT, "gpu.desc", "buffer 'empty': its size is zero");
     FAILS(LOAD(buffer, .size = UINT64_MAX), LIMIT, "gpu.limit", "over the device's limit");
     FAILS(LOAD(buffer, .size = 4, .memory = 9), ARGUMENT, "gpu.desc", "`memory`");
-    FAILS(LOAD(buffer, .size = 4, .memory = KILN_GPU_MEMORY_UPLOAD, .usage = SHADER_WRITE), ARGUMENT, "gpu.desc", "SHADER_WRITE");
+    FAILS(LOAD(buffer, .size = 4, .memory = KILN_GPU_MEMORY_UPLOAD, .usage = SHADER_WRITE), ARGUMENT, "gpu.desc",
+          "SHADER_WRITE");
     FAILS(LOAD(texture, .width = 1, .height = 1, .format = 999), ARGUMENT, "gpu.desc", "needs a format");
     FAILS(LOAD(texture, RGBA8, .width = 4), ARGUMENT, "gpu.desc", "4x0x1");
     FAILS(LOAD(texture, RGBA8, .width = 4, .height = 4, .mips = 4), ARGUMENT, "gpu.desc", "too many");
-    FAILS(LOAD(texture, RGBA8, .width = 4, .height = 2, .shape = KILN_GPU_SHAPE_CUBE), ARGUMENT, "gpu.desc", "its shape");
-    FAILS(LOAD(texture, RGBA8, .width = 1, .height = 1, .usage = SHADER_READ, .data = "abc", .data_size = 3), ARGUMENT, "gpu.desc", "take 4");
-    FAILS(LOAD(texture, RGBA8, .width = 1, .height = 1, .usage = DEPTH_WRITE), UNSUPPORTED, "gpu.format", "RGBA8 as DEPTH_WRITE");
+    FAILS(LOAD(texture, RGBA8, .width = 4, .height = 2, .shape = KILN_GPU_SHAPE_CUBE), ARGUMENT, "gpu.desc",
+          "its shape");
+    FAILS(LOAD(texture, RGBA8, .width = 1, .height = 1, .usage = SHADER_READ, .data = "abc", .data_size = 3), ARGUMENT,
+          "gpu.desc", "take 4");
+    FAILS(LOAD(texture, RGBA8, .width = 1, .height = 1, .usage = DEPTH_WRITE), UNSUPPORTED, "gpu.format",
+          "RGBA8 as DEPTH_WRITE");
     FAILS(LOAD(sampler, .wrap[2] = 7), ARGUMENT, "gpu.desc", "out of range");
     FAILS(LOAD(timer, .count = 0), ARGUMENT, "gpu.desc", "timestamps");
     FAILS(LOAD(swapchain, .system = KILN_GPU_WINDOW_X11), ARGUMENT, "gpu.desc", "display and window");
@@ -67,10 +74,13 @@ TEST(bad_resources_are_refused) {
 TEST(bad_views_are_refused) {
     kiln_gpu_view views[] = {{.buffer = make_words("words", 0)}, {.buffer = MAKE(buffer, .label = "plain", .size = 4)}};
     FAILS(LOAD(views, .layout = scale_layout, .views = views, .view_count = 1), ARGUMENT, "gpu.desc", "its layout 2");
-    FAILS(LOAD(views, .layout = scale_layout, .views = views, .view_count = 2), ARGUMENT, "gpu.usage", "'plain' is used as SHADER_WRITE");
+    FAILS(LOAD(views, .layout = scale_layout, .views = views, .view_count = 2), ARGUMENT, "gpu.usage",
+          "'plain' is used as SHADER_WRITE");
     views[0].offset = 4;
-    FAILS(LOAD(views, .layout = scale_layout, .views = views, .view_count = 2), ARGUMENT, "gpu.alignment", "multiple of 256");
-    kiln_gpu_slot slots[] = {{KILN_GPU_SLOT_TEXTURE, 3, 0}, {KILN_GPU_SLOT_BUFFER, 3, 0}, {KILN_GPU_SLOT_SAMPLER, 16, 0}};
+    FAILS(LOAD(views, .layout = scale_layout, .views = views, .view_count = 2), ARGUMENT, "gpu.alignment",
+          "multiple of 256");
+    kiln_gpu_slot slots[] = {
+        {KILN_GPU_SLOT_TEXTURE, 3, 0}, {KILN_GPU_SLOT_BUFFER, 3, 0}, {KILN_GPU_SLOT_SAMPLER, 16, 0}};
     FAILS(LOAD(views, .layout = {0, 2, slots}), ARGUMENT, "gpu.binding", "collide on register t3");
     FAILS(LOAD(views, .layout = {0, 1, slots + 2}), ARGUMENT, "gpu.desc", "past s15");
 }
@@ -80,13 +90,16 @@ TEST(shaders_must_agree_with_their_pipelines) {
     cut.size -= 8;
     renamed.entry = "mian";
     FAILS(LOAD(pipeline, .label = "none"), ARGUMENT, "gpu.desc", "needs a compute shader");
-    FAILS(LOAD(pipeline, .compute = {.code = "#version 450\nvoid main(){}\n", .size = 24}), ARGUMENT, "gpu.shader", "not SPIR-V");
+    FAILS(LOAD(pipeline, .compute = {.code = "#version 450\nvoid main(){}\n", .size = 24}), ARGUMENT, "gpu.shader",
+          "not SPIR-V");
     FAILS(LOAD(pipeline, .compute = cut, .arguments[0] = scale_layout), ARGUMENT, "gpu.shader", "cut short");
     FAILS(LOAD(pipeline, .compute = renamed, .arguments[0] = scale_layout), ARGUMENT, "gpu.shader", "named 'mian'");
-    FAILS(LOAD(pipeline, .compute = code, .arguments[0] = {4, 1, scale_layout.slots}), ARGUMENT, "gpu.binding", "binding 64");
-    FAILS(LOAD(pipeline, .compute = code, .arguments[0] = {0, 2, scale_layout.slots}), ARGUMENT, "gpu.binding", "uses constants");
-    FAILS(LOAD(pipeline, .vertex = shader("paint.vert"), .arguments[0].constant_size = 20, .colors[0] = {RGBA8}), ARGUMENT,
-          "gpu.binding", "with no attribute");
+    FAILS(LOAD(pipeline, .compute = code, .arguments[0] = {4, 1, scale_layout.slots}), ARGUMENT, "gpu.binding",
+          "binding 64");
+    FAILS(LOAD(pipeline, .compute = code, .arguments[0] = {0, 2, scale_layout.slots}), ARGUMENT, "gpu.binding",
+          "uses constants");
+    FAILS(LOAD(pipeline, .vertex = shader("paint.vert"), .arguments[0].constant_size = 20, .colors[0] = {RGBA8}),
+          ARGUMENT, "gpu.binding", "with no attribute");
 }
 
 TEST(bad_commands_are_refused) {
@@ -115,7 +128,10 @@ TEST(bad_commands_are_refused) {
     kiln_gpu_timestamp(commands, timer, 0);
     REFUSED("gpu.timestamp", "twice");
     kiln_gpu_layout other = {8, 2, scale_layout.slots};
-    scale(make_scaler(), MAKE(views, .layout = other, .views = (kiln_gpu_view[]){{.buffer = words}, {.buffer = words}}, .view_count = 2), 1);
+    scale(
+        make_scaler(),
+        MAKE(views, .layout = other, .views = (kiln_gpu_view[]){{.buffer = words}, {.buffer = words}}, .view_count = 2),
+        1);
     REFUSED("gpu.binding", "another layout");
     FAILS(kiln_gpu_map(device, AT(words, 0), 0, &(void *){0}), ARGUMENT, "gpu.usage", "device memory");
 }
@@ -135,15 +151,18 @@ TEST(null_is_an_error_and_no_crash) {
 /* One of each command. */
 static void record_everything(void) {
     kiln_gpu_buffer source = make_words("source", 0), large = MAKE(buffer, .size = 8192, .usage = INDIRECT | INDICES);
-    kiln_gpu_texture picture = PICTURE(.mips = 2, .layers = 2, .usage = COLOR_TARGET), other = PICTURE(.state = COPY_DEST);
+    kiln_gpu_texture picture = PICTURE(.mips = 2, .layers = 2, .usage = COLOR_TARGET),
+                     other = PICTURE(.state = COPY_DEST);
     kiln_gpu_begin_marker(commands, "all");
     scale(make_scaler(), make_scale_views(source, make_words("result", 0)), 2);
     BARRIER(.texture = picture, .after = COLOR_TARGET);
     PASS(.colors[0].texture = picture);
     kiln_gpu_pipeline cover = MAKE(pipeline, .vertex = shader("cover.vert"), .colors[0] = {RGBA8});
-    kiln_gpu_draw(commands, KILN_DESC(kiln_gpu_draw_desc, .pipeline = cover, .indices = {large, 4096},
-                                      .indirect = &(kiln_gpu_indirect){.parameters = {large, 4096}, .count = {large, 4096}},
-                                      .viewport = &(kiln_gpu_viewport){0, 0, 1, 1, 0, 1}, .scissor = &(kiln_gpu_rect){0, 0, 1, 1}));
+    kiln_gpu_draw(commands,
+                  KILN_DESC(kiln_gpu_draw_desc, .pipeline = cover, .indices = {large, 4096},
+                            .indirect = &(kiln_gpu_indirect){.parameters = {large, 4096}, .count = {large, 4096}},
+                            .viewport = &(kiln_gpu_viewport){0, 0, 1, 1, 0, 1},
+                            .scissor = &(kiln_gpu_rect){0, 0, 1, 1}));
     kiln_gpu_timestamp(commands, MAKE(timer, .count = 1), 0);
     kiln_gpu_end_pass(commands);
     BARRIER(.texture = picture, .before = COLOR_TARGET, .after = COPY_SOURCE);
@@ -191,16 +210,11 @@ TEST(handles_that_were_never_released_are_named) {
 
 int main(void) {
     const struct CMUnitTest front[] = {
-        GPU_TEST(bad_handles_are_named),
-        GPU_TEST(a_reserved_handle_lends_its_label),
-        GPU_TEST(bad_plug_ins_are_refused),
-        GPU_TEST(bad_resources_are_refused),
-        GPU_TEST(bad_views_are_refused),
-        GPU_TEST(shaders_must_agree_with_their_pipelines),
-        GPU_TEST(bad_commands_are_refused),
-        GPU_TEST(null_is_an_error_and_no_crash),
-        GPU_TEST(damaged_commands_never_crash),
-        GPU_TEST(handles_that_were_never_released_are_named),
+        GPU_TEST(bad_handles_are_named),        GPU_TEST(a_reserved_handle_lends_its_label),
+        GPU_TEST(bad_plug_ins_are_refused),     GPU_TEST(bad_resources_are_refused),
+        GPU_TEST(bad_views_are_refused),        GPU_TEST(shaders_must_agree_with_their_pipelines),
+        GPU_TEST(bad_commands_are_refused),     GPU_TEST(null_is_an_error_and_no_crash),
+        GPU_TEST(damaged_commands_never_crash), GPU_TEST(handles_that_were_never_released_are_named),
     };
     return cmocka_run_group_tests(front, NULL, NULL);
 }

@@ -143,12 +143,12 @@ void release_later(kiln_gpu_handle handle) {
     KILN_PUSH(handles, handle);
 }
 
-#define DEFINE_MAKER(kind)                               \
-    MAKER(kind) {                                        \
-        kiln_gpu_##kind made = {0};                      \
-        OK(kiln_gpu_load_##kind(device, &desc, &made));  \
-        release_later(made.bits);                        \
-        return made;                                     \
+#define DEFINE_MAKER(kind)                              \
+    MAKER(kind) {                                       \
+        kiln_gpu_##kind made = {0};                     \
+        OK(kiln_gpu_load_##kind(device, &desc, &made)); \
+        release_later(made.bits);                       \
+        return made;                                    \
     }
 DEFINE_MAKER(heap)
 DEFINE_MAKER(buffer)
@@ -162,7 +162,8 @@ DEFINE_MAKER(swapchain)
 
 kiln_gpu_list make_list(kiln_gpu_queue queue) {
     kiln_gpu_list list = {0};
-    OK(kiln_gpu_compile(device, KILN_DESC(kiln_gpu_list_desc, .label = "tested", .commands = commands, .queue = queue), &list));
+    OK(kiln_gpu_compile(device, KILN_DESC(kiln_gpu_list_desc, .label = "tested", .commands = commands, .queue = queue),
+                        &list));
     kiln_gpu_commands_reset(commands);
     release_later(list.bits);
     return list;
@@ -176,7 +177,8 @@ kiln_gpu_shader shader(const char *name) {
     return loaded;
 }
 
-void expect_bytes_at(kiln_gpu_device *on, kiln_gpu_buffer buffer, const void *bytes, size_t size, const char *file, int line) {
+void expect_bytes_at(kiln_gpu_device *on, kiln_gpu_buffer buffer, const void *bytes, size_t size, const char *file,
+                     int line) {
     void *found = kiln_arena_alloc(&scratch, size, 1);
     expect_at(kiln_gpu_read_buffer(on, AT(buffer, 0), found, size), KILN_OK, file, line);
     _assert_memory_equal(found, bytes, size, file, line);

@@ -97,7 +97,8 @@ kiln_gpu_shader shader(const char *name);
 #define POINT(of, at) \
     { .fence = (of), .value = (at) }
 
-void expect_bytes_at(kiln_gpu_device *on, kiln_gpu_buffer buffer, const void *bytes, size_t size, const char *file, int line);
+void expect_bytes_at(kiln_gpu_device *on, kiln_gpu_buffer buffer, const void *bytes, size_t size, const char *file,
+                     int line);
 #define EXPECT_WORDS_ON(on, buffer, ...) \
     expect_bytes_at((on), (buffer), (uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}), __FILE__, __LINE__)
 #define EXPECT_WORDS(buffer, ...) EXPECT_WORDS_ON(device, buffer, __VA_ARGS__)

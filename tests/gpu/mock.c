@@ -11,7 +11,8 @@ TEST(a_missing_barrier_is_found) {
     write_word(a, 0);
     kiln_gpu_copy_buffer(commands, AT(b, 0), AT(a, 3), 4);
     kiln_gpu_end_marker(commands);
-    REFUSED("gpu.hazard", "command 2 (copy_buffer) in 'blur': buffer 'a' needs a barrier between COPY_DEST and COPY_SOURCE");
+    REFUSED("gpu.hazard",
+            "command 2 (copy_buffer) in 'blur': buffer 'a' needs a barrier between COPY_DEST and COPY_SOURCE");
     kiln_gpu_copy_buffer(commands, AT(b, 0), AT(a, 0), 4);
     write_word(a, 0);
     REFUSED("gpu.hazard", "between COPY_SOURCE and COPY_DEST");
@@ -59,7 +60,8 @@ TEST(states_are_kept_for_each_mip_and_layer) {
     RUN();
     BARRIER(.texture = picture, .before = COPY_DEST, .after = COPY_SOURCE);
     REFUSED("gpu.state", "(mip 1, layer 0) is in COPY_SOURCE, not COPY_DEST");
-    FAILS(kiln_gpu_present(device, MAKE(swapchain, .label = "window"), PICTURE(.state = COPY_DEST), NULL), ARGUMENT, "gpu.state", "present");
+    FAILS(kiln_gpu_present(device, MAKE(swapchain, .label = "window"), PICTURE(.state = COPY_DEST), NULL), ARGUMENT,
+          "gpu.state", "present");
 }
 
 TEST(two_passes_on_one_target_need_a_barrier) {

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 #define DISCRETE_GPU FAKE_FOLDER "/discrete_gpu.so"
-#define LOAD_VULKAN(...) kiln_gpu_backend_load(gpu, KILN_DESC(kiln_gpu_backend_desc, __VA_ARGS__), &(kiln_gpu_backend *){0})
+#define LOAD_VULKAN(...) \
+    kiln_gpu_backend_load(gpu, KILN_DESC(kiln_gpu_backend_desc, __VA_ARGS__), &(kiln_gpu_backend *){0})
 
 static kiln_plugin fake_loader;
 static fake_gpu *fake;
@@ -44,8 +45,8 @@ TEST(a_missing_loader_driver_or_layer_is_an_error) {
     FAILS(LOAD_VULKAN(.options = FAKE_FOLDER "/old_backend.so"), UNSUPPORTED, "gpu.driver", "not a Vulkan loader");
     FAILS(load_with_setting("VK_DRIVER_FILES", false), UNSUPPORTED, "gpu.driver", "no Vulkan driver");
     FAILS(load_with_setting("VK_LAYER_PATH", true), UNSUPPORTED, "gpu.layer", "is not installed");
-    FAILS(kiln_gpu_backend_load(gpu, KILN_DESC(kiln_gpu_backend_desc, .name = DISCRETE_GPU), &(kiln_gpu_backend *){0}), INPUT,
-          "gpu.backend.invalid", "not a Kiln GPU back end");
+    FAILS(kiln_gpu_backend_load(gpu, KILN_DESC(kiln_gpu_backend_desc, .name = DISCRETE_GPU), &(kiln_gpu_backend *){0}),
+          INPUT, "gpu.backend.invalid", "not a Kiln GPU back end");
 }
 
 TEST(each_kind_of_memory_gets_its_type) {
@@ -77,7 +78,8 @@ TEST(full_video_memory_spills_to_the_host) {
     assert_true(fake->allocated[FAKE_SYSTEM_MEMORY] > 0);
     OK(kiln_gpu_release(gpu, full.bits));
     assert_int_equal(fake->allocated[FAKE_VIDEO_MEMORY], 0);
-    kiln_gpu_texture_desc huge = {.label = "huge", .format = KILN_GPU_FORMAT_RGBA8, .width = 8192, .height = 8192, .layers = 5};
+    kiln_gpu_texture_desc huge = {
+        .label = "huge", .format = KILN_GPU_FORMAT_RGBA8, .width = 8192, .height = 8192, .layers = 5};
     FAILS(kiln_gpu_load_texture(device, &huge, &(kiln_gpu_texture){0}), MEMORY, "gpu.memory", "'huge'");
 }
 

@@ -63,7 +63,8 @@ static kiln_gpu_swapchain make_chain(Window window, bool no_vsync) {
 /* Four texels: the first as given, and the rest blue. */
 static kiln_gpu_texture make_corner(kiln_gpu_format format, uint32_t first) {
     uint32_t texels[] = {first, 0xFFFF0000, 0xFFFF0000, 0xFFFF0000};
-    return MAKE(texture, .format = format, .width = 2, .height = 2, .state = COPY_SOURCE, .data = texels, .data_size = sizeof texels);
+    return MAKE(texture, .format = format, .width = 2, .height = 2, .state = COPY_SOURCE, .data = texels,
+                .data_size = sizeof texels);
 }
 
 static void expect_pixel(Window window, int x, int y, unsigned long rgb) {

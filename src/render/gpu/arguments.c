@@ -7,7 +7,8 @@ static kiln_result check_sampler(const kiln_gpu_object *object, const kiln_gpu_s
                  (unsigned)desc->compare <= KILN_GPU_COMPARE_ALWAYS && desc->mip_bias >= -16 && desc->mip_bias <= 16;
     for (int axis = 0; axis < 3; axis++)
         valid = valid && (unsigned)desc->wrap[axis] <= KILN_GPU_WRAP_CLAMP;
-    return valid ? KILN_OK : KILN_GPU_REJECT(&subject, "gpu.desc", "a filter, wrap, comparison or bias is out of range");
+    return valid ? KILN_OK
+                 : KILN_GPU_REJECT(&subject, "gpu.desc", "a filter, wrap, comparison or bias is out of range");
 }
 
 kiln_result kiln_gpu_load_sampler(kiln_gpu_device *device, const kiln_gpu_sampler_desc *desc,

@@ -31,17 +31,20 @@ static kiln_result check_target(kiln_gpu_compiler *compiler, const kiln_gpu_pass
         return KILN_GPU_REJECT(subject, "gpu.pass", "target '%s' has a load or store that it cannot have", desc->label);
     const float *clear = target->clear;
     if (is_depth && !(clear[0] >= 0 && clear[0] <= 1 && clear[1] >= 0 && clear[1] <= 255))
-        return KILN_GPU_REJECT(subject, "gpu.pass", "depth clears to between 0 and 1, and stencil to between 0 and 255");
+        return KILN_GPU_REJECT(subject, "gpu.pass",
+                               "depth clears to between 0 and 1, and stencil to between 0 and 255");
     for (uint32_t i = 0; i < index; i++)
         if (pass->targets[i].texture.bits == target->texture.bits && pass->targets[i].layer == target->layer)
             return KILN_GPU_REJECT(subject, "gpu.pass", "'%s' is a target twice", desc->label);
     if (target->resolve.bits)
         KILN_GPU_TRY(check_resolve(compiler, target, desc));
 
-    kiln_gpu_rect area = {0, 0, kiln_gpu_mip_size(desc->width, target->mip), kiln_gpu_mip_size(desc->height, target->mip)};
+    kiln_gpu_rect area = {0, 0, kiln_gpu_mip_size(desc->width, target->mip),
+                          kiln_gpu_mip_size(desc->height, target->mip)};
     if (index && (area.width != compiler->whole_scissor.width || area.height != compiler->whole_scissor.height ||
                   desc->samples != compiler->targets.samples))
-        return KILN_GPU_REJECT(subject, "gpu.pass", "target '%s' differs from the first in size or samples", desc->label);
+        return KILN_GPU_REJECT(subject, "gpu.pass", "target '%s' differs from the first in size or samples",
+                               desc->label);
     compiler->whole_scissor = area;
     compiler->whole_viewport = (kiln_gpu_viewport){0, 0, (float)area.width, (float)area.height, 0, 1};
     compiler->targets.samples = desc->samples;
@@ -66,7 +69,8 @@ static kiln_result check_barrier(kiln_gpu_compiler *compiler, const kiln_gpu_bar
     kiln_gpu_states states = barrier->before | barrier->after;
     kiln_gpu_object *resource;
     if (!barrier->after || (barrier->buffer.bits && barrier->texture.bits))
-        return KILN_GPU_REJECT(subject, "gpu.barrier", "a barrier needs `after`, and a buffer or a texture but not both");
+        return KILN_GPU_REJECT(subject, "gpu.barrier",
+                               "a barrier needs `after`, and a buffer or a texture but not both");
     if (barrier->buffer.bits)
         return kiln_gpu_use_buffer(subject, compiler->list, (kiln_gpu_address){barrier->buffer, 0}, 1, 1, states,
                                    &resource);
@@ -92,7 +96,8 @@ static kiln_result check_timestamp(kiln_gpu_compiler *compiler, const kiln_gpu_t
     if (stamp->index >= timer->timer.count)
         return KILN_GPU_REJECT(subject, "gpu.range", "timer '%s' has %u timestamps, so none at %llu", timer->label,
                                (unsigned)timer->timer.count, (unsigned long long)stamp->index);
-    return kiln_gpu_vector_add(subject->host, &compiler->timestamps, stamp, sizeof *stamp) ? KILN_OK : KILN_ERROR_MEMORY;
+    return kiln_gpu_vector_add(subject->host, &compiler->timestamps, stamp, sizeof *stamp) ? KILN_OK
+                                                                                           : KILN_ERROR_MEMORY;
 }
 
 static int compare_timestamps(const void *a, const void *b) {
@@ -188,7 +193,8 @@ static kiln_result create_list(kiln_gpu_object *list, const kiln_gpu_list_desc *
     if (!desc->commands || desc->commands->gpu != device->gpu || (unsigned)desc->queue >= KILN_GPU_QUEUE_COUNT)
         return KILN_GPU_REJECT(&compiler.subject, "gpu.desc", "it needs a queue, and commands of the same kiln_gpu");
     if (desc->commands->failure)
-        return KILN_GPU_REFUSE(&compiler.subject, desc->commands->failure, "gpu.recording", "a command was not recorded");
+        return KILN_GPU_REFUSE(&compiler.subject, desc->commands->failure, "gpu.recording",
+                               "a command was not recorded");
     list->list.queue = desc->queue;
     KILN_GPU_TRY(kiln_gpu_object_create(list, &desc->commands->records));
     kiln_result result = compile_records(&compiler, &desc->commands->records);

@@ -10,12 +10,14 @@ static kiln_result use_address(kiln_gpu_compiler *compiler, kiln_gpu_address at,
 /* Completes `region`. */
 static kiln_result use_region(kiln_gpu_compiler *compiler, kiln_gpu_region *region, const kiln_gpu_texture_desc **out) {
     kiln_gpu_object *texture;
-    KILN_GPU_TRY(kiln_gpu_use(&compiler->subject, compiler->list, region->texture.bits, KILN_GPU_KIND_TEXTURE, &texture));
+    KILN_GPU_TRY(
+        kiln_gpu_use(&compiler->subject, compiler->list, region->texture.bits, KILN_GPU_KIND_TEXTURE, &texture));
     *out = &texture->texture;
     if (compiler->list->list.queue != KILN_GPU_QUEUE_GRAPHICS &&
         (kiln_gpu_format_describe((*out)->format)->depth || (*out)->samples > 1))
         return KILN_GPU_REJECT(&compiler->subject, "gpu.queue",
-                               "texture '%s' has depth or samples, so only the graphics queue copies it", texture->label);
+                               "texture '%s' has depth or samples, so only the graphics queue copies it",
+                               texture->label);
     return kiln_gpu_check_region(&compiler->subject, texture, region);
 }
 
@@ -49,7 +51,8 @@ static kiln_result check_mixed_copy(kiln_gpu_compiler *compiler, kiln_gpu_region
     if (row_pitch > INT32_MAX / 4 || rows.pitch % KILN_GPU_ROW_ALIGNMENT || rows.pitch < rows.row_size)
         return KILN_GPU_REJECT(&compiler->subject, "gpu.alignment",
                                "a row pitch of %llu is not a multiple of %d that holds a row of %llu bytes",
-                               (unsigned long long)row_pitch, KILN_GPU_ROW_ALIGNMENT, (unsigned long long)rows.row_size);
+                               (unsigned long long)row_pitch, KILN_GPU_ROW_ALIGNMENT,
+                               (unsigned long long)rows.row_size);
     return use_address(compiler, address, rows.size, KILN_GPU_TEXEL_ALIGNMENT, buffer_state);
 }
 

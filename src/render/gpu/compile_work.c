@@ -81,10 +81,9 @@ static inline kiln_result set_argument(kiln_gpu_compiler *compiler, uint32_t ind
     /* A new offset alone is the usual case. If it is wrong, the full check is there to say why. */
     if (new_buffer || (new_offset && (argument->offset % KILN_GPU_CONSTANT_ALIGNMENT ||
                                       argument->offset > bound->constants->buffer.size - layout->constant_size)))
-        KILN_GPU_TRY(kiln_gpu_use_buffer(&compiler->subject, compiler->list,
-                                         (kiln_gpu_address){argument->constants, argument->offset},
-                                         layout->constant_size, KILN_GPU_CONSTANT_ALIGNMENT, KILN_GPU_STATE_CONSTANTS,
-                                         &bound->constants));
+        KILN_GPU_TRY(kiln_gpu_use_buffer(
+            &compiler->subject, compiler->list, (kiln_gpu_address){argument->constants, argument->offset},
+            layout->constant_size, KILN_GPU_CONSTANT_ALIGNMENT, KILN_GPU_STATE_CONSTANTS, &bound->constants));
     bound->offset = (uint32_t)argument->offset;
     *last = *argument;
     note_change(compiler, bit);

@@ -95,10 +95,9 @@ static kiln_result check_parts_of(const kiln_gpu_object *list, const kiln_gpu_ob
         if (!part)
             continue;
         if (part->unloaded)
-            return KILN_GPU_REFUSE(&subject, KILN_ERROR_HANDLE, "gpu.handle.stale",
-                                   "%s '%s' was unloaded after %s '%s' was made from it",
-                                   kiln_gpu_kind_name(part->kind), part->label, kiln_gpu_kind_name(owner->kind),
-                                   owner->label);
+            return KILN_GPU_REFUSE(
+                &subject, KILN_ERROR_HANDLE, "gpu.handle.stale", "%s '%s' was unloaded after %s '%s' was made from it",
+                kiln_gpu_kind_name(part->kind), part->label, kiln_gpu_kind_name(owner->kind), owner->label);
         if (part->kind == KILN_GPU_KIND_TEXTURE && part->texture.graphics_queue_only &&
             list->list.queue != KILN_GPU_QUEUE_GRAPHICS)
             return KILN_GPU_REJECT(&subject, "gpu.queue", "texture '%s' is for the graphics queue only", part->label);

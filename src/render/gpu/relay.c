@@ -25,7 +25,8 @@ static void run_job(kiln_gpu_device *device, const kiln_gpu_relay_job *job) {
     kiln_gpu_drop(job->from);
     kiln_gpu_drop(job->to);
     /* Even after a failure: work that waits for ever would hang the device too. */
-    kiln_gpu_watch(device, device->table->signal(device->native, (kiln_gpu_fence_value){device->gate, job->gate_value}));
+    kiln_gpu_watch(device,
+                   device->table->signal(device->native, (kiln_gpu_fence_value){device->gate, job->gate_value}));
 }
 
 static void relay(void *argument) {

@@ -55,8 +55,8 @@ kiln_result kiln_gpu_check_region(const kiln_gpu_subject *subject, const kiln_gp
         uint32_t edge = kiln_gpu_mip_size(whole[axis], region->mip), block = axis < 2 ? format->block_side : 1;
         if (!size[axis] || !kiln_gpu_fits(start[axis], size[axis], edge))
             return KILN_GPU_REJECT(subject, "gpu.range", "%c from %u for %u is outside mip %u of texture '%s', of %u",
-                                   "xyz"[axis], (unsigned)start[axis], (unsigned)size[axis], (unsigned)region->mip,
-                                   texture->label, (unsigned)edge);
+                                   "xyz"[axis], (unsigned)start[axis], (unsigned)size[axis], (unsigned)region -> mip,
+                                   texture -> label, (unsigned)edge);
         if (start[axis] % block || (size[axis] % block && start[axis] + size[axis] != edge))
             return KILN_GPU_REJECT(subject, "gpu.alignment", "the region cuts through the blocks of texture '%s'",
                                    texture->label);

@@ -139,7 +139,9 @@ static void note_instruction(const module *code, size_t at) {
 }
 
 static bool is_entry_point(const module *code, size_t at, kiln_stage stage, const char *entry) {
-    uint32_t model = stage == KILN_STAGE_VERTEX ? MODEL_VERTEX : stage == KILN_STAGE_PIXEL ? MODEL_FRAGMENT : MODEL_COMPUTE;
+    uint32_t model = stage == KILN_STAGE_VERTEX  ? MODEL_VERTEX
+                     : stage == KILN_STAGE_PIXEL ? MODEL_FRAGMENT
+                                                 : MODEL_COMPUTE;
     size_t size = strlen(entry) + 1;
     return opcode_at(code, at) == OP_ENTRY_POINT && operand(code, at, 1) == model &&
            12 + size <= (size_t)length_at(code, at) * 4 && memcmp(code->bytes + (at + 3) * 4, entry, size) == 0;
@@ -259,8 +261,8 @@ static kiln_result check_variables(const module *code, const kiln_gpu_pipeline_d
                                    code->stage);
         if (storage == STORAGE_INPUT && stage == KILN_STAGE_VERTEX && id->has_location &&
             (id->location >= KILN_GPU_MAX_ATTRIBUTES || !desc->attributes[id->location].format))
-            return KILN_GPU_REJECT(&code->subject, "gpu.binding", "the vertex shader reads location %u, with no attribute",
-                                   (unsigned)id->location);
+            return KILN_GPU_REJECT(&code->subject, "gpu.binding",
+                                   "the vertex shader reads location %u, with no attribute", (unsigned)id->location);
         if (storage == STORAGE_UNIFORM_CONSTANT || storage == STORAGE_UNIFORM || storage == STORAGE_STORAGE_BUFFER)
             KILN_GPU_TRY(check_binding(code, id, storage));
     }

@@ -183,7 +183,8 @@ static kiln_result submit(kiln_gpu_device *device, const kiln_gpu_submit_desc *d
                                "it needs a queue, its lists, at most %d waits, and any signal on its own device",
                                KILN_GPU_MAX_WAITS);
     kiln_gpu_object *local[LOCAL_LISTS];
-    work.lists = desc->list_count <= LOCAL_LISTS ? local : kiln_gpu_allocate(device->host, desc->list_count, sizeof *local);
+    work.lists =
+        desc->list_count <= LOCAL_LISTS ? local : kiln_gpu_allocate(device->host, desc->list_count, sizeof *local);
     if (!work.lists)
         return KILN_ERROR_MEMORY;
     work.submission.lists = work.lists;
@@ -202,8 +203,8 @@ kiln_result kiln_gpu_submit(kiln_gpu_device *device, const kiln_gpu_submit_desc 
 kiln_result kiln_gpu_submit_once(kiln_gpu_device *device, const kiln_gpu_commands *commands, const char *label,
                                  kiln_gpu_submit_desc desc, kiln_gpu_submit_extras *extras) {
     kiln_gpu_list list = {0};
-    KILN_GPU_TRY(
-        kiln_gpu_compile(device, &(kiln_gpu_list_desc){.label = label, .commands = commands, .queue = desc.queue}, &list));
+    KILN_GPU_TRY(kiln_gpu_compile(
+        device, &(kiln_gpu_list_desc){.label = label, .commands = commands, .queue = desc.queue}, &list));
     desc.lists = &list;
     desc.list_count = 1;
     kiln_result result = submit(device, &desc, extras);
@@ -220,7 +221,8 @@ kiln_result kiln_gpu_run(kiln_gpu_device *device, kiln_gpu_queue queue, const ki
 static kiln_result resolve_present(batch *work, kiln_gpu_swapchain swapchain, kiln_gpu_texture texture) {
     kiln_gpu_submission *submission = &work->submission;
     const kiln_gpu_subject *subject = &work->subject;
-    KILN_GPU_TRY(kiln_gpu_acquire(subject, work->device, swapchain.bits, KILN_GPU_KIND_SWAPCHAIN, &submission->swapchain));
+    KILN_GPU_TRY(
+        kiln_gpu_acquire(subject, work->device, swapchain.bits, KILN_GPU_KIND_SWAPCHAIN, &submission->swapchain));
     KILN_GPU_TRY(kiln_gpu_acquire(subject, work->device, texture.bits, KILN_GPU_KIND_TEXTURE, &submission->picture));
     const kiln_gpu_texture_desc *desc = &submission->picture->texture;
     const kiln_gpu_format_info *format = kiln_gpu_format_describe(desc->format);
@@ -279,7 +281,8 @@ kiln_result kiln_gpu_wait_idle(kiln_gpu_device *device) {
 
 void kiln_gpu_finish_queues(kiln_gpu_device *device) {
     for (int queue = 0; queue < KILN_GPU_QUEUE_COUNT; queue++)
-        kiln_gpu_watch(device, device->table->wait(device->native, end_of_queue(&device->queues[queue]), KILN_GPU_FOREVER));
+        kiln_gpu_watch(device,
+                       device->table->wait(device->native, end_of_queue(&device->queues[queue]), KILN_GPU_FOREVER));
     for (int queue = 0; queue < KILN_GPU_QUEUE_COUNT; queue++)
         free_finished(&device->queues[queue], UINT64_MAX);
 }

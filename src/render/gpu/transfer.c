@@ -58,9 +58,9 @@ static kiln_result stage(const kiln_gpu_subject *subject, staging *end, kiln_gpu
 static void transition(kiln_gpu_commands *commands, kiln_gpu_texture texture, kiln_gpu_subresources range,
                        kiln_gpu_states before, kiln_gpu_states after) {
     if (before != after)
-        kiln_gpu_barriers(commands,
-                          &(kiln_gpu_barrier){.texture = texture, .before = before, .after = after, .subresources = range},
-                          1);
+        kiln_gpu_barriers(
+            commands, &(kiln_gpu_barrier){.texture = texture, .before = before, .after = after, .subresources = range},
+            1);
 }
 
 static kiln_result read_back(const kiln_gpu_subject *subject, staging *end, kiln_gpu_states state, void *out,
@@ -100,7 +100,8 @@ static kiln_result read_place(kiln_gpu_device *device, const char *call, kiln_gp
 }
 
 kiln_result kiln_gpu_read_buffer(kiln_gpu_device *device, kiln_gpu_address from, void *out, size_t size) {
-    return read_place(device, __func__, (kiln_gpu_place){.address = from}, false, KILN_GPU_STATE_COPY_SOURCE, out, size);
+    return read_place(device, __func__, (kiln_gpu_place){.address = from}, false, KILN_GPU_STATE_COPY_SOURCE, out,
+                      size);
 }
 
 kiln_result kiln_gpu_read_texture(kiln_gpu_device *device, kiln_gpu_region from, kiln_gpu_states state, void *out,
@@ -174,7 +175,8 @@ kiln_result kiln_gpu_fill_buffer(kiln_gpu_device *device, kiln_gpu_buffer buffer
     return upload(device, &commands);
 }
 
-kiln_result kiln_gpu_fill_texture(kiln_gpu_device *device, kiln_gpu_texture texture, const kiln_gpu_texture_desc *desc) {
+kiln_result kiln_gpu_fill_texture(kiln_gpu_device *device, kiln_gpu_texture texture,
+                                  const kiln_gpu_texture_desc *desc) {
     kiln_gpu_commands commands = {.gpu = device->gpu};
     kiln_gpu_states first_state = desc->data ? KILN_GPU_STATE_COPY_DEST : desc->state;
     transition(&commands, texture, (kiln_gpu_subresources){0}, KILN_GPU_STATE_UNDEFINED, first_state);

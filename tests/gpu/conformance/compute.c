@@ -4,7 +4,8 @@
 static const kiln_gpu_slot result_slot = {.type = KILN_GPU_SLOT_RW_BUFFER};
 
 /* Runs one shader whose only argument has these slots and views. */
-static void run_shader(const char *name, kiln_gpu_layout layout, const kiln_gpu_view *views, uint32_t count, uint32_t side) {
+static void run_shader(const char *name, kiln_gpu_layout layout, const kiln_gpu_view *views, uint32_t count,
+                       uint32_t side) {
     kiln_gpu_argument argument = {.views = MAKE(views, .layout = layout, .views = views, .view_count = count)};
     kiln_gpu_pipeline pipeline = MAKE(pipeline, .compute = shader(name), .arguments[0] = layout);
     kiln_gpu_dispatch(commands, KILN_DESC(kiln_gpu_dispatch_desc, .pipeline = pipeline, .arguments = &argument,
@@ -40,13 +41,16 @@ TEST(indirect_dispatch_is_specialised_and_sees_part_of_a_buffer) {
     kiln_gpu_shader code = shader("scale.comp");
     code.specializations = &(kiln_gpu_specialization){7, 10};
     code.specialization_count = 1;
-    kiln_gpu_view views[] = {{.buffer = MAKE(buffer, .size = sizeof words, .usage = SHADER_READ, .data = words), .offset = 256},
-                             {.buffer = make_words("result", 0)}};
-    kiln_gpu_argument argument = {MAKE(views, .layout = scale_layout, .views = views, .view_count = 2), make_scaler().constants, 0};
+    kiln_gpu_view views[] = {
+        {.buffer = MAKE(buffer, .size = sizeof words, .usage = SHADER_READ, .data = words), .offset = 256},
+        {.buffer = make_words("result", 0)}};
+    kiln_gpu_argument argument = {MAKE(views, .layout = scale_layout, .views = views, .view_count = 2),
+                                  make_scaler().constants, 0};
     kiln_gpu_buffer groups = MAKE(buffer, .size = 16, .usage = INDIRECT);
     kiln_gpu_update_buffer(commands, AT(groups, 4), (uint32_t[]){2, 1, 1}, 12);
     BARRIER(.buffer = groups, .before = COPY_DEST, .after = INDIRECT);
-    kiln_gpu_dispatch(commands, KILN_DESC(kiln_gpu_dispatch_desc, .pipeline = MAKE(pipeline, .compute = code, .arguments[0] = scale_layout),
+    kiln_gpu_dispatch(commands, KILN_DESC(kiln_gpu_dispatch_desc,
+                                          .pipeline = MAKE(pipeline, .compute = code, .arguments[0] = scale_layout),
                                           .arguments = &argument, .argument_count = 1,
                                           .indirect = &(kiln_gpu_indirect){.parameters = {groups, 4}}));
     OK(run_on(COMPUTE_QUEUE));
@@ -59,7 +63,8 @@ TEST(a_shader_writes_one_mip) {
     run_shader("gradient.comp", (kiln_gpu_layout){0, 1, &(kiln_gpu_slot){.type = KILN_GPU_SLOT_RW_TEXTURE}},
                &(kiln_gpu_view){.texture = picture, .subresources.mip = 1}, 1, 4);
     uint32_t texels[16];
-    OK(kiln_gpu_read_texture(device, (kiln_gpu_region){.texture = picture, .mip = 1}, SHADER_WRITE, texels, sizeof texels));
+    OK(kiln_gpu_read_texture(device, (kiln_gpu_region){.texture = picture, .mip = 1}, SHADER_WRITE, texels,
+                             sizeof texels));
     for (uint32_t i = 0; runs_shaders() && i < 16; i++)
         assert_int_equal(texels[i], 0xFF000000 | i / 4 << 8 | i % 4);
 }
@@ -69,7 +74,8 @@ TEST(cubes_arrays_and_volumes_are_sampled) {
     kiln_gpu_slot slots[] = {result_slot, {.type = KILN_GPU_SLOT_SAMPLER}, {.index = 2}, {.index = 0}, {.index = 1}};
     kiln_gpu_view views[] = {
         {.buffer = make_words("result", 0)},
-        {.sampler = MAKE(sampler, .minify = KILN_GPU_FILTER_NEAREST, .magnify = KILN_GPU_FILTER_NEAREST, .mip = KILN_GPU_FILTER_NEAREST)},
+        {.sampler = MAKE(sampler, .minify = KILN_GPU_FILTER_NEAREST, .magnify = KILN_GPU_FILTER_NEAREST,
+                         .mip = KILN_GPU_FILTER_NEAREST)},
         {.texture = make_floats(KILN_GPU_SHAPE_3D, 1, 3, 30)},
         {.texture = make_floats(KILN_GPU_SHAPE_CUBE, 6, 1, 10)},
         {.texture = make_floats(KILN_GPU_SHAPE_2D_ARRAY, 4, 1, 20), .subresources.layer = 1},
@@ -103,8 +109,9 @@ TEST(bindless_works_or_is_refused) {
 }
 
 TEST(the_number_of_arguments_can_be_raised) {
-    kiln_gpu_pipeline_desc desc = {.compute = shader("sixth.comp"),
-                                   .arguments = {{.constant_size = 4}, {.constant_size = 4}, [5] = {0, 1, &result_slot}}};
+    kiln_gpu_pipeline_desc desc = {
+        .compute = shader("sixth.comp"),
+        .arguments = {{.constant_size = 4}, {.constant_size = 4}, [5] = {0, 1, &result_slot}}};
     FAILS(kiln_gpu_load_pipeline(device, &desc, &(kiln_gpu_pipeline){0}), LIMIT, "gpu.limit", "allows 4");
     reopen_gpu(6);
     desc.compute = shader("sixth.comp");
@@ -112,9 +119,10 @@ TEST(the_number_of_arguments_can_be_raised) {
     kiln_gpu_buffer constants = make_scaler().constants;
     kiln_gpu_argument arguments[6] = {{.constants = constants, .offset = 512},
                                       {.constants = constants, .offset = 256},
-                                      [5].views = MAKE(views, .layout = desc.arguments[5], .views = &view, .view_count = 1)};
-    kiln_gpu_dispatch(commands, KILN_DESC(kiln_gpu_dispatch_desc, .pipeline = make_pipeline(desc), .arguments = arguments,
-                                          .argument_count = 6, .groups = {1}));
+                                      [5].views =
+                                          MAKE(views, .layout = desc.arguments[5], .views = &view, .view_count = 1)};
+    kiln_gpu_dispatch(commands, KILN_DESC(kiln_gpu_dispatch_desc, .pipeline = make_pipeline(desc),
+                                          .arguments = arguments, .argument_count = 6, .groups = {1}));
     RUN();
     if (runs_shaders())
         EXPECT_WORDS(view.buffer, 3002);

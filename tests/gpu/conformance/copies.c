@@ -60,10 +60,12 @@ TEST(every_format_keeps_its_mips_and_layers) {
         size_t first = (about->block_side == 1 ? 96 : 6) * about->block_bytes;
         size_t second = (about->block_side == 1 ? 24 : 2) * about->block_bytes;
         size_t third = (about->block_side == 1 ? 6 : 1) * about->block_bytes, layer = first + second + third;
-        kiln_gpu_texture texture = MAKE(texture, .label = about->name, .format = format, .width = 12, .height = 8, .mips = 3,
-                                        .layers = 2, .usage = SHADER_READ, .data = data, .data_size = 2 * layer);
+        kiln_gpu_texture texture =
+            MAKE(texture, .label = about->name, .format = format, .width = 12, .height = 8, .mips = 3, .layers = 2,
+                 .usage = SHADER_READ, .data = data, .data_size = 2 * layer);
         expect_texels(WHOLE(texture), SHADER_READ, data, first);
-        expect_texels((kiln_gpu_region){.texture = texture, .mip = 1, .layer = 1}, SHADER_READ, data + layer + first, second);
+        expect_texels((kiln_gpu_region){.texture = texture, .mip = 1, .layer = 1}, SHADER_READ, data + layer + first,
+                      second);
         expect_texels((kiln_gpu_region){.texture = texture, .mip = 2}, SHADER_READ, data + first + second, third);
         tried++;
     }
@@ -73,8 +75,13 @@ TEST(every_format_keeps_its_mips_and_layers) {
 TEST(boxes_move_between_volumes_and_buffers) {
     unsigned char data[4][4][4], wanted[4][4][4] = {0};
     count_from(&data[0][0][0], sizeof data, 1);
-    kiln_gpu_texture_desc desc = {.format = KILN_GPU_FORMAT_R8, .width = 4, .height = 4, .depth = 4, .state = COPY_SOURCE,
-                                  .data = data, .data_size = sizeof data};
+    kiln_gpu_texture_desc desc = {.format = KILN_GPU_FORMAT_R8,
+                                  .width = 4,
+                                  .height = 4,
+                                  .depth = 4,
+                                  .state = COPY_SOURCE,
+                                  .data = data,
+                                  .data_size = sizeof data};
     kiln_gpu_texture from = make_texture(desc);
     desc.state = COPY_DEST;
     desc.data = wanted;
@@ -84,8 +91,8 @@ TEST(boxes_move_between_volumes_and_buffers) {
     kiln_gpu_copy_texture(commands, (kiln_gpu_region){.texture = direct, .y = 1, .z = 2}, box);
     kiln_gpu_copy_texture_to_buffer(commands, AT(buffer, 512), box, 768);
     BARRIER(.buffer = buffer, .before = COPY_DEST, .after = COPY_SOURCE);
-    kiln_gpu_copy_buffer_to_texture(commands, (kiln_gpu_region){.texture = staged, .y = 1, .z = 2, .width = 3, .height = 2},
-                                    AT(buffer, 512), 768);
+    kiln_gpu_copy_buffer_to_texture(
+        commands, (kiln_gpu_region){.texture = staged, .y = 1, .z = 2, .width = 3, .height = 2}, AT(buffer, 512), 768);
     OK(run_on(COPY_QUEUE));
     for (int i = 0; i < 4; i++)
         memcpy(&wanted[2 + i / 2][1 + i % 2][0], &data[1 + i / 2][2 + i % 2][1], 3);
@@ -120,17 +127,20 @@ TEST(clears_are_exact) {
         kiln_gpu_pass_desc pass = {0};
         kiln_gpu_target *target = format->depth ? &pass.depth : &pass.colors[0];
         *target = (kiln_gpu_target){.mip = 1, .layer = 2};
-        target->texture = MAKE(texture, .format = cases[i].format, .width = 2, .height = 2, .mips = 2, .layers = 3, .usage = use, .state = use);
+        target->texture = MAKE(texture, .format = cases[i].format, .width = 2, .height = 2, .mips = 2, .layers = 3,
+                               .usage = use, .state = use);
         memcpy(target->clear, cases[i].clear, sizeof target->clear);
         kiln_gpu_begin_pass(commands, &pass);
         kiln_gpu_end_pass(commands);
         RUN();
-        expect_texels((kiln_gpu_region){.texture = target->texture, .mip = 1, .layer = 2}, use, cases[i].texel, format->block_bytes);
+        expect_texels((kiln_gpu_region){.texture = target->texture, .mip = 1, .layer = 2}, use, cases[i].texel,
+                      format->block_bytes);
     }
 }
 
 TEST(placed_resources_take_turns_in_one_heap) {
-    kiln_gpu_texture_desc picture = {.format = KILN_GPU_FORMAT_RGBA8, .width = SIDE, .height = SIDE, .usage = COLOR_TARGET};
+    kiln_gpu_texture_desc picture = {
+        .format = KILN_GPU_FORMAT_RGBA8, .width = SIDE, .height = SIDE, .usage = COLOR_TARGET};
     kiln_gpu_footprint texels, bytes;
     OK(kiln_gpu_texture_footprint(device, &picture, &texels));
     OK(kiln_gpu_buffer_footprint(device, KILN_DESC(kiln_gpu_buffer_desc, .size = 4), &bytes));
@@ -146,7 +156,8 @@ TEST(placed_resources_take_turns_in_one_heap) {
         PASS(.colors[0] = {.texture = textures[i], .clear = {(float)i, 1}});
         kiln_gpu_end_pass(commands);
         BARRIER(.texture = textures[i], .before = COLOR_TARGET, .after = COPY_SOURCE);
-        kiln_gpu_copy_texture_to_buffer(commands, AT(result, i * 512), (kiln_gpu_region){.texture = textures[i], .width = 1, .height = 1}, 0);
+        kiln_gpu_copy_texture_to_buffer(commands, AT(result, i * 512),
+                                        (kiln_gpu_region){.texture = textures[i], .width = 1, .height = 1}, 0);
     }
     BARRIER(.buffer = buffer, .after = COPY_DEST);
     kiln_gpu_update_buffer(commands, AT(buffer, 0), &(uint32_t){9}, 4);
@@ -162,9 +173,9 @@ TEST(placed_resources_take_turns_in_one_heap) {
 
 int test_copies(void) {
     const struct CMUnitTest copies[] = {
-        GPU_TEST(buffers_update_and_copy_on_every_queue),   GPU_TEST(large_and_small_updates_share_a_list),
+        GPU_TEST(buffers_update_and_copy_on_every_queue),    GPU_TEST(large_and_small_updates_share_a_list),
         GPU_TEST(mapped_memory_reaches_the_device_and_back), GPU_TEST(every_format_keeps_its_mips_and_layers),
-        GPU_TEST(boxes_move_between_volumes_and_buffers),   GPU_TEST(clears_are_exact),
+        GPU_TEST(boxes_move_between_volumes_and_buffers),    GPU_TEST(clears_are_exact),
         GPU_TEST(placed_resources_take_turns_in_one_heap),
     };
     return cmocka_run_group_tests(copies, NULL, NULL);

@@ -42,11 +42,13 @@ TEST(a_buffer_travels_round_a_ring_of_devices) {
         kiln_gpu_commands_reset(commands);
         kiln_gpu_update_buffer(commands, AT(buffer, i * 4), &(uint32_t){10 + i}, 4);
         OK(kiln_gpu_compile(ring[i], KILN_DESC(kiln_gpu_list_desc, .commands = commands), &stamp));
-        OK(kiln_gpu_submit(ring[i], KILN_DESC(kiln_gpu_submit_desc, LIST(stamp), WAIT(fence, i > 0, NULL), .signal = POINT(fence, 2))));
+        OK(kiln_gpu_submit(ring[i], KILN_DESC(kiln_gpu_submit_desc, LIST(stamp), WAIT(fence, i > 0, NULL),
+                                              .signal = POINT(fence, 2))));
         OK(kiln_gpu_release(gpu, stamp.bits));
         bool last = i + 1 == KILN_COUNT(ring);
-        OK(kiln_gpu_transfer(KILN_DESC(kiln_gpu_transfer_desc, .from = ring[i], .to = ring[last ? 0 : i + 1], .queue = COPY_QUEUE,
-                                       .from_buffer = {buffer, 0}, .wait = POINT(fence, 2), .signal = POINT(fence, last ? 3 : 1))));
+        OK(kiln_gpu_transfer(KILN_DESC(kiln_gpu_transfer_desc, .from = ring[i], .to = ring[last ? 0 : i + 1],
+                                       .queue = COPY_QUEUE, .from_buffer = {buffer, 0}, .wait = POINT(fence, 2),
+                                       .signal = POINT(fence, last ? 3 : 1))));
     }
     OK(kiln_gpu_wait(device, fence, 3, KILN_GPU_FOREVER));
     EXPECT_WORDS(buffer, 10, 11, 12, 13);
@@ -66,7 +68,8 @@ TEST(a_strip_of_one_picture_joins_another) {
         OK(kiln_gpu_run(i ? second : device, GRAPHICS_QUEUE, commands));
         kiln_gpu_commands_reset(commands);
     }
-    OK(kiln_gpu_transfer(KILN_DESC(kiln_gpu_transfer_desc, .from = second, .to = device, .from_texture = {.texture = picture, .x = 5})));
+    OK(kiln_gpu_transfer(
+        KILN_DESC(kiln_gpu_transfer_desc, .from = second, .to = device, .from_texture = {.texture = picture, .x = 5})));
     uint32_t texels[SIDE * SIDE];
     OK(kiln_gpu_read_texture(device, WHOLE(picture), COPY_DEST, texels, sizeof texels));
     for (int i = 0; i < SIDE * SIDE; i++)
@@ -120,8 +123,10 @@ TEST(adapters_are_chosen_by_feature) {
     OK(kiln_gpu_device_create(backend, KILN_DESC(kiln_gpu_device_desc, .features = adapter.features), &made));
     OK(kiln_gpu_device_describe(made, &info));
     assert_int_equal(info.features, adapter.features);
-    FAILS(kiln_gpu_device_create(backend, KILN_DESC(kiln_gpu_device_desc, .features = 1 << 30), &made), UNSUPPORTED, "gpu.adapter", "0 of");
-    FAILS(kiln_gpu_device_create(backend, KILN_DESC(kiln_gpu_device_desc, .adapter = kiln_gpu_adapter_count(backend)), &made),
+    FAILS(kiln_gpu_device_create(backend, KILN_DESC(kiln_gpu_device_desc, .features = 1 << 30), &made), UNSUPPORTED,
+          "gpu.adapter", "0 of");
+    FAILS(kiln_gpu_device_create(backend, KILN_DESC(kiln_gpu_device_desc, .adapter = kiln_gpu_adapter_count(backend)),
+                                 &made),
           NOT_FOUND, "gpu.adapter", "there is no adapter");
 }
 

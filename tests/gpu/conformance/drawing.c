@@ -32,15 +32,19 @@ static int open_scene(void **state) {
         scene.paints[i] = (kiln_gpu_argument){.constants = constants, .offset = i * sizeof paints[0]};
     scene.streams[0] = AT(MAKE(buffer, .size = sizeof corners, .usage = VERTICES, .data = corners), 0);
     scene.streams[1] = AT(MAKE(buffer, .size = sizeof shifts, .usage = VERTICES, .data = shifts), 0);
-    scene.desc = (kiln_gpu_pipeline_desc){.label = "paint",
-                                          .vertex = shader("paint.vert"),
-                                          .pixel = shader("paint.frag"),
-                                          .arguments[0].constant_size = 20,
-                                          .streams = {{.stride = 8}, {SHIFT_SIZE, true}},
-                                          .attributes = {{.format = KILN_GPU_FORMAT_RG32F}, {KILN_GPU_FORMAT_RG32F, 1, 0}},
-                                          .colors[0].format = KILN_GPU_FORMAT_RGBA8};
-    scene.draw = (kiln_gpu_draw_desc){.pipeline = make_pipeline(scene.desc), .argument_count = 1,
-                                      .vertex_buffers = scene.streams, .vertex_buffer_count = 2, .count = 6};
+    scene.desc =
+        (kiln_gpu_pipeline_desc){.label = "paint",
+                                 .vertex = shader("paint.vert"),
+                                 .pixel = shader("paint.frag"),
+                                 .arguments[0].constant_size = 20,
+                                 .streams = {{.stride = 8}, {SHIFT_SIZE, true}},
+                                 .attributes = {{.format = KILN_GPU_FORMAT_RG32F}, {KILN_GPU_FORMAT_RG32F, 1, 0}},
+                                 .colors[0].format = KILN_GPU_FORMAT_RGBA8};
+    scene.draw = (kiln_gpu_draw_desc){.pipeline = make_pipeline(scene.desc),
+                                      .argument_count = 1,
+                                      .vertex_buffers = scene.streams,
+                                      .vertex_buffer_count = 2,
+                                      .count = 6};
     return 0;
 }
 
@@ -105,7 +109,8 @@ TEST(indices_of_both_widths_draw) {
 }
 
 TEST(indirect_draws_read_their_counts) {
-    static const uint32_t words[] = {6, 1, 0, 0, 6, 1, 0, 3, /* Indexed: */ 6, 1, 0, 0, 1, /* Indices: */ 0, 1, 2, 3, 4, 5};
+    static const uint32_t words[] = {6, 1, 0, 0, 6, 1, 0, 3, /* Indexed: */ 6, 1, 13, 0, 1, /* Indices: */ 0,
+                                     1, 2, 3, 4, 5};
     kiln_gpu_buffer buffer = MAKE(buffer, .size = sizeof words, .usage = INDIRECT | INDICES, .data = words);
     kiln_gpu_indirect indirect = {.parameters = {buffer, 0}, .draw_count = 2};
     scene.draw.indirect = &indirect;
@@ -116,9 +121,23 @@ TEST(indirect_draws_read_their_counts) {
     if (counts)
         paint_quarters(BLUE, 0, 0);
     indirect = (kiln_gpu_indirect){.parameters = {buffer, 32}};
-    scene.draw.indices = AT(buffer, 52);
+    scene.draw.indices = AT(buffer, 0);
     paint_quarters(GREEN, 0, 0);
     end_and_expect(counts ? "bg.r" : "rg.r");
+}
+
+TEST(an_indirect_draw_honours_its_index_offset_or_is_refused) {
+    static const uint32_t words[] = {6, 1, 0, 0, 1, /* Indices: */ 0, 1, 2, 3, 4, 5};
+    kiln_gpu_buffer buffer = MAKE(buffer, .size = sizeof words, .usage = INDIRECT | INDICES, .data = words);
+    scene.draw.indirect = &(kiln_gpu_indirect){.parameters = {buffer, 0}};
+    scene.draw.indices = AT(buffer, 20);
+    begin();
+    paint_quarters(GREEN, 0, 0);
+    kiln_gpu_end_pass(commands);
+    if (run_on(GRAPHICS_QUEUE) == KILN_OK)
+        expect_picture(scene.picture, ".g..");
+    else
+        CLAIM("gpu.driver", "ignores the offset");
 }
 
 TEST(a_draw_inherits_no_viewport_or_scissor) {
@@ -149,8 +168,10 @@ TEST(blends_and_masks_apply) {
     scene.desc.colors[0].keep_mask = 4;
     scene.draw.pipeline = make_pipeline(scene.desc);
     paint_quarters(RED, 0, 2);
-    scene.desc.colors[0] = (kiln_gpu_color_output){.format = KILN_GPU_FORMAT_RGBA8, .blend = true,
-                                                   .color = {.source = KILN_GPU_FACTOR_SOURCE_ALPHA, .dest = KILN_GPU_FACTOR_ONE}};
+    scene.desc.colors[0] =
+        (kiln_gpu_color_output){.format = KILN_GPU_FORMAT_RGBA8,
+                                .blend = true,
+                                .color = {.source = KILN_GPU_FACTOR_SOURCE_ALPHA, .dest = KILN_GPU_FACTOR_ONE}};
     scene.draw.pipeline = make_pipeline(scene.desc);
     paint_quarters(GREEN, 1, 2);
     end_and_expect("mwcb");
@@ -169,7 +190,8 @@ TEST(depth_is_written_and_then_only_read) {
     paint_quarters(RED, 0, 2);
     kiln_gpu_end_pass(commands);
     BARRIER(.texture = depth, .before = DEPTH_WRITE, .after = DEPTH_READ | SHADER_READ);
-    PASS(.colors[0].texture = scene.picture, .depth = {.texture = depth, .load = KILN_GPU_LOAD_KEEP, .store = KILN_GPU_STORE_READ_ONLY});
+    PASS(.colors[0].texture = scene.picture,
+         .depth = {.texture = depth, .load = KILN_GPU_LOAD_KEEP, .store = KILN_GPU_STORE_READ_ONLY});
     scene.draw.pipeline = tests;
     paint_quarters(GREEN, 1, 2);
     paint_quarters(BLUE, 0, 3);
@@ -183,7 +205,8 @@ TEST(stencil_masks_later_draws) {
     kiln_gpu_texture stencil = MAKE(texture, .format = KILN_GPU_FORMAT_D32F_S8, .width = SIDE, .height = SIDE,
                                     .usage = DEPTH_WRITE, .state = DEPTH_WRITE);
     PASS(.colors[0].texture = scene.picture, .depth = {.texture = stencil, .clear = {1, 3}});
-    scene.desc.depth = (kiln_gpu_depth_stencil){.format = KILN_GPU_FORMAT_D32F_S8, .front.pass = KILN_GPU_STENCIL_REPLACE};
+    scene.desc.depth =
+        (kiln_gpu_depth_stencil){.format = KILN_GPU_FORMAT_D32F_S8, .front.pass = KILN_GPU_STENCIL_REPLACE};
     scene.draw.pipeline = make_pipeline(scene.desc);
     scene.draw.stencil_reference = 5;
     paint_quarters(RED, 0, 2);
@@ -198,16 +221,20 @@ TEST(stencil_masks_later_draws) {
 TEST(samples_resolve) {
     scene.desc.samples = 4;
     scene.draw.pipeline = make_pipeline(scene.desc);
-    PASS(.colors[0] = {.texture = PICTURE(.samples = 4, .usage = COLOR_TARGET, .state = COLOR_TARGET), .resolve = scene.picture,
-                       .store = KILN_GPU_STORE_DISCARD, .clear = {0, 0, 1}});
+    PASS(.colors[0] = {.texture = PICTURE(.samples = 4, .usage = COLOR_TARGET, .state = COLOR_TARGET),
+                       .resolve = scene.picture,
+                       .store = KILN_GPU_STORE_DISCARD,
+                       .clear = {0, 0, 1}});
     paint_quarters(RED, 1, 2);
     end_and_expect("brrb");
 }
 
 TEST(a_target_is_sampled_the_right_way_up) {
-    kiln_gpu_layout layout = {0, 2, (kiln_gpu_slot[]){{.type = KILN_GPU_SLOT_TEXTURE}, {.type = KILN_GPU_SLOT_SAMPLER}}};
-    kiln_gpu_view views[] = {{.texture = scene.picture},
-                             {.sampler = MAKE(sampler, .minify = KILN_GPU_FILTER_NEAREST, .magnify = KILN_GPU_FILTER_NEAREST)}};
+    kiln_gpu_layout layout = {0, 2,
+                              (kiln_gpu_slot[]){{.type = KILN_GPU_SLOT_TEXTURE}, {.type = KILN_GPU_SLOT_SAMPLER}}};
+    kiln_gpu_view views[] = {
+        {.texture = scene.picture},
+        {.sampler = MAKE(sampler, .minify = KILN_GPU_FILTER_NEAREST, .magnify = KILN_GPU_FILTER_NEAREST)}};
     kiln_gpu_argument arguments[2] = {[1].views = MAKE(views, .layout = layout, .views = views, .view_count = 2)};
     kiln_gpu_pipeline pipeline = MAKE(pipeline, .vertex = shader("cover.vert"), .pixel = shader("sample.frag"),
                                       .arguments[1] = layout, .colors[0].format = KILN_GPU_FORMAT_RGBA8);
@@ -218,7 +245,8 @@ TEST(a_target_is_sampled_the_right_way_up) {
     kiln_gpu_end_pass(commands);
     BARRIER(.texture = scene.picture, .before = COLOR_TARGET, .after = SHADER_READ);
     PASS(.colors[0] = {.texture = copy, .load = KILN_GPU_LOAD_DISCARD});
-    kiln_gpu_draw(commands, KILN_DESC(kiln_gpu_draw_desc, .pipeline = pipeline, .arguments = arguments, .argument_count = 2, .count = 3));
+    kiln_gpu_draw(commands, KILN_DESC(kiln_gpu_draw_desc, .pipeline = pipeline, .arguments = arguments,
+                                      .argument_count = 2, .count = 3));
     /* The argument that was bound before the other pipeline has to be bound again. */
     paint_quarters(GREEN, 3, 1);
     kiln_gpu_end_pass(commands);
@@ -263,8 +291,10 @@ static void record_quarter(void *argument) {
         kiln_gpu_release(gpu, work->list.bits);
         work->list.bits = 0;
         kiln_gpu_commands_reset(own);
-        kiln_gpu_barriers(own, &(kiln_gpu_barrier){.texture = scene.picture, .before = COLOR_TARGET, .after = COLOR_TARGET}, 1);
-        kiln_gpu_begin_pass(own, KILN_DESC(kiln_gpu_pass_desc, .colors[0] = {.texture = scene.picture, .load = KILN_GPU_LOAD_KEEP}));
+        kiln_gpu_barriers(
+            own, &(kiln_gpu_barrier){.texture = scene.picture, .before = COLOR_TARGET, .after = COLOR_TARGET}, 1);
+        kiln_gpu_begin_pass(
+            own, KILN_DESC(kiln_gpu_pass_desc, .colors[0] = {.texture = scene.picture, .load = KILN_GPU_LOAD_KEEP}));
         paint_into(own, scene.draw, (paint)(work->quarter % 3), work->quarter, 1);
         kiln_gpu_end_pass(own);
         work->result = kiln_gpu_compile(device, KILN_DESC(kiln_gpu_list_desc, .commands = own), &work->list);
@@ -315,7 +345,8 @@ TEST(wrong_draws_are_refused) {
     begin();
     BARRIER(.texture = scene.picture, .after = COLOR_TARGET);
     REFUSED("gpu.pass", "inside a pass");
-    PASS(.colors[0].texture = MAKE(texture, .format = KILN_GPU_FORMAT_R8, .width = 1, .height = 1, .usage = COLOR_TARGET));
+    PASS(.colors[0].texture =
+             MAKE(texture, .format = KILN_GPU_FORMAT_R8, .width = 1, .height = 1, .usage = COLOR_TARGET));
     paint_quarters(RED, 0, 1);
     REFUSED("gpu.pipeline", "are not those of the pass");
     begin();
@@ -346,6 +377,7 @@ int test_drawing(void) {
         SCENE_TEST(y_points_up_and_instances_step),
         SCENE_TEST(indices_of_both_widths_draw),
         SCENE_TEST(indirect_draws_read_their_counts),
+        SCENE_TEST(an_indirect_draw_honours_its_index_offset_or_is_refused),
         SCENE_TEST(a_draw_inherits_no_viewport_or_scissor),
         SCENE_TEST(faces_are_culled_as_seen_in_the_picture),
         SCENE_TEST(blends_and_masks_apply),

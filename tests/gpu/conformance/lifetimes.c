@@ -33,7 +33,9 @@ TEST(a_list_is_stale_once_something_in_it_is_unloaded) {
 }
 
 TEST(memory_is_reused_and_never_shared_by_accident) {
-    enum { COUNT = 200 };
+    enum {
+        COUNT = 200
+    };
     static uint32_t words[3000];
     kiln_gpu_buffer buffers[COUNT] = {0};
     uint32_t sizes[COUNT], marks[COUNT], random = 1;

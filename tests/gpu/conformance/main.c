@@ -3,7 +3,8 @@
 #include "suite.h"
 
 int main(int argc, char **argv) {
-    tested = (kiln_gpu_backend_desc){.name = argc > 1 ? argv[1] : "mock", .options = argc > 2 ? argv[2] : NULL, .validate = true};
+    tested = (kiln_gpu_backend_desc){
+        .name = argc > 1 ? argv[1] : "mock", .options = argc > 2 ? argv[2] : NULL, .validate = true};
     int failures = test_copies();
     failures += test_compute();
     failures += test_drawing();

@@ -2,7 +2,8 @@
 #include "suite.h"
 
 TEST(work_passes_through_all_three_queues) {
-    kiln_gpu_buffer source = make_words("source", 0), middle = make_words("middle", 0), result = make_words("result", 0);
+    kiln_gpu_buffer source = make_words("source", 0), middle = make_words("middle", 0),
+                    result = make_words("result", 0);
     kiln_gpu_fence fence = MAKE(fence, .label = "steps");
     kiln_gpu_update_buffer(commands, AT(source, 0), (uint32_t[]){10, 20, 30, 40}, 16);
     kiln_gpu_list copy = make_list(COPY_QUEUE);

@@ -67,25 +67,30 @@ static bool creation_fails(void) {
     return ++state.creations == state.failing_creation;
 }
 
-static void GetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice adapter, uint32_t *count, VkQueueFamilyProperties *out) {
+static void GetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice adapter, uint32_t *count,
+                                                   VkQueueFamilyProperties *out) {
     (void)adapter;
     *count = FAKE_FAMILIES;
     out[FAKE_COARSE_COPY_FAMILY] = (VkQueueFamilyProperties){VK_QUEUE_TRANSFER_BIT, 1, 0, {16, 16, 8}};
     out[FAKE_COMPUTE_FAMILY] = (VkQueueFamilyProperties){VK_QUEUE_COMPUTE_BIT, 1, 64, {1, 1, 1}};
-    out[FAKE_GRAPHICS_FAMILY] = (VkQueueFamilyProperties){VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT, 1, 64, {1, 1, 1}};
+    out[FAKE_GRAPHICS_FAMILY] =
+        (VkQueueFamilyProperties){VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT, 1, 64, {1, 1, 1}};
     out[FAKE_COPY_FAMILY] = (VkQueueFamilyProperties){VK_QUEUE_TRANSFER_BIT, 1, 0, {1, 1, 1}};
 }
 
 static void GetPhysicalDeviceMemoryProperties(VkPhysicalDevice adapter, VkPhysicalDeviceMemoryProperties *out) {
     (void)adapter;
-    const VkMemoryPropertyFlags local = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, cached = VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
+    const VkMemoryPropertyFlags local = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
+                                cached = VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
                                 visible = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT,
                                 coherent = visible | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
     *out = (VkPhysicalDeviceMemoryProperties){
         FAKE_MEMORY_TYPES,
         {{0, 1}, {local, 0}, {local | coherent, 2}, {visible | cached, 1}, {coherent, 1}, {coherent | cached, 1}},
         3,
-        {{FAKE_VIDEO_MEMORY_SIZE, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}, {1 << 30, 0}, {16 << 20, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}},
+        {{FAKE_VIDEO_MEMORY_SIZE, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT},
+         {1 << 30, 0},
+         {16 << 20, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}},
     };
 }
 
@@ -94,8 +99,8 @@ static void GetPhysicalDeviceProperties2(VkPhysicalDevice adapter, VkPhysicalDev
     out->properties.limits.bufferImageGranularity = 4096;
 }
 
-static VkResult CreateDevice(VkPhysicalDevice adapter, const VkDeviceCreateInfo *info, const VkAllocationCallbacks *none,
-                             VkDevice *out) {
+static VkResult CreateDevice(VkPhysicalDevice adapter, const VkDeviceCreateInfo *info,
+                             const VkAllocationCallbacks *none, VkDevice *out) {
     insist(info->queueCreateInfoCount == 3, "three families should be used");
     for (uint32_t i = 0; i < info->queueCreateInfoCount; i++)
         insist(info->pQueueCreateInfos[i].queueCount == 1 &&
@@ -132,8 +137,8 @@ static VkResult WaitSemaphores(VkDevice device, const VkSemaphoreWaitInfo *info,
     return state.lost ? VK_ERROR_DEVICE_LOST : result;
 }
 
-static VkResult CreateCommandPool(VkDevice device, const VkCommandPoolCreateInfo *info, const VkAllocationCallbacks *none,
-                                  VkCommandPool *out) {
+static VkResult CreateCommandPool(VkDevice device, const VkCommandPoolCreateInfo *info,
+                                  const VkAllocationCallbacks *none, VkCommandPool *out) {
     VkCommandPoolCreateInfo ours = *info;
     ours.queueFamilyIndex = 0;
     VkResult result = creation_fails() ? VK_ERROR_OUT_OF_HOST_MEMORY : real.CreateCommandPool(device, &ours, none, out);
@@ -211,11 +216,11 @@ static VkImageCreateInfo unshare_image(const VkImageCreateInfo *info) {
     return ours;
 }
 
-#define FALLIBLE(Type, change)                                                                                  \
-    static VkResult Create##Type(VkDevice device, const Vk##Type##CreateInfo *info,                             \
-                                 const VkAllocationCallbacks *none, Vk##Type *out) {                            \
-        Vk##Type##CreateInfo ours = change;                                                                     \
-        return creation_fails() ? VK_ERROR_OUT_OF_HOST_MEMORY : real.Create##Type(device, &ours, none, out);    \
+#define FALLIBLE(Type, change)                                                                                         \
+    static VkResult Create##Type(VkDevice device, const Vk##Type##CreateInfo *info, const VkAllocationCallbacks *none, \
+                                 Vk##Type *out) {                                                                      \
+        Vk##Type##CreateInfo ours = change;                                                                            \
+        return creation_fails() ? VK_ERROR_OUT_OF_HOST_MEMORY : real.Create##Type(device, &ours, none, out);           \
     }
 FALLIBLE(Buffer, unshare_buffer(info))
 FALLIBLE(Image, unshare_image(info))
@@ -234,7 +239,8 @@ static void GetDeviceBufferMemoryRequirements(VkDevice device, const VkDeviceBuf
 static void GetDeviceImageMemoryRequirements(VkDevice device, const VkDeviceImageMemoryRequirements *query,
                                              VkMemoryRequirements2 *out) {
     VkImageCreateInfo info = unshare_image(query->pCreateInfo);
-    real.GetDeviceImageMemoryRequirements(device, &(VkDeviceImageMemoryRequirements){query->sType, NULL, &info, 0}, out);
+    real.GetDeviceImageMemoryRequirements(device, &(VkDeviceImageMemoryRequirements){query->sType, NULL, &info, 0},
+                                          out);
     out->memoryRequirements.alignment = IMAGE_ALIGNMENT;
     out->memoryRequirements.memoryTypeBits = IMAGE_TYPES;
     ((VkMemoryDedicatedRequirements *)out->pNext)->prefersDedicatedAllocation =
@@ -255,10 +261,10 @@ static VkResult BindImageMemory(VkDevice device, VkImage image, VkDeviceMemory m
 static PFN_vkVoidFunction GetDeviceProcAddr(VkDevice device, const char *name);
 
 static PFN_vkVoidFunction wrap(const char *name, PFN_vkVoidFunction function) {
-#define WRAP(Name)                                     \
-    if (function && strcmp(name, "vk" #Name) == 0) {   \
-        real.Name = (PFN_vk##Name)function;            \
-        return (PFN_vkVoidFunction)(Name);             \
+#define WRAP(Name)                                   \
+    if (function && strcmp(name, "vk" #Name) == 0) { \
+        real.Name = (PFN_vk##Name)function;          \
+        return (PFN_vkVoidFunction)(Name);           \
     }
     WRAPPED(WRAP)
     return function;

@@ -82,7 +82,8 @@ static kiln_result check_submission(mock_check *check, const kiln_gpu_submission
         return KILN_OK;
     check->list = submission->swapchain->label;
     check->name = "present";
-    *submission->window = (kiln_gpu_rect){0, 0, submission->picture->texture.width, submission->picture->texture.height};
+    *submission->window =
+        (kiln_gpu_rect){0, 0, submission->picture->texture.width, submission->picture->texture.height};
     return mock_use_texture(check, submission->picture, (kiln_gpu_subresources){0, 1, 0, 1}, NULL,
                             KILN_GPU_STATE_COPY_SOURCE);
 }

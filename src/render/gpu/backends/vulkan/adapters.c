@@ -5,8 +5,9 @@
 
 enum {
     MAX_FAMILIES = 16,
-    SUBGROUP_OPERATIONS = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
-                          VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT,
+    SUBGROUP_OPERATIONS = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
+                          VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT |
+                          VK_SUBGROUP_FEATURE_ARITHMETIC_BIT,
     SUBGROUP_STAGES = VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_FRAGMENT_BIT,
 };
 
@@ -104,6 +105,9 @@ static void read_properties(const vulkan_instance *instance, vulkan_adapter *ada
     VkPhysicalDeviceType type = all.properties.deviceType;
     adapter->limits = *limits;
     adapter->max_allocation = v11.maxMemoryAllocationSize;
+    /* Seen in Mesa 22.3, and gone from the versions that have Vulkan 1.4. */
+    adapter->ignores_indirect_index_offset =
+        v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE && all.properties.apiVersion < VK_MAKE_API_VERSION(0, 1, 4, 0);
     info->software = type == VK_PHYSICAL_DEVICE_TYPE_CPU;
     adapter->rank = type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 2 : !info->software;
     snprintf(info->name, sizeof info->name, "%.127s", all.properties.deviceName);
@@ -136,7 +140,8 @@ static kiln_result consider(vulkan_instance *instance, VkPhysicalDevice handle) 
     KILN_GPU_TRY(read_extensions(instance, &adapter, &ray_tracing));
     vulkan_query_features(instance, handle, ray_tracing, &has);
     const VkPhysicalDeviceFeatures *core = &has.core.features;
-    if (!core->imageCubeArray || !core->independentBlend || !core->multiDrawIndirect || !core->drawIndirectFirstInstance)
+    if (!core->imageCubeArray || !core->independentBlend || !core->multiDrawIndirect ||
+        !core->drawIndirectFirstInstance)
         return KILN_OK;
     info.features = optional_features(&has);
     read_properties(instance, &adapter, &info);

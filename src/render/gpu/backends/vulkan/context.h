@@ -19,6 +19,7 @@ typedef struct vulkan_adapter {
     uint32_t families[KILN_GPU_QUEUE_COUNT], queue_indices[KILN_GPU_QUEUE_COUNT];
     uint32_t timestamp_bits;
     bool has_swapchain;
+    bool ignores_indirect_index_offset;
     int rank;
 } vulkan_adapter;
 
@@ -164,11 +165,11 @@ static inline VkImage vulkan_image_of(const kiln_gpu_object *texture) {
 kiln_result vulkan_check(const kiln_gpu_host *host, VkResult result, const char *action);
 #define VULKAN_TRY(owner, call, action) KILN_GPU_TRY(vulkan_check((owner)->host, (call), (action)))
 /* Tries vkCreate<Type>. `target` is left alone on failure, when what Vulkan writes is undefined. */
-#define VULKAN_CREATE(device, Type, info, target)                                                                 \
-    do {                                                                                                          \
-        Vk##Type created;                                                                                         \
+#define VULKAN_CREATE(device, Type, info, target)                                                                     \
+    do {                                                                                                              \
+        Vk##Type created;                                                                                             \
         VULKAN_TRY(device, (device)->vk.Create##Type((device)->handle, (info), NULL, &created), "create a Vk" #Type); \
-        (target) = created;                                                                                       \
+        (target) = created;                                                                                           \
     } while (0)
 bool vulkan_has_extension(const VkExtensionProperties *extensions, uint32_t count, const char *name);
 

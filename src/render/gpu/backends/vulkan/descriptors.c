@@ -18,8 +18,8 @@ typedef struct vulkan_set {
 } vulkan_set;
 
 kiln_result vulkan_create_sampler(void *native, kiln_gpu_object *object, const void *desc) {
-    static const VkSamplerAddressMode wraps[] = {VK_SAMPLER_ADDRESS_MODE_REPEAT, VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT,
-                                                 VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE};
+    static const VkSamplerAddressMode wraps[] = {
+        VK_SAMPLER_ADDRESS_MODE_REPEAT, VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE};
     const vulkan_device *device = native;
     const kiln_gpu_sampler_desc *sampler = desc;
     const VkPhysicalDeviceLimits *limits = &device->adapter->limits;
@@ -61,8 +61,8 @@ static uint32_t list_bindings(const kiln_gpu_layout *layout, VkDescriptorSetLayo
         VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT | VK_SHADER_STAGE_COMPUTE_BIT;
     uint32_t count = 0;
     if (layout->constant_size)
-        out[count++] =
-            (VkDescriptorSetLayoutBinding){KILN_GPU_SHIFT_B, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, 1, stages, NULL};
+        out[count++] = (VkDescriptorSetLayoutBinding){KILN_GPU_SHIFT_B, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, 1,
+                                                      stages, NULL};
     for (const kiln_gpu_slot *slot = layout->slots; slot < layout->slots + layout->slot_count; slot++)
         out[count++] = (VkDescriptorSetLayoutBinding){kiln_gpu_slot_binding(slot), vulkan_descriptor_type(slot->type),
                                                       slot->count, stages, NULL};
@@ -76,8 +76,8 @@ kiln_result vulkan_create_layout(void *native, kiln_gpu_object *object, const vo
     uint32_t count = list_bindings(desc, bindings);
     for (uint32_t i = 0; i < count; i++)
         flags[i] = bindings[i].descriptorCount > 1 ? VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT : 0;
-    VkDescriptorSetLayoutBindingFlagsCreateInfo gaps = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO,
-                                                        NULL, count, flags};
+    VkDescriptorSetLayoutBindingFlagsCreateInfo gaps = {
+        VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO, NULL, count, flags};
     VkDescriptorSetLayoutCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                             .pNext = device->features & KILN_GPU_FEATURE_BINDLESS ? &gaps : NULL,
                                             .bindingCount = count,
@@ -168,7 +168,8 @@ static kiln_result add_spare_set(vulkan_device *device, const kiln_gpu_object *o
 
 static void write_set(const vulkan_device *device, VkDescriptorSet set, const kiln_gpu_layout *layout,
                       const kiln_gpu_object *views, const kiln_gpu_object *constants) {
-    VkDescriptorBufferInfo buffer = {constants ? vulkan_buffer_of(constants) : VK_NULL_HANDLE, 0, layout->constant_size};
+    VkDescriptorBufferInfo buffer = {constants ? vulkan_buffer_of(constants) : VK_NULL_HANDLE, 0,
+                                     layout->constant_size};
     VkDescriptorImageInfo image = {0};
     VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                   .dstSet = set,

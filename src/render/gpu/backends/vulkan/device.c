@@ -28,10 +28,11 @@ static kiln_result create_device(vulkan_device *device) {
     for (int queue = 0; queue < KILN_GPU_QUEUE_COUNT; queue++) {
         if (!queue || adapter->families[queue] != adapter->families[queue - 1])
             device->families[device->family_count++] = adapter->families[queue];
-        queues[device->family_count - 1] = (VkDeviceQueueCreateInfo){.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                                                     .queueFamilyIndex = adapter->families[queue],
-                                                                     .queueCount = adapter->queue_indices[queue] + 1,
-                                                                     .pQueuePriorities = priorities};
+        queues[device->family_count - 1] =
+            (VkDeviceQueueCreateInfo){.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                      .queueFamilyIndex = adapter->families[queue],
+                                      .queueCount = adapter->queue_indices[queue] + 1,
+                                      .pQueuePriorities = priorities};
     }
     const char *extensions[1 + KILN_COUNT(vulkan_ray_tracing_extensions)] = {VK_KHR_SWAPCHAIN_EXTENSION_NAME};
     uint32_t extension_count = adapter->has_swapchain;

@@ -33,7 +33,8 @@ static kiln_result describe_target(const kiln_gpu_object *object, const kiln_gpu
     if (target->resolve.bits) {
         out->resolveMode = VK_RESOLVE_MODE_AVERAGE_BIT;
         out->resolveImageLayout = out->imageLayout;
-        KILN_GPU_TRY(vulkan_target_view(device, kiln_gpu_part(object, target->resolve.bits), 0, 0, &out->resolveImageView));
+        KILN_GPU_TRY(
+            vulkan_target_view(device, kiln_gpu_part(object, target->resolve.bits), 0, 0, &out->resolveImageView));
     }
     return vulkan_target_view(device, texture, target->mip, target->layer, &out->imageView);
 }
@@ -49,7 +50,8 @@ static kiln_result begin_pass(const kiln_gpu_object *object, const kiln_gpu_pass
     const VkRenderingAttachmentInfo *depth = pass->depth_count ? &targets[count - 1] : NULL;
     VkRenderingInfo info = {
         .sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
-        .renderArea.extent = {kiln_gpu_mip_size(texture->width, last->mip), kiln_gpu_mip_size(texture->height, last->mip)},
+        .renderArea.extent = {kiln_gpu_mip_size(texture->width, last->mip),
+                              kiln_gpu_mip_size(texture->height, last->mip)},
         .layerCount = 1,
         .colorAttachmentCount = pass->color_count,
         .pColorAttachments = targets,
@@ -71,7 +73,8 @@ static bool touches_batch(const VkDependencyInfo *info, const VkImageMemoryBarri
     for (uint32_t i = 0; i < info->imageMemoryBarrierCount; i++) {
         const VkImageSubresourceRange *b = &info->pImageMemoryBarriers[i].subresourceRange;
         if (info->pImageMemoryBarriers[i].image == added->image && a->baseMipLevel < b->baseMipLevel + b->levelCount &&
-            b->baseMipLevel < a->baseMipLevel + a->levelCount && a->baseArrayLayer < b->baseArrayLayer + b->layerCount &&
+            b->baseMipLevel < a->baseMipLevel + a->levelCount &&
+            a->baseArrayLayer < b->baseArrayLayer + b->layerCount &&
             b->baseArrayLayer < a->baseArrayLayer + a->layerCount)
             return true;
     }

@@ -16,7 +16,8 @@ static inline kiln_result find_set(vulkan_list *list, const kiln_gpu_object *lay
 }
 
 /* One call for each run of arguments that changed. */
-static inline kiln_result bind_arguments(vulkan_list *list, const kiln_gpu_bindings *bindings, VkPipelineBindPoint point) {
+static inline kiln_result bind_arguments(vulkan_list *list, const kiln_gpu_bindings *bindings,
+                                         VkPipelineBindPoint point) {
     const kiln_gpu_object *pipeline = bindings->pipeline;
     uint32_t changed = bindings->changed & KILN_GPU_CHANGED_ARGUMENTS;
     for (uint32_t first = 0; changed >> first; first++) {
@@ -53,12 +54,14 @@ static void set_draw_state(const vulkan_device_functions *vk, VkCommandBuffer co
     if (changed & KILN_GPU_CHANGED_VIEWPORT) {
         /* Upside down, so that y points up in clip space as it does in D3D12 and Metal. */
         const kiln_gpu_viewport *view = &bindings->viewport;
-        VkViewport flipped = {view->x, view->y + view->height, view->width, -view->height, view->min_depth, view->max_depth};
+        VkViewport flipped = {view->x,       view->y + view->height, view->width,
+                              -view->height, view->min_depth,        view->max_depth};
         vk->CmdSetViewport(commands, 0, 1, &flipped);
     }
     if (changed & KILN_GPU_CHANGED_SCISSOR) {
         const kiln_gpu_rect *rect = &bindings->scissor;
-        vk->CmdSetScissor(commands, 0, 1, &(VkRect2D){{(int32_t)rect->x, (int32_t)rect->y}, {rect->width, rect->height}});
+        vk->CmdSetScissor(commands, 0, 1,
+                          &(VkRect2D){{(int32_t)rect->x, (int32_t)rect->y}, {rect->width, rect->height}});
     }
     if (changed & KILN_GPU_CHANGED_STENCIL)
         vk->CmdSetStencilReference(commands, VK_STENCIL_FACE_FRONT_AND_BACK, bindings->stencil_reference);
@@ -74,7 +77,13 @@ static kiln_result encode_indirect(const kiln_gpu_object *object, const kiln_gpu
     uint32_t most = list->device->adapter->limits.maxDrawIndirectCount;
     if (indirect->draw_count > most)
         return KILN_GPU_FAIL(list->device->host, KILN_ERROR_LIMIT, "gpu.limit",
-                             "list '%s': the device allows an indirect command %u draws", object->label, (unsigned)most);
+                             "list '%s': the device allows an indirect command %u draws", object->label,
+                             (unsigned)most);
+    if (indexed && kiln_gpu_work_of(record).indices->offset && list->device->adapter->ignores_indirect_index_offset)
+        return KILN_GPU_FAIL(
+            list->device->host, KILN_ERROR_UNSUPPORTED, "gpu.driver",
+            "list '%s': this driver ignores the offset of `indices` in an indirect draw; put it in the parameters",
+            object->label);
     if (record->record.type == KILN_GPU_RECORD_DISPATCH)
         vk->CmdDispatchIndirect(list->recorder.main, buffer, offset);
     else if (indirect->count.buffer.bits)

@@ -117,8 +117,7 @@ static VKAPI_ATTR VkBool32 VKAPI_CALL pass_on(VkDebugUtilsMessageSeverityFlagBit
 
 static kiln_result create_instance(vulkan_instance *instance, bool validate, extension_choice *choice) {
     static const char *const window_extensions[VULKAN_WINDOW_SYSTEMS] = {
-        NULL, "VK_KHR_xlib_surface", "VK_KHR_wayland_surface", "VK_KHR_win32_surface",
-        "VK_EXT_metal_surface"};
+        NULL, "VK_KHR_xlib_surface", "VK_KHR_wayland_surface", "VK_KHR_win32_surface", "VK_EXT_metal_surface"};
     static const VkValidationFeatureEnableEXT sync = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
     static const VkValidationFeaturesEXT old_settings = {.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
                                                          .enabledValidationFeatureCount = 1,
@@ -153,7 +152,13 @@ static kiln_result create_instance(vulkan_instance *instance, bool validate, ext
     }
     info.enabledExtensionCount = choice->count;
     VkInstance handle;
-    VULKAN_TRY(instance, instance->vk.CreateInstance(&info, NULL, &handle), "start");
+    VkResult result = instance->vk.CreateInstance(&info, NULL, &handle);
+    /* A loader that is older than the layer refuses the name of the last extension, but passes the settings on. */
+    if (result == VK_ERROR_EXTENSION_NOT_PRESENT && info.pNext == &settings) {
+        info.enabledExtensionCount--;
+        result = instance->vk.CreateInstance(&info, NULL, &handle);
+    }
+    VULKAN_TRY(instance, result, "start");
     instance->handle = handle;
     vulkan_instance_functions *vk = &instance->vk;
     VULKAN_INSTANCE_FUNCTIONS(LOAD)

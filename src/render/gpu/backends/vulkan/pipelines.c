@@ -90,7 +90,8 @@ static VkStencilOpState describe_stencil(const kiln_gpu_depth_stencil *depth, ki
                               .depthFailOp = (VkStencilOp)face.depth_fail,
                               .compareOp = vulkan_compare(face.compare),
                               .compareMask = (uint8_t)~depth->stencil_ignore_mask,
-                              .writeMask = face.fail || face.pass || face.depth_fail ? (uint8_t)~depth->stencil_keep_mask : 0};
+                              .writeMask =
+                                  face.fail || face.pass || face.depth_fail ? (uint8_t)~depth->stencil_keep_mask : 0};
 }
 
 static VkPipelineDepthStencilStateCreateInfo describe_depth(const kiln_gpu_depth_stencil *depth) {
@@ -126,9 +127,10 @@ typedef struct vertex_input {
 } vertex_input;
 
 static void describe_vertices(const kiln_gpu_pipeline_desc *desc, uint32_t stream_mask, vertex_input *out) {
-    out->info = (VkPipelineVertexInputStateCreateInfo){.sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
-                                                       .pVertexBindingDescriptions = out->streams,
-                                                       .pVertexAttributeDescriptions = out->attributes};
+    out->info =
+        (VkPipelineVertexInputStateCreateInfo){.sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
+                                               .pVertexBindingDescriptions = out->streams,
+                                               .pVertexAttributeDescriptions = out->attributes};
     for (uint32_t i = 0; stream_mask >> i; i++)
         if (stream_mask >> i & 1)
             out->streams[out->info.vertexBindingDescriptionCount++] = (VkVertexInputBindingDescription){
@@ -159,37 +161,46 @@ static VkResult create_graphics(const vulkan_device *device, const kiln_gpu_obje
     VkPipelineDepthStencilStateCreateInfo depth = describe_depth(&desc->depth);
     VkGraphicsPipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
-        .pNext = &(VkPipelineRenderingCreateInfo){
-            .sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
-            .colorAttachmentCount = colors,
-            .pColorAttachmentFormats = formats,
-            .depthAttachmentFormat = depth_format,
-            .stencilAttachmentFormat = kiln_gpu_format_describe(desc->depth.format)->stencil ? depth_format : VK_FORMAT_UNDEFINED},
+        .pNext = &(VkPipelineRenderingCreateInfo){.sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
+                                                  .colorAttachmentCount = colors,
+                                                  .pColorAttachmentFormats = formats,
+                                                  .depthAttachmentFormat = depth_format,
+                                                  .stencilAttachmentFormat =
+                                                      kiln_gpu_format_describe(desc->depth.format)->stencil
+                                                          ? depth_format
+                                                          : VK_FORMAT_UNDEFINED},
         .stageCount = all->count,
         .pStages = all->infos,
         .pVertexInputState = &vertices.info,
-        .pInputAssemblyState = &(VkPipelineInputAssemblyStateCreateInfo){
-            .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO, .topology = topologies[desc->topology]},
-        .pViewportState = &(VkPipelineViewportStateCreateInfo){
-            .sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO, .viewportCount = 1, .scissorCount = 1},
-        .pRasterizationState = &(VkPipelineRasterizationStateCreateInfo){
-            .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
-            .cullMode = (VkCullModeFlags)desc->cull,
-            .frontFace = desc->front_clockwise ? VK_FRONT_FACE_CLOCKWISE : VK_FRONT_FACE_COUNTER_CLOCKWISE,
-            .depthBiasEnable = desc->depth.bias != 0 || desc->depth.slope_bias != 0,
-            .depthBiasConstantFactor = desc->depth.bias,
-            .depthBiasSlopeFactor = desc->depth.slope_bias,
-            .lineWidth = 1},
-        .pMultisampleState = &(VkPipelineMultisampleStateCreateInfo){
-            .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
-            .rasterizationSamples = (VkSampleCountFlagBits)desc->samples,
-            .alphaToCoverageEnable = desc->alpha_to_coverage},
+        .pInputAssemblyState =
+            &(VkPipelineInputAssemblyStateCreateInfo){.sType =
+                                                          VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
+                                                      .topology = topologies[desc->topology]},
+        .pViewportState =
+            &(VkPipelineViewportStateCreateInfo){
+                .sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO, .viewportCount = 1, .scissorCount = 1},
+        .pRasterizationState =
+            &(VkPipelineRasterizationStateCreateInfo){
+                .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
+                .cullMode = (VkCullModeFlags)desc->cull,
+                .frontFace = desc->front_clockwise ? VK_FRONT_FACE_CLOCKWISE : VK_FRONT_FACE_COUNTER_CLOCKWISE,
+                .depthBiasEnable = desc->depth.bias != 0 || desc->depth.slope_bias != 0,
+                .depthBiasConstantFactor = desc->depth.bias,
+                .depthBiasSlopeFactor = desc->depth.slope_bias,
+                .lineWidth = 1},
+        .pMultisampleState =
+            &(VkPipelineMultisampleStateCreateInfo){.sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
+                                                    .rasterizationSamples = (VkSampleCountFlagBits)desc->samples,
+                                                    .alphaToCoverageEnable = desc->alpha_to_coverage},
         .pDepthStencilState = &depth,
-        .pColorBlendState = &(VkPipelineColorBlendStateCreateInfo){
-            .sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO, .attachmentCount = colors, .pAttachments = blends},
-        .pDynamicState = &(VkPipelineDynamicStateCreateInfo){
-            .sType = VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO,
-            .dynamicStateCount = KILN_COUNT(dynamic), .pDynamicStates = dynamic},
+        .pColorBlendState =
+            &(VkPipelineColorBlendStateCreateInfo){.sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
+                                                   .attachmentCount = colors,
+                                                   .pAttachments = blends},
+        .pDynamicState =
+            &(VkPipelineDynamicStateCreateInfo){.sType = VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO,
+                                                .dynamicStateCount = KILN_COUNT(dynamic),
+                                                .pDynamicStates = dynamic},
         .layout = ((vulkan_pipeline *)object->native)->layout,
     };
     return device->vk.CreateGraphicsPipelines(device->handle, VK_NULL_HANDLE, 1, &info, NULL, out);
@@ -203,10 +214,9 @@ static kiln_result create_from_stages(const vulkan_device *device, kiln_gpu_obje
     KILN_GPU_TRY(add_stage(device, all, &desc->pixel, VK_SHADER_STAGE_FRAGMENT_BIT));
     VkComputePipelineCreateInfo compute = {
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = all->infos[0], .layout = pipeline->layout};
-    VkResult result =
-        object->pipeline.compute
-            ? device->vk.CreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &compute, NULL, &pipeline->handle)
-            : create_graphics(device, object, desc, all, &pipeline->handle);
+    VkResult result = object->pipeline.compute ? device->vk.CreateComputePipelines(device->handle, VK_NULL_HANDLE, 1,
+                                                                                   &compute, NULL, &pipeline->handle)
+                                               : create_graphics(device, object, desc, all, &pipeline->handle);
     VULKAN_TRY(device, result, "create a pipeline");
     vulkan_set_name(device, VK_OBJECT_TYPE_PIPELINE, (uint64_t)pipeline->handle, object->label);
     return KILN_OK;

@@ -10,9 +10,10 @@ kiln_result vulkan_open_queue(vulkan_device *device, kiln_gpu_queue kind) {
                             .srcStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
                             .srcAccessMask = VK_ACCESS_2_MEMORY_WRITE_BIT,
                             .dstStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_HOST_BIT,
-                            .dstAccessMask = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT |
-                                             VK_ACCESS_2_HOST_READ_BIT};
-    VkDependencyInfo info = {.sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .memoryBarrierCount = 1, .pMemoryBarriers = &all};
+                            .dstAccessMask =
+                                VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT | VK_ACCESS_2_HOST_READ_BIT};
+    VkDependencyInfo info = {
+        .sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .memoryBarrierCount = 1, .pMemoryBarriers = &all};
     device->vk.CmdPipelineBarrier2(queue->flush.main, &info);
     return vulkan_check(device->host, device->vk.EndCommandBuffer(queue->flush.main), "end a command buffer");
 }
@@ -57,7 +58,8 @@ kiln_result vulkan_enqueue(vulkan_device *device, const kiln_gpu_submission *sub
                           .commandBufferInfoCount = (uint32_t)KILN_GPU_LENGTH(VkCommandBufferSubmitInfo, device->batch),
                           .pCommandBufferInfos = KILN_GPU_ITEMS(VkCommandBufferSubmitInfo, device->batch),
                           .pSignalSemaphoreInfos = signals};
-    for (const kiln_gpu_fence_value *wait = submission->waits; wait < submission->waits + submission->wait_count; wait++) {
+    for (const kiln_gpu_fence_value *wait = submission->waits; wait < submission->waits + submission->wait_count;
+         wait++) {
         const vulkan_fence *fence = wait->fence->native;
         waits[info.waitSemaphoreInfoCount++] = semaphore_at(fence->handle, wait->value);
         if (wait->value > fence->submitted)
@@ -79,7 +81,8 @@ kiln_result vulkan_enqueue(vulkan_device *device, const kiln_gpu_submission *sub
 kiln_result vulkan_submit(void *native, const kiln_gpu_submission *submission) {
     vulkan_device *device = native;
     kiln_mutex_lock(device->queue_lock);
-    kiln_result result = submission->swapchain ? vulkan_present(device, submission) : vulkan_enqueue(device, submission, NULL);
+    kiln_result result =
+        submission->swapchain ? vulkan_present(device, submission) : vulkan_enqueue(device, submission, NULL);
     kiln_mutex_unlock(device->queue_lock);
     return result;
 }
@@ -123,7 +126,8 @@ kiln_result vulkan_signal(void *native, kiln_gpu_fence_value point) {
 uint64_t vulkan_peek(void *native, kiln_gpu_object *fence) {
     const vulkan_device *device = native;
     uint64_t value;
-    VkResult result = device->vk.GetSemaphoreCounterValue(device->handle, ((vulkan_fence *)fence->native)->handle, &value);
+    VkResult result =
+        device->vk.GetSemaphoreCounterValue(device->handle, ((vulkan_fence *)fence->native)->handle, &value);
     return result == VK_SUCCESS ? value : 0;
 }
 

@@ -24,7 +24,8 @@ static kiln_result create_surface(const vulkan_device *device, const kiln_gpu_sw
         VkStructureType type;
     } systems[VULKAN_WINDOW_SYSTEMS] = {
         [KILN_GPU_WINDOW_X11] = {"X11", "vkCreateXlibSurfaceKHR", VK_STRUCTURE_TYPE_XLIB_SURFACE_CREATE_INFO_KHR},
-        [KILN_GPU_WINDOW_WAYLAND] = {"Wayland", "vkCreateWaylandSurfaceKHR", VK_STRUCTURE_TYPE_WAYLAND_SURFACE_CREATE_INFO_KHR},
+        [KILN_GPU_WINDOW_WAYLAND] = {"Wayland", "vkCreateWaylandSurfaceKHR",
+                                     VK_STRUCTURE_TYPE_WAYLAND_SURFACE_CREATE_INFO_KHR},
         [KILN_GPU_WINDOW_WIN32] = {"Win32", "vkCreateWin32SurfaceKHR", VK_STRUCTURE_TYPE_WIN32_SURFACE_CREATE_INFO_KHR},
         [KILN_GPU_WINDOW_METAL] = {"Metal", "vkCreateMetalSurfaceEXT", VK_STRUCTURE_TYPE_METAL_SURFACE_CREATE_INFO_EXT},
     };
@@ -34,18 +35,21 @@ static kiln_result create_surface(const vulkan_device *device, const kiln_gpu_sw
         create_surface_function create =
             (create_surface_function)instance->vk.GetInstanceProcAddr(instance->handle, systems[desc->system].function);
         surface_info info = {systems[desc->system].type, NULL, 0,
-                             desc->system == KILN_GPU_WINDOW_METAL ? desc->window : (uintptr_t)desc->display, desc->window};
+                             desc->system == KILN_GPU_WINDOW_METAL ? desc->window : (uintptr_t)desc->display,
+                             desc->window};
         VkSurfaceKHR surface;
         VULKAN_TRY(device, create(instance->handle, &info, NULL, &surface), "create a surface");
         *out = surface;
         VULKAN_TRY(device,
-                   instance->vk.GetPhysicalDeviceSurfaceSupportKHR(device->adapter->handle, device->families[0], surface, &supported),
+                   instance->vk.GetPhysicalDeviceSurfaceSupportKHR(device->adapter->handle, device->families[0],
+                                                                   surface, &supported),
                    "query a surface");
     }
     if (supported)
         return KILN_OK;
     return KILN_GPU_FAIL(device->host, KILN_ERROR_UNSUPPORTED, "gpu.window",
-                         "swap chain '%s': the device cannot present to this %s window", label, systems[desc->system].name);
+                         "swap chain '%s': the device cannot present to this %s window", label,
+                         systems[desc->system].name);
 }
 
 static kiln_result create_semaphore(const vulkan_device *device, VkSemaphore *out) {
@@ -94,11 +98,13 @@ void vulkan_destroy_swapchain(void *native, kiln_gpu_object *object) {
         device->instance->vk.DestroySurfaceKHR(device->instance->handle, chain->surface, NULL);
 }
 
-static kiln_result choose_format(const vulkan_device *device, const vulkan_swapchain *chain, VkSwapchainCreateInfoKHR *info) {
+static kiln_result choose_format(const vulkan_device *device, const vulkan_swapchain *chain,
+                                 VkSwapchainCreateInfoKHR *info) {
     VkSurfaceFormatKHR formats[MAX_CHOICES];
     uint32_t count = MAX_CHOICES;
     VULKAN_TRY(device,
-               device->instance->vk.GetPhysicalDeviceSurfaceFormatsKHR(device->adapter->handle, chain->surface, &count, formats),
+               device->instance->vk.GetPhysicalDeviceSurfaceFormatsKHR(device->adapter->handle, chain->surface, &count,
+                                                                       formats),
                "query a surface");
     VkFormat bgra = chain->encodes_srgb ? VK_FORMAT_B8G8R8A8_SRGB : VK_FORMAT_B8G8R8A8_UNORM;
     VkFormat rgba = chain->encodes_srgb ? VK_FORMAT_R8G8B8A8_SRGB : VK_FORMAT_R8G8B8A8_UNORM;
@@ -114,7 +120,8 @@ static kiln_result choose_mode(const vulkan_device *device, const vulkan_swapcha
     VkPresentModeKHR modes[MAX_CHOICES];
     uint32_t count = MAX_CHOICES;
     VULKAN_TRY(device,
-               device->instance->vk.GetPhysicalDeviceSurfacePresentModesKHR(device->adapter->handle, chain->surface, &count, modes),
+               device->instance->vk.GetPhysicalDeviceSurfacePresentModesKHR(device->adapter->handle, chain->surface,
+                                                                            &count, modes),
                "query a surface");
     *out = VK_PRESENT_MODE_FIFO_KHR;
     for (uint32_t i = 0; chain->no_vsync && i < count && *out != VK_PRESENT_MODE_MAILBOX_KHR; i++)
@@ -123,7 +130,8 @@ static kiln_result choose_mode(const vulkan_device *device, const vulkan_swapcha
     return KILN_OK;
 }
 
-static kiln_result create_images(const vulkan_device *device, vulkan_swapchain *chain, const VkSurfaceCapabilitiesKHR *can) {
+static kiln_result create_images(const vulkan_device *device, vulkan_swapchain *chain,
+                                 const VkSurfaceCapabilitiesKHR *can) {
     if (!(can->supportedUsageFlags & VK_IMAGE_USAGE_TRANSFER_DST_BIT))
         return KILN_GPU_FAIL(device->host, KILN_ERROR_UNSUPPORTED, "gpu.window", "the window cannot be copied to");
     VkCompositeAlphaFlagsKHR alphas = can->supportedCompositeAlpha;
@@ -135,7 +143,9 @@ static kiln_result create_images(const vulkan_device *device, vulkan_swapchain *
         .imageExtent = chain->extent,
         .imageArrayLayers = 1,
         .imageUsage = VK_IMAGE_USAGE_TRANSFER_DST_BIT,
-        .preTransform = can->supportedTransforms & VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR ? VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR : can->currentTransform,
+        .preTransform = can->supportedTransforms & VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR
+                            ? VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR
+                            : can->currentTransform,
         .compositeAlpha = (VkCompositeAlphaFlagBitsKHR)(alphas & (~alphas + 1)), /* Opaque is the lowest bit. */
         .clipped = VK_TRUE,
     };
@@ -158,11 +168,13 @@ static uint32_t clamp(uint32_t value, uint32_t least, uint32_t most) {
 }
 
 /* Leaves no swap chain while the window has no area. */
-static kiln_result follow_window(const vulkan_device *device, vulkan_swapchain *chain, const kiln_gpu_texture_desc *picture) {
+static kiln_result follow_window(const vulkan_device *device, vulkan_swapchain *chain,
+                                 const kiln_gpu_texture_desc *picture) {
     VkSurfaceCapabilitiesKHR can;
-    VULKAN_TRY(device,
-               device->instance->vk.GetPhysicalDeviceSurfaceCapabilitiesKHR(device->adapter->handle, chain->surface, &can),
-               "query a surface");
+    VULKAN_TRY(
+        device,
+        device->instance->vk.GetPhysicalDeviceSurfaceCapabilitiesKHR(device->adapter->handle, chain->surface, &can),
+        "query a surface");
     VkExtent2D extent = can.currentExtent;
     if (extent.width == UINT32_MAX) /* On Wayland, the picture gives the window its size. */
         extent = (VkExtent2D){clamp(picture->width, can.minImageExtent.width, can.maxImageExtent.width),
@@ -186,7 +198,8 @@ static void change_layout(const vulkan_device *device, VkCommandBuffer commands,
                                      .srcStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
                                      .srcAccessMask = VK_ACCESS_2_MEMORY_WRITE_BIT,
                                      .dstStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
-                                     .dstAccessMask = after == VK_IMAGE_LAYOUT_PRESENT_SRC_KHR ? 0 : VK_ACCESS_2_TRANSFER_WRITE_BIT,
+                                     .dstAccessMask =
+                                         after == VK_IMAGE_LAYOUT_PRESENT_SRC_KHR ? 0 : VK_ACCESS_2_TRANSFER_WRITE_BIT,
                                      .oldLayout = before,
                                      .newLayout = after,
                                      .image = image,
@@ -196,13 +209,14 @@ static void change_layout(const vulkan_device *device, VkCommandBuffer commands,
                                                                  .pImageMemoryBarriers = &barrier});
 }
 
-static kiln_result record_blit(vulkan_device *device, vulkan_frame *frame, const kiln_gpu_object *picture, VkImage image,
-                               VkExtent2D extent) {
+static kiln_result record_blit(vulkan_device *device, vulkan_frame *frame, const kiln_gpu_object *picture,
+                               VkImage image, VkExtent2D extent) {
     vulkan_give_back_recorder(device, KILN_GPU_QUEUE_GRAPHICS, &frame->recorder);
     KILN_GPU_TRY(vulkan_take_recorder(device, KILN_GPU_QUEUE_GRAPHICS, &frame->recorder));
     VkCommandBuffer commands = frame->recorder.main;
     VkFormatProperties format;
-    device->instance->vk.GetPhysicalDeviceFormatProperties(device->adapter->handle, vulkan_format(picture->texture.format), &format);
+    device->instance->vk.GetPhysicalDeviceFormatProperties(device->adapter->handle,
+                                                           vulkan_format(picture->texture.format), &format);
     bool filters = format.optimalTilingFeatures & VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT;
     VkImageBlit blit = {.srcSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
                         .srcOffsets[1] = {(int32_t)picture->texture.width, (int32_t)picture->texture.height, 1},
@@ -210,12 +224,14 @@ static kiln_result record_blit(vulkan_device *device, vulkan_frame *frame, const
                         .dstOffsets[1] = {(int32_t)extent.width, (int32_t)extent.height, 1}};
     change_layout(device, commands, image, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL);
     device->vk.CmdBlitImage(commands, vulkan_image_of(picture), VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, image,
-                            VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL, 1, &blit, filters ? VK_FILTER_LINEAR : VK_FILTER_NEAREST);
+                            VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL, 1, &blit,
+                            filters ? VK_FILTER_LINEAR : VK_FILTER_NEAREST);
     change_layout(device, commands, image, VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL, VK_IMAGE_LAYOUT_PRESENT_SRC_KHR);
     return vulkan_check(device->host, device->vk.EndCommandBuffer(commands), "end a command buffer");
 }
 
-static kiln_result show(vulkan_device *device, const kiln_gpu_submission *submission, vulkan_frame *frame, uint32_t index) {
+static kiln_result show(vulkan_device *device, const kiln_gpu_submission *submission, vulkan_frame *frame,
+                        uint32_t index) {
     vulkan_swapchain *chain = submission->swapchain->native;
     /* A failure from here on leaves an image acquired and a semaphore signalled. */
     chain->stale = true;

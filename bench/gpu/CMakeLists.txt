@@ -1,0 +1,11 @@
+if(NOT TARGET kiln-gpu-vulkan)
+    return()
+endif()
+find_program(KILN_GLSLC glslc REQUIRED)
+add_custom_command(OUTPUT mesh.spv DEPENDS mesh.vert
+    COMMAND ${KILN_GLSLC} ${CMAKE_CURRENT_SOURCE_DIR}/mesh.vert -o mesh.spv)
+add_executable(bench_gpu draws.c mesh.spv)
+target_link_libraries(bench_gpu PRIVATE kiln::gpu kiln::system kiln::core)
+target_include_directories(bench_gpu SYSTEM PRIVATE ${KILN_VULKAN_INCLUDE_DIR})
+target_compile_definitions(bench_gpu PRIVATE SHADER="${CMAKE_CURRENT_BINARY_DIR}/mesh.spv")
+kiln_configure(bench_gpu)
