@@ -1,6 +1,7 @@
 #include "harness.h"
 
-#include "system/file.h"
+#include "system/host.h"
+#include "system/plugin.h"
 #include "system/thread.h"
 
 #include <stdio.h>
@@ -70,12 +71,31 @@ kiln_gpu_device *make_device(const char *label) {
     return made;
 }
 
+/* Mesa and the layer never free some of their globals, which would look like leaks once they were unloaded. */
+static void keep_driver_loaded(void) {
+    kiln_text_list paths = {0};
+    kiln_loaded_libraries(&scratch, &paths);
+    for (size_t i = 0; i < paths.count; i++)
+        if (strstr(paths.items[i], "/libvulkan_") || strstr(paths.items[i], "/libVkLayer"))
+            kiln_plugin_open(&(kiln_plugin){0}, paths.items[i]);
+    free(paths.items);
+}
+
+#if defined(__SANITIZE_ADDRESS__)
+/* What they leak even so. A Vulkan object that Kiln leaks is still reported, by the layer. */
+KILN_PLUGIN_EXPORT const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void) {
+    return "leak:libVkLayer_khronos_validation\nleak:libLLVM\nleak:libxcb\n";
+}
+#endif
+
 static void open_with(uint32_t argument_count) {
     report_lock = kiln_mutex_create();
     OK(kiln_gpu_create(KILN_DESC(kiln_gpu_desc, .reporter = {keep_report, NULL}, .allocator = {allocate, release, NULL},
                                  .plugin_folder = PLUGIN_FOLDER, .argument_count = argument_count),
                        &gpu));
     OK(kiln_gpu_backend_load(gpu, &tested, &backend));
+    keep_driver_loaded();
     device = make_device("first");
     OK(kiln_gpu_device_describe(device, &info));
     OK(kiln_gpu_commands_create(gpu, &commands));

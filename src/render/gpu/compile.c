@@ -153,8 +153,7 @@ static kiln_result check_record(kiln_gpu_compiler *compiler, const kiln_gpu_reco
             return KILN_GPU_REJECT(&compiler->subject, "gpu.marker", "a marker that began in the pass has not ended");
         compiler->in_pass = false;
         compiler->pass_marker_depth = 0;
-        /* The next pass may have other formats, so its first pipeline must be checked again. */
-        compiler->pipeline.bits = 0;
+
         return KILN_OK;
     case KILN_GPU_RECORD_END_MARKER:
         if (compiler->marker_depth == compiler->pass_marker_depth)
@@ -170,8 +169,9 @@ static kiln_result compile_records(kiln_gpu_compiler *compiler, const kiln_gpu_v
     for (const kiln_gpu_record *record = NULL; (record = kiln_gpu_next_record(records, record)); subject->index++) {
         subject->record = record;
         KILN_GPU_TRY(check_position(compiler, record));
-        if (record->type == KILN_GPU_RECORD_DRAW || record->type == KILN_GPU_RECORD_DISPATCH) {
-            KILN_GPU_TRY(kiln_gpu_compile_work(compiler, (const void *)record));
+        if (kiln_gpu_is_work(record)) {
+            KILN_GPU_TRY(kiln_gpu_compile_work(compiler, records));
+            record = subject->record;
             continue;
         }
         KILN_GPU_TRY(check_record(compiler, record));

@@ -16,17 +16,20 @@ typedef struct kiln_gpu_compiler {
     uint32_t marker_depth, pass_marker_depth;
     kiln_gpu_vector timestamps;
 
-    /* What the back end has set, and the handles that it came from. A command that repeats them needs no look-up. */
+    kiln_gpu_work wanted;
+    /* What the back end has set, and the handles that it came from. The masks are of KILN_GPU_PART bits. */
     kiln_gpu_bindings bindings;
-    uint32_t known; /* The KILN_GPU_CHANGED bits of the bindings that hold. */
-    kiln_gpu_pipeline pipeline;
     kiln_gpu_argument arguments[KILN_GPU_MAX_ARGUMENTS];
     kiln_gpu_address vertex_buffers[KILN_GPU_MAX_VERTEX_BUFFERS], indices;
+    uint32_t known;   /* The bindings that hold. */
+    uint32_t checked; /* Those of them that are as wanted. */
+    uint32_t needed;  /* By the pipeline. */
     uint64_t draws, binds;
 } kiln_gpu_compiler;
 
-/* Checks a draw or dispatch, and hands it to the back end with what it changes. */
-kiln_result kiln_gpu_compile_work(kiln_gpu_compiler *compiler, const kiln_gpu_work_record *record);
+/* Checks the run of draws or of dispatches that starts at the subject's record, and hands each to the back end with
+ * what it changes. The subject is left at the last. */
+kiln_result kiln_gpu_compile_work(kiln_gpu_compiler *compiler, const kiln_gpu_vector *records);
 kiln_result kiln_gpu_check_copy(kiln_gpu_compiler *compiler, const kiln_gpu_copy_record *copy);
 
 #endif

@@ -1,5 +1,5 @@
-/* Compiling draws and dispatches: the hot path. Each binding is compared with the one before, and only a change is
- * resolved, checked and passed on. */
+/* Compiling draws and dispatches: the hot path. Only the parts that a record brings are looked at, and only those that
+ * differ from what is bound are resolved, checked and passed on. */
 #include "render/gpu/compile.h"
 
 enum {
@@ -33,23 +33,50 @@ static kiln_result check_pipeline(const kiln_gpu_compiler *compiler, const kiln_
     return KILN_OK;
 }
 
-static kiln_result change_pipeline(kiln_gpu_compiler *compiler, kiln_gpu_pipeline handle, bool compute) {
+static uint32_t parts_needed(const kiln_gpu_object *pipeline) {
+    uint32_t parts = pipeline->pipeline.stream_mask * KILN_GPU_PART_VERTICES_0;
+    for (uint32_t i = 0; i < pipeline->pipeline.argument_count; i++) {
+        const kiln_gpu_layout *layout = &pipeline->pipeline.layouts[i]->layout;
+        parts |= (uint32_t)(layout->constant_size || layout->slot_count) << i;
+    }
+    return pipeline->pipeline.compute ? parts : parts | KILN_GPU_PART_RASTER;
+}
+
+static kiln_result set_pipeline(kiln_gpu_compiler *compiler, bool compute) {
     kiln_gpu_object *pipeline;
-    KILN_GPU_TRY(kiln_gpu_use(&compiler->subject, compiler->list, handle.bits, KILN_GPU_KIND_PIPELINE, &pipeline));
+    KILN_GPU_TRY(kiln_gpu_use(&compiler->subject, compiler->list, compiler->wanted.pipeline.bits,
+                              KILN_GPU_KIND_PIPELINE, &pipeline));
     KILN_GPU_TRY(check_pipeline(compiler, pipeline, compute));
-    compiler->pipeline = handle;
+    compiler->checked |= KILN_GPU_PART_PIPELINE;
     const kiln_gpu_object *previous = compiler->bindings.pipeline;
-    if (pipeline == previous)
+    if (previous && pipeline == previous)
         return KILN_OK;
     uint32_t kept = 0;
     if (previous && previous->pipeline.compute == compute)
         while (kept < pipeline->pipeline.argument_count &&
                previous->pipeline.layouts[kept] == pipeline->pipeline.layouts[kept])
             kept++;
-    compiler->known &= ~((uint32_t)KILN_GPU_CHANGED_ARGUMENTS >> kept << kept);
     compiler->bindings.pipeline = pipeline;
-    note_change(compiler, KILN_GPU_CHANGED_PIPELINE);
+    note_change(compiler, KILN_GPU_PART_PIPELINE);
+    compiler->known &= ~((uint32_t)KILN_GPU_PART_ARGUMENTS >> kept << kept);
+    compiler->checked &= compiler->known;
+    compiler->needed = parts_needed(pipeline);
     return KILN_OK;
+}
+
+static kiln_result refuse_missing(const kiln_gpu_compiler *compiler, const char *what, uint32_t index) {
+    return KILN_GPU_REJECT(&compiler->subject, "gpu.binding", "pipeline '%s' needs %s %u",
+                           compiler->bindings.pipeline->label, what, (unsigned)index);
+}
+
+/* If anything is wrong, or the list has not met the buffer yet, the full check takes over. */
+KILN_GPU_HOT kiln_result use_buffer(kiln_gpu_compiler *compiler, kiln_gpu_address at, uint64_t size, uint64_t alignment,
+                                    kiln_gpu_states state, kiln_gpu_object **out) {
+    kiln_gpu_object *buffer = *out = kiln_gpu_checked_part(compiler->list, at.buffer.bits);
+    if (buffer && buffer->kind == KILN_GPU_KIND_BUFFER && buffer->buffer.usage & state &&
+        !(at.offset & (alignment - 1)) && kiln_gpu_fits(at.offset, size, buffer->buffer.size))
+        return KILN_OK;
+    return kiln_gpu_use_buffer(&compiler->subject, compiler->list, at, size, alignment, state, out);
 }
 
 static kiln_result change_views(kiln_gpu_compiler *compiler, uint32_t index, kiln_gpu_views handle) {
@@ -63,42 +90,40 @@ static kiln_result change_views(kiln_gpu_compiler *compiler, uint32_t index, kil
     return KILN_OK;
 }
 
-static inline kiln_result set_argument(kiln_gpu_compiler *compiler, uint32_t index, const kiln_gpu_layout *layout,
-                                       const kiln_gpu_argument *argument) {
+KILN_GPU_HOT kiln_result set_argument(kiln_gpu_compiler *compiler, uint32_t index) {
+    const kiln_gpu_layout *layout = &compiler->bindings.pipeline->pipeline.layouts[index]->layout;
+    const kiln_gpu_argument *argument = &compiler->wanted.arguments[index];
     kiln_gpu_argument *last = &compiler->arguments[index];
     kiln_gpu_bound_argument *bound = &compiler->bindings.arguments[index];
-    uint32_t bit = (uint32_t)KILN_GPU_CHANGED_ARGUMENT_0 << index;
-    bool known = compiler->known & bit;
-    bool new_views = layout->slot_count && (!known || argument->views.bits != last->views.bits);
-    bool new_buffer = layout->constant_size && (!known || argument->constants.bits != last->constants.bits);
-    bool new_offset = layout->constant_size && argument->offset != last->offset;
-    if (!new_views && !new_buffer && !new_offset)
-        return KILN_OK;
-    if (!known)
+    uint32_t part = (uint32_t)KILN_GPU_PART_ARGUMENT_0 << index;
+    bool changed = !(compiler->known & part);
+    if (changed) {
         *bound = (kiln_gpu_bound_argument){0};
-    if (new_views)
+        *last = (kiln_gpu_argument){0};
+    }
+    if (layout->slot_count && (!bound->views || argument->views.bits != last->views.bits)) {
+        if (!argument->views.bits)
+            return refuse_missing(compiler, "views in argument", index);
         KILN_GPU_TRY(change_views(compiler, index, argument->views));
-    /* A new offset alone is the usual case. If it is wrong, the full check is there to say why. */
-    if (new_buffer || (new_offset && (argument->offset % KILN_GPU_CONSTANT_ALIGNMENT ||
-                                      argument->offset > bound->constants->buffer.size - layout->constant_size)))
-        KILN_GPU_TRY(kiln_gpu_use_buffer(
-            &compiler->subject, compiler->list, (kiln_gpu_address){argument->constants, argument->offset},
-            layout->constant_size, KILN_GPU_CONSTANT_ALIGNMENT, KILN_GPU_STATE_CONSTANTS, &bound->constants));
-    bound->offset = (uint32_t)argument->offset;
-    *last = *argument;
-    note_change(compiler, bit);
-    return KILN_OK;
-}
-
-static inline kiln_result set_arguments(kiln_gpu_compiler *compiler, const kiln_gpu_work_record *record,
-                                        const kiln_gpu_argument *arguments) {
-    const kiln_gpu_object *pipeline = compiler->bindings.pipeline;
-    uint32_t count = pipeline->pipeline.argument_count;
-    if (record->argument_count < count)
-        return KILN_GPU_REJECT(&compiler->subject, "gpu.binding", "pipeline '%s' takes %u arguments, and it has %u",
-                               pipeline->label, (unsigned)count, (unsigned)record->argument_count);
-    for (uint32_t i = 0; i < count; i++)
-        KILN_GPU_TRY(set_argument(compiler, i, &pipeline->pipeline.layouts[i]->layout, &arguments[i]));
+        last->views = argument->views;
+        changed = true;
+    }
+    if (layout->constant_size) {
+        bool same_buffer = bound->constants && argument->constants.bits == last->constants.bits;
+        if (!same_buffer || argument->offset % KILN_GPU_CONSTANT_ALIGNMENT ||
+            argument->offset > bound->constants->buffer.size - layout->constant_size) {
+            if (!argument->constants.bits)
+                return refuse_missing(compiler, "constants in argument", index);
+            KILN_GPU_TRY(use_buffer(compiler, (kiln_gpu_address){argument->constants, argument->offset},
+                                    layout->constant_size, KILN_GPU_CONSTANT_ALIGNMENT, KILN_GPU_STATE_CONSTANTS,
+                                    &bound->constants));
+            last->constants = argument->constants;
+        }
+        changed |= !same_buffer || argument->offset != bound->offset;
+        bound->offset = (uint32_t)argument->offset;
+    }
+    if (changed)
+        note_change(compiler, part);
     return KILN_OK;
 }
 
@@ -106,42 +131,36 @@ static inline bool same_address(const kiln_gpu_address *a, const kiln_gpu_addres
     return a->buffer.bits == b->buffer.bits && a->offset == b->offset;
 }
 
-static inline kiln_result set_vertex_buffers(kiln_gpu_compiler *compiler, const kiln_gpu_work_record *record,
-                                             const kiln_gpu_address *buffers) {
-    uint32_t streams = compiler->bindings.pipeline->pipeline.stream_mask;
-    if (streams >> record->vertex_buffer_count)
-        return KILN_GPU_REJECT(&compiler->subject, "gpu.binding", "pipeline '%s' reads more vertex buffers than its %u",
-                               compiler->bindings.pipeline->label, (unsigned)record->vertex_buffer_count);
-    for (uint32_t i = 0; streams >> i; i++) {
-        uint32_t bit = (uint32_t)KILN_GPU_CHANGED_VERTICES_0 << i;
-        if (!(streams >> i & 1) || (compiler->known & bit && same_address(&buffers[i], &compiler->vertex_buffers[i])))
-            continue;
-        kiln_gpu_bound_buffer *bound = &compiler->bindings.vertex_buffers[i];
-        KILN_GPU_TRY(kiln_gpu_use_buffer(&compiler->subject, compiler->list, buffers[i], 1, 4, KILN_GPU_STATE_VERTICES,
-                                         &bound->buffer));
-        bound->offset = buffers[i].offset;
-        compiler->vertex_buffers[i] = buffers[i];
-        note_change(compiler, bit);
-    }
+KILN_GPU_HOT kiln_result set_vertex_buffer(kiln_gpu_compiler *compiler, uint32_t index) {
+    const kiln_gpu_address *wanted = &compiler->wanted.vertex_buffers[index];
+    kiln_gpu_bound_buffer *bound = &compiler->bindings.vertex_buffers[index];
+    uint32_t part = (uint32_t)KILN_GPU_PART_VERTICES_0 << index;
+    if (compiler->known & part && same_address(wanted, &compiler->vertex_buffers[index]))
+        return KILN_OK;
+    if (!wanted->buffer.bits)
+        return refuse_missing(compiler, "vertex buffer", index);
+    KILN_GPU_TRY(use_buffer(compiler, *wanted, 1, 4, KILN_GPU_STATE_VERTICES, &bound->buffer));
+    bound->offset = wanted->offset;
+    compiler->vertex_buffers[index] = *wanted;
+    note_change(compiler, part);
     return KILN_OK;
 }
 
-static inline kiln_result set_indices(kiln_gpu_compiler *compiler, const kiln_gpu_work_record *record,
-                                      const kiln_gpu_address *indices) {
+KILN_GPU_HOT kiln_result set_indices(kiln_gpu_compiler *compiler, const kiln_gpu_work_record *record) {
     kiln_gpu_bindings *bindings = &compiler->bindings;
-    bool is_short = record->has & KILN_GPU_HAS_SHORT_INDICES;
+    const kiln_gpu_address *indices = &compiler->wanted.indices;
+    bool is_short = record->has & KILN_GPU_SHORT_INDICES;
     uint64_t size = is_short ? 2 : 4;
-    if (!(compiler->known & KILN_GPU_CHANGED_INDICES) || !same_address(indices, &compiler->indices) ||
+    if (!bindings->indices.buffer || !same_address(indices, &compiler->indices) ||
         is_short != bindings->short_indices) {
-        KILN_GPU_TRY(kiln_gpu_use_buffer(&compiler->subject, compiler->list, *indices, size, size,
-                                         KILN_GPU_STATE_INDICES, &bindings->indices.buffer));
+        KILN_GPU_TRY(use_buffer(compiler, *indices, size, size, KILN_GPU_STATE_INDICES, &bindings->indices.buffer));
         bindings->indices.offset = indices->offset;
         bindings->short_indices = is_short;
         compiler->indices = *indices;
-        note_change(compiler, KILN_GPU_CHANGED_INDICES);
+        note_change(compiler, KILN_GPU_PART_INDICES);
     }
     uint64_t span = ((uint64_t)record->first + record->count) * size;
-    if (span > bindings->indices.buffer->buffer.size - indices->offset && !(record->has & KILN_GPU_HAS_INDIRECT))
+    if (span > bindings->indices.buffer->buffer.size - indices->offset && !(record->has & KILN_GPU_PART_INDIRECT))
         return kiln_gpu_check_range(&compiler->subject, bindings->indices.buffer, indices->offset, span, size);
     return KILN_OK;
 }
@@ -155,7 +174,7 @@ static kiln_result change_viewport(kiln_gpu_compiler *compiler, const kiln_gpu_v
         return KILN_GPU_REJECT(&compiler->subject, "gpu.range",
                                "a viewport needs an area, a place and size within %g, and depths from 0 to 1", limit);
     compiler->bindings.viewport = *view;
-    note_change(compiler, KILN_GPU_CHANGED_VIEWPORT);
+    note_change(compiler, KILN_GPU_PART_VIEWPORT);
     return KILN_OK;
 }
 
@@ -168,20 +187,21 @@ static inline bool same_bits(const void *a, const void *b, size_t size) {
     return memcmp(a, b, size) == 0;
 }
 
-static inline kiln_result set_raster_state(kiln_gpu_compiler *compiler, const kiln_gpu_work_record *record,
-                                           const kiln_gpu_work *work) {
+static kiln_result set_raster_state(kiln_gpu_compiler *compiler) {
+    const kiln_gpu_work *work = &compiler->wanted;
+    uint8_t stencil_reference = work->stencil_reference ? (uint8_t)*work->stencil_reference : 0;
     kiln_gpu_bindings *bindings = &compiler->bindings;
     const kiln_gpu_viewport *viewport = work->viewport ? work->viewport : &compiler->whole_viewport;
-    if (!(compiler->known & KILN_GPU_CHANGED_VIEWPORT) || !same_bits(viewport, &bindings->viewport, sizeof *viewport))
+    if (!(compiler->known & KILN_GPU_PART_VIEWPORT) || !same_bits(viewport, &bindings->viewport, sizeof *viewport))
         KILN_GPU_TRY(change_viewport(compiler, viewport));
     kiln_gpu_rect scissor = work->scissor ? clip(work->scissor, &compiler->whole_scissor) : compiler->whole_scissor;
-    if (!(compiler->known & KILN_GPU_CHANGED_SCISSOR) || !same_bits(&scissor, &bindings->scissor, sizeof scissor)) {
+    if (!(compiler->known & KILN_GPU_PART_SCISSOR) || !same_bits(&scissor, &bindings->scissor, sizeof scissor)) {
         bindings->scissor = scissor;
-        note_change(compiler, KILN_GPU_CHANGED_SCISSOR);
+        note_change(compiler, KILN_GPU_PART_SCISSOR);
     }
-    if (!(compiler->known & KILN_GPU_CHANGED_STENCIL) || record->stencil_reference != bindings->stencil_reference) {
-        bindings->stencil_reference = record->stencil_reference;
-        note_change(compiler, KILN_GPU_CHANGED_STENCIL);
+    if (!(compiler->known & KILN_GPU_PART_STENCIL) || stencil_reference != bindings->stencil_reference) {
+        bindings->stencil_reference = stencil_reference;
+        note_change(compiler, KILN_GPU_PART_STENCIL);
     }
     return KILN_OK;
 }
@@ -191,6 +211,7 @@ static kiln_result check_indirect(kiln_gpu_compiler *compiler, const kiln_gpu_wo
     const kiln_gpu_subject *subject = &compiler->subject;
     bool compute = record->record.type == KILN_GPU_RECORD_DISPATCH;
     kiln_gpu_object *buffer;
+    compiler->bindings.indirect = indirect;
     if (!indirect->draw_count || indirect->draw_count > (compute ? 1 : MAX_INDIRECT_DRAWS) || indirect->stride % 4 ||
         indirect->stride < kiln_gpu_indirect_size(record) || (compute && indirect->count.buffer.bits))
         return KILN_GPU_REJECT(subject, "gpu.range", "its indirect count or stride is not one that it can have");
@@ -213,25 +234,45 @@ static kiln_result check_groups(const kiln_gpu_compiler *compiler, const kiln_gp
     return KILN_OK;
 }
 
-kiln_result kiln_gpu_compile_work(kiln_gpu_compiler *compiler, const kiln_gpu_work_record *record) {
-    kiln_gpu_bindings *bindings = &compiler->bindings;
-    kiln_gpu_work work = kiln_gpu_work_of(record);
-    bool compute = record->record.type == KILN_GPU_RECORD_DISPATCH;
-    bindings->changed = 0;
-    if (record->pipeline.bits != compiler->pipeline.bits || !record->pipeline.bits ||
-        bindings->pipeline->pipeline.compute != compute)
-        KILN_GPU_TRY(change_pipeline(compiler, record->pipeline, compute));
-    KILN_GPU_TRY(set_arguments(compiler, record, work.arguments));
-    if (compute) {
+KILN_GPU_HOT kiln_result compile_one(kiln_gpu_compiler *compiler, const kiln_gpu_work_record *record, bool compute) {
+    uint32_t has = record->has;
+    kiln_gpu_follow_work(&compiler->wanted, record);
+    compiler->bindings.changed = 0;
+    compiler->checked &= ~has;
+    if (!(compiler->checked & KILN_GPU_PART_PIPELINE))
+        KILN_GPU_TRY(set_pipeline(compiler, compute));
+    uint32_t unchecked = compiler->needed & ~compiler->checked;
+    /* Raster state lasts for one record, so the next has to be looked at too. */
+    compiler->checked |= unchecked & ~(has & KILN_GPU_PART_RASTER);
+    for (uint32_t left = unchecked & KILN_GPU_PART_ARGUMENTS; left; left &= left - 1)
+        KILN_GPU_TRY(set_argument(compiler, kiln_gpu_lowest_bit(left)));
+    for (uint32_t left = unchecked & KILN_GPU_PART_VERTICES; left; left &= left - 1)
+        KILN_GPU_TRY(set_vertex_buffer(compiler, kiln_gpu_lowest_bit(left) - KILN_GPU_MAX_ARGUMENTS));
+    if (unchecked & KILN_GPU_PART_RASTER)
+        KILN_GPU_TRY(set_raster_state(compiler));
+    if (compute)
         KILN_GPU_TRY(check_groups(compiler, record));
-    } else {
-        KILN_GPU_TRY(set_vertex_buffers(compiler, record, work.vertex_buffers));
-        if (work.indices)
-            KILN_GPU_TRY(set_indices(compiler, record, work.indices));
-        KILN_GPU_TRY(set_raster_state(compiler, record, &work));
-    }
-    if (work.indirect)
-        KILN_GPU_TRY(check_indirect(compiler, record, work.indirect));
+    else if (has & KILN_GPU_INDEXED)
+        KILN_GPU_TRY(set_indices(compiler, record));
+    if (compiler->wanted.indirect)
+        KILN_GPU_TRY(check_indirect(compiler, record, compiler->wanted.indirect));
     compiler->draws++;
-    return compiler->table->encode_work ? compiler->table->encode_work(compiler->list, record, bindings) : KILN_OK;
+    return compiler->table->encode_work ? compiler->table->encode_work(compiler->list, record, &compiler->bindings)
+                                        : KILN_OK;
+}
+
+kiln_result kiln_gpu_compile_work(kiln_gpu_compiler *compiler, const kiln_gpu_vector *records) {
+    kiln_gpu_subject *subject = &compiler->subject;
+    const unsigned char *at = (const void *)subject->record, *end = records->data + records->size;
+    uint32_t type = subject->record->type;
+    /* The run before may have been of the other type, or in another pass. */
+    compiler->checked &= ~(uint32_t)(KILN_GPU_PART_PIPELINE | KILN_GPU_PART_RASTER);
+    for (;; subject->index++) {
+        const kiln_gpu_work_record *record = (const void *)at;
+        subject->record = &record->record;
+        at += record->record.size;
+        KILN_GPU_TRY(compile_one(compiler, record, type == KILN_GPU_RECORD_DISPATCH));
+        if (at == end || ((const kiln_gpu_record *)(const void *)at)->type != type)
+            return KILN_OK;
+    }
 }

@@ -65,6 +65,8 @@ struct kiln_gpu_commands {
     kiln_gpu *gpu;
     kiln_gpu_vector records, serialized;
     kiln_result failure;
+    kiln_gpu_work last;                                     /* As a reader of the records has it. */
+    uint32_t last_argument_count, last_vertex_buffer_count; /* Those past them are zero. */
 };
 
 /* ---- messages.c ---- */

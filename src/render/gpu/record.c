@@ -25,8 +25,9 @@ void kiln_gpu_commands_destroy(kiln_gpu_commands *commands) {
 void kiln_gpu_commands_reset(kiln_gpu_commands *commands) {
     if (!commands)
         return;
+    *commands =
+        (kiln_gpu_commands){.gpu = commands->gpu, .records = commands->records, .serialized = commands->serialized};
     commands->records.size = 0;
-    commands->failure = KILN_OK;
 }
 
 uint32_t kiln_gpu_commands_queues(const kiln_gpu_commands *commands) {
@@ -53,7 +54,14 @@ kiln_result kiln_gpu_commands_serialize(kiln_gpu_commands *commands, const void 
 kiln_result kiln_gpu_commands_deserialize(kiln_gpu_commands *commands, const void *bytes, size_t size) {
     if (!commands)
         return KILN_ERROR_ARGUMENT;
-    return commands->failure = kiln_gpu_decode_records(&commands->gpu->host, bytes, size, &commands->records);
+    kiln_gpu_commands_reset(commands);
+    commands->failure = kiln_gpu_decode_records(&commands->gpu->host, bytes, size, &commands->records);
+    for (const kiln_gpu_record *record = NULL; (record = kiln_gpu_next_record(&commands->records, record));)
+        if (kiln_gpu_is_work(record))
+            kiln_gpu_follow_work(&commands->last, (const void *)record);
+    commands->last_argument_count = KILN_GPU_MAX_ARGUMENTS;
+    commands->last_vertex_buffer_count = KILN_GPU_MAX_VERTEX_BUFFERS;
+    return commands->failure;
 }
 
 static void refuse(kiln_gpu_commands *commands, kiln_gpu_record_type type, const char *why) {
@@ -77,54 +85,102 @@ static inline void *add_record(kiln_gpu_commands *commands, kiln_gpu_record_type
     return bytes;
 }
 
-static inline unsigned char *put(unsigned char *at, const void *from, size_t size) {
-    if (!from)
-        return at;
-    memcpy(at, from, size);
-    return at + size;
+/* A work record that is being written. */
+typedef struct work_writer {
+    unsigned char *at;
+    uint32_t has;
+} work_writer;
+
+KILN_GPU_HOT void put_part(work_writer *writer, uint32_t part, const void *from, size_t size) {
+    memcpy(writer->at, from, size);
+    writer->at += size;
+    writer->has |= part;
+}
+
+/* Parts are whole 64-bit words. The caller has just stored them, and a wider load would stall on those stores. */
+KILN_GPU_HOT void put_change(work_writer *writer, uint32_t part, void *last, const void *now, size_t size) {
+    const uint64_t *words = now;
+    uint64_t *before = last, *out = (void *)writer->at;
+    uint64_t first = words[0], second = size > 8 ? words[1] : 0, third = size > 16 ? words[2] : 0;
+    if (first == before[0] && (size <= 8 || second == before[1]) && (size <= 16 || third == before[2]))
+        return;
+    out[0] = before[0] = first;
+    if (size > 8)
+        out[1] = before[1] = second;
+    if (size > 16)
+        out[2] = before[2] = third;
+    writer->at += size;
+    writer->has |= part;
+}
+
+KILN_GPU_HOT void put_bindings(work_writer *writer, kiln_gpu_commands *commands, const kiln_gpu_draw_desc *draw) {
+    static const kiln_gpu_argument none;
+    kiln_gpu_work *last = &commands->last;
+    const kiln_gpu_argument *arguments = draw->arguments;
+    uint32_t i, count = draw->argument_count;
+    for (i = 0; i < count; i++)
+        put_change(writer, 1U << i, &last->arguments[i], &arguments[i], sizeof *arguments);
+    for (; i < commands->last_argument_count; i++)
+        put_change(writer, 1U << i, &last->arguments[i], &none, sizeof *arguments);
+    commands->last_argument_count = count;
+
+    const kiln_gpu_address *buffers = draw->vertex_buffers;
+    count = draw->vertex_buffer_count;
+    for (i = 0; i < count; i++)
+        put_change(writer, (uint32_t)KILN_GPU_PART_VERTICES_0 << i, &last->vertex_buffers[i], &buffers[i],
+                   sizeof *buffers);
+    for (; i < commands->last_vertex_buffer_count; i++)
+        put_change(writer, (uint32_t)KILN_GPU_PART_VERTICES_0 << i, &last->vertex_buffers[i], &none, sizeof *buffers);
+    commands->last_vertex_buffer_count = count;
+
+    put_change(writer, KILN_GPU_PART_PIPELINE, &last->pipeline, &draw->pipeline, sizeof draw->pipeline);
+    if (draw->indices.buffer.bits) {
+        put_change(writer, KILN_GPU_PART_INDICES, &last->indices, &draw->indices, sizeof draw->indices);
+        writer->has |= KILN_GPU_INDEXED | (draw->short_indices ? KILN_GPU_SHORT_INDICES : 0U);
+    }
 }
 
 /* A dispatch is recorded as a draw is, with its groups in place of the counts. */
-static inline void add_work(kiln_gpu_commands *commands, kiln_gpu_record_type type, const kiln_gpu_draw_desc *draw) {
-    uint32_t argument_count = draw->argument_count, vertex_buffer_count = draw->vertex_buffer_count;
-    if (argument_count > (draw->arguments ? KILN_GPU_MAX_ARGUMENTS : 0) ||
-        vertex_buffer_count > (draw->vertex_buffers ? KILN_GPU_MAX_VERTEX_BUFFERS : 0)) {
+KILN_GPU_HOT void add_work(kiln_gpu_commands *commands, kiln_gpu_record_type type, const kiln_gpu_draw_desc *draw) {
+    enum {
+        MOST = sizeof(kiln_gpu_work_record) + sizeof(kiln_gpu_work) + sizeof *draw->viewport + sizeof *draw->scissor +
+               sizeof *draw->indirect
+    };
+    if (draw->argument_count > (draw->arguments ? KILN_GPU_MAX_ARGUMENTS : 0) ||
+        draw->vertex_buffer_count > (draw->vertex_buffers ? KILN_GPU_MAX_VERTEX_BUFFERS : 0))
         refuse(commands, type, "its arguments or vertex buffers are null, or more than eight");
+    if (!commands || commands->failure)
+        return;
+    kiln_gpu_vector *records = &commands->records;
+    if (records->capacity - records->size < MOST && !kiln_gpu_vector_reserve(&commands->gpu->host, records, MOST)) {
+        commands->failure = KILN_ERROR_MEMORY;
         return;
     }
-    const kiln_gpu_address *indices = draw->indices.buffer.bits ? &draw->indices : NULL;
-    size_t size = sizeof(kiln_gpu_work_record) + argument_count * sizeof *draw->arguments +
-                  vertex_buffer_count * sizeof *draw->vertex_buffers + (indices ? sizeof *indices : 0) +
-                  (draw->indirect ? sizeof *draw->indirect : 0) + (draw->viewport ? sizeof *draw->viewport : 0) +
-                  (draw->scissor ? sizeof *draw->scissor : 0);
-    kiln_gpu_work_record *record = add_record(commands, type, size);
-    if (!record)
-        return;
-    record->pipeline = draw->pipeline;
+    kiln_gpu_work_record *record = (void *)(records->data + records->size);
+    work_writer writer = {(unsigned char *)(record + 1), 0};
+    put_bindings(&writer, commands, draw);
+    if (draw->viewport)
+        put_part(&writer, KILN_GPU_PART_VIEWPORT, draw->viewport, sizeof *draw->viewport);
+    if (draw->scissor)
+        put_part(&writer, KILN_GPU_PART_SCISSOR, draw->scissor, sizeof *draw->scissor);
+    if (draw->stencil_reference)
+        put_part(&writer, KILN_GPU_PART_STENCIL, &(uint64_t){draw->stencil_reference}, sizeof(uint64_t));
+    record->record.type = type;
+    if (draw->indirect) {
+        kiln_gpu_indirect indirect = *draw->indirect;
+        record->has = writer.has;
+        indirect.draw_count = KILN_MAX(indirect.draw_count, 1U);
+        indirect.stride = indirect.stride ? indirect.stride : kiln_gpu_indirect_size(record);
+        put_part(&writer, KILN_GPU_PART_INDIRECT, &indirect, sizeof indirect);
+    }
+    record->record.size = (uint32_t)(writer.at - (unsigned char *)record);
     record->count = draw->count;
     record->first = draw->first;
     record->instance_count = draw->instance_count ? draw->instance_count : 1;
     record->first_instance = draw->first_instance;
     record->base_vertex = draw->base_vertex;
-    record->argument_count = (uint8_t)argument_count;
-    record->vertex_buffer_count = (uint8_t)vertex_buffer_count;
-    record->stencil_reference = draw->stencil_reference;
-    record->has = (uint8_t)((indices ? KILN_GPU_HAS_INDICES : 0) | (draw->indirect ? KILN_GPU_HAS_INDIRECT : 0) |
-                            (draw->viewport ? KILN_GPU_HAS_VIEWPORT : 0) | (draw->scissor ? KILN_GPU_HAS_SCISSOR : 0) |
-                            (draw->short_indices ? KILN_GPU_HAS_SHORT_INDICES : 0));
-    unsigned char *at = (unsigned char *)(record + 1);
-    for (uint32_t i = 0; i < argument_count; i++)
-        at = put(at, &draw->arguments[i], sizeof *draw->arguments);
-    for (uint32_t i = 0; i < vertex_buffer_count; i++)
-        at = put(at, &draw->vertex_buffers[i], sizeof *draw->vertex_buffers);
-    at = put(at, indices, sizeof *indices);
-    if (draw->indirect) {
-        kiln_gpu_indirect indirect = *draw->indirect;
-        indirect.draw_count = KILN_MAX(indirect.draw_count, 1U);
-        indirect.stride = indirect.stride ? indirect.stride : kiln_gpu_indirect_size(record);
-        at = put(at, &indirect, sizeof indirect);
-    }
-    put(put(at, draw->viewport, sizeof *draw->viewport), draw->scissor, sizeof *draw->scissor);
+    record->has = writer.has;
+    records->size += record->record.size;
 }
 
 void kiln_gpu_draw(kiln_gpu_commands *commands, const kiln_gpu_draw_desc *draw) {
@@ -191,7 +247,8 @@ static void add_copy(kiln_gpu_commands *commands, kiln_gpu_record_type type, con
     kiln_gpu_record header = record->record;
     *record = *copy;
     record->record = header;
-    put(record->data, data, (size_t)copy->size);
+    if (data)
+        memcpy(record->data, data, (size_t)copy->size);
 }
 
 static void add_update(kiln_gpu_commands *commands, kiln_gpu_record_type type, kiln_gpu_place to, const void *data,

@@ -278,8 +278,8 @@ TEST(draws_repeat_no_state_and_allocate_nothing) {
 }
 
 typedef struct worker {
-    uint32_t quarter;
     kiln_gpu_list list;
+    uint32_t quarter;
     kiln_result result;
 } worker;
 
@@ -365,7 +365,7 @@ TEST(wrong_draws_are_refused) {
     begin();
     scene.draw.vertex_buffer_count = 1;
     paint_quarters(RED, 0, 1);
-    REFUSED("gpu.binding", "vertex buffers");
+    REFUSED("gpu.binding", "needs vertex buffer 1");
     begin();
     FAILS(run_on(COMPUTE_QUEUE), ARGUMENT, "gpu.queue", "compute queue");
 }

@@ -12,19 +12,6 @@
 /* Raise it with any change to the headers of this folder or to the public structs that they use. */
 #define KILN_GPU_BACKEND_VERSION 1
 
-/* Bits of kiln_gpu_bindings.changed. */
-enum {
-    KILN_GPU_CHANGED_ARGUMENT_0 = 1 << 0,
-    KILN_GPU_CHANGED_VERTICES_0 = 1 << KILN_GPU_MAX_ARGUMENTS,
-    KILN_GPU_CHANGED_PIPELINE = KILN_GPU_CHANGED_VERTICES_0 << KILN_GPU_MAX_VERTEX_BUFFERS,
-    KILN_GPU_CHANGED_INDICES = KILN_GPU_CHANGED_PIPELINE << 1,
-    KILN_GPU_CHANGED_VIEWPORT = KILN_GPU_CHANGED_PIPELINE << 2,
-    KILN_GPU_CHANGED_SCISSOR = KILN_GPU_CHANGED_PIPELINE << 3,
-    KILN_GPU_CHANGED_STENCIL = KILN_GPU_CHANGED_PIPELINE << 4,
-    KILN_GPU_CHANGED_ARGUMENTS = KILN_GPU_CHANGED_VERTICES_0 - 1,
-    KILN_GPU_CHANGED_VERTICES = KILN_GPU_CHANGED_PIPELINE - KILN_GPU_CHANGED_VERTICES_0,
-};
-
 typedef struct kiln_gpu_bound_argument {
     kiln_gpu_object *views, *constants; /* Null where the layout has none. */
     uint32_t offset;
@@ -38,7 +25,7 @@ typedef struct kiln_gpu_bound_buffer {
 /* The state of one draw or dispatch. A back end sets what has `changed` and nothing else. After a change of pipeline,
  * every argument from the first with another layout counts as changed. */
 typedef struct kiln_gpu_bindings {
-    uint32_t changed;
+    uint32_t changed; /* KILN_GPU_PART bits. */
     const kiln_gpu_object *pipeline;
     kiln_gpu_bound_argument arguments[KILN_GPU_MAX_ARGUMENTS];
     kiln_gpu_bound_buffer vertex_buffers[KILN_GPU_MAX_VERTEX_BUFFERS], indices;
@@ -46,6 +33,7 @@ typedef struct kiln_gpu_bindings {
     kiln_gpu_viewport viewport;
     kiln_gpu_rect scissor;
     uint32_t stencil_reference;
+    const kiln_gpu_indirect *indirect; /* Set if the record has one. */
 } kiln_gpu_bindings;
 
 typedef struct kiln_gpu_fence_value {

@@ -1,11 +1,12 @@
 #include "render/gpu/contract/copies.h"
 
 static kiln_gpu_copy_end in_buffer(const kiln_gpu_object *list, kiln_gpu_address at, kiln_gpu_rows rows) {
-    return (kiln_gpu_copy_end){.object = kiln_gpu_part(list, at.buffer.bits), .offset = at.offset, .rows = rows};
+    return (kiln_gpu_copy_end){
+        .object = kiln_gpu_checked_part(list, at.buffer.bits), .offset = at.offset, .rows = rows};
 }
 
 static kiln_gpu_copy_end in_texture(const kiln_gpu_object *list, kiln_gpu_region region) {
-    kiln_gpu_copy_end end = {.object = kiln_gpu_part(list, region.texture.bits)};
+    kiln_gpu_copy_end end = {.object = kiln_gpu_checked_part(list, region.texture.bits)};
     end.region = kiln_gpu_complete_region(&end.object->texture, region);
     end.rows = kiln_gpu_packed_rows(end.object->texture.format, &end.region);
     return end;

@@ -48,6 +48,25 @@ static inline void *kiln_gpu_vector_extend(const kiln_gpu_host *host, kiln_gpu_v
     return vector->data + vector->size - size;
 }
 
+/* For the few functions on the path of every draw. */
+#if defined(__GNUC__)
+#define KILN_GPU_HOT static inline __attribute__((always_inline))
+#else
+#define KILN_GPU_HOT static inline
+#endif
+
+/* The number of the lowest bit that is set; there must be one. */
+static inline uint32_t kiln_gpu_lowest_bit(uint32_t bits) {
+#if defined(__GNUC__)
+    return (uint32_t)__builtin_ctz(bits);
+#else
+    uint32_t index = 0;
+    while (!(bits >> index & 1))
+        index++;
+    return index;
+#endif
+}
+
 /* `alignment` is a power of two. */
 static inline uint64_t kiln_gpu_align(uint64_t value, uint64_t alignment) {
     return (value + alignment - 1) & ~(alignment - 1);

@@ -31,7 +31,7 @@ typedef struct kiln_gpu_object_set {
 
 /* The entry of `handle`, or the free one where it would go. The table must not be empty. */
 static inline kiln_gpu_object_entry *kiln_gpu_set_entry(const kiln_gpu_object_set *set, kiln_gpu_handle handle) {
-    for (uint32_t i = (uint32_t)(handle * UINT64_C(0x9E3779B97F4A7C15) >> 32);; i++) {
+    for (uint32_t i = (uint32_t)((uint64_t)((uint32_t)handle * 0x9E3779B9U) * set->capacity >> 32);; i++) {
         kiln_gpu_object_entry *entry = &set->entries[i & (set->capacity - 1)];
         if (entry->handle == handle || !entry->handle)
             return entry;
@@ -96,8 +96,13 @@ static inline kiln_gpu_object *kiln_gpu_part(const kiln_gpu_object *owner, kiln_
     return owner->parts.capacity ? kiln_gpu_set_entry(&owner->parts, handle)->object : NULL;
 }
 
+/* For a handle that has passed its checks. */
+static inline kiln_gpu_object *kiln_gpu_checked_part(const kiln_gpu_object *owner, kiln_gpu_handle handle) {
+    return kiln_gpu_set_entry(&owner->parts, handle)->object;
+}
+
 static inline kiln_gpu_object *kiln_gpu_barrier_resource(const kiln_gpu_object *list, const kiln_gpu_barrier *barrier) {
-    return kiln_gpu_part(list, barrier->buffer.bits | barrier->texture.bits);
+    return kiln_gpu_checked_part(list, barrier->buffer.bits | barrier->texture.bits);
 }
 
 #endif

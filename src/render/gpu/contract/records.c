@@ -13,7 +13,7 @@ enum {
     GRAPHICS = 1 << KILN_GPU_QUEUE_GRAPHICS,
     SHADING = GRAPHICS | 1 << KILN_GPU_QUEUE_COMPUTE,
     ANY = KILN_GPU_ALL_QUEUES,
-    MAX_TAILS = 6,
+    MAX_TAILS = 8,
 };
 
 static const char magic[4] = {'K', 'G', 'P', 'U'};
@@ -23,7 +23,7 @@ typedef struct tail {
     const char *fields;
     size_t count_offset, count_size;
     uint64_t limit;
-    uint8_t flag; /* If set, the count is whether the field has this bit. */
+    uint32_t mask; /* If set, the count is how many of these bits the field has. */
 } tail;
 
 typedef struct shape {
@@ -35,19 +35,17 @@ typedef struct shape {
 
 #define ARRAY(type, count, fields, limit) \
     { (fields), offsetof(type, count), sizeof((type *)0)->count, (limit), 0 }
-#define OPTION(flag, fields) \
-    { (fields), offsetof(kiln_gpu_work_record, has), 1, 1, (flag) }
+#define PART(name, fields) \
+    { (fields), offsetof(kiln_gpu_work_record, has), 4, UINT32_MAX, KILN_GPU_PART_##name }
 #define ADDRESS "88"
 #define PLACE ADDRESS "844444444"
 #define COPY PLACE PLACE "88"
 #define TARGET "8844444444"
 #define PAYLOAD(type) ARRAY(type, size, "", KILN_GPU_MAX_PAYLOAD)
-#define WORK "8444441111"
-#define WORK_TAILS                                                                                  \
-    ARRAY(kiln_gpu_work_record, argument_count, "888", KILN_GPU_MAX_ARGUMENTS),                     \
-        ARRAY(kiln_gpu_work_record, vertex_buffer_count, ADDRESS, KILN_GPU_MAX_VERTEX_BUFFERS),     \
-        OPTION(KILN_GPU_HAS_INDICES, ADDRESS), OPTION(KILN_GPU_HAS_INDIRECT, ADDRESS ADDRESS "44"), \
-        OPTION(KILN_GPU_HAS_VIEWPORT, "444444"), OPTION(KILN_GPU_HAS_SCISSOR, "4444")
+#define WORK "444444"
+#define WORK_TAILS                                                                                \
+    PART(ARGUMENTS, "888"), PART(VERTICES, ADDRESS), PART(PIPELINE, "8"), PART(INDICES, ADDRESS), \
+        PART(VIEWPORT, "444444"), PART(SCISSOR, "4444"), PART(STENCIL, "8"), PART(INDIRECT, ADDRESS ADDRESS "44")
 
 static const shape shapes[KILN_GPU_RECORD_TYPE_COUNT] = {
     [KILN_GPU_RECORD_DRAW] = {"draw", GRAPHICS, WORK, {WORK_TAILS}},
@@ -90,7 +88,6 @@ uint32_t kiln_gpu_record_queues(const kiln_gpu_record *record) {
 }
 
 typedef union field {
-    uint8_t byte;
     uint32_t word;
     uint64_t wide;
 } field;
@@ -98,12 +95,17 @@ typedef union field {
 static uint64_t load_field(const unsigned char *at, size_t size) {
     field value = {.wide = 0};
     memcpy(&value, at, size);
-    return size == 1 ? value.byte : size == 4 ? value.word : value.wide;
+    return size == 4 ? value.word : value.wide;
 }
 
 static uint64_t tail_count(const tail *array, const unsigned char *record) {
     uint64_t count = load_field(record + array->count_offset, array->count_size);
-    return array->flag ? (count & array->flag) != 0 : count;
+    if (!array->mask)
+        return count;
+    uint64_t present = 0;
+    for (count &= array->mask; count; count &= count - 1)
+        present++;
+    return present;
 }
 
 /* Either direction: stops doing anything at the first failure, so that it is checked once. */
@@ -162,9 +164,7 @@ kiln_result kiln_gpu_encode_records(const kiln_gpu_host *host, const kiln_gpu_ve
 static void take_fields(coder *reader, kiln_cursor *cursor, const char *fields) {
     for (; *fields; fields++) {
         field value;
-        if (*fields == '1')
-            value.byte = (uint8_t)kiln_take_below(cursor, UINT8_MAX + 1);
-        else if (*fields == '4')
+        if (*fields == '4')
             value.word = kiln_take_below(cursor, UINT64_MAX);
         else
             value.wide = kiln_take_number(cursor);

@@ -36,10 +36,29 @@ typedef struct kiln_gpu_record {
     uint32_t size; /* To the next record. */
 } kiln_gpu_record;
 
-/* A draw or a dispatch. The arrays of kiln_gpu_work follow, in its order. */
+/* The parts of a draw or dispatch, as bits. */
+enum {
+    KILN_GPU_PART_ARGUMENT_0 = 1 << 0,
+    KILN_GPU_PART_VERTICES_0 = 1 << KILN_GPU_MAX_ARGUMENTS,
+    KILN_GPU_PART_PIPELINE = KILN_GPU_PART_VERTICES_0 << KILN_GPU_MAX_VERTEX_BUFFERS,
+    KILN_GPU_PART_INDICES = KILN_GPU_PART_PIPELINE << 1,
+    KILN_GPU_PART_VIEWPORT = KILN_GPU_PART_PIPELINE << 2,
+    KILN_GPU_PART_SCISSOR = KILN_GPU_PART_PIPELINE << 3,
+    KILN_GPU_PART_STENCIL = KILN_GPU_PART_PIPELINE << 4,
+    KILN_GPU_PART_INDIRECT = KILN_GPU_PART_PIPELINE << 5,
+    KILN_GPU_PART_ARGUMENTS = KILN_GPU_PART_VERTICES_0 - 1,
+    KILN_GPU_PART_VERTICES = KILN_GPU_PART_PIPELINE - KILN_GPU_PART_VERTICES_0,
+    KILN_GPU_PART_RASTER = KILN_GPU_PART_VIEWPORT | KILN_GPU_PART_SCISSOR | KILN_GPU_PART_STENCIL,
+
+    /* Not parts, but they share the field. */
+    KILN_GPU_INDEXED = KILN_GPU_PART_PIPELINE << 6,
+    KILN_GPU_SHORT_INDICES = KILN_GPU_PART_PIPELINE << 7,
+};
+
+/* A draw or a dispatch. The parts that it has follow, lowest bit first. To keep it small, those up to INDICES are left
+ * out when they equal the ones before, so read records in order with kiln_gpu_follow_work. */
 typedef struct kiln_gpu_work_record {
     kiln_gpu_record record;
-    kiln_gpu_pipeline pipeline;
     union {
         struct {
             uint32_t count, first, instance_count;
@@ -48,27 +67,24 @@ typedef struct kiln_gpu_work_record {
     };
     uint32_t first_instance;
     int32_t base_vertex;
-    uint8_t argument_count, vertex_buffer_count;
-    uint8_t has;
-    uint8_t stencil_reference;
+    uint32_t has;
 } kiln_gpu_work_record;
 
-enum {
-    KILN_GPU_HAS_INDICES = 1 << 0,
-    KILN_GPU_HAS_INDIRECT = 1 << 1,
-    KILN_GPU_HAS_VIEWPORT = 1 << 2,
-    KILN_GPU_HAS_SCISSOR = 1 << 3,
-    KILN_GPU_HAS_SHORT_INDICES = 1 << 4,
-};
-
-/* The arrays of a work record; those that it lacks are null. */
+/* All the parts of a draw or dispatch; those that it was not given are zero, as all are before the first. */
 typedef struct kiln_gpu_work {
-    const kiln_gpu_argument *arguments;
-    const kiln_gpu_address *vertex_buffers, *indices;
-    const kiln_gpu_indirect *indirect;
+    kiln_gpu_argument arguments[KILN_GPU_MAX_ARGUMENTS];
+    kiln_gpu_address vertex_buffers[KILN_GPU_MAX_VERTEX_BUFFERS];
+    kiln_gpu_pipeline pipeline;
+    kiln_gpu_address indices; /* Only means something in an indexed draw. */
     const kiln_gpu_viewport *viewport;
     const kiln_gpu_rect *scissor;
+    const uint64_t *stencil_reference;
+    const kiln_gpu_indirect *indirect;
 } kiln_gpu_work;
+
+static inline bool kiln_gpu_is_work(const kiln_gpu_record *record) {
+    return record->type == KILN_GPU_RECORD_DRAW || record->type == KILN_GPU_RECORD_DISPATCH;
+}
 
 static inline const void *kiln_gpu_step(const unsigned char **at, bool present, size_t size) {
     const void *here = *at;
@@ -76,21 +92,33 @@ static inline const void *kiln_gpu_step(const unsigned char **at, bool present, 
     return present ? here : NULL;
 }
 
-static inline kiln_gpu_work kiln_gpu_work_of(const kiln_gpu_work_record *record) {
+KILN_GPU_HOT void kiln_gpu_follow_work(kiln_gpu_work *work, const kiln_gpu_work_record *record) {
     const unsigned char *at = (const unsigned char *)(record + 1);
-    kiln_gpu_work work;
-    work.arguments = kiln_gpu_step(&at, true, record->argument_count * sizeof *work.arguments);
-    work.vertex_buffers = kiln_gpu_step(&at, true, record->vertex_buffer_count * sizeof *work.vertex_buffers);
-    work.indices = kiln_gpu_step(&at, record->has & KILN_GPU_HAS_INDICES, sizeof *work.indices);
-    work.indirect = kiln_gpu_step(&at, record->has & KILN_GPU_HAS_INDIRECT, sizeof *work.indirect);
-    work.viewport = kiln_gpu_step(&at, record->has & KILN_GPU_HAS_VIEWPORT, sizeof *work.viewport);
-    work.scissor = kiln_gpu_step(&at, record->has & KILN_GPU_HAS_SCISSOR, sizeof *work.scissor);
-    return work;
+    uint32_t has = record->has;
+    for (uint32_t left = has & KILN_GPU_PART_ARGUMENTS; left; left &= left - 1, at += sizeof *work->arguments)
+        memcpy(&work->arguments[kiln_gpu_lowest_bit(left)], at, sizeof *work->arguments);
+    for (uint32_t left = has & KILN_GPU_PART_VERTICES; left; left &= left - 1, at += sizeof *work->vertex_buffers)
+        memcpy(&work->vertex_buffers[kiln_gpu_lowest_bit(left) - KILN_GPU_MAX_ARGUMENTS], at,
+               sizeof *work->vertex_buffers);
+    if (has & KILN_GPU_PART_PIPELINE)
+        memcpy(&work->pipeline, kiln_gpu_step(&at, true, sizeof work->pipeline), sizeof work->pipeline);
+    if (has & KILN_GPU_PART_INDICES)
+        memcpy(&work->indices, kiln_gpu_step(&at, true, sizeof work->indices), sizeof work->indices);
+    work->viewport = NULL;
+    work->scissor = NULL;
+    work->stencil_reference = NULL;
+    work->indirect = NULL;
+    if (!(has & (KILN_GPU_PART_RASTER | KILN_GPU_PART_INDIRECT)))
+        return;
+    work->viewport = kiln_gpu_step(&at, has & KILN_GPU_PART_VIEWPORT, sizeof *work->viewport);
+    work->scissor = kiln_gpu_step(&at, has & KILN_GPU_PART_SCISSOR, sizeof *work->scissor);
+    work->stencil_reference = kiln_gpu_step(&at, has & KILN_GPU_PART_STENCIL, sizeof *work->stencil_reference);
+    work->indirect = kiln_gpu_step(&at, has & KILN_GPU_PART_INDIRECT, sizeof *work->indirect);
 }
 
 /* The size of one draw's or dispatch's parameters in an indirect buffer. */
 static inline uint32_t kiln_gpu_indirect_size(const kiln_gpu_work_record *record) {
-    return record->record.type == KILN_GPU_RECORD_DISPATCH ? 12 : record->has & KILN_GPU_HAS_INDICES ? 20 : 16;
+    return record->record.type == KILN_GPU_RECORD_DISPATCH ? 12 : record->has & KILN_GPU_INDEXED ? 20 : 16;
 }
 
 static inline uint64_t kiln_gpu_indirect_span(const kiln_gpu_work_record *record, const kiln_gpu_indirect *indirect) {

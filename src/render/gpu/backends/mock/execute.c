@@ -46,7 +46,7 @@ static void run_discard(const kiln_gpu_object *resource, kiln_gpu_subresources r
 
 /* With no draws to run, a pass can end as soon as it begins. */
 static void run_target(const kiln_gpu_object *list, const kiln_gpu_target *target) {
-    const kiln_gpu_object *texture = kiln_gpu_part(list, target->texture.bits);
+    const kiln_gpu_object *texture = kiln_gpu_checked_part(list, target->texture.bits);
     kiln_gpu_rows rows, resolved;
     unsigned char *texels = mock_texels(texture, target->mip, target->layer, &rows), texel[16];
     if (target->load == KILN_GPU_LOAD_CLEAR) {
@@ -58,7 +58,8 @@ static void run_target(const kiln_gpu_object *list, const kiln_gpu_target *targe
         discard_mip(texture, target->mip, target->layer);
     }
     if (target->resolve.bits)
-        memmove(mock_texels(kiln_gpu_part(list, target->resolve.bits), 0, 0, &resolved), texels, (size_t)rows.size);
+        memmove(mock_texels(kiln_gpu_checked_part(list, target->resolve.bits), 0, 0, &resolved), texels,
+                (size_t)rows.size);
     if (target->store == KILN_GPU_STORE_DISCARD)
         discard_mip(texture, target->mip, target->layer);
 }
@@ -81,7 +82,8 @@ void mock_execute(mock_device *device, const kiln_gpu_object *list) {
                     run_discard(kiln_gpu_barrier_resource(list, barrier), barrier->subresources);
         } else if (record->type == KILN_GPU_RECORD_TIMESTAMP) {
             const kiln_gpu_timestamp_record *stamp = command;
-            ((mock_timer *)kiln_gpu_part(list, stamp->timer.bits)->native)->stamps[stamp->index] = device->time_ns;
+            ((mock_timer *)kiln_gpu_checked_part(list, stamp->timer.bits)->native)->stamps[stamp->index] =
+                device->time_ns;
         }
     }
 }

@@ -66,6 +66,7 @@ typedef struct mock_check {
     kiln_gpu_queue queue;
     mock_clock knows; /* With this submission's own serial. */
     uint64_t command;
+    kiln_gpu_work work;
     const char *list, *marker, *name; /* For messages. */
     size_t index;
     kiln_gpu_vector journal;

@@ -8,7 +8,7 @@ enum {
 /* A size of zero means the rest. */
 static kiln_result use_address(mock_check *check, const kiln_gpu_object *list, kiln_gpu_address at, uint64_t size,
                                kiln_gpu_states state) {
-    kiln_gpu_object *buffer = kiln_gpu_part(list, at.buffer.bits);
+    kiln_gpu_object *buffer = kiln_gpu_checked_part(list, at.buffer.bits);
     return mock_use_buffer(check, buffer, at.offset, size ? size : buffer->buffer.size - at.offset, state);
 }
 
@@ -26,45 +26,46 @@ static kiln_result use_views(mock_check *check, const kiln_gpu_object *views) {
 
 static kiln_result use_geometry(mock_check *check, const kiln_gpu_object *list, const kiln_gpu_work_record *record,
                                 uint32_t streams) {
-    kiln_gpu_work work = kiln_gpu_work_of(record);
+    const kiln_gpu_work *work = &check->work;
     for (uint32_t i = 0; streams >> i; i++)
         if (streams >> i & 1)
-            KILN_GPU_TRY(use_address(check, list, work.vertex_buffers[i], 0, KILN_GPU_STATE_VERTICES));
-    if (!work.indices || (!work.indirect && !record->count))
+            KILN_GPU_TRY(use_address(check, list, work->vertex_buffers[i], 0, KILN_GPU_STATE_VERTICES));
+    if (!(record->has & KILN_GPU_INDEXED) || (!work->indirect && !record->count))
         return KILN_OK;
-    uint64_t size = work.indirect ? 0 : record->has & KILN_GPU_HAS_SHORT_INDICES ? 2 : 4;
-    kiln_gpu_address first = {work.indices->buffer, work.indices->offset + record->first * size};
+    uint64_t size = work->indirect ? 0 : record->has & KILN_GPU_SHORT_INDICES ? 2 : 4;
+    kiln_gpu_address first = {work->indices.buffer, work->indices.offset + record->first * size};
     return use_address(check, list, first, record->count * size, KILN_GPU_STATE_INDICES);
 }
 
 static kiln_result use_work(mock_check *check, const kiln_gpu_object *list, const kiln_gpu_work_record *record) {
-    const kiln_gpu_object *pipeline = kiln_gpu_part(list, record->pipeline.bits);
-    kiln_gpu_work work = kiln_gpu_work_of(record);
+    kiln_gpu_work *work = &check->work;
+    kiln_gpu_follow_work(work, record);
+    const kiln_gpu_object *pipeline = kiln_gpu_checked_part(list, work->pipeline.bits);
     for (uint32_t i = 0; i < pipeline->pipeline.argument_count; i++) {
         const kiln_gpu_layout *layout = &pipeline->pipeline.layouts[i]->layout;
-        const kiln_gpu_argument *argument = &work.arguments[i];
+        const kiln_gpu_argument *argument = &work->arguments[i];
         if (layout->constant_size)
             KILN_GPU_TRY(use_address(check, list, (kiln_gpu_address){argument->constants, argument->offset},
                                      layout->constant_size, KILN_GPU_STATE_CONSTANTS));
         if (layout->slot_count)
-            KILN_GPU_TRY(use_views(check, kiln_gpu_part(list, argument->views.bits)));
+            KILN_GPU_TRY(use_views(check, kiln_gpu_checked_part(list, argument->views.bits)));
     }
-    if (work.indirect)
-        KILN_GPU_TRY(use_address(check, list, work.indirect->parameters, kiln_gpu_indirect_span(record, work.indirect),
-                                 KILN_GPU_STATE_INDIRECT));
-    if (work.indirect && work.indirect->count.buffer.bits)
-        KILN_GPU_TRY(use_address(check, list, work.indirect->count, 4, KILN_GPU_STATE_INDIRECT));
+    if (work->indirect)
+        KILN_GPU_TRY(use_address(check, list, work->indirect->parameters,
+                                 kiln_gpu_indirect_span(record, work->indirect), KILN_GPU_STATE_INDIRECT));
+    if (work->indirect && work->indirect->count.buffer.bits)
+        KILN_GPU_TRY(use_address(check, list, work->indirect->count, 4, KILN_GPU_STATE_INDIRECT));
     return pipeline->pipeline.compute ? KILN_OK : use_geometry(check, list, record, pipeline->pipeline.stream_mask);
 }
 
 static kiln_result use_targets(mock_check *check, const kiln_gpu_object *list, const kiln_gpu_pass_record *pass) {
     for (uint32_t i = 0; i < pass->color_count + pass->depth_count; i++) {
         const kiln_gpu_target *target = &pass->targets[i];
-        KILN_GPU_TRY(mock_use_texture(check, kiln_gpu_part(list, target->texture.bits),
+        KILN_GPU_TRY(mock_use_texture(check, kiln_gpu_checked_part(list, target->texture.bits),
                                       (kiln_gpu_subresources){target->mip, 1, target->layer, 1}, NULL,
                                       kiln_gpu_target_state(pass, i)));
         if (target->resolve.bits)
-            KILN_GPU_TRY(mock_use_texture(check, kiln_gpu_part(list, target->resolve.bits),
+            KILN_GPU_TRY(mock_use_texture(check, kiln_gpu_checked_part(list, target->resolve.bits),
                                           (kiln_gpu_subresources){0, 1, 0, 1}, NULL, KILN_GPU_STATE_COLOR_TARGET));
     }
     return KILN_OK;
@@ -82,7 +83,7 @@ static kiln_result use_copy_end(mock_check *check, const kiln_gpu_copy_end *end,
 
 static kiln_result use_record(mock_check *check, const kiln_gpu_object *list, const kiln_gpu_record *record) {
     const void *command = record;
-    if (record->type == KILN_GPU_RECORD_DRAW || record->type == KILN_GPU_RECORD_DISPATCH)
+    if (kiln_gpu_is_work(record))
         return use_work(check, list, command);
     if (record->type == KILN_GPU_RECORD_BEGIN_PASS)
         return use_targets(check, list, command);
@@ -104,6 +105,7 @@ kiln_result mock_check_list(mock_check *check, const kiln_gpu_object *list) {
     uint32_t depth = 0;
     check->list = list->label;
     check->index = 0;
+    check->work = (kiln_gpu_work){0};
     for (const kiln_gpu_record *record = NULL; (record = kiln_gpu_next_record(records, record)); check->index++) {
         if (record->type == KILN_GPU_RECORD_BEGIN_MARKER && ++depth < MAX_NAMED_MARKERS)
             markers[depth] = ((const kiln_gpu_marker_record *)(const void *)record)->name;

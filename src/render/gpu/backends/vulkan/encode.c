@@ -24,7 +24,7 @@ static kiln_result describe_target(const kiln_gpu_object *object, const kiln_gpu
                                                  VK_ATTACHMENT_STORE_OP_NONE};
     vulkan_device *device = ((vulkan_list *)object->native)->device;
     const kiln_gpu_target *target = &pass->targets[index];
-    const kiln_gpu_object *texture = kiln_gpu_part(object, target->texture.bits);
+    const kiln_gpu_object *texture = kiln_gpu_checked_part(object, target->texture.bits);
     *out = (VkRenderingAttachmentInfo){.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
                                        .imageLayout = vulkan_image_layout(kiln_gpu_target_state(pass, index)),
                                        .loadOp = loads[target->load],
@@ -33,8 +33,8 @@ static kiln_result describe_target(const kiln_gpu_object *object, const kiln_gpu
     if (target->resolve.bits) {
         out->resolveMode = VK_RESOLVE_MODE_AVERAGE_BIT;
         out->resolveImageLayout = out->imageLayout;
-        KILN_GPU_TRY(
-            vulkan_target_view(device, kiln_gpu_part(object, target->resolve.bits), 0, 0, &out->resolveImageView));
+        KILN_GPU_TRY(vulkan_target_view(device, kiln_gpu_checked_part(object, target->resolve.bits), 0, 0,
+                                        &out->resolveImageView));
     }
     return vulkan_target_view(device, texture, target->mip, target->layer, &out->imageView);
 }
@@ -46,7 +46,7 @@ static kiln_result begin_pass(const kiln_gpu_object *object, const kiln_gpu_pass
     for (uint32_t i = 0; i < count; i++)
         KILN_GPU_TRY(describe_target(object, pass, i, &targets[i]));
     const kiln_gpu_target *last = &pass->targets[count - 1];
-    const kiln_gpu_texture_desc *texture = &kiln_gpu_part(object, last->texture.bits)->texture;
+    const kiln_gpu_texture_desc *texture = &kiln_gpu_checked_part(object, last->texture.bits)->texture;
     const VkRenderingAttachmentInfo *depth = pass->depth_count ? &targets[count - 1] : NULL;
     VkRenderingInfo info = {
         .sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
@@ -122,7 +122,7 @@ static void encode_barriers(const kiln_gpu_object *object, const kiln_gpu_barrie
 /* A query is reset before each write, and never inside a pass, so that happens in a prologue. */
 static kiln_result write_timestamp(const kiln_gpu_object *object, const kiln_gpu_timestamp_record *stamp) {
     vulkan_list *list = object->native;
-    VkQueryPool pool = *(VkQueryPool *)kiln_gpu_part(object, stamp->timer.bits)->native;
+    VkQueryPool pool = *(VkQueryPool *)kiln_gpu_checked_part(object, stamp->timer.bits)->native;
     if (!list->has_prologue)
         KILN_GPU_TRY(vulkan_begin_commands(list->device, list->recorder.prologue));
     list->has_prologue = true;

@@ -19,21 +19,20 @@ static inline kiln_result find_set(vulkan_list *list, const kiln_gpu_object *lay
 static inline kiln_result bind_arguments(vulkan_list *list, const kiln_gpu_bindings *bindings,
                                          VkPipelineBindPoint point) {
     const kiln_gpu_object *pipeline = bindings->pipeline;
-    uint32_t changed = bindings->changed & KILN_GPU_CHANGED_ARGUMENTS;
-    for (uint32_t first = 0; changed >> first; first++) {
+    uint32_t changed = bindings->changed & KILN_GPU_PART_ARGUMENTS;
+    while (changed) {
         VkDescriptorSet sets[KILN_GPU_MAX_ARGUMENTS];
-        uint32_t offsets[KILN_GPU_MAX_ARGUMENTS], count = 0, offset_count = 0;
-        for (; changed >> (first + count) & 1; count++) {
+        uint32_t offsets[KILN_GPU_MAX_ARGUMENTS], first = kiln_gpu_lowest_bit(changed), count = 0, offset_count = 0;
+        do {
             const kiln_gpu_bound_argument *argument = &bindings->arguments[first + count];
             KILN_GPU_TRY(find_set(list, pipeline->pipeline.layouts[first + count], argument, &sets[count]));
-            if (argument->constants)
-                offsets[offset_count++] = argument->offset;
-        }
-        if (count)
-            list->device->vk.CmdBindDescriptorSets(list->recorder.main, point,
-                                                   ((const vulkan_pipeline *)pipeline->native)->layout, first, count,
-                                                   sets, offset_count, offsets);
-        first += count;
+            offsets[offset_count] = argument->offset;
+            offset_count += argument->constants != NULL;
+            changed &= changed - 1;
+        } while (changed >> (first + ++count) & 1);
+        list->device->vk.CmdBindDescriptorSets(list->recorder.main, point,
+                                               ((const vulkan_pipeline *)pipeline->native)->layout, first, count, sets,
+                                               offset_count, offsets);
     }
     return KILN_OK;
 }
@@ -41,45 +40,46 @@ static inline kiln_result bind_arguments(vulkan_list *list, const kiln_gpu_bindi
 static void set_draw_state(const vulkan_device_functions *vk, VkCommandBuffer commands,
                            const kiln_gpu_bindings *bindings) {
     uint32_t changed = bindings->changed;
-    uint32_t streams = (changed & KILN_GPU_CHANGED_VERTICES) / KILN_GPU_CHANGED_VERTICES_0;
+    uint32_t streams = (changed & KILN_GPU_PART_VERTICES) / KILN_GPU_PART_VERTICES_0;
     for (uint32_t i = 0; streams >> i; i++) {
         if (streams >> i & 1) {
             VkBuffer buffer = vulkan_buffer_of(bindings->vertex_buffers[i].buffer);
             vk->CmdBindVertexBuffers(commands, i, 1, &buffer, &bindings->vertex_buffers[i].offset);
         }
     }
-    if (changed & KILN_GPU_CHANGED_INDICES)
+    if (changed & KILN_GPU_PART_INDICES)
         vk->CmdBindIndexBuffer(commands, vulkan_buffer_of(bindings->indices.buffer), bindings->indices.offset,
                                bindings->short_indices ? VK_INDEX_TYPE_UINT16 : VK_INDEX_TYPE_UINT32);
-    if (changed & KILN_GPU_CHANGED_VIEWPORT) {
+    if (changed & KILN_GPU_PART_VIEWPORT) {
         /* Upside down, so that y points up in clip space as it does in D3D12 and Metal. */
         const kiln_gpu_viewport *view = &bindings->viewport;
         VkViewport flipped = {view->x,       view->y + view->height, view->width,
                               -view->height, view->min_depth,        view->max_depth};
         vk->CmdSetViewport(commands, 0, 1, &flipped);
     }
-    if (changed & KILN_GPU_CHANGED_SCISSOR) {
+    if (changed & KILN_GPU_PART_SCISSOR) {
         const kiln_gpu_rect *rect = &bindings->scissor;
         vk->CmdSetScissor(commands, 0, 1,
                           &(VkRect2D){{(int32_t)rect->x, (int32_t)rect->y}, {rect->width, rect->height}});
     }
-    if (changed & KILN_GPU_CHANGED_STENCIL)
+    if (changed & KILN_GPU_PART_STENCIL)
         vk->CmdSetStencilReference(commands, VK_STENCIL_FACE_FRONT_AND_BACK, bindings->stencil_reference);
 }
 
-static kiln_result encode_indirect(const kiln_gpu_object *object, const kiln_gpu_work_record *record) {
+static kiln_result encode_indirect(const kiln_gpu_object *object, const kiln_gpu_work_record *record,
+                                   const kiln_gpu_bindings *bindings) {
     const vulkan_list *list = object->native;
     const vulkan_device_functions *vk = &list->device->vk;
-    const kiln_gpu_indirect *indirect = kiln_gpu_work_of(record).indirect;
-    VkBuffer buffer = vulkan_buffer_of(kiln_gpu_part(object, indirect->parameters.buffer.bits));
+    const kiln_gpu_indirect *indirect = bindings->indirect;
+    VkBuffer buffer = vulkan_buffer_of(kiln_gpu_checked_part(object, indirect->parameters.buffer.bits));
     uint64_t offset = indirect->parameters.offset;
-    bool indexed = record->has & KILN_GPU_HAS_INDICES;
+    bool indexed = record->has & KILN_GPU_INDEXED;
     uint32_t most = list->device->adapter->limits.maxDrawIndirectCount;
     if (indirect->draw_count > most)
         return KILN_GPU_FAIL(list->device->host, KILN_ERROR_LIMIT, "gpu.limit",
                              "list '%s': the device allows an indirect command %u draws", object->label,
                              (unsigned)most);
-    if (indexed && kiln_gpu_work_of(record).indices->offset && list->device->adapter->ignores_indirect_index_offset)
+    if (indexed && bindings->indices.offset && list->device->adapter->ignores_indirect_index_offset)
         return KILN_GPU_FAIL(
             list->device->host, KILN_ERROR_UNSUPPORTED, "gpu.driver",
             "list '%s': this driver ignores the offset of `indices` in an indirect draw; put it in the parameters",
@@ -88,8 +88,9 @@ static kiln_result encode_indirect(const kiln_gpu_object *object, const kiln_gpu
         vk->CmdDispatchIndirect(list->recorder.main, buffer, offset);
     else if (indirect->count.buffer.bits)
         (indexed ? vk->CmdDrawIndexedIndirectCount : vk->CmdDrawIndirectCount)(
-            list->recorder.main, buffer, offset, vulkan_buffer_of(kiln_gpu_part(object, indirect->count.buffer.bits)),
-            indirect->count.offset, indirect->draw_count, indirect->stride);
+            list->recorder.main, buffer, offset,
+            vulkan_buffer_of(kiln_gpu_checked_part(object, indirect->count.buffer.bits)), indirect->count.offset,
+            indirect->draw_count, indirect->stride);
     else
         (indexed ? vk->CmdDrawIndexedIndirect : vk->CmdDrawIndirect)(list->recorder.main, buffer, offset,
                                                                      indirect->draw_count, indirect->stride);
@@ -103,16 +104,16 @@ kiln_result vulkan_encode_work(kiln_gpu_object *object, const kiln_gpu_work_reco
     VkCommandBuffer commands = list->recorder.main;
     bool compute = record->record.type == KILN_GPU_RECORD_DISPATCH;
     VkPipelineBindPoint point = compute ? VK_PIPELINE_BIND_POINT_COMPUTE : VK_PIPELINE_BIND_POINT_GRAPHICS;
-    if (bindings->changed & KILN_GPU_CHANGED_PIPELINE)
+    if (bindings->changed & KILN_GPU_PART_PIPELINE)
         vk->CmdBindPipeline(commands, point, ((const vulkan_pipeline *)bindings->pipeline->native)->handle);
     KILN_GPU_TRY(bind_arguments(list, bindings, point));
-    if (bindings->changed & ~(uint32_t)(KILN_GPU_CHANGED_ARGUMENTS | KILN_GPU_CHANGED_PIPELINE))
+    if (bindings->changed & ~(uint32_t)(KILN_GPU_PART_ARGUMENTS | KILN_GPU_PART_PIPELINE))
         set_draw_state(vk, commands, bindings);
-    if (record->has & KILN_GPU_HAS_INDIRECT)
-        return encode_indirect(object, record);
+    if (record->has & KILN_GPU_PART_INDIRECT)
+        return encode_indirect(object, record, bindings);
     if (compute)
         vk->CmdDispatch(commands, record->groups[0], record->groups[1], record->groups[2]);
-    else if (record->has & KILN_GPU_HAS_INDICES)
+    else if (record->has & KILN_GPU_INDEXED)
         vk->CmdDrawIndexed(commands, record->count, record->instance_count, record->first, record->base_vertex,
                            record->first_instance);
     else

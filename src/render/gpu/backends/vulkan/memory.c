@@ -82,10 +82,12 @@ static kiln_result carve(const vulkan_device *device, vulkan_block *block, const
 }
 
 static void free_block(vulkan_device *device, vulkan_block *block) {
-    vulkan_block **link = &device->blocks;
-    while (*link != block)
-        link = &(*link)->next;
-    *link = block->next;
+    for (vulkan_block **link = &device->blocks; *link; link = &(*link)->next) {
+        if (*link == block) {
+            *link = block->next;
+            break;
+        }
+    }
     device->vk.FreeMemory(device->handle, block->whole.handle, NULL);
     kiln_gpu_vector_free(device->host, &block->gaps);
     kiln_gpu_free(device->host, block);
