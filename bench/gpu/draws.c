@@ -7,6 +7,7 @@
 #include "render/gpu/front.h"
 #include "system/file.h"
 
+#include <malloc.h>
 #include <stdio.h>
 
 enum {
@@ -266,38 +267,52 @@ static void borrow_objects(void) {
 
 /* ---- Timing ---- */
 
-static int compare_times(const void *a, const void *b) {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+static int compare(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double median_ms(uint64_t times[ROUNDS]) {
-    kiln_sort(times, ROUNDS, sizeof *times, compare_times);
-    uint64_t median = times[ROUNDS / 2];
-    return (double)median / 1e6;
+static double median(double values[ROUNDS]) {
+    kiln_sort(values, ROUNDS, sizeof *values, compare);
+    return values[ROUNDS / 2];
+}
+
+/* glibc puts off merging freed blocks until the next large request, which would charge one side for the other's. */
+static uint64_t start_timing(void) {
+    void *volatile large = malloc(1 << 16);
+    free(large);
+    return kiln_clock_ns();
+}
+
+static double ms_since(uint64_t start) {
+    return (double)(kiln_clock_ns() - start) / 1e6;
 }
 
 /* Giving the memory back to the driver is timed on neither side. */
 static void measure(const char *name) {
-    uint64_t kiln_times[ROUNDS], hand_times[ROUNDS];
+    double kiln[ROUNDS], hand[ROUNDS], ratios[ROUNDS];
     check_same_calls();
     long before = allocations;
     for (int round = 0; round < ROUNDS; round++) {
-        uint64_t start = kiln_clock_ns();
+        uint64_t start = start_timing();
         kiln_gpu_list list = compile_with_kiln(items, DRAWS);
-        kiln_times[round] = kiln_clock_ns() - start;
+        kiln[round] = ms_since(start);
         kiln_gpu_release(gpu, list.bits);
-        start = kiln_clock_ns();
+        start = start_timing();
         record_by_hand();
-        hand_times[round] = kiln_clock_ns() - start;
+        hand[round] = ms_since(start);
         raw.device->vk.ResetCommandPool(raw.device->handle, raw.pool, 0);
+        ratios[round] = kiln[round] / hand[round];
     }
-    double kiln = median_ms(kiln_times), hand = median_ms(hand_times);
-    printf("  %-13s Kiln %6.2f ms, by hand %6.2f ms: %.2fx (target %.1fx, %s); %ld allocations for the list\n", name,
-           kiln, hand, kiln / hand, TARGET_RATIO, kiln / hand <= TARGET_RATIO ? "met" : "MISSED",
+    double ratio = median(ratios);
+    printf("  %-12s Kiln %6.2f ms, by hand %6.2f ms: %.2fx (target %.1fx, %s); %ld allocations for the list\n", name,
+           median(kiln), median(hand), ratio, TARGET_RATIO, ratio <= TARGET_RATIO ? "met" : "MISSED",
            (allocations - before) / ROUNDS);
 }
 
 int main(void) {
+    /* Otherwise glibc may return the driver's memory after each round, and page faults on both sides hide Kiln's share.
+     */
+    mallopt(M_TRIM_THRESHOLD, 1 << 30);
     load_scene();
     borrow_objects();
     printf("Recording and compiling %d draws on %s (%s), median of %d\n", DRAWS, device->info.name, device->info.driver,

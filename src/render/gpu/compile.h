@@ -23,7 +23,7 @@ typedef struct kiln_gpu_compiler {
     kiln_gpu_address vertex_buffers[KILN_GPU_MAX_VERTEX_BUFFERS], indices;
     uint32_t known;   /* The bindings that hold. */
     uint32_t checked; /* Those of them that are as wanted. */
-    uint32_t needed;  /* By the pipeline. */
+
     uint64_t draws, binds;
 } kiln_gpu_compiler;
 

@@ -33,15 +33,6 @@ static kiln_result check_pipeline(const kiln_gpu_compiler *compiler, const kiln_
     return KILN_OK;
 }
 
-static uint32_t parts_needed(const kiln_gpu_object *pipeline) {
-    uint32_t parts = pipeline->pipeline.stream_mask * KILN_GPU_PART_VERTICES_0;
-    for (uint32_t i = 0; i < pipeline->pipeline.argument_count; i++) {
-        const kiln_gpu_layout *layout = &pipeline->pipeline.layouts[i]->layout;
-        parts |= (uint32_t)(layout->constant_size || layout->slot_count) << i;
-    }
-    return pipeline->pipeline.compute ? parts : parts | KILN_GPU_PART_RASTER;
-}
-
 static kiln_result set_pipeline(kiln_gpu_compiler *compiler, bool compute) {
     kiln_gpu_object *pipeline;
     KILN_GPU_TRY(kiln_gpu_use(&compiler->subject, compiler->list, compiler->wanted.pipeline.bits,
@@ -52,15 +43,17 @@ static kiln_result set_pipeline(kiln_gpu_compiler *compiler, bool compute) {
     if (previous && pipeline == previous)
         return KILN_OK;
     uint32_t kept = 0;
-    if (previous && previous->pipeline.compute == compute)
-        while (kept < pipeline->pipeline.argument_count &&
-               previous->pipeline.layouts[kept] == pipeline->pipeline.layouts[kept])
+    if (previous && previous->pipeline.compute == compute) {
+        const kiln_gpu_object *const *before = previous->pipeline.layouts, *const *now = pipeline->pipeline.layouts;
+        kept = memcmp(before, now, sizeof pipeline->pipeline.layouts) != 0 ? 0 : KILN_GPU_MAX_ARGUMENTS;
+        while (kept < KILN_GPU_MAX_ARGUMENTS && before[kept] == now[kept])
             kept++;
+    }
     compiler->bindings.pipeline = pipeline;
     note_change(compiler, KILN_GPU_PART_PIPELINE);
     compiler->known &= ~((uint32_t)KILN_GPU_PART_ARGUMENTS >> kept << kept);
     compiler->checked &= compiler->known;
-    compiler->needed = parts_needed(pipeline);
+
     return KILN_OK;
 }
 
@@ -79,7 +72,7 @@ KILN_GPU_HOT kiln_result use_buffer(kiln_gpu_compiler *compiler, kiln_gpu_addres
     return kiln_gpu_use_buffer(&compiler->subject, compiler->list, at, size, alignment, state, out);
 }
 
-static kiln_result change_views(kiln_gpu_compiler *compiler, uint32_t index, kiln_gpu_views handle) {
+KILN_GPU_HOT kiln_result change_views(kiln_gpu_compiler *compiler, uint32_t index, kiln_gpu_views handle) {
     kiln_gpu_object **views = &compiler->bindings.arguments[index].views;
     const kiln_gpu_object *pipeline = compiler->bindings.pipeline;
     KILN_GPU_TRY(kiln_gpu_use(&compiler->subject, compiler->list, handle.bits, KILN_GPU_KIND_VIEWS, views));
@@ -241,7 +234,7 @@ KILN_GPU_HOT kiln_result compile_one(kiln_gpu_compiler *compiler, const kiln_gpu
     compiler->checked &= ~has;
     if (!(compiler->checked & KILN_GPU_PART_PIPELINE))
         KILN_GPU_TRY(set_pipeline(compiler, compute));
-    uint32_t unchecked = compiler->needed & ~compiler->checked;
+    uint32_t unchecked = compiler->bindings.pipeline->pipeline.parts & ~compiler->checked;
     /* Raster state lasts for one record, so the next has to be looked at too. */
     compiler->checked |= unchecked & ~(has & KILN_GPU_PART_RASTER);
     for (uint32_t left = unchecked & KILN_GPU_PART_ARGUMENTS; left; left &= left - 1)

@@ -44,6 +44,7 @@ struct kiln_gpu_device {
     kiln_gpu_adapter_info info;
     char label[KILN_GPU_LABEL_SIZE];
     atomic_bool lost, peer_lost;
+    _Atomic uint32_t objects_made;
     _Atomic uint64_t object_count, unloads, submissions, draws, binds;
 
     /* Under the kiln_gpu's lock. */

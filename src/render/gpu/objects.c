@@ -11,6 +11,7 @@ kiln_gpu_object *kiln_gpu_object_new(kiln_gpu_device *device, kiln_gpu_kind kind
     if (!object)
         return NULL;
     object->kind = kind;
+    object->number = device->objects_made++;
     object->native = (char *)object + native_offset;
     object->device = device;
     atomic_init(&object->references, 1);
@@ -56,7 +57,7 @@ void kiln_gpu_drop(kiln_gpu_object *object) {
 }
 
 static bool make_room(const kiln_gpu_host *host, kiln_gpu_object_set *set) {
-    if (set->count < set->capacity / 2)
+    if (set->count < set->capacity / 4)
         return true;
     kiln_gpu_object_set larger = {.capacity = set->capacity ? set->capacity * 4 : 4, .count = set->count};
     larger.entries = kiln_gpu_allocate(host, larger.capacity, sizeof *larger.entries);

@@ -11,8 +11,10 @@ static kiln_result check_arguments(const kiln_gpu_subject *subject, kiln_gpu_obj
                                    const kiln_gpu_pipeline_desc *desc) {
     kiln_gpu_device *device = object->device;
     for (uint32_t i = 0; i < KILN_GPU_MAX_ARGUMENTS; i++)
-        if (desc->arguments[i].constant_size || desc->arguments[i].slot_count)
+        if (desc->arguments[i].constant_size || desc->arguments[i].slot_count) {
             object->pipeline.argument_count = i + 1;
+            object->pipeline.parts |= (uint32_t)KILN_GPU_PART_ARGUMENT_0 << i;
+        }
     if (object->pipeline.argument_count > device->gpu->argument_count)
         return KILN_GPU_REFUSE(subject, KILN_ERROR_LIMIT, "gpu.limit",
                                "it has %u shader arguments, and kiln_gpu_desc.argument_count allows %u",
@@ -123,6 +125,7 @@ static kiln_result create_pipeline(kiln_gpu_object *object, kiln_gpu_pipeline_de
             return KILN_GPU_REJECT(&subject, "gpu.desc", "`topology`, `cull` or `samples` is out of range");
         KILN_GPU_TRY(check_vertices(&subject, object, desc));
         KILN_GPU_TRY(check_outputs(&subject, object, desc));
+        object->pipeline.parts |= object->pipeline.stream_mask * KILN_GPU_PART_VERTICES_0 | KILN_GPU_PART_RASTER;
     }
     KILN_GPU_TRY(check_shader(&subject, object, desc, &desc->compute, KILN_STAGE_COMPUTE));
     KILN_GPU_TRY(check_shader(&subject, object, desc, &desc->vertex, KILN_STAGE_VERTEX));

@@ -23,7 +23,7 @@ typedef struct kiln_gpu_object_entry {
     kiln_gpu_object *object;
 } kiln_gpu_object_entry;
 
-/* The objects that another object names and keeps alive, by handle: an open table, at most half full. */
+/* The objects that another object names and keeps alive, by handle: an open table, at most a quarter full. */
 typedef struct kiln_gpu_object_set {
     kiln_gpu_object_entry *entries;
     uint32_t capacity, count;
@@ -31,7 +31,7 @@ typedef struct kiln_gpu_object_set {
 
 /* The entry of `handle`, or the free one where it would go. The table must not be empty. */
 static inline kiln_gpu_object_entry *kiln_gpu_set_entry(const kiln_gpu_object_set *set, kiln_gpu_handle handle) {
-    for (uint32_t i = (uint32_t)((uint64_t)((uint32_t)handle * 0x9E3779B9U) * set->capacity >> 32);; i++) {
+    for (uint32_t i = (uint32_t)((uint64_t)(((uint32_t)handle & 0xFFFFFF) * 0x9E3779B9U) * set->capacity >> 32);; i++) {
         kiln_gpu_object_entry *entry = &set->entries[i & (set->capacity - 1)];
         if (entry->handle == handle || !entry->handle)
             return entry;
@@ -53,7 +53,8 @@ typedef struct kiln_gpu_bound_view {
 
 struct kiln_gpu_object {
     kiln_gpu_kind kind;
-    void *native; /* Zeroed bytes, as many as the back end asked for. */
+    uint32_t number; /* Counts up on each device and may wrap: for spreading objects over a table. */
+    void *native;    /* Zeroed bytes, as many as the back end asked for. */
     union {
         kiln_gpu_heap_desc heap;
         kiln_gpu_buffer_desc buffer;
@@ -69,6 +70,7 @@ struct kiln_gpu_object {
             const kiln_gpu_object *layouts[KILN_GPU_MAX_ARGUMENTS];
             uint32_t argument_count;
             uint32_t stream_mask; /* The vertex buffers that it reads. */
+            uint32_t parts;       /* The KILN_GPU_PART bits of all that it needs bound. */
             bool compute, writes_depth;
             kiln_gpu_target_formats targets;
         } pipeline;

@@ -116,17 +116,15 @@ typedef struct vulkan_known_set {
     VkDescriptorSet handle;
 } vulkan_known_set;
 
-enum {
-    VULKAN_KNOWN_SET_BITS = 6
-};
-
 typedef struct vulkan_list {
     vulkan_device *device;
     vulkan_recorder recorder;
     bool has_prologue, finished;
     kiln_gpu_vector staging; /* Buffers with the data of updates. */
     uint64_t staging_used, staging_size;
-    vulkan_known_set known_sets[1 << VULKAN_KNOWN_SET_BITS];
+    /* While it is compiled: the set last bound to each argument, and a table that only a long list needs. */
+    vulkan_known_set last_sets[KILN_GPU_MAX_ARGUMENTS], *known_sets;
+    uint32_t set_searches;
 } vulkan_list;
 
 enum {

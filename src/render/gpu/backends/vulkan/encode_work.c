@@ -1,17 +1,35 @@
 /* Draws and dispatches: the hot path. */
 #include "render/gpu/backends/vulkan/context.h"
 
-static inline kiln_result find_set(vulkan_list *list, const kiln_gpu_object *layout,
-                                   const kiln_gpu_bound_argument *argument, VkDescriptorSet *out) {
-    const kiln_gpu_object *owner = argument->views ? argument->views : layout;
-    uint64_t hash = ((uintptr_t)owner + 3 * (uintptr_t)argument->constants) * UINT64_C(0x9E3779B97F4A7C15);
-    vulkan_known_set *known = &list->known_sets[hash >> (64 - VULKAN_KNOWN_SET_BITS)];
-    if (known->owner != owner || known->constants != argument->constants) {
-        KILN_GPU_TRY(vulkan_find_set(list->device, layout, argument->views, argument->constants, &known->handle));
-        known->owner = owner;
-        known->constants = argument->constants;
-    }
-    *out = known->handle;
+enum {
+    KNOWN_SETS = 4096,
+    SEARCHES_BEFORE_TABLE = 64,
+};
+
+static kiln_result search_set(vulkan_list *list, const kiln_gpu_object *layout, const kiln_gpu_bound_argument *argument,
+                              vulkan_known_set *out) {
+    *out = (vulkan_known_set){.owner = argument->views ? argument->views : layout, .constants = argument->constants};
+    if (++list->set_searches == SEARCHES_BEFORE_TABLE &&
+        !(list->known_sets = kiln_gpu_allocate(list->device->host, KNOWN_SETS, sizeof *list->known_sets)))
+        return KILN_ERROR_MEMORY;
+    return vulkan_find_set(list->device, layout, argument->views, argument->constants, &out->handle);
+}
+
+/* Leaves it in `last_sets`. */
+KILN_GPU_HOT kiln_result find_set(vulkan_list *list, const kiln_gpu_bindings *bindings, uint32_t index) {
+    const kiln_gpu_bound_argument *argument = &bindings->arguments[index];
+    const kiln_gpu_object *layout = bindings->pipeline->pipeline.layouts[index];
+    const kiln_gpu_object *owner = argument->views ? argument->views : layout, *constants = argument->constants;
+    vulkan_known_set *last = &list->last_sets[index];
+    if (last->owner == owner && last->constants == constants)
+        return KILN_OK;
+    if (!list->known_sets)
+        return search_set(list, layout, argument, last);
+    vulkan_known_set *known =
+        &list->known_sets[(owner->number + (constants ? constants->number * 1571 : 0)) % KNOWN_SETS];
+    if (known->owner != owner || known->constants != constants)
+        KILN_GPU_TRY(search_set(list, layout, argument, known));
+    *last = *known;
     return KILN_OK;
 }
 
@@ -25,7 +43,8 @@ static inline kiln_result bind_arguments(vulkan_list *list, const kiln_gpu_bindi
         uint32_t offsets[KILN_GPU_MAX_ARGUMENTS], first = kiln_gpu_lowest_bit(changed), count = 0, offset_count = 0;
         do {
             const kiln_gpu_bound_argument *argument = &bindings->arguments[first + count];
-            KILN_GPU_TRY(find_set(list, pipeline->pipeline.layouts[first + count], argument, &sets[count]));
+            KILN_GPU_TRY(find_set(list, bindings, first + count));
+            sets[count] = list->last_sets[first + count].handle;
             offsets[offset_count] = argument->offset;
             offset_count += argument->constants != NULL;
             changed &= changed - 1;
@@ -37,8 +56,8 @@ static inline kiln_result bind_arguments(vulkan_list *list, const kiln_gpu_bindi
     return KILN_OK;
 }
 
-static void set_draw_state(const vulkan_device_functions *vk, VkCommandBuffer commands,
-                           const kiln_gpu_bindings *bindings) {
+KILN_GPU_HOT void set_draw_state(const vulkan_device_functions *vk, VkCommandBuffer commands,
+                                 const kiln_gpu_bindings *bindings) {
     uint32_t changed = bindings->changed;
     uint32_t streams = (changed & KILN_GPU_PART_VERTICES) / KILN_GPU_PART_VERTICES_0;
     for (uint32_t i = 0; streams >> i; i++) {

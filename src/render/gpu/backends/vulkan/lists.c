@@ -62,6 +62,8 @@ kiln_result vulkan_create_list(void *native, kiln_gpu_object *object, const void
 kiln_result vulkan_finish_list(void *native, kiln_gpu_object *object) {
     const vulkan_device *device = native;
     vulkan_list *list = object->native;
+    kiln_gpu_free(device->host, list->known_sets);
+    list->known_sets = NULL;
     if (list->has_prologue)
         VULKAN_TRY(device, device->vk.EndCommandBuffer(list->recorder.prologue), "end a command buffer");
     VULKAN_TRY(device, device->vk.EndCommandBuffer(list->recorder.main), "end a command buffer");
@@ -80,4 +82,5 @@ void vulkan_destroy_list(void *native, kiln_gpu_object *object) {
     for (size_t i = 0; i < KILN_GPU_LENGTH(vulkan_buffer, list->staging); i++)
         vulkan_free_buffer(device, &KILN_GPU_ITEMS(vulkan_buffer, list->staging)[i]);
     kiln_gpu_vector_free(device->host, &list->staging);
+    kiln_gpu_free(device->host, list->known_sets);
 }
