@@ -106,6 +106,22 @@ TEST(a_driver_may_lose_the_device) {
     EXPECT_WORDS(buffer, 3);
 }
 
+TEST(a_device_may_be_lost_while_it_awaits_another) {
+    kiln_gpu_backend *mock;
+    kiln_gpu_device *other;
+    kiln_gpu_fence fence = MAKE(fence, .label = "done");
+    OK(kiln_gpu_backend_load(gpu, KILN_DESC(kiln_gpu_backend_desc, .name = "mock"), &mock));
+    OK(kiln_gpu_device_create(mock, NULL, &other));
+    OK(kiln_gpu_load_fence(other, NULL, &fence));
+    OK(kiln_gpu_submit(other, KILN_DESC(kiln_gpu_submit_desc, .signal = POINT(fence, 1))));
+    fake->lost = true;
+    /* Which of the two calls meets the loss depends on when the other device is done. */
+    kiln_result result = SUBMIT(WAIT(fence, 1, other), .signal = POINT(fence, 1));
+    assert_int_equal(result ? result : kiln_gpu_wait(device, fence, 1, KILN_GPU_FOREVER), KILN_ERROR_DEVICE_LOST);
+    kiln_gpu_device_destroy(device);
+    CLAIM("gpu.device-lost", "could not submit");
+}
+
 TEST(the_driver_may_refuse_any_object) {
     fail_each_step(&fake->creations, &fake->failing_creation, "Vulkan could not");
 }
@@ -138,6 +154,7 @@ int main(void) {
         DISCRETE_TEST(full_video_memory_spills_to_the_host),
         DISCRETE_TEST(each_queue_gets_its_family),
         DISCRETE_TEST(a_driver_may_lose_the_device),
+        DISCRETE_TEST(a_device_may_be_lost_while_it_awaits_another),
         DISCRETE_TEST(the_driver_may_refuse_any_object),
     };
     return cmocka_run_group_tests(vulkan, NULL, NULL);

@@ -47,7 +47,8 @@ enum {
 };
 
 /* Lists, or a present. It must end with all its writes visible to the host and to the queue's next submission. A wait
- * is for a submitted signal, or for one that `signal` will give. If it fails, nothing of it was queued. */
+ * is for a submitted signal, or, except in a present, for one that `signal` will give. If it fails, nothing of it was
+ * queued. */
 typedef struct kiln_gpu_submission {
     kiln_gpu_queue queue;
     kiln_gpu_object *const *lists;
@@ -106,6 +107,7 @@ typedef struct kiln_gpu_backend_table {
     kiln_result (*submit)(void *device, const kiln_gpu_submission *submission);
     /* Does not report KILN_ERROR_TIMEOUT. */
     kiln_result (*wait)(void *device, kiln_gpu_fence_value point, uint64_t timeout_ns);
+    /* From the host, on a fence that no submission signals and only submissions wait for. */
     kiln_result (*signal)(void *device, kiln_gpu_fence_value point);
     /* How far a fence is known to have come. Only used to free things, so it may lag. */
     uint64_t (*peek)(void *device, kiln_gpu_object *fence);

@@ -58,10 +58,12 @@ typedef struct vulkan_device {
     bool has_anisotropy;
     uint32_t family_count, families[KILN_GPU_QUEUE_COUNT]; /* The distinct ones. */
     vulkan_queue queues[KILN_GPU_QUEUE_COUNT];
-    _Atomic uint64_t host_value_awaited, host_value_given;
 
-    kiln_mutex *queue_lock; /* Over every VkQueue, and `batch`. */
+    kiln_mutex *queue_lock; /* Over every VkQueue, and the next four. */
+    kiln_condition *queued;
     kiln_gpu_vector batch;
+    kiln_gpu_vector held; /* Submissions that await the host, or one that does; oldest first. */
+    bool dropped_held;
     kiln_mutex *memory_lock;
     struct vulkan_block *blocks;
     kiln_mutex *lock; /* Over descriptor sets, target views and idle recorders. */
@@ -107,7 +109,8 @@ typedef struct vulkan_pipeline {
 
 typedef struct vulkan_fence {
     VkSemaphore handle;
-    uint64_t submitted;
+    _Atomic uint64_t submitted; /* The last value whose signal has reached Vulkan. */
+    uint64_t host_value;        /* What the host has signalled, which Vulkan never hears of. */
 } vulkan_fence;
 
 /* Lets a list find a descriptor set again without the device's lock. */

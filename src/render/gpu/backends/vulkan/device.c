@@ -62,6 +62,7 @@ kiln_result vulkan_open_device(void *native, void *instance, uint32_t adapter, k
     device->adapter = &device->instance->adapters[adapter];
     device->features = features;
     device->queue_lock = kiln_mutex_create();
+    device->queued = kiln_condition_create();
     device->memory_lock = kiln_mutex_create();
     device->lock = kiln_mutex_create();
     KILN_GPU_TRY(create_device(device));
@@ -85,6 +86,8 @@ void vulkan_close_device(void *native) {
         device->vk.DestroyDevice(device->handle, NULL);
     }
     kiln_gpu_vector_free(device->host, &device->batch);
+    kiln_gpu_vector_free(device->host, &device->held);
+    kiln_condition_destroy(device->queued);
     kiln_mutex_destroy(device->queue_lock);
     kiln_mutex_destroy(device->memory_lock);
     kiln_mutex_destroy(device->lock);

@@ -28,7 +28,7 @@
     X(CreateDescriptorSetLayout) X(DestroyDescriptorSetLayout) X(CreateDescriptorPool) X(DestroyDescriptorPool) \
     X(AllocateDescriptorSets) X(UpdateDescriptorSets) X(CreatePipelineLayout) X(DestroyPipelineLayout) \
     X(CreateShaderModule) X(DestroyShaderModule) X(CreateGraphicsPipelines) X(CreateComputePipelines) \
-    X(DestroyPipeline) X(CreateSemaphore) X(DestroySemaphore) X(WaitSemaphores) X(SignalSemaphore) \
+    X(DestroyPipeline) X(CreateSemaphore) X(DestroySemaphore) X(WaitSemaphores)  \
     X(GetSemaphoreCounterValue) X(CreateQueryPool) X(DestroyQueryPool) X(ResetQueryPool) X(GetQueryPoolResults) \
     X(CreateCommandPool) X(DestroyCommandPool) X(ResetCommandPool) X(AllocateCommandBuffers) \
     X(BeginCommandBuffer) X(EndCommandBuffer) X(CmdBeginRendering) X(CmdEndRendering) X(CmdPipelineBarrier2) \

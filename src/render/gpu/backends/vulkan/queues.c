@@ -1,4 +1,5 @@
-/* Submission, fences (timeline semaphores) and timers. */
+/* Submission, fences (timeline semaphores) and timers. Work that awaits the host is held here until it can go, so
+ * Vulkan never sees a wait before its signal, which would stall all that shares the hardware queue. */
 #include "render/gpu/backends/vulkan/context.h"
 
 kiln_result vulkan_open_queue(vulkan_device *device, kiln_gpu_queue kind) {
@@ -61,29 +62,113 @@ kiln_result vulkan_enqueue(vulkan_device *device, const kiln_gpu_submission *sub
     for (const kiln_gpu_fence_value *wait = submission->waits; wait < submission->waits + submission->wait_count;
          wait++) {
         const vulkan_fence *fence = wait->fence->native;
-        waits[info.waitSemaphoreInfoCount++] = semaphore_at(fence->handle, wait->value);
-        if (wait->value > fence->submitted)
-            device->host_value_awaited = wait->value;
+        if (wait->value > fence->host_value)
+            waits[info.waitSemaphoreInfoCount++] = semaphore_at(fence->handle, wait->value);
     }
     for (uint32_t i = 0; i < submission->signal_count; i++) {
-        vulkan_fence *fence = submission->signals[i].fence->native;
-        fence->submitted = submission->signals[i].value;
-        signals[info.signalSemaphoreInfoCount++] = semaphore_at(fence->handle, fence->submitted);
+        const vulkan_fence *fence = submission->signals[i].fence->native;
+        signals[info.signalSemaphoreInfoCount++] = semaphore_at(fence->handle, submission->signals[i].value);
     }
     if (present) {
         waits[info.waitSemaphoreInfoCount++] = semaphore_at(present->acquired, 0);
         signals[info.signalSemaphoreInfoCount++] = semaphore_at(present->drawn, 0);
     }
     VkResult result = device->vk.QueueSubmit2(device->queues[submission->queue].handle, 1, &info, VK_NULL_HANDLE);
-    return vulkan_check(device->host, result, "submit");
+    VULKAN_TRY(device, result, "submit");
+    for (uint32_t i = 0; i < submission->signal_count; i++)
+        ((vulkan_fence *)submission->signals[i].fence->native)->submitted = submission->signals[i].value;
+    return KILN_OK;
+}
+
+/* `earlier` is how many of the held submissions come before it. */
+static bool can_go(const vulkan_device *device, const kiln_gpu_submission *submission, size_t earlier) {
+    for (size_t i = 0; i < earlier; i++)
+        if (KILN_GPU_ITEMS(kiln_gpu_submission, device->held)[i].queue == submission->queue)
+            return false;
+    for (uint32_t i = 0; i < submission->wait_count; i++) {
+        const vulkan_fence *fence = submission->waits[i].fence->native;
+        if (submission->waits[i].value > fence->submitted && submission->waits[i].value > fence->host_value)
+            return false;
+    }
+    return true;
+}
+
+static kiln_result hold(vulkan_device *device, kiln_gpu_submission submission) {
+    if (!kiln_gpu_vector_reserve(device->host, &device->held, sizeof submission))
+        return KILN_ERROR_MEMORY;
+    kiln_gpu_object **lists = kiln_gpu_allocate(device->host, submission.list_count, sizeof *lists);
+    if (!lists)
+        return KILN_ERROR_MEMORY;
+    submission.lists = memcpy(lists, submission.lists, submission.list_count * sizeof *lists);
+    kiln_gpu_vector_add(device->host, &device->held, &submission, sizeof submission);
+    return KILN_OK;
+}
+
+static kiln_result refuse_after_drop(const vulkan_device *device) {
+    return KILN_GPU_FAIL(device->host, KILN_ERROR_DEVICE_LOST, "gpu.device-lost",
+                         "the device is lost: work that had waited for another device could not be submitted");
 }
 
 kiln_result vulkan_submit(void *native, const kiln_gpu_submission *submission) {
     vulkan_device *device = native;
+    kiln_result result;
     kiln_mutex_lock(device->queue_lock);
-    kiln_result result =
-        submission->swapchain ? vulkan_present(device, submission) : vulkan_enqueue(device, submission, NULL);
+    if (device->dropped_held)
+        result = refuse_after_drop(device);
+    else if (submission->swapchain)
+        result = vulkan_present(device, submission);
+    else if (can_go(device, submission, KILN_GPU_LENGTH(kiln_gpu_submission, device->held)))
+        result = vulkan_enqueue(device, submission, NULL);
+    else
+        result = hold(device, *submission);
     kiln_mutex_unlock(device->queue_lock);
+    return result;
+}
+
+kiln_result vulkan_signal(void *native, kiln_gpu_fence_value point) {
+    vulkan_device *device = native;
+    kiln_mutex_lock(device->queue_lock);
+    ((vulkan_fence *)point.fence->native)->host_value = point.value;
+    for (size_t i = 0; i < KILN_GPU_LENGTH(kiln_gpu_submission, device->held);) {
+        const kiln_gpu_submission *submission = &KILN_GPU_ITEMS(kiln_gpu_submission, device->held)[i];
+        if (!device->dropped_held && !can_go(device, submission, i)) {
+            i++;
+            continue;
+        }
+        /* Its caller was told that it was queued, so a failure is the end of the device. */
+        if (!device->dropped_held && vulkan_enqueue(device, submission, NULL) != KILN_OK) {
+            device->vk.DeviceWaitIdle(device->handle);
+            device->dropped_held = true;
+            i = 0;
+            continue;
+        }
+        kiln_gpu_free(device->host, (void *)submission->lists);
+        kiln_gpu_vector_remove(&device->held, i * sizeof *submission, sizeof *submission);
+    }
+    kiln_result result = device->dropped_held ? KILN_ERROR_DEVICE_LOST : KILN_OK;
+    kiln_condition_wake_all(device->queued);
+    kiln_mutex_unlock(device->queue_lock);
+    return result;
+}
+
+/* Leaves in `timeout_ns` what is left of it. */
+static kiln_result wait_until_queued(vulkan_device *device, kiln_gpu_fence_value point, uint64_t *timeout_ns) {
+    const vulkan_fence *fence = point.fence->native;
+    uint64_t deadline = *timeout_ns > INT64_MAX ? 0 : kiln_clock_ns() + *timeout_ns;
+    kiln_result result = KILN_OK;
+    kiln_mutex_lock(device->queue_lock);
+    while (fence->submitted < point.value && result == KILN_OK) {
+        if (device->dropped_held)
+            result = refuse_after_drop(device);
+        else if (!deadline)
+            kiln_condition_wait(device->queued, device->queue_lock);
+        else if (!kiln_condition_wait_until(device->queued, device->queue_lock, deadline))
+            result = KILN_ERROR_TIMEOUT;
+    }
+    kiln_mutex_unlock(device->queue_lock);
+    uint64_t now = kiln_clock_ns();
+    if (deadline)
+        *timeout_ns = deadline > now ? deadline - now : 0;
     return result;
 }
 
@@ -105,22 +190,15 @@ void vulkan_destroy_fence(void *native, kiln_gpu_object *object) {
 }
 
 kiln_result vulkan_wait(void *native, kiln_gpu_fence_value point, uint64_t timeout_ns) {
-    const vulkan_device *device = native;
+    vulkan_device *device = native;
+    if (((vulkan_fence *)point.fence->native)->submitted < point.value)
+        KILN_GPU_TRY(wait_until_queued(device, point, &timeout_ns));
     VkSemaphoreWaitInfo info = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
                                 .semaphoreCount = 1,
                                 .pSemaphores = &((vulkan_fence *)point.fence->native)->handle,
                                 .pValues = &point.value};
     VkResult result = device->vk.WaitSemaphores(device->handle, &info, timeout_ns);
     return result == VK_TIMEOUT ? KILN_ERROR_TIMEOUT : vulkan_check(device->host, result, "wait for a fence");
-}
-
-kiln_result vulkan_signal(void *native, kiln_gpu_fence_value point) {
-    vulkan_device *device = native;
-    VkSemaphoreSignalInfo info = {VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, NULL,
-                                  ((vulkan_fence *)point.fence->native)->handle, point.value};
-    VkResult result = device->vk.SignalSemaphore(device->handle, &info);
-    device->host_value_given = point.value;
-    return vulkan_check(device->host, result, "signal a fence");
 }
 
 uint64_t vulkan_peek(void *native, kiln_gpu_object *fence) {

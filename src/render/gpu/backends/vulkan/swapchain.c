@@ -85,10 +85,9 @@ static void drop_images(const vulkan_device *device, vulkan_swapchain *chain) {
 void vulkan_destroy_swapchain(void *native, kiln_gpu_object *object) {
     vulkan_device *device = native;
     vulkan_swapchain *chain = object->native;
-    /* Its blits are done, but only an idle queue proves that its presents are. A queue that awaits the host may be
-     * waiting for this very thread, so then the blits have to do. */
+    /* Its blits are done, but only an idle queue proves that its presents are. */
     kiln_mutex_lock(device->queue_lock);
-    if (chain->handle && device->host_value_awaited <= device->host_value_given)
+    if (chain->handle)
         device->vk.QueueWaitIdle(device->queues[KILN_GPU_QUEUE_GRAPHICS].handle);
     kiln_mutex_unlock(device->queue_lock);
     drop_images(device, chain);
