@@ -390,7 +390,8 @@ typedef enum kiln_gpu_window_system {
     KILN_GPU_WINDOW_METAL,        /* Null and CAMetalLayer *. */
 } kiln_gpu_window_system;
 
-/* The window must outlive the swap chain's release and the kiln_gpu_wait_idle after it. */
+/* The window must outlive the swap chain's release and the kiln_gpu_wait_idle after it. Unlike any other,
+ * this release may wait for the graphics queue. */
 typedef struct kiln_gpu_swapchain_desc {
     uint32_t struct_size;
     const char *label;

@@ -54,3 +54,14 @@ else()
 endif()
 set_tests_properties(gpu_vulkan gpu_vulkan_conformance gpu_vulkan_discrete gpu_vulkan_window
     PROPERTIES LABELS "unit;vulkan" TIMEOUT 300)
+
+# The examples' shaders are HLSL built by Kiln, so these also hold the binding model to what docs/gpu.md says.
+find_package(PNG)
+if(PNG_FOUND)
+    kiln_add_unit_test(gpu_examples SOURCES examples.c USES gpu_harness PNG::PNG)
+    add_dependencies(test_gpu_examples example_compute example_triangle)
+else()
+    add_test(NAME gpu_examples COMMAND ${CMAKE_COMMAND} -E false)
+    set_tests_properties(gpu_examples PROPERTIES DISABLED ON)
+endif()
+set_tests_properties(gpu_examples PROPERTIES LABELS "unit;vulkan")

@@ -108,6 +108,23 @@ TEST(the_host_must_wait_before_it_maps) {
     OK(kiln_gpu_map(device, AT(readback, 0), 0, &bytes));
 }
 
+TEST(a_ring_of_vertices_may_be_written_ahead) {
+    kiln_gpu_address ring = {
+        MAKE(buffer, .label = "ring", .size = 1024, .usage = VERTICES, .memory = KILN_GPU_MEMORY_UPLOAD), 0};
+    kiln_gpu_pipeline pipeline =
+        MAKE(pipeline, .vertex = shader("cover.vert"), .streams[0].stride = 4,
+             .attributes[0].format = KILN_GPU_FORMAT_R32F, .colors[0].format = KILN_GPU_FORMAT_RGBA8);
+    PASS(.colors[0].texture = PICTURE(.usage = COLOR_TARGET, .state = COLOR_TARGET));
+    kiln_gpu_draw(commands, KILN_DESC(kiln_gpu_draw_desc, .pipeline = pipeline, .vertex_buffers = &ring,
+                                      .vertex_buffer_count = 1, .count = 3));
+    kiln_gpu_end_pass(commands);
+    kiln_gpu_list list = make_list(GRAPHICS_QUEUE);
+    OK(SUBMIT(LIST(list)));
+    void *bytes;
+    OK(kiln_gpu_map(device, AT(ring.buffer, 512), 0, &bytes));
+    FAILS(kiln_gpu_map(device, ring, 512, &bytes), ARGUMENT, "gpu.hazard", "'ring' is mapped");
+}
+
 TEST(aliased_resources_must_take_their_memory) {
     kiln_gpu_heap heap = MAKE(heap, .label = "transient", .size = 1024);
     kiln_gpu_buffer low = MAKE(buffer, .label = "low", .size = 512, .placement = {heap, 0});
@@ -144,6 +161,7 @@ int main(void) {
         GPU_TEST(two_passes_on_one_target_need_a_barrier),
         GPU_TEST(queues_need_fences),
         GPU_TEST(the_host_must_wait_before_it_maps),
+        GPU_TEST(a_ring_of_vertices_may_be_written_ahead),
         GPU_TEST(aliased_resources_must_take_their_memory),
         GPU_TEST(leaks_are_reported_by_label),
     };

@@ -254,6 +254,40 @@ TEST(a_target_is_sampled_the_right_way_up) {
     expect_picture(copy, "rg.g");
 }
 
+/* Whatever is left out of the records and of the calls, each draw must get its own state. */
+TEST(random_draws_paint_what_they_say) {
+    kiln_gpu_pipeline pipelines[3] = {scene.draw.pipeline, make_pipeline(scene.desc)};
+    scene.desc.arguments[0].constant_size = 32;
+    pipelines[2] = make_pipeline(scene.desc);
+    kiln_gpu_address indices = {MAKE(buffer, .size = 24, .usage = INDICES, .data = (uint32_t[]){0, 1, 2, 3, 4, 5}), 0};
+    scaler with = make_scaler();
+    uint32_t random = 1;
+    for (int round = 0; round < 40; round++) {
+        char quarters[] = "....";
+        begin();
+        for (int i = 0; i < 6; i++) {
+            random = random * 1664525 + 1013904223;
+            uint32_t bits = random >> 8, quarter = bits & 3, shifted = bits >> 2 & 1 && quarter;
+            paint color = (paint)((bits >> 3 & 7) % 3);
+            bool clipped = (bits >> 6 & 3) == 0;
+            scene.streams[1].offset = shifted * SHIFT_SIZE;
+            scene.draw.pipeline = pipelines[(bits >> 8 & 7) % 3];
+            scene.draw.indices = bits >> 11 & 1 ? indices : (kiln_gpu_address){0};
+            scene.draw.scissor = clipped ? &(kiln_gpu_rect){0, 0, SIDE, SIDE / 2} : NULL;
+            paint_quarters(color, quarter - shifted, 1);
+            if (!clipped || quarter < 2)
+                quarters[quarter] = "rgb"[color];
+            if (bits >> 12 & 3)
+                continue;
+            kiln_gpu_end_pass(commands);
+            scale(with, make_scale_views(make_words("source", 0), make_words("result", 0)), 1);
+            BARRIER(.texture = scene.picture, .before = COLOR_TARGET, .after = COLOR_TARGET);
+            PASS(.colors[0] = {.texture = scene.picture, .load = KILN_GPU_LOAD_KEEP});
+        }
+        end_and_expect(quarters);
+    }
+}
+
 static long allocations_for(uint32_t draws) {
     long before = allocations;
     begin();
@@ -334,7 +368,10 @@ TEST(serialised_commands_draw_the_same) {
     memcpy(sent, bytes, size);
     kiln_gpu_commands_reset(commands);
     OK(kiln_gpu_commands_deserialize(commands, sent, size));
-    end_and_expect("g.g.");
+    paint_quarters(RED, 3, 1);
+    scene.draw.scissor = NULL;
+    paint_quarters(BLUE, 1, 1);
+    end_and_expect("gbg.");
 }
 
 TEST(wrong_draws_are_refused) {
@@ -385,6 +422,7 @@ int test_drawing(void) {
         SCENE_TEST(stencil_masks_later_draws),
         SCENE_TEST(samples_resolve),
         SCENE_TEST(a_target_is_sampled_the_right_way_up),
+        SCENE_TEST(random_draws_paint_what_they_say),
         SCENE_TEST(draws_repeat_no_state_and_allocate_nothing),
         SCENE_TEST(lists_are_recorded_and_compiled_in_parallel),
         SCENE_TEST(serialised_commands_draw_the_same),

@@ -5,11 +5,14 @@ enum {
     MAX_NAMED_MARKERS = 32
 };
 
-/* A size of zero means the rest. */
+/* A size of zero is unknown, as that of vertices is, and counts as the rest. In upload memory it counts as one byte,
+ * because the rest of a ring buffer is the host's to write. */
 static kiln_result use_address(mock_check *check, const kiln_gpu_object *list, kiln_gpu_address at, uint64_t size,
                                kiln_gpu_states state) {
     kiln_gpu_object *buffer = kiln_gpu_checked_part(list, at.buffer.bits);
-    return mock_use_buffer(check, buffer, at.offset, size ? size : buffer->buffer.size - at.offset, state);
+    if (!size)
+        size = buffer->buffer.memory == KILN_GPU_MEMORY_UPLOAD ? 1 : buffer->buffer.size - at.offset;
+    return mock_use_buffer(check, buffer, at.offset, size, state);
 }
 
 static kiln_result use_views(mock_check *check, const kiln_gpu_object *views) {

@@ -45,6 +45,19 @@ static kiln_result check_limits(const vulkan_device *device, const kiln_gpu_obje
     return KILN_OK;
 }
 
+static kiln_result check_blends(const vulkan_device *device, const char *label, const kiln_gpu_color_output *colors) {
+    for (int i = 0; i < KILN_GPU_MAX_COLOR_TARGETS && colors[i].format; i++) {
+        VkFormatProperties format;
+        device->instance->vk.GetPhysicalDeviceFormatProperties(device->adapter->handle, vulkan_format(colors[i].format),
+                                                               &format);
+        if (colors[i].blend && !(format.optimalTilingFeatures & VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BLEND_BIT))
+            return KILN_GPU_FAIL(device->host, KILN_ERROR_UNSUPPORTED, "gpu.format",
+                                 "pipeline '%s': the device cannot blend %s", label,
+                                 kiln_gpu_format_describe(colors[i].format)->name);
+    }
+    return KILN_OK;
+}
+
 static kiln_result create_module(const vulkan_device *device, const uint32_t *code, size_t size, VkShaderModule *out) {
     VkShaderModuleCreateInfo info = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0, size, code};
     VULKAN_CREATE(device, ShaderModule, &info, *out);
@@ -225,6 +238,8 @@ static kiln_result create_from_stages(const vulkan_device *device, kiln_gpu_obje
 kiln_result vulkan_create_pipeline(void *native, kiln_gpu_object *object, const void *desc) {
     const vulkan_device *device = native;
     KILN_GPU_TRY(check_limits(device, object));
+    if (!object->pipeline.compute)
+        KILN_GPU_TRY(check_blends(device, object->label, ((const kiln_gpu_pipeline_desc *)desc)->colors));
     VkDescriptorSetLayout sets[KILN_GPU_MAX_ARGUMENTS];
     for (uint32_t i = 0; i < object->pipeline.argument_count; i++)
         sets[i] = ((vulkan_layout *)object->pipeline.layouts[i]->native)->handle;

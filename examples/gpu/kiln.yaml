@@ -1,0 +1,7 @@
+defaults:
+  shifts: { b: 0, t: 16, s: 48, u: 64 }   # the GPU layer's binding model
+
+shaders:
+  - { name: triangle/vertex, source: triangle.hlsl, stage: vertex, entry: vertex_main }
+  - { name: triangle/pixel, source: triangle.hlsl, stage: pixel, entry: pixel_main }
+  - { name: transform, source: transform.hlsl, stage: compute }
