@@ -9,6 +9,7 @@
 
 #include <malloc.h>
 #include <stdio.h>
+#include <time.h>
 
 enum {
     DRAWS = 100000,
@@ -277,14 +278,14 @@ static double median(double values[ROUNDS]) {
 }
 
 /* glibc puts off merging freed blocks until the next large request, which would charge one side for the other's. */
-static uint64_t start_timing(void) {
+static clock_t start_timing(void) {
     void *volatile large = malloc(1 << 16);
     free(large);
-    return kiln_clock_ns();
+    return clock();
 }
 
-static double ms_since(uint64_t start) {
-    return (double)(kiln_clock_ns() - start) / 1e6;
+static double ms_since(clock_t start) {
+    return (double)(clock() - start) * 1000 / CLOCKS_PER_SEC;
 }
 
 /* Giving the memory back to the driver is timed on neither side. */
@@ -293,7 +294,7 @@ static void measure(const char *name) {
     check_same_calls();
     long before = allocations;
     for (int round = 0; round < ROUNDS; round++) {
-        uint64_t start = start_timing();
+        clock_t start = start_timing();
         kiln_gpu_list list = compile_with_kiln(items, DRAWS);
         kiln[round] = ms_since(start);
         kiln_gpu_release(gpu, list.bits);
@@ -315,8 +316,8 @@ int main(void) {
     mallopt(M_TRIM_THRESHOLD, 1 << 30);
     load_scene();
     borrow_objects();
-    printf("Recording and compiling %d draws on %s (%s), median of %d\n", DRAWS, device->info.name, device->info.driver,
-           ROUNDS);
+    printf("Recording and compiling %d draws on %s (%s), processor time, median of %d\n", DRAWS, device->info.name,
+           device->info.driver, ROUNDS);
     measure("one mesh");
     uint32_t random = 1;
     for (int shuffled = 0; shuffled < 2; shuffled++) {

@@ -40,7 +40,7 @@ static kiln_result set_pipeline(kiln_gpu_compiler *compiler, bool compute) {
     KILN_GPU_TRY(check_pipeline(compiler, pipeline, compute));
     compiler->checked |= KILN_GPU_PART_PIPELINE;
     const kiln_gpu_object *previous = compiler->bindings.pipeline;
-    if (previous && pipeline == previous)
+    if (pipeline == previous)
         return KILN_OK;
     uint32_t kept = 0;
     if (previous && previous->pipeline.compute == compute) {
@@ -73,12 +73,13 @@ KILN_GPU_HOT kiln_result use_buffer(kiln_gpu_compiler *compiler, kiln_gpu_addres
 }
 
 KILN_GPU_HOT kiln_result change_views(kiln_gpu_compiler *compiler, uint32_t index, kiln_gpu_views handle) {
-    kiln_gpu_object **views = &compiler->bindings.arguments[index].views;
+    kiln_gpu_object *views;
     const kiln_gpu_object *pipeline = compiler->bindings.pipeline;
-    KILN_GPU_TRY(kiln_gpu_use(&compiler->subject, compiler->list, handle.bits, KILN_GPU_KIND_VIEWS, views));
-    if ((*views)->views.layout != pipeline->pipeline.layouts[index])
+    KILN_GPU_TRY(kiln_gpu_use(&compiler->subject, compiler->list, handle.bits, KILN_GPU_KIND_VIEWS, &views));
+    compiler->bindings.arguments[index].views = views;
+    if (views->views.layout != pipeline->pipeline.layouts[index])
         return KILN_GPU_REJECT(&compiler->subject, "gpu.binding",
-                               "views '%s' have another layout than argument %u of pipeline '%s'", (*views)->label,
+                               "views '%s' have another layout than argument %u of pipeline '%s'", views->label,
                                (unsigned)index, pipeline->label);
     return KILN_OK;
 }
