@@ -1,4 +1,5 @@
 """Runs Kiln beside its baselines on the same cores. docs/performance.md gives the method."""
+
 import argparse
 import importlib
 import statistics
@@ -18,8 +19,13 @@ def cold(name: str, program: Path, project: Path, scratch: Path, target: float |
     first, counts = kilns[0].build()
     baseline = time_one_process_each(kilns[0].commands(), scratch)
     seconds = statistics.median([first.seconds] + [kiln.build()[0].seconds for kiln in kilns[1:]])
-    verdict(name, f"{counts['permutations']} permutations, {counts['compiled']} compiled: {seconds:.2f} s against "
-            f"{baseline:.1f} s, {baseline / seconds:.1f}x", None if target is None else baseline / seconds >= target, f"{target}x")
+    verdict(
+        name,
+        f"{counts['permutations']} permutations, {counts['compiled']} compiled: {seconds:.2f} s against "
+        f"{baseline:.1f} s, {baseline / seconds:.1f}x",
+        None if target is None else baseline / seconds >= target,
+        f"{target}x",
+    )
     return baseline
 
 
@@ -30,8 +36,12 @@ def no_duplicates(program: Path, scratch: Path) -> None:
     (project / "empty.comp").write_text("#version 450\nvoid main() {}\n")
     empty = Command(("glslc", "--target-env=vulkan1.2", "-O", "empty.comp"), "", str(project))
     start_up = time_one_process_each([empty] * 40, scratch) / 40
-    verdict("", f"glslc spends {1000 * CORES * (baseline / len(commands) - start_up):.0f} ms compiling each, "
-            f"and {1000 * CORES * start_up:.0f} ms starting", None)
+    verdict(
+        "",
+        f"glslc spends {1000 * CORES * (baseline / len(commands) - start_up):.0f} ms compiling each, "
+        f"and {1000 * CORES * start_up:.0f} ms starting",
+        None,
+    )
 
 
 def given_project(program: Path, project: Path, scratch: Path) -> None:
@@ -49,25 +59,35 @@ def nothing_changed(program: Path, scratch: Path) -> None:
     assert kiln.build()[1]["permutations"] == shaders * each
     outputs = [(f"out/{shader}-{i}.spv", f"s{shader}.comp") for shader in range(shaders) for i in range(each)]
     (project / "out").mkdir()
-    (project / "build.ninja").write_text("rule compile\n  command = touch $out\n  generator = 1\n" + "".join(
-        f"build {output}: compile {source} | common.glsl\n" for output, source in outputs))
+    (project / "build.ninja").write_text(
+        "rule compile\n  command = touch $out\n  generator = 1\n"
+        + "".join(f"build {output}: compile {source} | common.glsl\n" for output, source in outputs)
+    )
     for output, _ in outputs:
         (project / output).touch()
     assert "no work to do" in timed("ninja", "-C", project).output
     time.sleep(2.5)  # Kiln reads a file again while its time is too recent to trust.
     ours = statistics.median(kiln.build()[0].seconds for _ in range(9))
     theirs = statistics.median(timed("ninja", "-C", project).seconds for _ in range(9))
-    verdict("nothing changed", f"{shaders * each} permutations: {1000 * ours:.1f} ms against ninja's {1000 * theirs:.0f} ms",
-            ours <= theirs, "no slower")
+    verdict(
+        "nothing changed",
+        f"{shaders * each} permutations: {1000 * ours:.1f} ms against ninja's {1000 * theirs:.0f} ms",
+        ours <= theirs,
+        "no slower",
+    )
 
 
 def million(program: Path, scratch: Path) -> None:
     small = Kiln(program, corpus.wide(scratch / "small", 25, 10, 10, 5), scratch / "a").build()
     large = Kiln(program, corpus.wide(scratch / "large", 25, 10, 10, 10, 5), scratch / "b").build()
     growth, limit = large[0].seconds / small[0].seconds, large[1]["permutations"] / small[1]["permutations"]
-    verdict("a million", f"{large[1]['permutations']} permutations, {large[1]['jobs']} jobs: {large[0].seconds:.2f} s, "
-            f"{growth:.1f}x the time of {small[1]['permutations']}; {large[0].peak_bytes / 1e6:.0f} MB",
-            growth <= limit and large[0].peak_bytes < 500e6, "linear, under 500 MB")
+    verdict(
+        "a million",
+        f"{large[1]['permutations']} permutations, {large[1]['jobs']} jobs: {large[0].seconds:.2f} s, "
+        f"{growth:.1f}x the time of {small[1]['permutations']}; {large[0].peak_bytes / 1e6:.0f} MB",
+        growth <= limit and large[0].peak_bytes < 500e6,
+        "linear, under 500 MB",
+    )
 
 
 def main() -> None:

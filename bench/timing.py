@@ -1,4 +1,5 @@
 """Running Kiln and its baselines, and timing them."""
+
 import json
 import os
 import subprocess
@@ -21,13 +22,15 @@ class Timed:
 @dataclass(frozen=True)
 class Command:
     """One permutation's plain compile."""
+
     arguments: tuple[str, ...]
     stdin: str
     folder: str
 
     def run(self, *more: str) -> str:
-        return subprocess.run([*self.arguments, *more], input=self.stdin, cwd=self.folder, check=True, text=True,
-                              capture_output=True).stdout
+        return subprocess.run(
+            [*self.arguments, *more], input=self.stdin, cwd=self.folder, check=True, text=True, capture_output=True
+        ).stdout
 
 
 def timed(*arguments: str | Path) -> Timed:
@@ -50,17 +53,39 @@ class Kiln:
         self.program, self.project, self.library, self.cache = program, project, scratch / "library", scratch / "cache"
 
     def build(self, *more: str) -> tuple[Timed, dict[str, Any]]:
-        run = timed(self.program, "build", self.project, "-o", self.library, "--cache", self.cache, "-j", str(CORES),
-                    "--json", *more)
+        run = timed(
+            self.program,
+            "build",
+            self.project,
+            "-o",
+            self.library,
+            "--cache",
+            self.cache,
+            "-j",
+            str(CORES),
+            "--json",
+            *more,
+        )
         return run, json.loads(run.output)
 
     def identity(self) -> str:
         return str(json.loads(timed(self.program, "ls", self.library, "--json").output)["identity"])
 
     def commands(self) -> list[Command]:
-        listing = json.loads(timed(self.program, "explain", self.project, "--commands", "--json", "--cache",
-                                   self.cache.with_name("other-cache")).output)
-        return [Command(tuple(entry["command"]), entry["stdin"] or "", listing["folder"]) for entry in listing["entries"]]
+        listing = json.loads(
+            timed(
+                self.program,
+                "explain",
+                self.project,
+                "--commands",
+                "--json",
+                "--cache",
+                self.cache.with_name("other-cache"),
+            ).output
+        )
+        return [
+            Command(tuple(entry["command"]), entry["stdin"] or "", listing["folder"]) for entry in listing["entries"]
+        ]
 
 
 def time_one_process_each(commands: list[Command], scratch: Path) -> float:
@@ -71,4 +96,7 @@ def time_one_process_each(commands: list[Command], scratch: Path) -> float:
 
 
 def verdict(name: str, figures: str, met: bool | None, target: str = "") -> None:
-    print(f"{name:<22}{figures}" + ("" if met is None else f"  [target {target}: {'met' if met else 'MISSED'}]"), flush=True)
+    print(
+        f"{name:<22}{figures}" + ("" if met is None else f"  [target {target}: {'met' if met else 'MISSED'}]"),
+        flush=True,
+    )

@@ -22,7 +22,7 @@ shaders:
     source: shaders/mesh.hlsl
     stage: vertex
     entry: vertex_main
-    shifts: &shifts { t: 16, s: 32 }
+    shifts: &shifts { t: 16, s: 48 }
     axes: &surface
       ALPHA_TEST: flag
       FOG: flag

@@ -1,4 +1,5 @@
 """Crashes, hangs, kills, full disks and damaged caches."""
+
 import os
 import pty
 import random
@@ -17,8 +18,12 @@ HANG = "#define E0 1 +\n" + "".join(f"#define E{i + 1} E{i} E{i}\n" for i in ran
 
 
 def with_one_bad_permutation(project, bad):
-    return project.write({"kiln.yaml": f"shaders: [{{ name: s, source: s.comp, axes: {{ N: {list(range(12))} }} }}]",
-                          "s.comp": compute(f"data[0] = N;\n#if N == 5\n{bad}\n#endif")})
+    return project.write(
+        {
+            "kiln.yaml": f"shaders: [{{ name: s, source: s.comp, axes: {{ N: {list(range(12))} }} }}]",
+            "s.comp": compute(f"data[0] = N;\n#if N == 5\n{bad}\n#endif"),
+        }
+    )
 
 
 def workers_of(process):
@@ -41,7 +46,9 @@ def start_build(project, *arguments, **options):
 def test_only_the_guilty_job_fails(project, bad, words, timeout):
     counts = with_one_bad_permutation(project, bad).build("--keep-going", "-j", "1", "--timeout", timeout, status=1)
     error, note = counts["diagnostics"]
-    assert counts["failed"] == 1 and error["file"] == "s.comp" and words in error["message"] and "N=5" in note["message"]
+    assert (
+        counts["failed"] == 1 and error["file"] == "s.comp" and words in error["message"] and "N=5" in note["message"]
+    )
     assert with_one_bad_permutation(project, "data[1] = 1;").build()["compiled"] == 1
 
 
@@ -78,7 +85,9 @@ def test_killed_at_any_moment_the_library_stays_whole(project):
 
 def test_a_full_disk_leaves_the_old_library(project):
     with_one_bad_permutation(project, "").build()
-    error = with_one_bad_permutation(project, "data[1] = 2;").fail(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+    error = with_one_bad_permutation(project, "data[1] = 2;").fail(
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+    )
     assert "error: cannot write" in error
     project.build()
     project.assert_as_clean_build()
@@ -90,7 +99,9 @@ def test_a_cache_that_cannot_be_written_is_a_warning(project, tmp_path):
     assert [d["id"] for d in counts["diagnostics"]] == ["cache.write"] and counts["shaders"] == 12
 
 
-@pytest.mark.parametrize("harm", [lambda data: data[:len(data) // 2], lambda data: data[:-12] + bytes([data[-12] ^ 1]) + data[-11:]])
+@pytest.mark.parametrize(
+    "harm", [lambda data: data[: len(data) // 2], lambda data: data[:-12] + bytes([data[-12] ^ 1]) + data[-11:]]
+)
 def test_damage_in_the_cache_is_a_miss_and_gets_mended(project, tmp_path, harm):
     with_one_bad_permutation(project, "").build()
     whole = files_in(project.library)
@@ -102,9 +113,15 @@ def test_damage_in_the_cache_is_a_miss_and_gets_mended(project, tmp_path, harm):
 
 def test_the_cache_keeps_to_its_size_and_removes_only_its_own(project, tmp_path):
     for step in range(4):
-        project.write({"kiln.yaml": f"shaders: [{{ source: s.comp, axes: {{ N: {list(range(250))} }} }}]",
-                       "s.comp": compute(f"data[N] = {step};")}).build("--cache-size", "1M")
-        assert 0 < sum(map(len, files_in(tmp_path / "cache").values())) <= kiln_json("cache", "stats")["bytes"] <= 1 << 20
+        project.write(
+            {
+                "kiln.yaml": f"shaders: [{{ source: s.comp, axes: {{ N: {list(range(250))} }} }}]",
+                "s.comp": compute(f"data[N] = {step};"),
+            }
+        ).build("--cache-size", "1M")
+        assert (
+            0 < sum(map(len, files_in(tmp_path / "cache").values())) <= kiln_json("cache", "stats")["bytes"] <= 1 << 20
+        )
     assert 0 < kiln_json("cache", "prune", "--cache-size", "100K")["bytes"] <= 100 << 10
     (tmp_path / "cache" / "mine.txt").write_text("mine")
     assert kiln_json("cache", "clear")["entries"] == 0

@@ -1,4 +1,5 @@
 """What a project file can say, and the permutations that come of it."""
+
 import itertools
 import json
 import random
@@ -16,8 +17,9 @@ def flags(count):
 
 
 def one_shader(project, body="data[0] = 1;", **keys):
-    return project.write({"kiln.yaml": json.dumps({"shaders": [{"name": "s", "source": "s.comp", **keys}]}),
-                          "s.comp": compute(body)})
+    return project.write(
+        {"kiln.yaml": json.dumps({"shaders": [{"name": "s", "source": "s.comp", **keys}]}), "s.comp": compute(body)}
+    )
 
 
 def test_the_starter_project_builds_and_answers(tmp_path):
@@ -31,7 +33,9 @@ def test_the_starter_project_builds_and_answers(tmp_path):
 
 
 def test_look_ups_take_any_order_and_fill_in_defaults(project):
-    one_shader(project, "data[0] = A * 100 + B;\n#ifdef F\ndata[1] = F;\n#endif", axes={"A": [3, 4], "B": [5, 6], "F": "flag"})
+    one_shader(
+        project, "data[0] = A * 100 + B;\n#ifdef F\ndata[1] = F;\n#endif", axes={"A": [3, 4], "B": [5, 6], "F": "flag"}
+    )
     project.build()
     assert "%float_305" in project.disassemble("s")
     assert "%float_405" in project.disassemble("s", "A=4")
@@ -39,13 +43,16 @@ def test_look_ups_take_any_order_and_fill_in_defaults(project):
     assert "%float_1 " in project.disassemble("s", "F=1") and "%float_1 " not in project.disassemble("s")
 
 
-@pytest.mark.parametrize("query, words", [
-    (["blurr"], ["blurr", "did you mean 'blur'"]),
-    (["blur", "RADIUS=3"], ["no value '3'", "1, 2, 4"]),
-    (["blur", "RADUIS=1"], ["no axis 'RADUIS'", "'RADIUS'"]),
-    (["blur", "RADIUS=4"], ["RADIUS=4 HDR=0", "RADIUS < 4 || HDR"]),
-    (["blur", "--target", "metal"], ["metal", "vulkan"]),
-])
+@pytest.mark.parametrize(
+    "query, words",
+    [
+        (["blurr"], ["blurr", "did you mean 'blur'"]),
+        (["blur", "RADIUS=3"], ["no value '3'", "1, 2, 4"]),
+        (["blur", "RADUIS=1"], ["no axis 'RADUIS'", "'RADIUS'"]),
+        (["blur", "RADIUS=4"], ["RADIUS=4 HDR=0", "RADIUS < 4 || HDR"]),
+        (["blur", "--target", "metal"], ["metal", "vulkan"]),
+    ],
+)
 def test_a_failed_look_up_says_why(project, query, words):
     project.kiln("init")
     project.build()
@@ -53,13 +60,16 @@ def test_a_failed_look_up_says_why(project, query, words):
     assert all(word in error for word in words), error
 
 
-@pytest.mark.parametrize("rules, count", [
-    ([f"A{i} == A{i + 1}" for i in range(39)], 2),
-    ([" + ".join(flags(40)) + " <= 1"], 41),
-    ([" + ".join(reversed(flags(40))) + " <= 2"], 1 + 40 + 780),
-    ([" + ".join(flags(40)) + " >= 39"], 41),
-    ([f"A{i} == A{i + 20}" for i in range(20)] + [" + ".join(flags(40)) + " <= 2"], 21),
-])
+@pytest.mark.parametrize(
+    "rules, count",
+    [
+        ([f"A{i} == A{i + 1}" for i in range(39)], 2),
+        ([" + ".join(flags(40)) + " <= 1"], 41),
+        ([" + ".join(reversed(flags(40))) + " <= 2"], 1 + 40 + 780),
+        ([" + ".join(flags(40)) + " >= 39"], 41),
+        ([f"A{i} == A{i + 20}" for i in range(20)] + [" + ".join(flags(40)) + " <= 2"], 21),
+    ],
+)
 def test_rules_prune_while_forty_flags_are_walked(project, rules, count):
     assert one_shader(project, axes=flags(40), where=rules).build(timeout=60)["permutations"] == count
 
@@ -84,15 +94,30 @@ def random_expression(rng, depth):
         return f"({left} ? {right} : {random_expression(rng, 0)})"
     if operator in "/%":
         return f"({left}) {operator} {rng.choice([2, 3, -2])}"
-    return f"{operator}({left})" if operator in "!~" else rng.choice(["({} {} {})", "{} {} {}"]).format(left, operator, right)
+    return (
+        f"{operator}({left})"
+        if operator in "!~"
+        else rng.choice(["({} {} {})", "{} {} {}"]).format(left, operator, right)
+    )
 
 
 def test_rules_mean_what_they_mean_to_a_c_preprocessor(project):
     rng = random.Random(3)
     axes = {"A": [0, 1], "B": [-2, 0, 3], "C": [1, 2, 5], "D": [0, 7]}
     rules = [random_expression(rng, 4) for _ in range(150)]
-    project.write({"s.comp": compute(), "kiln.yaml": json.dumps(
-        {"shaders": [{"name": f"r{i}", "source": "s.comp", "axes": axes, "where": rule} for i, rule in enumerate(rules)]})})
+    project.write(
+        {
+            "s.comp": compute(),
+            "kiln.yaml": json.dumps(
+                {
+                    "shaders": [
+                        {"name": f"r{i}", "source": "s.comp", "axes": axes, "where": rule}
+                        for i, rule in enumerate(rules)
+                    ]
+                }
+            ),
+        }
+    )
     text = ""
     for values in itertools.product(*axes.values()):
         text += "".join(f"#undef {name}\n#define {name} ({value})\n" for name, value in zip(axes, values))
@@ -104,8 +129,9 @@ def test_rules_mean_what_they_mean_to_a_c_preprocessor(project):
 
 
 def test_variants_when_substitution_settings_defaults_and_imports(project):
-    project.write({
-        "kiln.yaml": """
+    project.write(
+        {
+            "kiln.yaml": """
             import: [post/kiln.yaml]
             settings: { fp16: true }
             defaults: { include: [common] }
@@ -121,13 +147,14 @@ def test_variants_when_substitution_settings_defaults_and_imports(project):
                   - { if: "TYPE == 'bf16'", optimize: none }
                   - { if: "target == 'vulkan' && fp16", defines: { HALF: 1 } }
             """,
-        "common/scale.h": "#ifdef HALF\n#define SCALE 16\n#else\n#define SCALE 32\n#endif\n",
-        "mul_vec.comp": compute("data[ALIGNED] = SCALE * DATA_F16;", '#include "scale.h"'),
-        "mul_mat.comp": compute("data[ALIGNED] = EXTRA * DATA_BF16;"),
-        "post/kiln.yaml": "shaders: [{ name: tone, source: tone.comp, variants: rows.yaml }]",
-        "post/rows.yaml": "- { N: 2 }\n- { N: 3 }\n",
-        "post/tone.comp": compute("data[N] = SCALE;", '#include "scale.h"'),
-    })
+            "common/scale.h": "#ifdef HALF\n#define SCALE 16\n#else\n#define SCALE 32\n#endif\n",
+            "mul_vec.comp": compute("data[ALIGNED] = SCALE * DATA_F16;", '#include "scale.h"'),
+            "mul_mat.comp": compute("data[ALIGNED] = EXTRA * DATA_BF16;"),
+            "post/kiln.yaml": "shaders: [{ name: tone, source: tone.comp, variants: rows.yaml }]",
+            "post/rows.yaml": "- { N: 2 }\n- { N: 3 }\n",
+            "post/tone.comp": compute("data[N] = SCALE;", '#include "scale.h"'),
+        }
+    )
     assert project.build("--check")["permutations"] == 6
     assert "%float_16" in project.disassemble("matmul") and "OpName" not in project.disassemble("matmul")
     assert "OpName" in project.disassemble("matmul", "KIND=mat", "TYPE=bf16", "EXTRA=7", "ALIGNED=1")
@@ -138,7 +165,10 @@ def test_variants_when_substitution_settings_defaults_and_imports(project):
 
 
 def test_targets_share_a_library_and_can_be_selected(project):
-    project.write({"s.comp": compute("data[0] = N;"), "kiln.yaml": """
+    project.write(
+        {
+            "s.comp": compute("data[0] = N;"),
+            "kiln.yaml": """
         targets:
           old: { env: vulkan1.0, defines: { N: 5 } }
           new: { env: vulkan1.3, defines: { N: 6 } }
@@ -146,7 +176,9 @@ def test_targets_share_a_library_and_can_be_selected(project):
         shaders:
           - { name: a, source: s.comp }
           - { name: b, source: s.comp, where: "target != 'gl'" }
-        """})
+        """,
+        }
+    )
     assert project.build("--check")["permutations"] == 5
     assert "Version: 1.0" in project.disassemble("a", "--target", "old")
     assert "Version: 1.6" in project.disassemble("a", "--target", "new")
@@ -159,12 +191,20 @@ def test_targets_share_a_library_and_can_be_selected(project):
 RAYS = "#extension GL_EXT_ray_tracing : require\n"
 MESH = "#extension GL_EXT_mesh_shader : require\nlayout(local_size_x = 1) in;\n"
 STAGES = {
-    "vert": ("Vertex", ""), "frag": ("Fragment", ""), "comp": ("GLCompute", ""),
-    "tesc": ("TessellationControl", "layout(vertices = 3) out;"), "tese": ("TessellationEvaluation", "layout(triangles) in;"),
+    "vert": ("Vertex", ""),
+    "frag": ("Fragment", ""),
+    "comp": ("GLCompute", ""),
+    "tesc": ("TessellationControl", "layout(vertices = 3) out;"),
+    "tese": ("TessellationEvaluation", "layout(triangles) in;"),
     "geom": ("Geometry", "layout(points) in; layout(points, max_vertices = 1) out;"),
-    "task": ("Task", MESH), "mesh": ("Mesh", MESH + "layout(points, max_vertices = 1, max_primitives = 1) out;"),
-    "rgen": ("RayGeneration", RAYS), "rint": ("Intersection", RAYS), "rahit": ("AnyHit", RAYS),
-    "rchit": ("ClosestHit", RAYS), "rmiss": ("Miss", RAYS), "rcall": ("Callable", RAYS),
+    "task": ("Task", MESH),
+    "mesh": ("Mesh", MESH + "layout(points, max_vertices = 1, max_primitives = 1) out;"),
+    "rgen": ("RayGeneration", RAYS),
+    "rint": ("Intersection", RAYS),
+    "rahit": ("AnyHit", RAYS),
+    "rchit": ("ClosestHit", RAYS),
+    "rmiss": ("Miss", RAYS),
+    "rcall": ("Callable", RAYS),
 }
 
 
@@ -187,11 +227,16 @@ HLSL = """
 
 
 def test_hlsl_with_shifts_and_reflection_per_permutation(project):
-    project.write({"s.hlsl": HLSL, "kiln.yaml": """
+    project.write(
+        {
+            "s.hlsl": HLSL,
+            "kiln.yaml": """
         shaders:
           - { name: s, source: s.hlsl, stage: pixel, entry: shade, reflect: true, axes: { SHIFT: flag },
               when: [{ if: SHIFT, shifts: { b: 10, t: 20, s: 30 } }] }
-        """})
+        """,
+        }
+    )
     project.build("--check")
     shader = kiln_json("get", project.library, "s", "SHIFT=1")
     found = {item["name"]: (item["set"], item["binding"]) for item in shader["reflection"]}
@@ -202,19 +247,30 @@ def test_hlsl_with_shifts_and_reflection_per_permutation(project):
 
 
 def test_a_preamble_gives_a_version_and_keeps_line_numbers(project):
-    project.write({"s.comp": "void main() {\n  nothing = 1;\n}\n",
-                   "kiln.yaml": "shaders: [{ source: s.comp, preamble: '#version 450' }]"})
+    project.write(
+        {
+            "s.comp": "void main() {\n  nothing = 1;\n}\n",
+            "kiln.yaml": "shaders: [{ source: s.comp, preamble: '#version 450' }]",
+        }
+    )
     assert project.fail().startswith("s.comp:2:")
     assert project.write({"s.comp": "void main() {}"}).build("--check")["shaders"] == 1
 
 
 def test_the_command_that_explain_prints_gives_the_same_bytes(project, tmp_path):
-    project.write({"my dir/s.hlsl": HLSL, "p.comp": "layout(binding = 0) buffer B { int n; };\nvoid main() { n = N; }\n",
-                   "kiln.yaml": EXACT + """
+    project.write(
+        {
+            "my dir/s.hlsl": HLSL,
+            "p.comp": "layout(binding = 0) buffer B { int n; };\nvoid main() { n = N; }\n",
+            "kiln.yaml": EXACT
+            + """
 shaders:
-  - { name: h, source: my dir/s.hlsl, stage: pixel, entry: shade, shifts: { t: 8 }, defines: { Q: "$(touch hacked) + 1" } }
+  - { name: h, source: my dir/s.hlsl, stage: pixel, entry: shade, shifts: { t: 8 },
+      defines: { Q: "$(touch hacked) + 1" } }
   - { name: p, source: p.comp, preamble: '#version 450', axes: { N: [1, 2] }, optimize: size }
-"""})
+""",
+        }
+    )
     project.build()
     for query in (["h"], ["p", "N=2"]):
         command = kiln("explain", project.folder, *query).stdout.split(":\n")[-1]

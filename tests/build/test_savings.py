@@ -1,4 +1,5 @@
 """Each level of saving works, and none changes the output."""
+
 import json
 
 import pytest
@@ -7,31 +8,45 @@ from harness import compute
 
 
 def shader(project, text, axes, source="s.comp", **keys):
-    return project.write({source: text, "kiln.yaml": json.dumps({"shaders": [{"name": "s", "source": source, "axes": axes, **keys}]})})
+    return project.write(
+        {source: text, "kiln.yaml": json.dumps({"shaders": [{"name": "s", "source": source, "axes": axes, **keys}]})}
+    )
 
 
 def test_each_level_saves_what_it_should(project):
-    text = compute("#if TOKENS > 5\nbroken\n#endif\ndata[0] = REAL;\nfloat dead = SAME;", "float uncalled() { return MODULE; }")
+    text = compute(
+        "#if TOKENS > 5\nbroken\n#endif\ndata[0] = REAL;\nfloat dead = SAME;", "float uncalled() { return MODULE; }"
+    )
     axes = {name: [1, 2] for name in ("UNUSED", "TOKENS", "MODULE", "SAME", "REAL")}
     counts = shader(project, text + "// UNUSED\n", axes).build("--check")
-    assert [counts[key] for key in ("permutations", "jobs", "compiled", "optimizer_skipped", "optimized", "shaders")] == [32, 16, 8, 4, 4, 2]
+    assert [
+        counts[key] for key in ("permutations", "jobs", "compiled", "optimizer_skipped", "optimized", "shaders")
+    ] == [32, 16, 8, 4, 4, 2]
     assert project.build("--cache", "other")["compiled"] == 8
     summary = project.kiln("build", "--cache", "third").stdout
     assert all(words in summary for words in ("16 saved by axes", "8 saved by equal pre", "4 saved by equal unopt"))
 
 
-@pytest.mark.parametrize("head, body, keys", [
-    ("#define CAT(a, b) a##b", "data[0] = CAT(USE_, FOG);", {}),
-    ("#define CAT(a, b) a##b\n#define X(a, b) CAT(a, b)", "data[0] = X(X(US, E_F), OG);", {}),
-    ("", "data[0] = USE_\\\nFOG;", {}),
-    ("", "data[0] = ALIAS;", {"defines": {"ALIAS": "USE_FOG"}}),
-    ("", "data[0] = F(1);", {"defines": {"F(x)": "(x + USE_FOG)"}}),
-    ("", "data[0] = ALIAS;", {"args": ["-DALIAS=USE_FOG"]}),
-    ("", "data[0] = 1 /* // */ + USE_FOG;", {}),
-    ("", "#ifdef GL_COMPUTE_SHADER\ndata[0] = USE_FOG;\n#elif !defined(GL_VERTEX_SHADER)\ndata[1] = USE_FOG;\n#endif", {}),
-    ("", "#if USE_FOG == 1\ndata[0] = __LINE__;\n#else\ndata[0] = __LINE__;\n#endif", {}),
-    ("", "#if USE_FOG == 1\ndata[0] = 1;\n#else\ndata[0] = 1;\n#endif", {"debug": True}),
-])
+@pytest.mark.parametrize(
+    "head, body, keys",
+    [
+        ("#define CAT(a, b) a##b", "data[0] = CAT(USE_, FOG);", {}),
+        ("#define CAT(a, b) a##b\n#define X(a, b) CAT(a, b)", "data[0] = X(X(US, E_F), OG);", {}),
+        ("", "data[0] = USE_\\\nFOG;", {}),
+        ("", "data[0] = ALIAS;", {"defines": {"ALIAS": "USE_FOG"}}),
+        ("", "data[0] = F(1);", {"defines": {"F(x)": "(x + USE_FOG)"}}),
+        ("", "data[0] = ALIAS;", {"args": ["-DALIAS=USE_FOG"]}),
+        ("", "data[0] = 1 /* // */ + USE_FOG;", {}),
+        (
+            "",
+            "#ifdef GL_COMPUTE_SHADER\ndata[0] = USE_FOG;\n"
+            "#elif !defined(GL_VERTEX_SHADER)\ndata[1] = USE_FOG;\n#endif",
+            {},
+        ),
+        ("", "#if USE_FOG == 1\ndata[0] = __LINE__;\n#else\ndata[0] = __LINE__;\n#endif", {}),
+        ("", "#if USE_FOG == 1\ndata[0] = 1;\n#else\ndata[0] = 1;\n#endif", {"debug": True}),
+    ],
+)
 def test_a_hidden_use_of_an_axis_is_never_folded_away(project, head, body, keys):
     assert shader(project, compute(body, head), {"USE_FOG": [1, 2]}, **keys).build("--check")["shaders"] == 2
 
@@ -50,7 +65,10 @@ def test_equal_tokens_keep_their_own_warnings_lines(project):
     warning = "#extension GL_KILN_none : warn\n"
     shader(project, compute("", f"#if A\n{warning}#else\n{warning}#endif"), {"A": [0, 1]})
     diagnostics = project.build("--check")["diagnostics"]
-    assert [(d["line"], note["message"][-3:]) for d, note in zip(diagnostics[::2], diagnostics[1::2])] == [(5, "A=0"), (3, "A=1")]
+    assert [(d["line"], note["message"][-3:]) for d, note in zip(diagnostics[::2], diagnostics[1::2])] == [
+        (5, "A=0"),
+        (3, "A=1"),
+    ]
 
 
 def test_a_comment_costs_no_compile_and_a_revert_costs_nothing(project):

@@ -1,4 +1,5 @@
 """An incremental build gives the bytes of a clean one."""
+
 import os
 import random
 import shutil
@@ -12,13 +13,16 @@ from harness import BUILD, KILN, Project, compute, files_in, kiln, kiln_json, ru
 
 @pytest.fixture
 def nested(project):
-    project.write({
-        "kiln.yaml": "include: [one, two]\nshaders: [{ name: a, source: src/a.comp }, { name: other, source: other.comp }]",
-        "src/a.comp": compute("data[0] = VALUE;", '#include "b.h"'),
-        "other.comp": compute(),
-        "two/b.h": '#include "c.h"\n',
-        "two/c.h": "#define VALUE 11\n",
-    }).build()
+    project.write(
+        {
+            "kiln.yaml": "include: [one, two]\n"
+            "shaders: [{ name: a, source: src/a.comp }, { name: other, source: other.comp }]",
+            "src/a.comp": compute("data[0] = VALUE;", '#include "b.h"'),
+            "other.comp": compute(),
+            "two/b.h": '#include "c.h"\n',
+            "two/c.h": "#define VALUE 11\n",
+        }
+    ).build()
     return project
 
 
@@ -44,13 +48,22 @@ def test_a_header_that_appears_earlier_on_the_path_and_goes_again(nested, earlie
 
 
 def test_a_missing_include_under_a_false_condition(project):
-    project.write({"kiln.yaml": "shaders: [{ source: s.comp }]", "s.comp": compute("", "#ifdef __cplusplus\n#include <float.h>\n#endif")})
+    project.write(
+        {
+            "kiln.yaml": "shaders: [{ source: s.comp }]",
+            "s.comp": compute("", "#ifdef __cplusplus\n#include <float.h>\n#endif"),
+        }
+    )
     assert project.build()["ok"] and project.build()["up_to_date"]
 
 
-@pytest.mark.parametrize("key", ["args: [-fnan-clamp]", "env: vulkan1.1", "optimize: size", "spirv: 1.4", "debug: true"])
+@pytest.mark.parametrize(
+    "key", ["args: [-fnan-clamp]", "env: vulkan1.1", "optimize: size", "spirv: 1.4", "debug: true"]
+)
 def test_one_changed_option_is_a_miss(project, key):
-    project.write({"s.comp": compute("data[0] = max(data[1], data[2]);"), "kiln.yaml": "shaders: [{ source: s.comp }]"}).build()
+    project.write(
+        {"s.comp": compute("data[0] = max(data[1], data[2]);"), "kiln.yaml": "shaders: [{ source: s.comp }]"}
+    ).build()
     assert project.write({"kiln.yaml": f"shaders: [{{ source: s.comp, {key} }}]"}).build()["compiled"] == 1
     project.assert_as_clean_build()
 
@@ -92,11 +105,21 @@ def test_bytes_depend_on_neither_path_nor_job_count(project, tmp_path):
 
 def test_random_edits_always_equal_a_clean_build(project):
     rng = random.Random(int(os.environ.get("KILN_TEST_SEED", 5)))
-    project.write({"s.comp": compute("data[0] = H + G;", '#include "h.h"\n#include "g.h"'), "last/h.h": "#define H 1\n", "last/g.h": "#define G A\n"})
+    project.write(
+        {
+            "s.comp": compute("data[0] = H + G;", '#include "h.h"\n#include "g.h"'),
+            "last/h.h": "#define H 1\n",
+            "last/g.h": "#define G A\n",
+        }
+    )
     for _ in range(12):
         folders = rng.sample(["x", "y"], 2)
-        project.write({"kiln.yaml": f"include: {folders + ['last']}\n"
-                       f"shaders: [{{ source: s.comp, axes: {{ A: {rng.sample(range(4), 2)} }} }}]"})
+        project.write(
+            {
+                "kiln.yaml": f"include: {folders + ['last']}\n"
+                f"shaders: [{{ source: s.comp, axes: {{ A: {rng.sample(range(4), 2)} }} }}]"
+            }
+        )
         name = rng.choice("hg")
         path = project.folder / rng.choice(folders) / f"{name}.h"
         if path.exists() and rng.random() < 0.5:
@@ -110,12 +133,18 @@ def test_random_edits_always_equal_a_clean_build(project):
 @pytest.mark.parametrize("tool", ["make", "ninja"])
 @pytest.mark.parametrize("folder", ["my dir", "é #1 $x"])
 def test_depfile_makes_the_second_run_do_nothing(tmp_path, tool, folder):
-    project = Project(tmp_path / "game").write({
-        "kiln.yaml": f"include: ['{folder}/inc']\nshaders: [{{ name: s, source: '{folder}/a b.comp' }}]",
-        f"{folder}/a b.comp": compute("data[0] = N;", '#include "h h.h"'), f"{folder}/inc/h h.h": "#define N 1\n"})
+    project = Project(tmp_path / "game").write(
+        {
+            "kiln.yaml": f"include: ['{folder}/inc']\nshaders: [{{ name: s, source: '{folder}/a b.comp' }}]",
+            f"{folder}/a b.comp": compute("data[0] = N;", '#include "h h.h"'),
+            f"{folder}/inc/h h.h": "#define N 1\n",
+        }
+    )
     command = f"{KILN} build game -o lib --depfile lib.d && echo >> runs"
     (tmp_path / "Makefile").write_text(f"lib:\n\t{command}\n-include lib.d\n")
-    (tmp_path / "build.ninja").write_text(f"rule kiln\n  command = {command}\n  depfile = lib.d\n  deps = gcc\nbuild lib: kiln\n")
+    (tmp_path / "build.ninja").write_text(
+        f"rule kiln\n  command = {command}\n  depfile = lib.d\n  deps = gcc\nbuild lib: kiln\n"
+    )
 
     def runs_after(change):
         time.sleep(0.05)  # File times are coarser than the clock.
@@ -124,6 +153,7 @@ def test_depfile_makes_the_second_run_do_nothing(tmp_path, tool, folder):
         run(tool)
         run(tool)
         return len((tmp_path / "runs").read_text())
+
     assert runs_after({}) == 1
     assert runs_after({f"{folder}/inc/h h.h": "#define N 2\n"}) == 2
     assert runs_after({f"{folder}/inc/h h.h": "#define N 2 // the same library\n"}) == 3
@@ -133,8 +163,13 @@ def test_depfile_makes_the_second_run_do_nothing(tmp_path, tool, folder):
 
 
 def test_a_path_that_make_would_run_stays_out_of_the_depfile(project):
-    project.write({"kiln.yaml": "shaders: [{ source: 'a;touch hacked;.comp' }]", "a;touch hacked;.comp": compute(),
-                   "Makefile": f"lib:\n\t{KILN} build -o lib --depfile lib.d\n-include lib.d\n"})
+    project.write(
+        {
+            "kiln.yaml": "shaders: [{ source: 'a;touch hacked;.comp' }]",
+            "a;touch hacked;.comp": compute(),
+            "Makefile": f"lib:\n\t{KILN} build -o lib --depfile lib.d\n-include lib.d\n",
+        }
+    )
     run("make", cwd=project.folder)
     assert "up to date" in run("make", cwd=project.folder).stdout and not (project.folder / "hacked").exists()
 

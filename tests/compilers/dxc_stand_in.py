@@ -1,5 +1,6 @@
 #!/usr/bin/python3
 """A stand-in for dxc and fxc that acts out their documented quirks. Its "code" is the preprocessed source."""
+
 import json
 import os
 import re
@@ -23,8 +24,20 @@ def values_of(option):
 source = arguments[-1]
 if source.startswith("/"):
     sys.exit(f"dxc failed : Unknown argument: '{source}'")
-preprocessed = subprocess.run(["cpp", "-x", "c++", "-undef", "-nostdinc", *("-D" + word for word in values_of("-D")),
-                               *("-I" + word for word in values_of("-I")), source], capture_output=True, text=True)
+preprocessed = subprocess.run(
+    [
+        "cpp",
+        "-x",
+        "c++",
+        "-undef",
+        "-nostdinc",
+        *("-D" + word for word in values_of("-D")),
+        *("-I" + word for word in values_of("-I")),
+        source,
+    ],
+    capture_output=True,
+    text=True,
+)
 sys.stderr.write(preprocessed.stderr)
 text = re.sub(r'^# (\d+) ("[^"]*").*', r"#line \1 \2", preprocessed.stdout, flags=re.M)
 if "-P" in arguments:
@@ -46,14 +59,22 @@ for line in text.splitlines():
     for word, severity in (("DUBIOUS", "warning"), ("WRONG", "error")):
         if word in line:
             column = line.index(word) + 1
-            print(f"{os.path.abspath(name)}({number},{column}-{column + 4}): {severity} X3004: this is {word}" if is_fxc
-                  else f"{name}:{number}:{column}: {severity}: this is {word}\n{line}\n^", file=sys.stderr)
+            print(
+                (
+                    f"{os.path.abspath(name)}({number},{column}-{column + 4}): {severity} X3004: this is {word}"
+                    if is_fxc
+                    else f"{name}:{number}:{column}: {severity}: this is {word}\n{line}\n^"
+                ),
+                file=sys.stderr,
+            )
     code += line.split()
     number += 1
 if "WRONG" in text:
     sys.exit(5)
 pdb = struct.pack("<HH", 0, 8) + b"cafe.pdb"
 parts = struct.pack("<II", 1, 36) + b"ILDN" + struct.pack("<I", len(pdb)) + pdb
-Path(values_of("-Fo")[0]).write_bytes(b"junk" if "JUNK" in text else b"DXBC" + bytes(24) + parts + " ".join(code).encode())
+Path(values_of("-Fo")[0]).write_bytes(
+    b"junk" if "JUNK" in text else b"DXBC" + bytes(24) + parts + " ".join(code).encode()
+)
 for folder in values_of("-Fd"):
     Path(folder, "cafe.pdb").write_text(text)

@@ -1,17 +1,25 @@
 """dxc and fxc, against a stand-in; and a project's own command."""
+
 import pytest
 
 from harness import compute, files_in, kiln, kiln_json, run
 
 PROJECT = """
     targets: { dx12: { format: dxil } }
-    shaders: [{ name: s, source: s.hlsl, profile: ps_6_6, entry: shade, include: [inc], axes: { A: [1, 2], B: [0, 1], UNUSED: flag } }]
+    shaders: [{ name: s, source: s.hlsl, profile: ps_6_6, entry: shade, include: [inc],
+                axes: { A: [1, 2], B: [0, 1], UNUSED: flag } }]
     """
 
 
 @pytest.fixture
 def built(project, dxc):
-    project.write({"kiln.yaml": PROJECT, "s.hlsl": '#include "h.h"\n#if B > 5\n#endif\nint a = A + H;\n', "inc/h.h": "#define H 7\n"})
+    project.write(
+        {
+            "kiln.yaml": PROJECT,
+            "s.hlsl": '#include "h.h"\n#if B > 5\n#endif\nint a = A + H;\n',
+            "inc/h.h": "#define H 7\n",
+        }
+    )
     counts = project.build()
     assert [counts[key] for key in ("permutations", "jobs", "compiled", "shaders")] == [8, 4, 2, 2]
     return project
@@ -19,20 +27,26 @@ def built(project, dxc):
 
 def test_what_dxc_is_told_and_what_comes_back(built, dxc):
     call = " ".join(dxc.calls()[0])
-    assert all(words in call for words in ("-T ps_6_6", "-E shade", "-O3", "-HV 2021", "-D A=", "-I inc")) and "UNUSED" not in call
+    assert (
+        all(words in call for words in ("-T ps_6_6", "-E shade", "-O3", "-HV 2021", "-D A=", "-I inc"))
+        and "UNUSED" not in call
+    )
     assert built.get("s", "A=2").endswith(b"int a = 2 + 7;")
     assert kiln_json("get", built.library, "s")["format"] == "dxil"
     assert not list(built.folder.rglob("*.i"))
     assert built.build("--check")["checked"] == 8
 
 
-@pytest.mark.parametrize("text, words", [
-    ('\n#include "gone.h"\n', "s.hlsl:2:10: error: gone.h"),
-    ("\n\nint WRONG;", "s.hlsl:3:5: error: this is WRONG"),
-    ("SILENT", "reported success and wrote no output"),
-    ("JUNK", "no DirectX container"),
-    ("CRASH", "crashed (Segmentation fault)"),
-])
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        ('\n#include "gone.h"\n', "s.hlsl:2:10: error: gone.h"),
+        ("\n\nint WRONG;", "s.hlsl:3:5: error: this is WRONG"),
+        ("SILENT", "reported success and wrote no output"),
+        ("JUNK", "no DirectX container"),
+        ("CRASH", "crashed (Segmentation fault)"),
+    ],
+)
 def test_a_failure_is_named_and_never_cached(built, text, words):
     built.write({"s.hlsl": text.encode()})
     assert words in built.fail() and words in built.fail()
@@ -56,13 +70,21 @@ def test_the_identity_covers_libraries_and_arguments(built, dxc):
 
 
 def test_an_argument_that_may_read_a_macro_stops_all_folding(built, dxc):
-    assert built.write({"kiln.yaml": PROJECT.replace("dxil", "dxil, args: [-rootsig-define, UNUSED]")}).build()["compiled"] == 8
+    assert (
+        built.write({"kiln.yaml": PROJECT.replace("dxil", "dxil, args: [-rootsig-define, UNUSED]")}).build()["compiled"]
+        == 8
+    )
 
 
 def test_fxc_and_its_diagnostics(built, dxc):
     dxc.calls()
-    built.write({"kiln.yaml": "targets: { dx11: { format: dxbc } }\nshaders: [{ source: s.ps.hlsl }]",
-                 "s.ps.hlsl": '#include "sub/h.h"', "sub/h.h": b"\nint DUBIOUS;"})
+    built.write(
+        {
+            "kiln.yaml": "targets: { dx11: { format: dxbc } }\nshaders: [{ source: s.ps.hlsl }]",
+            "s.ps.hlsl": '#include "sub/h.h"',
+            "sub/h.h": b"\nint DUBIOUS;",
+        }
+    )
     assert "sub/h.h:2:5: warning: this is DUBIOUS" in built.kiln("build").stderr.splitlines()
     assert "ps_5_0" in dxc.calls()[0]
 
@@ -73,15 +95,18 @@ def test_a_pdb_is_kept_apart(built):
     assert built.get("s") == shipped and b"#line" in built.get("s", "--debug")
 
 
-@pytest.mark.parametrize("keys, words", [
-    ("compiler: tools/dxc", "project/tools/dxc"),
-    ("compiler: slangc", "slangc; put it on the PATH"),
-    ("compiler: ./slangc", "is not a working slangc"),
-    ("compiler: dxc, compiler_version: '1.9'", "is 1.8"),
-    ("compiler: gcc", "use `command`"),
-    ("compiler: shaderc", "shaderc cannot compile HLSL for dxil"),
-    ("args: ['@more.txt']", "could not track"),
-])
+@pytest.mark.parametrize(
+    "keys, words",
+    [
+        ("compiler: tools/dxc", "project/tools/dxc"),
+        ("compiler: slangc", "slangc; put it on the PATH"),
+        ("compiler: ./slangc", "is not a working slangc"),
+        ("compiler: dxc, compiler_version: '1.9'", "is 1.8"),
+        ("compiler: gcc", "use `command`"),
+        ("compiler: shaderc", "shaderc cannot compile HLSL for dxil"),
+        ("args: ['@more.txt']", "could not track"),
+    ],
+)
 def test_a_missing_or_wrong_compiler_is_an_error(built, keys, words, monkeypatch):
     monkeypatch.setenv("PATH", "/usr/bin")
     built.write({"kiln.yaml": PROJECT.replace("dxil", f"dxil, {keys}"), "slangc": "#!/bin/sh\necho hello\n"})
@@ -91,23 +116,35 @@ def test_a_missing_or_wrong_compiler_is_an_error(built, keys, words, monkeypatch
 
 
 def test_a_command_from_a_template(project):
-    project.write({"s.comp": compute("data[0] = N + H;", '#extension GL_GOOGLE_include_directive : require\n#include "h.h"'),
-                   "inc/h.h": "#define H 1\n", "kiln.yaml": """
+    project.write(
+        {
+            "s.comp": compute("data[0] = N + H;", '#extension GL_GOOGLE_include_directive : require\n#include "h.h"'),
+            "inc/h.h": "#define H 1\n",
+            "kiln.yaml": """
         shaders:
-          - { name: s, source: s.comp, include: [inc], axes: { N: [1, 2] }, args: [--target-env, vulkan1.1], reflect: true,
+          - { name: s, source: s.comp, include: [inc], axes: { N: [1, 2] }, args: [--target-env, vulkan1.1],
+              reflect: true,
               command: [glslangValidator, -V, '-D{define}', '-I{include}', '{args}', -o, '{output}', '{source}'] }
-        """}).build("--check")
+        """,
+        }
+    ).build("--check")
     assert "%float_3" in project.disassemble("s", "N=2") and kiln_json("get", project.library, "s")["reflection"]
     assert "nothing" in project.write({"inc/h.h": "#define H nothing\n"}).fail()
 
 
 def test_a_script_is_part_of_its_command_and_no_shell_runs(project):
     script = "import sys\nopen(sys.argv[2], 'w').write(VERSION + repr(sys.argv[3:]))\n"
-    project.write({"s.comp": "", "tool.py": script.replace("VERSION", "'one'"), "kiln.yaml": """
+    project.write(
+        {
+            "s.comp": "",
+            "tool.py": script.replace("VERSION", "'one'"),
+            "kiln.yaml": """
         shaders:
           - { name: s, source: s.comp, format: other, defines: { X: "$(echo) {output}; 'b'" },
               command: [/usr/bin/python3, tool.py, '{source}', '{output}', '{define}'] }
-        """}).build()
+        """,
+        }
+    ).build()
     assert project.get("s") == b"""one["X=$(echo) {output}; 'b'"]"""
     project.write({"tool.py": script.replace("VERSION", "'two'")}).build()
     assert project.get("s").startswith(b"two")

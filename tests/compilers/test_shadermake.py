@@ -1,4 +1,5 @@
 """kiln-shadermake: ShaderMake's names and formats, and none of its faults."""
+
 import re
 import shutil
 import struct
@@ -15,8 +16,27 @@ OUT = Path("out")
 def make(project, dxc):
     def shadermake(config, *arguments, status=0, platform="DXIL"):
         project.write({"s.cfg": config.encode()})
-        return run("kiln-shadermake", "-p", platform, "-c", "project/s.cfg", "-o", OUT, "--compiler", dxc.path, *arguments, status=status)
-    project.write({"a.hlsl": b'#include "h.h"\r\nvalues A A1 G H\r\n', "h.h": '#pragma once\n#include "h.h"\n#define H 1\n', "d/b.cs.hlsl": "b"})
+        return run(
+            "kiln-shadermake",
+            "-p",
+            platform,
+            "-c",
+            "project/s.cfg",
+            "-o",
+            OUT,
+            "--compiler",
+            dxc.path,
+            *arguments,
+            status=status,
+        )
+
+    project.write(
+        {
+            "a.hlsl": b'#include "h.h"\r\nvalues A A1 G H\r\n',
+            "h.h": '#pragma once\n#include "h.h"\n#define H 1\n',
+            "d/b.cs.hlsl": "b",
+        }
+    )
     return shadermake
 
 
@@ -26,27 +46,38 @@ def read_blob(data):
     while at < len(data):
         key_size, code_size = struct.unpack_from("<II", data, at)
         at += 8 + key_size + code_size
-        entries[data[at - code_size - key_size:at - code_size].decode()] = data[at - code_size:at]
+        entries[data[at - code_size - key_size : at - code_size].decode()] = data[at - code_size : at]
     return entries
 
 
 def test_names_blobs_and_headers(make):
-    make("// comment\r\na.hlsl -T ps -D A={0,1}\r\n\ta.hlsl  -T ps -s _2 -D B=0 -D A=x\nd/b.cs.hlsl -T cs -E go -s _z\n"
-         "d/b.cs.hlsl -T cs -o sub -D USE_SKIN=0 -D ALPHA_TEST=1\n", "-bBH", "--header")
+    make(
+        "// comment\r\na.hlsl -T ps -D A={0,1}\r\n\ta.hlsl  -T ps -s _2 -D B=0 -D A=x\nd/b.cs.hlsl -T cs -E go -s _z\n"
+        "d/b.cs.hlsl -T cs -o sub -D USE_SKIN=0 -D ALPHA_TEST=1\n",
+        "-bBH",
+        "--header",
+    )
     files = files_in(OUT)
     stems = ["a", "a_AA616720", "a_277D96FC", "a_2", "a_2_FA5BAD81", "d/b.cs_go_z", "sub/b.cs", "sub/b.cs_E17847A4"]
     assert set(files) == {stem + extension for stem in stems for extension in (".dxil", ".dxil.h")}
     assert read_blob(files["a.dxil"]) == {"A=0": files["a_AA616720.dxil"], "A=1": files["a_277D96FC.dxil"]}
     assert files["d/b.cs_go_z.dxil"].startswith(b"DXBC")
     header = files["a_2_FA5BAD81.dxil.h"].decode()
-    assert header.startswith("// {A=x B=0}\nconst uint8_t g_a_2_FA5BAD81_dxil[] = {\n    68,88,") and header.endswith(",\n};\n")
+    assert header.startswith("// {A=x B=0}\nconst uint8_t g_a_2_FA5BAD81_dxil[] = {\n    68,88,") and header.endswith(
+        ",\n};\n"
+    )
     assert bytes(map(int, re.findall(r"(\d+),", header))) == files["a_2_FA5BAD81.dxil"]
     assert b"g_b_cs_go_z_dxil[]" in files["d/b.cs_go_z.dxil.h"]
 
 
 def test_directives_and_platforms(make, dxc):
-    config = "#ifdef G\na.hlsl -T ps -s _on\n#if 0\nbad {\n#else\na.hlsl -T ms -s _mesh\n#endif\n#else\na.hlsl -T ps -s _off\n#endif\n"
-    for arguments, platform, names in ((["-D", "G"], "DXIL", {"a_on.x", "a_mesh.x"}), (["-DG=1"], "DXIL", {"a_off.x"}), (["-DG"], "DXBC", {"a_on.x"})):
+    config = "#ifdef G\na.hlsl -T ps -s _on\n#if 0\nbad {\n#else\na.hlsl -T ms -s _mesh\n#endif\n"
+    config += "#else\na.hlsl -T ps -s _off\n#endif\n"
+    for arguments, platform, names in (
+        (["-D", "G"], "DXIL", {"a_on.x", "a_mesh.x"}),
+        (["-DG=1"], "DXIL", {"a_off.x"}),
+        (["-DG"], "DXBC", {"a_on.x"}),
+    ):
         make(config, "--binary", "--outputExt=.x", *arguments, platform=platform)
         assert set(files_in(OUT)) == names
         shutil.rmtree(OUT)
@@ -54,14 +85,27 @@ def test_directives_and_platforms(make, dxc):
 
 
 def test_the_compilers_arguments(make, dxc):
-    make('a.hlsl -T ps -O 0 -m 6_1 --compilerOptionsDXIL "-Vd -D G=4" --compilerOptionsSPIRV -no', "-b", "--WX", "--matrixRowMajor",
-         "--no-matrixRowMajor", "--PDB", "-X", "-Qstrip_debug", "--stripReflection", "--useAPI")
+    make(
+        'a.hlsl -T ps -O 0 -m 6_1 --compilerOptionsDXIL "-Vd -D G=4" --compilerOptionsSPIRV -no',
+        "-b",
+        "--WX",
+        "--matrixRowMajor",
+        "--no-matrixRowMajor",
+        "--PDB",
+        "-X",
+        "-Qstrip_debug",
+        "--stripReflection",
+        "--useAPI",
+    )
     call = " ".join(dxc.calls()[0])
     assert call.startswith("-nologo -T ps_6_1 -E main -Od -WX -Zi -Zsb -Qstrip_reflect -Qstrip_debug -Vd -D G=4 ")
     assert set(files_in(OUT)) == {"a.dxil", "PDB/cafe.pdb"}
     make("a.hlsl -T vs", "-b", "--tRegShift", "0x10", "--vulkanMemoryLayout", "dx", platform="SPIRV", status=1)
     call = " ".join(dxc.calls()[0])
-    assert "-enable-16bit-types -spirv -fspv-target-env=vulkan1.3 -fvk-use-dx-layout" in call and "-fvk-t-shift 16 7" in call
+    assert (
+        "-enable-16bit-types -spirv -fspv-target-env=vulkan1.3 -fvk-use-dx-layout" in call
+        and "-fvk-t-shift 16 7" in call
+    )
 
 
 def test_changes_rebuild_and_nothing_else_is_touched(make, project, dxc):
@@ -90,35 +134,60 @@ def test_a_blob_is_whole_or_absent(make):
     assert files_in(OUT) == whole and list(read_blob(whole["a.dxil"])) == ["A=0 A1=0", "A=1 A1=0"]
 
 
-@pytest.mark.parametrize("config, arguments, names", [
-    ("a.hlsl -T ps -D A=0", ["--header", "-B"], {"a.dxil", "a_AA616720.dxil.h"}),
-    ("a.hlsl -T ps", ["-B", "-H"], {"a.dxil", "a.dxil.h"}),
-])
+@pytest.mark.parametrize(
+    "config, arguments, names",
+    [
+        ("a.hlsl -T ps -D A=0", ["--header", "-B"], {"a.dxil", "a_AA616720.dxil.h"}),
+        ("a.hlsl -T ps", ["-B", "-H"], {"a.dxil", "a.dxil.h"}),
+    ],
+)
 def test_kinds_of_output_do_not_delete_each_other(make, config, arguments, names):
     make(config, *arguments)
     assert set(files_in(OUT)) == names
 
 
-@pytest.mark.parametrize("line, words", [
-    ("a.hlsl -T {vs,ps}", "would both be written"), ("a.hlsl -T ps {,-DA=1}", "needs a -D"), ("a.hlsl -T ps // why", "no option"),
-    ("a.hlsl -T ps -D A={0,1", "no '}'"), ("a.hlsl", "profile"), ("a.hlsl -T ps --entry x", "--entry"), ("#ifndef A", "directives"),
-    ("gone.hlsl -T ps", "gone.hlsl"),
-])
+@pytest.mark.parametrize(
+    "line, words",
+    [
+        ("a.hlsl -T {vs,ps}", "would both be written"),
+        ("a.hlsl -T ps {,-DA=1}", "needs a -D"),
+        ("a.hlsl -T ps // why", "no option"),
+        ("a.hlsl -T ps -D A={0,1", "no '}'"),
+        ("a.hlsl", "profile"),
+        ("a.hlsl -T ps --entry x", "--entry"),
+        ("#ifndef A", "directives"),
+        ("gone.hlsl -T ps", "gone.hlsl"),
+    ],
+)
 def test_a_mistake_in_the_config_is_located(make, line, words):
     error = make(f"\n{line}\n", "-B", "--continue", status=1).stderr
     assert error.startswith("project/s.cfg:2:") and words in error and not OUT.exists()
 
 
 def test_slang_gives_the_bytes_of_shadermakes_own_command(project, slangc):
-    project.write({"s.cfg": "s.hlsl -T cs -E go -D N={1,2}", "s.hlsl": "RWBuffer<float> b : register(u0);\n[numthreads(1, 1, 1)] void go() { b[0] = N; }"})
+    project.write(
+        {
+            "s.cfg": "s.hlsl -T cs -E go -D N={1,2}",
+            "s.hlsl": "RWBuffer<float> b : register(u0);\n[numthreads(1, 1, 1)] void go() { b[0] = N; }",
+        }
+    )
     run("kiln-shadermake", "-p", "SPIRV", "-c", "project/s.cfg", "-o", OUT, "--compiler", slangc, "--slang", "-B")
-    run(slangc, *"-profile cs_6_5 -target spirv -o x.spv -entry go -D N=2 -O3 -matrix-layout-column-major -fvk-use-entrypoint-name -fvk-u-shift 400 0".split(),
-        project.folder / "s.hlsl")
+    run(
+        slangc,
+        *"-profile cs_6_5 -target spirv -o x.spv -entry go -D N=2 -O3 -matrix-layout-column-major".split(),
+        *" -fvk-use-entrypoint-name -fvk-u-shift 400 0".split(),
+        project.folder / "s.hlsl",
+    )
     assert read_blob((OUT / "s_go.spirv").read_bytes())["N=2"] == Path("x.spv").read_bytes()
 
 
 def test_a_config_becomes_a_project(make, project):
-    project.write({"s.cfg": "a.hlsl -T ps -D A={0,1} -D G={x,y}\nd/b.cs.hlsl -T cs -E go {-DA=1,-DB=it's}\n#ifdef X=1\na.hlsl -T vs -s _x\n#endif\n"})
+    project.write(
+        {
+            "s.cfg": "a.hlsl -T ps -D A={0,1} -D G={x,y}\nd/b.cs.hlsl -T cs -E go {-DA=1,-DB=it's}\n"
+            "#ifdef X=1\na.hlsl -T vs -s _x\n#endif\n"
+        }
+    )
     kiln("init", "converted", "--from", "project/s.cfg")
     text = Path("converted/kiln.yaml").read_text()
     assert "A: [0, 1]" in text

@@ -1,4 +1,5 @@
 """The real slangc."""
+
 import shutil
 import struct
 
@@ -13,7 +14,10 @@ SHADER = """
     T pass_on<T>(T value) { return value; }
     [numthreads(8, 1, 1)] void run() { data[0] = pass_on(shadow()) * GAIN * N; }
     """.replace("\\\\", "\\")
-PROJECT = "shaders: [{ name: s, source: s.slang, stage: compute, entry: run, include: [lib], axes: { N: [1, 2], UNUSED: flag }, %s }]"
+PROJECT = """
+    shaders:
+      - { name: s, source: s.slang, stage: compute, entry: run, include: [lib], axes: { N: [1, 2], UNUSED: flag }, %s }
+    """
 
 
 def has_float(code, value):
@@ -22,8 +26,14 @@ def has_float(code, value):
 
 @pytest.fixture
 def slang(project, slangc):
-    return project.write({"kiln.yaml": PROJECT % "reflect: true, shifts: { u: 10 }", "s.slang": SHADER, "sub/gain.h": "#define GAIN 1\n",
-                          "lib/lighting/soft-shadow.slang": "public float shadow() { return 21; }\n"})
+    return project.write(
+        {
+            "kiln.yaml": PROJECT % "reflect: true, shifts: { u: 10 }",
+            "s.slang": SHADER,
+            "sub/gain.h": "#define GAIN 1\n",
+            "lib/lighting/soft-shadow.slang": "public float shadow() { return 21; }\n",
+        }
+    )
 
 
 def test_imports_are_tracked_and_the_warm_library_equals_the_program(slang):
@@ -52,7 +62,7 @@ def test_an_error_in_a_module_is_located(slang):
 
 def test_debug_info_holds_no_path_of_the_machine(slang, tmp_path):
     slang.write({"kiln.yaml": PROJECT.replace("N: [1, 2], UNUSED: flag", "N: [1]") % "debug: true"}).build("--check")
-    assert b"sub/gain.h" in slang.get("s") and b"/tmp" not in slang.get("s") and b"/slang\"" not in slang.get("s")
+    assert b"sub/gain.h" in slang.get("s") and b"/tmp" not in slang.get("s") and b'/slang"' not in slang.get("s")
     elsewhere = Project(shutil.copytree(slang.folder, tmp_path / "a" / "b", ignore=shutil.ignore_patterns("build")))
     elsewhere.build("--cache", "other")
     assert files_in(elsewhere.library) == files_in(slang.library)

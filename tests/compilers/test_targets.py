@@ -1,4 +1,5 @@
 """Translated targets, paired stages, debug info kept apart, and the outputs beside the library."""
+
 import re
 
 import pytest
@@ -14,10 +15,16 @@ PIXEL = """
 
 
 def test_one_library_holds_every_format(project, dxc):
-    project.write({"s.ps.hlsl": PIXEL, "kiln.yaml": """
-        targets: { vulkan: {}, dx12: { format: dxil }, dx11: { format: dxbc }, metal: { format: msl }, gles: { format: glsl_es }, fx: { format: hlsl } }
+    project.write(
+        {
+            "s.ps.hlsl": PIXEL,
+            "kiln.yaml": """
+        targets: { vulkan: {}, dx12: { format: dxil }, dx11: { format: dxbc },
+                   metal: { format: msl }, gles: { format: glsl_es }, fx: { format: hlsl } }
         shaders: [{ name: s, source: s.ps.hlsl, reflect: true, axes: { N: [2, 3] } }]
-        """})
+        """,
+        }
+    )
     assert project.build("--check")["permutations"] == 12
     metal = kiln_json("get", project.library, "s", "--target", "metal")
     text = project.get("s", "--target", "metal").decode()
@@ -52,28 +59,51 @@ PAIR = """
     defaults: { bindings: %s, pair: mesh, axes: { FOG: flag } }
     shaders: [{ name: v, source: s.vert }, { name: p, source: s.frag }]
     """
-VERTEX = ("#version 450\n#ifdef FOG\nout float fog;\n#endif\nout mat3 frame;\nout vec2 uv;\n"
-          "void main() {\n#ifdef FOG\nfog = 1;\n#endif\nframe = mat3(1); uv = vec2(2); }\n")
-FRAGMENT = "#version 450\nin vec2 uv;\nin mat3 frame;\nout vec4 color;\nvoid main() { color = vec4(frame[0].xy, uv); }\n"
+VERTEX = (
+    "#version 450\n#ifdef FOG\nout float fog;\n#endif\nout mat3 frame;\nout vec2 uv;\n"
+    "void main() {\n#ifdef FOG\nfog = 1;\n#endif\nframe = mat3(1); uv = vec2(2); }\n"
+)
+FRAGMENT = (
+    "#version 450\nin vec2 uv;\nin mat3 frame;\nout vec4 color;\nvoid main() { color = vec4(frame[0].xy, uv); }\n"
+)
 
 
 def test_paired_stages_get_matching_locations(project):
     project.write({"kiln.yaml": PAIR % "auto", "s.vert": VERTEX, "s.frag": FRAGMENT}).build("--check")
     for fog in ("FOG=0", "FOG=1"):
-        written, read = ({item["name"]: item["binding"] for item in kiln_json("get", project.library, name, fog)["reflection"] if item["kind"] == kind}
-                         for name, kind in (("v", "output"), ("p", "input")))
+        written, read = (
+            {
+                item["name"]: item["binding"]
+                for item in kiln_json("get", project.library, name, fog)["reflection"]
+                if item["kind"] == kind
+            }
+            for name, kind in (("v", "output"), ("p", "input"))
+        )
         assert read.items() <= written.items() and len(read) == 2
         assert set(re.findall(r"Location (\d+)", project.disassemble("v", fog))) == set(map(str, written.values()))
         run("spirv-val", "-", input=project.get("v", fog), text=False)
     project.assert_as_clean_build()
 
 
-@pytest.mark.parametrize("mode, vertex, fragment, words", [
-    ("auto", VERTEX, FRAGMENT.replace("uv", "uvs"), "reads uvs and the vertex shader writes nothing of that name; did you mean 'uv'"),
-    ("auto", VERTEX, FRAGMENT.replace("vec2 uv", "vec3 uv").replace(", uv", ", uv.xy"), "float3"),
-    ("explicit", "#version 450\nlayout(location = 0) out vec2 uv;\nvoid main() { uv = vec2(1); }\n",
-     "#version 450\nlayout(location = 1) in vec2 uv;\nlayout(location = 0) out vec2 c;\nvoid main() { c = uv; }\n", "at location 1"),
-])
+@pytest.mark.parametrize(
+    "mode, vertex, fragment, words",
+    [
+        (
+            "auto",
+            VERTEX,
+            FRAGMENT.replace("uv", "uvs"),
+            "reads uvs and the vertex shader writes nothing of that name; did you mean 'uv'",
+        ),
+        ("auto", VERTEX, FRAGMENT.replace("vec2 uv", "vec3 uv").replace(", uv", ", uv.xy"), "float3"),
+        (
+            "explicit",
+            "#version 450\nlayout(location = 0) out vec2 uv;\nvoid main() { uv = vec2(1); }\n",
+            "#version 450\nlayout(location = 1) in vec2 uv;\n"
+            "layout(location = 0) out vec2 c;\nvoid main() { c = uv; }\n",
+            "at location 1",
+        ),
+    ],
+)
 def test_stages_that_cannot_fit_are_an_error(project, mode, vertex, fragment, words):
     assert words in project.write({"kiln.yaml": PAIR % mode, "s.vert": vertex, "s.frag": fragment}).fail()
 
@@ -87,13 +117,19 @@ def test_loose_files_and_headers(project, tmp_path):
     before = kept.stat().st_mtime_ns
     (tmp_path / "files/mine.txt").touch()
     project.write({"kiln.yaml": text % "[1, 3]"}).build(*outputs)
-    assert sorted(name[-7:] for name in files_in(tmp_path / "files") if name[0] != ".") == ["N=1.spv", "N=3.spv", "ine.txt"]
+    assert sorted(name[-7:] for name in files_in(tmp_path / "files") if name[0] != ".") == [
+        "N=1.spv",
+        "N=3.spv",
+        "ine.txt",
+    ]
     assert kept.stat().st_mtime_ns == before
     kept.unlink()
     assert not project.build(*outputs)["up_to_date"] and kept.exists()
     header = next((tmp_path / "headers").rglob("*N=3.spv.h"))
     symbol = re.search(r"kiln_\w+", header.read_text())[0]
-    (tmp_path / "a.c").write_text(f'#include "{header}"\n#include <stdio.h>\nint main(void) {{ fwrite({symbol}, sizeof {symbol}, 1, stdout); }}\n')
+    (tmp_path / "a.c").write_text(
+        f'#include "{header}"\n#include <stdio.h>\nint main(void) {{ fwrite({symbol}, sizeof {symbol}, 1, stdout); }}\n'
+    )
     run("cc", "-Wall", "-Werror", "a.c")
     assert run("./a.out", text=False).stdout == project.get("../post/s", "N=3")
 
@@ -101,7 +137,9 @@ def test_loose_files_and_headers(project, tmp_path):
 @pytest.mark.parametrize("language", ["c", "c++"])
 def test_the_axes_header_fetches_without_strings_and_refuses_other_axes(project, tmp_path, language):
     text = "shaders: [{ name: post/blur, source: s.comp, axes: { RADIUS: %s, HDR: flag } }]"
-    project.write({"s.comp": compute("data[0] = RADIUS;"), "kiln.yaml": text % "[-1, 1, 2.5]"}).build("--axes-header", tmp_path / "shaders.h")
+    project.write({"s.comp": compute("data[0] = RADIUS;"), "kiln.yaml": text % "[-1, 1, 2.5]"}).build(
+        "--axes-header", tmp_path / "shaders.h"
+    )
     (tmp_path / "a.c").write_text("""
         #include "shaders.h"
         #include <stdio.h>
@@ -117,7 +155,20 @@ def test_the_axes_header_fetches_without_strings_and_refuses_other_axes(project,
                    !fwrite(shader->code, shader->code_size, 1, stdout);
         }""")
     archives = [next(BUILD.glob(f"src/**/libkiln_{name}.a")) for name in ("library", "core")]
-    run("cc", "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/include", "-x", language, "a.c", "-x", "none", *archives, "-lzstd")
+    run(
+        "cc",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        f"-I{ROOT}/include",
+        "-x",
+        language,
+        "a.c",
+        "-x",
+        "none",
+        *archives,
+        "-lzstd",
+    )
     assert run("./a.out", project.library, text=False).stdout == project.get("post/blur", "RADIUS=2.5")
     project.write({"kiln.yaml": text % "[1, 2.5, -1]"}).build()
     assert "axes" in run("./a.out", project.library, status=1).stderr
