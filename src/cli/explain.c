@@ -66,15 +66,18 @@ static void print_command(const explainer *e, const kiln_plain_command *command,
     }
     for (size_t i = 0; i < command->arguments.count; i++)
         kiln_add_shell_word(&line, command->arguments.items[i]);
-    kiln_add_shell_word(&line, "-o");
-    kiln_add_shell_word(&line, output);
+    if (!command->has_output) {
+        kiln_add_shell_word(&line, "-o");
+        kiln_add_shell_word(&line, output);
+    }
     printf("%s%s\n", line.data, line.data[0] == '(' ? ")" : "");
     kiln_buffer_free(&line);
 }
 
 static void show_command(explainer *e, const uint32_t *chosen, json_t *item, const char *output) {
     kiln_arena arena = {0};
-    kiln_plain_command command = kiln_explain_command_for(e->shader, chosen, &arena);
+    output = kiln_path_absolute(&arena, output);
+    kiln_plain_command command = kiln_explain_command_for(e->shader, chosen, output, &arena);
     if (command.caveat)
         kiln_report(&e->run.reporter, KILN_SEVERITY_WARNING, "explain.caveat", KILN_NOWHERE, "%s", command.caveat);
     if (item) {
@@ -86,7 +89,7 @@ static void show_command(explainer *e, const uint32_t *chosen, json_t *item, con
         json_object_set_new(item, "command", kiln_json_texts(command.arguments.items, command.arguments.count));
         kiln_json_set_text(item, "stdin", command.input);
     } else {
-        print_command(e, &command, kiln_path_absolute(&arena, output));
+        print_command(e, &command, output);
     }
     free(command.arguments.items);
     kiln_arena_free(&arena);

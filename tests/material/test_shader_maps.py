@@ -214,3 +214,7 @@ def test_the_templates_compile_with_slangc(project, slangc):
         "shader_maps": {"factories": {"cloth": "cloth/cloth.yaml"}, "where": "factory == 'static' || pass != 'shadow' && pass != 'depth'",
                         "specialize": ["LIGHTS", "HDR", "SKY_LIGHT", "s"], "uniform": ["SHADOWS", "SUN", "INDIRECT", "wet"]}}))
     assert counts(project.build(), "jobs", "failed", "warnings") == (16, 0, 0)
+    entry = kiln_json("explain", "post/tone_map", "stage=pixel", cwd=project.folder)["entries"][0]
+    project.write({"kiln-material.hlsl": hlsl(project, "post/tone_map", "stage=pixel")})
+    run(*entry["command"], cwd=project.folder)
+    assert (project.folder / "out.spv").read_bytes()[:4] == project.get("post/tone_map", "stage=pixel")[:4]

@@ -88,11 +88,13 @@ static bool start_trial(void *user, const uint32_t *chosen, uint32_t planned_job
     const kiln_recipe *recipe = kiln_recipe_of(c->shader, chosen);
     size_t count;
     kiln_define *defines = kiln_recipe_defines(recipe, &c->shader->space, chosen, true, &count);
-    kiln_job_spec spec = {recipe->options, kiln_defines_encode(defines, count), recipe->unit->bundle, KILN_ROUTE_PLAIN};
+    kiln_job_spec spec = {kiln_options_encode_plain(&recipe->settings.options), kiln_defines_encode(defines, count),
+                          recipe->unit->bundle, KILN_ROUTE_PLAIN};
     trial *t = &c->window[c->started++ % c->window_size];
     *t = (trial){.shader = c->shader, .planned_job = planned_job};
     memcpy(t->chosen, chosen, sizeof t->chosen);
     t->plain = kiln_scheduler_submit(c->run->builder->scheduler, &spec, c->run->desc.priority);
+    kiln_blob_release(spec.options);
     kiln_blob_release(spec.defines);
     free(defines);
     return true;

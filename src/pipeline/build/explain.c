@@ -1,7 +1,9 @@
 #include "pipeline/build/explain.h"
 
 #include "core/text.h"
+#include "pipeline/compiler/arguments.h"
 #include "pipeline/material/hlsl.h"
+#include "pipeline/source/defines.h"
 #include "system/path.h"
 
 static bool unit_reaches(kiln_run *run, const kiln_unit *unit, const kiln_change *change) {
@@ -133,8 +135,33 @@ const char *kiln_explain_hlsl(const kiln_planned_shader *shader, const uint32_t 
     return copy;
 }
 
-kiln_plain_command kiln_explain_command_for(const kiln_planned_shader *shader, const uint32_t *chosen,
-                                            kiln_arena *arena) {
+static kiln_plain_command external_command(const kiln_planned_shader *shader, const uint32_t *chosen,
+                                           const char *output, kiln_arena *arena) {
+    const kiln_recipe *recipe = kiln_recipe_of(shader, chosen);
+    const kiln_settings *settings = &recipe->settings;
+    size_t count;
+    kiln_define *defines = kiln_recipe_defines(recipe, &shader->space, chosen, true, &count);
+    kiln_blob *encoded = kiln_defines_encode(defines, shader->map ? 0 : count);
+    kiln_span bytes = kiln_blob_span(encoded);
+    kiln_invocation invocation = {
+        .options = &settings->options,
+        .external = settings->external,
+        .defines = {encoded ? kiln_arena_copy(arena, bytes.data, bytes.size) : "", bytes.size},
+        .source = recipe->unit->bundle->source_name,
+        .output = output};
+    kiln_plain_command command = {.has_output = true};
+    kiln_arguments_for(&invocation, arena, &command.arguments);
+    kiln_blob_release(encoded);
+    free(defines);
+    if (shader->map)
+        command.caveat =
+            kiln_arena_format(arena, "first save what --hlsl prints for this permutation as %s", invocation.source);
+    else if (settings->preamble)
+        command.caveat = "this command leaves out the `preamble`";
+    return command;
+}
+
+static kiln_plain_command glslc_command(const kiln_planned_shader *shader, const uint32_t *chosen, kiln_arena *arena) {
     const kiln_recipe *recipe = kiln_recipe_of(shader, chosen);
     const kiln_settings *settings = &recipe->settings;
     kiln_plain_command command = {0};
@@ -159,5 +186,15 @@ kiln_plain_command kiln_explain_command_for(const kiln_planned_shader *shader, c
               settings->preamble ? "-" : kiln_arena_format(arena, "%s%s", *source == '-' ? "./" : "", source));
     if (recipe->unit->uses_pragma_once)
         command.caveat = "glslc ignores #pragma once, so it fails if such a file is included twice";
+    return command;
+}
+
+kiln_plain_command kiln_explain_command_for(const kiln_planned_shader *shader, const uint32_t *chosen,
+                                            const char *output, kiln_arena *arena) {
+    const kiln_settings *settings = &kiln_recipe_of(shader, chosen)->settings;
+    kiln_plain_command command =
+        settings->external ? external_command(shader, chosen, output, arena) : glslc_command(shader, chosen, arena);
+    if (!command.caveat && settings->options.format != KILN_CODE_SPIRV && kiln_options_make_spirv(&settings->options))
+        command.caveat = "this gives the SPIR-V that Kiln then translates";
     return command;
 }

@@ -21,15 +21,16 @@ kiln_changes kiln_explain_changes(kiln_run *run);
 /* Whether the job would be answered by the cache. If not, adds reasons to `reasons`, each once. */
 bool kiln_explain_job(kiln_run *run, const kiln_changes *changes, uint32_t job, kiln_table *reasons);
 
-/* To be run in the project's folder, with an output added. */
+/* To be run in the project's folder. */
 typedef struct kiln_plain_command {
     kiln_text_list arguments; /* Release `items` with free(). */
     const char *input;        /* For its standard input, or null. */
     const char *caveat;       /* Why it may not do just what Kiln does, or null. */
+    bool has_output;          /* Otherwise it needs `-o` and the output added. */
 } kiln_plain_command;
 
 kiln_plain_command kiln_explain_command_for(const kiln_planned_shader *shader, const uint32_t *chosen,
-                                            kiln_arena *arena);
+                                            const char *output, kiln_arena *arena);
 
 /* Of a shader map. With `chosen`, that permutation's whole source, with its defines and includes in place; with null,
  * the material's own part, for all its outputs. */
