@@ -30,7 +30,8 @@ def materials(program: Path, scratch: Path) -> None:
     verdict("materials fold", f"{len(listing['entries'])} materials with {listing['permutations']} permutations; "
             f"{counts['shader_maps']} maps with {counts['permutations']}; {counts['jobs']} jobs, {counts['compiled']} "
             f"compiled, {counts['shaders']} shaders", None)
-    verdict("materials, cold", f"{cold.seconds:.1f} s against {baseline:.0f} s for one process per distinct job (from a "
+    verdict("materials, cold",
+            f"{cold.seconds:.1f} s against {baseline:.0f} s for one process per distinct job (from a "
             f"random {SAMPLE}), {baseline / cold.seconds:.1f}x", baseline / cold.seconds >= 3, "3x")
 
     instance = project / "materials/r7/i7.material.yaml"

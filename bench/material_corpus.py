@@ -28,7 +28,8 @@ def root(rng: random.Random) -> dict[str, Any]:
     count = rng.randint(5, 12)
     switches = dict(zip(rng.sample(range(1, count), 2), ("detail", "worn")))
     for i in range(1, count):
-        text = rng.choice(STEPS).format(a=f"n{i - 1}", b=f"n{rng.randrange(i)}", k=f"k{rng.randrange(3)}", t=f"t{rng.randrange(3)}")
+        text = rng.choice(STEPS).format(a=f"n{i - 1}", b=f"n{rng.randrange(i)}", k=f"k{rng.randrange(3)}",
+                                        t=f"t{rng.randrange(3)}")
         nodes[f"n{i}"] = f"static_switch({switches[i]}, {text}, n{i - 1})" if i in switches else text
     outputs = {"base_color": f"weather(n{count - 1})", "roughness": f"saturate(n{rng.randrange(count)}.g + k0)"}
     for name, text, chance in [("normal", "normal_map(bumps, uv0, k1)", 0.7), ("metallic", "sample(t1, uv0).b", 0.4),
@@ -63,7 +64,8 @@ def generate(folder: Path, roots: int = 200, instances: int = 5000, **project: A
         family.append(name)
     texts = {f"{name}.material.yaml": json.dumps(material, indent=1) for name, material in files.items()}
     texts[SHARED_FUNCTION] = WEATHER
-    texts["kiln.yaml"] = json.dumps({"materials": "materials/**/*.material.yaml", "shader_maps": SHADER_MAPS, **project})
+    texts["kiln.yaml"] = json.dumps({"materials": "materials/**/*.material.yaml", "shader_maps": SHADER_MAPS,
+                                     **project})
     for name, text in texts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)

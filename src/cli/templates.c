@@ -25,7 +25,9 @@ static kiln_exit run(kiln_arguments *arguments) {
     for (const kiln_embedded_file *file = kiln_builtin_files; file->name; file++)
         if (copy_out(file, kiln_path_join(&arguments->arena, folder, file->name), &reporter))
             return KILN_EXIT_FAILED;
-    printf("The built-in files are in %s. A project uses a copy once its `shader_maps` names it.\n", folder);
+    printf("The built-in files are in %s. A project uses a copy that its `shader_maps` names, or one in its folder "
+           "kiln/.\n",
+           folder);
     return KILN_EXIT_DONE;
 }
 

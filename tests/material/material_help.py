@@ -11,7 +11,8 @@ def write(project, materials, files=(), **shader_maps):
     """`materials` is from names to YAML or to objects."""
     config = {"materials": ["**/*.material.yaml"], "shader_maps": {"where": [LEAN], **shader_maps}}
     return project.write({"kiln.yaml": json.dumps(config), **dict(files), **{
-        f"{name}.material.yaml": text if isinstance(text, str) else json.dumps(text) for name, text in materials.items()}})
+        f"{name}.material.yaml": text if isinstance(text, str) else json.dumps(text) for name,
+        text in materials.items()}})
 
 
 def counts(result, *keys):

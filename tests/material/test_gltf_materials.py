@@ -29,7 +29,8 @@ def factories(project):
 
 
 def test_every_supported_property_arrives(project):
-    transform = {"KHR_texture_transform": {"offset": [0.25, 0.5], "scale": [2, 3], "rotation": math.pi / 2, "texCoord": 1}}
+    transform = {"KHR_texture_transform": {"offset": [0.25, 0.5], "scale": [2, 3], "rotation": math.pi / 2,
+                                           "texCoord": 1}}
     materials = [
         {"name": "full", "alphaMode": "MASK", "alphaCutoff": 0.25, "doubleSided": True, "emissiveFactor": [1, 0.5, 0],
          "normalTexture": {"index": 1, "scale": 2},
@@ -39,10 +40,13 @@ def test_every_supported_property_arrives(project):
                         "KHR_materials_clearcoat": {"clearcoatFactor": 0.5}}},
         {"name": "twin", "alphaMode": "BLEND", "emissiveFactor": [1, 1, 1], "extensions": {"KHR_materials_unlit": {}}},
         {"name": "twin"}]
-    primitives = [{"material": 0, "attributes": {"JOINTS_0": 0}}, {"material": 2, "targets": [{}], "attributes": {"COLOR_0": 0}}, {}]
+    primitives = [{"material": 0, "attributes": {"JOINTS_0": 0}},
+                  {"material": 2, "targets": [{}], "attributes": {"COLOR_0": 0}}, {}]
     with_models(project, {"a.gltf": model(
-        materials=materials, meshes=[{"primitives": primitives}], images=[{"uri": "../art/my%20wall.png"}, {"bufferView": 0}],
-        textures=[{"source": 0, "sampler": 0}, {"source": 1}], samplers=[{"magFilter": 9728, "wrapS": 33071, "wrapT": 33648}],
+        materials=materials, meshes=[{"primitives": primitives}],
+        images=[{"uri": "../art/my%20wall.png"}, {"bufferView": 0}],
+        textures=[{"source": 0, "sampler": 0}, {"source": 1}],
+        samplers=[{"magFilter": 9728, "wrapS": 33071, "wrapT": 33648}],
         nodes=[{"mesh": 0, "skin": 0}, {"mesh": 0, "extensions": {"EXT_mesh_gpu_instancing": {}}}])}).build()
     assert factories(project) == {"models/a.gltf/full": ["instanced", "skinned"], "models/a.gltf/1": ["static"],
                                   "models/a.gltf/2": ["morph"], "models/a.gltf/default": ["static", "instanced"]}
@@ -69,7 +73,8 @@ def test_an_unknown_extension_warns_unless_it_is_required(project):
 
 @pytest.mark.parametrize("content, message", [
     (b"", "not glTF's JSON"), (b"{\n]", "a.glb:2:1: error"), (glb(model())[:-3], "cut short"), (b"glTF\2", "cut short"),
-    (b"glTF\1\0\0\0\x0c\0\0\0", "glTF 1"), (b"glTF\2\0\0\0\0\0\0\0", "JSON chunk"), (b"version https://git-lfs", "Git LFS"),
+    (b"glTF\1\0\0\0\x0c\0\0\0", "glTF 1"), (b"glTF\2\0\0\0\0\0\0\0", "JSON chunk"),
+    (b"version https://git-lfs", "Git LFS"),
     (model(materials={}), "`materials` must be an array"), (model(nodes=[{"mesh": 3}]), "nodes[0]"),
     (model(nodes=[{"mesh": 0}], meshes=[{"primitives": [{"material": -1}]}]), "meshes[0].primitives[0]"),
     (model(materials=[{}, {"normalTexture": {"index": 7}}]), "materials[1]: `index`"),
@@ -89,5 +94,7 @@ def test_the_khronos_samples_build(project):
     used = factories(project)
     assert (len(used), result["shader_maps"], result["warnings"]) == (95, 17, 2)
     assert [used[f"models/{name}"] for name in ("Fox.glb/fox_material", "SimpleInstancing.glb/default",
-                                                "AnimatedMorphCube.glb/Material")] == [["skinned"], ["instanced"], ["morph"]]
-    assert project.build("--only", "models/AnisotropyStrengthTest*")["shader_maps"] == 2  # 49 spheres, and their labels.
+                                                "AnimatedMorphCube.glb/Material")] == [["skinned"], ["instanced"],
+                                                                                       ["morph"]]
+    assert project.build("--only",
+                         "models/AnisotropyStrengthTest*")["shader_maps"] == 2  # 49 spheres, and their labels.

@@ -6,7 +6,8 @@ import pytest
 from harness import ROOT, run
 from material_help import write
 
-FUNCTIONS = {"f.function.yaml": "inputs: {x: float2}\noutput: x.x", "loop.function.yaml": "functions: {f: loop}\noutput: 1",
+FUNCTIONS = {"f.function.yaml": "inputs: {x: float2}\noutput: x.x",
+             "loop.function.yaml": "functions: {f: loop}\noutput: 1",
              "bad.function.yaml": "inputs: {}\noutput: uv0.z", "two.function.yaml": "outputs: {a: 1, b: 2}",
              "one.function.yaml": "outputs: {a: 1}"}
 
@@ -14,7 +15,8 @@ FUNCTIONS = {"f.function.yaml": "inputs: {x: float2}\noutput: x.x", "loop.functi
 @pytest.mark.parametrize("text, message", [
     ("outputs:\n  base_color: uv0 + world_normal", "2:19: error: '+' cannot mix a float2 and a float3"),
     ("outputs:\n  base_color: vertex_color", "2:15: error: `base_color` takes a float3, and this is a float4; pick"),
-    ("nodes:\n  stone: 1\n  a: '2 * stnoe'", "3:11: error: there is no node, parameter or input 'stnoe'; did you mean 'stone'"),
+    ("nodes:\n  stone: 1\n  a: '2 * stnoe'",
+     "3:11: error: there is no node, parameter or input 'stnoe'; did you mean 'stone'"),
     ("nodes:\n  a: >\n    1 +\n    lrep(1, 2, 3)", "4:5: error: there is no function 'lrep'"),
     ("nodes:\n  a: lerp(1,\n    2)", "2:6: error: 'lerp' takes 3 arguments, not 2"),
     ("nodes:\n  a: b\n  b: c + 1\n  c: b", "4:6: error: node cycle: b -> c -> b"),
@@ -28,13 +30,15 @@ FUNCTIONS = {"f.function.yaml": "inputs: {x: float2}\noutput: x.x", "loop.functi
     ("nodes:\n  a: time" + " + time" * 5000, "error: this ends a chain of more than"),
     ("parameters: {s: switch}\nnodes:\n  a: static_switch(s, nothing, 1)", "3:23: error: there is no node"),
     ("nodes:\n  a: static_switch(time, 1, 2)", "2:6: error: 'static_switch' takes a switch first"),
-    ("parameters: {t: texture2d}\noutputs:\n  metallic: t * 2", "3:15: error: '*' takes a float, and this is a texture2d"),
+    ("parameters: {t: texture2d}\noutputs:\n  metallic: t * 2",
+     "3:15: error: '*' takes a float, and this is a texture2d"),
     ("parameters:\n  a: {type: float3, default: [1, 2]}", "2:30: error: 'a' is a float3, so it takes [x, y, z]"),
     ("parameters:\n  a: {type: float, default: '0,5'}", "2:29: error: 'a' is a float, and '0,5' is not a number"),
     ("parameters:\n  a: {type: colour}", "2:13: error: `type` must be float, float2"),
     ("parameters: {a: float}\nnodes: {a: 1}", "2:9: error: 'a' is already the name"),
     ("outputs:\n  base_colour: 1", "2:3: error: unknown key 'base_colour' in `outputs`; did you mean 'base_color'"),
-    ("outputs:\n  world_position_offset: ddx(time)", "2:26: error: `world_position_offset` is worked out for each vertex"),
+    ("outputs:\n  world_position_offset: ddx(time)",
+     "2:26: error: `world_position_offset` is worked out for each vertex"),
     ("domain: post_process\noutputs:\n  emissive: fresnel()", "3:13: error: a post_process material has no mesh"),
     ("outputs:\n  metallic: scene_depth(uv0)", "2:13: error: only a post_process material"),
     ("usage: [static, cloth]", "1:17: error: each of `usage` must be static, instanced"),
@@ -44,13 +48,15 @@ FUNCTIONS = {"f.function.yaml": "inputs: {x: float2}\noutput: x.x", "loop.functi
     ("parent: roots", "1:9: error: there is no material 'roots'"),
     ("parent: m", "1:9: error: parent cycle: m -> m"),
     ("set: {a: 1}", "1:6: error: `set` needs a `parent`"),
-    ("functions: {f: f}\nnodes:\n  a: f(world_normal)", "3:6: error: the input 'x' of 'f.function.yaml' takes a float2"),
+    ("functions: {f: f}\nnodes:\n  a: f(world_normal)",
+     "3:6: error: the input 'x' of 'f.function.yaml' takes a float2"),
     ("functions: {f: f}\nnodes:\n  a: f()", "3:6: error: the input 'x' of 'f.function.yaml' needs a value"),
     ("functions: {f: f}\nnodes:\n  a: f(y = 1)", "3:6: error: 'f.function.yaml' has no input 'y'"),
     ("functions: {f: gone}", "1:16: error: cannot read 'gone.function.yaml'"),
     ("functions: {f: bad}\nnodes:\n  a: f()", "3:6: note: in this call"),
     ("functions: {f: one, g: two}\nnodes:\n  a: lerp(f(), g(), 0.5)", "3:6: error: 'lerp' needs the same outputs"),
-    ("nodes:\n  a:\n    type: float\n    hlsl: |\n      if (true) {\n      return 1;", "5:17: error: this '{' is never closed"),
+    ("nodes:\n  a:\n    type: float\n    hlsl: |\n      if (true) {\n      return 1;",
+     "5:17: error: this '{' is never closed"),
 ])
 def test_a_fault_is_located(project, text, message):
     errors = write(project, {"m": text, "root": "parameters: {tint: float3}"}, FUNCTIONS).fail()
@@ -58,7 +64,8 @@ def test_a_fault_is_located(project, text, message):
 
 
 def test_cycles_name_their_members(project):
-    errors = write(project, {"a": "parent: b", "b": "parent: c", "c": "parent: b", "d": "functions: {f: loop}"}, FUNCTIONS).fail()
+    errors = write(project, {"a": "parent: b", "b": "parent: c", "c": "parent: b", "d": "functions: {f: loop}"},
+                   FUNCTIONS).fail()
     assert "c.material.yaml:1:9: error: parent cycle: b -> c -> b" in errors and errors.count("error") == 2
     assert "loop.function.yaml:1:16: error: function cycle" in errors
 
@@ -101,7 +108,8 @@ def test_too_many_textures(project):
     ("options: {axes: {A: flag}}", "error: materials take their axes from passes"),
 ])
 def test_a_fault_in_shader_maps_is_located(project, shader_maps, message):
-    errors = project.write({"kiln.yaml": f"materials: m.material.yaml\nshader_maps: {{{shader_maps}}}", "m.material.yaml": "{}"}).fail()
+    errors = project.write({"kiln.yaml": f"materials: m.material.yaml\nshader_maps: {{{shader_maps}}}",
+                            "m.material.yaml": "{}"}).fail()
     assert errors.startswith("kiln.yaml:2:") and message in errors, errors
 
 
@@ -120,7 +128,8 @@ def test_the_schema_accepts_real_files_and_refuses_slips(project):
     assert len(files) > 25
     for path in files:
         jsonschema.validate(yaml.safe_load(path.read_text()), schema if ".material." in path.name else function_schema)
-    for slip in ("outputs: {colour: 1}", "blend: additive", "{parent: a, nodes: {}}", "set: {a: 1}", "nodes: {a: {type: float}}"):
+    for slip in ("outputs: {colour: 1}", "blend: additive", "{parent: a, nodes: {}}", "set: {a: 1}",
+                 "nodes: {a: {type: float}}"):
         with pytest.raises(jsonschema.ValidationError):
             jsonschema.validate(yaml.safe_load(slip), schema)
         write(project, {"m": slip, "a": "{}"}).fail()
@@ -128,5 +137,6 @@ def test_the_schema_accepts_real_files_and_refuses_slips(project):
 
 def test_functions_that_multiply_without_end_are_stopped(project):
     files = {f"f{i}.function.yaml": f"functions: {{f: f{i + 1}}}\noutput: f() + f()" for i in range(30)}
-    write(project, {"m": "functions: {f: f0}\noutputs: {metallic: f()}"}, {**files, "f30.function.yaml": "output: time"})
+    write(project, {"m": "functions: {f: f0}\noutputs: {metallic: f()}"},
+          {**files, "f30.function.yaml": "output: time"})
     assert "operations" in run("kiln", "build", project.folder, status=1).stderr

@@ -56,7 +56,8 @@ def test_rules_leave_exactly_these(project, material, shader_maps, permutations)
 
 def test_a_pruned_permutation_names_its_rule(project):
     write(project, {"m": "shading: unlit"}, where="LIGHT != 'point'").build()
-    for values, reason in [("pass=shadow LIGHT=point", "LIGHT != 'point'"), ("pass=depth stage=pixel", "masked || COLOR"),
+    for values, reason in [("pass=shadow LIGHT=point", "LIGHT != 'point'"),
+                           ("pass=depth stage=pixel", "masked || COLOR"),
                            ("pass=depth LIGHTS=1", "this pass has no axis LIGHTS")]:
         assert reason in project.kiln("get", project.library, "m", *values.split(), "-o", "x", status=1).stderr
         assert reason in project.kiln("explain", "m", *values.split(), status=1).stderr
@@ -72,9 +73,11 @@ def test_only_static_parameters_that_are_reached_make_maps(project):
     assert data["deep0"] == data["red"] and data["rock"]["values"] == {"tint": [0.5, 0.5, 0.5]}
     assert data["red"]["values"] == {"tint": [1, 0, 0]}
     assert data["red"]["textures"] == {"albedo": {"path": "red.png", "srgb": False, "nearest": False, "wrap": [2, 2]}}
-    more = write(project, {"mossy": "parent: red\nset: {mossy: true}", "again": "parent: rock\nset: {mossy: yes}"}).build()
+    more = write(project,
+                 {"mossy": "parent: red\nset: {mossy: true}", "again": "parent: rock\nset: {mossy: yes}"}).build()
     assert counts(more, "shader_maps", "compiled") == (2, 1)
-    assert project.get("mossy", "stage=pixel") == project.get("again", "stage=pixel") != project.get("red", "stage=pixel")
+    assert project.get("mossy", "stage=pixel") == project.get("again", "stage=pixel") != project.get("red",
+                                                                                                     "stage=pixel")
 
 
 def test_outputs_that_the_material_ignores_make_no_maps(project):
@@ -133,7 +136,8 @@ def test_a_project_brings_its_own_passes(project):
         stages:
           compute: { source: bake.hlsl, uses: { base_color: true } }"""}
     passes = {"base": False, "depth": False, "shadow": False, "bake": "own/bake.yaml"}
-    assert counts(write(project, {"rock": ROCK}, files, passes=passes, where=[]).build(), "permutations", "shaders") == (2, 2)
+    assert counts(write(project, {"rock": ROCK}, files, passes=passes, where=[]).build(), "permutations",
+                  "shaders") == (2, 2)
     assert "OpImageSampleExplicitLod" in project.disassemble("rock", "QUALITY=high")
     write(project, {}, passes=passes, where=[], specialize="QUALITY")
     assert project.fail().startswith("own/bake.hlsl:3:")
@@ -150,6 +154,11 @@ def test_copied_templates_build_the_same_until_they_are_edited(project):
     lighting.write_text(edited := lighting.read_text().replace("3.14159265", "3.0"))
     assert project.build()["compiled"] == 1 and project.get("m", "stage=pixel") != before
     assert "left as it is" in project.kiln("templates", "own").stderr and lighting.read_text() == edited
+    edited_code = project.get("m", "stage=pixel")
+    write(project, {}).build()
+    assert project.get("m", "stage=pixel") == before
+    project.write({"kiln/passes/lighting.hlsli": edited}).build()
+    assert project.get("m", "stage=pixel") == edited_code
 
 
 def test_edits_are_never_stale(project):
@@ -186,7 +195,8 @@ def test_the_printed_command_gives_the_librarys_code(project):
     def instructions(text):
         return re.sub(r"%\w+|;.*", "", text).split()
 
-    assert instructions(run("spirv-dis", "by-hand.spv").stdout) == instructions(project.disassemble("rock", "stage=pixel"))
+    assert instructions(run("spirv-dis", "by-hand.spv").stdout) == instructions(project.disassemble("rock",
+                                                                                                    "stage=pixel"))
 
 
 def test_every_module_of_the_example_is_valid(project):
@@ -200,19 +210,26 @@ def test_every_module_of_the_example_is_valid(project):
 
 
 def test_the_templates_compile_with_slangc(project, slangc):
-    shutil.copytree(ROOT / "examples/materials", project.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("build"))
+    shutil.copytree(ROOT / "examples/materials", project.folder, dirs_exist_ok=True,
+                    ignore=shutil.ignore_patterns("build"))
     write(project, {"all": {
-        "blend": "masked", "usage": ["static", "instanced", "skinned_morph", "cloth"], "functions": {"wind": "functions/wind"},
+        "blend": "masked", "usage": ["static", "instanced", "skinned_morph", "cloth"],
+        "functions": {"wind": "functions/wind"},
         "parameters": {"t": "texture2d", "cube": "texturecube", "s": "switch", "wet": "switch"},
-        "nodes": {"custom": {"type": "float", "inputs": {"image": "t"}, "hlsl": "KILN_SAMPLE(image, image_sampler, 0.5).x"}},
-        "outputs": {"base_color": "static_switch(s, sample(cube, world_normal).rgb, sign(uv0.x) % 2)", "metallic": "custom",
+        "nodes": {"custom": {"type": "float", "inputs": {"image": "t"},
+                             "hlsl": "KILN_SAMPLE(image, image_sampler, 0.5).x"}},
+        "outputs": {"base_color": "static_switch(s, sample(cube, world_normal).rgb, sign(uv0.x) % 2)",
+                    "metallic": "custom",
                     "normal": "normal_map(t, uv0)", "clear_coat": "wet ? fractal_noise(uv1) : fwidth(time)",
                     "clear_coat_normal": "vertex_color.rgb", "opacity_mask": "select(uv0.x, 0, 1)",
                     "world_position_offset": "wind(custom)"}}})
     Path(project.folder / "kiln.yaml").write_text(json.dumps({
-        "materials": ["all.material.yaml", "post/tone_map.material.yaml"], "targets": {"vulkan": {"compiler": "slangc"}},
-        "shader_maps": {"factories": {"cloth": "cloth/cloth.yaml"}, "where": "factory == 'static' || pass != 'shadow' && pass != 'depth'",
-                        "specialize": ["LIGHTS", "HDR", "SKY_LIGHT", "s"], "uniform": ["SHADOWS", "SUN", "INDIRECT", "wet"]}}))
+        "materials": ["all.material.yaml", "post/tone_map.material.yaml"],
+        "targets": {"vulkan": {"compiler": "slangc"}},
+        "shader_maps": {"factories": {"cloth": "cloth/cloth.yaml"},
+                        "where": "factory == 'static' || pass != 'shadow' && pass != 'depth'",
+                        "specialize": ["LIGHTS", "HDR", "SKY_LIGHT", "s"],
+                        "uniform": ["SHADOWS", "SUN", "INDIRECT", "wet"]}}))
     assert counts(project.build(), "jobs", "failed", "warnings") == (16, 0, 0)
     entry = kiln_json("explain", "post/tone_map", "stage=pixel", cwd=project.folder)["entries"][0]
     project.write({"kiln-material.hlsl": hlsl(project, "post/tone_map", "stage=pixel")})

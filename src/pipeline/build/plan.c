@@ -81,12 +81,11 @@ static kiln_result add_materials(kiln_plan *plan, const kiln_build_desc *desc, c
 
 kiln_result kiln_plan_create(const kiln_project_place *place, const kiln_build_desc *desc, kiln_toolbox *toolbox,
                              kiln_inputs *inputs, const kiln_reporter *reporter, kiln_plan *plan) {
-    *plan =
-        (kiln_plan){.place = place,
-                    .toolbox = toolbox,
-                    .inputs = inputs,
-                    .sources = kiln_sources_create(&(kiln_sources_desc){
-                        .root = place->root, .inputs = inputs, .include = kiln_include_builtin, .user = &plan->arena})};
+    *plan = (kiln_plan){.place = place,
+                        .toolbox = toolbox,
+                        .inputs = inputs,
+                        .sources = kiln_sources_create(&(kiln_sources_desc){
+                            .root = place->root, .inputs = inputs, .include = kiln_include_builtin, .user = plan})};
     const kiln_project *project = &plan->project;
     kiln_result result =
         kiln_project_load(place, desc->settings, desc->setting_count, inputs, reporter, &plan->project);

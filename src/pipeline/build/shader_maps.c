@@ -27,13 +27,14 @@ typedef struct planner {
 } planner;
 
 bool kiln_include_builtin(void *user, const kiln_include_request *request, kiln_include_answer *answer) {
-    kiln_arena *arena = user;
+    kiln_plan *plan = user;
+    kiln_arena *arena = &plan->arena;
     answer->name = request->name;
     /* They name each other by relative paths, so that a project's copies find each other too. */
     if (kiln_builtin_text(request->includer) && !kiln_builtin_text(request->name))
         answer->name =
             kiln_path_normal(arena, kiln_path_join(arena, kiln_path_folder(arena, request->includer), request->name));
-    answer->text = kiln_builtin_text(answer->name);
+    answer->text = plan->maps ? kiln_material_builtin(&plan->maps->files, answer->name) : NULL;
     return answer->text != NULL;
 }
 

@@ -24,7 +24,7 @@ bool kiln_shader_maps_plan(kiln_plan *plan, const kiln_project_target *target, c
 /* Accepts null. */
 void kiln_shader_maps_free(kiln_shader_maps *maps);
 
-/* A kiln_include_callback for the built-in files. `user` is an arena. */
+/* A kiln_include_callback for the built-in files. `user` is the plan, which has none without materials. */
 bool kiln_include_builtin(void *user, const kiln_include_request *request, kiln_include_answer *answer);
 
 #endif

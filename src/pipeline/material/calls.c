@@ -278,6 +278,10 @@ bool kiln_call(kiln_site site, const kiln_frame *frame, const char *name, const 
         arguments[first + 1].type == KILN_TYPE_RECORD)
         return call_on_records(site, frame, name, arguments, first, out);
 
+    if (count == 3 && kiln_text_equal(name, "select") && arguments[0].type > KILN_TYPE_FLOAT &&
+        arguments[0].type <= KILN_TYPE_FLOAT4)
+        return call_shorthand(site, &(struct shorthand){name, "nnn", "b * (a != 0) + c * (a == 0)"}, arguments, out);
+
     const kiln_intrinsic *intrinsic = kiln_intrinsic_find(name);
     if (intrinsic && intrinsic->flags & KILN_INTRINSIC_NOISE && arguments[0].type == KILN_TYPE_FLOAT2) {
         const kiln_graph_value *parts[] = {arguments[0].value, kiln_value_scalar(site.evaluator->pool, 0)};

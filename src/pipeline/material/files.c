@@ -20,6 +20,18 @@ const char *kiln_material_path(kiln_material_files *files, const char *folder, c
                                kiln_path_join(arena, folder, kiln_path_with_slashes(arena, written)));
 }
 
+const char *kiln_material_builtin(kiln_material_files *files, const char *path) {
+    const char *builtin = kiln_builtin_text(path);
+    kiln_table_entry *entry = builtin ? kiln_table_insert(&files->texts, kiln_span_of(path), NULL) : NULL;
+    if (entry && !entry->pointer) {
+        kiln_buffer own = {0};
+        int error = kiln_inputs_read(files->inputs, kiln_path_join(&files->arena, files->root, path), &own);
+        entry->pointer = kiln_arena_text(&files->arena, error ? builtin : kiln_buffer_text(&own));
+        kiln_buffer_free(&own);
+    }
+    return entry ? entry->pointer : NULL;
+}
+
 bool kiln_material_exists(kiln_material_files *files, const char *path) {
     kiln_buffer bytes = {0};
     bool exists = kiln_builtin_text(path) ||
@@ -29,7 +41,7 @@ bool kiln_material_exists(kiln_material_files *files, const char *path) {
 }
 
 const kiln_node *kiln_material_load(kiln_material_files *files, const char *path, kiln_location from) {
-    const char *builtin = kiln_builtin_text(path);
+    const char *builtin = kiln_material_builtin(files, path);
     kiln_buffer bytes = {0};
     int error = builtin ? 0 : kiln_inputs_read(files->inputs, kiln_path_join(&files->arena, files->root, path), &bytes);
     kiln_span text = builtin ? kiln_span_of(builtin) : (kiln_span){kiln_buffer_text(&bytes), bytes.size};

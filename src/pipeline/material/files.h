@@ -18,6 +18,8 @@ void kiln_material_files_free(kiln_material_files *files);
 
 /* A path as a user wrote it in a file of `folder`, as a name from the root. */
 const char *kiln_material_path(kiln_material_files *files, const char *folder, const char *written);
+/* A built-in file, or the project's own if it has one at that path. Null if nothing built in has that name. */
+const char *kiln_material_builtin(kiln_material_files *files, const char *path);
 /* The answer is remembered among the inputs. */
 bool kiln_material_exists(kiln_material_files *files, const char *path);
 /* Null after an error, which is located at `from` if the file cannot be read. */
