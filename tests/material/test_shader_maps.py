@@ -213,7 +213,7 @@ def test_the_templates_compile_with_slangc(project, slangc):
     shutil.copytree(ROOT / "examples/materials", project.folder, dirs_exist_ok=True,
                     ignore=shutil.ignore_patterns("build"))
     write(project, {"all": {
-        "blend": "masked", "usage": ["static", "instanced", "skinned_morph", "cloth"],
+        "blend": "masked", "usage": ["static", "skinned_morph", "cloth"],
         "functions": {"wind": "functions/wind"},
         "parameters": {"t": "texture2d", "cube": "texturecube", "s": "switch", "wet": "switch"},
         "nodes": {"custom": {"type": "float", "inputs": {"image": "t"},
@@ -223,6 +223,8 @@ def test_the_templates_compile_with_slangc(project, slangc):
                     "normal": "normal_map(t, uv0)", "clear_coat": "wet ? fractal_noise(uv1) : fwidth(time)",
                     "clear_coat_normal": "vertex_color.rgb", "opacity_mask": "select(uv0.x, 0, 1)",
                     "world_position_offset": "wind(custom)"}}})
+    project.write({"cloth/cloth.hlsli": '#define MESH_MORPH 1\n#define MESH_SKINNED 0\n#define MESH_INSTANCED 1\n'
+                                        '#include "kiln/factories/mesh.hlsli"'})
     Path(project.folder / "kiln.yaml").write_text(json.dumps({
         "materials": ["all.material.yaml", "post/tone_map.material.yaml"],
         "targets": {"vulkan": {"compiler": "slangc"}},
@@ -230,7 +232,7 @@ def test_the_templates_compile_with_slangc(project, slangc):
                         "where": "factory == 'static' || pass != 'shadow' && pass != 'depth'",
                         "specialize": ["LIGHTS", "HDR", "SKY_LIGHT", "s"],
                         "uniform": ["SHADOWS", "SUN", "INDIRECT", "wet"]}}))
-    assert counts(project.build(), "jobs", "failed", "warnings") == (16, 0, 0)
+    assert counts(project.build(), "jobs", "failed", "warnings") == (15, 0, 0)
     entry = kiln_json("explain", "post/tone_map", "stage=pixel", cwd=project.folder)["entries"][0]
     project.write({"kiln-material.hlsl": hlsl(project, "post/tone_map", "stage=pixel")})
     run(*entry["command"], cwd=project.folder)

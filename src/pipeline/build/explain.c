@@ -86,33 +86,56 @@ bool kiln_explain_job(kiln_run *run, const kiln_changes *changes, uint32_t job, 
     return false;
 }
 
-static const kiln_bundled_include *include_on(const kiln_bundled_file *file, const char *line) {
-    line += strspn(line, " \t");
-    if (*line != '#' || !kiln_starts_with(line += 1 + strspn(line + 1, " \t"), "include"))
-        return NULL;
-    line += strlen("include") + strspn(line + strlen("include"), " \t");
-    for (uint32_t i = 0; (*line == '"' || *line == '<') && i < file->include_count; i++)
-        if (file->includes[i].angled == (*line == '<') &&
-            kiln_span_equal(kiln_span_of(file->includes[i].spelling),
-                            (kiln_span){line + 1, strcspn(line + 1, "\">\n")}))
-            return file->includes[i].file == KILN_INCLUDE_FAILS ? NULL : &file->includes[i];
-    return NULL;
+typedef struct flattener {
+    const kiln_recipe *recipe;
+    kiln_listing listing;
+    bool *is_open; /* For each file. */
+    kiln_buffer *text;
+    kiln_arena *arena;
+} flattener;
+
+/* The bundle of an external compiler lists no includes, since that compiler searches for itself. */
+static uint32_t search_bundle(const flattener *f, const char *includer, const char *spelling, bool angled) {
+    const kiln_settings *settings = &f->recipe->settings;
+    for (size_t i = angled; i <= settings->include_folder_count; i++) {
+        const char *folder = i ? settings->include_folders[i - 1] : kiln_path_folder(f->arena, includer);
+        const char *path = kiln_path_normal(f->arena, kiln_path_join(f->arena, folder, spelling));
+        for (uint32_t file = 0; file < f->listing.file_count; file++)
+            if (kiln_text_equal(path, kiln_path_normal(f->arena, f->listing.files[file].name)))
+                return file;
+    }
+    return KILN_INCLUDE_FAILS;
 }
 
-/* A file that includes itself has a guard, so there it is left out. Past the size limit, includes stay as they are. */
-static void add_flattened(const kiln_bundle *bundle, const kiln_listing *listing, uint32_t file, bool *is_open,
-                          kiln_buffer *text) {
-    is_open[file] = true;
-    for (const char *line = bundle->texts[file]->data; *line;) {
+static uint32_t file_included_on(const flattener *f, const kiln_bundled_file *file, const char *line) {
+    line += strspn(line, " \t");
+    const char *word = line + strspn(line, "# \t");
+    if (*line != '#' || !kiln_starts_with(word, "include"))
+        return KILN_INCLUDE_FAILS;
+    line = word + strlen("include") + strspn(word + strlen("include"), " \t");
+    if (*line != '"' && *line != '<')
+        return KILN_INCLUDE_FAILS;
+    const char *spelling = kiln_arena_copy(f->arena, line + 1, strcspn(line + 1, "\">\n"));
+    for (uint32_t i = 0; i < file->include_count; i++)
+        if (file->includes[i].angled == (*line == '<') && kiln_text_equal(file->includes[i].spelling, spelling))
+            return file->includes[i].file;
+    return search_bundle(f, file->name, spelling, *line == '<');
+}
+
+/* A file that includes itself has a guard, so there it is left out. Past 64 MiB, includes stay as they are. */
+static void add_flattened(const flattener *f, uint32_t file) {
+    f->is_open[file] = true;
+    for (const char *line = f->recipe->unit->bundle->texts[file]->data; *line;) {
         size_t length = strcspn(line, "\n");
-        const kiln_bundled_include *include = text->size < 1 << 26 ? include_on(&listing->files[file], line) : NULL;
-        if (!include)
-            kiln_buffer_format(text, "%.*s\n", (int)length, line);
-        else if (!is_open[include->file])
-            add_flattened(bundle, listing, include->file, is_open, text);
+        uint32_t included =
+            f->text->size >> 26 ? KILN_INCLUDE_FAILS : file_included_on(f, &f->listing.files[file], line);
+        if (included == KILN_INCLUDE_FAILS)
+            kiln_buffer_format(f->text, "%.*s\n", (int)length, line);
+        else if (!f->is_open[included])
+            add_flattened(f, included);
         line += length + (line[length] == '\n');
     }
-    is_open[file] = false;
+    f->is_open[file] = false;
 }
 
 const char *kiln_explain_hlsl(const kiln_planned_shader *shader, const uint32_t *chosen, kiln_arena *arena) {
@@ -124,9 +147,10 @@ const char *kiln_explain_hlsl(const kiln_planned_shader *shader, const uint32_t 
         for (size_t i = 0; i < count; i++)
             kiln_buffer_format(&text, "#define %s %s\n", defines[i].name, defines[i].value);
         free(defines);
-        kiln_listing listing;
-        kiln_listing_read(kiln_blob_span(recipe->unit->bundle->listing), arena, &listing);
-        add_flattened(recipe->unit->bundle, &listing, 0, KILN_ARENA_NEW(arena, bool, listing.file_count), &text);
+        flattener f = {.recipe = recipe, .text = &text, .arena = arena};
+        kiln_listing_read(kiln_blob_span(recipe->unit->bundle->listing), arena, &f.listing);
+        f.is_open = KILN_ARENA_NEW(arena, bool, f.listing.file_count);
+        add_flattened(&f, 0);
     } else {
         kiln_hlsl_material(shader->map, shader->map->given, shader->map->given, &text);
     }

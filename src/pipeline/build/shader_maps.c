@@ -26,15 +26,26 @@ typedef struct planner {
     kiln_buffer key;
 } planner;
 
+/* For an external compiler, a built-in file is put beside whichever file includes it. Null for any other file. */
+static const char *builtin_name(kiln_material_files *files, const char *path) {
+    for (const char *at = path; (at = strstr(at, KILN_BUILTIN_PREFIX)); at++)
+        if (kiln_builtin_text(at) && (at == path || !kiln_material_exists(files, path)))
+            return at;
+    return NULL;
+}
+
 bool kiln_include_builtin(void *user, const kiln_include_request *request, kiln_include_answer *answer) {
     kiln_plan *plan = user;
-    kiln_arena *arena = &plan->arena;
-    answer->name = request->name;
+    if (!plan->maps)
+        return false;
     /* They name each other by relative paths, so that a project's copies find each other too. */
-    if (kiln_builtin_text(request->includer) && !kiln_builtin_text(request->name))
-        answer->name =
-            kiln_path_normal(arena, kiln_path_join(arena, kiln_path_folder(arena, request->includer), request->name));
-    answer->text = plan->maps ? kiln_material_builtin(&plan->maps->files, answer->name) : NULL;
+    const char *includer =
+        kiln_builtin_text(request->name) ? NULL : builtin_name(&plan->maps->files, request->includer);
+    kiln_arena *arena = &plan->arena;
+    answer->name =
+        includer ? kiln_path_normal(arena, kiln_path_join(arena, kiln_path_folder(arena, includer), request->name))
+                 : request->name;
+    answer->text = kiln_material_builtin(&plan->maps->files, answer->name);
     return answer->text != NULL;
 }
 
