@@ -66,6 +66,7 @@ typedef struct kiln_gpu_adapter_info {
     uint32_t max_arguments, max_constant_size, max_views;
     uint32_t max_texture_size, max_layers, max_groups[3];
     uint64_t max_buffer_size, max_buffer_view_size;
+    uint32_t max_group_size[3], max_group_threads; /* Along each axis of a group, and in all. */
 } kiln_gpu_adapter_info;
 
 /* The back end lists the adapters that it can use, best first. There is at least one. */

@@ -108,7 +108,7 @@ typedef enum kiln_gpu_store {
 
 typedef struct kiln_gpu_target {
     kiln_gpu_texture texture;
-    kiln_gpu_texture resolve; /* Optional, for colour: takes the mean of the samples, in COLOR_TARGET. */
+    kiln_gpu_texture resolve; /* Optional, for colour, in COLOR_TARGET: its mip 0 of layer 0 takes the mean. */
     uint32_t mip, layer;
     kiln_gpu_load load;
     kiln_gpu_store store;

@@ -260,8 +260,8 @@ typedef struct kiln_gpu_specialization {
     uint32_t id, value; /* The bits of a 32-bit constant. */
 } kiln_gpu_specialization;
 
-/* In the back end's code format. Kiln checks its framing, entry point, bindings and vertex inputs, and trusts the
- * rest to be a compiler's valid output. */
+/* In the back end's code format. Kiln checks its framing, entry point, bindings, inputs and outputs, and trusts
+ * the rest to be a compiler's valid output. */
 typedef struct kiln_gpu_shader {
     const void *code;
     size_t size;
@@ -275,7 +275,7 @@ typedef enum kiln_gpu_topology {
     KILN_GPU_TOPOLOGY_TRIANGLE_STRIP,
     KILN_GPU_TOPOLOGY_LINES,
     KILN_GPU_TOPOLOGY_LINE_STRIP,
-    KILN_GPU_TOPOLOGY_POINTS,
+    KILN_GPU_TOPOLOGY_POINTS, /* The vertex shader must write the point size. */
 } kiln_gpu_topology;
 
 typedef enum kiln_gpu_cull {

@@ -24,7 +24,7 @@ TEST(bad_handles_are_named) {
     kiln_gpu_buffer successor = MAKE(buffer, .size = 4);
     assert_true(successor.bits != old.bits && (successor.bits & 0xFFFFFF) == (old.bits & 0xFFFFFF));
     kiln_gpu_update_buffer(commands, AT(old, 0), "x", 1);
-    FAILS(run_on(COPY_QUEUE), HANDLE, "gpu.handle.stale", "command 0 (update_buffer)");
+    FAILS(run_on(COPY_QUEUE), HANDLE, "gpu.handle.stale", "command 0 (update_buffer): buffer 0x02");
     kiln_gpu_update_buffer(commands, AT(successor, 0), "x", 1);
     BARRIER(.texture = {successor.bits}, .after = COPY_DEST);
     FAILS(run_on(COPY_QUEUE), HANDLE, "gpu.handle.kind", "command 1 (barriers)");
@@ -102,6 +102,59 @@ TEST(shaders_must_agree_with_their_pipelines) {
           ARGUMENT, "gpu.binding", "with no attribute");
 }
 
+TEST(inputs_outputs_and_constants_must_suit_the_shaders) {
+    kiln_gpu_pipeline_desc good = {
+        .vertex = shader("matrix.vert"),
+        .pixel = shader("sample.frag"),
+        .arguments = {{.constant_size = 80}, {0, 2, (kiln_gpu_slot[]){{.index = 0}, {.type = KILN_GPU_SLOT_SAMPLER}}}},
+        .streams[0].stride = 16,
+        .attributes = {{.format = KILN_GPU_FORMAT_RG32F}, {.format = KILN_GPU_FORMAT_RG32F}},
+        .colors[0] = {RGBA8}};
+    make_pipeline(good);
+#define REFUSED_WITH(field, value, words)                                                                     \
+    do {                                                                                                      \
+        kiln_gpu_pipeline_desc bad = good;                                                                    \
+        bad.field = (value);                                                                                  \
+        FAILS(kiln_gpu_load_pipeline(device, &bad, &(kiln_gpu_pipeline){0}), ARGUMENT, "gpu.binding", words); \
+    } while (0)
+    REFUSED_WITH(arguments[0].constant_size, 76, "at least 80 bytes of constants from argument 0, which has 76");
+    REFUSED_WITH(attributes[1].format, KILN_GPU_FORMAT_NONE, "location 1, with no attribute");
+    REFUSED_WITH(attributes[1].format, KILN_GPU_FORMAT_RGBA8_UINT, "reads floats from location 1");
+    REFUSED_WITH(colors[0].format, KILN_GPU_FORMAT_R32_UINT, "writes floats to colour 0");
+    REFUSED_WITH(vertex, shader("paint.vert"), "location 0, which the vertex shader does not write");
+    FAILS(LOAD(pipeline, .compute = shader("crowd.comp")), LIMIT, "gpu.limit", "64x64x1 threads");
+}
+
+/* The mock gives the code to no driver, so this tries Kiln's own reader. */
+TEST(damaged_shaders_never_crash_the_checks) {
+    static const char *const names[] = {"matrix.vert", "sample.frag", "shapes.comp"};
+    kiln_gpu_slot slots[] = {
+        {.index = 0}, {.index = 1}, {.index = 2}, {.type = KILN_GPU_SLOT_SAMPLER}, {.type = KILN_GPU_SLOT_RW_BUFFER}};
+    size_t loaded = 0, refused = 0;
+    for (size_t stage = 0; stage < KILN_COUNT(names); stage++) {
+        kiln_gpu_pipeline_desc desc = {
+            .arguments = {{80, 5, slots}, {0, 5, slots}},
+            .streams[0].stride = 8,
+            .attributes = {{.format = KILN_GPU_FORMAT_RG32F}, {.format = KILN_GPU_FORMAT_RG32F}},
+            .colors[0] = {RGBA8}};
+        kiln_gpu_shader *shaders[] = {&desc.vertex, &desc.pixel, &desc.compute}, whole = shader(names[stage]);
+        if (shaders[stage] == &desc.pixel)
+            desc.vertex = shader("cover.vert");
+        unsigned char *damaged = test_malloc(whole.size);
+        *shaders[stage] = (kiln_gpu_shader){.code = damaged, .size = whole.size};
+        for (size_t i = 0; i < whole.size * 8; i++) {
+            memcpy(damaged, whole.code, whole.size);
+            damaged[i / 8] ^= (unsigned char)(1 << i % 8);
+            kiln_gpu_pipeline pipeline = {0};
+            ++*(kiln_gpu_load_pipeline(device, &desc, &pipeline) == KILN_OK ? &loaded : &refused);
+            OK(kiln_gpu_release(gpu, pipeline.bits));
+            forget_reports();
+        }
+        test_free(damaged);
+    }
+    assert_true(loaded > 1000 && refused > 1000);
+}
+
 TEST(bad_commands_are_refused) {
     kiln_gpu_buffer words = make_words("words", 0), large = MAKE(buffer, .size = 4096);
     kiln_gpu_texture picture = PICTURE(.label = "picture", .usage = SHADER_READ);
@@ -119,6 +172,10 @@ TEST(bad_commands_are_refused) {
     REFUSED("gpu.barrier", "several states");
     PASS(.colors[0].texture = picture);
     REFUSED("gpu.usage", "used as COLOR_TARGET");
+    kiln_gpu_target many = {.texture = PICTURE(.samples = 4, .layers = 2, .usage = COLOR_TARGET),
+                            .resolve = PICTURE(.label = "mean", .usage = COLOR_TARGET)};
+    PASS(.colors = {many, {.texture = many.texture, .resolve = many.resolve, .layer = 1}});
+    REFUSED("gpu.pass", "two targets resolve into 'mean'");
     kiln_gpu_end_marker(commands);
     REFUSED("gpu.marker", "no marker");
     kiln_gpu_update_buffer(commands, AT(words, 0), NULL, 4);
@@ -210,11 +267,18 @@ TEST(handles_that_were_never_released_are_named) {
 
 int main(void) {
     const struct CMUnitTest front[] = {
-        GPU_TEST(bad_handles_are_named),        GPU_TEST(a_reserved_handle_lends_its_label),
-        GPU_TEST(bad_plug_ins_are_refused),     GPU_TEST(bad_resources_are_refused),
-        GPU_TEST(bad_views_are_refused),        GPU_TEST(shaders_must_agree_with_their_pipelines),
-        GPU_TEST(bad_commands_are_refused),     GPU_TEST(null_is_an_error_and_no_crash),
-        GPU_TEST(damaged_commands_never_crash), GPU_TEST(handles_that_were_never_released_are_named),
+        GPU_TEST(bad_handles_are_named),
+        GPU_TEST(a_reserved_handle_lends_its_label),
+        GPU_TEST(bad_plug_ins_are_refused),
+        GPU_TEST(bad_resources_are_refused),
+        GPU_TEST(bad_views_are_refused),
+        GPU_TEST(shaders_must_agree_with_their_pipelines),
+        GPU_TEST(inputs_outputs_and_constants_must_suit_the_shaders),
+        GPU_TEST(damaged_shaders_never_crash_the_checks),
+        GPU_TEST(bad_commands_are_refused),
+        GPU_TEST(null_is_an_error_and_no_crash),
+        GPU_TEST(damaged_commands_never_crash),
+        GPU_TEST(handles_that_were_never_released_are_named),
     };
     return cmocka_run_group_tests(front, NULL, NULL);
 }

@@ -125,6 +125,38 @@ static kiln_result bind_texture(const kiln_gpu_subject *subject, kiln_gpu_object
                                (unsigned)view->subresources.layer_count, bound->object->label);
     if (writes && view->subresources.mip_count != 1)
         return KILN_GPU_REJECT(subject, "gpu.desc", "a writable view of '%s' must have one mip", bound->object->label);
+    uint8_t traits =
+        kiln_gpu_texture_traits(view->shape, texture->samples > 1, kiln_gpu_format_describe(texture->format)->integer);
+    views->views.traits[bound->slot - views->views.layout->layout.slots] = traits;
+    views->views.unusual_textures |= traits != KILN_GPU_USUAL_TEXTURE;
+    return KILN_OK;
+}
+
+static kiln_result refuse_texture(const kiln_gpu_subject *subject, const kiln_gpu_object *pipeline,
+                                  const kiln_gpu_object *views, kiln_gpu_texture_need need) {
+    static const char *const shapes[] = {"", "2D", "2D array", "cube", "cube array", "3D"};
+    const kiln_gpu_bound_view *bound = views->views.items;
+    while (bound->slot != &views->views.layout->layout.slots[need.slot])
+        bound++;
+    const kiln_gpu_texture_desc *texture = &bound->object->texture;
+    return KILN_GPU_REJECT(
+        subject, "gpu.binding",
+        "pipeline '%s' needs a %s%s texture of %s in %c%u of argument %u, and views '%s' show '%s' as %s%s %s",
+        pipeline->label, need.traits & KILN_GPU_TRAIT_SAMPLES ? "multisampled " : "",
+        shapes[need.traits & KILN_GPU_TRAIT_SHAPE], need.traits & KILN_GPU_TRAIT_INTEGER ? "integers" : "floats",
+        bound->slot->type == KILN_GPU_SLOT_TEXTURE ? 't' : 'u', (unsigned)bound->slot->index, (unsigned)need.argument,
+        views->label, texture->label, texture->samples > 1 ? "multisampled " : "", shapes[bound->view.shape],
+        kiln_gpu_format_describe(texture->format)->name);
+}
+
+kiln_result kiln_gpu_check_texture_needs(const kiln_gpu_subject *subject, const kiln_gpu_bindings *bindings) {
+    const kiln_gpu_vector *needs = &bindings->pipeline->pipeline.texture_needs;
+    for (size_t i = 0; i < KILN_GPU_LENGTH(kiln_gpu_texture_need, *needs); i++) {
+        kiln_gpu_texture_need need = KILN_GPU_ITEMS(kiln_gpu_texture_need, *needs)[i];
+        const kiln_gpu_object *views = bindings->arguments[need.argument].views;
+        if (views->views.traits[need.slot] != need.traits)
+            return refuse_texture(subject, bindings->pipeline, views, need);
+    }
     return KILN_OK;
 }
 

@@ -33,9 +33,13 @@ static kiln_result check_target(kiln_gpu_compiler *compiler, const kiln_gpu_pass
     if (is_depth && !(clear[0] >= 0 && clear[0] <= 1 && clear[1] >= 0 && clear[1] <= 255))
         return KILN_GPU_REJECT(subject, "gpu.pass",
                                "depth clears to between 0 and 1, and stencil to between 0 and 255");
-    for (uint32_t i = 0; i < index; i++)
-        if (pass->targets[i].texture.bits == target->texture.bits && pass->targets[i].layer == target->layer)
+    for (const kiln_gpu_target *earlier = pass->targets; earlier < target; earlier++) {
+        if (earlier->texture.bits == target->texture.bits && earlier->layer == target->layer)
             return KILN_GPU_REJECT(subject, "gpu.pass", "'%s' is a target twice", desc->label);
+        if (target->resolve.bits && earlier->resolve.bits == target->resolve.bits)
+            return KILN_GPU_REJECT(subject, "gpu.pass", "two targets resolve into '%s'",
+                                   kiln_gpu_part(compiler->list, target->resolve.bits)->label);
+    }
     if (target->resolve.bits)
         KILN_GPU_TRY(check_resolve(compiler, target, desc));
 
@@ -153,7 +157,6 @@ static kiln_result check_record(kiln_gpu_compiler *compiler, const kiln_gpu_reco
             return KILN_GPU_REJECT(&compiler->subject, "gpu.marker", "a marker that began in the pass has not ended");
         compiler->in_pass = false;
         compiler->pass_marker_depth = 0;
-
         return KILN_OK;
     case KILN_GPU_RECORD_END_MARKER:
         if (compiler->marker_depth == compiler->pass_marker_depth)

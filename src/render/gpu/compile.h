@@ -23,6 +23,8 @@ typedef struct kiln_gpu_compiler {
     kiln_gpu_address vertex_buffers[KILN_GPU_MAX_VERTEX_BUFFERS], indices;
     uint32_t known;   /* The bindings that hold. */
     uint32_t checked; /* Those of them that are as wanted. */
+    /* The arguments in which a pipeline or views have had anything but plain 2D textures, so that they may disagree. */
+    uint32_t unusual_textures;
 
     uint64_t draws, binds;
 } kiln_gpu_compiler;

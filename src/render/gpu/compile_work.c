@@ -53,7 +53,7 @@ static kiln_result set_pipeline(kiln_gpu_compiler *compiler, bool compute) {
     note_change(compiler, KILN_GPU_PART_PIPELINE);
     compiler->known &= ~((uint32_t)KILN_GPU_PART_ARGUMENTS >> kept << kept);
     compiler->checked &= compiler->known;
-
+    compiler->unusual_textures |= pipeline->pipeline.unusual_textures;
     return KILN_OK;
 }
 
@@ -77,6 +77,7 @@ KILN_GPU_HOT kiln_result change_views(kiln_gpu_compiler *compiler, uint32_t inde
     const kiln_gpu_object *pipeline = compiler->bindings.pipeline;
     KILN_GPU_TRY(kiln_gpu_use(&compiler->subject, compiler->list, handle.bits, KILN_GPU_KIND_VIEWS, &views));
     compiler->bindings.arguments[index].views = views;
+    compiler->unusual_textures |= (uint32_t)views->views.unusual_textures << index;
     if (views->views.layout != pipeline->pipeline.layouts[index])
         return KILN_GPU_REJECT(&compiler->subject, "gpu.binding",
                                "views '%s' have another layout than argument %u of pipeline '%s'", views->label,
@@ -240,6 +241,9 @@ KILN_GPU_HOT kiln_result compile_one(kiln_gpu_compiler *compiler, const kiln_gpu
     compiler->checked |= unchecked & ~(has & KILN_GPU_PART_RASTER);
     for (uint32_t left = unchecked & KILN_GPU_PART_ARGUMENTS; left; left &= left - 1)
         KILN_GPU_TRY(set_argument(compiler, kiln_gpu_lowest_bit(left)));
+    if (compiler->unusual_textures &&
+        compiler->bindings.changed & (compiler->unusual_textures | KILN_GPU_PART_PIPELINE))
+        KILN_GPU_TRY(kiln_gpu_check_texture_needs(&compiler->subject, &compiler->bindings));
     for (uint32_t left = unchecked & KILN_GPU_PART_VERTICES; left; left &= left - 1)
         KILN_GPU_TRY(set_vertex_buffer(compiler, kiln_gpu_lowest_bit(left) - KILN_GPU_MAX_ARGUMENTS));
     if (unchecked & KILN_GPU_PART_RASTER)

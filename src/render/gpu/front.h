@@ -150,8 +150,28 @@ bool kiln_gpu_is_texture_state(kiln_gpu_states states);
 /* The device's one object for a layout of these contents. It lasts as long as the device. */
 kiln_result kiln_gpu_intern_layout(const kiln_gpu_subject *subject, kiln_gpu_device *device,
                                    const kiln_gpu_layout *layout, const kiln_gpu_object **out);
-kiln_result kiln_gpu_check_spirv(const kiln_gpu_object *pipeline, const kiln_gpu_pipeline_desc *desc,
-                                 const kiln_gpu_shader *shader, kiln_stage stage);
+/* Also fills in the pipeline's `texture_needs`. */
+kiln_result kiln_gpu_check_spirv(kiln_gpu_object *pipeline, const kiln_gpu_pipeline_desc *desc);
+
+/* Traits are what a shader and a view of a texture must agree on: a kiln_gpu_shape, and two bits. */
+enum {
+    KILN_GPU_TRAIT_SHAPE = 7,
+    KILN_GPU_TRAIT_SAMPLES = 8,
+    KILN_GPU_TRAIT_INTEGER = 16,
+    KILN_GPU_USUAL_TEXTURE = KILN_GPU_SHAPE_2D,
+};
+
+static inline uint8_t kiln_gpu_texture_traits(kiln_gpu_shape shape, bool samples, bool integer) {
+    return (uint8_t)((unsigned)shape | (samples ? KILN_GPU_TRAIT_SAMPLES : 0U) |
+                     (integer ? KILN_GPU_TRAIT_INTEGER : 0U));
+}
+
+typedef struct kiln_gpu_texture_need {
+    uint8_t argument, slot, traits;
+} kiln_gpu_texture_need;
+
+/* Fails unless the bound views have the textures that the bound pipeline's shaders declare. */
+kiln_result kiln_gpu_check_texture_needs(const kiln_gpu_subject *subject, const kiln_gpu_bindings *bindings);
 
 /* ---- submit.c, relay.c, transfer.c ---- */
 

@@ -45,10 +45,12 @@ static kiln_result check_handle(const kiln_gpu_subject *subject, const kiln_gpu 
         (entry->handle && entry->handle != handle && generation == entry->generation))
         return KILN_GPU_REFUSE(subject, KILN_ERROR_HANDLE, "gpu.handle.invalid", "0x%016llx was never a handle",
                                (unsigned long long)handle);
+    if (generation != entry->generation) /* Its label went to the slot's next handle. */
+        return KILN_GPU_REFUSE(subject, KILN_ERROR_HANDLE, "gpu.handle.stale", "%s 0x%016llx was released",
+                               kiln_gpu_kind_name(kind_of(handle)), (unsigned long long)handle);
     if (entry->handle != handle)
         return KILN_GPU_REFUSE(subject, KILN_ERROR_HANDLE, "gpu.handle.stale", "%s '%s' was released",
-                               kiln_gpu_kind_name(kind_of(handle)),
-                               generation == entry->generation ? entry->label : "?");
+                               kiln_gpu_kind_name(kind_of(handle)), entry->label);
     if (kind && kind_of(handle) != kind)
         return KILN_GPU_REFUSE(subject, KILN_ERROR_HANDLE, "gpu.handle.kind", "expected a %s handle, not %s '%s'",
                                wanted, kiln_gpu_kind_name(kind_of(handle)), entry->label);

@@ -50,6 +50,8 @@ void kiln_gpu_drop(kiln_gpu_object *object) {
         kiln_gpu_drop(object->parts.entries[i].object);
     if (object->kind == KILN_GPU_KIND_VIEWS)
         kiln_gpu_free(device->host, object->views.items);
+    if (object->kind == KILN_GPU_KIND_PIPELINE)
+        kiln_gpu_vector_free(device->host, &object->pipeline.texture_needs);
     if (object->kind == KILN_GPU_KIND_LAYOUT)
         kiln_gpu_free(device->host, (void *)object->layout.slots);
     kiln_gpu_free(device->host, object->parts.entries);

@@ -95,8 +95,7 @@ static kiln_result check_outputs(const kiln_gpu_subject *subject, kiln_gpu_objec
     return KILN_OK;
 }
 
-static kiln_result check_shader(const kiln_gpu_subject *subject, const kiln_gpu_object *object,
-                                const kiln_gpu_pipeline_desc *desc, kiln_gpu_shader *shader, kiln_stage stage) {
+static kiln_result check_shader(const kiln_gpu_subject *subject, kiln_gpu_shader *shader, kiln_stage stage) {
     if (!shader->code)
         return KILN_OK;
     shader->entry = shader->entry ? shader->entry : "main";
@@ -107,9 +106,7 @@ static kiln_result check_shader(const kiln_gpu_subject *subject, const kiln_gpu_
             if (shader->specializations[i].id == shader->specializations[j].id)
                 return KILN_GPU_REJECT(subject, "gpu.desc", "constant %u is specialized twice",
                                        (unsigned)shader->specializations[i].id);
-    if (strcmp(object->device->info.code_format, "spirv") != 0)
-        return KILN_OK;
-    return kiln_gpu_check_spirv(object, desc, shader, stage);
+    return KILN_OK;
 }
 
 static kiln_result create_pipeline(kiln_gpu_object *object, kiln_gpu_pipeline_desc *desc) {
@@ -127,9 +124,11 @@ static kiln_result create_pipeline(kiln_gpu_object *object, kiln_gpu_pipeline_de
         KILN_GPU_TRY(check_outputs(&subject, object, desc));
         object->pipeline.parts |= object->pipeline.stream_mask * KILN_GPU_PART_VERTICES_0 | KILN_GPU_PART_RASTER;
     }
-    KILN_GPU_TRY(check_shader(&subject, object, desc, &desc->compute, KILN_STAGE_COMPUTE));
-    KILN_GPU_TRY(check_shader(&subject, object, desc, &desc->vertex, KILN_STAGE_VERTEX));
-    KILN_GPU_TRY(check_shader(&subject, object, desc, &desc->pixel, KILN_STAGE_PIXEL));
+    KILN_GPU_TRY(check_shader(&subject, &desc->compute, KILN_STAGE_COMPUTE));
+    KILN_GPU_TRY(check_shader(&subject, &desc->vertex, KILN_STAGE_VERTEX));
+    KILN_GPU_TRY(check_shader(&subject, &desc->pixel, KILN_STAGE_PIXEL));
+    if (strcmp(object->device->info.code_format, "spirv") == 0)
+        KILN_GPU_TRY(kiln_gpu_check_spirv(object, desc));
     return kiln_gpu_object_create(object, desc);
 }
 

@@ -1,205 +1,92 @@
-/* Checks that a SPIR-V module agrees with its pipeline's descriptor, because drivers crash when it does not. Nothing
- * found here is kept: binding goes by the layouts alone. */
-#include "render/gpu/front.h"
+/* Checks that a pipeline's SPIR-V modules agree with its descriptor and with each other, because drivers crash or give
+ * wrong results when they do not. Binding still goes by the layouts alone. */
+#include "render/gpu/spirv_module.h"
 
-/* From the SPIR-V specification. */
 enum {
-    MAGIC = 0x07230203,
-    HEADER_WORDS = 5,
-    MAX_BOUND = 0x3FFFFF,
-
-    OP_ENTRY_POINT = 15,
-    OP_CAPABILITY = 17,
-    OP_TYPE_IMAGE = 25,
-    OP_TYPE_SAMPLER = 26,
-    OP_TYPE_ARRAY = 28,
-    OP_TYPE_RUNTIME_ARRAY = 29,
-    OP_TYPE_STRUCT = 30,
-    OP_TYPE_POINTER = 32,
-    OP_CONSTANT = 43,
-    OP_FUNCTION = 54,
-    OP_FUNCTION_END = 56,
-    OP_FUNCTION_CALL = 57,
-    OP_VARIABLE = 59,
-    OP_IMAGE_TEXEL_POINTER = 60,
-    OP_LOAD = 61,
-    OP_COPY_MEMORY = 63,
-    OP_ACCESS_CHAIN = 65,
-    OP_IN_BOUNDS_ACCESS_CHAIN = 66,
-    OP_ARRAY_LENGTH = 68,
-    OP_DECORATE = 71,
-    OP_COPY_OBJECT = 83,
-
-    DECORATION_BUFFER_BLOCK = 3,
-    DECORATION_LOCATION = 30,
-    DECORATION_BINDING = 33,
-    DECORATION_DESCRIPTOR_SET = 34,
-
-    STORAGE_UNIFORM_CONSTANT = 0,
-    STORAGE_INPUT = 1,
-    STORAGE_UNIFORM = 2,
-    STORAGE_PUSH_CONSTANT = 9,
-    STORAGE_STORAGE_BUFFER = 12,
-
-    MODEL_VERTEX = 0,
-    MODEL_FRAGMENT = 4,
-    MODEL_COMPUTE = 5,
-
-    DIM_BUFFER = 5,
-    CAPABILITY_GROUP_NON_UNIFORM = 61,
-    CAPABILITY_GROUP_NON_UNIFORM_QUAD = 68,
-    CAPABILITY_RAY_QUERY = 4472,
-    CAPABILITY_SHADER_NON_UNIFORM = 5301,
-    CAPABILITY_LAST_NON_UNIFORM_INDEXING = 5312,
+    MAX_NESTING = 8, /* Ends the walk of a damaged type that contains itself. */
+    MAX_LOCATIONS = 64,
 };
 
-typedef struct id_info {
-    size_t definition; /* Where its instruction starts, for the few kinds that matter here. */
-    uint32_t set, binding, location;
-    bool has_location, buffer_block, used;
-} id_info;
+/* What a variable's or a member's type comes to. */
+typedef struct type_info {
+    bool integer, is_struct;
+    uint32_t locations;
+    uint64_t least_size; /* With no padding, and one element of an array. */
+} type_info;
 
-typedef struct module {
-    kiln_gpu_subject subject;
-    const char *stage;
-    const kiln_gpu_object *pipeline;
-    const unsigned char *bytes; /* Perhaps unaligned. */
-    size_t word_count;
-    id_info *ids;
-    uint32_t bound;
-} module;
-
-static uint32_t word_at(const module *code, size_t at) {
-    uint32_t word;
-    memcpy(&word, code->bytes + at * sizeof word, sizeof word);
-    return word;
-}
-
-static uint32_t opcode_at(const module *code, size_t at) {
-    return at ? word_at(code, at) & 0xFFFF : 0;
-}
-
-static uint32_t length_at(const module *code, size_t at) {
-    return word_at(code, at) >> 16;
-}
-
-/* Word `index` of an instruction, and zero past its end. */
-static uint32_t operand(const module *code, size_t at, uint32_t index) {
-    return at && index < length_at(code, at) ? word_at(code, at + index) : 0;
-}
-
-/* Id zero is never valid, so it absorbs all that are out of bounds. */
-static id_info *id_at(const module *code, size_t at, uint32_t index) {
-    uint32_t id = operand(code, at, index);
-    return &code->ids[id < code->bound ? id : 0];
-}
-
-static kiln_result check_capability(const module *code, uint32_t capability) {
-    kiln_gpu_features needed = 0;
-    const char *name = "ray tracing";
-    if (capability >= CAPABILITY_GROUP_NON_UNIFORM && capability <= CAPABILITY_GROUP_NON_UNIFORM_QUAD) {
-        needed = KILN_GPU_FEATURE_SUBGROUPS;
-        name = "subgroups";
-    } else if (capability >= CAPABILITY_SHADER_NON_UNIFORM && capability <= CAPABILITY_LAST_NON_UNIFORM_INDEXING) {
-        needed = KILN_GPU_FEATURE_BINDLESS;
-        name = "bindless";
-    } else if (capability == CAPABILITY_RAY_QUERY) {
-        needed = KILN_GPU_FEATURE_RAY_TRACING;
-    }
-    if (needed & ~code->pipeline->device->info.features)
-        return KILN_GPU_REFUSE(&code->subject, KILN_ERROR_UNSUPPORTED, "gpu.feature",
-                               "the %s shader needs %s, which device '%s' does not have", code->stage, name,
-                               code->pipeline->device->label);
-    return KILN_OK;
-}
-
-static void note_instruction(const module *code, size_t at) {
-    switch (opcode_at(code, at)) {
-    case OP_TYPE_IMAGE:
-    case OP_TYPE_SAMPLER:
-    case OP_TYPE_ARRAY:
-    case OP_TYPE_RUNTIME_ARRAY:
-    case OP_TYPE_STRUCT:
-    case OP_TYPE_POINTER: id_at(code, at, 1)->definition = at; break;
-    case OP_CONSTANT:
-    case OP_VARIABLE:
-    case OP_FUNCTION: id_at(code, at, 2)->definition = at; break;
-    case OP_DECORATE: {
-        id_info *target = id_at(code, at, 1);
-        uint32_t decoration = operand(code, at, 2), value = operand(code, at, 3);
-        target->buffer_block |= decoration == DECORATION_BUFFER_BLOCK;
-        target->has_location |= decoration == DECORATION_LOCATION;
-        target->location = decoration == DECORATION_LOCATION ? value : target->location;
-        target->binding = decoration == DECORATION_BINDING ? value : target->binding;
-        target->set = decoration == DECORATION_DESCRIPTOR_SET ? value : target->set;
-        break;
-    }
-    default: break;
-    }
-}
-
-static bool is_entry_point(const module *code, size_t at, kiln_stage stage, const char *entry) {
-    uint32_t model = stage == KILN_STAGE_VERTEX  ? MODEL_VERTEX
-                     : stage == KILN_STAGE_PIXEL ? MODEL_FRAGMENT
-                                                 : MODEL_COMPUTE;
-    size_t size = strlen(entry) + 1;
-    return opcode_at(code, at) == OP_ENTRY_POINT && operand(code, at, 1) == model &&
-           12 + size <= (size_t)length_at(code, at) * 4 && memcmp(code->bytes + (at + 3) * 4, entry, size) == 0;
-}
-
-static kiln_result index_module(const module *code, kiln_stage stage, const char *entry, id_info **function) {
-    size_t last = 0;
-    *function = NULL;
-    for (size_t at = HEADER_WORDS; at < code->word_count; last = at, at += length_at(code, at)) {
-        if (!length_at(code, at) || length_at(code, at) > code->word_count - at)
-            return KILN_GPU_REJECT(&code->subject, "gpu.shader", "the %s shader is damaged at word %zu", code->stage,
-                                   at);
-        if (opcode_at(code, at) == OP_CAPABILITY)
-            KILN_GPU_TRY(check_capability(code, operand(code, at, 1)));
-        if (is_entry_point(code, at, stage, entry))
-            *function = id_at(code, at, 2);
-        note_instruction(code, at);
-    }
-    if (opcode_at(code, last) != OP_FUNCTION_END)
-        return KILN_GPU_REJECT(&code->subject, "gpu.shader", "the %s shader is cut short", code->stage);
-    if (!*function)
-        return KILN_GPU_REJECT(&code->subject, "gpu.shader", "the code has no %s entry point named '%s'", code->stage,
-                               entry);
-    return KILN_OK;
-}
-
-/* Marks what a function names, which includes the functions that it calls. */
-static void mark_uses(const module *code, size_t at) {
-    for (; at < code->word_count && opcode_at(code, at) != OP_FUNCTION_END; at += length_at(code, at)) {
-        switch (opcode_at(code, at)) {
-        case OP_FUNCTION_CALL:
-            for (uint32_t i = 3; i < length_at(code, at); i++)
-                id_at(code, at, i)->used = true;
+static type_info describe_type(const module *code, size_t type) {
+    type_info info = {.locations = 1, .least_size = 1};
+    for (int depth = 0; depth < MAX_NESTING; depth++, type = definition_at(code, type, 2)) {
+        uint32_t op = opcode_at(code, type), count = KILN_MIN(operand(code, type, 3), 4U);
+        if (op == OP_TYPE_VECTOR || op == OP_TYPE_MATRIX) {
+            info.least_size *= count;
+        } else if (op == OP_TYPE_ARRAY) {
+            count = KILN_MAX(operand(code, definition_at(code, type, 3), 3), 1U);
+        } else {
+            info.integer = op == OP_TYPE_INT;
+            info.is_struct = op == OP_TYPE_STRUCT;
+            info.least_size *= op == OP_TYPE_INT || op == OP_TYPE_FLOAT ? operand(code, type, 2) / 8 : 1;
             break;
-        case OP_COPY_MEMORY: id_at(code, at, 2)->used = true; break;
-        case OP_IMAGE_TEXEL_POINTER:
-        case OP_LOAD:
-        case OP_ACCESS_CHAIN:
-        case OP_IN_BOUNDS_ACCESS_CHAIN:
-        case OP_ARRAY_LENGTH:
-        case OP_COPY_OBJECT: id_at(code, at, 3)->used = true; break;
-        default: break;
         }
+        if (op != OP_TYPE_VECTOR)
+            info.locations = (uint32_t)KILN_MIN((uint64_t)info.locations * count, (uint64_t)MAX_LOCATIONS);
     }
+    return info;
 }
 
-static void mark_reachable(const module *code, id_info *entry) {
-    entry->used = true;
-    for (bool more = true; more;) {
-        more = false;
-        for (id_info *id = code->ids; id < code->ids + code->bound; id++) {
-            if (id->used && opcode_at(code, id->definition) == OP_FUNCTION) {
-                mark_uses(code, id->definition);
-                id->definition = 0;
-                more = true;
-            }
-        }
-    }
+static const id_info *type_of(const module *code, const id_info *variable) {
+    return id_at(code, definition_at(code, variable->definition, 1), 3);
+}
+
+static const char *name_numbers(bool integer) {
+    return integer ? "integers" : "floats";
+}
+
+/* The next instruction after `at` that has one of two opcodes and is about `id`, or zero. */
+static size_t next_about(const module *code, size_t at, uint32_t op, uint32_t other_op, const id_info *id) {
+    for (at = at ? at + length_at(code, at) : HEADER_WORDS; at < code->word_count; at += length_at(code, at))
+        if ((opcode_at(code, at) == op || opcode_at(code, at) == other_op) && id_at(code, at, 1) == id)
+            return at;
+    return 0;
+}
+
+static kiln_result check_constant_size(const module *code, const id_info *variable, uint32_t size) {
+    const id_info *block = type_of(code, variable);
+    if (opcode_at(code, block->definition) != OP_TYPE_STRUCT || length_at(code, block->definition) < 3)
+        return KILN_OK;
+    uint32_t member = KILN_MIN(variable->last_member, length_at(code, block->definition) - 3);
+    uint64_t end = describe_type(code, definition_at(code, block->definition, 2 + member)).least_size;
+    for (size_t at = 0; (at = next_about(code, at, OP_MEMBER_DECORATE, OP_MEMBER_DECORATE, block));)
+        if (operand(code, at, 2) == member && operand(code, at, 3) == DECORATION_OFFSET)
+            end += operand(code, at, 4);
+    if (end <= size)
+        return KILN_OK;
+    return KILN_GPU_REJECT(&code->subject, "gpu.binding",
+                           "the %s shader reads at least %llu bytes of constants from argument %u, which has %u",
+                           code->stage, (unsigned long long)end, (unsigned)variable->set, (unsigned)size);
+}
+
+static bool has_shape(const module *code, size_t image) {
+    return operand(code, image, 3) >= DIM_2D && operand(code, image, 3) <= DIM_CUBE;
+}
+
+/* Only a draw can tell whether its views suit. */
+static kiln_result note_texture(const module *code, size_t image, uint32_t argument, uint32_t slot) {
+    uint32_t dimensions = operand(code, image, 3);
+    bool layered = operand(code, image, 5);
+    kiln_gpu_shape shape = layered ? KILN_GPU_SHAPE_2D_ARRAY : KILN_GPU_SHAPE_2D;
+    if (dimensions == DIM_CUBE)
+        shape = layered ? KILN_GPU_SHAPE_CUBE_ARRAY : KILN_GPU_SHAPE_CUBE;
+    else if (dimensions == DIM_3D)
+        shape = KILN_GPU_SHAPE_3D;
+    bool integer = describe_type(code, definition_at(code, image, 2)).integer;
+    kiln_gpu_texture_need need = {(uint8_t)argument, (uint8_t)slot,
+                                  kiln_gpu_texture_traits(shape, operand(code, image, 6), integer)};
+    kiln_gpu_object *pipeline = code->pipeline;
+    pipeline->pipeline.unusual_textures |= (uint32_t)(need.traits != KILN_GPU_USUAL_TEXTURE) << argument;
+    return kiln_gpu_vector_add(code->subject.host, &pipeline->pipeline.texture_needs, &need, sizeof need)
+               ? KILN_OK
+               : KILN_ERROR_MEMORY;
 }
 
 static const kiln_gpu_slot *slot_at(const kiln_gpu_layout *layout, uint32_t binding) {
@@ -210,10 +97,10 @@ static const kiln_gpu_slot *slot_at(const kiln_gpu_layout *layout, uint32_t bind
 }
 
 static kiln_result check_binding(const module *code, const id_info *variable, uint32_t storage) {
-    const id_info *type = id_at(code, id_at(code, variable->definition, 1)->definition, 3);
+    const id_info *type = type_of(code, variable);
     uint32_t count = 1, op = opcode_at(code, type->definition);
     if (op == OP_TYPE_ARRAY)
-        count = operand(code, id_at(code, type->definition, 3)->definition, 3);
+        count = operand(code, definition_at(code, type->definition, 3), 3);
     if (op == OP_TYPE_ARRAY || op == OP_TYPE_RUNTIME_ARRAY) {
         type = id_at(code, type->definition, 2);
         op = opcode_at(code, type->definition);
@@ -227,18 +114,23 @@ static kiln_result check_binding(const module *code, const id_info *variable, ui
     if (storage == STORAGE_UNIFORM && !type->buffer_block) {
         what = "constants";
         agrees = variable->binding == KILN_GPU_SHIFT_B && layout->constant_size && count == 1;
+        if (agrees)
+            return check_constant_size(code, variable, layout->constant_size);
     } else if (storage != STORAGE_UNIFORM_CONSTANT) {
         what = "a buffer";
         agrees = agrees && (slot->type == KILN_GPU_SLOT_BUFFER || slot->type == KILN_GPU_SLOT_RW_BUFFER);
     } else if (op == OP_TYPE_SAMPLER) {
         what = "a sampler";
         agrees = agrees && slot->type == KILN_GPU_SLOT_SAMPLER;
-    } else if (op == OP_TYPE_IMAGE && operand(code, type->definition, 3) < DIM_BUFFER) {
+    } else if (op == OP_TYPE_IMAGE && has_shape(code, type->definition)) {
         bool writable = operand(code, type->definition, 7) == 2;
         what = writable ? "a writable texture" : "a texture";
         agrees = agrees && slot->type == (writable ? KILN_GPU_SLOT_RW_TEXTURE : KILN_GPU_SLOT_TEXTURE);
+        /* An array may hold textures of several sorts, each read through a variable of its own. */
+        if (agrees && slot->count == 1)
+            return note_texture(code, type->definition, variable->set, (uint32_t)(slot - layout->slots));
     } else {
-        what = "a resource that has no slot type (such as a combined sampler or a typed buffer)";
+        what = "a resource that has no slot type (such as a combined sampler, a typed buffer or a 1D texture)";
         agrees = false;
     }
     if (agrees)
@@ -251,40 +143,116 @@ static kiln_result check_binding(const module *code, const id_info *variable, ui
                            KILN_GPU_SHIFT_U);
 }
 
-static kiln_result check_variables(const module *code, const kiln_gpu_pipeline_desc *desc, kiln_stage stage) {
+static kiln_result check_attributes(const module *code, const kiln_gpu_pipeline_desc *desc, const id_info *input) {
+    type_info type = describe_type(code, type_of(code, input)->definition);
+    for (uint32_t location = input->location; location - input->location < type.locations; location++) {
+        if (location >= KILN_GPU_MAX_ATTRIBUTES || !desc->attributes[location].format)
+            return KILN_GPU_REJECT(&code->subject, "gpu.binding",
+                                   "the vertex shader reads location %u, with no attribute", (unsigned)location);
+        const kiln_gpu_format_info *format = kiln_gpu_format_describe(desc->attributes[location].format);
+        if (format->integer != type.integer)
+            return KILN_GPU_REJECT(&code->subject, "gpu.binding",
+                                   "the vertex shader reads %s from location %u, whose attribute is %s",
+                                   name_numbers(type.integer), (unsigned)location, format->name);
+    }
+    return KILN_OK;
+}
+
+static kiln_result check_colors(const module *code, const kiln_gpu_pipeline_desc *desc, const id_info *output) {
+    type_info type = describe_type(code, type_of(code, output)->definition);
+    for (uint32_t i = output->location; i < KILN_GPU_MAX_COLOR_TARGETS && i - output->location < type.locations; i++) {
+        const kiln_gpu_format_info *format = kiln_gpu_format_describe(code->pipeline->pipeline.targets.colors[i]);
+        if (format->block_bytes && desc->colors[i].keep_mask != 15 && !type.is_struct &&
+            format->integer != type.integer)
+            return KILN_GPU_REJECT(&code->subject, "gpu.binding",
+                                   "the pixel shader writes %s to colour %u, which is %s", name_numbers(type.integer),
+                                   (unsigned)i, format->name);
+    }
+    return KILN_OK;
+}
+
+/* `varyings` has a bit for each location that the vertex shader gives. A struct counts as giving all. */
+static kiln_result check_outputs(const module *code, const kiln_gpu_pipeline_desc *desc, kiln_stage stage,
+                                 uint64_t *varyings) {
+    for (uint32_t i = code->first_interface; i < length_at(code, code->entry_point); i++) {
+        const id_info *id = id_at(code, code->entry_point, i), *type = type_of(code, id);
+        if (operand(code, id->definition, 3) != STORAGE_OUTPUT || !(id->has_location || type->has_location))
+            continue;
+        type_info info = describe_type(code, type->definition);
+        if (stage == KILN_STAGE_PIXEL)
+            KILN_GPU_TRY(check_colors(code, desc, id));
+        else if (info.is_struct)
+            *varyings = UINT64_MAX;
+        else if (id->location < MAX_LOCATIONS && info.locations)
+            *varyings |= UINT64_MAX >> (MAX_LOCATIONS - info.locations) << id->location;
+    }
+    return KILN_OK;
+}
+
+static kiln_result check_variables(const module *code, const kiln_gpu_pipeline_desc *desc, kiln_stage stage,
+                                   uint64_t varyings) {
     for (const id_info *id = code->ids + 1; id < code->ids + code->bound; id++) {
         if (!id->used || opcode_at(code, id->definition) != OP_VARIABLE)
             continue;
         uint32_t storage = operand(code, id->definition, 3);
+        bool is_input = storage == STORAGE_INPUT && id->has_location;
         if (storage == STORAGE_PUSH_CONSTANT)
             return KILN_GPU_REJECT(&code->subject, "gpu.binding", "the %s shader uses push constants; use b0",
                                    code->stage);
-        if (storage == STORAGE_INPUT && stage == KILN_STAGE_VERTEX && id->has_location &&
-            (id->location >= KILN_GPU_MAX_ATTRIBUTES || !desc->attributes[id->location].format))
+        if (is_input && stage == KILN_STAGE_VERTEX)
+            KILN_GPU_TRY(check_attributes(code, desc, id));
+        if (is_input && stage == KILN_STAGE_PIXEL && id->location < MAX_LOCATIONS && !(varyings >> id->location & 1))
             return KILN_GPU_REJECT(&code->subject, "gpu.binding",
-                                   "the vertex shader reads location %u, with no attribute", (unsigned)id->location);
+                                   "the pixel shader reads location %u, which the vertex shader does not write",
+                                   (unsigned)id->location);
         if (storage == STORAGE_UNIFORM_CONSTANT || storage == STORAGE_UNIFORM || storage == STORAGE_STORAGE_BUFFER)
             KILN_GPU_TRY(check_binding(code, id, storage));
     }
     return KILN_OK;
 }
 
-kiln_result kiln_gpu_check_spirv(const kiln_gpu_object *pipeline, const kiln_gpu_pipeline_desc *desc,
-                                 const kiln_gpu_shader *shader, kiln_stage stage) {
-    module code = {kiln_gpu_about(pipeline), kiln_stage_name(stage), pipeline, shader->code, shader->size / 4, NULL, 0};
-    if (shader->size % 4 || code.word_count < HEADER_WORDS || word_at(&code, 0) != MAGIC || !word_at(&code, 3) ||
-        word_at(&code, 3) > MAX_BOUND)
-        return KILN_GPU_REJECT(&code.subject, "gpu.shader", "the %s shader is not SPIR-V", code.stage);
-    code.bound = word_at(&code, 3);
-    code.ids = kiln_gpu_allocate(code.subject.host, code.bound, sizeof *code.ids);
-    if (!code.ids)
-        return KILN_ERROR_MEMORY;
-    id_info *entry;
-    kiln_result result = index_module(&code, stage, shader->entry, &entry);
-    if (result == KILN_OK) {
-        mark_reachable(&code, entry);
-        result = check_variables(&code, desc, stage);
+/* A size that is specialised counts as one. */
+static kiln_result check_group_size(const module *code) {
+    const kiln_gpu_adapter_info *info = &code->pipeline->device->info;
+    const id_info *entry = id_at(code, code->entry_point, 2);
+    for (size_t at = 0; (at = next_about(code, at, OP_EXECUTION_MODE, OP_EXECUTION_MODE_ID, entry));) {
+        uint32_t mode = operand(code, at, 2), size[3];
+        if (mode != MODE_LOCAL_SIZE && mode != MODE_LOCAL_SIZE_ID)
+            continue;
+        bool fits = true;
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            size[axis] = mode == MODE_LOCAL_SIZE ? operand(code, at, 3 + axis)
+                                                 : operand(code, definition_at(code, at, 3 + axis), 3);
+            size[axis] = KILN_MAX(size[axis], 1U);
+            fits = fits && size[axis] <= info->max_group_size[axis];
+        }
+        if (!fits || (uint64_t)size[0] * size[1] * size[2] > info->max_group_threads)
+            return KILN_GPU_REFUSE(&code->subject, KILN_ERROR_LIMIT, "gpu.limit",
+                                   "its groups have %ux%ux%u threads; the device allows %ux%ux%u, and %u in all",
+                                   (unsigned)size[0], (unsigned)size[1], (unsigned)size[2],
+                                   (unsigned)info->max_group_size[0], (unsigned)info->max_group_size[1],
+                                   (unsigned)info->max_group_size[2], (unsigned)info->max_group_threads);
     }
+    return KILN_OK;
+}
+
+static kiln_result check_module(kiln_gpu_object *pipeline, const kiln_gpu_pipeline_desc *desc,
+                                const kiln_gpu_shader *shader, kiln_stage stage, uint64_t *varyings) {
+    if (!shader->code)
+        return KILN_OK;
+    module code;
+    kiln_result result = kiln_gpu_open_spirv(pipeline, shader, stage, &code);
+    if (result == KILN_OK)
+        result = check_variables(&code, desc, stage, *varyings);
+    if (result == KILN_OK)
+        result = stage == KILN_STAGE_COMPUTE ? check_group_size(&code) : check_outputs(&code, desc, stage, varyings);
     kiln_gpu_free(code.subject.host, code.ids);
     return result;
+}
+
+kiln_result kiln_gpu_check_spirv(kiln_gpu_object *pipeline, const kiln_gpu_pipeline_desc *desc) {
+    uint64_t varyings = 0;
+    KILN_GPU_TRY(check_module(pipeline, desc, &desc->compute, KILN_STAGE_COMPUTE, &varyings));
+    KILN_GPU_TRY(check_module(pipeline, desc, &desc->vertex, KILN_STAGE_VERTEX, &varyings));
+    return check_module(pipeline, desc, &desc->pixel, KILN_STAGE_PIXEL, &varyings);
 }

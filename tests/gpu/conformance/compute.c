@@ -85,6 +85,50 @@ TEST(cubes_arrays_and_volumes_are_sampled) {
         expect_bytes_at(device, views[0].buffer, (float[]){13, 22, 32}, 12, __FILE__, __LINE__);
 }
 
+static void fetch(kiln_gpu_pipeline pipeline, kiln_gpu_views views) {
+    kiln_gpu_dispatch(commands,
+                      KILN_DESC(kiln_gpu_dispatch_desc, .pipeline = pipeline,
+                                .arguments = &(kiln_gpu_argument){.views = views}, .argument_count = 1, .groups = {1}));
+}
+
+TEST(a_texture_of_another_sort_than_the_shader_reads_is_refused) {
+    kiln_gpu_layout layout = {0, 2, (kiln_gpu_slot[]){result_slot, {.index = 0}}};
+    kiln_gpu_pipeline flat = MAKE(pipeline, .compute = shader("fetch.comp"), .arguments[0] = layout),
+                      deep = MAKE(pipeline, .compute = shader("fetch_volume.comp"), .arguments[0] = layout);
+    const struct {
+        kiln_gpu_texture texture;
+        const char *words;
+    } cases[] = {
+        {make_floats(KILN_GPU_SHAPE_2D, 1, 1, 0), NULL},
+        {make_floats(KILN_GPU_SHAPE_3D, 1, 2, 0), "as 3D R32F"},
+        {make_floats(KILN_GPU_SHAPE_2D_ARRAY, 1, 1, 0), "as 2D array"},
+        {PICTURE(.samples = 4, .usage = SHADER_READ | COLOR_TARGET), "as multisampled 2D"},
+        {MAKE(texture, .label = "ids", .format = KILN_GPU_FORMAT_R32_UINT, .width = 1, .height = 1,
+              .usage = SHADER_READ),
+         "'ids' as 2D R32_UINT"},
+    };
+    kiln_gpu_buffer result = make_words("result", 0);
+    kiln_gpu_views views[KILN_COUNT(cases)];
+    for (size_t i = 0; i < KILN_COUNT(cases); i++)
+        views[i] = MAKE(views, .layout = layout, .view_count = 2,
+                        .views = (kiln_gpu_view[]){{.buffer = result}, {.texture = cases[i].texture}});
+    for (size_t i = 1; i < KILN_COUNT(cases); i++) {
+        fetch(flat, views[0]);
+        fetch(flat, views[i]);
+        REFUSED("gpu.binding", cases[i].words);
+    }
+    /* Views that stay bound must suit the next pipeline too; those that it replaces need not. */
+    fetch(flat, views[0]);
+    fetch(deep, views[0]);
+    REFUSED("gpu.binding", "needs a 3D texture of floats in t0 of argument 0");
+    fetch(deep, views[1]);
+    fetch(flat, views[1]);
+    REFUSED("gpu.binding", "command 1 (dispatch)");
+    fetch(deep, views[1]);
+    fetch(flat, views[0]);
+    make_list(GRAPHICS_QUEUE);
+}
+
 TEST(subgroups_add) {
     require(KILN_GPU_FEATURE_SUBGROUPS);
     kiln_gpu_view view = {.buffer = make_words("result", 0)};
@@ -152,6 +196,7 @@ int test_compute(void) {
         GPU_TEST(indirect_dispatch_is_specialised_and_sees_part_of_a_buffer),
         GPU_TEST(a_shader_writes_one_mip),
         GPU_TEST(cubes_arrays_and_volumes_are_sampled),
+        GPU_TEST(a_texture_of_another_sort_than_the_shader_reads_is_refused),
         GPU_TEST(subgroups_add),
         GPU_TEST(bindless_works_or_is_refused),
         GPU_TEST(the_number_of_arguments_can_be_raised),

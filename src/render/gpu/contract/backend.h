@@ -10,7 +10,7 @@
 #include "system/plugin.h"
 
 /* Raise it with any change to the headers of this folder or to the public structs that they use. */
-#define KILN_GPU_BACKEND_VERSION 1
+#define KILN_GPU_BACKEND_VERSION 2
 
 typedef struct kiln_gpu_bound_argument {
     kiln_gpu_object *views, *constants; /* Null where the layout has none. */

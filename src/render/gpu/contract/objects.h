@@ -65,6 +65,8 @@ struct kiln_gpu_object {
             const kiln_gpu_object *layout;
             kiln_gpu_bound_view *items;
             uint32_t count;
+            bool unusual_textures;              /* These two are the front end's own. */
+            uint8_t traits[KILN_GPU_MAX_SLOTS]; /* By slot of the layout. */
         } views;
         struct {
             const kiln_gpu_object *layouts[KILN_GPU_MAX_ARGUMENTS];
@@ -73,6 +75,8 @@ struct kiln_gpu_object {
             uint32_t parts;       /* The KILN_GPU_PART bits of all that it needs bound. */
             bool compute, writes_depth;
             kiln_gpu_target_formats targets;
+            uint32_t unusual_textures; /* By argument. These two are the front end's own. */
+            kiln_gpu_vector texture_needs;
         } pipeline;
         struct {
             kiln_gpu_queue queue;

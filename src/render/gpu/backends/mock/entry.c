@@ -16,6 +16,8 @@ static const kiln_gpu_adapter_info adapter = {
     .max_texture_size = 16384,
     .max_layers = 2048,
     .max_groups = {65535, 65535, 65535},
+    .max_group_size = {1024, 1024, 64},
+    .max_group_threads = 1024,
     .max_buffer_size = 1 << 30,
     .max_buffer_view_size = 1 << 27,
 };

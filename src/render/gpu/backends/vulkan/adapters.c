@@ -124,6 +124,8 @@ static void read_properties(const vulkan_instance *instance, vulkan_adapter *ada
     info->max_texture_size = limits->maxImageDimension2D;
     info->max_layers = limits->maxImageArrayLayers;
     memcpy(info->max_groups, limits->maxComputeWorkGroupCount, sizeof info->max_groups);
+    memcpy(info->max_group_size, limits->maxComputeWorkGroupSize, sizeof info->max_group_size);
+    info->max_group_threads = limits->maxComputeWorkGroupInvocations;
     info->max_buffer_size = KILN_MIN(v13.maxBufferSize, v11.maxMemoryAllocationSize);
     info->max_buffer_view_size = limits->maxStorageBufferRange;
 }
