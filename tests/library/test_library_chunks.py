@@ -63,8 +63,9 @@ def test_a_game_may_ship_without_a_chunk(project, rules):
 
 @pytest.mark.parametrize("chunks, words", [
     ("{ count: 0 }", "from 1 to 4096"), ("{ count: [2] }", "from 1 to 4096"), ("{ cuont: 2 }", "did you mean 'count'"),
-    ("{ count: 2, size: 1M }", "not both"), ("{ size: big }", "such as 500K"), ("{ rules: { a: ../b } }", "cannot name"),
-    ("{ rules: { a: base } }", "another name"), ("{ rules: [{ match: a }] }", "needs both"), ("8", "`chunks`")])
+    ("{ count: 2, size: 1M }", "not both"), ("{ size: big }", "such as 500K"),
+    ("{ rules: { a: ../b } }", "cannot name"), ("{ rules: { a: base } }", "another name"),
+    ("{ rules: [{ match: a }] }", "needs both"), ("8", "`chunks`")])
 def test_bad_settings_are_located(project, chunks, words):
     error = write_families(project, [0], chunks).fail()
     assert "kiln.yaml:4:" in error and words in error

@@ -38,7 +38,8 @@ def test_patches_rebuild_the_same_bytes_and_mount(versions):
     assert "chunk 'extra'" in kiln("get", "v1", "s100", *chain, "-o", "x", status=1).stderr
 
     diff = kiln_json("diff", "v2", "v3")
-    assert [[item["name"] for item in diff[kind]] for kind in ("added", "changed", "removed")] == [["s4"], ["s2"], ["s0"]]
+    names = [[item["name"] for item in diff[kind]] for kind in ("added", "changed", "removed")]
+    assert names == [["s4"], ["s2"], ["s0"]]
     assert diff["added"][0]["bytes_added"] == sum(len(get("v3", "s4", f"GAIN={gain}")) for gain in (2, 3, 4))
     assert (diff["shaders_added"], diff["shaders_removed"]) == (6, 6)
     assert "changed s2 (vulkan): +3 shaders" in kiln("diff", "v2", "v3").stdout

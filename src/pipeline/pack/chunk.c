@@ -28,29 +28,47 @@ static bool may_end_after(const kiln_pack_family *family, size_t size, size_t us
     return size >= 2 * usual_size || (size >= usual_size && kiln_checksum(family->name, strlen(family->name)) % 4 == 0);
 }
 
+static size_t usual_size_of(uint8_t kind) {
+    return kind == KILN_BLOB_REFLECTION ? SOLID_GROUP_SIZE : CODE_GROUP_SIZE;
+}
+
+static void add_blob(chunk_builder *b, const kiln_blob_use *use) {
+    bool is_new;
+    kiln_table_entry *entry = kiln_table_insert(&b->numbers, kiln_digest_span(&use->blob->digest), &is_new);
+    if (!is_new)
+        return;
+    if (b->group_size >= 3 * usual_size_of(use->kind))
+        end_group(b, use->kind == KILN_BLOB_REFLECTION);
+    entry->number = b->chunk->blobs.count;
+    KILN_PUSH(b->chunk->blobs, use->blob);
+    b->group_size += use->blob->size;
+}
+
+static int compare_digests(const void *a, const void *b) {
+    return memcmp(&((const kiln_blob_use *)a)->blob->digest, &((const kiln_blob_use *)b)->blob->digest,
+                  KILN_DIGEST_SIZE);
+}
+
+/* The base chunk goes by digest, so that it does not depend on which family uses a blob first. */
 static void add_blobs(chunk_builder *b, uint8_t kind) {
-    kiln_chunk_plan *chunk = b->chunk;
-    bool solid = kind == KILN_BLOB_REFLECTION;
-    size_t usual_size = solid ? SOLID_GROUP_SIZE : CODE_GROUP_SIZE;
+    const kiln_chunk_plan *chunk = b->chunk;
+    KILN_ARRAY(kiln_blob_use) shared = {0};
     for (size_t i = 0; i < chunk->families.count; i++) {
         const kiln_pack_family *family = chunk->families.items[i];
         for (const kiln_blob_use *use = family->uses; use < family->uses + family->use_count; use++) {
-            if (use->kind != kind || use->is_base != chunk->is_base)
-                continue;
-            bool is_new;
-            kiln_table_entry *entry = kiln_table_insert(&b->numbers, kiln_digest_span(&use->blob->digest), &is_new);
-            if (!is_new)
-                continue;
-            if (b->group_size >= 3 * usual_size)
-                end_group(b, solid);
-            entry->number = chunk->blobs.count;
-            KILN_PUSH(chunk->blobs, use->blob);
-            b->group_size += use->blob->size;
+            if (use->kind == kind && use->is_base && chunk->is_base)
+                KILN_PUSH(shared, *use);
+            else if (use->kind == kind && !use->is_base && !chunk->is_base)
+                add_blob(b, use);
         }
-        if (may_end_after(family, b->group_size, usual_size))
-            end_group(b, solid);
+        if (may_end_after(family, b->group_size, usual_size_of(kind)))
+            end_group(b, kind == KILN_BLOB_REFLECTION);
     }
-    end_group(b, solid);
+    kiln_sort(shared.items, shared.count, sizeof *shared.items, compare_digests);
+    for (size_t i = 0; i < shared.count; i++)
+        add_blob(b, &shared.items[i]);
+    end_group(b, kind == KILN_BLOB_REFLECTION);
+    free(shared.items);
 }
 
 static kiln_pack_blob *keep_stream(kiln_chunk_plan *chunk, kiln_buffer *stream) {

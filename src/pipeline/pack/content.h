@@ -13,7 +13,6 @@ typedef struct kiln_pack_blob {
     /* What the stream is made from. */
     kiln_span bytes;
     bool renumber;
-    uint32_t stored_size; /* Its share of the library that it was loaded from. */
 } kiln_pack_blob;
 
 typedef struct kiln_pack_leaf {

@@ -14,7 +14,7 @@ typedef struct loader {
 static kiln_result load_blob(loader *l, const kiln_family *family, uint32_t number, kiln_pack_blob **out) {
     kiln_bytes stream;
     kiln_pack_blob blob = {0};
-    kiln_result result = kiln_family_stream(&l->access, family, number, &stream, &blob.stored_size);
+    kiln_result result = kiln_family_stream(&l->access, family, number, &stream);
     blob.stream = stream.span;
     if (!result && !kiln_pack_blob_identify(&blob))
         result = KILN_FAIL_DAMAGED(l->access.reporter, family->chunk->file.path, "a shader is malformed");

@@ -30,7 +30,7 @@ static kiln_result load_family(kiln_access *access, const kiln_name *name, kiln_
     kiln_bytes stream;
     kiln_result result =
         owner->patch ? kiln_patch_stream(access, owner, kiln_patch_record_item(owner, name->family_number), &stream)
-                     : kiln_chunk_stream(access, name->chunk, name->family_number, &stream, NULL);
+                     : kiln_chunk_stream(access, name->chunk, name->family_number, &stream);
     if (result)
         return result;
     kiln_span stored = kiln_stream_plain(stream.span);
@@ -83,7 +83,7 @@ kiln_result kiln_entry_of(kiln_access *access, const kiln_name *name, const kiln
 /* The base chunk's first blob lists the others by digest, so that no other chunk changes when it does. */
 static kiln_result find_in_base(kiln_access *access, kiln_chunk *base, const char *key, uint32_t *number) {
     kiln_bytes stream;
-    kiln_result result = kiln_chunk_stream(access, base, 0, &stream, NULL);
+    kiln_result result = kiln_chunk_stream(access, base, 0, &stream);
     kiln_span list = kiln_stream_plain(stream.span);
     *number = UINT32_MAX;
     for (size_t low = 0, high = list.size / KILN_BASE_RECORD_SIZE; low < high;) {
@@ -101,14 +101,13 @@ static kiln_result find_in_base(kiln_access *access, kiln_chunk *base, const cha
     return result;
 }
 
-kiln_result kiln_family_stream(kiln_access *access, const kiln_family *family, uint32_t blob, kiln_bytes *out,
-                               uint32_t *stored_size) {
+kiln_result kiln_family_stream(kiln_access *access, const kiln_family *family, uint32_t blob, kiln_bytes *out) {
     *out = (kiln_bytes){0};
     const kiln_family_blob *place = &family->blobs[blob];
     if (family->chunk->owner->patch)
         return kiln_patch_stream(access, family->chunk->owner, place->number, out);
     if (!place->base_key)
-        return kiln_chunk_stream(access, family->chunk, place->number, out, stored_size);
+        return kiln_chunk_stream(access, family->chunk, place->number, out);
     kiln_chunk *base = access->root->base_chunk;
     if (!base)
         return KILN_FAIL_DAMAGED(access->reporter, access->root->manifest.path, "it lists no base chunk");
@@ -116,5 +115,5 @@ kiln_result kiln_family_stream(kiln_access *access, const kiln_family *family, u
         return kiln_fail_missing_chunk(access->reporter, base, family->name);
     uint32_t number;
     kiln_result result = find_in_base(access, base, place->base_key, &number);
-    return result ? result : kiln_chunk_stream(access, base, number, out, stored_size);
+    return result ? result : kiln_chunk_stream(access, base, number, out);
 }

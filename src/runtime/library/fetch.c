@@ -88,9 +88,9 @@ static kiln_result make_shader(const kiln_allocator *allocator, kiln_shader mode
 kiln_result kiln_load_leaf(kiln_access *access, const kiln_family *family, const kiln_indexed_entry *entry,
                            const kiln_leaf *leaf, const uint32_t *chosen, const kiln_shader **out) {
     kiln_bytes code, reflection = {0};
-    kiln_result result = kiln_family_stream(access, family, leaf->code_blob, &code, NULL);
+    kiln_result result = kiln_family_stream(access, family, leaf->code_blob, &code);
     if (leaf->reflection_blob1 && (!result || result == KILN_WAITING)) {
-        kiln_result second = kiln_family_stream(access, family, leaf->reflection_blob1 - 1, &reflection, NULL);
+        kiln_result second = kiln_family_stream(access, family, leaf->reflection_blob1 - 1, &reflection);
         result = second ? second : result;
     }
     if (!result) {

@@ -127,8 +127,7 @@ static kiln_result unpack_frame(kiln_access *access, const kiln_chunk *chunk, ui
     return result;
 }
 
-kiln_result kiln_chunk_stream(kiln_access *access, kiln_chunk *chunk, uint32_t number, kiln_bytes *out,
-                              uint32_t *stored_size) {
+kiln_result kiln_chunk_stream(kiln_access *access, kiln_chunk *chunk, uint32_t number, kiln_bytes *out) {
     *out = (kiln_bytes){0};
     if (number >= chunk->blob_count)
         return KILN_FAIL_DAMAGED(access->reporter, chunk->file.path, "its index is malformed");
@@ -143,9 +142,6 @@ kiln_result kiln_chunk_stream(kiln_access *access, kiln_chunk *chunk, uint32_t n
     if (result)
         return result;
     const stored_blob *blob = &group->blobs[number - place->first_blob];
-    if (stored_size)
-        *stored_size = blob->frame_size ? blob->frame_size
-                                        : (uint32_t)((uint64_t)blob->size * place->head.packed_size / place->head.size);
     if (blob->frame_size)
         return unpack_frame(access, chunk, place->head.offset + place->head.packed_size + blob->offset, blob, group,
                             out);

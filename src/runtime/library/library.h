@@ -215,9 +215,7 @@ kiln_reporter kiln_ignoring_missing_chunks(const kiln_reporter *reporter);
 /* group.c */
 
 kiln_result kiln_chunk_read_table(kiln_access *access, kiln_chunk *chunk);
-/* `stored_size`, which may be null, gets the blob's share of the file. */
-kiln_result kiln_chunk_stream(kiln_access *access, kiln_chunk *chunk, uint32_t number, kiln_bytes *out,
-                              uint32_t *stored_size);
+kiln_result kiln_chunk_stream(kiln_access *access, kiln_chunk *chunk, uint32_t number, kiln_bytes *out);
 kiln_result kiln_fail_missing_chunk(const kiln_reporter *reporter, const kiln_chunk *chunk, const char *needed_by);
 
 /* family.c */
@@ -225,8 +223,7 @@ kiln_result kiln_fail_missing_chunk(const kiln_reporter *reporter, const kiln_ch
 kiln_result kiln_family_of(kiln_access *access, const kiln_name *name, const kiln_family **out);
 kiln_result kiln_entry_of(kiln_access *access, const kiln_name *name, const kiln_family **family,
                           const kiln_indexed_entry **out);
-kiln_result kiln_family_stream(kiln_access *access, const kiln_family *family, uint32_t blob, kiln_bytes *out,
-                               uint32_t *stored_size);
+kiln_result kiln_family_stream(kiln_access *access, const kiln_family *family, uint32_t blob, kiln_bytes *out);
 
 /* record.c: fills all but where the blobs lie. False if it is malformed or memory ran out. */
 bool kiln_family_read_record(kiln_holdings *holdings, kiln_span record, const char *chunk_name, kiln_family *family);

@@ -42,7 +42,7 @@ static kiln_result old_stream(kiln_access *access, const kiln_library *patched, 
         return result;
     if (item->source == KILN_FROM_OLD_BLOB)
         return item->number < family->blob_count
-                   ? kiln_family_stream(access, family, item->number, out, NULL)
+                   ? kiln_family_stream(access, family, item->number, out)
                    : KILN_FAIL_DAMAGED(access->reporter, patched->manifest.path, "its index is malformed");
     result = kiln_bytes_allocate(access, 1 + family->record.size, out);
     if (!result) {

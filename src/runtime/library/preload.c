@@ -56,7 +56,7 @@ static kiln_result record_map(kiln_access *access, const kiln_family *family, co
         uint32_t blob1 = i % 2 ? leaf->reflection_blob1 : leaf->code_blob + 1;
         kiln_bytes stream = {0};
         if (blob1)
-            result = kiln_family_stream(access, family, blob1 - 1, &stream, NULL);
+            result = kiln_family_stream(access, family, blob1 - 1, &stream);
         kiln_bytes_release(access, &stream);
     }
     return result;

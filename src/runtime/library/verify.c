@@ -36,7 +36,7 @@ static kiln_result verify_chunk(kiln_access *access, kiln_chunk *chunk) {
     kiln_result result = KILN_OK;
     for (uint32_t i = 0; i < chunk->blob_count && !result; i++) {
         kiln_bytes stream;
-        result = kiln_chunk_stream(access, chunk, i, &stream, NULL);
+        result = kiln_chunk_stream(access, chunk, i, &stream);
         kiln_bytes_release(access, &stream);
     }
     return result;
