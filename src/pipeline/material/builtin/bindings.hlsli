@@ -39,9 +39,10 @@ MaterialInputs with_pixel(MaterialInputs inputs, float4 position, bool is_front)
     inputs.screen_uv = (position.xy - view_viewport.xy) * view_viewport.zw;
     inputs.front_facing = is_front ? 1.0 : 0.0;
     inputs.world_normal *= is_front ? 1.0 : -1.0;
-    inputs.world_tangent.xyz *= is_front ? 1.0 : -1.0;
-    inputs.world_tangent.w *= is_front ? 1.0 : -1.0;
-    return with_view(inputs);
+    inputs.world_tangent *= is_front ? 1.0 : -1.0;
+    inputs.camera_position = view_position_time.xyz;
+    inputs.time = view_position_time.w;
+    return inputs;
 }
 
 #endif

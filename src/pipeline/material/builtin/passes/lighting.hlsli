@@ -8,7 +8,7 @@ struct LocalLight {
 };
 
 struct ShadowView {
-    Columns world_to_clip;
+    float4 x, y, z, w; // The columns of world_to_clip.
     float4 bias; // Along the normal in world units, in depth, and the size of a texel in uv.
 };
 
@@ -23,10 +23,9 @@ SamplerComparisonState shadow_sampler : register(s1, space1);
 
 #define PI 3.14159265
 
-struct Surface {
-    float3 normal, view, diffuse, f0, coat_normal;
-    float roughness, coat, coat_roughness;
-};
+// The point being shaded. As a struct passed around, it would take the optimiser a tenth longer.
+static float3 surface_normal, surface_view, surface_diffuse, surface_f0, surface_coat_normal;
+static float surface_roughness, surface_coat, surface_coat_roughness;
 
 float schlick(float cosine) {
     float x = 1.0 - cosine;
@@ -44,24 +43,25 @@ float specular_lobe(float3 normal, float3 view, float3 light, float3 halfway, fl
     return nl * 0.5 * a2 / (PI * d * d * masking);
 }
 
-float coat_fresnel(Surface s) {
-    return s.coat * lerp(0.04, 1.0, schlick(saturate(dot(s.coat_normal, s.view))));
+float coat_fresnel() {
+    return surface_coat * lerp(0.04, 1.0, schlick(saturate(dot(surface_coat_normal, surface_view))));
 }
 
-float3 reflected(Surface s, float3 light) {
-    float3 halfway = (s.view + light) * rsqrt(max(dot(s.view + light, s.view + light), 1e-8));
-    float edge = schlick(saturate(dot(s.view, halfway)));
-    float3 color = s.diffuse * (0.96 * (1.0 - edge) * saturate(dot(s.normal, light)) / PI) +
-                   (s.f0 + (1.0 - s.f0) * edge) * specular_lobe(s.normal, s.view, light, halfway, s.roughness);
+float3 reflected(float3 light) {
+    float3 halfway = (surface_view + light) * rsqrt(max(dot(surface_view + light, surface_view + light), 1e-8));
+    float edge = schlick(saturate(dot(surface_view, halfway)));
+    float3 color = surface_diffuse * (0.96 * (1.0 - edge) * saturate(dot(surface_normal, light)) / PI) +
+                   (surface_f0 + (1.0 - surface_f0) * edge) * specular_lobe(surface_normal, surface_view, light, halfway, surface_roughness);
 #if MATERIAL_HAS_CLEAR_COAT
-    color += (specular_lobe(s.coat_normal, s.view, light, halfway, s.coat_roughness) - color) * coat_fresnel(s);
+    color += (specular_lobe(surface_coat_normal, surface_view, light, halfway, surface_coat_roughness) - color) * coat_fresnel();
 #endif
     return color;
 }
 
 // uv and depth in a layer of the shadow maps.
 float3 shadow_place(uint layer, float3 position) {
-    float4 place = mul(from_columns(shadow_views[layer].world_to_clip), float4(position, 1.0));
+    float4 place = shadow_views[layer].x * position.x + shadow_views[layer].y * position.y +
+                   shadow_views[layer].z * position.z + shadow_views[layer].w;
     return place.xyz / place.w * float3(0.5, -0.5, 1.0) + float3(0.5, 0.5, 0.0);
 }
 
@@ -90,21 +90,21 @@ float sun_shadow(float3 position, float3 normal) {
     return lit;
 }
 
-float local_shadow(LocalLight light, float3 position, float3 normal) {
-    uint layer = uint(light.color.w);
+float local_shadow(uint layer, float4 light, bool is_point, float3 position, float3 normal) {
     position += normal * shadow_views[layer].bias.x;
-    float3 away = position - light.position.xyz;
+    float3 away = position - light.xyz;
     float3 size = abs(away);
     uint axis = size.x >= max(size.y, size.z) ? 0u : (size.y >= size.z ? 1u : 2u);
-    if (light.cone.z != 0.0)
+    if (is_point)
         layer += 2u * axis + (away[axis] < 0.0 ? 1u : 0u);
     float3 place = shadow_place(layer, position);
-    if (light.cone.z != 0.0)
-        place.z = length(away) * light.position.w;
+    if (is_point)
+        place.z = length(away) * light.w;
     return shadow_test(layer, place);
 }
 
-float3 local_light(Surface s, LocalLight light, float3 position, float3 normal) {
+float3 local_light(uint index, float3 position, float3 normal) {
+    LocalLight light = lights[index];
     float3 towards = light.position.xyz - position;
     float squared = max(dot(towards, towards), 0.0001);
     float reach = squared * light.position.w * light.position.w;
@@ -113,9 +113,9 @@ float3 local_light(Surface s, LocalLight light, float3 position, float3 normal) 
     float amount = saturate(1.0 - reach * reach) * cone * cone / squared;
     if (SHADOWS != 0) {
         if (light.color.w >= 0.0)
-            amount *= local_shadow(light, position, normal);
+            amount *= local_shadow(uint(light.color.w), light.position, light.cone.z != 0.0, position, normal);
     }
-    return reflected(s, towards) * light.color.rgb * amount;
+    return reflected(towards) * light.color.rgb * amount;
 }
 
 float3 surroundings(float3 direction, float roughness) {
@@ -132,28 +132,26 @@ float3 specular_albedo(float3 f0, float roughness, float cosine) {
     return f0 * ab.x + ab.y;
 }
 
-float3 from_tangent_space(MaterialInputs inputs, float3 v) {
-    float3 n = inputs.world_normal;
-    float3 t = normalize(inputs.world_tangent.xyz - n * dot(n, inputs.world_tangent.xyz));
-    return normalize(v.x * t + v.y * inputs.world_tangent.w * cross(n, t) + v.z * n);
+float3 from_tangent_space(float3 n, float4 tangent, float3 v) {
+    float3 t = normalize(tangent.xyz - n * dot(n, tangent.xyz));
+    return normalize(v.x * t + v.y * tangent.w * cross(n, t) + v.z * n);
 }
 
 float3 shade(MaterialInputs inputs, MaterialOutputs material) {
-    Surface s;
-    s.normal = inputs.world_normal;
-    s.coat_normal = inputs.world_normal;
+    surface_normal = inputs.world_normal;
+    surface_coat_normal = inputs.world_normal;
 #if MATERIAL_HAS_NORMAL
-    s.normal = from_tangent_space(inputs, material.normal);
+    surface_normal = from_tangent_space(inputs.world_normal, inputs.world_tangent, material.normal);
 #endif
 #if MATERIAL_HAS_CLEAR_COAT_NORMAL
-    s.coat_normal = from_tangent_space(inputs, material.clear_coat_normal);
+    surface_coat_normal = from_tangent_space(inputs.world_normal, inputs.world_tangent, material.clear_coat_normal);
 #endif
-    s.view = normalize(inputs.camera_position - inputs.world_position);
-    s.diffuse = saturate(material.base_color) * (1.0 - saturate(material.metallic));
-    s.f0 = lerp(float3(0.04, 0.04, 0.04), saturate(material.base_color), saturate(material.metallic));
-    s.roughness = clamp(material.roughness, 0.045, 1.0);
-    s.coat = saturate(material.clear_coat);
-    s.coat_roughness = clamp(material.clear_coat_roughness, 0.045, 1.0);
+    surface_view = normalize(inputs.camera_position - inputs.world_position);
+    surface_diffuse = saturate(material.base_color) * (1.0 - saturate(material.metallic));
+    surface_f0 = lerp(float3(0.04, 0.04, 0.04), saturate(material.base_color), saturate(material.metallic));
+    surface_roughness = clamp(material.roughness, 0.045, 1.0);
+    surface_coat = saturate(material.clear_coat);
+    surface_coat_roughness = clamp(material.clear_coat_roughness, 0.045, 1.0);
 
     float4 baked = float4(0.0, 0.0, 0.0, 1.0);
     if (INDIRECT == INDIRECT_LIGHTMAP)
@@ -162,11 +160,11 @@ float3 shade(MaterialInputs inputs, MaterialOutputs material) {
         float3 place = inputs.world_position * volume_scale.xyz + volume_offset.xyz;
         baked.rgb = indirect_volume.SampleLevel(linear_sampler, place, 0).rgb;
     }
-    float3 color = s.diffuse * (baked.rgb + surroundings(s.normal, 1.0)) +
-                   specular_albedo(s.f0, s.roughness, saturate(dot(s.normal, s.view))) *
-                       surroundings(reflect(-s.view, s.normal), s.roughness);
+    float3 color = surface_diffuse * (baked.rgb + surroundings(surface_normal, 1.0)) +
+                   specular_albedo(surface_f0, surface_roughness, saturate(dot(surface_normal, surface_view))) *
+                       surroundings(reflect(-surface_view, surface_normal), surface_roughness);
 #if MATERIAL_HAS_CLEAR_COAT
-    color += (surroundings(reflect(-s.view, s.coat_normal), s.coat_roughness) - color) * coat_fresnel(s);
+    color += (surroundings(reflect(-surface_view, surface_coat_normal), surface_coat_roughness) - color) * coat_fresnel();
 #endif
     color *= saturate(material.occlusion);
 
@@ -175,10 +173,10 @@ float3 shade(MaterialInputs inputs, MaterialOutputs material) {
         sun = baked.a;
     else if (SHADOWS != 0)
         sun = sun_shadow(inputs.world_position, inputs.world_normal);
-    color += reflected(s, sun_direction.xyz) * sun_color.rgb * sun;
+    color += reflected(sun_direction.xyz) * sun_color.rgb * sun;
     if (LIGHTS > 0) {
         for (int i = 0; i < LIGHTS; i++)
-            color += local_light(s, lights[draw_lights[i]], inputs.world_position, inputs.world_normal);
+            color += local_light(draw_lights[i], inputs.world_position, inputs.world_normal);
     }
     return color;
 }
