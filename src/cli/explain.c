@@ -70,7 +70,7 @@ static void print_command(const explainer *e, const kiln_plain_command *command,
         kiln_add_shell_word(&line, "-o");
         kiln_add_shell_word(&line, output);
     }
-    printf("%s%s\n", line.data, line.data[0] == '(' ? ")" : "");
+    printf("%s%s\n", line.data, *kiln_buffer_text(&line) == '(' ? ")" : "");
     kiln_buffer_free(&line);
 }
 

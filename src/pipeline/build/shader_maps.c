@@ -156,7 +156,7 @@ static bool add_defines(planner *p, const kiln_outline_part *part, kiln_settings
     KILN_ARRAY(kiln_define) all = {0};
     for (size_t i = KILN_FACT_OPAQUE; i < KILN_FACT_AXIS; i++)
         KILN_PUSH(all, (kiln_define){upper(arena, "material", passes->fact_names[i]),
-                                     p->shader->outline->facts[i].low ? "1" : "0"});
+                                     p->shader->outline->facts[i].low > 0 ? "1" : "0"});
     for (uint32_t i = 0; i < part->pass->axis_count; i++) {
         const kiln_pass_axis *axis = &passes->axes[part->pass->axes[i]];
         for (uint32_t value = 0; axis->has_names && value < axis->value_count; value++)
@@ -206,8 +206,10 @@ static const kiln_recipe *find_recipe(planner *p, const kiln_outline_part *part)
     kiln_put_text(key, p->target->name);
     kiln_put_text(key, part->pass->name);
     kiln_put_text(key, part->factory ? part->factory->name : "");
-    kiln_buffer_add(key,
-                    (const char[]){(char)part->stage, (char)map->state.blend, map->state.lit, map->state.two_sided}, 4);
+    kiln_put_number(key, part->stage);
+    kiln_material_state state = map->state;
+    state.usage = 0;
+    kiln_put_material_state(key, &state);
     kiln_put_number(key, map->given);
     kiln_table_entry *entry = kiln_table_insert(&p->maps->recipes, kiln_buffer_span(key), NULL);
     if (!entry->pointer) {
@@ -239,11 +241,9 @@ static uint32_t job_of_leaf(void *user, uint32_t number) {
 }
 
 static const kiln_outline *find_outline(planner *p, const kiln_material_map *map) {
-    const kiln_material_state *state = &map->state;
     kiln_buffer_truncate(&p->key, 0);
     kiln_put_text(&p->key, p->target->name);
-    kiln_buffer_add(&p->key, (const char[]){(char)state->domain, (char)state->blend, state->lit, state->two_sided}, 4);
-    kiln_put_number(&p->key, state->usage);
+    kiln_put_material_state(&p->key, &map->state);
     kiln_put_number(&p->key, map->given);
     kiln_table_entry *entry = kiln_table_insert(&p->maps->outlines, kiln_buffer_span(&p->key), NULL);
     if (entry->pointer)

@@ -72,7 +72,7 @@ static const kiln_binding *bind_graph(binding_run *run, const kiln_graph *graph,
             own = *inherited->parameters[i];
         else if (prefix)
             own.name = kiln_arena_format(&files->arena, "%s.%s", prefix, own.name);
-        size_t at = declaration->is_fixed ? SIZE_MAX : kiln_node_find(run->set, own.name);
+        size_t at = declaration->is_fixed || !run->set ? SIZE_MAX : kiln_node_find(run->set, own.name);
         if (at != SIZE_MAX) {
             run->used[at] = true;
             if (!kiln_parameter_read(run->set->items[at], own.name, declaration->type, files, &own.value))

@@ -219,7 +219,7 @@ static bool evaluate_global(kiln_site site, const kiln_frame *frame, const char 
                kiln_site_fail(site, "material.domain", "a post_process material has no mesh, and so no %s", name);
     }
     if (kiln_text_equal(name, "true") || kiln_text_equal(name, "false")) {
-        *out = (kiln_operand){KILN_TYPE_SWITCH, .value = kiln_value_scalar(e->pool, *name == 't')};
+        *out = (kiln_operand){KILN_TYPE_SWITCH, .value = kiln_value_scalar(e->pool, *name == 't' ? 1.0F : 0.0F)};
         return true;
     }
     for (size_t i = 0; i < KILN_COUNT(derived); i++)

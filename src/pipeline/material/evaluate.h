@@ -42,9 +42,9 @@ bool kiln_evaluate_material(kiln_evaluator *evaluator, const kiln_binding *bindi
 
 typedef struct kiln_operand {
     kiln_graph_type type;
-    const kiln_graph_value *value; /* A switch is 0 or 1, and a layer's weight is its texture, or null if absent. */
     uint32_t mask;
-    const kiln_binding *function;       /* For a record: the one that gave it. */
+    const kiln_graph_value *value; /* A switch is 0 or 1, and a layer's weight is its texture, or null if absent. */
+    const kiln_binding *function;  /* For a record: the one that gave it. */
     const struct kiln_operand *members; /* Of a record, in the order of that function's outputs. */
 } kiln_operand;
 

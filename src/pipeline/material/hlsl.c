@@ -53,9 +53,12 @@ void kiln_hlsl_varyings(uint32_t varyings, bool packs, kiln_buffer *text) {
     kiln_buffer_free(&copies);
 }
 
+static const kiln_table_entry *entry_of(const writer *w, const kiln_graph_value *value) {
+    return kiln_table_find(&w->order, (kiln_span){(const char *)&value, sizeof value});
+}
+
 static step *step_of(const writer *w, const kiln_graph_value *value) {
-    const kiln_table_entry *entry = kiln_table_find(&w->order, (kiln_span){(const char *)&value, sizeof value});
-    return entry ? &w->steps.items[entry - w->order.entries] : NULL;
+    return &w->steps.items[entry_of(w, value) - w->order.entries];
 }
 
 /* The fewest digits that give the same float again. */
@@ -129,7 +132,7 @@ static void declare_helpers(writer *w, const kiln_graph_value *value) {
 }
 
 static void add_step(writer *w, const kiln_graph_value *value) {
-    if (step_of(w, value))
+    if (entry_of(w, value))
         return;
     for (uint32_t i = 0; i < value->operand_count; i++)
         add_step(w, value->operands[i]);
@@ -233,12 +236,12 @@ static void place_steps(writer *w) {
 void kiln_hlsl_material(const kiln_material_map *map, uint32_t declared, uint32_t computed, kiln_buffer *text) {
     writer w = {.map = map, .head = text};
     computed &= declared & map->given;
-    for (size_t i = 0; i < KILN_OUT_COUNT; i++) {
-        if (computed >> i & 1) {
+    for (size_t i = 0; i < KILN_OUT_COUNT; i++)
+        if (computed >> i & 1)
             add_step(&w, map->outputs[i]);
+    for (size_t i = 0; i < KILN_OUT_COUNT && w.steps.count; i++)
+        if (computed >> i & 1)
             use_in(&w, map->outputs[i], 0);
-        }
-    }
     place_steps(&w);
     write_block(&w, 0, 4);
 

@@ -62,16 +62,16 @@ static double smooth(double t) {
 FOLDS(DEFINE_FOLD)
 
 #define UNARY(name) \
-    { #name, "n", 'n', #name "($0)", fold_##name, 0 }
+    { #name, "n", 'n', 0, #name "($0)", fold_##name }
 
 const kiln_intrinsic kiln_intrinsics[] = {
-    {"+", "nn", 'n', "$0 + $1", fold_add, KILN_INTRINSIC_COMMUTES},
-    {"-", "nn", 'n', "$0 - $1", fold_subtract, 0},
-    {"*", "nn", 'n', "$0 * $1", fold_multiply, KILN_INTRINSIC_COMMUTES},
-    {"/", "nn", 'n', "$0 / $1", fold_divide, 0},
-    {"-x", "n", 'n', "-$0", fold_negate, 0},
+    {"+", "nn", 'n', KILN_INTRINSIC_COMMUTES, "$0 + $1", fold_add},
+    {"-", "nn", 'n', 0, "$0 - $1", fold_subtract},
+    {"*", "nn", 'n', KILN_INTRINSIC_COMMUTES, "$0 * $1", fold_multiply},
+    {"/", "nn", 'n', 0, "$0 / $1", fold_divide},
+    {"-x", "n", 'n', 0, "-$0", fold_negate},
     /* Compilers disagree about the sign of fmod() and %. */
-    {"fmod", "nn", 'n', "$0 - $1 * trunc($0 / $1)", fold_fmod, 0},
+    {"fmod", "nn", 'n', 0, "$0 - $1 * trunc($0 / $1)", fold_fmod},
     UNARY(abs),
     UNARY(sign),
     UNARY(floor),
@@ -95,26 +95,26 @@ const kiln_intrinsic kiln_intrinsics[] = {
     UNARY(sinh),
     UNARY(cosh),
     UNARY(tanh),
-    {"atan2", "nn", 'n', "atan2($0, $1)", fold_atan2, 0},
-    {"pow", "nn", 'n', "pow($0, $1)", fold_pow, 0},
-    {"min", "nn", 'n', "min($0, $1)", fold_min, KILN_INTRINSIC_COMMUTES},
-    {"max", "nn", 'n', "max($0, $1)", fold_max, KILN_INTRINSIC_COMMUTES},
-    {"step", "nn", 'n', "step($0, $1)", fold_step, 0},
-    {"clamp", "nnn", 'n', "clamp($0, $1, $2)", fold_clamp, 0},
-    {"lerp", "nnn", 'n', "lerp($0, $1, $2)", fold_lerp, 0},
-    {"smoothstep", "nnn", 'n', "smoothstep($0, $1, $2)", fold_smoothstep, 0},
-    {"select", "1nn", 'n', "$0 != 0.0 ? $1 : $2", NULL, 0},
-    {"dot", "nn", '1', "dot($0, $1)", NULL, KILN_INTRINSIC_COMMUTES},
-    {"length", "n", '1', "length($0)", NULL, 0},
-    {"normalize", "n", 'n', "normalize($0)", NULL, 0},
-    {"cross", "33", '3', "cross($0, $1)", NULL, 0},
-    {"refract", "331", '3', "refract($0, $1, $2)", NULL, 0},
-    {"ddx", "n", 'n', "ddx($0)", fold_zero, KILN_INTRINSIC_PIXEL_ONLY},
-    {"ddy", "n", 'n', "ddy($0)", fold_zero, KILN_INTRINSIC_PIXEL_ONLY},
-    {"noise", "3", '1', "kiln_noise($0)", NULL, KILN_INTRINSIC_NOISE},
-    {"fractal_noise", "31", '1', "kiln_fractal_noise($0, $1)", NULL, KILN_INTRINSIC_NOISE},
-    {"scene_color", "2", '4', "scene_color($0)", NULL, KILN_INTRINSIC_POST_PROCESS},
-    {"scene_depth", "2", '1', "scene_depth($0)", NULL, KILN_INTRINSIC_POST_PROCESS},
+    {"atan2", "nn", 'n', 0, "atan2($0, $1)", fold_atan2},
+    {"pow", "nn", 'n', 0, "pow($0, $1)", fold_pow},
+    {"min", "nn", 'n', KILN_INTRINSIC_COMMUTES, "min($0, $1)", fold_min},
+    {"max", "nn", 'n', KILN_INTRINSIC_COMMUTES, "max($0, $1)", fold_max},
+    {"step", "nn", 'n', 0, "step($0, $1)", fold_step},
+    {"clamp", "nnn", 'n', 0, "clamp($0, $1, $2)", fold_clamp},
+    {"lerp", "nnn", 'n', 0, "lerp($0, $1, $2)", fold_lerp},
+    {"smoothstep", "nnn", 'n', 0, "smoothstep($0, $1, $2)", fold_smoothstep},
+    {"select", "1nn", 'n', 0, "$0 != 0.0 ? $1 : $2", NULL},
+    {"dot", "nn", '1', KILN_INTRINSIC_COMMUTES, "dot($0, $1)", NULL},
+    {"length", "n", '1', 0, "length($0)", NULL},
+    {"normalize", "n", 'n', 0, "normalize($0)", NULL},
+    {"cross", "33", '3', 0, "cross($0, $1)", NULL},
+    {"refract", "331", '3', 0, "refract($0, $1, $2)", NULL},
+    {"ddx", "n", 'n', KILN_INTRINSIC_PIXEL_ONLY, "ddx($0)", fold_zero},
+    {"ddy", "n", 'n', KILN_INTRINSIC_PIXEL_ONLY, "ddy($0)", fold_zero},
+    {"noise", "3", '1', KILN_INTRINSIC_NOISE, "kiln_noise($0)", NULL},
+    {"fractal_noise", "31", '1', KILN_INTRINSIC_NOISE, "kiln_fractal_noise($0, $1)", NULL},
+    {"scene_color", "2", '4', KILN_INTRINSIC_POST_PROCESS, "scene_color($0)", NULL},
+    {"scene_depth", "2", '1', KILN_INTRINSIC_POST_PROCESS, "scene_depth($0)", NULL},
     {0},
 };
 
@@ -161,23 +161,23 @@ static const kiln_graph_value *fold(kiln_value_pool *pool, const kiln_intrinsic 
     return kiln_value_constant(pool, numbers, width);
 }
 
-/* As shader compilers do, this takes every number to be finite. */
-static const kiln_graph_value *simplify(const kiln_intrinsic *intrinsic, const kiln_graph_value *const *v) {
+/* The argument that is the whole result, or -1. As shader compilers do, this takes every number to be finite. */
+static int simplify(const kiln_intrinsic *intrinsic, const kiln_graph_value *const *v) {
     double (*kind)(const double *) = intrinsic->fold;
     for (int side = 0; side < 2; side++) {
         if ((kind == fold_add && kiln_value_is(v[side], 0)) ||
             (kind == fold_multiply && (kiln_value_is(v[side], 1) || kiln_value_is(v[!side], 0))))
-            return v[!side];
+            return !side;
         if (kind == fold_lerp && (kiln_value_is(v[2], (float)side) || v[0] == v[1]))
-            return v[side];
+            return side;
     }
     if ((kind == fold_subtract && kiln_value_is(v[1], 0)) ||
         ((kind == fold_divide || kind == fold_pow) && kiln_value_is(v[1], 1)) ||
         ((kind == fold_min || kind == fold_max) && v[0] == v[1]))
-        return v[0];
+        return 0;
     if (kiln_text_equal(intrinsic->name, "select") && (v[0]->op == KILN_VALUE_CONSTANT || v[1] == v[2]))
-        return kiln_value_is(v[0], 0) ? v[2] : v[1];
-    return NULL;
+        return kiln_value_is(v[0], 0) ? 2 : 1;
+    return -1;
 }
 
 const kiln_graph_value *kiln_intrinsic_apply(kiln_value_pool *pool, const kiln_intrinsic *intrinsic,
@@ -186,12 +186,14 @@ const kiln_graph_value *kiln_intrinsic_apply(kiln_value_pool *pool, const kiln_i
     const kiln_graph_value *v[3] = {arguments[0], arguments[count > 1], arguments[count - 1]};
     uint32_t width = intrinsic->gives == 'n' ? kiln_value_width(v[2]) : (uint32_t)(intrinsic->gives - '0');
     const kiln_graph_value *result = fold(pool, intrinsic, v, width);
-    result = result ? result : simplify(intrinsic, v);
     if (result)
         return result;
+    int same = simplify(intrinsic, v);
+    if (same >= 0)
+        return v[same];
     if (kiln_text_equal(intrinsic->name, "dot") && kiln_value_width(v[0]) == 1)
         return kiln_intrinsic_apply(pool, kiln_intrinsic_find("*"), v);
-    if (intrinsic->flags & KILN_INTRINSIC_COMMUTES && v[0]->hash[0] > v[1]->hash[0]) {
+    if (count == 2 && intrinsic->flags & KILN_INTRINSIC_COMMUTES && v[0]->hash[0] > v[1]->hash[0]) {
         v[0] = arguments[1];
         v[1] = arguments[0];
     }

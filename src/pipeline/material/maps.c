@@ -19,11 +19,14 @@ static void add_static_value(void *user, const kiln_bound_parameter *parameter) 
         kiln_put_number(&key->bytes, parameter->value.bits);
 }
 
+void kiln_put_material_state(kiln_buffer *key, const kiln_material_state *state) {
+    uint32_t fields[] = {state->domain, state->blend, state->lit, state->two_sided, state->usage};
+    kiln_buffer_add(key, fields, sizeof fields);
+}
+
 static void begin_key(const kiln_project_material *material, kiln_buffer *key) {
-    const kiln_material_state *state = &material->state;
     kiln_put_text(key, material->root->name);
-    kiln_buffer_add(key, (const char[]){(char)state->blend, state->lit, state->two_sided}, 3);
-    kiln_put_number(key, state->usage);
+    kiln_put_material_state(key, &material->state);
 }
 
 static bool has_effect(const kiln_material_map *map, uint32_t output) {

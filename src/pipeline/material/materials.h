@@ -19,6 +19,9 @@ typedef struct kiln_material_state {
     uint32_t usage; /* A bit for each of the project's factories. */
 } kiln_material_state;
 
+/* For keys of tables. */
+void kiln_put_material_state(kiln_buffer *key, const kiln_material_state *state);
+
 /* A parameter that a map's shaders can read. */
 typedef struct kiln_material_slot {
     const kiln_graph_value *parameter;

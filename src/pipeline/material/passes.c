@@ -231,7 +231,7 @@ static bool gather(kiln_passes *p, const kiln_node *builtin, const kiln_node *ow
         bool is_builtin = i < builtin->count;
         const kiln_node *key = is_builtin ? builtin->keys[i] : own->keys[i - builtin->count];
         size_t at = kiln_node_find(own, key->text);
-        const kiln_node *node = at == SIZE_MAX ? builtin->items[i] : own->items[at];
+        const kiln_node *node = !own || at == SIZE_MAX ? builtin->items[i] : own->items[at];
         bool is_removed = node->kind == KILN_NODE_NULL || kiln_text_equal(kiln_node_value(node), "0");
         if (is_builtin ? is_removed : kiln_node_find(builtin, key->text) != SIZE_MAX)
             continue;

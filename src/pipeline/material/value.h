@@ -67,9 +67,9 @@ typedef struct kiln_intrinsic {
     /* A letter for each argument: 1 to 4 is that many numbers, and all that are `n` are widened to each other. */
     const char *takes;
     char gives;
+    uint32_t flags;
     const char *hlsl;
     double (*fold)(const double *arguments); /* For one channel. May be null. */
-    uint32_t flags;
 } kiln_intrinsic;
 
 enum {
