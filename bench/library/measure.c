@@ -49,7 +49,8 @@ static void gather_entry(const kiln_library *library, const kiln_library_entry *
             .query = {
                 .name = entry->name, .target = entry->target, .values = values, .value_count = entry->axis_count}};
         bool is_new = false;
-        if (kiln_library_fetch(library, &s.query, &s.shader) == KILN_OK) {
+        kiln_library_fetch(library, &s.query, &s.shader);
+        if (s.shader) {
             uint64_t key[2];
             kiln_checksum_wide(s.shader->code, s.shader->code_size, key);
             kiln_table_insert(&seen, (kiln_span){(const char *)key, sizeof key}, &is_new);

@@ -71,6 +71,8 @@ static void use_entry(const kiln_library *library, const kiln_library_entry *ent
     kiln_preloaded_release(preloaded);
 }
 
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     input in = {data, size};
     kiln_library *library;

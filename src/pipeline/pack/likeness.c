@@ -31,7 +31,7 @@ typedef struct chooser {
 /* For each byte that it would take. */
 static uint64_t worth_of(const chooser *c, const candidate *stream, size_t size) {
     uint64_t saved = 0;
-    for (size_t i = stream->first_run; i < stream->end_run; i++)
+    for (size_t i = stream->first_run; i < stream->end_run && i < c->runs.count; i++)
         saved += KILN_MAX(c->repeats[c->runs.items[i]], 1) - 1;
     return (saved << 10) / (size + 1);
 }
@@ -82,7 +82,7 @@ void kiln_choose_dictionary(const kiln_span *streams, size_t count, size_t budge
         chosen[best] = true;
         used += streams[best].size;
         stream->worth = 0;
-        for (size_t i = stream->first_run; i < stream->end_run; i++)
+        for (size_t i = stream->first_run; i < stream->end_run && i < c.runs.count; i++)
             c.repeats[c.runs.items[i]] = 0;
     }
     free(candidates);

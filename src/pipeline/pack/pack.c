@@ -80,7 +80,7 @@ static void look_in_cache(packer *p, group_job *job) {
     if (p->options->cache) {
         kiln_key key = kiln_key_begin("group");
         kiln_key_add_digest(&key, "tools", &p->options->tools);
-        kiln_key_add(&key, "level and kind", (kiln_span){(char[]){(char)p->options->level, job->solid}, 2});
+        kiln_key_add(&key, "level and kind", (kiln_span){(char[]){(char)p->options->level, (char)job->solid}, 2});
         for (size_t i = 0; i < job->count; i++)
             kiln_key_add_digest(&key, "blob", &job->blobs[i]->digest);
         job->key = kiln_key_end(&key);

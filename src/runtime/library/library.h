@@ -230,7 +230,7 @@ bool kiln_family_read_record(kiln_holdings *holdings, kiln_span record, const ch
 
 /* mount.c */
 
-kiln_result kiln_patch_stream(kiln_access *access, const kiln_library *patched, uint32_t item, kiln_bytes *out);
+kiln_result kiln_patch_stream(kiln_access *access, const kiln_library *patched, uint32_t number, kiln_bytes *out);
 /* The item that holds a family's record. Those of its blobs follow. */
 uint32_t kiln_patch_record_item(const kiln_library *patched, uint32_t family_number);
 /* False if the family has another number of blobs than the patch gives it. */

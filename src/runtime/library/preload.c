@@ -68,7 +68,7 @@ kiln_result kiln_library_preload(const kiln_library *library, const kiln_shader_
         *out = NULL;
     kiln_shader_query query;
     kiln_result result = kiln_query_read(library, their_query, out, &query);
-    if (result)
+    if (result || !out)
         return result;
     kiln_preloaded *preloaded = kiln_allocator_allocate(&library->desc.allocator, sizeof *preloaded);
     if (!preloaded)
