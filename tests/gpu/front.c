@@ -122,6 +122,8 @@ TEST(inputs_outputs_and_constants_must_suit_the_shaders) {
     REFUSED_WITH(attributes[1].format, KILN_GPU_FORMAT_RGBA8_UINT, "reads floats from location 1");
     REFUSED_WITH(colors[0].format, KILN_GPU_FORMAT_R32_UINT, "writes floats to colour 0");
     REFUSED_WITH(vertex, shader("paint.vert"), "location 0, which the vertex shader does not write");
+    REFUSED_WITH(topology, KILN_GPU_TOPOLOGY_POINTS, "must write gl_PointSize");
+    MAKE(pipeline, .vertex = shader("point.vert"), .topology = KILN_GPU_TOPOLOGY_POINTS, .colors[0] = {RGBA8});
     FAILS(LOAD(pipeline, .compute = shader("crowd.comp")), LIMIT, "gpu.limit", "64x64x1 threads");
 }
 

@@ -211,6 +211,27 @@ static kiln_result check_variables(const module *code, const kiln_gpu_pipeline_d
     return KILN_OK;
 }
 
+static bool is_point_size(const module *code, size_t decoration, uint32_t index) {
+    return operand(code, decoration, index) == DECORATION_BUILT_IN &&
+           operand(code, decoration, index + 1) == BUILT_IN_POINT_SIZE;
+}
+
+/* HLSL has a variable for it. GLSL always has a member of a block, which counts only if the shader reaches that far. */
+static kiln_result check_point_size(const module *code) {
+    for (uint32_t i = code->first_interface; i < length_at(code, code->entry_point); i++) {
+        const id_info *id = id_at(code, code->entry_point, i);
+        for (size_t at = 0; (at = next_about(code, at, OP_DECORATE, OP_DECORATE, id));)
+            if (is_point_size(code, at, 2))
+                return KILN_OK;
+        for (size_t at = 0; (at = next_about(code, at, OP_MEMBER_DECORATE, OP_MEMBER_DECORATE, type_of(code, id)));)
+            if (is_point_size(code, at, 3) && operand(code, at, 2) <= id->last_member)
+                return KILN_OK;
+    }
+    return KILN_GPU_REJECT(&code->subject, "gpu.binding",
+                           "it draws points, so the vertex shader must write gl_PointSize, or in HLSL an output with "
+                           "[[vk::builtin(\"PointSize\")]]");
+}
+
 /* A size that is specialised counts as one. */
 static kiln_result check_group_size(const module *code) {
     const kiln_gpu_adapter_info *info = &code->pipeline->device->info;
@@ -246,6 +267,8 @@ static kiln_result check_module(kiln_gpu_object *pipeline, const kiln_gpu_pipeli
         result = check_variables(&code, desc, stage, *varyings);
     if (result == KILN_OK)
         result = stage == KILN_STAGE_COMPUTE ? check_group_size(&code) : check_outputs(&code, desc, stage, varyings);
+    if (result == KILN_OK && stage == KILN_STAGE_VERTEX && desc->topology == KILN_GPU_TOPOLOGY_POINTS)
+        result = check_point_size(&code);
     kiln_gpu_free(code.subject.host, code.ids);
     return result;
 }
