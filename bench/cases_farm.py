@@ -61,7 +61,7 @@ def warm_shared_cache(program: Path, scratch: Path) -> None:
 
 
 def many_workers(program: Path, scratch: Path) -> None:
-    workers, shaders, functions = 64, 8, 80
+    workers, shaders, functions = 64, 8, 26
     with (
         Nats(scratch / "nats") as nats,
         Worker([program.with_name("simulated_workers"), nats.url, str(workers)], scratch / "log") as farm,
@@ -71,7 +71,7 @@ def many_workers(program: Path, scratch: Path) -> None:
         recorded = corpus.distinct(scratch / "recorded", shaders, 2, functions)
         for shader in range(shaders):
             timed(program, "build", recorded, "--cache", scratch / "cache", "--only", f"s{shader}*", *on_farm)
-        kiln = Kiln(program, corpus.distinct(scratch / "project", shaders, 300, functions), scratch / "timed")
+        kiln = Kiln(program, corpus.distinct(scratch / "project", shaders, 600, functions), scratch / "timed")
         skipped, started = len(farm.output()), time.monotonic_ns()
         run, counts = kiln.build(*on_farm)
         batches = [[int(number) for number in line.split()] for line in farm.output()[skipped:].splitlines()]

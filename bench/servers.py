@@ -38,7 +38,7 @@ class Daemon:
     def start(self) -> None:
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
-                self.command, stdout=log, stderr=log, env={**os.environ, **self.env}, start_new_session=True
+                self.command, stdout=log, stderr=log, env={**os.environ, **self.env}, process_group=0
             )
 
     def wait_until(self, condition: Callable[[], object]) -> None:

@@ -50,16 +50,20 @@ static bool recall(simulation *s, const kiln_received_task *task, kiln_outcome *
     return known;
 }
 
-/* One at a time, so that the times are those of a core to itself. */
+/* Twice and one at a time, so that the times are those of a warm compiler with a core to itself. */
 static kiln_service_verdict record(simulation *s, kiln_service_call *call, kiln_cursor tasks,
                                    const kiln_digest *digest) {
     kiln_guest_room room = {.toolbox = s->toolbox};
     kiln_span frames, body;
     kiln_frame_kind kind;
     kiln_mutex_lock(s->mutex);
-    bool done = kiln_guest_compile(&room, &(kiln_guest_batch){call->batch, call->is_wanted, call->errand},
-                                   &call->result, &call->why) &&
-                !kiln_envelope_open_outcomes(kiln_buffer_span(&call->result), digest, &frames);
+    kiln_guest_batch batch = {call->batch, call->is_wanted, call->errand};
+    bool done = true;
+    for (int turn = 0; turn < 2 && done; turn++) {
+        kiln_buffer_truncate(&call->result, 0);
+        done = kiln_guest_compile(&room, &batch, &call->result, &call->why);
+    }
+    done = done && !kiln_envelope_open_outcomes(kiln_buffer_span(&call->result), digest, &frames);
     kiln_cursor outcomes = done ? kiln_cursor_over(frames) : (kiln_cursor){0};
     for (kiln_received_task task; next_task(&tasks, &task) && kiln_frame_take(&outcomes, &kind, &body);) {
         kiln_digest key = key_of(&task);
@@ -84,10 +88,8 @@ static kiln_service_verdict run(void *user, kiln_service_call *call) {
     kiln_cursor tasks = kiln_cursor_over(frames);
     for (kiln_received_task task; next_task(&tasks, &task);) {
         kiln_outcome outcome;
-        if (!recall(s, &task, &outcome) || outcome.code.size < MARK_AT + 4) {
-            kiln_buffer_truncate(&call->result, 0);
+        if (!recall(s, &task, &outcome) || outcome.code.size < MARK_AT + 4)
             return record(s, call, kiln_cursor_over(frames), &digest);
-        }
         kiln_buffer code = {0};
         kiln_buffer_add(&code, outcome.code.data, outcome.code.size);
         kiln_store_u32(code.data + MARK_AT, ++s->marks);

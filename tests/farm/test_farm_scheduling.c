@@ -4,6 +4,7 @@
 #include "pipeline/compiler/options.h"
 #include "pipeline/farm/registry.h"
 #include "pipeline/scheduler/away.h"
+#include "system/thread.h"
 
 typedef struct rig {
     kiln_scheduler *scheduler;
@@ -74,6 +75,21 @@ static void batches_go_by_priority_and_keep_a_shader_together(void **state) {
         submit(&r, i % 2 ? "b" : "a", KILN_PRIORITY_NORMAL);
     finish_all(&r, take_for_farm(&r, "aaabbb"));
     finish_all(&r, take_for_farm(&r, "z"));
+    end(&r);
+}
+
+static void batches_are_sized_by_what_the_farm_took(void **state) {
+    (void)state;
+    rig r = begin(false);
+    submit(&r, "a", 0);
+    kiln_outcome slow = {.succeeded = true, .code = kiln_span_of("code"), .compile_ns = KILN_SECOND};
+    kiln_scheduler_finish(r.scheduler, take_for_farm(&r, "a").works[0], &slow);
+    for (int i = 0; i < 5; i++)
+        submit(&r, "a", 0);
+    kiln_parcel parcel = {0};
+    kiln_scheduler_take_for_farm(r.scheduler, 3500 * KILN_MILLISECOND, &parcel);
+    assert_int_equal(parcel.count, 3);
+    finish_all(&r, parcel);
     end(&r);
 }
 
@@ -163,6 +179,7 @@ static void a_registered_controller_compiles_single_jobs(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(batches_go_by_priority_and_keep_a_shader_together),
+        cmocka_unit_test(batches_are_sized_by_what_the_farm_took),
         cmocka_unit_test(small_urgent_work_stays_here),
         cmocka_unit_test(the_first_to_finish_a_straggler_wins),
         cmocka_unit_test(work_that_both_give_back_is_not_lost_and_stays_here),

@@ -8,6 +8,10 @@
 /* Urgent work below this is done here sooner than it could be sent. */
 #define SMALL_COST_NS (250 * KILN_MILLISECOND)
 
+enum {
+    MEMORY = 64 /* In tasks, of how long they took. */
+};
+
 static void list_add(kiln_work **first, kiln_work *work) {
     work->previous_in_list = NULL;
     work->next_in_list = *first;
@@ -79,6 +83,20 @@ kiln_work *kiln_away_race(kiln_scheduler *scheduler) {
     kiln_work *work = scheduler->away.unraced;
     list_remove(&scheduler->away.unraced, work);
     return work->racer = stand_in_for(scheduler, work);
+}
+
+void kiln_away_learn(kiln_scheduler *scheduler, const kiln_work *work, uint64_t taken_ns) {
+    if (!work->original || work->original->envoy != work)
+        return;
+    uint64_t *taken = &scheduler->away.taken[work->task.phase], *expected = &scheduler->away.expected[work->task.phase];
+    *taken = *taken - *taken / MEMORY + KILN_MIN(taken_ns, 3600 * KILN_SECOND);
+    *expected = *expected - *expected / MEMORY + work->original->cost;
+}
+
+/* The estimates are rough, and know nothing of the farm's machines. Batches far off their size end a build unevenly. */
+static uint64_t cost_on_farm(const kiln_away *away, const kiln_work *work) {
+    uint64_t taken = away->taken[work->task.phase], expected = away->expected[work->task.phase];
+    return expected ? (uint64_t)((double)work->cost * (double)taken / (double)expected) : work->cost;
 }
 
 kiln_work *kiln_away_resolve(kiln_scheduler *scheduler, kiln_work *stand_in, bool ran) {
@@ -163,13 +181,14 @@ void kiln_scheduler_take_for_farm(kiln_scheduler *scheduler, uint64_t most_cost_
         if (!(work = next_for_batch(away, last)))
             break;
         kiln_digest compiler = compiler_of(work);
-        if (last && (parcel->cost_ns + work->cost > most_cost_ns || work->priority != parcel->priority ||
+        uint64_t cost = cost_on_farm(away, work);
+        if (last && (parcel->cost_ns + cost > most_cost_ns || work->priority != parcel->priority ||
                      !kiln_digest_equal(&compiler, &parcel->compiler)))
             break;
         kiln_queue_hand_out(scheduler, work);
         list_add(&away->unraced, work);
         parcel->works[parcel->count++] = work->envoy = stand_in_for(scheduler, work);
-        parcel->cost_ns += work->cost;
+        parcel->cost_ns += cost;
         parcel->priority = work->priority;
         parcel->compiler = compiler;
     }

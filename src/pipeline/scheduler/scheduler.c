@@ -92,8 +92,7 @@ void kiln_scheduler_lock_and_take_back(kiln_scheduler *scheduler, kiln_work *wor
 }
 
 /* Returns the work that the executor's word is about: null if its other stand-in has settled that, or will. */
-static kiln_work *lock_and_end_task(kiln_scheduler *scheduler, kiln_work *work, bool ran) {
-    kiln_mutex_lock(scheduler->mutex);
+static kiln_work *end_task(kiln_scheduler *scheduler, kiln_work *work, bool ran) {
     if (work->is_stand_in)
         work = kiln_away_resolve(scheduler, work, ran);
     if (work)
@@ -130,7 +129,9 @@ void kiln_scheduler_unlock_and_write(kiln_scheduler *scheduler, kiln_work *work)
 
 void kiln_scheduler_finish(kiln_scheduler *scheduler, kiln_work *work, const kiln_outcome *outcome) {
     kiln_blob *code = outcome->succeeded ? kiln_blob_or_null(outcome->code) : NULL;
-    work = lock_and_end_task(scheduler, work, true);
+    kiln_mutex_lock(scheduler->mutex);
+    kiln_away_learn(scheduler, work, outcome->compile_ns);
+    work = end_task(scheduler, work, true);
     if (work)
         kiln_work_advance(scheduler, work, outcome, code);
     kiln_scheduler_unlock_and_write(scheduler, work);
@@ -138,7 +139,8 @@ void kiln_scheduler_finish(kiln_scheduler *scheduler, kiln_work *work, const kil
 }
 
 void kiln_scheduler_fail(kiln_scheduler *scheduler, kiln_work *work, const char *why) {
-    work = lock_and_end_task(scheduler, work, true);
+    kiln_mutex_lock(scheduler->mutex);
+    work = end_task(scheduler, work, true);
     if (work) {
         work->crash = kiln_blob_create(kiln_span_of(why));
         kiln_work_complete(scheduler, work);
@@ -147,7 +149,8 @@ void kiln_scheduler_fail(kiln_scheduler *scheduler, kiln_work *work, const char 
 }
 
 void kiln_scheduler_give_back(kiln_scheduler *scheduler, kiln_work *work) {
-    work = lock_and_end_task(scheduler, work, false);
+    kiln_mutex_lock(scheduler->mutex);
+    work = end_task(scheduler, work, false);
     if (work)
         kiln_queue_add(scheduler, work);
     kiln_scheduler_unlock_and_write(scheduler, work);

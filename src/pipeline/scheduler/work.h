@@ -69,6 +69,8 @@ typedef struct kiln_away {
     kiln_heap queue; /* Tasks that may travel. */
     kiln_table groups;
     uint64_t queued_cost;
+    /* For each phase, the time that the farm took lately and the time that was expected. */
+    uint64_t taken[KILN_PHASE_COUNT], expected[KILN_PHASE_COUNT];
     kiln_work *unraced; /* On the farm and nowhere else, the last sent first. */
 } kiln_away;
 
@@ -118,6 +120,8 @@ void kiln_away_add(kiln_scheduler *scheduler, kiln_work *work);
 void kiln_away_remove(kiln_scheduler *scheduler, kiln_work *work);
 /* A local stand-in for the first of `unraced`. */
 kiln_work *kiln_away_race(kiln_scheduler *scheduler);
+/* Notes how long a stand-in took, if it is the farm's. */
+void kiln_away_learn(kiln_scheduler *scheduler, const kiln_work *work, uint64_t taken_ns);
 /* Frees a stand-in. Returns its original if that ends with it. */
 kiln_work *kiln_away_resolve(kiln_scheduler *scheduler, kiln_work *stand_in, bool ran);
 
