@@ -60,8 +60,8 @@ def warm_shared_cache(program: Path, scratch: Path) -> None:
     )
 
 
-def many_workers(program: Path, scratch: Path) -> None:
-    workers, shaders, functions = 64, 8, 26
+def simulate(program: Path, scratch: Path, functions: int) -> None:
+    workers, shaders = 64, 8
     with (
         Nats(scratch / "nats") as nats,
         Worker([program.with_name("simulated_workers"), nats.url, str(workers)], scratch / "log") as farm,
@@ -71,7 +71,7 @@ def many_workers(program: Path, scratch: Path) -> None:
         recorded = corpus.distinct(scratch / "recorded", shaders, 2, functions)
         for shader in range(shaders):
             timed(program, "build", recorded, "--cache", scratch / "cache", "--only", f"s{shader}*", *on_farm)
-        kiln = Kiln(program, corpus.distinct(scratch / "project", shaders, 600, functions), scratch / "timed")
+        kiln = Kiln(program, corpus.distinct(scratch / "project", shaders, 250, functions), scratch / "timed")
         skipped, started = len(farm.output()), time.monotonic_ns()
         run, counts = kiln.build(*on_farm)
         batches = [[int(number) for number in line.split()] for line in farm.output()[skipped:].splitlines()]
@@ -85,6 +85,12 @@ def many_workers(program: Path, scratch: Path) -> None:
         utilisation >= 0.9,
         "90%",
     )
+
+
+def many_workers(program: Path, scratch: Path) -> None:
+    """Short jobs show the coordinator's limit, and long ones how well the queue is kept full."""
+    simulate(program, scratch / "short", 26)
+    simulate(program, scratch / "long", 200)
 
 
 CASES = [two_workers, warm_shared_cache, many_workers]

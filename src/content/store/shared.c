@@ -136,6 +136,8 @@ static void free_request(request *r) {
 static void tell_listeners(kiln_shared_cache *cache, request *r, kiln_shared_answer answer) {
     listener *listeners = r->listeners.items;
     size_t count = r->listeners.count;
+    r->listeners.items = NULL;
+    r->listeners.count = 0;
     kiln_span value = answer == KILN_SHARED_HIT ? kiln_buffer_span(&r->value) : (kiln_span){"", 0};
     if (count)
         kiln_table_find(&cache->asked, kiln_digest_span(&r->key))->pointer = NULL;

@@ -245,9 +245,9 @@ void kiln_store_put(kiln_store *store, const kiln_digest *key, kiln_span value) 
     if (!store)
         return;
     kiln_buffer path = entry_path(store, key);
+    uint64_t added = disk_bytes(HEADER_SIZE + value.size + CHECKSUM_SIZE);
     if (write_entry(store, path.data, key, value) &&
-        (store->unbooked += disk_bytes(HEADER_SIZE + value.size + CHECKSUM_SIZE)) >
-            KILN_MIN(store->limit / 8, LARGEST_UNBOOKED))
+        atomic_fetch_add(&store->unbooked, added) + added > KILN_MIN(store->limit / 8, LARGEST_UNBOOKED))
         book(store);
     kiln_buffer_free(&path);
 }

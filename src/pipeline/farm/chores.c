@@ -119,6 +119,11 @@ static void start_here(runner *r, job *j) {
         end_here(r, j, kiln_os_error_text(error), "");
 }
 
+static void start_away(runner *r, job *j) {
+    kiln_session_send(r->session, attempt(r, j, "away", &j->remote_draft), 0, j);
+    j->is_away = true;
+}
+
 static void hand_out(runner *r) {
     kiln_farm_reason reason;
     uint32_t capacity = r->session ? kiln_session_capacity(r->session, NULL, &reason) : 0;
@@ -126,11 +131,8 @@ static void hand_out(runner *r) {
         r->trouble = kiln_arena_text(&r->arena, reason.text);
     for (job *j; r->local_count < r->desc->local_jobs && (j = next_for_here(r, capacity != 0));)
         start_here(r, j);
-    while (capacity && r->next < r->count && kiln_session_count(r->session) < capacity) {
-        job *j = &r->jobs[r->next++];
-        j->is_away = true;
-        kiln_session_send(r->session, attempt(r, j, "away", &j->remote_draft), 0, j);
-    }
+    while (capacity && r->next < r->count && kiln_session_count(r->session) < capacity)
+        start_away(r, &r->jobs[r->next++]);
 }
 
 static void hear_from_farm(runner *r, const kiln_session_end *end) {

@@ -29,6 +29,7 @@ typedef struct run {
 typedef struct job {
     uint64_t id;
     run *run; /* Null while it is gathered. */
+    bool has_started;
     kiln_arena arena;
     kiln_bff_job bff;
     const char *input, *output;
@@ -187,6 +188,7 @@ static bool read_log(fastbuild *f, run *r, kiln_farm_event *event) {
         job *j = kiln_monitor_read(line, event) ? find(f, event->id) : NULL;
         if (!j)
             continue;
+        j->has_started = true;
         /* After a failure, the worker may have been the last. */
         f->has_contact = event->kind != KILN_FARM_FAILED;
         f->calling_since = kiln_clock_ns();
@@ -225,6 +227,9 @@ static bool poll(void *farm, uint32_t timeout_ms, kiln_farm_event *event) {
     }
     if (!f->jobs.count)
         f->calling_since = 0;
+    for (size_t i = 0; i < f->jobs.count; i++)
+        if (f->jobs.items[i].has_started)
+            f->calling_since = kiln_clock_ns();
     if (!f->has_contact && f->calling_since && kiln_clock_ns() - f->calling_since > FIRST_CONTACT_NS) {
         *event = (kiln_farm_event){.kind = KILN_FARM_DOWN, .reason = {"no FASTBuild worker took a batch within 5 s"}};
         return true;

@@ -51,7 +51,7 @@ static bool write_options(const kiln_farm_task *task, kiln_arena *arena, kiln_bu
         }
         kiln_buffer_format(options, "%s\"%s\"", i ? " " : "", word);
     }
-    if (strstr(kiln_buffer_text(options), "%1") && strstr(options->data, "%2"))
+    if (strstr(kiln_buffer_text(options), "%1") && strstr(kiln_buffer_text(options), "%2"))
         return true;
     kiln_reason_set(reason, "FASTBuild takes only tasks whose arguments name their input and their output");
     return false;

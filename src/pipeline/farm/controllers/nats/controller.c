@@ -14,7 +14,7 @@
 enum {
     MOST_ATTEMPTS = 3,
     BATCHES_FOR_A_SLOT = 2, /* One to run and one waiting. */
-    BATCH_MS = 100,
+    BATCH_MS = 400,
     URGENT_PRIORITY = 100
 };
 

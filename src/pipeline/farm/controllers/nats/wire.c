@@ -54,19 +54,15 @@ static void ignore_error(natsConnection *connection, natsSubscription *subscript
 }
 
 static bool set_security(natsOptions *options, const char *address, kiln_farm_reason *reason) {
-    const char *token, *ca = kiln_environment("KILN_NATS_CA"), *certificate = kiln_environment("KILN_NATS_CERT");
-    const char *key = kiln_environment("KILN_NATS_KEY");
+    const char *token, *ca = kiln_environment("KILN_NATS_CA");
     kiln_arena arena = {0};
     kiln_buffer why = {0};
     if (kiln_secret_read("KILN_NATS_TOKEN", &arena, &token, &why) && token)
         natsOptions_SetToken(options, token);
-    if (ca || certificate || kiln_starts_with(address, "tls:"))
+    if (ca || kiln_starts_with(address, "tls:"))
         natsOptions_SetSecure(options, true);
     if (!why.size && ca && natsOptions_LoadCATrustedCertificates(options, ca) != NATS_OK)
         kiln_buffer_format(&why, "cannot load the certificates in %s", ca);
-    if (!why.size && certificate &&
-        natsOptions_LoadCertificatesChain(options, certificate, key ? key : certificate) != NATS_OK)
-        kiln_buffer_format(&why, "cannot load the certificate %s with its key", certificate);
     bool usable = !why.size;
     kiln_reason_set(reason, "%s", kiln_buffer_text(&why));
     kiln_buffer_free(&why);
