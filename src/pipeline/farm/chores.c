@@ -124,15 +124,22 @@ static void start_away(runner *r, job *j) {
     j->is_away = true;
 }
 
-static void hand_out(runner *r) {
+static uint32_t farm_capacity(runner *r) {
     kiln_farm_reason reason;
     uint32_t capacity = r->session ? kiln_session_capacity(r->session, NULL, &reason) : 0;
     if (r->session && !capacity && !r->trouble && r->next < r->count)
         r->trouble = kiln_arena_text(&r->arena, reason.text);
+    return capacity;
+}
+
+static void hand_out(runner *r) {
+    uint32_t capacity = farm_capacity(r);
+    /* A few are left for this machine, which starts them sooner. */
+    size_t kept = r->desc->no_local ? 0 : r->desc->local_jobs - r->local_count;
+    while (capacity && r->next + kept < r->count && kiln_session_count(r->session) < capacity)
+        start_away(r, &r->jobs[r->next++]);
     for (job *j; r->local_count < r->desc->local_jobs && (j = next_for_here(r, capacity != 0));)
         start_here(r, j);
-    while (capacity && r->next < r->count && kiln_session_count(r->session) < capacity)
-        start_away(r, &r->jobs[r->next++]);
 }
 
 static void hear_from_farm(runner *r, const kiln_session_end *end) {

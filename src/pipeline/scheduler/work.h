@@ -140,7 +140,7 @@ void kiln_queue_wake(kiln_scheduler *scheduler);
 /* Gives the work for a key: in flight, from the cache, or newly queued. The caller takes a reference. */
 kiln_work *kiln_work_obtain(kiln_scheduler *scheduler, const kiln_digest *key, const kiln_task *task, int32_t priority,
                             const kiln_work *parent);
-kiln_phase kiln_compile_phase(const kiln_blob *options);
+kiln_phase kiln_compile_phase(const kiln_blob *encoded);
 void kiln_work_advance(kiln_scheduler *scheduler, kiln_work *work, const kiln_outcome *outcome, kiln_blob *code);
 void kiln_work_complete(kiln_scheduler *scheduler, kiln_work *work);
 

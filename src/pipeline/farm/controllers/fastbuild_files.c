@@ -93,7 +93,7 @@ bool kiln_bff_job_of(const kiln_farm_task *task, kiln_arena *arena, kiln_bff_job
         const char *folder = kiln_arena_format(arena, FOLDER_PREFIX "%llu", (unsigned long long)task->id);
         job->input = kiln_path_join(arena, folder, name);
         job->output = kiln_arena_format(arena, "%s/%.*s%s", folder, (int)(input_extension - name), name, extension);
-        add_property(&list, "CompilerOptions", options.data);
+        add_property(&list, "CompilerOptions", kiln_buffer_text(&options));
         add_property(&list, "CompilerInputFiles", job->input);
         add_property(&list, "CompilerOutputPath", folder);
         add_property(&list, "CompilerOutputExtension", extension);
