@@ -15,10 +15,13 @@ enum {
 
 /* Each command leads a process group, and a guard waits on a pipe that only we hold. A guard is a process of its own
  * because nothing in ours runs after SIGKILL. */
-static const char guard_script[] = "read _; kill -s $1 -- -$2 || exit; kill -s CONT -- -$2; n=0\n"
+static const char guard_script[] = "read group || exit; read _\n"
+                                   "kill -s $1 -- -$group || exit; kill -s CONT -- -$group; n=0\n"
                                    "while [ $n -lt 100 ]; do\n"
-                                   "  kill -s 0 -- -$2 || exit; command -p sleep 0.02; n=$((n + 1))\n"
-                                   "done; kill -s KILL -- -$2";
+                                   "  kill -s 0 -- -$group || exit; command -p sleep 0.02; n=$((n + 1))\n"
+                                   "done; kill -s KILL -- -$group";
+/* The command names its own group on that pipe before it starts, so there is no moment when it runs unguarded. */
+static const char enlisting_script[] = "echo $$ >&0 && exec \"$@\" </dev/null";
 
 typedef struct member {
     struct member *next;
@@ -133,37 +136,39 @@ static void dismiss(member *m) {
         close_handle(handles[i]);
 }
 
-int kiln_crew_start(kiln_crew *crew, const kiln_crew_command *command) {
+static int start_command(kiln_crew *crew, member *m, const kiln_crew_command *command) {
     kiln_arena arena = {0};
-    member *m = KILN_NEW(member, 1);
-    m->id = command->id;
-    uv_stdio_container_t streams[3] = {{.flags = UV_IGNORE},
+    const char *shell[] = {"/bin/sh", "-c", enlisting_script, "kiln"};
+    size_t count = 0;
+    while (command->arguments[count])
+        count++;
+    char **words = KILN_ARENA_NEW(&arena, char *, KILN_COUNT(shell) + count + 1);
+    memcpy(words, shell, sizeof shell);
+    memcpy(words + KILN_COUNT(shell), command->arguments, count * sizeof *words);
+    uv_stdio_container_t streams[3] = {{.flags = UV_INHERIT_STREAM, .data.stream = (uv_stream_t *)&m->lifeline},
                                        open_pipe(crew, m, &m->output, UV_WRITABLE_PIPE),
                                        open_pipe(crew, m, &m->errors, UV_WRITABLE_PIPE)};
+    char **environment = command->variable ? environment_with(command->variable, &arena) : NULL;
     int error =
         spawn(crew, m, &m->command,
-              (uv_process_options_t){.args = (char **)command->arguments,
-                                     .cwd = command->folder,
-                                     .env = command->variable ? environment_with(command->variable, &arena) : NULL,
-                                     .stdio = streams});
-    m->command_runs = !error;
-    if (!error) {
-        const char *guard[] = {"/bin/sh",
-                               "-c",
-                               guard_script,
-                               "kiln-guard",
-                               command->stops_on_interrupt ? "INT" : "TERM",
-                               kiln_arena_format(&arena, "%d", m->command.pid),
-                               NULL};
-        uv_stdio_container_t lifeline[3] = {open_pipe(crew, m, &m->lifeline, UV_READABLE_PIPE)};
-        error = spawn(crew, m, &m->guard, (uv_process_options_t){.args = (char **)guard, .stdio = lifeline});
-        m->guard_runs = !error;
-    }
+              (uv_process_options_t){.args = words, .cwd = command->folder, .env = environment, .stdio = streams});
     kiln_arena_free(&arena);
+    return error;
+}
+
+int kiln_crew_start(kiln_crew *crew, const kiln_crew_command *command) {
+    member *m = KILN_NEW(member, 1);
+    m->id = command->id;
+    const char *guard[] = {"/bin/sh", "-c", guard_script, "kiln-guard", command->stops_on_interrupt ? "INT" : "TERM",
+                           NULL};
+    uv_stdio_container_t lifeline[3] = {open_pipe(crew, m, &m->lifeline, UV_READABLE_PIPE)};
+    int error = spawn(crew, m, &m->guard, (uv_process_options_t){.args = (char **)guard, .stdio = lifeline});
+    m->guard_runs = !error;
+    error = error ? error : start_command(crew, m, command);
+    m->command_runs = !error;
     if (error) {
-        if (m->command_runs)
-            uv_kill(-m->command.pid, SIGKILL);
-        while (m->command_runs)
+        close_handle(&m->lifeline);
+        while (m->guard_runs)
             uv_run(&crew->loop, UV_RUN_ONCE);
         dismiss(m);
         return error;

@@ -1,5 +1,5 @@
-/* Commands that run side by side, without a shell. Each ends, with all that it started, when this process does,
- * however that happens. A crew belongs to one thread. */
+/* Commands that run side by side, with their words as they are. Each ends, with all that it started, when this process
+ * does, however that happens. A crew belongs to one thread. */
 #ifndef KILN_SYSTEM_CREW_H
 #define KILN_SYSTEM_CREW_H
 
