@@ -20,7 +20,7 @@ def shared_headers(commands: list[Command], root: Path) -> dict[Path, list[Comma
     """Headers that several sources include, with the permutations that include each, by glslc's own account."""
     users: dict[Path, list[Command]] = defaultdict(list)
     with ThreadPoolExecutor(CORES) as pool:
-        for command, rule in zip(commands, pool.map(lambda command: command.run("-M"), commands)):
+        for command, rule in zip(commands, pool.map(Command.run, commands, ["-M"] * len(commands))):
             for header in {(root / word).resolve() for word in rule.split()[1:]}:
                 users[header].append(command)
     return {header: its for header, its in users.items()

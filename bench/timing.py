@@ -89,9 +89,12 @@ class Kiln:
 
 
 def time_one_process_each(commands: list[Command], scratch: Path) -> float:
+    def compile_one(index: int) -> None:
+        commands[index].run("-o", str(scratch / f"{index}.spv"))
+
     started = time.perf_counter()
     with ThreadPoolExecutor(CORES) as pool:
-        list(pool.map(lambda job: job[1].run("-o", str(scratch / f"{job[0]}.spv")), enumerate(commands)))
+        list(pool.map(compile_one, range(len(commands))))
     return time.perf_counter() - started
 
 

@@ -81,6 +81,7 @@ typedef struct kiln_build_desc {
     const char *axes_header;    /* A C header with each shader's axes as enums. */
     const char *files_folder;   /* One file for each permutation. */
     const char *headers_folder; /* The same as C arrays. */
+    bool depfile_outputs;       /* List those three in the depfile, so that make notices when one is deleted. */
 } kiln_build_desc;
 
 typedef struct kiln_build_stats {

@@ -99,9 +99,10 @@ static kiln_exit run(kiln_arguments *arguments) {
                             .rebalance = kiln_option_value(arguments, "--rebalance"),
                             .locked = kiln_option_value(arguments, "--locked"),
                             .axes_header = kiln_option_value(arguments, "--axes-header"),
-.files_folder = kiln_option_value(arguments, "--files"),
-.headers_folder = kiln_option_value(arguments, "--headers"),
-.progress = kiln_progress_show,
+                            .files_folder = kiln_option_value(arguments, "--files"),
+                            .headers_folder = kiln_option_value(arguments, "--headers"),
+                            .depfile_outputs = kiln_option_value(arguments, "--depfile-outputs"),
+                            .progress = kiln_progress_show,
                             .user = &view};
     uint32_t timeout_s = 0;
     if (!kiln_read_selection_options(arguments, &desc) || !kiln_read_cache_options(arguments, &builder_desc) ||
@@ -157,6 +158,7 @@ static const kiln_option options[] = {
     {"--headers", NULL, "DIR", "Also write each permutation as a C array"},
     {"--depfile", NULL, "FILE", "Write what the library depends on, for make or ninja"},
     {"--depfile-target", NULL, "FILE", "The target that it names (default: LIB)"},
+    {"--depfile-outputs", NULL, NULL, "List loose files and headers in it too; for make, not ninja"},
     {0},
 };
 

@@ -47,13 +47,15 @@ static const struct {
 };
 
 static kiln_result fail_as_existing(const char *path, const kiln_reporter *reporter) {
-    return KILN_FAIL(reporter, KILN_ERROR_IO, "init.exists", KILN_IN_FILE(path), "it already exists, so nothing was written");
+    return KILN_FAIL(reporter, KILN_ERROR_IO, "init.exists", KILN_IN_FILE(path),
+                     "it already exists, so nothing was written");
 }
 
 static kiln_result create_file(const char *path, kiln_span text, const kiln_reporter *reporter) {
     int error = kiln_file_write(path, text, KILN_SURVIVE_KILL);
     if (error)
-        return KILN_FAIL(reporter, KILN_ERROR_IO, "init.write", KILN_IN_FILE(path), "cannot write it: %s", kiln_os_error_text(error));
+        return KILN_FAIL(reporter, KILN_ERROR_IO, "init.write", KILN_IN_FILE(path), "cannot write it: %s",
+                         kiln_os_error_text(error));
     printf("Wrote %s\n", path);
     return KILN_OK;
 }
@@ -79,7 +81,9 @@ static kiln_result convert(const char *config, const char *folder, kiln_arena *a
     if (kiln_file_stat(path).kind != KILN_FILE_MISSING)
         return fail_as_existing(path, reporter);
     kiln_buffer yaml = {0};
-    kiln_result result = kiln_shadermake_convert(config, folder, reporter, &yaml) ? create_file(path, kiln_buffer_span(&yaml), reporter) : KILN_ERROR_INPUT;
+    kiln_result result = kiln_shadermake_convert(config, folder, reporter, &yaml)
+                             ? create_file(path, kiln_buffer_span(&yaml), reporter)
+                             : KILN_ERROR_INPUT;
     kiln_buffer_free(&yaml);
     return result;
 }
@@ -90,7 +94,8 @@ static kiln_exit run(kiln_arguments *arguments) {
         return kiln_usage_error(arguments, "the folder's name is empty");
     kiln_reporter reporter = kiln_stderr_reporter();
     const char *config = kiln_option_value(arguments, "--from");
-    if (config ? convert(config, folder, &arguments->arena, &reporter) : create_files(folder, &arguments->arena, &reporter))
+    if (config ? convert(config, folder, &arguments->arena, &reporter)
+               : create_files(folder, &arguments->arena, &reporter))
         return KILN_EXIT_FAILED;
     kiln_buffer next = {0};
     kiln_buffer_add_text(&next, "Next: kiln build");
@@ -102,8 +107,8 @@ static kiln_exit run(kiln_arguments *arguments) {
 }
 
 static const kiln_option options[] = {
-{"--from", NULL, "FILE.cfg", "Convert a ShaderMake config instead"},
-{0},
+    {"--from", NULL, "FILE.cfg", "Convert a ShaderMake config instead"},
+    {0},
 };
 
 const kiln_command kiln_init_command = {
@@ -112,7 +117,7 @@ const kiln_command kiln_init_command = {
     .most_operands = 1,
     .summary = "Start a project with one shader",
     .examples = "  kiln init demo && kiln build demo\n"
-"  kiln init --from shaders/Shaders.cfg\n",
-.options = {options},
+                "  kiln init --from shaders/Shaders.cfg\n",
+    .options = {options},
     .run = run,
 };

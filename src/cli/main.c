@@ -9,7 +9,7 @@ static void print_help(FILE *to) {
     fputs("Kiln builds shader permutations into a library that a game loads.\n\nusage: kiln COMMAND ...\n\ncommands:\n",
           to);
     for (size_t i = 0; kiln_commands[i]; i++)
-        fprintf(to, "  %-9s%s\n", kiln_commands[i]->name, kiln_commands[i]->summary);
+        fprintf(to, "  %-11s%s\n", kiln_commands[i]->name, kiln_commands[i]->summary);
     fputs("\nexamples:\n"
           "  kiln init demo && kiln build demo\n"
           "  kiln get demo/build/shaders blur RADIUS=4 -o blur.spv\n\n"

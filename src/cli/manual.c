@@ -17,8 +17,8 @@ static void print_roff(const char *text) {
 
 static void print_manual_option(const kiln_option *option) {
     kiln_buffer text = {0};
-    kiln_buffer_format(&text, "%s%s%s %s\n%s.\n", option->alias ? option->alias : "", option->alias ? ", " : "", option->name,
-                       option->value ? option->value : "", option->help);
+    kiln_buffer_format(&text, "%s%s%s %s\n%s.\n", option->alias ? option->alias : "", option->alias ? ", " : "",
+                       option->name, option->value ? option->value : "", option->help);
     puts(".TP");
     print_roff(text.data);
     kiln_buffer_free(&text);
@@ -31,7 +31,8 @@ static void each_option(const kiln_command *command, void (*print)(const kiln_op
 }
 
 static void print_manual(void) {
-    puts(".TH KILN 1 \"\" \"Kiln " KILN_VERSION "\"\n.SH NAME\nkiln \\- build shaders and materials into a library that a game loads\n"
+    puts(".TH KILN 1 \"\" \"Kiln " KILN_VERSION
+         "\"\n.SH NAME\nkiln \\- build shaders and materials into a library that a game loads\n"
          ".SH SYNOPSIS\n.B kiln\n.I COMMAND\n\\&...\n.SH COMMANDS");
     for (const kiln_command *const *command = kiln_commands; *command; command++) {
         printf(".SS kiln %s ", (*command)->name);
@@ -59,7 +60,9 @@ static void print_option_name(const kiln_option *option) {
 static void print_completion(bool for_zsh) {
     if (for_zsh)
         puts("autoload -U +X bashcompinit && bashcompinit");
-    fputs("_kiln() {\n    local word=${COMP_WORDS[COMP_CWORD]} words=\n    if [ \"$COMP_CWORD\" -eq 1 ]; then\n        words='", stdout);
+    fputs("_kiln() {\n    local word=${COMP_WORDS[COMP_CWORD]} words=\n    if [ \"$COMP_CWORD\" -eq 1 ]; then\n        "
+          "words='",
+          stdout);
     for (const kiln_command *const *command = kiln_commands; *command; command++)
         printf("%s ", (*command)->name);
     puts("help'\n    else\n        case ${COMP_WORDS[1]}:$COMP_CWORD:$word in");
@@ -77,7 +80,8 @@ static void print_completion(bool for_zsh) {
             putchar(verbs[i] == '|' ? ' ' : verbs[i]);
         puts("' ;;");
     }
-    puts("        esac\n    fi\n    COMPREPLY=($(compgen -W \"$words\" -- \"$word\"))\n}\ncomplete -o default -F _kiln kiln");
+    puts("        esac\n    fi\n    COMPREPLY=($(compgen -W \"$words\" -- \"$word\"))\n}\ncomplete -o default -F _kiln "
+         "kiln");
 }
 
 static kiln_exit run(kiln_arguments *arguments) {

@@ -104,3 +104,10 @@ bool kiln_has_null_text(const char *const *texts, size_t count) {
             return true;
     return false;
 }
+
+bool kiln_glob_match_any(const char *const *patterns, size_t count, const char *text) {
+    for (size_t i = 0; i < count; i++)
+        if (kiln_glob_match(patterns[i], text))
+            return true;
+    return false;
+}

@@ -31,6 +31,7 @@ bool kiln_has_null_text(const char *const *texts, size_t count);
 bool kiln_is_identifier(const char *text);
 /* `*` matches any run of characters, slashes too, and `?` matches one byte. */
 bool kiln_glob_match(const char *pattern, const char *text);
+bool kiln_glob_match_any(const char *const *patterns, size_t count, const char *text);
 /* Writes 2 * size digits and a NUL. */
 void kiln_to_hex(char *out, const void *bytes, size_t size);
 /* "" for one, "s" otherwise. */

@@ -11,8 +11,12 @@
 static void print_command(kiln_shadermake_run *run, kiln_settings *settings) {
     kiln_blob *defines = kiln_defines_encode(settings->defines, settings->define_count);
     kiln_text_list words = {0};
-    kiln_arguments_for(&(kiln_invocation){.options = &settings->options, .external = settings->external, .defines = kiln_blob_span(defines),
-                                          .source = settings->source, .output = "OUTPUT"}, &run->arena, &words);
+    kiln_arguments_for(&(kiln_invocation){.options = &settings->options,
+                                          .external = settings->external,
+                                          .defines = kiln_blob_span(defines),
+                                          .source = settings->source,
+                                          .output = "OUTPUT"},
+                       &run->arena, &words);
     for (size_t i = 0; i < words.count; i++)
         printf("%s%c", words.items[i], i + 1 < words.count ? ' ' : '\n');
     free(words.items);
@@ -26,8 +30,10 @@ static bool submit_all(kiln_shadermake_run *run, kiln_builder *builder) {
     bool ok = true;
     for (kiln_shadermake_job *job = run->jobs.items; job < run->jobs.items + run->jobs.count; job++) {
         kiln_settings settings;
-        kiln_result result = kiln_shadermake_settings(run, job->line, &settings)
-                                 ? kiln_submit_settings(builder, &workshop, &settings, (kiln_span){0}, KILN_PRIORITY_NORMAL, &job->job) : KILN_ERROR_INPUT;
+        kiln_result result =
+            kiln_shadermake_settings(run, job->line, &settings)
+                ? kiln_submit_settings(builder, &workshop, &settings, (kiln_span){0}, KILN_PRIORITY_NORMAL, &job->job)
+                : KILN_ERROR_INPUT;
         if (!result && run->flags.verbose)
             print_command(run, &settings);
         ok &= !result;
@@ -65,7 +71,8 @@ static void print_progress(const kiln_shadermake_run *run, size_t index, bool fa
         fputs("( FAIL )", stdout);
     else
         printf("(%5.1f%%)", 100.0 * (double)(index + 1) / (double)count);
-    printf("%s %s%s%s %s {%s} {%s}\n", flags->colorize ? "\033[0m" : "", flags->project, *flags->project ? " " : "", flags->platform, job->line->source, job->line->entry, job->key);
+    printf("%s %s%s%s %s {%s} {%s}\n", flags->colorize ? "\033[0m" : "", flags->project, *flags->project ? " " : "",
+           flags->platform, job->line->source, job->line->entry, job->key);
     fflush(stdout);
 }
 

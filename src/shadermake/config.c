@@ -4,7 +4,10 @@
 #include "pipeline/source/text.h"
 #include "system/path.h"
 
-enum { MOST_PERMUTATIONS = 1000000, MOST_GROUPS = 256 };
+enum {
+    MOST_PERMUTATIONS = 1000000,
+    MOST_GROUPS = 256
+};
 
 typedef struct block {
     bool is_active, parent_is_active;
@@ -20,31 +23,35 @@ typedef struct reader {
     KILN_ARRAY(block) blocks;
 } reader;
 
-#define FAIL(r, ...) (KILN_FAIL((r)->reporter, KILN_ERROR_INPUT, "shadermake.config", (r)->where, __VA_ARGS__) == KILN_OK)
+#define FAIL(r, ...) \
+    (KILN_FAIL((r)->reporter, KILN_ERROR_INPUT, "shadermake.config", (r)->where, __VA_ARGS__) == KILN_OK)
 
 static bool add_line(reader *r, const char *text) {
     kiln_config_line line = {.where = r->where, .entry = "main", .optimization = KILN_GLOBAL_LEVEL};
     for (const block *b = r->blocks.items; b < r->blocks.items + r->blocks.count; b++)
         if (b->setting)
-            line.condition = kiln_arena_format(&r->config->arena, "%s%s%s%s", line.condition ? line.condition : "", line.condition ? " && " : "", b->is_else ? "!" : "", b->setting);
+            line.condition = kiln_arena_format(&r->config->arena, "%s%s%s%s", line.condition ? line.condition : "",
+                                               line.condition ? " && " : "", b->is_else ? "!" : "", b->setting);
     const kiln_shadermake_option options[] = {
-        {'T', "profile", KILN_SHADERMAKE_TEXT, &line.profile, NULL},
-        {'E', "entryPoint", KILN_SHADERMAKE_TEXT, &line.entry, NULL},
-        {'D', "define", KILN_SHADERMAKE_LIST, &line.defines, NULL},
-        {'o', "output", KILN_SHADERMAKE_TEXT, &line.folder, NULL},
-        {'O', "optimization", KILN_SHADERMAKE_NUMBER, &line.optimization, NULL},
-        {'s', "outputSuffix", KILN_SHADERMAKE_TEXT, &line.suffix, NULL},
-        {'m', "shaderModel", KILN_SHADERMAKE_TEXT, &line.model, NULL},
-        {0, "compilerOptionsDXIL", KILN_SHADERMAKE_LIST, &line.dxil_options, NULL},
-        {0, "compilerOptionsSPIRV", KILN_SHADERMAKE_LIST, &line.spirv_options, NULL},
+        {'T', KILN_SHADERMAKE_TEXT, "profile", &line.profile, NULL},
+        {'E', KILN_SHADERMAKE_TEXT, "entryPoint", &line.entry, NULL},
+        {'D', KILN_SHADERMAKE_LIST, "define", &line.defines, NULL},
+        {'o', KILN_SHADERMAKE_TEXT, "output", &line.folder, NULL},
+        {'O', KILN_SHADERMAKE_NUMBER, "optimization", &line.optimization, NULL},
+        {'s', KILN_SHADERMAKE_TEXT, "outputSuffix", &line.suffix, NULL},
+        {'m', KILN_SHADERMAKE_TEXT, "shaderModel", &line.model, NULL},
+        {0, KILN_SHADERMAKE_LIST, "compilerOptionsDXIL", &line.dxil_options, NULL},
+        {0, KILN_SHADERMAKE_LIST, "compilerOptionsSPIRV", &line.spirv_options, NULL},
     };
     kiln_text_list words = {0}, strays = {0};
     kiln_shadermake_split(text, false, &r->config->arena, &words);
-    bool ok = words.count ? kiln_shadermake_parse(options, KILN_COUNT(options), words.items + 1, words.count - 1, &strays, r->where, r->reporter)
+    bool ok = words.count ? kiln_shadermake_parse(options, KILN_COUNT(options), words.items + 1, words.count - 1,
+                                                  &strays, r->where, r->reporter)
                           : FAIL(r, "its braces leave this line empty");
     line.source = words.count ? kiln_path_with_slashes(&r->config->arena, words.items[0]) : "";
     if (ok && strays.count)
-        ok = FAIL(r, "'%s' is no option; a comment needs a line of its own, and braces hold no spaces", strays.items[0]);
+        ok =
+            FAIL(r, "'%s' is no option; a comment needs a line of its own, and braces hold no spaces", strays.items[0]);
     if (ok && !line.profile)
         ok = FAIL(r, "this line needs a profile, such as -T ps");
     if (ok && line.model && !kiln_is_shader_model(line.model))
@@ -98,7 +105,8 @@ static bool read_line(reader *r, const char *line) {
         return true;
     if (ifdef) {
         const char *name = ifdef + strlen("#ifdef") + (ifdef[strlen("#ifdef")] == ' ');
-        KILN_PUSH(r->blocks, (block){is_active && (!r->defines || is_defined(r, name)), is_active, r->defines ? NULL : setting_for(r, name), false});
+        KILN_PUSH(r->blocks, (block){is_active && (!r->defines || is_defined(r, name)), is_active,
+                                     r->defines ? NULL : setting_for(r, name), false});
     } else if (strstr(line, "#if 1") || strstr(line, "#if 0")) {
         KILN_PUSH(r->blocks, (block){is_active && strstr(line, "#if 1"), is_active, NULL, false});
     } else if (!strstr(line, "#endif") && !strstr(line, "#else")) {
@@ -128,13 +136,15 @@ static char *with_single_spaces(const char *text, size_t size, kiln_arena *arena
     return line;
 }
 
-bool kiln_config_read(const char *path, const kiln_text_list *defines, const kiln_reporter *reporter, kiln_config *config) {
+bool kiln_config_read(const char *path, const kiln_text_list *defines, const kiln_reporter *reporter,
+                      kiln_config *config) {
     reader r = {config, defines, reporter, KILN_IN_FILE(path), {0}};
     kiln_buffer text = {0};
     int error = kiln_file_read(path, &text, NULL);
     bool ok = !error || FAIL(&r, "cannot read it: %s", kiln_os_error_text(error));
     kiln_source_normalize(&text);
-    for (const char *at = text.data, *end; ok && (end = memchr(at, '\n', text.size - (size_t)(at - text.data))); at = end + 1) {
+    for (const char *at = text.data, *end; ok && (end = memchr(at, '\n', text.size - (size_t)(at - text.data)));
+         at = end + 1) {
         r.where.line++;
         ok = read_line(&r, with_single_spaces(at, (size_t)(end - at), &config->arena));
     }
@@ -161,6 +171,8 @@ const char *kiln_config_base_name(const kiln_config_line *line, bool flatten, ki
     const char *name = kiln_path_name(source), *dot = strrchr(name, '.');
     const char *start = flatten || line->folder ? name : source, *end = dot && dot > name ? dot : name + strlen(name);
     bool is_main = kiln_text_equal(line->entry, "main");
-    const char *base = kiln_arena_format(arena, "%.*s%s%s%s", (int)(end - start), start, is_main ? "" : "_", is_main ? "" : line->entry, line->suffix ? line->suffix : "");
-    return kiln_path_normal(arena, line->folder ? kiln_path_join(arena, kiln_path_with_slashes(arena, line->folder), base) : base);
+    const char *base = kiln_arena_format(arena, "%.*s%s%s%s", (int)(end - start), start, is_main ? "" : "_",
+                                         is_main ? "" : line->entry, line->suffix ? line->suffix : "");
+    return kiln_path_normal(
+        arena, line->folder ? kiln_path_join(arena, kiln_path_with_slashes(arena, line->folder), base) : base);
 }

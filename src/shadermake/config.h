@@ -10,11 +10,13 @@ typedef struct kiln_config_line {
     const char *source, *profile, *entry;
     const char *folder, *suffix, *model; /* These may be null. */
     const char *condition; /* When no defines were given: the #ifdefs around it, as a rule. May be null. */
-    long optimization;                   /* KILN_GLOBAL_LEVEL unless the line sets it. */
+    long optimization;     /* KILN_GLOBAL_LEVEL unless the line sets it. */
     kiln_text_list defines, dxil_options, spirv_options;
 } kiln_config_line;
 
-enum { KILN_GLOBAL_LEVEL = 255 };
+enum {
+    KILN_GLOBAL_LEVEL = 255
+};
 
 /* All zero is empty. */
 typedef struct kiln_config {
@@ -23,8 +25,10 @@ typedef struct kiln_config {
     kiln_arena arena;
 } kiln_config;
 
-/* `defines` are the words that satisfy an #ifdef; null keeps both sides of each. Release the config even after a failure. */
-bool kiln_config_read(const char *path, const kiln_text_list *defines, const kiln_reporter *reporter, kiln_config *config);
+/* `defines` are the words that satisfy an #ifdef; null keeps both sides of each. Release the config even after a
+ * failure. */
+bool kiln_config_read(const char *path, const kiln_text_list *defines, const kiln_reporter *reporter,
+                      kiln_config *config);
 void kiln_config_free(kiln_config *config);
 
 /* What a line's outputs are called, less the hash and the extension. */

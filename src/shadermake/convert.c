@@ -18,7 +18,8 @@ typedef struct column {
 } column;
 
 static const char *quoted(const char *text, kiln_arena *arena) {
-    bool is_plain = *text && !kiln_text_equal_any_case(text, "true") && !kiln_text_equal_any_case(text, "false") && !kiln_text_equal(text, "null");
+    bool is_plain = *text && !kiln_text_equal_any_case(text, "true") && !kiln_text_equal_any_case(text, "false") &&
+                    !kiln_text_equal(text, "null");
     for (const char *c = text; *c; c++)
         is_plain &= kiln_is_word_char(*c) || *c == '/' || *c == '.';
     if (is_plain)
@@ -37,7 +38,8 @@ static void add_row(shader *s, const kiln_config_line *line, kiln_arena *arena) 
     const char *row = "";
     for (size_t i = 0; i < line->defines.count; i++) {
         const char *text = line->defines.items[i], *name = kiln_arena_copy(arena, text, strcspn(text, "="));
-        row = kiln_arena_format(arena, "%s%s%s: %s", row, i ? ", " : "", quoted(name, arena), quoted(text[strlen(name)] ? text + strlen(name) + 1 : "1", arena));
+        row = kiln_arena_format(arena, "%s%s%s: %s", row, i ? ", " : "", quoted(name, arena),
+                                quoted(text[strlen(name)] ? text + strlen(name) + 1 : "1", arena));
     }
     size_t rows_before = s->rows.count;
     kiln_table_insert(&s->rows, kiln_span_of(row), NULL);
@@ -84,17 +86,23 @@ static const char *when_for(const char *target, const kiln_text_list *options, k
 /* All but the name and the permutations. */
 static const char *keys_of(const kiln_config_line *line, const char *source_folder, kiln_arena *arena) {
     kiln_buffer text = {0};
-    kiln_buffer_format(&text, "    source: %s\n    profile: %s\n", quoted(kiln_path_normal(arena, kiln_path_join(arena, source_folder, line->source)), arena),
-                       quoted(kiln_arena_format(arena, "%s_%s", line->profile, line->model ? line->model : "6_5"), arena));
+    kiln_buffer_format(
+        &text, "    source: %s\n    profile: %s\n",
+        quoted(kiln_path_normal(arena, kiln_path_join(arena, source_folder, line->source)), arena),
+        quoted(kiln_arena_format(arena, "%s_%s", line->profile, line->model ? line->model : "6_5"), arena));
     if (!kiln_text_equal(line->entry, "main"))
         kiln_buffer_format(&text, "    entry: %s\n", quoted(line->entry, arena));
+    kiln_buffer_add_text(&text, kiln_ends_with(line->source, ".slang")  ? "    compiler: slangc\n"
+                                : kiln_ends_with(line->source, ".hlsl") ? ""
+                                                                        : "    language: hlsl\n");
     if (line->optimization == 0)
         kiln_buffer_add_text(&text, "    optimize: none\n");
     if (line->optimization == 1 || line->optimization == 2)
         kiln_buffer_format(&text, "    args: [-O%ld]\n", line->optimization);
     if (line->condition)
         kiln_buffer_format(&text, "    where: %s\n", quoted(line->condition, arena));
-    const char *spirv = when_for("vulkan", &line->spirv_options, arena), *dxil = when_for("dx12", &line->dxil_options, arena);
+    const char *spirv = when_for("vulkan", &line->spirv_options, arena),
+               *dxil = when_for("dx12", &line->dxil_options, arena);
     if (*spirv || *dxil)
         kiln_buffer_format(&text, "    when:\n%s%s", spirv, dxil);
     const char *keys = kiln_arena_text(arena, text.data);
@@ -106,10 +114,12 @@ static void gather(const kiln_config *config, const char *source_folder, kiln_ta
     kiln_table names = {0};
     for (const kiln_config_line *line = config->lines.items; line < config->lines.items + config->lines.count; line++) {
         const char *name = kiln_config_base_name(line, false, arena), *keys = keys_of(line, source_folder, arena);
-        kiln_table_entry *entry = kiln_table_insert(shaders, kiln_span_of(kiln_arena_format(arena, "%s\n%s", name, keys)), NULL);
+        kiln_table_entry *entry =
+            kiln_table_insert(shaders, kiln_span_of(kiln_arena_format(arena, "%s\n%s", name, keys)), NULL);
         if (!entry->pointer) {
             uint64_t uses = ++kiln_table_insert(&names, kiln_span_of(name), NULL)->number;
-            shader first = {.name = uses == 1 ? name : kiln_arena_format(arena, "%s.%llu", name, (unsigned long long)uses)};
+            shader first = {.name =
+                                uses == 1 ? name : kiln_arena_format(arena, "%s.%llu", name, (unsigned long long)uses)};
             entry->pointer = kiln_arena_copy(arena, &first, sizeof first);
         }
         add_row(entry->pointer, line, arena);
@@ -118,26 +128,31 @@ static void gather(const kiln_config *config, const char *source_folder, kiln_ta
 }
 
 static void write_head(const kiln_config *config, kiln_buffer *yaml) {
-    kiln_buffer_add_text(yaml, "# What ShaderMake takes on its command line goes here: -I in `include`, -D in `defines`.\n"
-                               "include: []\n"
-                               "defaults: { language: hlsl, defines: {} }\n"
-                               "targets:\n"
-                               "  vulkan: { compiler: dxc, env: vulkan1.3, shifts: { s: 100, t: 200, b: 300, u: 400 } }   # or slangc\n"
-                               "  # dx12: { format: dxil, args: [-enable-16bit-types] }\n");
+    kiln_buffer_add_text(
+        yaml, "# What ShaderMake takes on its command line goes here: -I in `include`, -D in `defines`.\n"
+              "include: []\n"
+              "defaults: { defines: {} }\n"
+              "targets:\n"
+              "  vulkan: { compiler: dxc, env: vulkan1.3, shifts: { s: 100, t: 200, b: 300, u: 400 } }   # or slangc\n"
+              "  # dx12: { format: dxil, args: [-enable-16bit-types] }\n");
     for (size_t i = 0; i < config->conditions.count; i++)
-        kiln_buffer_format(yaml, "%s  %s: false\n", i ? "" : "settings:   # each stands for an #ifdef\n", config->conditions.entries[i].key.data);
+        kiln_buffer_format(yaml, "%s  %s: false\n", i ? "" : "settings:   # each stands for an #ifdef\n",
+                           config->conditions.entries[i].key.data);
     kiln_buffer_add_text(yaml, "shaders:\n");
 }
 
-bool kiln_shadermake_convert(const char *config_path, const char *folder, const kiln_reporter *reporter, kiln_buffer *yaml) {
+bool kiln_shadermake_convert(const char *config_path, const char *folder, const kiln_reporter *reporter,
+                             kiln_buffer *yaml) {
     kiln_config config = {0};
     kiln_table shaders = {0};
     kiln_arena *arena = &config.arena;
     bool ok = kiln_config_read(config_path, NULL, reporter, &config);
     if (ok) {
         const char *real = kiln_path_real(arena, folder);
-        gather(&config, kiln_path_relative(arena, real ? real : kiln_path_normal(arena, kiln_path_absolute(arena, folder)),
-                                           kiln_path_real(arena, kiln_path_folder(arena, config_path))), &shaders, arena);
+        gather(&config,
+               kiln_path_relative(arena, real ? real : kiln_path_normal(arena, kiln_path_absolute(arena, folder)),
+                                  kiln_path_real(arena, kiln_path_folder(arena, config_path))),
+               &shaders, arena);
         write_head(&config, yaml);
     }
     for (size_t i = 0; i < shaders.count; i++) {

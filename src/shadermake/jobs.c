@@ -48,34 +48,42 @@ static bool texts_equal(const kiln_text_list *a, const kiln_text_list *b) {
 }
 
 static bool compile_alike(const kiln_config_line *a, const kiln_config_line *b) {
-    return kiln_text_equal(a->source, b->source) && kiln_text_equal(a->profile, b->profile) && kiln_text_equal(a->entry, b->entry) &&
-           a->optimization == b->optimization && kiln_text_equal(a->model ? a->model : "", b->model ? b->model : "") &&
+    return kiln_text_equal(a->source, b->source) && kiln_text_equal(a->profile, b->profile) &&
+           kiln_text_equal(a->entry, b->entry) && a->optimization == b->optimization &&
+           kiln_text_equal(a->model ? a->model : "", b->model ? b->model : "") &&
            texts_equal(&a->dxil_options, &b->dxil_options) && texts_equal(&a->spirv_options, &b->spirv_options);
 }
 
 static bool check_job(kiln_shadermake_run *run, const kiln_shadermake_job *job, kiln_table *files, kiln_table *blobs) {
-    kiln_table_entry *file = kiln_table_insert(files, kiln_span_of(job->name), NULL), *blob = kiln_table_insert(blobs, kiln_span_of(job->base), NULL);
+    kiln_table_entry *file = kiln_table_insert(files, kiln_span_of(job->name), NULL),
+                     *blob = kiln_table_insert(blobs, kiln_span_of(job->base), NULL);
     const kiln_shadermake_job *same_file = file->pointer, *same_blob = blob->pointer;
     file->pointer = blob->pointer = (void *)job;
     if (same_file && (!compile_alike(same_file->line, job->line) || !kiln_text_equal(same_file->key, job->key)))
-        return !KILN_FAIL(&run->reporter, KILN_ERROR_INPUT, "shadermake.collision", job->line->where,
-                          "this and another shader of line %u would both be written to %s; tell them apart with -s, -o, -E or -D",
-                          (unsigned)same_file->line->where.line, job->name);
+        return !KILN_FAIL(
+            &run->reporter, KILN_ERROR_INPUT, "shadermake.collision", job->line->where,
+            "this and another shader of line %u would both be written to %s; tell them apart with -s, -o, -E or -D",
+            (unsigned)same_file->line->where.line, job->name);
     if (same_blob && (run->flags.binary_blob || run->flags.header_blob) && (!*job->key || !*same_blob->key))
         return !KILN_FAIL(&run->reporter, KILN_ERROR_INPUT, "shadermake.collision", job->line->where,
-                          "the blob %s would hold several permutations, so each of them needs a -D (see line %u)", job->base,
-                          (unsigned)same_blob->line->where.line);
+                          "the blob %s would hold several permutations, so each of them needs a -D (see line %u)",
+                          job->base, (unsigned)same_blob->line->where.line);
     return true;
 }
 
 bool kiln_shadermake_plan(kiln_shadermake_run *run) {
-    for (const kiln_config_line *line = run->config.lines.items; line < run->config.lines.items + run->config.lines.count; line++) {
-        bool needs_model_6 = kiln_text_equal(line->profile, "lib") || kiln_text_equal(line->profile, "ms") || kiln_text_equal(line->profile, "as");
+    for (const kiln_config_line *line = run->config.lines.items;
+         line < run->config.lines.items + run->config.lines.count; line++) {
+        bool needs_model_6 = kiln_text_equal(line->profile, "lib") || kiln_text_equal(line->profile, "ms") ||
+                             kiln_text_equal(line->profile, "as");
         if (needs_model_6 && run->flags.format == KILN_CODE_DXBC)
             continue;
-        kiln_shadermake_job job = {.line = line, .base = kiln_config_base_name(line, run->flags.flatten, &run->arena),
+        kiln_shadermake_job job = {.line = line,
+                                   .base = kiln_config_base_name(line, run->flags.flatten, &run->arena),
                                    .key = kiln_shadermake_key(line, false, &run->arena)};
-        job.name = line->defines.count ? kiln_arena_format(&run->arena, "%s_%08X", job.base, (unsigned)hash_key(kiln_span_of(job.key))) : job.base;
+        job.name = line->defines.count
+                       ? kiln_arena_format(&run->arena, "%s_%08X", job.base, (unsigned)hash_key(kiln_span_of(job.key)))
+                       : job.base;
         KILN_PUSH(run->jobs, job);
     }
     kiln_table files = {0}, blobs = {0};

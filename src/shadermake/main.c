@@ -21,63 +21,65 @@ static void print_help(const kiln_shadermake_option *options, size_t count) {
     puts("\nexample:\n  kiln-shadermake -p SPIRV -c shaders.cfg -o out --compiler /opt/slang/bin/slangc --slang -B");
 }
 
-static bool read_command_line(kiln_shadermake_run *run, kiln_builder_desc *builder, int argc, char **argv, bool *is_done) {
+static bool read_command_line(kiln_shadermake_run *run, kiln_builder_desc *builder, int argc, char **argv,
+                              bool *is_done) {
     kiln_shadermake_flags *f = &run->flags;
     kiln_text_list unused = {0};
     long unused_number;
     bool unused_switch;
     const kiln_shadermake_option options[] = {
-        {'h', "help", SWITCH, is_done, "Show this"},
-        {'p', "platform", TEXT, &f->platform, "DXBC, DXIL or SPIRV"},
-        {'c', "config", TEXT, &f->config, "The list of shaders"},
-        {'o', "out", TEXT, &f->out, "Where outputs go"},
-        {0, "compiler", TEXT, &f->compiler, "The path of dxc, fxc or slangc"},
-        {'b', "binary", SWITCH, &f->binary, "Write a file for each permutation"},
-        {0, "header", SWITCH, &f->header, "Write a C header for each permutation"},
-        {'B', "binaryBlob", SWITCH, &f->binary_blob, "Write a blob for each shader"},
-        {'H', "headerBlob", SWITCH, &f->header_blob, "Write each blob as a C header"},
-        {'m', "shaderModel", TEXT, &f->model, "Default: 6_5"},
-        {'O', "optimization", NUMBER, &f->optimization, "0 to 3 (default: 3)"},
-        {'X', "compilerOptions", LIST, &f->compiler_options, "More arguments for the compiler"},
-        {0, "WX", SWITCH, &f->warnings_as_errors, "Treat warnings as errors"},
-        {0, "allResourcesBound", SWITCH, &f->all_resources_bound, "Promise that they are"},
-        {0, "PDB", SWITCH, &f->pdb, "Put debug info in PDB/ beside the outputs"},
-        {0, "embedPDB", SWITCH, &f->embed_pdb, "Put debug info in the code"},
-        {0, "stripReflection", SWITCH, &f->strip_reflection, "For DXIL and DXBC"},
-        {0, "matrixRowMajor", SWITCH, &f->row_major, "Pack matrices by rows"},
-        {0, "hlsl2021", SWITCH, &f->hlsl2021, "Pass -HV 2021"},
-        {0, "slang", SWITCH, &f->slang, "The compiler is slangc"},
-        {0, "slangHLSL", SWITCH, &f->slang_hlsl, "Have slangc read HLSL"},
-        {'I', "include", LIST, &f->includes, "A folder of includes"},
-        {'D', "define", LIST, &f->defines, "NAME or NAME=value, for every shader"},
-        {'f', "force", SWITCH, &f->force, "Write even the outputs that are unchanged"},
-        {0, "project", TEXT, &f->project, "A label for progress lines"},
-        {0, "sourceDir", TEXT, &f->source_dir, "Where sources' paths start"},
-        {0, "ignoreConfigDir", SWITCH, &f->ignore_config_dir, "--sourceDir and -I start at the working folder"},
-        {0, "outputExt", TEXT, &f->extension, "With its dot"},
-        {0, "serial", SWITCH, &f->serial, "One compile at a time"},
-        {0, "flatten", SWITCH, &f->flatten, "Leave sources' folders out of the outputs' names"},
-        {0, "continue", SWITCH, &f->keep_going, "Go on after a failure"},
-        {0, "colorize", SWITCH, &f->colorize, "Colour the progress lines"},
-        {0, "verbose", SWITCH, &f->verbose, "Print each command"},
-        {0, "compactProgress", SWITCH, &f->compact_progress, "A line for each tenth"},
-        {0, "vulkanMemoryLayout", TEXT, &f->memory_layout, "dx, gl or scalar"},
-        {0, "vulkanVersion", TEXT, &f->vulkan_version, "Default: 1.3"},
-        {0, "spirvExt", LIST, &f->spirv_extensions, "Allow an extension"},
-        {0, "bRegShift", NUMBER, &f->shifts[0], "Default: 300"},
-        {0, "tRegShift", NUMBER, &f->shifts[1], "Default: 200"},
-        {0, "sRegShift", NUMBER, &f->shifts[2], "Default: 100"},
-        {0, "uRegShift", NUMBER, &f->shifts[3], "Default: 400"},
-        {0, "noRegShifts", SWITCH, &f->no_shifts, "Pass none of those"},
-        {0, "relaxedInclude", LIST, &unused, "Ignored, since every include is tracked"},
-        {0, "retryCount", NUMBER, &unused_number, "Ignored, since a worker that dies is replaced"},
-        {0, "useAPI", SWITCH, &unused_switch, "Ignored"},
-        {0, "cache", TEXT, &builder->cache, "As for `kiln build`"},
-        {0, "shared-cache", TEXT, &builder->shared_cache, "As for `kiln build`"},
-        {0, "shared-cache-read-only", SWITCH, &builder->shared_cache_read_only, "As for `kiln build`"},
-        {0, "farm", TEXT, &builder->farm, "As for `kiln build`"},
+        {'h', SWITCH, "help", is_done, "Show this"},
+        {'p', TEXT, "platform", &f->platform, "DXBC, DXIL or SPIRV"},
+        {'c', TEXT, "config", &f->config, "The list of shaders"},
+        {'o', TEXT, "out", &f->out, "Where outputs go"},
+        {0, TEXT, "compiler", &f->compiler, "The path of dxc, fxc or slangc"},
+        {'b', SWITCH, "binary", &f->binary, "Write a file for each permutation"},
+        {0, SWITCH, "header", &f->header, "Write a C header for each permutation"},
+        {'B', SWITCH, "binaryBlob", &f->binary_blob, "Write a blob for each shader"},
+        {'H', SWITCH, "headerBlob", &f->header_blob, "Write each blob as a C header"},
+        {'m', TEXT, "shaderModel", &f->model, "Default: 6_5"},
+        {'O', NUMBER, "optimization", &f->optimization, "0 to 3 (default: 3)"},
+        {'X', LIST, "compilerOptions", &f->compiler_options, "More arguments for the compiler"},
+        {0, SWITCH, "WX", &f->warnings_as_errors, "Treat warnings as errors"},
+        {0, SWITCH, "allResourcesBound", &f->all_resources_bound, "Promise that they are"},
+        {0, SWITCH, "PDB", &f->pdb, "Put debug info in PDB/ beside the outputs"},
+        {0, SWITCH, "embedPDB", &f->embed_pdb, "Put debug info in the code"},
+        {0, SWITCH, "stripReflection", &f->strip_reflection, "For DXIL and DXBC"},
+        {0, SWITCH, "matrixRowMajor", &f->row_major, "Pack matrices by rows"},
+        {0, SWITCH, "hlsl2021", &f->hlsl2021, "Pass -HV 2021"},
+        {0, SWITCH, "slang", &f->slang, "The compiler is slangc"},
+        {0, SWITCH, "slangHLSL", &f->slang_hlsl, "Have slangc read HLSL"},
+        {'I', LIST, "include", &f->includes, "A folder of includes"},
+        {'D', LIST, "define", &f->defines, "NAME or NAME=value, for every shader"},
+        {'f', SWITCH, "force", &f->force, "Write even the outputs that are unchanged"},
+        {0, TEXT, "project", &f->project, "A label for progress lines"},
+        {0, TEXT, "sourceDir", &f->source_dir, "Where sources' paths start"},
+        {0, SWITCH, "ignoreConfigDir", &f->ignore_config_dir, "--sourceDir and -I start at the working folder"},
+        {0, TEXT, "outputExt", &f->extension, "With its dot"},
+        {0, SWITCH, "serial", &f->serial, "One compile at a time"},
+        {0, SWITCH, "flatten", &f->flatten, "Leave sources' folders out of the outputs' names"},
+        {0, SWITCH, "continue", &f->keep_going, "Go on after a failure"},
+        {0, SWITCH, "colorize", &f->colorize, "Colour the progress lines"},
+        {0, SWITCH, "verbose", &f->verbose, "Print each command"},
+        {0, SWITCH, "compactProgress", &f->compact_progress, "A line for each tenth"},
+        {0, TEXT, "vulkanMemoryLayout", &f->memory_layout, "dx, gl or scalar"},
+        {0, TEXT, "vulkanVersion", &f->vulkan_version, "Default: 1.3"},
+        {0, LIST, "spirvExt", &f->spirv_extensions, "Allow an extension"},
+        {0, NUMBER, "bRegShift", &f->shifts[0], "Default: 300"},
+        {0, NUMBER, "tRegShift", &f->shifts[1], "Default: 200"},
+        {0, NUMBER, "sRegShift", &f->shifts[2], "Default: 100"},
+        {0, NUMBER, "uRegShift", &f->shifts[3], "Default: 400"},
+        {0, SWITCH, "noRegShifts", &f->no_shifts, "Pass none of those"},
+        {0, LIST, "relaxedInclude", &unused, "Ignored, since every include is tracked"},
+        {0, NUMBER, "retryCount", &unused_number, "Ignored, since a worker that dies is replaced"},
+        {0, SWITCH, "useAPI", &unused_switch, "Ignored"},
+        {0, TEXT, "cache", &builder->cache, "As for `kiln build`"},
+        {0, TEXT, "shared-cache", &builder->shared_cache, "As for `kiln build`"},
+        {0, SWITCH, "shared-cache-read-only", &builder->shared_cache_read_only, "As for `kiln build`"},
+        {0, TEXT, "farm", &builder->farm, "As for `kiln build`"},
     };
-    bool ok = kiln_shadermake_parse(options, KILN_COUNT(options), (const char *const *)argv + 1, (size_t)argc - 1, &unused, KILN_NOWHERE, &run->reporter);
+    bool ok = kiln_shadermake_parse(options, KILN_COUNT(options), (const char *const *)argv + 1, (size_t)argc - 1,
+                                    &unused, KILN_NOWHERE, &run->reporter);
     free(unused.items);
     if (ok && *is_done)
         print_help(options, KILN_COUNT(options));
@@ -85,7 +87,8 @@ static bool read_command_line(kiln_shadermake_run *run, kiln_builder_desc *build
 }
 
 static const char *find_mistake(kiln_shadermake_flags *f) {
-    static const char *const platforms[] = {[KILN_CODE_SPIRV] = "SPIRV", [KILN_CODE_DXIL] = "DXIL", [KILN_CODE_DXBC] = "DXBC"};
+    static const char *const platforms[] = {
+        [KILN_CODE_SPIRV] = "SPIRV", [KILN_CODE_DXIL] = "DXIL", [KILN_CODE_DXBC] = "DXBC"};
     if (!f->platform || !f->config || !f->out || !f->compiler)
         return "--platform, --config, --out and --compiler are all needed; see --help";
     while (f->format < KILN_COUNT(platforms) && !kiln_text_equal(f->platform, platforms[f->format]))
@@ -97,7 +100,8 @@ static const char *find_mistake(kiln_shadermake_flags *f) {
     if (!kiln_is_shader_model(f->model))
         return "--shaderModel must be written like 6_5";
     const char *layout = f->memory_layout;
-    if (layout && (f->format != KILN_CODE_SPIRV || (!kiln_text_equal(layout, "dx") && !kiln_text_equal(layout, "gl") && !kiln_text_equal(layout, "scalar"))))
+    if (layout && (f->format != KILN_CODE_SPIRV || (!kiln_text_equal(layout, "dx") && !kiln_text_equal(layout, "gl") &&
+                                                    !kiln_text_equal(layout, "scalar"))))
         return "--vulkanMemoryLayout is for SPIRV, and must be dx, gl or scalar";
     return NULL;
 }
@@ -111,7 +115,8 @@ static bool build(kiln_shadermake_run *run, kiln_builder_desc *desc) {
         flags->extension = kiln_arena_format(&run->arena, ".%s", kiln_code_format_name(flags->format));
     desc->worker_count = flags->serial;
     kiln_builder *builder;
-    if (!kiln_config_read(flags->config, &flags->defines, &run->reporter, &run->config) || !kiln_shadermake_plan(run) || kiln_builder_create(desc, &builder))
+    if (!kiln_config_read(flags->config, &flags->defines, &run->reporter, &run->config) || !kiln_shadermake_plan(run) ||
+        kiln_builder_create(desc, &builder))
         return false;
     run->root = kiln_path_real(&run->arena, kiln_path_folder(&run->arena, flags->config));
     bool ok = kiln_shadermake_compile(run, builder);
@@ -124,10 +129,16 @@ static bool build(kiln_shadermake_run *run, kiln_builder_desc *desc) {
 
 int main(int argc, char **argv) {
     kiln_ignore_file_size_signal();
-    kiln_shadermake_run run = {.flags = {.model = "6_5", .project = "", .vulkan_version = "1.3", .optimization = 3, .shifts = {300, 200, 100, 400}},
+    kiln_shadermake_run run = {.flags = {.model = "6_5",
+                                         .project = "",
+                                         .vulkan_version = "1.3",
+                                         .optimization = 3,
+                                         .shifts = {300, 200, 100, 400}},
                                .reporter = kiln_stderr_reporter()};
     /* A build system that knows only ShaderMake's options can still be pointed at a farm. */
-    kiln_builder_desc desc = {.reporter = run.reporter, .farm = kiln_environment("KILN_FARM"), .shared_cache = kiln_environment("KILN_SHARED_CACHE")};
+    kiln_builder_desc desc = {.reporter = run.reporter,
+                              .farm = kiln_environment("KILN_FARM"),
+                              .shared_cache = kiln_environment("KILN_SHARED_CACHE")};
     bool is_done = false, ok = read_command_line(&run, &desc, argc, argv, &is_done) && (is_done || build(&run, &desc));
     kiln_config_free(&run.config);
     free(run.jobs.items);

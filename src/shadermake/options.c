@@ -11,7 +11,8 @@ typedef struct parser {
     const kiln_reporter *reporter;
 } parser;
 
-#define FAIL(p, ...) (KILN_FAIL((p)->reporter, KILN_ERROR_INPUT, "shadermake.option", (p)->where, __VA_ARGS__) == KILN_OK)
+#define FAIL(p, ...) \
+    (KILN_FAIL((p)->reporter, KILN_ERROR_INPUT, "shadermake.option", (p)->where, __VA_ARGS__) == KILN_OK)
 
 static bool take_value(parser *p, const kiln_shadermake_option *option, const char *attached) {
     if (!attached && p->at + 1 == p->word_count)
@@ -37,7 +38,8 @@ static bool read_long(parser *p, const char *word) {
         bool is_named = kiln_span_equal(name, kiln_span_of(option->name));
         if (option->kind != KILN_SHADERMAKE_SWITCH && is_named)
             return take_value(p, option, word[name.size] ? word + name.size + 1 : NULL);
-        if (option->kind == KILN_SHADERMAKE_SWITCH && (is_named || (kiln_starts_with(word, "no-") && kiln_text_equal(word + 3, option->name)))) {
+        if (option->kind == KILN_SHADERMAKE_SWITCH &&
+            (is_named || (kiln_starts_with(word, "no-") && kiln_text_equal(word + 3, option->name)))) {
             *(bool *)option->value = is_named;
             return true;
         }
@@ -60,8 +62,9 @@ static bool read_letters(parser *p, const char *letters) {
     return true;
 }
 
-bool kiln_shadermake_parse(const kiln_shadermake_option *options, size_t option_count, const char *const *words, size_t word_count,
-                           kiln_text_list *strays, kiln_location where, const kiln_reporter *reporter) {
+bool kiln_shadermake_parse(const kiln_shadermake_option *options, size_t option_count, const char *const *words,
+                           size_t word_count, kiln_text_list *strays, kiln_location where,
+                           const kiln_reporter *reporter) {
     parser p = {options, option_count, words, word_count, 0, where, reporter};
     for (bool ended = false; p.at < word_count; p.at++) {
         const char *word = words[p.at];
@@ -83,7 +86,8 @@ void kiln_shadermake_split(const char *text, bool like_a_shell, kiln_arena *aren
                 quote = 0;
             else if (!quote && (*text == '"' || (like_a_shell && *text == '\'')))
                 quote = *text;
-            else if (like_a_shell && quote != '\'' && *text == '\\' && text[1] && strchr("\"'\\ ", text[1]))
+            else if (like_a_shell && quote != '\'' && *text == '\\' && text[1] &&
+                     strchr(quote ? "\"\\$" : "\"'\\ ()<>|&;*$", text[1]))
                 *out++ = *++text;
             else
                 *out++ = *text;

@@ -14,15 +14,16 @@ typedef enum kiln_shadermake_kind {
 
 typedef struct kiln_shadermake_option {
     char letter; /* Or 0. */
-    const char *name;
     kiln_shadermake_kind kind;
+    const char *name;
     void *value;
     const char *help;
 } kiln_shadermake_option;
 
 /* Words that are no option go to `strays`. */
-bool kiln_shadermake_parse(const kiln_shadermake_option *options, size_t option_count, const char *const *words, size_t word_count,
-                           kiln_text_list *strays, kiln_location where, const kiln_reporter *reporter);
+bool kiln_shadermake_parse(const kiln_shadermake_option *options, size_t option_count, const char *const *words,
+                           size_t word_count, kiln_text_list *strays, kiln_location where,
+                           const kiln_reporter *reporter);
 
 /* Splits at blanks outside double quotes, and with `like_a_shell` also obeys single quotes and backslashes. */
 void kiln_shadermake_split(const char *text, bool like_a_shell, kiln_arena *arena, kiln_text_list *words);

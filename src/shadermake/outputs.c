@@ -3,12 +3,16 @@
 #include "core/text.h"
 #include "system/path.h"
 
-enum { ROW_WIDTH = 128, CONTAINER_HEADER_SIZE = 28 };
+enum {
+    ROW_WIDTH = 128,
+    CONTAINER_HEADER_SIZE = 28
+};
 
 static bool write_file(kiln_shadermake_run *run, const char *name, kiln_span bytes) {
     const char *path = kiln_path_join(&run->arena, run->flags.out, name);
     int error = run->flags.force ? kiln_file_write(path, bytes, KILN_SURVIVE_KILL) : kiln_file_update(path, bytes);
-    return !error || !KILN_FAIL(&run->reporter, KILN_ERROR_IO, "shadermake.write", KILN_IN_FILE(path), "cannot write it: %s", kiln_os_error_text(error));
+    return !error || !KILN_FAIL(&run->reporter, KILN_ERROR_IO, "shadermake.write", KILN_IN_FILE(path),
+                                "cannot write it: %s", kiln_os_error_text(error));
 }
 
 static bool write_header(kiln_shadermake_run *run, const char *name, const char *key, kiln_span bytes) {
@@ -29,12 +33,14 @@ static bool write_header(kiln_shadermake_run *run, const char *name, const char 
         row += size;
     }
     kiln_buffer_add_text(&text, "\n};\n");
-    bool ok = write_file(run, kiln_arena_format(&run->arena, "%s%s.h", name, run->flags.extension), kiln_buffer_span(&text));
+    bool ok =
+        write_file(run, kiln_arena_format(&run->arena, "%s%s.h", name, run->flags.extension), kiln_buffer_span(&text));
     kiln_buffer_free(&text);
     return ok;
 }
 
-static bool write_both(kiln_shadermake_run *run, const char *name, const char *key, kiln_span bytes, bool binary, bool header) {
+static bool write_both(kiln_shadermake_run *run, const char *name, const char *key, kiln_span bytes, bool binary,
+                       bool header) {
     return (!binary || write_file(run, kiln_arena_format(&run->arena, "%s%s", name, run->flags.extension), bytes)) &&
            (!header || write_header(run, name, key, bytes));
 }
@@ -66,7 +72,8 @@ static bool write_permutation(kiln_shadermake_run *run, const kiln_shadermake_jo
         return true;
     const char *name = pdb_name(code, arena);
     name = name ? name : kiln_arena_format(arena, "%s.pdb", kiln_path_name(job->name));
-    return write_file(run, kiln_arena_format(arena, "%s/PDB/%s", kiln_path_folder(arena, job->name), name), kiln_blob_span(job->product->debug));
+    return write_file(run, kiln_arena_format(arena, "%s/PDB/%s", kiln_path_folder(arena, job->name), name),
+                      kiln_blob_span(job->product->debug));
 }
 
 typedef struct blob {
@@ -78,7 +85,8 @@ static void add_to_blob(blob *to, const kiln_shadermake_job *job, kiln_arena *ar
     to->is_broken |= !job->product;
     if (to->is_broken)
         return;
-    kiln_span code = kiln_blob_span(job->product->code), key = kiln_span_of(kiln_shadermake_key(job->line, true, arena));
+    kiln_span code = kiln_blob_span(job->product->code),
+              key = kiln_span_of(kiln_shadermake_key(job->line, true, arena));
     if (key.size) {
         kiln_buffer_add_text(&to->bytes, to->bytes.size ? "" : "NVSP");
         kiln_put_u32(&to->bytes, (uint32_t)key.size);
@@ -103,7 +111,8 @@ bool kiln_shadermake_write(kiln_shadermake_run *run, bool with_blobs) {
     for (size_t i = 0; i < blobs.count; i++) {
         blob *next = blobs.entries[i].pointer;
         if (ok && !next->is_broken)
-            ok = write_both(run, blobs.entries[i].key.data, "", kiln_buffer_span(&next->bytes), run->flags.binary_blob, run->flags.header_blob);
+            ok = write_both(run, blobs.entries[i].key.data, "", kiln_buffer_span(&next->bytes), run->flags.binary_blob,
+                            run->flags.header_blob);
         kiln_buffer_free(&next->bytes);
     }
     kiln_table_free(&blobs);

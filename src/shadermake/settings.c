@@ -4,7 +4,9 @@
 #include "pipeline/source/defines.h"
 #include "system/path.h"
 
-enum { SHIFTED_SPACES = 8 };
+enum {
+    SHIFTED_SPACES = 8
+};
 
 typedef struct builder {
     const kiln_shadermake_flags *flags;
@@ -25,7 +27,8 @@ static void add_shifts(builder *b) {
     for (int space = 0; space < SHIFTED_SPACES && !b->flags->no_shifts; space++)
         for (const char *letter = "stbu"; *letter; letter++)
             ADD(kiln_arena_format(b->arena, "-fvk-%c-shift", *letter),
-                kiln_arena_format(b->arena, "%ld", b->flags->shifts[strchr(KILN_SHIFT_LETTERS, *letter) - KILN_SHIFT_LETTERS]),
+                kiln_arena_format(b->arena, "%ld",
+                                  b->flags->shifts[strchr(KILN_SHIFT_LETTERS, *letter) - KILN_SHIFT_LETTERS]),
                 kiln_arena_format(b->arena, "%d", space));
 }
 
@@ -33,7 +36,8 @@ static void for_slangc(builder *b, const char *model, long level) {
     const kiln_shadermake_flags *flags = b->flags;
     const char *layout = flags->memory_layout ? flags->memory_layout : "";
     ADD_IF(flags->slang_hlsl, "-lang", "hlsl", "-unscoped-enum");
-    ADD("-profile", kiln_arena_format(b->arena, "%s_%s", b->line->profile, model), "-target", kiln_code_format_name(flags->format));
+    ADD("-profile", kiln_arena_format(b->arena, "%s_%s", b->line->profile, model), "-target",
+        kiln_code_format_name(flags->format));
     ADD_IF(!kiln_text_equal(b->line->profile, "lib"), "-entry", b->line->entry);
     ADD(kiln_arena_format(b->arena, "-O%ld", level));
     ADD_IF(flags->warnings_as_errors, "-warnings-as-errors", "all");
@@ -105,27 +109,43 @@ static const char *from_root(kiln_shadermake_run *run, const char *path, bool st
 static bool fill(kiln_shadermake_run *run, const builder *b, kiln_settings *settings) {
     const kiln_shadermake_flags *flags = b->flags;
     kiln_location where = b->line->where;
-    const char *source_dir = flags->source_dir ? from_root(run, flags->source_dir, flags->ignore_config_dir) : from_root(run, ".", flags->ignore_config_dir);
+    const char *source_dir = flags->source_dir ? from_root(run, flags->source_dir, flags->ignore_config_dir)
+                                               : from_root(run, ".", flags->ignore_config_dir);
     bool has_pdb_file = flags->pdb && !flags->slang && flags->format != KILN_CODE_SPIRV;
-    *settings = (kiln_settings){
-        .source = kiln_path_join(b->arena, source_dir, b->line->source), .source_where = where, .where = where,
-        .include_folders = KILN_ARENA_NEW(b->arena, const char *, b->folders.count), .include_folder_count = b->folders.count,
-        .defines = KILN_ARENA_NEW(b->arena, kiln_define, b->defines.count),
-        .compiler = {kiln_path_absolute(b->arena, flags->compiler), ".", KILN_NOWHERE},
-        .args = KILN_ARENA_NEW(b->arena, kiln_word, b->arguments.count), .arg_count = b->arguments.count,
-        .options = {.language = KILN_LANGUAGE_HLSL, .entry = b->line->entry, .profile = "", .format_version = "", .varyings = "", .format = flags->format,
-                    .debug = has_pdb_file, .debug_apart = has_pdb_file, .given_whole = true,
-                    .compiler = flags->slang ? KILN_COMPILER_SLANGC : flags->format == KILN_CODE_DXBC ? KILN_COMPILER_FXC : KILN_COMPILER_DXC}};
+    *settings = (kiln_settings){.source = kiln_path_join(b->arena, source_dir, b->line->source),
+                                .source_where = where,
+                                .where = where,
+                                .include_folders = KILN_ARENA_NEW(b->arena, const char *, b->folders.count),
+                                .include_folder_count = b->folders.count,
+                                .defines = KILN_ARENA_NEW(b->arena, kiln_define, b->defines.count),
+                                .compiler = {kiln_path_absolute(b->arena, flags->compiler), ".", KILN_NOWHERE},
+                                .args = KILN_ARENA_NEW(b->arena, kiln_word, b->arguments.count),
+                                .arg_count = b->arguments.count,
+                                .options = {.language = KILN_LANGUAGE_HLSL,
+                                            .entry = b->line->entry,
+                                            .profile = "",
+                                            .format_version = "",
+                                            .varyings = "",
+                                            .format = flags->format,
+                                            .debug = has_pdb_file,
+                                            .debug_apart = has_pdb_file,
+                                            .given_whole = true,
+                                            .compiler = flags->slang                      ? KILN_COMPILER_SLANGC
+                                                        : flags->format == KILN_CODE_DXBC ? KILN_COMPILER_FXC
+                                                                                          : KILN_COMPILER_DXC}};
     for (size_t i = 0; i < b->folders.count; i++)
         settings->include_folders[i] = from_root(run, b->folders.items[i], flags->ignore_config_dir);
     const char *working_folder = kiln_path_absolute(b->arena, ".");
     for (size_t i = 0; i < b->arguments.count; i++)
         settings->args[i] = (kiln_word){b->arguments.items[i], working_folder, where};
     for (size_t i = 0; i < b->defines.count; i++) {
-        const char *text = b->defines.items[i];
+        /* Of two definitions slangc keeps the first, and dxc the last. */
+        const char *text = b->defines.items[flags->slang ? b->defines.count - 1 - i : i];
         size_t length = strcspn(text, "=");
         /* Each compiler has its own idea of a macro with no value. */
-        kiln_define define = {kiln_arena_copy(b->arena, text, length), text[length] ? text + length + 1 : flags->slang ? "" : "1"};
+        kiln_define define = {kiln_arena_copy(b->arena, text, length), text[length]   ? text + length + 1
+                                                                       : flags->slang ? ""
+                                                                                      : "1"};
         if (kiln_define_check(&define, where, &run->reporter))
             return false;
         kiln_defines_set(settings->defines, &settings->define_count, define);
@@ -133,19 +153,26 @@ static bool fill(kiln_shadermake_run *run, const builder *b, kiln_settings *sett
     return true;
 }
 
-static void append(kiln_text_list *to, const kiln_text_list *from) {
-    for (size_t i = 0; i < from->count; i++)
-        KILN_PUSH(*to, from->items[i]);
+/* ShaderMake hands them to a shell, so configs have them quoted for one. */
+static void add_defines(builder *b, const kiln_text_list *defines) {
+    for (size_t i = 0; i < defines->count; i++) {
+        kiln_text_list words = {0};
+        kiln_shadermake_split(defines->items[i], true, b->arena, &words);
+        KILN_PUSH(b->defines, words.count == 1 ? words.items[0] : defines->items[i]);
+        free(words.items);
+    }
 }
 
 bool kiln_shadermake_settings(kiln_shadermake_run *run, const kiln_config_line *line, kiln_settings *settings) {
     const kiln_shadermake_flags *flags = &run->flags;
     builder b = {.flags = flags, .line = line, .arena = &run->arena};
-    append(&b.defines, &line->defines);
-    append(&b.defines, &flags->defines);
-    append(&b.folders, &flags->includes);
+    add_defines(&b, &line->defines);
+    add_defines(&b, &flags->defines);
+    for (size_t i = 0; i < flags->includes.count; i++)
+        KILN_PUSH(b.folders, flags->includes.items[i]);
     long level = line->optimization == KILN_GLOBAL_LEVEL ? flags->optimization : line->optimization;
-    (flags->slang ? for_slangc : for_dxc)(&b, line->model ? line->model : flags->model, level < 0 || level > 3 ? 3 : level);
+    (flags->slang ? for_slangc : for_dxc)(&b, line->model ? line->model : flags->model,
+                                          level < 0 || level > 3 ? 3 : level);
     add_raw_options(&b, &flags->compiler_options);
     if (flags->format != KILN_CODE_DXBC)
         add_raw_options(&b, flags->format == KILN_CODE_DXIL ? &line->dxil_options : &line->spirv_options);

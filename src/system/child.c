@@ -16,7 +16,9 @@
 #define SCRATCH_PREFIX "kiln-job-"
 /* A process number alone proves nothing where containers share the folder. */
 #define ABANDONED_AFTER_NS (600 * (int64_t)KILN_SECOND)
-enum { CANNOT_START = 127 };
+enum {
+    CANNOT_START = 127
+};
 
 static bool redirect(int stream, const char *path, int flags) {
     int descriptor = open(path, flags | O_CLOEXEC, 0600);
@@ -27,7 +29,8 @@ static int become_child(const kiln_child_desc *desc, pid_t parent) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     int writing = O_WRONLY | O_CREAT | O_TRUNC;
     if (getppid() != parent || !redirect(STDERR_FILENO, desc->errors, writing) ||
-        !redirect(STDOUT_FILENO, desc->output, writing) || !redirect(STDIN_FILENO, "/dev/null", O_RDONLY) || chdir(desc->folder) != 0)
+        !redirect(STDOUT_FILENO, desc->output, writing) || !redirect(STDIN_FILENO, "/dev/null", O_RDONLY) ||
+        chdir(desc->folder) != 0)
         return CANNOT_START;
     if (desc->run) {
         int status = desc->run(desc->user, desc->arguments);
@@ -49,7 +52,8 @@ kiln_child_end kiln_child_run(const kiln_child_desc *desc) {
         child = errno == EINTR ? child : -1;
     if (child < 0)
         return (kiln_child_end){CANNOT_START, NULL};
-    return WIFSIGNALED(status) ? (kiln_child_end){-1, strsignal(WTERMSIG(status))} : (kiln_child_end){WEXITSTATUS(status), NULL};
+    return WIFSIGNALED(status) ? (kiln_child_end){-1, strsignal(WTERMSIG(status))}
+                               : (kiln_child_end){WEXITSTATUS(status), NULL};
 }
 
 static void remove_abandoned(const char *folder, kiln_arena *arena) {
@@ -62,7 +66,8 @@ static void remove_abandoned(const char *folder, kiln_arena *arena) {
         pid_t owner = (pid_t)strtol(names.items[i] + strlen(SCRATCH_PREFIX), NULL, 10);
         struct stat state;
         if (owner > 0 && lstat(path, &state) == 0 && S_ISDIR(state.st_mode) && state.st_uid == getuid() &&
-            state.st_mtime * (int64_t)KILN_SECOND < kiln_wall_clock_ns() - ABANDONED_AFTER_NS && kill(owner, 0) != 0 && errno == ESRCH)
+            state.st_mtime * (int64_t)KILN_SECOND < kiln_wall_clock_ns() - ABANDONED_AFTER_NS && kill(owner, 0) != 0 &&
+            errno == ESRCH)
             kiln_folder_remove_all(path);
     }
     free(names.items);

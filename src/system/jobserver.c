@@ -23,8 +23,8 @@ static const char *last_value_of(const char *flags, const char *option) {
 /* make closes the pipe for a command without '+', and still names it. The numbers may then be something else's. */
 static bool are_ends_of_one_pipe(int reading, int writing) {
     struct stat one, other;
-    return fstat(reading, &one) == 0 && fstat(writing, &other) == 0 && S_ISFIFO(one.st_mode) && one.st_ino == other.st_ino &&
-           !(fcntl(reading, F_GETFD) & FD_CLOEXEC);
+    return fstat(reading, &one) == 0 && fstat(writing, &other) == 0 && S_ISFIFO(one.st_mode) &&
+           one.st_ino == other.st_ino && !(fcntl(reading, F_GETFD) & FD_CLOEXEC);
 }
 
 kiln_jobserver *kiln_jobserver_open(void) {
@@ -57,7 +57,8 @@ void kiln_jobserver_close(kiln_jobserver *jobserver) {
 }
 
 bool kiln_jobserver_take(kiln_jobserver *jobserver, uint32_t timeout_ms, char *token) {
-    return poll(&(struct pollfd){jobserver->descriptor, POLLIN, 0}, 1, (int)timeout_ms) > 0 && read(jobserver->descriptor, token, 1) == 1;
+    return poll(&(struct pollfd){jobserver->descriptor, POLLIN, 0}, 1, (int)timeout_ms) > 0 &&
+           read(jobserver->descriptor, token, 1) == 1;
 }
 
 void kiln_jobserver_give(kiln_jobserver *jobserver, char token) {

@@ -99,7 +99,7 @@ static int start(const char *const *arguments, const char *const *environment, k
         .exit_cb = on_exit_of_child,
         .file = arguments[0],
         .args = (char **)arguments,
-.env = (char **)environment,
+        .env = (char **)environment,
         .stdio_count = KILN_COUNT(streams),
         .stdio = streams,
         .flags = UV_PROCESS_WINDOWS_HIDE,
@@ -185,7 +185,8 @@ void kiln_process_describe_end(const kiln_process *process, kiln_buffer *text) {
         kiln_buffer_format(text, ": %.*s", (int)(end - start), errors + start);
 }
 
-bool kiln_process_ask(const char *const *arguments, const char *const *environment, uint32_t timeout_ms, kiln_buffer *answer) {
+bool kiln_process_ask(const char *const *arguments, const char *const *environment, uint32_t timeout_ms,
+                      kiln_buffer *answer) {
     kiln_process *process;
     int error = start(arguments, environment, &process);
     if (error) {
@@ -199,7 +200,8 @@ bool kiln_process_ask(const char *const *arguments, const char *const *environme
     uv_run(&process->loop, UV_RUN_NOWAIT); /* Its stderr may lag behind. */
     bool succeeded = kiln_process_succeeded(process);
     if (succeeded)
-        kiln_buffer_format(answer, "%s%s", kiln_buffer_text(&process->output_bytes), kiln_buffer_text(&process->error_bytes));
+        kiln_buffer_format(answer, "%s%s", kiln_buffer_text(&process->output_bytes),
+                           kiln_buffer_text(&process->error_bytes));
     else if (running)
         kiln_buffer_add_text(answer, "no answer");
     else
@@ -217,7 +219,8 @@ void kiln_program_libraries(const char *program, kiln_arena *arena, kiln_text_li
     bool answered = kiln_process_ask((const char *[]){"ldd", program, NULL}, environment, 30000, &answer);
     /* "name => path (address)", or "path (address)". */
     for (const char *line = answered ? kiln_buffer_text(&answer) : ""; *line; line += strspn(line, "\n\t")) {
-        char *text = kiln_arena_copy(arena, line, strcspn(line, "\n")), *arrow = strstr(text, " => "), *address = strrchr(text, '(');
+        char *text = kiln_arena_copy(arena, line, strcspn(line, "\n")), *arrow = strstr(text, " => "),
+             *address = strrchr(text, '(');
         line += strlen(text);
         if (!address || address == text || !strchr(text, '/'))
             continue;

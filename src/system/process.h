@@ -22,9 +22,10 @@ bool kiln_process_succeeded(const kiln_process *process);
 /* Appends "signal 11, Segmentation fault" or "exit status 3", and the last line of its stderr. */
 void kiln_process_describe_end(const kiln_process *process, kiln_buffer *text);
 
-/* Runs a program to its end, and appends its stdout and its stderr or else why it failed. `environment`, a list that ends
- * with a null, replaces this process's unless it is null. */
-bool kiln_process_ask(const char *const *arguments, const char *const *environment, uint32_t timeout_ms, kiln_buffer *answer);
+/* Runs a program to its end, and appends its stdout and its stderr or else why it failed. `environment`, a list that
+ * ends with a null, replaces this process's unless it is null. */
+bool kiln_process_ask(const char *const *arguments, const char *const *environment, uint32_t timeout_ms,
+                      kiln_buffer *answer);
 /* Appends the shared libraries that a program starts with. None for a script. */
 void kiln_program_libraries(const char *program, kiln_arena *arena, kiln_text_list *paths);
 

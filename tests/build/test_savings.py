@@ -56,6 +56,18 @@ def test_hlsl_that_preprocesses_alike_and_compiles_differently(project):
     assert shader(project, text, {"A": [0, 1]}, "s.ps.hlsl").build("--check")["shaders"] == 2
 
 
+def test_a_pragma_whose_words_run_together(project):
+    text = "#version 450\n#pragma STDGL%sinvariant(all)\nvoid main() { gl_Position = vec4(1); }\n"
+    shader(project, text % "", {}, "s.vert").build()
+    shader(project, text % " ", {}, "s.vert").build("--check")
+    assert "Invariant" in project.disassemble("s")
+
+
+def test_the_number_of_a_source_string(project):
+    for number in (5, 6):
+        shader(project, compute(f'#line 1 {number}\n#line 1 "x"\ndata[0] = __FILE__;'), {}).build("--check")
+
+
 def test_debug_info_is_the_same_with_and_without_unused_axes(project):
     counts = shader(project, compute("data[0] = 1;"), {"UNUSED": [1, 2]}, debug=True).build("--check")
     assert counts["checked"] == 2

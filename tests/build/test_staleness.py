@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from harness import BUILD, KILN, Project, compute, files_in, kiln, kiln_json, run
+from harness import BUILD, KILN, ROOT, Project, compute, files_in, kiln, kiln_json, run
 
 
 @pytest.fixture
@@ -179,3 +179,31 @@ def test_builds_at_once_share_a_cache_and_a_library(project):
     builds = [subprocess.Popen([KILN, "build", project.folder], stdout=subprocess.DEVNULL) for _ in range(4)]
     assert [build.wait() for build in builds] == [0] * 4
     project.assert_as_clean_build()
+
+
+def test_pragma_once_is_about_the_file_and_only_a_directive(project):
+    say = '#extension GL_EXT_debug_printf : enable\n#include "h.h"\n#include "again.h"'
+    project.write({"s.comp": compute('debugPrintfEXT("a #pragma once b");', say), "again.h": '#include "h.h"'})
+    project.write({"real.h": "/* a */ #pragma /* b */ once\nfloat f;\n"})
+    project.write({"kiln.yaml": "shaders: [{ name: s, source: s.comp, debug: true }]"})
+    (project.folder / "h.h").symlink_to("real.h")
+    project.build()
+    assert b"a #pragma once b\0" in project.get("s")
+    (project.folder / "real.h").replace(project.folder / "h.h")
+    project.build()
+    project.assert_as_clean_build()
+    (project.folder / "again.h").unlink()
+    (project.folder / "again.h").symlink_to("h.h")
+    assert project.build()["warnings"] == 0
+
+
+@pytest.mark.parametrize("lost", ["shaders.d", "shaders/manifest.kiln", "axes.h"])
+def test_the_manuals_makefile_restores_what_was_deleted(tmp_path, lost):
+    kiln("init", "game")
+    recipe = (ROOT / "docs/integration.md").read_text().split("```make\n")[1].split("```")[0]
+    (tmp_path / "Makefile").write_text(recipe.replace("kiln build", "kiln build --axes-header axes.h"))
+    run("make")
+    assert "kiln build" not in run("make").stdout
+    (tmp_path / lost).unlink()
+    run("make")
+    assert (tmp_path / lost).exists()

@@ -105,6 +105,9 @@ def test_a_pdb_is_kept_apart(built):
         ("compiler: gcc", "use `command`"),
         ("compiler: shaderc", "shaderc cannot compile HLSL for dxil"),
         ("args: ['@more.txt']", "could not track"),
+        ("args: [more.hlsl]", "could not track"),
+        ("args: [-Fre, out.bin]", "would be lost"),
+        ("command: [cp, -I/usr/include, '{source}', '{output}']", "could not track"),
     ],
 )
 def test_a_missing_or_wrong_compiler_is_an_error(built, keys, words, monkeypatch):
@@ -160,3 +163,29 @@ def test_no_temporary_folder_is_left(built, tmp_path, monkeypatch):
 def test_explain_prints_the_external_command(built, tmp_path):
     run("sh", "-c", kiln("explain", built.folder, "s", "A=2").stdout.split(":\n")[-1])
     assert built.get("s", "A=2") in files_in(tmp_path).values() and any(tmp_path.glob("out.*"))
+
+
+def test_a_command_must_pass_on_the_axes(built):
+    assert (
+        "{define}"
+        in built.write({"kiln.yaml": PROJECT.replace("dxil", "other, command: [cp, '{source}', '{output}']")}).fail()
+    )
+
+
+def test_dxc_gets_headers_beside_any_includer(project):
+    """It looks there before the include folders. This command lists what it would find."""
+    project.write(
+        {
+            "s.comp": '#include "lib/top.h"',
+            "lib/top.h": '#include "detail/d.h"',
+            "lib/detail/d.h": '#include "cfg.h"',
+            "lib/cfg.h": "",
+        }
+    )
+    project.write(
+        {
+            "kiln.yaml": "shaders: [{ name: s, source: s.comp, format: other, "
+            "command: [find, '{source}', lib, -fprint, '{output}'] }]"
+        }
+    ).build()
+    assert b"lib/cfg.h" in project.get("s")

@@ -167,18 +167,31 @@ def test_a_mistake_in_the_config_is_located(make, line, words):
 def test_slang_gives_the_bytes_of_shadermakes_own_command(project, slangc):
     project.write(
         {
-            "s.cfg": "s.hlsl -T cs -E go -D N={1,2}",
-            "s.hlsl": "RWBuffer<float> b : register(u0);\n[numthreads(1, 1, 1)] void go() { b[0] = N; }",
+            "s.cfg": "s.hlsl -T cs -E go -D N={1,2} -D Q='(1)'",
+            "s.hlsl": "RWBuffer<float> b : register(u0);\n[numthreads(1, 1, 1)] void go() { b[0] = N * Q; }",
         }
     )
-    run("kiln-shadermake", "-p", "SPIRV", "-c", "project/s.cfg", "-o", OUT, "--compiler", slangc, "--slang", "-B")
+    run(
+        "kiln-shadermake",
+        "-p",
+        "SPIRV",
+        "-c",
+        "project/s.cfg",
+        "-o",
+        OUT,
+        "--compiler",
+        slangc,
+        "--slang",
+        "-B",
+        "-DN=3",
+    )
     run(
         slangc,
-        *"-profile cs_6_5 -target spirv -o x.spv -entry go -D N=2 -O3 -matrix-layout-column-major".split(),
+        *"-profile cs_6_5 -target spirv -o x.spv -entry go -D N=2 -D Q=(1) -D N=3 -O3 -matrix-layout-column-major".split(),
         *" -fvk-use-entrypoint-name -fvk-u-shift 400 0".split(),
         project.folder / "s.hlsl",
     )
-    assert read_blob((OUT / "s_go.spirv").read_bytes())["N=2"] == Path("x.spv").read_bytes()
+    assert read_blob((OUT / "s_go.spirv").read_bytes())["N=2 Q='(1)'"] == Path("x.spv").read_bytes()
 
 
 def test_a_config_becomes_a_project(make, project):

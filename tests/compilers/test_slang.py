@@ -76,3 +76,12 @@ def test_modern_hlsl_is_refused_with_the_way_out_and_then_compiles(project, slan
     assert has_float(project.get("s", "MODE=1"), 0.25)
     assert project.write({"s.ps.hlsl": "// A comment.\n" + text}).build()["compiled"] == 0
     assert "entry point" in project.write({"kiln.yaml": shader % "compiler: slangc, entry: shade"}).fail()
+
+
+def test_includes_through_links_and_empty_folders(slang):
+    slang.write(
+        {"sub/gain.h": '#include "../a.h"\n#include "../b.h"\n#include "empty/../c.h"\n', "sub/empty/other": ""}
+    )
+    slang.write({"a.h": "#pragma once\nstatic const int GAIN = 1;\n", "sub/c.h": ""})
+    (slang.folder / "b.h").symlink_to("a.h")
+    assert slang.build()["shaders"] == 2

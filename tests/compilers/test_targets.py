@@ -172,3 +172,25 @@ def test_the_axes_header_fetches_without_strings_and_refuses_other_axes(project,
     assert run("./a.out", project.library, text=False).stdout == project.get("post/blur", "RADIUS=2.5")
     project.write({"kiln.yaml": text % "[1, 2.5, -1]"}).build()
     assert "axes" in run("./a.out", project.library, status=1).stderr
+
+
+def test_members_of_one_name_in_nested_structs_get_locations_of_their_own(project):
+    text = """
+        struct L { float2 uv; };
+        struct Out { float4 position : SV_Position; L a : TEXCOORD0; L b : TEXCOORD1; };
+        struct In { L b : TEXCOORD1; L a : TEXCOORD0; };
+        Out vs() { Out o; o.position = 1; o.a.uv = 2; o.b.uv = 3; return o; }
+        float4 ps(In i) : SV_Target { return float4(i.a.uv, i.b.uv); }
+        """
+    project.write(
+        {
+            "s.hlsl": text,
+            "kiln.yaml": """
+        defaults: { source: s.hlsl, bindings: auto, pair: mesh, debug: separate }
+        shaders: [{ name: v, stage: vertex, entry: vs }, { name: p, stage: pixel, entry: ps }]
+        """,
+        }
+    ).build()
+    items = kiln_json("get", project.library, "p")["reflection"]
+    assert {item["name"]: item["binding"] for item in items if item["kind"] == "input"} == {"i.a.uv": 0, "i.b.uv": 1}
+    assert "%i_a_uv Location 0" in project.disassemble("p", "--debug")

@@ -79,6 +79,8 @@ def use_in_a_game(project, monkeypatch, find_kiln, *configure):
     assert build({"my shaders/h.h": "#define H 13"}) == (True, "26")
     next(Path("out/shaders.library").glob("*.chunk")).unlink()
     assert build({}) == (True, "26")
+    Path("out/shaders.h").unlink()
+    assert build({}) == (True, "26")
     assert Path("out/kiln-compiler").exists() and "bytes of SPIR-V" in run("out/editor").stdout
 
 
@@ -185,7 +187,7 @@ def test_make_limits_the_workers(tmp_path, slots):
             "s.comp": "",
             "kiln.yaml": f"""
             shaders: [{{ source: s.comp, format: other, axes: {{ N: {list(range(8))} }},
-                        command: [./count, '{{source}}', '{{output}}'] }}]""",
+                        command: [./count, '{{source}}', '{{output}}', '{{define}}'] }}]""",
             "count": f"#!/bin/sh\ntouch {tmp_path}/running/$$; sleep 0.4\n"
             f"ls {tmp_path}/running | wc -l | tee $2 >> {tmp_path}/seen\nrm {tmp_path}/running/$$\n",
             "Makefile": f"all:\n\t+{KILN} build -j 8\n",

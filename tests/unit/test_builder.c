@@ -34,7 +34,7 @@ static kiln_result compile(kiln_builder *builder, const char *header, const char
 }
 
 static bool same_code(const kiln_shader *a, const kiln_shader *b) {
-    return kiln_span_equal((kiln_span){a->code, a->code_size}, (kiln_span){b->code, b->code_size});
+    return a && b && kiln_span_equal((kiln_span){a->code, a->code_size}, (kiln_span){b->code, b->code_size});
 }
 
 static void a_job_follows_what_its_callback_gives(void **state) {

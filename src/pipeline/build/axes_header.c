@@ -13,7 +13,8 @@ typedef struct writer {
 } writer;
 
 /* Gives a new C name. `value` may be null. */
-static const char *declare(writer *w, const kiln_space *space, char (*change_case)(char), const char *stem, const char *part, const char *value) {
+static const char *declare(writer *w, const kiln_space *space, char (*change_case)(char), const char *stem,
+                           const char *part, const char *value) {
     kiln_arena *arena = &w->run->arena;
     kiln_buffer name = {0};
     kiln_add_c_name(&name, kiln_arena_format(arena, "%s_%s_%s", w->prefix, stem, part), change_case);
@@ -21,11 +22,12 @@ static const char *declare(writer *w, const kiln_space *space, char (*change_cas
         kiln_buffer_add_text(&name, *value == '-' ? "_MINUS" : *value ? "_" : "_NONE");
     if (value)
         kiln_add_c_name(&name, value, change_case);
-    const char *meaning = kiln_arena_format(arena, "%s%s%s of '%s'", part, value ? "=" : "", value ? value : "", space->entry.name);
+    const char *meaning =
+        kiln_arena_format(arena, "%s%s%s of '%s'", part, value ? "=" : "", value ? value : "", space->entry.name);
     kiln_table_entry *entry = kiln_table_insert(&w->names, kiln_buffer_span(&name), NULL);
     if (entry->pointer && !w->failed)
-        kiln_report(&w->run->reporter, KILN_SEVERITY_ERROR, "export.name", space->where, "in the header, %s and %s would both be %s",
-                    (const char *)entry->pointer, meaning, name.data);
+        kiln_report(&w->run->reporter, KILN_SEVERITY_ERROR, "export.name", space->where,
+                    "in the header, %s and %s would both be %s", (const char *)entry->pointer, meaning, name.data);
     w->failed |= entry->pointer != NULL;
     entry->pointer = (void *)meaning;
     kiln_buffer_free(&name);
@@ -35,7 +37,8 @@ static const char *declare(writer *w, const kiln_space *space, char (*change_cas
 static void add_string(kiln_buffer *out, const char *text) {
     kiln_buffer_add_char(out, '"');
     for (; *text; text++)
-        kiln_buffer_format(out, kiln_is_word_char(*text) || strchr(" ./-", *text) ? "%c" : "\\%03o", (unsigned char)*text);
+        kiln_buffer_format(out, kiln_is_word_char(*text) || strchr(" ./-", *text) ? "%c" : "\\%03o",
+                           (unsigned char)*text);
     kiln_buffer_add_char(out, '"');
 }
 
@@ -53,30 +56,38 @@ static void add_shader(writer *w, const kiln_space *space, const char *target) {
         kiln_buffer_format(&parameters, "    %s %s_value,\n", type, axis->name);
         kiln_buffer_format(&indices, "(uint32_t)%s_value, ", axis->name);
     }
-    kiln_buffer_format(out, "static inline kiln_result %s(\n    const kiln_library *library,\n%s    const kiln_shader **out) {\n"
-                       "    const uint32_t indices[] = {%s0};\n    kiln_shader_query query;\n    memset(&query, 0, sizeof query);\n"
-                       "    query.struct_size = sizeof query;\n    query.name = ",
-                       declare(w, space, kiln_to_lower, stem, "fetch", NULL), kiln_buffer_text(&parameters), kiln_buffer_text(&indices));
+    kiln_buffer_format(
+        out,
+        "static inline kiln_result %s(\n    const kiln_library *library,\n%s    const kiln_shader **out) {\n"
+        "    const uint32_t indices[] = {%s0};\n    kiln_shader_query query;\n    memset(&query, 0, sizeof query);\n"
+        "    query.struct_size = sizeof query;\n    query.name = ",
+        declare(w, space, kiln_to_lower, stem, "fetch", NULL), kiln_buffer_text(&parameters),
+        kiln_buffer_text(&indices));
     add_string(out, entry->name);
     if (target) {
         kiln_buffer_add_text(out, ";\n    query.target = ");
         add_string(out, target);
     }
-    kiln_buffer_format(out, ";\n    query.value_indices = indices;\n    query.axes_hash = UINT64_C(0x%016llx);\n"
-                       "    return kiln_library_fetch(library, &query, out);\n}\n\n", (unsigned long long)kiln_axes_hash(entry));
+    kiln_buffer_format(out,
+                       ";\n    query.value_indices = indices;\n    query.axes_hash = UINT64_C(0x%016llx);\n"
+                       "    return kiln_library_fetch(library, &query, out);\n}\n\n",
+                       (unsigned long long)kiln_axes_hash(entry));
     kiln_buffer_free(&parameters);
     kiln_buffer_free(&indices);
 }
 
 kiln_result kiln_run_axes_header(kiln_run *run, const char *file_name, kiln_buffer *text) {
     const char *stem = kiln_arena_copy(&run->arena, file_name, strcspn(file_name, "."));
-    writer w = {run, text, kiln_is_digit(*stem) || !*stem ? kiln_arena_format(&run->arena, "kiln_%s", stem) : stem, {0}, false};
-    kiln_buffer_add_text(text, "/* Written by Kiln. A fetch fails, and says why, on a library whose axes are not these. */\n"
-                               "#pragma once\n\n#include <kiln/library.h>\n#include <string.h>\n\n");
+    writer w = {
+        run, text, kiln_is_digit(*stem) || !*stem ? kiln_arena_format(&run->arena, "kiln_%s", stem) : stem, {0}, false};
+    kiln_buffer_add_text(text,
+                         "/* Written by Kiln. A fetch fails, and says why, on a library whose axes are not these. */\n"
+                         "#pragma once\n\n#include <kiln/library.h>\n#include <string.h>\n\n");
     /* Name -> its axes' hash, or zero where targets differ in them. */
     kiln_table hashes = {0}, written = {0};
     for (int pass = 0; pass < 2; pass++) {
-        for (const kiln_planned_name *name = run->plan.names.items; name < run->plan.names.items + run->plan.names.count; name++) {
+        for (const kiln_planned_name *name = run->plan.names.items;
+             name < run->plan.names.items + run->plan.names.count; name++) {
             const kiln_space *space = &name->shader->space;
             if (name->data.size)
                 continue;

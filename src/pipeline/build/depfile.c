@@ -11,7 +11,7 @@
 /* False for a path that make or ninja would take for something else, however it is escaped. */
 static bool add_path(kiln_buffer *out, const char *path) {
     for (const char *c = path; *c; c++)
-        if ((unsigned char)*c < ' ' || strchr("\\;=|%*?<>^&'\"`", *c) || (*c == ')' && !c[1]))
+        if ((unsigned char)*c < ' ' || strchr("\\;=|%*?[<>^&'\"`", *c) || (*c == ')' && !c[1]))
             return false;
     if (*path == '~')
         kiln_buffer_add_text(out, "./");
@@ -39,15 +39,21 @@ static void add_dependency(kiln_table *escaped, const char *path) {
     kiln_buffer_free(&text);
 }
 
+static const char *target_of(const kiln_run *run) {
+    return run->desc.depfile_target ? run->desc.depfile_target : run->output;
+}
+
 static void gather(kiln_run *run, kiln_table *escaped) {
     for (size_t i = 0; i < kiln_inputs_count(&run->inputs); i++)
         add_dependency(escaped, watched_path(run, kiln_inputs_at(&run->inputs, i)));
     add_dependency(escaped, run->builder->tool.path);
-    /* A chunk is no target of theirs, and this way one that goes missing is built again. */
+    /* These are no targets of theirs, and this way one that goes missing is built again. */
+    const char *target = kiln_path_normal(&run->arena, kiln_path_absolute(&run->arena, target_of(run)));
     for (size_t i = 0; i < kiln_inputs_count(&run->outputs); i++) {
-        const char *path = kiln_inputs_at(&run->outputs, i)->path;
-        if (kiln_ends_with(path, KILN_CHUNK_SUFFIX))
-            add_dependency(escaped, kiln_path_join(&run->arena, run->output, kiln_path_name(path)));
+        const char *path = kiln_path_normal(&run->arena, kiln_inputs_at(&run->outputs, i)->path);
+        bool is_library = kiln_ends_with(path, KILN_CHUNK_SUFFIX) || kiln_ends_with(path, "/" KILN_MANIFEST_NAME);
+        if ((is_library || run->desc.depfile_outputs) && !kiln_text_equal(path, target))
+            add_dependency(escaped, path);
     }
 }
 
@@ -59,7 +65,7 @@ static void date_target(kiln_run *run, const char *target) {
 
 kiln_result kiln_run_write_depfile(kiln_run *run) {
     const kiln_build_desc *desc = &run->desc;
-    const char *target = desc->depfile_target ? desc->depfile_target : run->output;
+    const char *target = target_of(run);
     kiln_buffer text = {0};
     if (!add_path(&text, target))
         return KILN_FAIL(&desc->reporter, KILN_ERROR_ARGUMENT, "depfile.target", KILN_IN_FILE(desc->depfile),

@@ -5,7 +5,11 @@
 
 /* Lists what Kiln wrote in a folder, so that it can remove just those when their permutations go. */
 #define LIST_NAME ".kiln-files"
-enum { MOST_FILES = 1000000, LONGEST_NAME = 200, BYTES_IN_A_ROW = 24 };
+enum {
+    MOST_FILES = 1000000,
+    LONGEST_NAME = 200,
+    BYTES_IN_A_ROW = 24
+};
 
 typedef struct exporter {
     kiln_run *run;
@@ -21,7 +25,9 @@ static kiln_result write_output(kiln_run *run, const char *path, kiln_span bytes
     kiln_inputs_expect(&run->outputs, kiln_path_absolute(&arena, path), bytes);
     kiln_arena_free(&arena);
     int error = kiln_file_update(path, bytes);
-    return error ? KILN_FAIL(&run->desc.reporter, KILN_ERROR_IO, "export.write", KILN_IN_FILE(path), "cannot write it: %s", kiln_os_error_text(error)) : KILN_OK;
+    return error ? KILN_FAIL(&run->desc.reporter, KILN_ERROR_IO, "export.write", KILN_IN_FILE(path),
+                             "cannot write it: %s", kiln_os_error_text(error))
+                 : KILN_OK;
 }
 
 void kiln_add_c_name(kiln_buffer *out, const char *text, char (*change_case)(char)) {
@@ -33,7 +39,8 @@ void kiln_add_c_name(kiln_buffer *out, const char *text, char (*change_case)(cha
 static void add_path_part(kiln_buffer *out, const char *text, bool keeps_slashes) {
     for (const char *c = text; *c; c++) {
         bool starts_name = c == text || c[-1] == '/';
-        if ((unsigned char)*c < ' ' || strchr("%\\:*?\"<>|", *c) || (*c == '/' && (!keeps_slashes || starts_name)) || (*c == '.' && starts_name))
+        if ((unsigned char)*c < ' ' || strchr("%\\:*?\"<>|", *c) || (*c == '/' && (!keeps_slashes || starts_name)) ||
+            (*c == '.' && starts_name))
             kiln_buffer_format(out, "%%%02X", (unsigned char)*c);
         else
             kiln_buffer_add_char(out, *c);
@@ -47,7 +54,8 @@ static void add_digest_of(kiln_buffer *text, size_t keep) {
 }
 
 static bool name_file(void *user, const uint32_t *chosen, uint32_t job) {
-    static const char *const extensions[KILN_CODE_FORMAT_COUNT] = {"spv", "dxil", "dxbc", "metal", "essl", "hlsl", "bin"};
+    static const char *const extensions[KILN_CODE_FORMAT_COUNT] = {"spv",  "dxil", "dxbc", "metal",
+                                                                   "essl", "hlsl", "bin"};
     exporter *e = user;
     const kiln_library_entry *entry = &e->name->shader->space.entry;
     kiln_buffer path = {0}, symbol = {0};
@@ -66,7 +74,8 @@ static bool name_file(void *user, const uint32_t *chosen, uint32_t job) {
     kiln_table_insert(&e->taken, kiln_buffer_span(&symbol), &is_new);
     if (!is_new)
         add_digest_of(&path, path.size);
-    kiln_buffer_format(&path, ".%s%s", extensions[e->run->plan.jobs.items[job].recipe->settings.options.format], e->as_headers ? ".h" : "");
+    kiln_buffer_format(&path, ".%s%s", extensions[e->run->plan.jobs.items[job].recipe->settings.options.format],
+                       e->as_headers ? ".h" : "");
     kiln_table_insert(&e->paths, kiln_buffer_span(&path), NULL)->number = job;
     kiln_buffer_free(&path);
     kiln_buffer_free(&symbol);
@@ -75,12 +84,14 @@ static bool name_file(void *user, const uint32_t *chosen, uint32_t job) {
 
 static void add_array(kiln_buffer *out, const char *path, kiln_code_format format, kiln_span code) {
     bool in_words = format == KILN_CODE_SPIRV, is_text = format >= KILN_CODE_MSL && format <= KILN_CODE_HLSL;
-    kiln_buffer_format(out, "/* Written by Kiln. */\n#pragma once\n#include <stdint.h>\n\nstatic const %s kiln_", in_words ? "uint32_t" : "uint8_t");
+    kiln_buffer_format(out, "/* Written by Kiln. */\n#pragma once\n#include <stdint.h>\n\nstatic const %s kiln_",
+                       in_words ? "uint32_t" : "uint8_t");
     kiln_add_c_name(out, path, kiln_to_lower);
     kiln_buffer_truncate(out, out->size - strlen(".h"));
     kiln_buffer_add_text(out, "[] = {");
     for (size_t i = 0; i < code.size + is_text; i += in_words ? 4 : 1)
-        kiln_buffer_format(out, "%s0x%x,", i % BYTES_IN_A_ROW ? " " : "\n    ", in_words ? (unsigned)kiln_load_u32(code.data + i) : (unsigned char)code.data[i]);
+        kiln_buffer_format(out, "%s0x%x,", i % BYTES_IN_A_ROW ? " " : "\n    ",
+                           in_words ? (unsigned)kiln_load_u32(code.data + i) : (unsigned char)code.data[i]);
     kiln_buffer_add_text(out, "\n};\n");
 }
 
@@ -91,8 +102,10 @@ static kiln_result write_files(exporter *e) {
         kiln_buffer header = {0};
         kiln_span code = kiln_blob_span(kiln_job_product(e->run->jobs[file->number])->code);
         if (e->as_headers)
-            add_array(&header, file->key.data, e->run->plan.jobs.items[file->number].recipe->settings.options.format, code);
-        result = write_output(e->run, kiln_path_join(&arena, e->folder, file->key.data), e->as_headers ? kiln_buffer_span(&header) : code);
+            add_array(&header, file->key.data, e->run->plan.jobs.items[file->number].recipe->settings.options.format,
+                      code);
+        result = write_output(e->run, kiln_path_join(&arena, e->folder, file->key.data),
+                              e->as_headers ? kiln_buffer_span(&header) : code);
         kiln_buffer_free(&header);
         kiln_arena_free(&arena);
     }
@@ -125,8 +138,9 @@ static kiln_result export_folder(kiln_run *run, const char *folder, bool as_head
     for (size_t i = 0; i < run->plan.names.count; i++)
         count += run->plan.names.items[i].shader->space.entry.permutation_count;
     if (count > MOST_FILES)
-        return KILN_FAIL(&run->desc.reporter, KILN_ERROR_LIMIT, "export.limit", KILN_IN_FILE(folder), "that would be %llu files, and the limit is %d; use --only",
-                         (unsigned long long)count, MOST_FILES);
+        return KILN_FAIL(&run->desc.reporter, KILN_ERROR_LIMIT, "export.limit", KILN_IN_FILE(folder),
+                         "that would be %llu files, and the limit is %d; use --only", (unsigned long long)count,
+                         MOST_FILES);
     exporter e = {.run = run, .folder = folder, .as_headers = as_headers};
     for (size_t i = 0; i < run->plan.names.count; i++) {
         e.name = &run->plan.names.items[i];

@@ -45,7 +45,8 @@ static bool is_automatic(const kiln_run *run, uint32_t job) {
     return settings_of(run, job)->options.switches & KILN_SWITCH_AUTO_LOCATIONS;
 }
 
-static const char *find_fault(matcher *m, const kiln_reflected *input, const varying_list *outputs, uint32_t vertex, uint32_t pixel) {
+static const char *find_fault(matcher *m, const kiln_reflected *input, const varying_list *outputs, uint32_t vertex,
+                              uint32_t pixel) {
     kiln_arena *arena = &m->run->arena;
     bool by_name = is_automatic(m->run, vertex) && is_automatic(m->run, pixel);
     kiln_nearest nearest = {.word = input->name};
@@ -54,25 +55,31 @@ static const char *find_fault(matcher *m, const kiln_reflected *input, const var
         if (by_name ? !kiln_text_equal(output->name, input->name) : output->binding != input->binding)
             continue;
         if (!kiln_text_equal(output->type, input->type) || output->count != input->count)
-            return kiln_arena_format(arena, "as %s[%u], and the vertex shader writes %s[%u]", input->type, (unsigned)input->count, output->type, (unsigned)output->count);
+            return kiln_arena_format(arena, "as %s[%u], and the vertex shader writes %s[%u]", input->type,
+                                     (unsigned)input->count, output->type, (unsigned)output->count);
         if (output->binding == input->binding)
             return NULL;
         if (!m->may_move)
-            return kiln_arena_format(arena, "at location %u, and the vertex shader writes it at %u; Kiln cannot move blocks or structs, so give explicit locations",
+            return kiln_arena_format(arena,
+                                     "at location %u, and the vertex shader writes it at %u; Kiln cannot move blocks or varyings that share a name, so give explicit locations",
                                      (unsigned)input->binding, (unsigned)output->binding);
         kiln_table_insert(&m->to_move, kiln_span_of(pair_of(m->run, pixel)), NULL);
         return NULL;
     }
-    return by_name ? kiln_arena_format(arena, "and the vertex shader writes nothing of that name%s", kiln_nearest_hint(&nearest))
-                   : kiln_arena_format(arena, "at location %u, where the vertex shader writes nothing", (unsigned)input->binding);
+    return by_name ? kiln_arena_format(arena, "and the vertex shader writes nothing of that name%s",
+                                       kiln_nearest_hint(&nearest))
+                   : kiln_arena_format(arena, "at location %u, where the vertex shader writes nothing",
+                                       (unsigned)input->binding);
 }
 
-/* Axes of one name take one value, and the other shader's own axes their defaults. False if it has no such permutation. */
+/* Axes of one name take one value, and the other shader's own axes their defaults. False if it has no such permutation.
+ */
 static bool find_partner(const matcher *m, const uint32_t *chosen, uint32_t *partner, uint32_t *job) {
     const kiln_library_entry *theirs = &m->other->space.entry, *ours = &m->walked->space.entry;
     for (uint32_t i = 0; i < theirs->axis_count; i++) {
         uint32_t axis = kiln_space_find_axis(&m->walked->space, theirs->axes[i].name);
-        for (partner[i] = 0; axis < ours->axis_count && !kiln_text_equal(theirs->axes[i].values[partner[i]], ours->axes[axis].values[chosen[axis]]);)
+        for (partner[i] = 0; axis < ours->axis_count && !kiln_text_equal(theirs->axes[i].values[partner[i]],
+                                                                         ours->axes[axis].values[chosen[axis]]);)
             if (++partner[i] == theirs->axes[i].value_count)
                 return false;
     }
@@ -96,12 +103,16 @@ static bool compare_with_partner(void *user, const uint32_t *chosen, uint32_t jo
     varying_list outputs = varyings_of(m->run, jobs[0]), inputs = varyings_of(m->run, jobs[1]);
     for (size_t i = 0; i < inputs.count && !m->failed; i++) {
         const char *fault = find_fault(m, &inputs.items[i], &outputs, jobs[0], jobs[1]);
-        const kiln_space *pixel = &(is_pixel ? m->walked : m->other)->space, *vertex = &(is_pixel ? m->other : m->walked)->space;
+        const kiln_space *pixel = &(is_pixel ? m->walked : m->other)->space,
+                         *vertex = &(is_pixel ? m->other : m->walked)->space;
         m->failed = fault != NULL;
         if (fault)
-            kiln_report(&m->run->reporter, KILN_SEVERITY_ERROR, "pair.mismatch", pixel->where, "'%s' with %s does not fit '%s' with %s: it reads %s %s",
-                        pixel->entry.name, kiln_describe_choice(&(kiln_word_list){0}, &pixel->entry, is_pixel ? chosen : partner), vertex->entry.name,
-                        kiln_describe_choice(&(kiln_word_list){0}, &vertex->entry, is_pixel ? partner : chosen), inputs.items[i].name, fault);
+            kiln_report(&m->run->reporter, KILN_SEVERITY_ERROR, "pair.mismatch", pixel->where,
+                        "'%s' with %s does not fit '%s' with %s: it reads %s %s", pixel->entry.name,
+                        kiln_describe_choice(&(kiln_word_list){0}, &pixel->entry, is_pixel ? chosen : partner),
+                        vertex->entry.name,
+                        kiln_describe_choice(&(kiln_word_list){0}, &vertex->entry, is_pixel ? partner : chosen),
+                        inputs.items[i].name, fault);
     }
     free(outputs.items);
     free(inputs.items);
@@ -120,7 +131,7 @@ static bool share_a_pair(const kiln_planned_shader *one, const kiln_planned_shad
     return false;
 }
 
-/* Names none if the pair has a varying whose size is not known. */
+/* Names none if the pair has a varying whose size is not known, or two of one name. */
 static const char *choose_locations(kiln_run *run, const char *pair) {
     kiln_table sizes = {0};
     bool can_move = true;
@@ -132,6 +143,8 @@ static const char *choose_locations(kiln_run *run, const char *pair) {
             kiln_table_entry *entry = kiln_table_insert(&sizes, kiln_span_of(list.items[i].name), NULL);
             entry->number = KILN_MAX(entry->number, kiln_varying_size(&list.items[i]));
             can_move &= kiln_varying_size(&list.items[i]) != 0;
+            for (size_t j = 0; j < i; j++)
+                can_move &= !kiln_text_equal(list.items[i].name, list.items[j].name);
         }
         free(list.items);
     }
@@ -161,11 +174,17 @@ kiln_result kiln_run_match_pairs(kiln_run *run, bool *moved) {
     matcher m = {.run = run, .may_move = moved != NULL};
     for (size_t i = 0; i < run->plan.shaders.count; i++) {
         m.walked = run->plan.shaders.items[i];
+        bool is_alone = share_a_pair(m.walked, m.walked) && m.walked->recipes.count == 1;
         for (size_t j = 0; j < run->plan.shaders.count && !m.failed && share_a_pair(m.walked, m.walked); j++) {
             m.other = run->plan.shaders.items[j];
-            if (m.other != m.walked && share_a_pair(m.walked, m.other))
-                kiln_diagram_each(&m.walked->diagram, NULL, compare_with_partner, &m);
+            if (m.other == m.walked || !share_a_pair(m.walked, m.other))
+                continue;
+            is_alone = false;
+            kiln_diagram_each(&m.walked->diagram, NULL, compare_with_partner, &m);
         }
+        if (is_alone && !m.failed)
+            kiln_report(&run->reporter, KILN_SEVERITY_WARNING, "pair.alone", m.walked->space.where,
+                        "no other shader has the `pair` of '%s'", m.walked->space.entry.name);
     }
     for (size_t i = 0; moved && !m.failed && i < m.to_move.count; i++) {
         move_pair(run, m.to_move.entries[i].key.data);

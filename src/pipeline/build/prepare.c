@@ -13,17 +13,20 @@ typedef struct preparer {
 } preparer;
 
 /* "2023" accepts 2023.2.1, and "2023.2" does not accept 2023.20. */
-static kiln_result check_pin(const kiln_settings *settings, const char *path, const char *version, const kiln_reporter *reporter) {
+static kiln_result check_pin(const kiln_settings *settings, const char *path, const char *version,
+                             const kiln_reporter *reporter) {
     const kiln_word *pin = &settings->compiler_version;
     if (!pin->text || (kiln_starts_with(version, pin->text) && !kiln_is_digit(version[strlen(pin->text)])))
         return KILN_OK;
-    return KILN_FAIL(reporter, KILN_ERROR_VERSION, "compiler.version", pin->where, "%s is pinned to version %s, and %s %s%s",
-                     kiln_compiler_name(settings->options.compiler), pin->text, path, *version ? "is " : "does not tell its version", version);
+    return KILN_FAIL(reporter, KILN_ERROR_VERSION, "compiler.version", pin->where,
+                     "%s is pinned to version %s, and %s %s%s", kiln_compiler_name(settings->options.compiler),
+                     pin->text, path, *version ? "is " : "does not tell its version", version);
 }
 
 static const char *absolute_path(const kiln_workshop *workshop, const kiln_word *word) {
     kiln_arena *arena = workshop->arena;
-    return kiln_path_join(arena, workshop->root, kiln_path_join(arena, word->folder, kiln_path_with_slashes(arena, word->text)));
+    return kiln_path_join(arena, workshop->root,
+                          kiln_path_join(arena, word->folder, kiln_path_with_slashes(arena, word->text)));
 }
 
 /* A word that names a file makes that file a part of the compiler. */
@@ -35,11 +38,35 @@ static bool take_if_file(preparer *p, const kiln_word *word) {
     return is_file;
 }
 
+/* What Kiln does not track would go stale, and what it does not collect would be lost. */
+static kiln_result refuse_untracked(const preparer *p, const kiln_word *word) {
+    static const char *const outputs[] = {"-o",       "-reflection-json",
+                                          "-depfile", "?Fo*",
+                                          "?Fd*",     "?Fh*",
+                                          "?Fc*",     "?Fe*",
+                                          "?Fr*",     "?Fsh*",
+                                          "-M",       "-MD",
+                                          "-MF*",     "-P"};
+    static const char *const inputs[] = {"@*", "-I*", "-D*", "*.slang", "*.hlsl", "*.hlsli", "*.h"};
+    const char *text = word->text, *slash = strchr(text, '/');
+    bool is_known = p->settings->options.compiler != KILN_COMPILER_COMMAND;
+    if (is_known && kiln_glob_match_any(outputs, KILN_COUNT(outputs), text) && strchr("-/", *text))
+        return KILN_FAIL(p->workshop->reporter, KILN_ERROR_INPUT, "options.argument", word->where,
+                         "the file that '%s' asks for would be lost, since Kiln keeps only the code and its debug info",
+                         text);
+    bool names_folder = slash && slash[1] && !strchr(text, '{') && kiln_file_stat(slash).kind == KILN_FILE_FOLDER;
+    if (names_folder || (is_known && kiln_glob_match_any(inputs, KILN_COUNT(inputs), text)))
+        return KILN_FAIL(
+            p->workshop->reporter, KILN_ERROR_INPUT, "options.argument", word->where,
+            "Kiln could not track what '%s' brings in; use `defines` and `include`, or include or import it", text);
+    return KILN_OK;
+}
+
 static kiln_result add_args(preparer *p) {
     for (const kiln_word *arg = p->settings->args; arg < p->settings->args + p->settings->arg_count; arg++) {
-        if (*arg->text == '@' || kiln_starts_with(arg->text, "-I") || kiln_starts_with(arg->text, "-D"))
-            return KILN_FAIL(p->workshop->reporter, KILN_ERROR_INPUT, "options.argument", arg->where,
-                             "Kiln could not track what '%s' brings in; use `args`, `defines` and `include`", arg->text);
+        kiln_result result = refuse_untracked(p, arg);
+        if (result)
+            return result;
         if (strpbrk(arg->text, "./") && *arg->text != '-')
             take_if_file(p, arg);
         KILN_PUSH(p->arguments, arg->text);
@@ -52,17 +79,20 @@ static kiln_result add_command(preparer *p) {
     kiln_result result = KILN_OK;
     bool has_args = false;
     for (size_t i = 1; i < settings->command->count && !result; i++) {
-        kiln_word word = {settings->command->items[i]->text, settings->compiler.folder, settings->command->items[i]->where};
+        kiln_word word = {settings->command->items[i]->text, settings->compiler.folder,
+                          settings->command->items[i]->where};
         if (kiln_text_equal(word.text, "{args}")) {
             has_args = true;
             result = add_args(p);
             continue;
         }
+        result = refuse_untracked(p, &word);
         take_if_file(p, &word);
         KILN_PUSH(p->arguments, word.text);
     }
     if (!result && !has_args && settings->arg_count)
-        return KILN_FAIL(p->workshop->reporter, KILN_ERROR_INPUT, "options.argument", settings->args[0].where, "`command` has no {args} for this to go into");
+        return KILN_FAIL(p->workshop->reporter, KILN_ERROR_INPUT, "options.argument", settings->args[0].where,
+                         "`command` has no {args} for this to go into");
     return result;
 }
 
@@ -79,9 +109,11 @@ static kiln_result find_compiler(preparer *p) {
     const kiln_workshop *workshop = p->workshop;
     kiln_settings *settings = p->settings;
     kiln_options *options = &settings->options;
-    for (const kiln_word *file = settings->compiler_files; file < settings->compiler_files + settings->compiler_file_count; file++)
+    for (const kiln_word *file = settings->compiler_files;
+         file < settings->compiler_files + settings->compiler_file_count; file++)
         if (!take_if_file(p, file))
-            return KILN_FAIL(workshop->reporter, KILN_ERROR_NOT_FOUND, "compiler.missing", file->where, "there is no file '%s'", absolute_path(workshop, file));
+            return KILN_FAIL(workshop->reporter, KILN_ERROR_NOT_FOUND, "compiler.missing", file->where,
+                             "there is no file '%s'", absolute_path(workshop, file));
     const char *program = settings->compiler.text;
     if (program && strpbrk(program, "/\\"))
         program = absolute_path(workshop, &settings->compiler);
@@ -90,7 +122,8 @@ static kiln_result find_compiler(preparer *p) {
     kiln_external_request request = {options->compiler, program, p->companions.items, p->companions.count,
                                      settings->compiler.text ? settings->compiler.where : settings->where};
     const kiln_external *external;
-    kiln_result result = kiln_toolbox_find(workshop->toolbox, &request, workshop->inputs, workshop->reporter, &external);
+    kiln_result result =
+        kiln_toolbox_find(workshop->toolbox, &request, workshop->inputs, workshop->reporter, &external);
     if (result)
         return result;
     options->compiler_identity = external->identity;
@@ -118,9 +151,11 @@ static kiln_result prepare_external(const kiln_workshop *workshop, kiln_settings
 }
 
 static kiln_result prepare_embedded(const kiln_workshop *workshop, kiln_settings *settings) {
-    kiln_result result = check_pin(settings, "the embedded one", kiln_toolbox_worker(workshop->toolbox)->version, workshop->reporter);
+    kiln_result result =
+        check_pin(settings, "the embedded one", kiln_toolbox_worker(workshop->toolbox)->version, workshop->reporter);
     for (size_t i = 0; i < settings->arg_count && !result; i++)
-        result = kiln_options_add_argument(&settings->options, settings->args[i].text, settings->args[i].where, workshop->reporter);
+        result = kiln_options_add_argument(&settings->options, settings->args[i].text, settings->args[i].where,
+                                           workshop->reporter);
     return result;
 }
 
@@ -141,13 +176,20 @@ kiln_result kiln_prepare(const kiln_workshop *workshop, kiln_settings *settings,
     bool is_external = options->compiler != KILN_COMPILER_SHADERC;
     if (settings->pair && kiln_options_make_spirv(options)) {
         if (options->stage != KILN_STAGE_VERTEX && options->stage != KILN_STAGE_PIXEL)
-            return KILN_FAIL(workshop->reporter, KILN_ERROR_INPUT, "pair.stage", settings->where, "only vertex and pixel shaders can be in a `pair`");
+            return KILN_FAIL(workshop->reporter, KILN_ERROR_INPUT, "pair.stage", settings->where,
+                             "only vertex and pixel shaders can be in a `pair`");
         /* The name keeps its jobs apart from those of other pairs, which may come to need other locations. */
         options->varyings = kiln_arena_format(workshop->arena, " (%s) ", settings->pair);
         options->reflect = true;
     }
     kiln_result result = is_external ? prepare_external(workshop, settings) : prepare_embedded(workshop, settings);
-    kiln_unit_desc desc = {settings->source, text, settings->include_folders, settings->include_folder_count, settings->preamble, is_external};
+    kiln_unit_desc desc = {settings->source,
+                           text,
+                           settings->include_folders,
+                           settings->include_folder_count,
+                           settings->preamble,
+                           is_external,
+                           is_external && options->compiler != KILN_COMPILER_SLANGC};
     if (!result)
         result = kiln_sources_unit(workshop->sources, &desc, settings->source_where, workshop->reporter, unit);
     if (!result && is_external)

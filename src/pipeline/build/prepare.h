@@ -19,6 +19,7 @@ typedef struct kiln_workshop {
 kiln_result kiln_prepare(const kiln_workshop *workshop, kiln_settings *settings, kiln_span text, kiln_unit **unit);
 
 /* submit.c: prepares one job and submits it. Reorders and drops the settings' defines. */
-kiln_result kiln_submit_settings(kiln_builder *builder, const kiln_workshop *workshop, kiln_settings *settings, kiln_span text, int32_t priority, kiln_job **out);
+kiln_result kiln_submit_settings(kiln_builder *builder, const kiln_workshop *workshop, kiln_settings *settings,
+                                 kiln_span text, int32_t priority, kiln_job **out);
 
 #endif

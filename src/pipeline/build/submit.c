@@ -16,18 +16,31 @@ static bool is_well_formed(const kiln_job_desc *desc) {
 
 static kiln_result read_settings(const kiln_job_desc *desc, kiln_arena *arena, kiln_settings *settings) {
     kiln_location where = KILN_IN_FILE(desc->source);
-    *settings = (kiln_settings){.source = desc->source, .where = where, .preamble = desc->preamble,
-                                .include_folders = (const char **)desc->include_folders, .include_folder_count = desc->include_folder_count,
+    *settings = (kiln_settings){.source = desc->source,
+                                .where = where,
+                                .preamble = desc->preamble,
+                                .include_folders = (const char **)desc->include_folders,
+                                .include_folder_count = desc->include_folder_count,
                                 .defines = KILN_ARENA_NEW(arena, kiln_define, desc->define_count),
-                                .compiler = {desc->compiler, ".", where}, .args = KILN_ARENA_NEW(arena, kiln_word, desc->argument_count)};
+                                .compiler = {desc->compiler, ".", where},
+                                .args = KILN_ARENA_NEW(arena, kiln_word, desc->argument_count)};
     kiln_options *options = &settings->options;
-    *options = (kiln_options){.language = desc->language, .stage = desc->stage, .entry = desc->entry, .profile = desc->profile,
-                              .environment = desc->environment, .optimization = desc->optimization, .debug = desc->debug, .reflect = desc->reflect,
-                              .shifts = {desc->shift_b, desc->shift_t, desc->shift_s, desc->shift_u}, .format = desc->format,
-                              .format_version = desc->format_version,
-                              .compiler = desc->compiler ? kiln_compiler_from_path(desc->compiler) : KILN_COMPILER_DEFAULT};
+    *options =
+        (kiln_options){.language = desc->language,
+                       .stage = desc->stage,
+                       .entry = desc->entry,
+                       .profile = desc->profile,
+                       .environment = desc->environment,
+                       .optimization = desc->optimization,
+                       .debug = desc->debug,
+                       .reflect = desc->reflect,
+                       .shifts = {desc->shift_b, desc->shift_t, desc->shift_s, desc->shift_u},
+                       .format = desc->format,
+                       .format_version = desc->format_version,
+                       .compiler = desc->compiler ? kiln_compiler_from_path(desc->compiler) : KILN_COMPILER_DEFAULT};
     if (desc->compiler && !options->compiler)
-        return KILN_FAIL(&desc->reporter, KILN_ERROR_ARGUMENT, "options.compiler", where, "'%s' is none of shaderc, slangc, dxc and fxc", desc->compiler);
+        return KILN_FAIL(&desc->reporter, KILN_ERROR_ARGUMENT, "options.compiler", where,
+                         "'%s' is none of shaderc, slangc, dxc and fxc", desc->compiler);
     for (size_t i = 0; i < desc->argument_count; i++)
         if (!kiln_options_take_common_argument(options, desc->arguments[i]))
             settings->args[settings->arg_count++] = (kiln_word){desc->arguments[i], ".", where};
@@ -45,7 +58,8 @@ static kiln_result read_defines(const kiln_job_desc *desc, kiln_define *defines,
     return KILN_OK;
 }
 
-kiln_result kiln_submit_settings(kiln_builder *builder, const kiln_workshop *workshop, kiln_settings *settings, kiln_span text, int32_t priority, kiln_job **out) {
+kiln_result kiln_submit_settings(kiln_builder *builder, const kiln_workshop *workshop, kiln_settings *settings,
+                                 kiln_span text, int32_t priority, kiln_job **out) {
     kiln_unit *unit;
     kiln_result result = kiln_prepare(workshop, settings, text, &unit);
     if (result)

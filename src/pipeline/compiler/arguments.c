@@ -31,15 +31,19 @@ static void add_all(kiln_text_list *arguments, const char *const *words) {
 
 static void add_shifts(const kiln_options *options, kiln_arena *arena, kiln_text_list *arguments) {
     for (int i = 0; i < KILN_SHIFT_COUNT; i++)
-        ADD(kiln_arena_format(arena, "-fvk-%c-shift", KILN_SHIFT_LETTERS[i]), kiln_arena_format(arena, "%u", (unsigned)options->shifts[i]), "all");
+        ADD(kiln_arena_format(arena, "-fvk-%c-shift", KILN_SHIFT_LETTERS[i]),
+            kiln_arena_format(arena, "%u", (unsigned)options->shifts[i]), "all");
 }
 
 static void for_slangc(const kiln_options *options, kiln_arena *arena, kiln_text_list *arguments) {
-    static const char *const languages[] = {[KILN_LANGUAGE_GLSL] = "glsl", [KILN_LANGUAGE_HLSL] = "hlsl", [KILN_LANGUAGE_SLANG] = "slang"};
-    static const char *const levels[] = {[KILN_OPTIMIZE_PERFORMANCE] = "-O2", [KILN_OPTIMIZE_SIZE] = "-O1", [KILN_OPTIMIZE_NONE] = "-O0"};
+    static const char *const languages[] = {
+        [KILN_LANGUAGE_GLSL] = "glsl", [KILN_LANGUAGE_HLSL] = "hlsl", [KILN_LANGUAGE_SLANG] = "slang"};
+    static const char *const levels[] = {
+        [KILN_OPTIMIZE_PERFORMANCE] = "-O2", [KILN_OPTIMIZE_SIZE] = "-O1", [KILN_OPTIMIZE_NONE] = "-O0"};
     bool to_spirv = kiln_options_make_spirv(options);
-    ADD("-lang", languages[options->language], "-target", to_spirv ? "spirv" : kiln_code_format_name(options->format), "-profile",
-        kiln_arena_format(arena, "sm_%s", options->profile), levels[options->optimization], "-matrix-layout-column-major");
+    ADD("-lang", languages[options->language], "-target", to_spirv ? "spirv" : kiln_code_format_name(options->format),
+        "-profile", kiln_arena_format(arena, "sm_%s", options->profile), levels[options->optimization],
+        "-matrix-layout-column-major");
     if (options->stage)
         ADD("-entry", options->entry, "-stage", stages[options->stage].slang);
     if (options->language == KILN_LANGUAGE_HLSL)
@@ -48,12 +52,14 @@ static void for_slangc(const kiln_options *options, kiln_arena *arena, kiln_text
         ADD("-g");
     if (!to_spirv)
         return;
-    ADD("-capability", kiln_arena_format(arena, "spirv_1_%u", (unsigned)kiln_options_spirv_minor(options)), "-fvk-use-entrypoint-name");
+    ADD("-capability", kiln_arena_format(arena, "spirv_1_%u", (unsigned)kiln_options_spirv_minor(options)),
+        "-fvk-use-entrypoint-name");
     add_shifts(options, arena, arguments);
 }
 
 static void for_dxc(const kiln_options *options, kiln_arena *arena, kiln_text_list *arguments) {
-    static const char *const levels[] = {[KILN_OPTIMIZE_PERFORMANCE] = "-O3", [KILN_OPTIMIZE_SIZE] = "-O1", [KILN_OPTIMIZE_NONE] = "-Od"};
+    static const char *const levels[] = {
+        [KILN_OPTIMIZE_PERFORMANCE] = "-O3", [KILN_OPTIMIZE_SIZE] = "-O1", [KILN_OPTIMIZE_NONE] = "-Od"};
     const char *prefix = stages[options->stage].prefix;
     ADD("-nologo", "-T", kiln_arena_format(arena, "%s_%s", prefix, options->profile), levels[options->optimization]);
     if (!kiln_text_equal(prefix, "lib"))
@@ -70,7 +76,8 @@ static void for_dxc(const kiln_options *options, kiln_arena *arena, kiln_text_li
         return;
     }
     bool is_1_4 = options->environment == KILN_ENVIRONMENT_VULKAN_1_1 && kiln_options_spirv_minor(options) == 4;
-    ADD("-spirv", kiln_arena_format(arena, "-fspv-target-env=%s%s", kiln_environment_name(options->environment), is_1_4 ? "spirv1.4" : ""));
+    ADD("-spirv", kiln_arena_format(arena, "-fspv-target-env=%s%s", kiln_environment_name(options->environment),
+                                    is_1_4 ? "spirv1.4" : ""));
     add_shifts(options, arena, arguments);
 }
 
@@ -87,10 +94,15 @@ static const char *next_define(kiln_cursor *defines, kiln_arena *arena) {
 }
 
 /* What was filled in is not searched again, so a user's braces stay braces. */
-static const char *fill_word(const kiln_invocation *in, const char *word, const char *define, const char *include, kiln_arena *arena) {
-    const char *const pairs[][2] = {{"{source}", in->source}, {"{output}", in->output}, {"{entry}", in->options->entry},
-                                    {"{stage}", kiln_stage_name(in->options->stage)}, {"{profile}", in->options->profile},
-                                    {"{define}", define}, {"{include}", include}};
+static const char *fill_word(const kiln_invocation *in, const char *word, const char *define, const char *include,
+                             kiln_arena *arena) {
+    const char *const pairs[][2] = {{"{source}", in->source},
+                                    {"{output}", in->output},
+                                    {"{entry}", in->options->entry},
+                                    {"{stage}", kiln_stage_name(in->options->stage)},
+                                    {"{profile}", in->options->profile},
+                                    {"{define}", define},
+                                    {"{include}", include}};
     kiln_buffer text = {0};
     while (*word) {
         size_t i = 0;
@@ -157,34 +169,55 @@ void kiln_arguments_for(const kiln_invocation *in, kiln_arena *arena, kiln_text_
     ADD(kiln_arena_format(arena, "%s%s", strchr("-@", *in->source) ? "./" : "", in->source));
 }
 
-static bool matches_any(const char *word, const char *const *patterns, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (kiln_glob_match(patterns[i], word))
-            return true;
-    return false;
-}
-
 bool kiln_arguments_record_source(const kiln_options *options) {
     static const char *const patterns[] = {"-g*", "?Zi", "?Zs*", "-fspv-debug*", "-embed*", "*debug-info*"};
     bool records = options->debug || options->compiler == KILN_COMPILER_COMMAND;
     for (kiln_cursor words = kiln_cursor_over(options->arguments); words.left;)
-        records |= matches_any(kiln_take_text(&words), patterns, KILN_COUNT(patterns));
+        records |= kiln_glob_match_any(patterns, KILN_COUNT(patterns), kiln_take_text(&words));
     return records;
 }
 
 bool kiln_arguments_are_harmless(const kiln_options *options) {
-    static const char *const patterns[] = {
-        "-O?", "-T", "-E", "-HV", "-W*", "-Zp?", "-Zi", "-Zs?", "-Vd", "-Qstrip_*", "-Qembed_debug", "-nologo", "-no-warnings", "-spirv",
-        "-fvk-*", "-fspv-*", "-enable-16bit-types", "-all_resources_bound", "-lang", "-target", "-profile", "-capability", "-entry", "-stage",
-        "-g", "-g?", "-matrix-layout-*", "-unscoped-enum", "-warnings-*", "-force-glsl-scalar-layout", "-preserve-params", "-fp-mode"};
+    static const char *const patterns[] = {"-O?",
+                                           "-T",
+                                           "-E",
+                                           "-HV",
+                                           "-W*",
+                                           "-Zp?",
+                                           "-Zi",
+                                           "-Zs?",
+                                           "-Vd",
+                                           "-Qstrip_*",
+                                           "-Qembed_debug",
+                                           "-nologo",
+                                           "-no-warnings",
+                                           "-spirv",
+                                           "-fvk-*",
+                                           "-fspv-*",
+                                           "-enable-16bit-types",
+                                           "-all_resources_bound",
+                                           "-lang",
+                                           "-target",
+                                           "-profile",
+                                           "-capability",
+                                           "-entry",
+                                           "-stage",
+                                           "-g",
+                                           "-g?",
+                                           "-matrix-layout-*",
+                                           "-unscoped-enum",
+                                           "-warnings-*",
+                                           "-force-glsl-scalar-layout",
+                                           "-preserve-params",
+                                           "-fp-mode"};
     bool harmless = options->compiler != KILN_COMPILER_COMMAND;
     const char *previous = "";
     for (kiln_cursor words = kiln_cursor_over(options->arguments); words.left;) {
         const char *word = kiln_take_text(&words);
-        harmless &= *word != '-' || matches_any(word, patterns, KILN_COUNT(patterns));
+        harmless &= *word != '-' || kiln_glob_match_any(patterns, KILN_COUNT(patterns), word);
         /* Slang's other targets run a C++ compiler. */
         if (kiln_text_equal(previous, "-target"))
-            harmless &= matches_any(word, (const char *[]){"spirv", "dxil", "dxbc"}, 3);
+            harmless &= kiln_glob_match_any((const char *[]){"spirv", "dxil", "dxbc"}, 3, word);
         for (const char *c = word; *c; c++)
             harmless &= kiln_is_word_char(*c) || strchr("+,", *c) || (*word == '-' && strchr("-=.", *c));
         previous = word;

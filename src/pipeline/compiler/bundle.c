@@ -76,5 +76,7 @@ void kiln_unwrap_diagnostic(kiln_diagnostic *diagnostic, kiln_arena *arena) {
     if (!kiln_ends_with(diagnostic->file, KILN_WRAPPER_SUFFIX))
         return;
     diagnostic->file = kiln_arena_copy(arena, diagnostic->file, strlen(diagnostic->file) - strlen(KILN_WRAPPER_SUFFIX));
+    if (diagnostic->line)
+        diagnostic->message = kiln_arena_format(arena, "in its preamble: %s", diagnostic->message);
     diagnostic->line = 0;
 }

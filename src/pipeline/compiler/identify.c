@@ -5,14 +5,17 @@
 #include "system/path.h"
 #include "system/process.h"
 
-enum { ANSWER_TIME_LIMIT_MS = 30000 };
+enum {
+    ANSWER_TIME_LIMIT_MS = 30000
+};
 
 static const char *variable_or_empty(const char *name) {
     const char *value = kiln_environment(name);
     return value ? value : "";
 }
 
-const char *kiln_external_locate(const kiln_external_request *request, kiln_inputs *tried, kiln_arena *arena, const kiln_reporter *reporter) {
+const char *kiln_external_locate(const kiln_external_request *request, kiln_inputs *tried, kiln_arena *arena,
+                                 const kiln_reporter *reporter) {
     const char *kind = kiln_compiler_name(request->compiler);
     char *variable = kiln_arena_format(arena, "KILN_%s", kind);
     for (char *c = variable; *c; c++)
@@ -27,7 +30,8 @@ const char *kiln_external_locate(const kiln_external_request *request, kiln_inpu
         for (const char *folder; (folder = kiln_next_in_path_list(&list, arena));)
             KILN_PUSH(places, kiln_path_join(arena, folder, program));
         if (kiln_environment("VULKAN_SDK"))
-            KILN_PUSH(places, kiln_arena_format(arena, "%s/bin/%s", kiln_path_absolute(arena, kiln_environment("VULKAN_SDK")), program));
+            KILN_PUSH(places, kiln_arena_format(arena, "%s/bin/%s",
+                                                kiln_path_absolute(arena, kiln_environment("VULKAN_SDK")), program));
     }
     const char *found = NULL;
     kiln_buffer bytes = {0}, missed = {0};
@@ -40,10 +44,12 @@ const char *kiln_external_locate(const kiln_external_request *request, kiln_inpu
         }
     }
     if (!found && request->compiler == KILN_COMPILER_COMMAND)
-        kiln_report(reporter, KILN_SEVERITY_ERROR, "compiler.missing", request->where, "cannot find the program '%s' (looked for %s)", program, kiln_buffer_text(&missed));
+        kiln_report(reporter, KILN_SEVERITY_ERROR, "compiler.missing", request->where,
+                    "cannot find the program '%s' (looked for %s)", program, kiln_buffer_text(&missed));
     else if (!found)
         kiln_report(reporter, KILN_SEVERITY_ERROR, "compiler.missing", request->where,
-                    "cannot find %s; put it on the PATH, or give its path in `compiler` or %s (looked for %s)", kind, variable, kiln_buffer_text(&missed));
+                    "cannot find %s; put it on the PATH, or give its path in `compiler` or %s (looked for %s)", kind,
+                    variable, kiln_buffer_text(&missed));
     kiln_buffer_free(&bytes);
     kiln_buffer_free(&missed);
     free(places.items);
@@ -76,25 +82,28 @@ static void add_part(inquiry *q, const char *path) {
 
 /* These differ between machines that have the same compiler, and have no say in its output. */
 static bool belongs_to_system(const char *name) {
-    static const char *const prefixes[] = {"libc.", "libm.", "libdl.", "librt.", "libz.", "libpthread.", "libstdc++.", "libgcc_s.", "libtinfo.", "ld-linux"};
+    static const char *const prefixes[] = {"libc.",       "libm.",      "libdl.",    "librt.",    "libz.",
+                                           "libpthread.", "libstdc++.", "libgcc_s.", "libtinfo.", "ld-linux"};
     for (size_t i = 0; i < KILN_COUNT(prefixes); i++)
         if (kiln_starts_with(name, prefixes[i]))
             return true;
     return false;
 }
 
-/* Compilers open these by name while they run, so the loader does not list them. */
+/* Compilers open these by name while they run, so the loader does not list them. slangc also looks for
+ * includes and imports in its own folder. */
 static void add_loadable_parts(inquiry *q, const char *folder) {
-    static const char *const patterns[] = {"libslang-*.so*", "libslang.so", "slang*.dll", "*.slang", "*.slang-module", "*dxcompiler*", "libdxil*", "dxil.dll", "d3dcompiler*"};
+    static const char *const patterns[] = {"libslang-*.so*", "libslang.so",  "slang*.dll", "*.slang",
+                                           "*.slang-module", "*dxcompiler*", "libdxil*",   "dxil.dll",
+                                           "d3dcompiler*",   "*.h",          "*.hlsl",     "*.hlsli"};
     kiln_external *external = q->external;
     if (kiln_table_find(&external->files.by_path, kiln_span_of(folder)))
         return;
     kiln_text_list names = {0};
     kiln_inputs_list_folder(&external->files, folder, &external->arena, &names);
     for (size_t i = 0; i < names.count; i++)
-        for (size_t j = 0; j < KILN_COUNT(patterns); j++)
-            if (kiln_glob_match(patterns[j], names.items[i]))
-                add_part(q, kiln_path_join(&external->arena, folder, names.items[i]));
+        if (kiln_glob_match_any(patterns, KILN_COUNT(patterns), names.items[i]))
+            add_part(q, kiln_path_join(&external->arena, folder, names.items[i]));
     free(names.items);
 }
 
@@ -108,7 +117,8 @@ static void add_libraries(inquiry *q, const kiln_external_request *request, cons
         if (belongs_to_system(name))
             continue;
         add_part(q, libraries.items[i]);
-        if (request->compiler == KILN_COMPILER_SLANGC && (kiln_starts_with(name, "libslang-compiler.") || kiln_text_equal(name, "libslang.so")))
+        if (request->compiler == KILN_COMPILER_SLANGC &&
+            (kiln_starts_with(name, "libslang-compiler.") || kiln_text_equal(name, "libslang.so")))
             q->external->slang_library = libraries.items[i];
         if (is_known)
             add_loadable_parts(q, kiln_path_folder(arena, libraries.items[i]));
@@ -134,19 +144,23 @@ static const char *version_in(const char *text, kiln_arena *arena) {
     return "";
 }
 
-static kiln_result ask_version(const kiln_external_request *request, const kiln_reporter *reporter, kiln_external *external) {
+static kiln_result ask_version(const kiln_external_request *request, const kiln_reporter *reporter,
+                               kiln_external *external) {
     bool is_slang = request->compiler == KILN_COMPILER_SLANGC;
     if (!is_slang && request->compiler != KILN_COMPILER_DXC)
         return KILN_OK;
     const char *option = is_slang ? "-version" : "--version";
     kiln_buffer answer = {0};
-    bool answered = kiln_process_ask((const char *[]){external->path, option, NULL}, NULL, ANSWER_TIME_LIMIT_MS, &answer);
+    bool answered =
+        kiln_process_ask((const char *[]){external->path, option, NULL}, NULL, ANSWER_TIME_LIMIT_MS, &answer);
     const char *text = kiln_buffer_text(&answer);
     external->version = version_in(text, &external->arena);
-    bool is_right = answered && (is_slang ? *external->version || kiln_starts_with(text, "unknown") : strstr(text, "dxcompiler") != NULL);
+    bool is_right = answered && (is_slang ? *external->version || kiln_starts_with(text, "unknown")
+                                          : strstr(text, "dxcompiler") != NULL);
     if (!is_right)
-        kiln_report(reporter, KILN_SEVERITY_ERROR, "compiler.wrong", request->where, "%s is not a working %s: %s gives '%.*s'",
-                    external->path, kiln_compiler_name(request->compiler), option, (int)KILN_MIN(strcspn(text, "\n"), (size_t)300), text);
+        kiln_report(reporter, KILN_SEVERITY_ERROR, "compiler.wrong", request->where,
+                    "%s is not a working %s: %s gives '%.*s'", external->path, kiln_compiler_name(request->compiler),
+                    option, (int)KILN_MIN(strcspn(text, "\n"), (size_t)300), text);
     kiln_buffer_free(&answer);
     return is_right ? KILN_OK : KILN_ERROR_VERSION;
 }
@@ -155,7 +169,8 @@ static int compare_digests(const void *a, const void *b) {
     return memcmp(((const kiln_table_entry *)a)->key.data, ((const kiln_table_entry *)b)->key.data, KILN_DIGEST_SIZE);
 }
 
-static kiln_result inquire(const kiln_external_request *request, const char *path, const kiln_reporter *reporter, kiln_external *external) {
+static kiln_result inquire(const kiln_external_request *request, const char *path, const kiln_reporter *reporter,
+                           kiln_external *external) {
     kiln_arena *arena = &external->arena;
     external->path = kiln_arena_text(arena, path);
     external->version = external->slang_library = "";
@@ -164,8 +179,10 @@ static kiln_result inquire(const kiln_external_request *request, const char *pat
     add_part(&q, path);
     kiln_key_add_digest(&key, "program", &kiln_inputs_at(&external->files, 0)->digest);
     external->companions = KILN_ARENA_NEW(arena, kiln_companion, request->companion_count);
-    for (const kiln_companion *from = request->companions; from < request->companions + request->companion_count; from++) {
-        external->companions[external->companion_count++] = (kiln_companion){kiln_arena_text(arena, from->word), kiln_arena_text(arena, from->path)};
+    for (const kiln_companion *from = request->companions; from < request->companions + request->companion_count;
+         from++) {
+        external->companions[external->companion_count++] =
+            (kiln_companion){kiln_arena_text(arena, from->word), kiln_arena_text(arena, from->path)};
         add_part(&q, from->path);
         const kiln_input *file = kiln_table_find(&external->files.by_path, kiln_span_of(from->path))->pointer;
         kiln_key_add_digest(&key, from->word, &file->digest);

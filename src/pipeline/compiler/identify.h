@@ -7,7 +7,8 @@
 #include "pipeline/compiler/options.h"
 
 /* The variables that decide which compiler is found, and which libraries it loads. */
-#define KILN_COMPILER_VARIABLES "PATH", "VULKAN_SDK", "KILN_SLANGC", "KILN_DXC", "KILN_FXC", "LD_LIBRARY_PATH", "LD_PRELOAD"
+#define KILN_COMPILER_VARIABLES \
+    "PATH", "VULKAN_SDK", "KILN_SLANGC", "KILN_DXC", "KILN_FXC", "LD_LIBRARY_PATH", "LD_PRELOAD"
 
 /* A file that is part of the compiler although the compiler's folder does not show it, such as a script. */
 typedef struct kiln_companion {
@@ -36,7 +37,8 @@ typedef struct kiln_external {
 } kiln_external;
 
 /* Gives the program's real path, or null after reporting every place that was tried. Those go into `tried` too. */
-const char *kiln_external_locate(const kiln_external_request *request, kiln_inputs *tried, kiln_arena *arena, const kiln_reporter *reporter);
+const char *kiln_external_locate(const kiln_external_request *request, kiln_inputs *tried, kiln_arena *arena,
+                                 const kiln_reporter *reporter);
 /* What is known of a program under this key holds while its `files` are unchanged. */
 kiln_digest kiln_external_key(const kiln_external_request *request, const char *path);
 /* Asks the store first. Release `external` even after a failure. */

@@ -142,31 +142,47 @@ static kiln_result choose_compiler(kiln_options *options, kiln_location where, c
     kiln_code_format format = options->format;
     if (!options->compiler)
         options->compiler = options->language == KILN_LANGUAGE_SLANG ? KILN_COMPILER_SLANGC
-                            : format == KILN_CODE_DXIL ? KILN_COMPILER_DXC
-                            : format == KILN_CODE_DXBC ? KILN_COMPILER_FXC : KILN_COMPILER_SHADERC;
+                            : format == KILN_CODE_DXIL               ? KILN_COMPILER_DXC
+                            : format == KILN_CODE_DXBC               ? KILN_COMPILER_FXC
+                                                                     : KILN_COMPILER_SHADERC;
     kiln_compiler_id id = options->compiler;
     if (id == KILN_COMPILER_COMMAND)
-        return options->debug ? KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.compiler", where, "`debug` means nothing to a `command`; use `args`") : KILN_OK;
+        return options->debug ? KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.compiler", where,
+                                          "`debug` means nothing to a `command`; use `args`")
+                              : KILN_OK;
     bool is_slang = id == KILN_COMPILER_SLANGC;
-    bool reads = is_slang || options->language == KILN_LANGUAGE_HLSL || (id == KILN_COMPILER_SHADERC && options->language == KILN_LANGUAGE_GLSL);
-    bool writes = kiln_options_make_spirv(options) ? id != KILN_COMPILER_FXC && (id == KILN_COMPILER_SHADERC || options->environment != KILN_ENVIRONMENT_OPENGL_4_5)
+    bool reads = is_slang || options->language == KILN_LANGUAGE_HLSL ||
+                 (id == KILN_COMPILER_SHADERC && options->language == KILN_LANGUAGE_GLSL);
+    bool writes = kiln_options_make_spirv(options)
+                      ? id != KILN_COMPILER_FXC &&
+                            (id == KILN_COMPILER_SHADERC || options->environment != KILN_ENVIRONMENT_OPENGL_4_5)
                   : format == KILN_CODE_DXIL ? is_slang || id == KILN_COMPILER_DXC
                                              : format == KILN_CODE_DXBC && (is_slang || id == KILN_COMPILER_FXC);
     if (reads && writes)
         return KILN_OK;
-    const char *made = kiln_options_make_spirv(options) && id != KILN_COMPILER_FXC ? kiln_environment_name(options->environment) : kiln_code_format_name(format);
-    return KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.compiler", where, "%s cannot compile %s for %s; choose another `compiler`", kiln_compiler_name(id),
-                     options->language == KILN_LANGUAGE_GLSL ? "GLSL" : options->language == KILN_LANGUAGE_HLSL ? "HLSL" : "Slang", made);
+    const char *made = kiln_options_make_spirv(options) && id != KILN_COMPILER_FXC
+                           ? kiln_environment_name(options->environment)
+                           : kiln_code_format_name(format);
+    return KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.compiler", where,
+                     "%s cannot compile %s for %s; choose another `compiler`", kiln_compiler_name(id),
+                     options->language == KILN_LANGUAGE_GLSL   ? "GLSL"
+                     : options->language == KILN_LANGUAGE_HLSL ? "HLSL"
+                                                               : "Slang",
+                     made);
 }
 
 static kiln_result check_format_version(kiln_options *options, kiln_location where, const kiln_reporter *reporter) {
     static const struct {
         const char *usual, *pattern;
-    } versions[KILN_CODE_FORMAT_COUNT] = {[KILN_CODE_MSL] = {"2.1", "?.?"}, [KILN_CODE_GLSL_ES] = {"310", "?\?0"}, [KILN_CODE_HLSL] = {"5.1", "?.?"}};
+    } versions[KILN_CODE_FORMAT_COUNT] = {
+        [KILN_CODE_MSL] = {"2.1", "?.?"}, [KILN_CODE_GLSL_ES] = {"310", "?\?0"}, [KILN_CODE_HLSL] = {"5.1", "?.?"}};
     const char *usual = versions[options->format].usual, *given = options->format_version;
     options->format_version = !usual ? "" : given ? given : usual;
-    if (usual && given && (!kiln_glob_match(versions[options->format].pattern, given) || given[strspn(given, "0123456789.")]))
-        return KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.version", where, "'%s' is not a `format_version` of %s, such as %s", given, kiln_code_format_name(options->format), usual);
+    if (usual && given &&
+        (!kiln_glob_match(versions[options->format].pattern, given) || given[strspn(given, "0123456789.")]))
+        return KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.version", where,
+                         "'%s' is not a `format_version` of %s, such as %s", given,
+                         kiln_code_format_name(options->format), usual);
     return KILN_OK;
 }
 
@@ -174,11 +190,14 @@ static kiln_result check_format_version(kiln_options *options, kiln_location whe
 static kiln_result read_shader_model(kiln_options *options, kiln_location where, const kiln_reporter *reporter) {
     const char *written = options->profile, *model = written + strcspn(written, "0123456789");
     if (!*written)
-        model = options->format == KILN_CODE_DXBC ? "5_0" : kiln_options_make_spirv(options) && kiln_options_spirv_minor(options) < 4 ? "6_0" : "6_5";
+        model = options->format == KILN_CODE_DXBC                                           ? "5_0"
+                : kiln_options_make_spirv(options) && kiln_options_spirv_minor(options) < 4 ? "6_0"
+                                                                                            : "6_5";
     options->profile = model;
     if (kiln_glob_match("?_?*", model) && !model[2 + strspn(model + 2, "0123456789")])
         return KILN_OK;
-    return KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.profile", where, "'%s' is not a shader model, such as 6_5 or ps_6_5", written);
+    return KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.profile", where,
+                     "'%s' is not a shader model, such as 6_5 or ps_6_5", written);
 }
 
 kiln_result kiln_options_complete(kiln_options *options, const char *source_name, kiln_location where,
@@ -190,8 +209,8 @@ kiln_result kiln_options_complete(kiln_options *options, const char *source_name
     kiln_arena arena = {0};
     read_file_name(options, source_name, &arena);
     kiln_arena_free(&arena);
-    if ((unsigned)options->language > KILN_LANGUAGE_SLANG || (unsigned)options->format >= KILN_CODE_FORMAT_COUNT || (unsigned)options->stage >= KILN_STAGE_COUNT ||
-        (unsigned)options->environment >= KILN_ENVIRONMENT_COUNT ||
+    if ((unsigned)options->language > KILN_LANGUAGE_SLANG || (unsigned)options->format >= KILN_CODE_FORMAT_COUNT ||
+        (unsigned)options->stage >= KILN_STAGE_COUNT || (unsigned)options->environment >= KILN_ENVIRONMENT_COUNT ||
         (unsigned)options->optimization > KILN_OPTIMIZE_NONE || options->spirv_version > SPIRV_1_6)
         return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "options.range", where, "an option is out of its range");
     kiln_result result = choose_compiler(options, where, reporter);
@@ -240,7 +259,8 @@ bool kiln_options_make_spirv(const kiln_options *options) {
 }
 
 uint32_t kiln_options_spirv_minor(const kiln_options *options) {
-    static const uint32_t minors[KILN_ENVIRONMENT_COUNT] = {[KILN_ENVIRONMENT_VULKAN_1_1] = 3, [KILN_ENVIRONMENT_VULKAN_1_2] = 5, [KILN_ENVIRONMENT_VULKAN_1_3] = 6};
+    static const uint32_t minors[KILN_ENVIRONMENT_COUNT] = {
+        [KILN_ENVIRONMENT_VULKAN_1_1] = 3, [KILN_ENVIRONMENT_VULKAN_1_2] = 5, [KILN_ENVIRONMENT_VULKAN_1_3] = 6};
     return options->spirv_version ? options->spirv_version - 1 : minors[options->environment];
 }
 
@@ -250,8 +270,9 @@ bool kiln_options_need_names(const kiln_options *options) {
 
 bool kiln_options_can_split(const kiln_options *options) {
     /* HLSL's legalisation shares one run with the optimiser, and running them apart sometimes differs. */
-    return options->compiler == KILN_COMPILER_SHADERC && options->language == KILN_LANGUAGE_GLSL && options->optimization != KILN_OPTIMIZE_NONE &&
-           options->format == KILN_CODE_SPIRV && !options->debug_apart && !*options->varyings;
+    return options->compiler == KILN_COMPILER_SHADERC && options->language == KILN_LANGUAGE_GLSL &&
+           options->optimization != KILN_OPTIMIZE_NONE && options->format == KILN_CODE_SPIRV && !options->debug_apart &&
+           !*options->varyings;
 }
 
 void kiln_options_for_glslc(const kiln_options *options, kiln_arena *arena, kiln_text_list *arguments) {

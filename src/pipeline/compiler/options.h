@@ -62,10 +62,10 @@ typedef struct kiln_options {
     /* The rest is for external compilers. */
     kiln_digest compiler_identity;
     kiln_span arguments, include_folders; /* Texts, from kiln_put_text. */
-    bool given_whole;    /* The caller wrote all the arguments; the fields above add none. */
-    bool can_preprocess; /* Doing so first is cheap enough. */
-    bool stays_local;    /* Its sources name files by absolute or computed paths. */
-    bool plain;          /* Start the program, even if its library could be kept warm. */
+    bool given_whole;                     /* The caller wrote all the arguments; the fields above add none. */
+    bool can_preprocess;                  /* Doing so first is cheap enough. */
+    bool stays_local;                     /* Its sources name files by absolute or computed paths. */
+    bool plain;                           /* Start the program, even if its library could be kept warm. */
 } kiln_options;
 
 /* Applies one of `args` if it is -g or an optimisation level, which every compiler takes. */
@@ -92,7 +92,8 @@ kiln_blob *kiln_options_encode_plain(const kiln_options *options);
 kiln_options kiln_take_options(kiln_cursor *cursor);
 /* False if these encoded options are for the embedded compiler. */
 bool kiln_options_compiler(kiln_span encoded, kiln_digest *identity);
-/* False where they could name a file or a command: such a task stays on this machine, and a farm's worker refuses it. */
+/* False where they could name a file or a command: such a task stays on this machine, and a farm's worker refuses it.
+ */
 bool kiln_options_may_travel(kiln_span encoded);
 /* Appends the arguments that make glslc do the same. */
 void kiln_options_for_glslc(const kiln_options *options, kiln_arena *arena, kiln_text_list *arguments);

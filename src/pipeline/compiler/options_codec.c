@@ -3,7 +3,9 @@
 
 #include "runtime/library/format.h"
 
-enum { SPIRV_VERSION_COUNT = 8 };
+enum {
+    SPIRV_VERSION_COUNT = 8
+};
 
 kiln_blob *kiln_options_encode(const kiln_options *options) {
     kiln_buffer bytes = {0}, *buffer = &bytes;

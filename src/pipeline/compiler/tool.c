@@ -48,7 +48,8 @@ static kiln_result locate(const char *path, const kiln_reporter *reporter, kiln_
 static kiln_result ask(const kiln_tool *tool, const kiln_reporter *reporter, kiln_buffer *answer) {
     if (kiln_process_ask((const char *[]){tool->path, "--identify", NULL}, NULL, IDENTIFY_TIME_LIMIT_MS, answer))
         return KILN_OK;
-    return KILN_FAIL(reporter, KILN_ERROR_IO, "compiler.start", KILN_IN_FILE(tool->path), "it does not run (%s)", kiln_buffer_text(answer));
+    return KILN_FAIL(reporter, KILN_ERROR_IO, "compiler.start", KILN_IN_FILE(tool->path), "it does not run (%s)",
+                     kiln_buffer_text(answer));
 }
 
 /* The answer is lines: the greeting, the version, and the files that hold the compiler. */

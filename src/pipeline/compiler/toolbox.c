@@ -37,8 +37,8 @@ const kiln_tool *kiln_toolbox_worker(const kiln_toolbox *toolbox) {
     return toolbox->worker;
 }
 
-static kiln_result find_locked(kiln_toolbox *toolbox, const kiln_external_request *request, const char *path, kiln_inputs *inputs,
-                               const kiln_reporter *reporter, kiln_external **out) {
+static kiln_result find_locked(kiln_toolbox *toolbox, const kiln_external_request *request, const char *path,
+                               kiln_inputs *inputs, const kiln_reporter *reporter, kiln_external **out) {
     kiln_digest key = kiln_external_key(request, path);
     kiln_table_entry *entry = kiln_table_insert(&toolbox->by_key, kiln_digest_span(&key), NULL);
     *out = entry->pointer;
@@ -68,10 +68,12 @@ kiln_result kiln_toolbox_find(kiln_toolbox *toolbox, const kiln_external_request
     return result;
 }
 
-kiln_result kiln_toolbox_offer(kiln_toolbox *toolbox, const char *path, const kiln_reporter *reporter, kiln_digest *identity) {
+kiln_result kiln_toolbox_offer(kiln_toolbox *toolbox, const char *path, const kiln_reporter *reporter,
+                               kiln_digest *identity) {
     kiln_external_request request = {.compiler = kiln_compiler_from_path(path), .program = path};
     if (request.compiler == KILN_COMPILER_DEFAULT)
-        return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "compiler.wrong", KILN_IN_FILE(path), "its name does not tell whether it is slangc, dxc or fxc");
+        return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "compiler.wrong", KILN_IN_FILE(path),
+                         "its name does not tell whether it is slangc, dxc or fxc");
     kiln_inputs inputs = {0};
     const kiln_external *external;
     kiln_result result = kiln_toolbox_find(toolbox, &request, &inputs, reporter, &external);

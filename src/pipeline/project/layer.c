@@ -7,12 +7,39 @@
 
 /* The first ones are in the order of kiln_field. */
 static const char *const keys[] = {
-    "name", "source", "entry", "profile", "preamble", "language", "stage", "optimize", "debug", "reflect", "bindings", "env", "spirv",
-    "format", "format_version", "compiler", "compiler_version", "command", "pair", "shifts", "defines", "include", "args", "where", "axes",
-    "variants", "when", "compiler_files",
+    "name",
+    "source",
+    "entry",
+    "profile",
+    "preamble",
+    "language",
+    "stage",
+    "optimize",
+    "debug",
+    "reflect",
+    "bindings",
+    "env",
+    "spirv",
+    "format",
+    "format_version",
+    "compiler",
+    "compiler_version",
+    "command",
+    "pair",
+    "shifts",
+    "defines",
+    "include",
+    "args",
+    "where",
+    "axes",
+    "variants",
+    "when",
+    "compiler_files",
 };
 
-enum { LARGEST_SHIFT = 1 << 20 };
+enum {
+    LARGEST_SHIFT = 1 << 20
+};
 
 static bool read_format(const kiln_node *node, const kiln_reporter *reporter, uint32_t *number) {
     const char *names[KILN_CODE_FORMAT_COUNT];
@@ -25,18 +52,22 @@ static bool read_compiler(kiln_layer_reader *reader, const kiln_node *node, uint
     *number = kiln_compiler_from_path(kiln_path_with_slashes(reader->arena, node->text));
     return kiln_node_expect(node, KILN_NODE_TEXT, "`compiler`", reader->reporter) &&
            (*number || kiln_node_fail(node, reader->reporter, "project.value",
-                                      "`compiler` must be shaderc, or slangc, dxc or fxc with or without a path, not '%s'; for another, use `command`", node->text));
+                                      "`compiler` must be shaderc, or slangc, dxc or fxc with or without a path, not "
+                                      "'%s'; for another, use `command`",
+                                      node->text));
 }
 
 static bool read_command(const kiln_node *node, const kiln_reporter *reporter) {
     kiln_node_list words = {0};
-    bool ok = kiln_node_expect(node, KILN_NODE_LIST, "`command`, which no shell splits,", reporter) && kiln_node_texts(node, "`command`", reporter, &words);
+    bool ok = kiln_node_expect(node, KILN_NODE_LIST, "`command`, which no shell splits,", reporter) &&
+              kiln_node_texts(node, "`command`", reporter, &words);
     static const char *const needed[] = {"{source}", "{output}"};
     for (size_t i = 0; i < KILN_COUNT(needed) && ok; i++) {
         bool found = false;
         for (size_t j = 1; j < words.count; j++)
             found |= strstr(words.items[j]->text, needed[i]) != NULL;
-        ok = found || kiln_node_fail(node, reporter, "project.value", "`command` needs %s among its arguments", needed[i]);
+        ok = found ||
+             kiln_node_fail(node, reporter, "project.value", "`command` needs %s among its arguments", needed[i]);
     }
     free(words.items);
     return ok;
@@ -60,7 +91,8 @@ static bool read_environment(const kiln_node *node, const kiln_reporter *reporte
 }
 
 static bool read_field(kiln_layer_reader *reader, kiln_field field, const kiln_node *node, uint32_t *number) {
-    static const char *const languages[] = {[KILN_LANGUAGE_GLSL] = "glsl", [KILN_LANGUAGE_HLSL] = "hlsl", [KILN_LANGUAGE_SLANG] = "slang"};
+    static const char *const languages[] = {
+        [KILN_LANGUAGE_GLSL] = "glsl", [KILN_LANGUAGE_HLSL] = "hlsl", [KILN_LANGUAGE_SLANG] = "slang"};
     static const char *const optimizations[] = {
         [KILN_OPTIMIZE_PERFORMANCE] = "performance", [KILN_OPTIMIZE_SIZE] = "size", [KILN_OPTIMIZE_NONE] = "none"};
     static const char *const bindings[] = {"explicit", "auto"};
@@ -80,7 +112,9 @@ static bool read_field(kiln_layer_reader *reader, kiln_field field, const kiln_n
     case KILN_FIELD_COMPILER: return read_compiler(reader, node, number);
     case KILN_FIELD_COMMAND: return read_command(node, reporter);
     case KILN_FIELD_PAIR:
-        return kiln_is_identifier(node->text) || kiln_node_fail(node, reporter, "project.value", "`pair` must be a name of letters, digits and underscores");
+        return kiln_is_identifier(node->text) ||
+               kiln_node_fail(node, reporter, "project.value",
+                              "`pair` must be a name of letters, digits and underscores");
     case KILN_FIELD_DEBUG:
     case KILN_FIELD_REFLECT:
         *number = KILN_DEBUG_APART;

@@ -30,7 +30,9 @@ typedef enum kiln_field {
     KILN_FIELD_COUNT = KILN_FIELD_SHIFT_B + 4,
 } kiln_field;
 
-enum { KILN_DEBUG_APART = 2 }; /* The number of `debug: separate`. */
+enum {
+    KILN_DEBUG_APART = 2
+}; /* The number of `debug: separate`. */
 
 typedef struct kiln_field_value {
     const kiln_node *node; /* Null when the layer leaves it alone. */

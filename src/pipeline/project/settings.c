@@ -152,7 +152,9 @@ static bool apply_field(const resolver *r, const kiln_layer *layer, kiln_field f
     case KILN_FIELD_FORMAT: options->format = (kiln_code_format)number; break;
     case KILN_FIELD_FORMAT_VERSION: options->format_version = node->text; break;
     case KILN_FIELD_COMPILER_VERSION: r->settings->compiler_version = word_of(layer, node); break;
-    case KILN_FIELD_PAIR: r->settings->pair = kiln_arena_format(r->arena, "%s for %s", node->text, r->space->entry.target); break;
+    case KILN_FIELD_PAIR:
+        r->settings->pair = kiln_arena_format(r->arena, "%s for %s", node->text, r->space->entry.target);
+        break;
     case KILN_FIELD_COMPILER:
         options->compiler = (kiln_compiler_id)number;
         r->settings->compiler = word_of(layer, node);
@@ -195,7 +197,10 @@ bool kiln_settings_resolve(const kiln_space *space, const uint32_t *chosen, cons
         most_words += space->layers.items[i].layer->args.count + space->layers.items[i].layer->compiler_files.count;
         most_folders += space->layers.items[i].layer->include.count;
     }
-    *settings = (kiln_settings){.where = space->where, .args = KILN_ARENA_NEW(arena, kiln_word, most_words), .compiler_files = KILN_ARENA_NEW(arena, kiln_word, most_words), .defines = KILN_ARENA_NEW(arena, kiln_define, most_defines),
+    *settings = (kiln_settings){.where = space->where,
+                                .args = KILN_ARENA_NEW(arena, kiln_word, most_words),
+                                .compiler_files = KILN_ARENA_NEW(arena, kiln_word, most_words),
+                                .defines = KILN_ARENA_NEW(arena, kiln_define, most_defines),
                                 .include_folders = KILN_ARENA_NEW(arena, const char *, most_folders)};
     resolver r = {space, chosen, arena, reporter, settings};
     for (size_t i = 0; i < space->layers.count; i++)

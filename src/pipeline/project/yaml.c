@@ -46,6 +46,8 @@ static const char *trap_in(const char *line, const char *problem) {
     if (strstr(line, "[!") || strstr(line, ": !") || strstr(line, "- !") || strstr(line, ", !") || strstr(line, "[ !"))
         return EXCLAMATION_HINT;
     value = colon ? colon + 2 : value + strspn(value, "- ");
+    if (strstr(line, ":[") || strstr(line, ":{"))
+        return "YAML needs a space after the ':'";
     if (*value == '*' || strstr(line, "[*") || strstr(line, ", *"))
         return "YAML takes an unquoted leading '*' for an alias: put the value in quotes";
     for (const char *brace = line; (brace = strchr(brace, '{')); brace++) {

@@ -100,7 +100,8 @@ void kiln_defines_weigh(const kiln_unit *unit, const kiln_options *options, cons
     if (is_external)
         relevance->tokens_mislead |= is_opaque || !options->can_preprocess || (values.hazards & KILN_HAZARD_EXTERNAL);
     else
-        relevance->tokens_mislead |= (values.hazards & KILN_HAZARD(options->language)) || consults_stage_macro(unit->scans, scan_count);
+        relevance->tokens_mislead |=
+            (values.hazards & KILN_HAZARD(options->language)) || consults_stage_macro(unit->scans, scan_count);
     unit->scans[unit->scan_count] = NULL;
     kiln_scan_free(&values);
 }

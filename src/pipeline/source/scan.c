@@ -137,8 +137,10 @@ static void read_directive(kiln_scan *scan, const char *after_hash) {
         add_include(scan, skip_spaces(end));
     else if (word_is(name, end, "define") || word_is(name, end, "undef"))
         check_macro_name(scan, skip_spaces(end));
-    else if (word_is(name, end, "pragma") ? !kiln_starts_with(skip_spaces(end), "once")
-             : word_is(name, end, "line") || word_is(name, end, "lang") || word_is(name, end, "language") || word_is(name, end, "version") || word_is(name, end, "extension"))
+    else if (word_is(name, end, "pragma")
+                 ? !kiln_starts_with(skip_spaces(end), "once")
+                 : word_is(name, end, "line") || word_is(name, end, "lang") || word_is(name, end, "language") ||
+                       word_is(name, end, "version") || word_is(name, end, "extension"))
         scan->hazards |= KILN_HAZARD_EXTERNAL;
 }
 
@@ -166,7 +168,8 @@ static void add_import(kiln_scan *scan, const char *at) {
 size_t kiln_count_climbs(kiln_span path) {
     size_t count = 0;
     for (size_t i = 0; i + 1 < path.size; i++)
-        count += path.data[i] == '.' && path.data[i + 1] == '.' && (!i || path.data[i - 1] != '.') && (i + 2 == path.size || path.data[i + 2] != '.');
+        count += path.data[i] == '.' && path.data[i + 1] == '.' && (!i || path.data[i - 1] != '.') &&
+                 (i + 2 == path.size || path.data[i + 2] != '.');
     return count;
 }
 
@@ -193,8 +196,11 @@ static void collect(kiln_scan *scan, kiln_span text) {
             add_word(scan, at, stop);
             if (word_is(at, stop, "__has_include") && *skip_spaces(stop) == '(')
                 add_include(scan, skip_spaces(skip_spaces(stop) + 1));
-            if (word_is(at, stop, "import") || word_is(at, stop, "__import") || word_is(at, stop, "__include") || word_is(at, stop, "implementing"))
+            if (word_is(at, stop, "import") || word_is(at, stop, "__import") || word_is(at, stop, "__include") ||
+                word_is(at, stop, "implementing"))
                 add_import(scan, stop);
+            if (word_is(at, stop, "__FILE__"))
+                scan->hazards |= KILN_HAZARD(KILN_LANGUAGE_GLSL) | KILN_HAZARD(KILN_LANGUAGE_HLSL);
             if (word_is(at, stop, "_Pragma"))
                 scan->hazards |= KILN_HAZARD_EXTERNAL;
             at = stop;
@@ -276,10 +282,12 @@ bool kiln_scans_consult(const kiln_scan *const *scans, size_t scan_count, const 
 }
 
 bool kiln_scans_reach_outside(const kiln_scan *const *scans, size_t scan_count) {
-    bool may_import = kiln_scans_consult(scans, scan_count, "import") || kiln_scans_consult(scans, scan_count, "__import") ||
-                      kiln_scans_consult(scans, scan_count, "__include") || kiln_scans_consult(scans, scan_count, "implementing");
+    bool may_import =
+        kiln_scans_consult(scans, scan_count, "import") || kiln_scans_consult(scans, scan_count, "__import") ||
+        kiln_scans_consult(scans, scan_count, "__include") || kiln_scans_consult(scans, scan_count, "implementing");
     for (size_t i = 0; i < scan_count; i++)
-        if (scans[i]->includes_absolute || scans[i]->includes_computed || (may_import && (scans[i]->stringifies || scans[i]->has_odd_string)))
+        if (scans[i]->includes_absolute || scans[i]->includes_computed ||
+            (may_import && (scans[i]->stringifies || scans[i]->has_odd_string)))
             return true;
     return false;
 }

@@ -22,7 +22,7 @@ typedef struct source_file {
 struct kiln_sources {
     kiln_sources_desc desc;
     kiln_arena arena;
-    kiln_table on_disk, from_callback, units;
+    kiln_table on_disk, from_callback, units, first_names;
     KILN_ARRAY(source_file *) files;
     bool is_external;
     struct kiln_sources *external; /* Its twin for other compilers, which need other texts and names. */
@@ -57,6 +57,7 @@ void kiln_sources_destroy(kiln_sources *sources) {
     kiln_table_free(&sources->on_disk);
     kiln_table_free(&sources->from_callback);
     kiln_table_free(&sources->units);
+    kiln_table_free(&sources->first_names);
     kiln_arena_free(&sources->arena);
     free(sources);
 }
@@ -82,7 +83,8 @@ static void set_text(source_file *file, kiln_span text) {
 static source_file *wrap(kiln_sources *sources, source_file *file, const char *before, const char *after) {
     source_file *wrapper = new_file(sources, kiln_arena_format(&sources->arena, "%s" KILN_WRAPPER_SUFFIX, file->name));
     kiln_buffer text = {0};
-    kiln_buffer_format(&text, "%s\n#include \"%s\"\n%s", before, sources->is_external ? kiln_path_name(file->name) : WRAPPED_SPELLING, after);
+    kiln_buffer_format(&text, "%s\n#include \"%s\"\n%s", before,
+                       sources->is_external ? kiln_path_name(file->name) : WRAPPED_SPELLING, after);
     kiln_source_normalize(&text);
     set_text(wrapper, kiln_buffer_span(&text));
     kiln_buffer_free(&text);
@@ -90,14 +92,39 @@ static source_file *wrap(kiln_sources *sources, source_file *file, const char *b
     return wrapper;
 }
 
-/* Two names for one file must share a guard. */
-static const char *guard_name(kiln_sources *sources, const char *name, const char *disk_path) {
+/* Links can give a file several names, and `#pragma once` is about the file. The first name met stands for it. */
+static const char *first_name(kiln_sources *sources, const char *name, const char *disk_path) {
     const char *real = disk_path ? kiln_path_real(&sources->arena, disk_path) : NULL;
-    kiln_digest digest =
-        kiln_digest_of(kiln_span_of(real ? kiln_path_relative(&sources->arena, sources->desc.root, real) : name));
+    if (!real)
+        return name;
+    kiln_table_entry *entry = kiln_table_insert(&sources->first_names, kiln_span_of(real), NULL);
+    entry->pointer = entry->pointer ? entry->pointer : (void *)name;
+    return entry->pointer;
+}
+
+static const char *guard_name(kiln_sources *sources, const char *name, const char *disk_path) {
+    kiln_digest digest = kiln_digest_of(kiln_span_of(first_name(sources, name, disk_path)));
     char hex[2 * 8 + 1];
     kiln_to_hex(hex, digest.bytes, 8);
     return kiln_arena_format(&sources->arena, "KILN_ONCE_%s", hex);
+}
+
+/* Other compilers know the pragma, but would see two copies. So a later name only leads to the first. */
+static void forward_if_second_name(kiln_sources *sources, const source_file *file, kiln_buffer *text,
+                                   const char *disk_path) {
+    kiln_arena *arena = &sources->arena;
+    kiln_span pragma;
+    const char *first = kiln_source_find_pragma_once(kiln_buffer_span(text), 0, &pragma)
+                            ? first_name(sources, file->name, disk_path)
+                            : file->name;
+    if (kiln_text_equal(first, file->name))
+        return;
+    const char *folder =
+        kiln_path_folder(arena, kiln_path_normal(arena, kiln_path_join(arena, sources->desc.root, file->name)));
+    kiln_buffer_truncate(text, 0);
+    kiln_buffer_format(
+        text, "#include \"%s\"\n",
+        kiln_path_relative(arena, folder, kiln_path_normal(arena, kiln_path_join(arena, sources->desc.root, first))));
 }
 
 static void adopt_text(kiln_sources *sources, source_file *file, kiln_buffer *text, const char *disk_path) {
@@ -107,12 +134,15 @@ static void adopt_text(kiln_sources *sources, source_file *file, kiln_buffer *te
         return;
     }
     kiln_source_normalize(text);
-    if (sources->is_external)
+    if (sources->is_external) {
         kiln_source_turn_slashes(text);
+        forward_if_second_name(sources, file, text, disk_path);
+    }
     kiln_buffer rewritten = {0};
     const char *guard = NULL;
     size_t done = 0;
-    for (kiln_span pragma; !sources->is_external && kiln_source_find_pragma_once(kiln_buffer_span(text), done, &pragma);) {
+    for (kiln_span pragma;
+         !sources->is_external && kiln_source_find_pragma_once(kiln_buffer_span(text), done, &pragma);) {
         guard = guard ? guard : guard_name(sources, file->name, disk_path);
         kiln_buffer_add(&rewritten, text->data + done, (size_t)(pragma.data - text->data) - done);
         kiln_buffer_format(&rewritten, "#define %s ", guard);
@@ -139,7 +169,8 @@ static source_file *from_disk(kiln_sources *sources, const char *path) {
     const kiln_table_entry *known = kiln_table_find(&sources->on_disk, kiln_span_of(path));
     if (known)
         return known->pointer;
-    const char *name = sources->is_external ? kiln_sources_relative(sources, path) : kiln_path_from_root(&sources->arena, sources->desc.root, path);
+    const char *name = sources->is_external ? kiln_sources_relative(sources, path)
+                                            : kiln_path_from_root(&sources->arena, sources->desc.root, path);
     /* The path is watched as it was written, since the folders that it passes through can change too. */
     const char *disk_path = kiln_path_join(&sources->arena, sources->desc.root, path);
     kiln_buffer text = {0};
@@ -206,15 +237,22 @@ static uint32_t place_in_unit(gatherer *g, source_file *file) {
     return index;
 }
 
-/* Wherever any compiler might look: beside the includer, beside the source, and in each folder. */
-static void take_all(gatherer *g, const source_file *includer, const char *spelling) {
-    const source_file *source = g->order.entries[0].pointer;
-    for (size_t i = 0; i < g->desc->include_folder_count + 2 && g->order.count < MOST_FILES_IN_A_UNIT; i++) {
-        const char *folder = i < 2 ? kiln_path_folder(&g->arena, (i ? source : includer)->name) : g->desc->include_folders[i - 2];
-        source_file *file = from_disk(g->sources, kiln_path_join(&g->arena, folder, spelling));
+static void take_if_there(gatherer *g, const char *folder, const char *spelling) {
+    /* Where ".." follows a link, some compilers cancel it against the name before it, and others ask the disk. */
+    const char *path = kiln_path_join(&g->arena, folder, spelling), *ways[] = {path, kiln_path_normal(&g->arena, path)};
+    for (size_t i = 0; i < KILN_COUNT(ways) && g->order.count < MOST_FILES_IN_A_UNIT; i++) {
+        source_file *file = from_disk(g->sources, ways[i]);
         if (!file->error)
             place_in_unit(g, file);
     }
+}
+
+static void take_all(gatherer *g, const source_file *includer, const char *spelling) {
+    const source_file *source = g->order.entries[0].pointer;
+    take_if_there(g, kiln_path_folder(&g->arena, includer->name), spelling);
+    take_if_there(g, kiln_path_folder(&g->arena, source->name), spelling);
+    for (size_t i = 0; i < g->desc->include_folder_count; i++)
+        take_if_there(g, g->desc->include_folders[i], spelling);
 }
 
 static void take_import(gatherer *g, const source_file *importer, const char *module) {
@@ -232,7 +270,9 @@ static void take_import(gatherer *g, const source_file *importer, const char *mo
 static void take_for_external(gatherer *g, source_file *file) {
     for (size_t i = 0; i < file->scan.includes.count; i++) {
         const kiln_scanned_include *include = &file->scan.includes.items[i];
-        source_file *known = file->wrapped && kiln_text_equal(include->spelling, kiln_path_name(file->wrapped->name)) ? file->wrapped : from_callback(g->sources, file, include);
+        source_file *known = file->wrapped && kiln_text_equal(include->spelling, kiln_path_name(file->wrapped->name))
+                                 ? file->wrapped
+                                 : from_callback(g->sources, file, include);
         if (known && g->order.count < MOST_FILES_IN_A_UNIT)
             place_in_unit(g, known);
         else
@@ -240,6 +280,24 @@ static void take_for_external(gatherer *g, source_file *file) {
     }
     for (size_t i = 0; i < file->scan.imports.count; i++)
         take_import(g, file, file->scan.imports.items[i]);
+}
+
+/* dxc and fxc also look beside each file that led to the includer, which may be any file of the unit. */
+static void take_from_every_folder(gatherer *g) {
+    kiln_table folders = {0}, spellings = {0};
+    for (size_t i = 0; i < g->order.count; i++) {
+        const source_file *file = g->order.entries[i].pointer;
+        if (file->scan.includes.count)
+            kiln_table_insert(&folders, kiln_span_of(kiln_path_folder(&g->arena, file->name)), NULL);
+        for (size_t j = 0; j < file->scan.includes.count; j++)
+            if (!file->scan.includes.items[j].angled)
+                kiln_table_insert(&spellings, kiln_span_of(file->scan.includes.items[j].spelling), NULL);
+    }
+    for (size_t i = 0; i < folders.count; i++)
+        for (size_t j = 0; j < spellings.count; j++)
+            take_if_there(g, folders.entries[i].key.data, spellings.entries[j].key.data);
+    kiln_table_free(&folders);
+    kiln_table_free(&spellings);
 }
 
 static kiln_bundled_include resolve(gatherer *g, const source_file *includer, const kiln_scanned_include *include) {
@@ -265,6 +323,8 @@ static kiln_unit *gather(kiln_sources *sources, const kiln_unit_desc *desc, sour
         source_file *file = g.order.entries[i].pointer;
         if (sources->is_external)
             take_for_external(&g, file);
+        if (desc->searches_includers && i + 1 == g.order.count)
+            take_from_every_folder(&g);
         size_t count = sources->is_external ? 0 : file->scan.includes.count;
         kiln_bundled_include *includes = KILN_ARENA_NEW(&g.arena, kiln_bundled_include, count);
         for (size_t j = 0; j < count; j++)
@@ -304,6 +364,7 @@ kiln_result kiln_sources_unit(kiln_sources *sources, const kiln_unit_desc *desc,
                          source->name, kiln_os_error_text(source->error));
     kiln_buffer key = {0};
     kiln_buffer_add(&key, &source, sizeof source);
+    kiln_put_number(&key, desc->searches_includers);
     kiln_put_number(&key, desc->preamble != NULL);
     kiln_put_text(&key, desc->preamble ? desc->preamble : "");
     for (size_t i = 0; i < desc->include_folder_count; i++)

@@ -23,6 +23,7 @@ typedef struct kiln_unit_desc {
     /* For a compiler that will look the files up itself. Their names are relative, and since its order of search is its
      * own, every file that an include or an import could mean is taken. */
     bool for_external;
+    bool searches_includers; /* That compiler may look beside every file on its stack of includes. */
 } kiln_unit_desc;
 
 /* Lives as long as its kiln_sources. */

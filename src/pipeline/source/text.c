@@ -43,14 +43,26 @@ void kiln_source_normalize(kiln_buffer *text) {
 
 static const char *after(const char *at, const char *word) {
     at = at ? at + strspn(at, " \t") : NULL;
+    for (const char *end;
+         at && kiln_starts_with(at, "/*") && (end = strstr(at + 2, "*/")) && end < at + strcspn(at, "\n");)
+        at = end + 2 + strspn(end + 2, " \t");
     return at && kiln_starts_with(at, word) ? at + strlen(word) : NULL;
+}
+
+static bool starts_directive(const char *start, const char *hash) {
+    const char *line = hash;
+    while (line > start && line[-1] != '\n')
+        line--;
+    const char *comment_end = strstr(line, "*/");
+    bool ends_comment = comment_end && comment_end < hash && !memchr(line, '"', (size_t)(hash - line));
+    return after(line, "#") == hash + 1 || (ends_comment && after(comment_end + 2, "#") == hash + 1);
 }
 
 bool kiln_source_find_pragma_once(kiln_span text, size_t from, kiln_span *pragma) {
     const char *end = text.data + text.size;
     for (const char *hash = text.data + from; (hash = memchr(hash, '#', (size_t)(end - hash))); hash++) {
         const char *pragma_end = after(hash + 1, "pragma"), *stop = after(pragma_end, "once");
-        if (stop && !kiln_is_word_char(*pragma_end) && !kiln_is_word_char(*stop)) {
+        if (stop && !kiln_is_word_char(*pragma_end) && !kiln_is_word_char(*stop) && starts_directive(text.data, hash)) {
             *pragma = (kiln_span){hash, (size_t)(stop - hash)};
             return true;
         }

@@ -40,7 +40,8 @@ void kiln_spirv_strip_names(kiln_span module, kiln_buffer *out) {
     }
 }
 
-void kiln_spirv_rewrite_strings(kiln_span module, void (*rewrite)(void *user, kiln_span text, kiln_buffer *out), void *user, kiln_buffer *out) {
+void kiln_spirv_rewrite_strings(kiln_span module, void (*rewrite)(void *user, kiln_span text, kiln_buffer *out),
+                                void *user, kiln_buffer *out) {
     const char *copied = module.data;
     kiln_cursor cursor = kiln_spirv_instructions(module);
     for (kiln_spirv_instruction next; kiln_spirv_next(&cursor, &next) && next.opcode != SpvOpFunction;) {

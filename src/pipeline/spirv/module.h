@@ -19,6 +19,7 @@ bool kiln_spirv_next(kiln_cursor *cursor, kiln_spirv_instruction *instruction);
 void kiln_spirv_strip_names(kiln_span module, kiln_buffer *out);
 
 /* Appends the module with each OpString replaced by what `rewrite` appends. The text that it gets ends with a NUL. */
-void kiln_spirv_rewrite_strings(kiln_span module, void (*rewrite)(void *user, kiln_span text, kiln_buffer *out), void *user, kiln_buffer *out);
+void kiln_spirv_rewrite_strings(kiln_span module, void (*rewrite)(void *user, kiln_span text, kiln_buffer *out),
+                                void *user, kiln_buffer *out);
 
 #endif

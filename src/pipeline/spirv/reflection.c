@@ -22,7 +22,8 @@ void kiln_put_declared(kiln_buffer *declared, uint32_t id, const kiln_reflected 
     put_reflected(declared, item);
 }
 
-void kiln_declared_edit(kiln_buffer *declared, void (*edit)(void *user, uint32_t id, kiln_reflected *item), void *user) {
+void kiln_declared_edit(kiln_buffer *declared, void (*edit)(void *user, uint32_t id, kiln_reflected *item),
+                        void *user) {
     kiln_buffer edited = {0};
     kiln_cursor cursor = kiln_cursor_over(kiln_buffer_span(declared));
     for (int i = 0; i < 3; i++)

@@ -10,7 +10,7 @@
 const char *kiln_varying_name(const kiln_reflected *item, kiln_stage stage) {
     if (item->kind != (stage == KILN_STAGE_VERTEX ? KILN_REFLECTED_OUTPUT : KILN_REFLECTED_INPUT))
         return NULL;
-    const char *dot = strrchr(item->name, '.');
+    const char *dot = strchr(item->name, '.');
     return dot ? dot + 1 : item->name;
 }
 
@@ -48,7 +48,8 @@ static void move(void *user, uint32_t id, kiln_reflected *item) {
     kiln_cursor cursor = kiln_spirv_instructions(kiln_buffer_span(m->module));
     for (kiln_spirv_instruction next; found && kiln_spirv_next(&cursor, &next) && next.opcode != SpvOpFunction;) {
         const char *words = next.bytes.data;
-        if (next.opcode == SpvOpDecorate && next.bytes.size == 16 && kiln_load_u32(words + 4) == id && kiln_load_u32(words + 8) == SpvDecorationLocation)
+        if (next.opcode == SpvOpDecorate && next.bytes.size == 16 && kiln_load_u32(words + 4) == id &&
+            kiln_load_u32(words + 8) == SpvDecorationLocation)
             kiln_store_u32(m->module->data + (words - m->module->data) + 12, item->binding);
     }
 }

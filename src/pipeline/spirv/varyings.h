@@ -7,7 +7,7 @@
 #include <kiln/shader.h>
 
 /* Null unless it is an output of a vertex shader or an input of a pixel shader. Compilers put the name of a struct
- * or of the direction before a dot, which is dropped. */
+ * or of the direction before the first dot, which is dropped. */
 const char *kiln_varying_name(const kiln_reflected *item, kiln_stage stage);
 /* The locations that it takes. 0 for a block or struct, whose size is not known. */
 uint32_t kiln_varying_size(const kiln_reflected *item);

@@ -1,6 +1,7 @@
 #include "pipeline/compiler/worker/compile.h"
 
 #include "core/log.h"
+#include "pipeline/compiler/worker/reflect.h"
 #include "pipeline/compiler/worker/task.h"
 #include "pipeline/spirv/reflection.h"
 #include "pipeline/spirv/varyings.h"
@@ -90,7 +91,11 @@ static bool finish(kiln_running_task *r, kiln_buffer *reflection) {
     const kiln_options *options = &r->options;
     if (*options->varyings)
         kiln_varyings_apply(options->varyings, options->stage, &r->code, &r->declared);
-    kiln_buffer spirv = {0};
+    kiln_buffer spirv = {0}, declared = {0};
+    if (*options->varyings && r->debug.size &&
+        kiln_reflect(kiln_buffer_span(&r->debug), r->listing.files[0].name, NULL, &declared))
+        kiln_varyings_apply(options->varyings, options->stage, &r->debug, &declared);
+    kiln_buffer_free(&declared);
     kiln_buffer_add(&spirv, r->code.data, r->code.size);
     bool ok = options->format == KILN_CODE_SPIRV || kiln_translate(r);
     if (ok && options->reflect)
@@ -102,17 +107,20 @@ static bool finish(kiln_running_task *r, kiln_buffer *reflection) {
 static void run(kiln_compiler *compiler, kiln_running_task *r, kiln_buffer *reflection) {
     kiln_phase phase = r->task->phase;
     bool is_embedded = r->options.compiler == KILN_COMPILER_SHADERC;
-    const kiln_table_entry *installed = kiln_table_find(&compiler->installed, kiln_digest_span(&r->options.compiler_identity));
+    const kiln_table_entry *installed =
+        kiln_table_find(&compiler->installed, kiln_digest_span(&r->options.compiler_identity));
     if (phase == KILN_PHASE_OPTIMIZE) {
         r->outcome.succeeded = kiln_embedded_optimize(r);
     } else if (!is_embedded && !installed) {
-        kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.missing", KILN_NOWHERE, "this worker does not have the %s that the job needs", kiln_compiler_name(r->options.compiler));
+        kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.missing", KILN_NOWHERE,
+                    "this worker does not have the %s that the job needs", kiln_compiler_name(r->options.compiler));
     } else if (phase == KILN_PHASE_PREPROCESS && is_embedded) {
         kiln_embedded_preprocess(compiler->shaderc, r);
     } else if (phase == KILN_PHASE_PREPROCESS) {
         kiln_external_preprocess(installed->pointer, r);
     } else {
-        r->outcome.succeeded = is_embedded ? kiln_embedded_compile(compiler->shaderc, r) : kiln_external_compile(installed->pointer, r);
+        r->outcome.succeeded =
+            is_embedded ? kiln_embedded_compile(compiler->shaderc, r) : kiln_external_compile(installed->pointer, r);
         if (r->outcome.succeeded && phase != KILN_PHASE_FRONT_END && kiln_options_make_spirv(&r->options))
             r->outcome.succeeded = finish(r, reflection);
     }

@@ -100,8 +100,8 @@ static shaderc_compilation_result_t call_shaderc(call *c, kiln_optimization opti
     kiln_includer_attach(&c->includer, &r->listing, r->texts, &r->arena, to);
     shaderc_compilation_result_t result =
         (r->task->phase == KILN_PHASE_PREPROCESS ? shaderc_compile_into_preprocessed_text : shaderc_compile_into_spv)(
-            c->shaderc, r->texts[0].data, r->texts[0].size, shader_kind(options->stage),
-            r->listing.files[0].name, options->entry, to);
+            c->shaderc, r->texts[0].data, r->texts[0].size, shader_kind(options->stage), r->listing.files[0].name,
+            options->entry, to);
     shaderc_compile_options_release(to);
     if (!result)
         abort(); /* Only when memory has run out. */
@@ -132,6 +132,9 @@ void kiln_embedded_preprocess(shaderc_compiler_t shaderc, kiln_running_task *r) 
     }
     r->outcome.token_bytes = r->texts[0].size;
     if (succeeded(result)) {
+        /* A pragma comes out with its words run together. */
+        r->outcome.succeeded &=
+            !strstr(kiln_arena_copy(&r->arena, bytes_of(result).data, bytes_of(result).size), "#pragma");
         kiln_key_add(&exact, "text", bytes_of(result));
         r->outcome.exact = kiln_key_end(&exact);
         r->outcome.tokens = kiln_digest_tokens(bytes_of(result), &r->outcome.token_bytes);
@@ -142,7 +145,8 @@ void kiln_embedded_preprocess(shaderc_compiler_t shaderc, kiln_running_task *r) 
 static bool reflect(call *c, kiln_span module, bool has_names, bool debug) {
     kiln_running_task *r = c->r;
     shaderc_compilation_result_t named = has_names ? NULL : call_shaderc(c, KILN_OPTIMIZE_NONE, debug);
-    bool reflected = kiln_reflect(named ? bytes_of(named) : module, r->listing.files[0].name, &r->reporter, &r->declared);
+    bool reflected =
+        kiln_reflect(named ? bytes_of(named) : module, r->listing.files[0].name, &r->reporter, &r->declared);
     if (named)
         shaderc_result_release(named);
     return reflected;
@@ -161,7 +165,8 @@ bool kiln_embedded_compile(shaderc_compiler_t shaderc, kiln_running_task *r) {
     bool front_end_only = r->task->phase == KILN_PHASE_FRONT_END, debug = r->options.debug && !r->options.debug_apart;
     kiln_optimization optimization = front_end_only ? KILN_OPTIMIZE_NONE : r->options.optimization;
     shaderc_compilation_result_t result = call_shaderc(&c, optimization, debug);
-    bool ok = kiln_read_messages(shaderc_result_get_error_message(result), succeeded(result), &r->options, &c.includer, &r->log);
+    bool ok = kiln_read_messages(shaderc_result_get_error_message(result), succeeded(result), &r->options, &c.includer,
+                                 &r->log);
     if (ok && kiln_options_need_names(&r->options))
         ok = reflect(&c, bytes_of(result), optimization == KILN_OPTIMIZE_NONE, debug);
     if (ok && front_end_only && !debug)

@@ -13,7 +13,9 @@
 #include "system/child.h"
 #include "system/path.h"
 
-enum { LONGEST_QUOTE = 1500 };
+enum {
+    LONGEST_QUOTE = 1500
+};
 
 typedef struct call {
     kiln_installed *installed;
@@ -35,16 +37,21 @@ static void run_compiler(call *c, bool preprocess, bool with_debug) {
         installed->tried_slang = true;
     }
     /* Relative, because dxc takes a leading '/' for an option. */
-    kiln_invocation invocation = {.options = &r->options, .external = &installed->external, .defines = r->task->defines,
-                                  .source = r->listing.files[0].name, .output = kiln_arena_format(&r->arena, "%soutput", c->sandbox.way_up),
-                                  .preprocess = preprocess, .with_debug = with_debug,
+    kiln_invocation invocation = {.options = &r->options,
+                                  .external = &installed->external,
+                                  .defines = r->task->defines,
+                                  .source = r->listing.files[0].name,
+                                  .output = kiln_arena_format(&r->arena, "%soutput", c->sandbox.way_up),
+                                  .preprocess = preprocess,
+                                  .with_debug = with_debug,
                                   .pdb_folder = kiln_arena_format(&r->arena, "%spdb/", c->sandbox.way_up)};
     kiln_text_list arguments = {0};
     kiln_arguments_for(&invocation, &r->arena, &arguments);
     KILN_PUSH(arguments, NULL);
     kiln_file_remove(result_path(c, "output"));
-    c->end = kiln_child_run(&(kiln_child_desc){arguments.items, c->sandbox.root, result_path(c, "stdout"), result_path(c, "stderr"),
-                                               installed->slang && !r->options.plain ? kiln_slang_main : NULL, installed->slang});
+    c->end = kiln_child_run(
+        &(kiln_child_desc){arguments.items, c->sandbox.root, result_path(c, "stdout"), result_path(c, "stderr"),
+                           installed->slang && !r->options.plain ? kiln_slang_main : NULL, installed->slang});
     free(arguments.items);
     kiln_file_read(result_path(c, "output"), &c->output, NULL);
     kiln_file_read(result_path(c, "stdout"), &c->printed, NULL);
@@ -69,7 +76,8 @@ void kiln_external_preprocess(kiln_installed *installed, kiln_running_task *r) {
         run_compiler(&c, true, false);
     /* When preprocessing fails dxc exits with 0, and only the missing file tells. */
     const kiln_buffer *text = r->options.compiler == KILN_COMPILER_SLANGC ? &c.printed : &c.output;
-    r->outcome.succeeded = !c.end.status && text->size && !c.errors.size && kiln_inputs_unchanged(&installed->external.files, NULL);
+    r->outcome.succeeded =
+        !c.end.status && text->size && !c.errors.size && kiln_inputs_unchanged(&installed->external.files, NULL);
     if (r->outcome.succeeded) {
         r->outcome.tokens = kiln_digest_tokens(kiln_buffer_span(text), &r->outcome.token_bytes);
         /* Slang's text has no positions, so a job with diagnostics shares them with no other. */
@@ -92,7 +100,9 @@ static const char *fault_in_output(const call *c) {
         return "reported success and wrote no output";
     if (kiln_options_make_spirv(options))
         return kiln_spirv_has_header(output) ? NULL : "wrote something that is not SPIR-V";
-    return options->format == KILN_CODE_OTHER || kiln_starts_with(output.data, "DXBC") ? NULL : "wrote something that is no DirectX container";
+    return options->format == KILN_CODE_OTHER || kiln_starts_with(output.data, "DXBC")
+               ? NULL
+               : "wrote something that is no DirectX container";
 }
 
 static bool judge(call *c) {
@@ -103,12 +113,18 @@ static bool judge(call *c) {
     kiln_sandbox_scrub(&c->sandbox, kiln_buffer_span(&c->printed), &said);
     kiln_sandbox_scrub(&c->sandbox, kiln_buffer_span(&c->errors), &said);
     bool has_error = kiln_read_printout(kiln_buffer_text(&said), place.file, &r->arena, &r->log);
-    const char *fault = kiln_inputs_unchanged(&c->installed->external.files, NULL) ? fault_in_output(c) : "was replaced while it was in use; start again";
+    const char *fault = kiln_inputs_unchanged(&c->installed->external.files, NULL)
+                            ? fault_in_output(c)
+                            : "was replaced while it was in use; start again";
     for (size_t i = 0; i < said.size; i++)
         said.data[i] = (char)((unsigned char)said.data[i] < ' ' ? ' ' : said.data[i]);
     if (fault && (!has_error || c->end.signal))
-        kiln_report(&r->reporter, KILN_SEVERITY_ERROR, c->end.signal ? "compiler.crash" : "compiler.error", KILN_IN_FILE(place.file), "%s %s%s%.*s",
-                    kiln_path_name(c->installed->external.path), fault, said.size ? ": " : "", LONGEST_QUOTE, kiln_buffer_text(&said));
+        kiln_report(&r->reporter, KILN_SEVERITY_ERROR, c->end.signal ? "compiler.crash" : "compiler.error",
+                    KILN_IN_FILE(place.file), "%s %s%s%.*s", kiln_path_name(c->installed->external.path), fault,
+                    said.size ? ": " : "", LONGEST_QUOTE, kiln_buffer_text(&said));
+    if (has_error && c->sandbox.has_computed_include)
+        kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.include", KILN_IN_FILE(place.file),
+                    "if a file was not found: #include MACRO cannot be tracked, so name the file plainly");
     kiln_buffer_free(&said);
     return !fault && !has_error;
 }
@@ -149,17 +165,28 @@ static bool check_module(kiln_running_task *r) {
     unsigned minor = (unsigned char)r->code.data[5], most = kiln_options_spirv_minor(options);
     if (options->format == KILN_CODE_SPIRV && !options->given_whole && minor > most) {
         kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.environment", KILN_IN_FILE(source),
-                    "%s made SPIR-V 1.%u, and the target takes at most 1.%u; lower `profile` or raise `env`", kiln_compiler_name(options->compiler), minor, most);
+                    "%s made SPIR-V 1.%u, and the target takes at most 1.%u; lower `profile` or raise `env`",
+                    kiln_compiler_name(options->compiler), minor, most);
         return false;
     }
-    return !kiln_options_need_names(options) || kiln_reflect(kiln_buffer_span(&r->code), source, &r->reporter, &r->declared);
+    return !kiln_options_need_names(options) ||
+           kiln_reflect(kiln_buffer_span(&r->code), source, &r->reporter, &r->declared);
+}
+
+static bool passes_defines(kiln_running_task *r) {
+    bool passes = r->options.compiler != KILN_COMPILER_COMMAND || !r->task->defines.size;
+    for (kiln_cursor words = kiln_cursor_over(r->options.arguments); words.left;)
+        passes |= strstr(kiln_take_text(&words), "{define}") != NULL;
+    return passes ||
+           !KILN_FAIL(&r->reporter, KILN_ERROR_INPUT, "options.argument", KILN_IN_FILE(r->listing.files[0].name),
+                      "its `command` has no {define} for its axes and defines to go into");
 }
 
 bool kiln_external_compile(kiln_installed *installed, kiln_running_task *r) {
     call c = {.installed = installed, .r = r};
     bool is_spirv = kiln_options_make_spirv(&r->options);
     bool writes_pdb = r->options.debug_apart && !is_spirv && r->options.compiler != KILN_COMPILER_SLANGC;
-    bool ok = kiln_sandbox_create(r, &c.sandbox);
+    bool ok = passes_defines(r) && kiln_sandbox_create(r, &c.sandbox);
     if (ok && writes_pdb)
         kiln_folder_create(result_path(&c, "pdb"));
     if (ok) {

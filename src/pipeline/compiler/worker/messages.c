@@ -63,6 +63,16 @@ static void reword(kiln_diagnostic *diagnostic, const kiln_options *options, con
         diagnostic->id = "compiler.invalid";
         diagnostic->message =
             kiln_arena_format(includer->arena, "this compiles to invalid SPIR-V: %s", message + strlen(invalid));
+    } else if (kiln_text_equal(diagnostic->file, "<command line>")) {
+        *diagnostic = (kiln_diagnostic){diagnostic->severity,
+                                        diagnostic->id,
+                                        includer->listing->files[0].name,
+                                        0,
+                                        0,
+                                        kiln_arena_format(includer->arena, "in one of its defines: %s", message)};
+    } else if (kiln_starts_with(message, "'#if' : unexpected tokens")) {
+        diagnostic->message =
+            kiln_arena_format(includer->arena, "%s (the embedded compiler has no __has_include)", message);
     } else if (kiln_starts_with(message, "'' : ")) {
         diagnostic->message += 5 + strspn(message + 5, " ");
     }
@@ -70,7 +80,8 @@ static void reword(kiln_diagnostic *diagnostic, const kiln_options *options, con
 
 /* What its parser says of syntax and built-ins that it does not know. */
 static bool may_be_modern_hlsl(const diagnostic_list *list) {
-    static const char *const signs[] = {"Expected", "expected", "no matching overloaded", "unknown variable", "Reserved word", "Unimplemented", "bad argument", "invalid SPIR-V"};
+    static const char *const signs[] = {"Expected",      "expected",      "no matching overloaded", "unknown variable",
+                                        "Reserved word", "Unimplemented", "bad argument",           "invalid SPIR-V"};
     for (size_t i = 0; i < list->count; i++)
         for (size_t j = 0; j < KILN_COUNT(signs); j++)
             if (strstr(list->items[i].message, signs[j]))
@@ -85,8 +96,8 @@ bool kiln_read_messages(const char *text, bool compiler_succeeded, const kiln_op
     bool has_error = false;
     for (size_t i = 0; i < list.count; i++) {
         kiln_diagnostic *diagnostic = &list.items[i];
-        kiln_unwrap_diagnostic(diagnostic, includer->arena);
         reword(diagnostic, options, includer);
+        kiln_unwrap_diagnostic(diagnostic, includer->arena);
         if (has_error && kiln_starts_with(diagnostic->message, "compilation terminated"))
             continue;
         has_error |= diagnostic->severity == KILN_SEVERITY_ERROR;
@@ -96,8 +107,14 @@ bool kiln_read_messages(const char *text, bool compiler_succeeded, const kiln_op
             break;
     }
     if (has_error && options->language == KILN_LANGUAGE_HLSL && may_be_modern_hlsl(&list))
-        kiln_log_add(log, &(kiln_diagnostic){.id = "compiler.hlsl-subset", .file = list.items[0].file,
-            .message = "the embedded compiler takes only a subset of HLSL, with no templates, enums or ray queries; if this is valid HLSL, set `compiler: slangc` or `compiler: dxc` on the shader or its target"});
+        kiln_log_add(
+            log,
+            &(kiln_diagnostic){
+                .id = "compiler.hlsl-subset",
+                .file = list.items[0].file,
+                .message =
+                    "the embedded compiler takes only a subset of HLSL, with no templates, enums or ray queries; if "
+                    "this is valid HLSL, set `compiler: slangc` or `compiler: dxc` on the shader or its target"});
     free(list.items);
     if (!compiler_succeeded && !has_error) {
         kiln_diagnostic silent = {

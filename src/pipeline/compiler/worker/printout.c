@@ -35,8 +35,9 @@ static const char *read_severity(const char *text, kiln_diagnostic *out) {
     static const struct {
         const char *word;
         kiln_severity severity;
-    } words[] = {{"error", KILN_SEVERITY_ERROR}, {"fatal error", KILN_SEVERITY_ERROR}, {"internal error", KILN_SEVERITY_ERROR},
-                 {"dxc failed", KILN_SEVERITY_ERROR}, {"warning", KILN_SEVERITY_WARNING}, {"note", KILN_SEVERITY_NOTE}};
+    } words[] = {{"error", KILN_SEVERITY_ERROR},          {"fatal error", KILN_SEVERITY_ERROR},
+                 {"internal error", KILN_SEVERITY_ERROR}, {"dxc failed", KILN_SEVERITY_ERROR},
+                 {"warning", KILN_SEVERITY_WARNING},      {"note", KILN_SEVERITY_NOTE}};
     for (size_t i = 0; i < KILN_COUNT(words); i++) {
         if (!kiln_starts_with(text, words[i].word))
             continue;
@@ -78,7 +79,8 @@ static void read_line(parser *p, char *line) {
     } else if (last && p->awaits_label && *after_gutter == '|') {
         char *carets = text + strspn(text, "| "), *label = carets + strspn(carets, "^ ");
         if (*text == '|' && *carets == '^' && *label && !strstr(last->message, label))
-            last->message = strstr(label, last->message) ? label : kiln_arena_format(p->arena, "%s: %s", last->message, label);
+            last->message =
+                strstr(label, last->message) ? label : kiln_arena_format(p->arena, "%s: %s", last->message, label);
     } else if (!read_heading(p, line)) {
         p->awaits_place = false;
     }
@@ -87,8 +89,10 @@ static void read_line(parser *p, char *line) {
 /* Notes become part of what they explain, so that equal errors can be told apart and shown once. */
 static void attach_notes(parser *p, size_t index) {
     kiln_diagnostic *main = &p->found.items[index];
-    for (const kiln_diagnostic *note = main + 1; note < p->found.items + p->found.count && note->severity == KILN_SEVERITY_NOTE; note++)
-        main->message = note->file ? kiln_arena_format(p->arena, "%s; %s (%s:%u)", main->message, note->message, note->file, (unsigned)note->line)
+    for (const kiln_diagnostic *note = main + 1;
+         note < p->found.items + p->found.count && note->severity == KILN_SEVERITY_NOTE; note++)
+        main->message = note->file ? kiln_arena_format(p->arena, "%s; %s (%s:%u)", main->message, note->message,
+                                                       note->file, (unsigned)note->line)
                                    : kiln_arena_format(p->arena, "%s; %s", main->message, note->message);
 }
 

@@ -5,25 +5,27 @@
 #include "system/child.h"
 #include "system/path.h"
 
-enum { DEEPEST = 64 };
+enum {
+    DEEPEST = 64
+};
 /* A name that no project's folder has. */
 #define LEVEL "/.k"
 
 static bool fail(kiln_running_task *r, const char *what, const char *why) {
-    kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.sandbox", KILN_IN_FILE(r->listing.files[0].name), "%s: %s", what, why);
+    kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.sandbox", KILN_IN_FILE(r->listing.files[0].name), "%s: %s",
+                what, why);
     return false;
 }
 
 /* The task may come from another machine, so nothing that it says of itself is trusted. */
-static bool measure_depth(kiln_running_task *r, size_t *depth) {
-    kiln_scan scan = {0};
+static bool measure_depth(kiln_running_task *r, kiln_scan *scan, size_t *depth) {
     size_t start = 0;
     bool is_absolute = false;
     for (uint32_t i = 0; i < r->listing.file_count; i++) {
         const char *name = r->listing.files[i].name;
         start = KILN_MAX(start, kiln_count_climbs(kiln_span_of(name)));
         is_absolute |= kiln_path_is_absolute(name);
-        kiln_scan_text(&scan, r->texts[i]);
+        kiln_scan_text(scan, r->texts[i]);
     }
     for (kiln_cursor folders = kiln_cursor_over(r->options.include_folders); folders.left;) {
         kiln_span folder = kiln_take_span(&folders);
@@ -31,18 +33,29 @@ static bool measure_depth(kiln_running_task *r, size_t *depth) {
         is_absolute |= kiln_path_is_absolute(folder.data);
     }
     for (kiln_cursor defines = kiln_cursor_over(r->task->defines); defines.left;)
-        kiln_scan_text(&scan, kiln_take_span(&defines));
-    *depth = 1 + start + scan.most_climbs;
-    bool escapes = !r->options.stays_local && kiln_scans_reach_outside((const kiln_scan *[]){&scan}, 1);
-    kiln_scan_free(&scan);
-    return (!is_absolute && !escapes && *depth <= DEEPEST) || fail(r, "this job is refused", "it could read files outside its own sources");
+        kiln_scan_text(scan, kiln_take_span(&defines));
+    *depth = 1 + start + scan->most_climbs;
+    bool escapes = !r->options.stays_local && kiln_scans_reach_outside((const kiln_scan *[]){scan}, 1);
+    return (!is_absolute && !escapes && *depth <= DEEPEST) ||
+           fail(r, "this job is refused", "it could read files outside its own sources");
 }
 
-bool kiln_sandbox_create(kiln_running_task *r, kiln_sandbox *sandbox) {
+/* "sub/../x.h" needs the folder sub, even if no file of the job is in it. */
+static void create_passed_folders(kiln_running_task *r, const kiln_scan *scan, const char *root) {
     kiln_arena *arena = &r->arena;
-    *sandbox = (kiln_sandbox){.way_up = ""};
+    for (size_t i = 0; i < scan->includes.count; i++) {
+        const char *spelling = scan->includes.items[i].spelling, *climb = strstr(spelling, "/../");
+        for (uint32_t j = 0; climb && !strchr("/.", *spelling) && j < r->listing.file_count; j++)
+            kiln_folder_create(kiln_path_normal(
+                arena, kiln_arena_format(arena, "%s/%s/%.*s", root, kiln_path_folder(arena, r->listing.files[j].name),
+                                         (int)(climb - spelling), spelling)));
+    }
+}
+
+static bool create(kiln_running_task *r, kiln_scan *scan, kiln_sandbox *sandbox) {
+    kiln_arena *arena = &r->arena;
     size_t depth;
-    if (!measure_depth(r, &depth))
+    if (!measure_depth(r, scan, &depth))
         return false;
     sandbox->root = sandbox->top = kiln_scratch_folder_create(arena);
     if (!sandbox->top)
@@ -52,11 +65,22 @@ bool kiln_sandbox_create(kiln_running_task *r, kiln_sandbox *sandbox) {
         sandbox->way_up = kiln_arena_format(arena, "../%s", sandbox->way_up);
     }
     int error = kiln_folder_create(sandbox->root);
+    create_passed_folders(r, scan, sandbox->root);
     for (kiln_cursor folders = kiln_cursor_over(r->options.include_folders); folders.left;)
         kiln_folder_create(kiln_path_normal(arena, kiln_path_join(arena, sandbox->root, kiln_take_text(&folders))));
     for (uint32_t i = 0; i < r->listing.file_count && !error; i++)
-        error = kiln_file_write(kiln_path_normal(arena, kiln_path_join(arena, sandbox->root, r->listing.files[i].name)), r->texts[i], KILN_SURVIVE_KILL);
+        error = kiln_file_write(kiln_path_normal(arena, kiln_path_join(arena, sandbox->root, r->listing.files[i].name)),
+                                r->texts[i], KILN_SURVIVE_KILL);
     return !error || fail(r, "cannot write the sources to a temporary folder", kiln_os_error_text(error));
+}
+
+bool kiln_sandbox_create(kiln_running_task *r, kiln_sandbox *sandbox) {
+    *sandbox = (kiln_sandbox){.way_up = ""};
+    kiln_scan scan = {0};
+    bool ok = create(r, &scan, sandbox);
+    sandbox->has_computed_include = scan.includes_computed;
+    kiln_scan_free(&scan);
+    return ok;
 }
 
 void kiln_sandbox_remove(const kiln_sandbox *sandbox) {
@@ -72,7 +96,8 @@ void kiln_sandbox_scrub(const kiln_sandbox *sandbox, kiln_span text, kiln_buffer
             continue;
         }
         size_t levels = 0;
-        for (at += top_size; (size_t)(end - at) >= level_size && levels < depth && memcmp(at, LEVEL, level_size) == 0; at += level_size)
+        for (at += top_size; (size_t)(end - at) >= level_size && levels < depth && memcmp(at, LEVEL, level_size) == 0;
+             at += level_size)
             levels++;
         at += at < end && *at == '/';
         kiln_buffer_add(out, sandbox->way_up, 3 * (depth - levels));

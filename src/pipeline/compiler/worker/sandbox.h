@@ -6,9 +6,10 @@
 #include "pipeline/compiler/worker/task.h"
 
 typedef struct kiln_sandbox {
-    const char *top;  /* Results go here. */
-    const char *root; /* Stands for the project's folder. It lies deep enough that no ".." leads out. */
+    const char *top;    /* Results go here. */
+    const char *root;   /* Stands for the project's folder. It lies deep enough that no ".." leads out. */
     const char *way_up; /* From `root` to `top`. */
+    bool has_computed_include;
 } kiln_sandbox;
 
 /* Remove it even after a failure. */

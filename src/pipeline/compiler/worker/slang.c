@@ -12,7 +12,10 @@ typedef struct session_desc {
     uint32_t reserved[16];
 } session_desc;
 
-enum { OLDEST_LANGUAGE = 2025, COMPILE_FAILED = 255 };
+enum {
+    OLDEST_LANGUAGE = 2025,
+    COMPILE_FAILED = 255
+};
 
 struct kiln_slang {
     void *session;
@@ -62,7 +65,8 @@ kiln_slang *kiln_slang_open(const kiln_external *slangc) {
         memcpy(wanted[i].function, &function, sizeof function);
         complete &= function != NULL;
     }
-    if (!complete || create_session(&(session_desc){sizeof(session_desc), 0, OLDEST_LANGUAGE, true, {0}}, &slang->session) < 0) {
+    if (!complete ||
+        create_session(&(session_desc){sizeof(session_desc), 0, OLDEST_LANGUAGE, true, {0}}, &slang->session) < 0) {
         free(slang);
         return NULL;
     }
