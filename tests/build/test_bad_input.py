@@ -27,6 +27,9 @@ def built(project):
         (SHADER + "    axes: { T: [f16] }\n    where: ['T == f16']\n", "5:19", "in quotes"),
         (SHADER + "    axes: { A: [0, 1] }\n    where: ['A = 1']\n", "5:16", "=="),
         (SHADER + "    axes: { A: [0, 1] }\n    where: ['4 / A']\n", "5:14", "A=0"),
+        (SHADER + "    when: [{ if: fp16, debug: true }]\nsettings: { fp16: off }\n", "4:18", "true and false"),
+        (SHADER + "    axes: { A: [on, off] }\n    where: ['!A || 0']\n", "5:14", "true and false"),
+        (SHADER + "    axes: { A:[0, 1] }\n", "4:", "space after"),
         (SHADER + "    axes: { A: flag }\n    defines: { A: 1 }\n", "5:16", "is an axis"),
         (SHADER + "    axes: { A: flag }\n    when: [{ if: A, axes: { B: flag } }]\n", "5:18", "`where`"),
         (SHADER + "    entry: '{KIND}'\n", "4:12", "no such axis"),
@@ -121,6 +124,12 @@ def test_warnings_come_back_from_the_cache(built):
 def test_a_rule_that_can_never_hold_is_warned_of(built):
     built.write({"kiln.yaml": SHADER + "    axes: { T: [f16, f32] }\n    where: [\"T == 'f61'\"]\n"})
     assert [d["id"] for d in built.build()["diagnostics"]] == ["rule.unknown-value", "space.empty"]
+    built.write({"kiln.yaml": SHADER + "    when: [{ if: \"target == 'vulkn'\", debug: true }]\n"})
+    assert "did you mean 'vulkan'" in built.build()["diagnostics"][0]["message"]
+
+
+def test_a_further_output_that_fails_leaves_the_library(built):
+    assert "cannot write" in built.write({"s.comp": compute("data[0] = 1;"), "file": ""}).fail("--files", "file/x")
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,7 @@ def test_a_failed_look_up_says_why(project, query, words):
     "rules, count",
     [
         ([f"A{i} == A{i + 1}" for i in range(39)], 2),
+        ([f"A{i} == A39" for i in range(39)], 2),
         ([" + ".join(flags(40)) + " <= 1"], 41),
         ([" + ".join(reversed(flags(40))) + " <= 2"], 1 + 40 + 780),
         ([" + ".join(flags(40)) + " >= 39"], 41),
@@ -126,6 +127,25 @@ def test_rules_mean_what_they_mean_to_a_c_preprocessor(project):
     entries = kiln_json("explain", project.folder, "--commands")["entries"]
     assert 500 < len(expected) < 5000
     assert {" ".join([entry["name"], *entry["values"].values()]) for entry in entries} == expected
+
+
+def test_several_rules_prune_together_and_a_look_up_names_one_that_is_broken(project):
+    rng = random.Random(4)
+    axes = {name: [0, 1, 2] for name in "ABCDE"}
+    for _ in range(6):
+        rules = [
+            "{} {} {}".format(rng.choice("ABCD"), rng.choice(["!=", "<=", ">="]), rng.choice("DE")) for _ in range(4)
+        ]
+        one_shader(project, axes=axes, where=rules).build()
+        kept = {
+            tuple(map(int, e["values"].values())) for e in kiln_json("explain", project.folder, "--commands")["entries"]
+        }
+        every = list(itertools.product(*axes.values()))
+        assert kept == {values for values in every if all(eval(rule, dict(zip(axes, values))) for rule in rules)}
+        for values in rng.sample(sorted(set(every) - kept), 5):
+            query = [f"{name}={value}" for name, value in zip(axes, values)]
+            named = kiln("get", project.library, "s", *query, "-o", "x", status=1).stderr.split("rule: ")[1]
+            assert not eval(named, dict(zip(axes, values)))
 
 
 def test_variants_when_substitution_settings_defaults_and_imports(project):

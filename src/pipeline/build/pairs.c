@@ -61,7 +61,8 @@ static const char *find_fault(matcher *m, const kiln_reflected *input, const var
             return NULL;
         if (!m->may_move)
             return kiln_arena_format(arena,
-                                     "at location %u, and the vertex shader writes it at %u; Kiln cannot move blocks or varyings that share a name, so give explicit locations",
+                                     "at location %u, and the vertex shader writes it at %u; Kiln cannot move blocks "
+                                     "or varyings that share a name, so give explicit locations",
                                      (unsigned)input->binding, (unsigned)output->binding);
         kiln_table_insert(&m->to_move, kiln_span_of(pair_of(m->run, pixel)), NULL);
         return NULL;

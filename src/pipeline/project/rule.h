@@ -57,6 +57,7 @@ typedef struct kiln_term {
     uint32_t operands[3]; /* Earlier terms; for an axis, its number. */
     uint32_t operand_count;
     kiln_value value; /* A constant's; for others only `is_real` counts. */
+    bool is_target;   /* The constant is the name of the target. */
 } kiln_term;
 
 typedef struct kiln_rule {

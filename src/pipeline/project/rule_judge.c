@@ -18,8 +18,9 @@ static bool is_known(kiln_range range) {
     return range.low == range.high && !range.may_fail;
 }
 
+/* Text is neither true nor false, or `off` and a misspelt `flase` would pass for true. */
 static kiln_verdict verdict_of(kiln_range range) {
-    if (range.may_fail)
+    if (range.may_fail || range.high >= KILN_FIRST_TEXT)
         return KILN_VERDICT_OPEN;
     if (range.low > 0 || range.high < 0)
         return KILN_VERDICT_TRUE;
@@ -81,11 +82,10 @@ static kiln_range calculate(const kiln_term *term, kiln_range a, kiln_range b, b
         bool same = a.low == a.high && b.low == b.high && a.low == b.low, apart = a.high < b.low || b.high < a.low;
         return term->op == KILN_OP_EQUAL ? truth(same, apart) : truth(apart, same);
     }
-    if (term->op == KILN_OP_NOT)
-        return truth(a.low == 0 && a.high == 0, a.low > 0 || a.high < 0);
     if (a.high >= KILN_FIRST_TEXT || b.high >= KILN_FIRST_TEXT)
         return a.low >= KILN_FIRST_TEXT || b.low >= KILN_FIRST_TEXT ? failure : anything;
     switch (term->op) {
+    case KILN_OP_NOT: return truth(a.low == 0 && a.high == 0, a.low > 0 || a.high < 0);
     case KILN_OP_NEGATE: return between(-a.low, -a.low, -a.high, -a.high);
     case KILN_OP_ADD: return between(a.low + b.low, a.low + b.low, a.high + b.high, a.high + b.high);
     case KILN_OP_SUBTRACT: return between(a.low - b.high, a.low - b.high, a.high - b.low, a.high - b.low);
@@ -108,7 +108,7 @@ static kiln_range connect(kiln_verdict decider, kiln_range a, kiln_range b) {
         return exactly(!decider);
     if ((has_failed(a) || left != KILN_VERDICT_OPEN) && (has_failed(b) || right != KILN_VERDICT_OPEN))
         return failure;
-    return (kiln_range){0, 1, a.may_fail || b.may_fail};
+    return (kiln_range){0, 1, a.may_fail || b.may_fail || fmax(a.high, b.high) >= KILN_FIRST_TEXT};
 }
 
 static kiln_range choose(kiln_range condition, kiln_range yes, kiln_range no) {
@@ -119,7 +119,7 @@ static kiln_range choose(kiln_range condition, kiln_range yes, kiln_range no) {
         return failure;
     return (kiln_range){fmin(fmin(yes.low, yes.high), fmin(no.low, no.high)),
                         fmax(fmax(yes.low, yes.high), fmax(no.low, no.high)),
-                        condition.may_fail || yes.may_fail || no.may_fail};
+                        condition.may_fail || condition.high >= KILN_FIRST_TEXT || yes.may_fail || no.may_fail};
 }
 
 static kiln_range evaluate(const kiln_rule *rule, const kiln_term *term, const kiln_range *axes,
@@ -174,8 +174,10 @@ kiln_verdict kiln_rule_judge(const kiln_rule *rule, const kiln_range *axes, kiln
 }
 
 bool kiln_rule_fail(const kiln_rule *rule, const char *with, const kiln_reporter *reporter) {
-    kiln_report(reporter, KILN_SEVERITY_ERROR, "rule.value", rule->where,
-                "\"%.200s\" cannot be worked out%s%s: it divides by zero, passes 2^53, or calculates with text",
-                rule->text, *with ? " for " : "", with);
+    kiln_report(
+        reporter, KILN_SEVERITY_ERROR, "rule.value", rule->where,
+        "\"%.200s\" cannot be worked out%s%s: it divides by zero, passes 2^53, or takes text for a number or a truth "
+        "(write true and false, not on and off, or compare with ==)",
+        rule->text, *with ? " for " : "", with);
     return false;
 }

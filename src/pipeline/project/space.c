@@ -47,6 +47,7 @@ static bool resolve(void *user, const char *name, kiln_location where, kiln_term
     uint32_t axis = kiln_space_find_axis(space, name);
     if (constant) {
         term->value = kiln_value_of(constant, &space->texts);
+        term->is_target = kiln_text_equal(name, "target");
     } else if (!b->axes_known || axis < space->entry.axis_count) {
         *term = (kiln_term){KILN_OP_AXIS, {axis}, .value.is_real = b->axes_known && space->axes[axis].is_real};
     } else {
@@ -83,14 +84,33 @@ static void warn_of_absent_text(const binder *b, const kiln_rule *rule, const ki
                 kiln_nearest_hint(&nearest));
 }
 
+static void warn_of_absent_target(const binder *b, const kiln_rule *rule, const kiln_term *name,
+                                  const kiln_term *text) {
+    if (!name->is_target || text->op != KILN_OP_CONSTANT || text->value.number < KILN_FIRST_TEXT)
+        return;
+    const kiln_project *project = b->space->project;
+    kiln_nearest nearest = {.word = kiln_text_of(text->value, &b->space->texts)};
+    for (size_t i = 0; i < project->targets.count; i++) {
+        if (kiln_text_equal(project->targets.items[i].name, nearest.word))
+            return;
+        kiln_nearest_offer(&nearest, project->targets.items[i].name);
+    }
+    kiln_report(b->reporter, KILN_SEVERITY_WARNING, "rule.unknown-value", rule->where, "there is no target '%s'%s",
+                nearest.word, kiln_nearest_hint(&nearest));
+}
+
 static const kiln_rule *parse(binder *b, const kiln_node *node) {
     kiln_location where = node->where;
     where.column += node->quoted;
     const kiln_rule *rule = parse_text(b, node->text, where);
-    for (uint32_t i = 0; rule && b->axes_known && i < rule->term_count; i++) {
+    for (uint32_t i = 0; rule && i < rule->term_count; i++) {
         const kiln_term *term = &rule->terms[i];
-        for (int side = 0; side < 2 && (term->op == KILN_OP_EQUAL || term->op == KILN_OP_NOT_EQUAL); side++)
-            warn_of_absent_text(b, rule, &rule->terms[term->operands[side]], &rule->terms[term->operands[!side]]);
+        for (int side = 0; side < 2 && (term->op == KILN_OP_EQUAL || term->op == KILN_OP_NOT_EQUAL); side++) {
+            const kiln_term *name = &rule->terms[term->operands[side]], *text = &rule->terms[term->operands[!side]];
+            warn_of_absent_target(b, rule, name, text);
+            if (b->axes_known)
+                warn_of_absent_text(b, rule, name, text);
+        }
     }
     return rule;
 }

@@ -4,11 +4,17 @@
 #include "runtime/library/query.h"
 
 /* Judged terms, after which counting gives up: about a second's worth. */
-#define MOST_COUNTING_EFFORT UINT64_C(200000000)
+#define MOST_COUNTING_EFFORT UINT64_C(100000000)
 enum {
     EFFORT_OF_A_STEP = 50,
-    LARGEST_AXES_SHOWN = 5
+    LARGEST_AXES_SHOWN = 5,
+    MOST_VALUES_TRIED = 16
 };
+
+/* From `depth` on, a rule waits for `axis` alone. */
+typedef struct last_wait {
+    uint32_t depth, axis;
+} last_wait;
 
 typedef struct walker {
     const kiln_space *space;
@@ -20,6 +26,7 @@ typedef struct walker {
 
     const kiln_rule **tests; /* The rules, then the conditions. */
     uint32_t test_count;
+    last_wait *waits;       /* One for each rule. */
     kiln_verdict *verdicts; /* A row for each depth. */
     uint32_t chosen[KILN_MAX_AXES];
     uint32_t *branches[KILN_MAX_AXES];
@@ -35,21 +42,66 @@ typedef struct row_range {
     uint32_t first, end;
 } row_range;
 
+static bool waits_for_one_axis(const walker *w, uint32_t test, uint32_t depth) {
+    return test < w->space->rules.count && depth >= w->waits[test].depth && depth <= w->waits[test].axis &&
+           w->space->entry.axes[w->waits[test].axis].value_count <= MOST_VALUES_TRIED;
+}
+
+/* All that matters of the open rules that wait for one axis is which of them first refuses each value. Without this,
+ * flags that are each tied to the last one would leave a different remainder for every beginning. */
+static void sum_up_waiting(walker *w, uint32_t depth, const kiln_verdict *verdicts, uint32_t axis) {
+    for (uint32_t value = 0; value < w->space->entry.axes[axis].value_count; value++) {
+        double number = w->space->axes[axis].numbers[value];
+        w->ranges[axis] = (kiln_range){number, number, false};
+        kiln_verdict verdict = KILN_VERDICT_TRUE;
+        for (uint32_t i = 0; i < w->space->rules.count && verdict != KILN_VERDICT_FALSE; i++) {
+            if (verdicts[i] != KILN_VERDICT_OPEN || !waits_for_one_axis(w, i, depth) || w->waits[i].axis != axis)
+                continue;
+            verdict = kiln_rule_judge(w->tests[i], w->ranges, w->scratch, NULL);
+            w->effort += w->tests[i]->term_count;
+            if (verdict != KILN_VERDICT_TRUE)
+                kiln_put_number(&w->state, 1 + (uint64_t)i);
+        }
+        kiln_put_number(&w->state, 0);
+    }
+    w->ranges[axis] = w->space->axes[axis].range;
+}
+
+static last_wait last_wait_of(const kiln_rule *rule) {
+    last_wait wait = {rule->uses_axes ? 0 : UINT32_MAX, 0};
+    for (uint32_t i = 0; i < rule->term_count; i++)
+        if (rule->terms[i].op == KILN_OP_AXIS)
+            wait.axis = KILN_MAX(wait.axis, rule->terms[i].operands[0]);
+    for (uint32_t i = 0; i < rule->term_count; i++)
+        if (rule->terms[i].op == KILN_OP_AXIS && rule->terms[i].operands[0] < wait.axis)
+            wait.depth = KILN_MAX(wait.depth, rule->terms[i].operands[0] + 1);
+    return wait;
+}
+
 /* Leaves what remains to be decided in `w->state`. Gives the first rule that is false, or `test_count`. */
 static uint32_t judge(walker *w, uint32_t depth) {
     kiln_verdict *verdicts = w->verdicts + (size_t)(depth + 1) * w->test_count, *before = verdicts - w->test_count;
     kiln_buffer_truncate(&w->state, 0);
     w->effort += EFFORT_OF_A_STEP;
+    bool is_awaited[KILN_MAX_AXES];
+    memset(is_awaited, 0, w->space->entry.axis_count);
     for (uint32_t i = 0; i < w->test_count; i++) {
+        bool is_summed_up = waits_for_one_axis(w, i, depth);
         verdicts[i] = before[i];
         if (before[i] == KILN_VERDICT_OPEN) {
-            verdicts[i] = kiln_rule_judge(w->tests[i], w->ranges, w->scratch, &w->state);
+            verdicts[i] = kiln_rule_judge(w->tests[i], w->ranges, w->scratch, is_summed_up ? NULL : &w->state);
             w->effort += w->tests[i]->term_count;
         }
         if (verdicts[i] == KILN_VERDICT_FALSE && i < w->space->rules.count)
             return i;
-        kiln_buffer_add_char(&w->state, (char)verdicts[i]);
+        if (is_summed_up)
+            is_awaited[w->waits[i].axis] = true;
+        else
+            kiln_buffer_add_char(&w->state, (char)verdicts[i]);
     }
+    for (uint32_t axis = depth; axis < w->space->entry.axis_count; axis++)
+        if (is_awaited[axis])
+            sum_up_waiting(w, depth, verdicts, axis);
     return w->test_count;
 }
 
@@ -123,8 +175,11 @@ static void walk(walker *w) {
     uint32_t axis_count = space->entry.axis_count;
     kiln_arena arena = {0};
     w->tests = KILN_ARENA_NEW(&arena, const kiln_rule *, space->rules.count + space->layers.count);
-    for (size_t i = 0; i < space->rules.count; i++)
+    w->waits = KILN_ARENA_NEW(&arena, last_wait, space->rules.count);
+    for (size_t i = 0; i < space->rules.count; i++) {
         w->tests[w->test_count++] = space->rules.items[i];
+        w->waits[i] = last_wait_of(space->rules.items[i]);
+    }
     for (size_t i = 0; w->find && i < space->layers.count; i++)
         if (space->layers.items[i].condition)
             w->tests[w->test_count++] = space->layers.items[i].condition;
