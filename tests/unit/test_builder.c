@@ -7,14 +7,17 @@
 #include <kiln/build.h>
 #include <kiln/library.h>
 
-#define SOURCE                                                 \
-    "#version 450\n#include \"value.h\"\n"                     \
-    "layout(binding = 0) buffer Data { float data[]; };\n"     \
+#define SOURCE                                             \
+    "#version 450\n#include \"value.h\"\n"                 \
+    "layout(binding = 0) buffer Data { float data[]; };\n" \
     "void main() { data[N] = VALUE; }\n"
 
 static kiln_builder *create_builder(uint32_t worker_count) {
     kiln_builder *builder;
-    assert_int_equal(kiln_builder_create(KILN_DESC(kiln_builder_desc, .cache = SCRATCH "/cache", .worker_count = worker_count), &builder), KILN_OK);
+    assert_int_equal(
+        kiln_builder_create(KILN_DESC(kiln_builder_desc, .cache = SCRATCH "/cache", .worker_count = worker_count),
+                            &builder),
+        KILN_OK);
     return builder;
 }
 
@@ -23,10 +26,14 @@ static bool answer_with(void *user, const kiln_include_request *request, kiln_in
     return strcmp(request->name, "value.h") == 0;
 }
 
-static kiln_result compile(kiln_builder *builder, const char *header, const char *n, kiln_buffer *log, const kiln_shader **out) {
+static kiln_result compile(kiln_builder *builder, const char *header, const char *n, kiln_buffer *log,
+                           const kiln_shader **out) {
     kiln_job *job;
-    kiln_result result = kiln_job_submit(builder, KILN_DESC(kiln_job_desc, .source = "generated.comp", .text = SOURCE, .defines = &(kiln_define){"N", n},
-                                         .define_count = 1, .include = answer_with, .user = (void *)header, .reflect = true), &job);
+    kiln_result result = kiln_job_submit(builder,
+                                         KILN_DESC(kiln_job_desc, .source = "generated.comp", .text = SOURCE,
+                                                   .defines = &(kiln_define){"N", n}, .define_count = 1,
+                                                   .include = answer_with, .user = (void *)header, .reflect = true),
+                                         &job);
     kiln_reporter reporter = log ? kiln_log_reporter(log) : (kiln_reporter){0};
     result = result ? result : kiln_job_finish(job, &reporter, out);
     kiln_job_release(job);
@@ -67,7 +74,10 @@ typedef struct caller {
     int matches;
 } caller;
 
-enum { VALUE_COUNT = 6, CALLER_COUNT = 4 };
+enum {
+    VALUE_COUNT = 6,
+    CALLER_COUNT = 4
+};
 
 static void compile_and_fetch(void *argument) {
     caller *c = argument;
@@ -75,7 +85,10 @@ static void compile_and_fetch(void *argument) {
         const char n[] = {(char)('0' + i), '\0'};
         const kiln_shader *compiled = NULL, *fetched = NULL;
         compile(c->builder, "#define VALUE 1", n, NULL, &compiled);
-        kiln_library_fetch(c->library, KILN_DESC(kiln_shader_query, .name = "s", .values = &(kiln_axis_value){"N", n}, .value_count = 1), &fetched);
+        kiln_library_fetch(
+            c->library,
+            KILN_DESC(kiln_shader_query, .name = "s", .values = &(kiln_axis_value){"N", n}, .value_count = 1),
+            &fetched);
         c->matches += compiled && fetched && same_code(compiled, fetched);
         kiln_shader_release(compiled);
         kiln_shader_release(fetched);
@@ -85,7 +98,8 @@ static void compile_and_fetch(void *argument) {
 static void write_project(void) {
     scratch_write("s.comp", SOURCE);
     scratch_write("value.h", "#define VALUE 1");
-    scratch_write("kiln.yaml", "chunks: { exact: true }\nshaders: [{ name: s, source: s.comp, axes: { N: [0, 1, 2, 3, 4, 5] } }]");
+    scratch_write("kiln.yaml",
+                  "chunks: { exact: true }\nshaders: [{ name: s, source: s.comp, axes: { N: [0, 1, 2, 3, 4, 5] } }]");
 }
 
 static void threads_share_one_worker_and_one_library(void **state) {
@@ -93,10 +107,12 @@ static void threads_share_one_worker_and_one_library(void **state) {
     write_project();
     kiln_builder *builder = create_builder(1);
     kiln_build_stats stats = {0};
-    assert_int_equal(kiln_build_project(builder, KILN_DESC(kiln_build_desc, .project = SCRATCH, .check = true), &stats), KILN_OK);
+    assert_int_equal(kiln_build_project(builder, KILN_DESC(kiln_build_desc, .project = SCRATCH, .check = true), &stats),
+                     KILN_OK);
     assert_int_equal(stats.checked, VALUE_COUNT);
     kiln_library *library;
-    assert_int_equal(kiln_library_open(KILN_DESC(kiln_library_desc, .path = SCRATCH "/build/shaders"), &library), KILN_OK);
+    assert_int_equal(kiln_library_open(KILN_DESC(kiln_library_desc, .path = SCRATCH "/build/shaders"), &library),
+                     KILN_OK);
     caller callers[CALLER_COUNT];
     kiln_thread *threads[CALLER_COUNT];
     for (int i = 0; i < CALLER_COUNT; i++) {
@@ -110,8 +126,11 @@ static void threads_share_one_worker_and_one_library(void **state) {
     kiln_library_close(library);
 
     const kiln_shader *shader;
-    kiln_library_open(KILN_DESC(kiln_library_desc, .path = SCRATCH "/build/shaders", .environment = KILN_ENVIRONMENT_VULKAN_1_1), &library);
-    assert_int_equal(kiln_library_fetch(library, KILN_DESC(kiln_shader_query, .name = "s"), &shader), KILN_ERROR_VERSION);
+    kiln_library_open(
+        KILN_DESC(kiln_library_desc, .path = SCRATCH "/build/shaders", .environment = KILN_ENVIRONMENT_VULKAN_1_1),
+        &library);
+    assert_int_equal(kiln_library_fetch(library, KILN_DESC(kiln_shader_query, .name = "s"), &shader),
+                     KILN_ERROR_VERSION);
     kiln_library_close(library);
     kiln_builder_destroy(builder);
 }
@@ -132,7 +151,8 @@ static void progress_can_cancel_and_ends_at_one(void **state) {
     kiln_build_desc desc = {.project = SCRATCH, .progress = go_on_if_told, .user = &fraction};
     kiln_library *library;
     assert_int_equal(kiln_build_project(builder, &desc, NULL), KILN_ERROR_CANCELLED);
-    assert_int_equal(kiln_library_open(KILN_DESC(kiln_library_desc, .path = SCRATCH "/build/shaders"), &library), KILN_ERROR_NOT_FOUND);
+    assert_int_equal(kiln_library_open(KILN_DESC(kiln_library_desc, .path = SCRATCH "/build/shaders"), &library),
+                     KILN_ERROR_NOT_FOUND);
     fraction = 0;
     assert_int_equal(kiln_build_project(builder, &desc, NULL), KILN_OK);
     assert_true(fraction == 1);

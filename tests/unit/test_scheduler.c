@@ -32,7 +32,8 @@ static kiln_job *submit(bench *b, const char *name, size_t source_size, int32_t 
     kiln_options options = {.optimization = KILN_OPTIMIZE_NONE};
     assert_int_equal(kiln_options_complete(&options, "a.comp", KILN_NOWHERE, NULL), KILN_OK);
     kiln_job_spec spec = {.options = kiln_options_encode(&options), .route = KILN_ROUTE_NO_TOKENS};
-    spec.bundle = kiln_bundle_create(name, &(kiln_listing){&(kiln_bundled_file){.name = name, .digest = text->digest}, 1}, &text);
+    spec.bundle =
+        kiln_bundle_create(name, &(kiln_listing){&(kiln_bundled_file){.name = name, .digest = text->digest}, 1}, &text);
     kiln_job *job = b->jobs[b->job_count++] = kiln_scheduler_submit(b->scheduler, &spec, priority);
     kiln_bundle_release(spec.bundle);
     kiln_blob_release(spec.options);
@@ -68,7 +69,8 @@ static void equal_jobs_are_one_and_take_the_higher_priority(void **state) {
     (void)state;
     bench b = begin();
     submit(&b, "other", 1, KILN_PRIORITY_NORMAL);
-    kiln_job *first = submit(&b, "same", 1, KILN_PRIORITY_BACKGROUND), *second = submit(&b, "same", 1, KILN_PRIORITY_URGENT);
+    kiln_job *first = submit(&b, "same", 1, KILN_PRIORITY_BACKGROUND),
+             *second = submit(&b, "same", 1, KILN_PRIORITY_URGENT);
     run_next(&b, "same");
     assert_true(kiln_job_is_done(first) && kiln_job_is_done(second));
     assert_ptr_equal(kiln_job_product(first)->code, kiln_job_product(second)->code);
@@ -80,7 +82,8 @@ static void a_cancel_stops_only_work_that_nobody_wants(void **state) {
     (void)state;
     bench b = begin();
     kiln_job_cancel(submit(&b, "dropped", 1, KILN_PRIORITY_URGENT));
-    kiln_job *kept = submit(&b, "shared", 1, KILN_PRIORITY_NORMAL), *cancelled = submit(&b, "shared", 1, KILN_PRIORITY_NORMAL);
+    kiln_job *kept = submit(&b, "shared", 1, KILN_PRIORITY_NORMAL),
+             *cancelled = submit(&b, "shared", 1, KILN_PRIORITY_NORMAL);
     kiln_job_cancel(cancelled);
     assert_true(kiln_job_is_done(cancelled));
     run_next(&b, "shared");
