@@ -187,7 +187,8 @@ def test_slang_gives_the_bytes_of_shadermakes_own_command(project, slangc):
     )
     run(
         slangc,
-        *"-profile cs_6_5 -target spirv -o x.spv -entry go -D N=2 -D Q=(1) -D N=3 -O3 -matrix-layout-column-major".split(),
+        *"-profile cs_6_5 -target spirv -o x.spv -entry go -D N=2 -D Q=(1) -D N=3 -O3".split(),
+        *"-matrix-layout-column-major".split(),
         *" -fvk-use-entrypoint-name -fvk-u-shift 400 0".split(),
         project.folder / "s.hlsl",
     )
