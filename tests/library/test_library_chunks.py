@@ -67,8 +67,37 @@ def test_a_game_may_ship_without_a_chunk(project, rules):
     ("{ rules: { a: ../b } }", "cannot name"), ("{ rules: { a: base } }", "another name"),
     ("{ rules: [{ match: a }] }", "needs both"), ("8", "`chunks`")])
 def test_bad_settings_are_located(project, chunks, words):
-    error = write_families(project, [0], chunks).fail()
-    assert "kiln.yaml:4:" in error and words in error
+    error = write_families(project, [0], chunks).write({"s0.comp": family(0, "broken")}).fail()
+    assert "kiln.yaml:4:" in error and words in error and "s0.comp" not in error
+
+
+def test_a_bad_layout_is_found_before_compiling(project):
+    error = write_families(project, [0], "{ count: 2 }").write({"s0.comp": "broken", "kiln.layout": "s0: base"}).fail()
+    assert "kiln.layout:1:1: error: 'base' is" in error and "s0.comp" not in error
+
+
+@pytest.mark.parametrize("option", ["--files", "--headers"])
+def test_a_failed_export_leaves_the_old_library_and_layout(project, option):
+    write_families(project, [0], "{ count: 2 }").build()
+    layout = (project.folder / "kiln.layout").read_text()
+    assert "cannot write" in write_families(project, [0, 1], "{ count: 2 }").write({"f": ""}).fail(option, "f/x")
+    assert (project.folder / "kiln.layout").read_text() == layout
+
+
+def test_a_missing_library_is_called_missing(tmp_path):
+    assert "there is no library here" in kiln("ls", tmp_path / "nothing", status=1).stderr
+
+
+def test_families_that_are_first_built_alone_spread_over_the_chunks(project):
+    write_families(project, range(4), "{ count: 2 }")
+    for number in range(4):
+        project.build("--only", f"s{number}")
+    assert "cannot go with --only" in project.fail("--only", "s1", "--rebalance")
+    project.build("--locked")
+    before = chunk_of(project.library)
+    assert sorted(before.values()) == ["0", "0", "1", "1"]
+    assert "families move only with" in write_families(project, range(4), "{ count: 1 }").kiln("build").stderr
+    assert chunk_of(project.library) == before
 
 
 def test_a_rule_that_matches_nothing_warns(project):
@@ -140,6 +169,11 @@ def test_debug_data_lies_apart_and_changes_nothing_that_ships(project):
     assert b"no debug data" in debug_data(plain, status=1).stderr
     shutil.copytree(whole / "debug", "b/debug", dirs_exist_ok=True)
     assert b"this debug data is of library" in debug_data("b", status=1).stderr
+
+
+def test_debug_data_never_replaces_a_library(project):
+    write_families(project, [0]).build("-o", project.library / "debug")
+    assert "another library" in write_families(project, [0], more="targets: { a: { debug: separate } }").fail()
 
 
 def material(color, more=""):

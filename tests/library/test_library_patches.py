@@ -78,3 +78,11 @@ def test_a_patch_fits_the_same_content_however_it_was_packed(project):
     kiln("patch", "old", "split", "-o", "layout.patch")
     kiln("apply", "old", "layout.patch", "-o", "out")
     assert files_in("out") == files_in("split")
+
+
+def test_a_family_that_leaves_a_named_chunk_reaches_games_without_it(project):
+    snapshot(write_families(project, [0, 100], "{ rules: { dlc: extra } }"), "old")
+    snapshot(write_families(project, [0, 100], "{ count: 1 }"), "new", "--rebalance")
+    kiln("patch", "old", "new", "-o", "free.patch")
+    next(Path("old").glob("extra-*")).unlink()
+    assert get("old", "s100", "--patch", "free.patch") == get("new", "s100")

@@ -1,5 +1,5 @@
 /* A project's build, from start to end. */
-#include "pipeline/build/export.h"
+#include "pipeline/build/run.h"
 
 static kiln_result compile(kiln_run *run) {
     bool moved = false;
@@ -13,6 +13,8 @@ static kiln_result compile(kiln_run *run) {
 
 static kiln_result build(kiln_run *run) {
     kiln_result result = kiln_run_plan(run);
+    if (!result)
+        result = kiln_run_check_chunks(run);
     if (result)
         return result;
     result = compile(run);
@@ -20,8 +22,6 @@ static kiln_result build(kiln_run *run) {
         kiln_run_report(run);
     if (!result)
         result = kiln_run_write_library(run);
-    if (!result)
-        result = kiln_run_export(run);
     if (!result)
         kiln_stamp_save(run);
     if (result == KILN_ERROR_CANCELLED)

@@ -1,6 +1,8 @@
 /* From a plan and the products of its jobs to the library on disk. */
 #include "pipeline/build/run.h"
 
+#include "pipeline/build/export.h"
+#include "pipeline/layout/layout_file.h"
 #include "pipeline/pack/encode.h"
 #include "pipeline/pack/memo.h"
 #include "pipeline/pack/settings.h"
@@ -146,8 +148,10 @@ static const char *layout_path(writer *w) {
     return kiln_path_join(&w->run->arena, w->run->place.root, w->layout_file);
 }
 
-static kiln_result lay_out(writer *w) {
+static kiln_result read_settings_and_layout(writer *w) {
     kiln_run *run = w->run;
+    if (!kiln_chunk_settings_read(run->plan.project.chunks, &run->arena, &run->reporter, &w->settings))
+        return KILN_ERROR_INPUT;
     if (!kiln_chunk_settings_split(&w->settings))
         return KILN_OK;
     const char *project = run->place.file, *dot = strrchr(project, '.');
@@ -159,6 +163,29 @@ static kiln_result lay_out(writer *w) {
     if (error && !kiln_os_error_is_missing(error))
         return KILN_FAIL(&run->reporter, KILN_ERROR_IO, "layout.read", KILN_IN_FILE(w->layout_file),
                          "cannot read it: %s", kiln_os_error_text(error));
+    return KILN_OK;
+}
+
+kiln_result kiln_run_check_chunks(kiln_run *run) {
+    writer w = {.run = run};
+    kiln_table lines = {0};
+    kiln_result result = read_settings_and_layout(&w);
+    if (!result && w.layout_file && run->desc.rebalance && run->desc.only_count)
+        result = KILN_FAIL(&run->reporter, KILN_ERROR_ARGUMENT, "layout.rebalance", KILN_IN_FILE(w.layout_file),
+                           "--rebalance needs the size of every family, so it cannot go with --only");
+    if (!result &&
+        !kiln_layout_file_read(kiln_buffer_span(&w.layout_text), w.layout_file, &run->arena, &run->reporter, &lines))
+        result = KILN_ERROR_INPUT;
+    kiln_table_free(&lines);
+    kiln_buffer_free(&w.layout_text);
+    kiln_chunk_settings_free(&w.settings);
+    return result;
+}
+
+static kiln_result lay_out(writer *w) {
+    kiln_run *run = w->run;
+    if (!w->layout_file)
+        return KILN_OK;
     kiln_layout_desc desc = {.families = list_families(w),
                              .family_count = w->content.family_count,
                              .measure = measure,
@@ -238,6 +265,8 @@ static kiln_result pack_and_commit(writer *w) {
     kiln_packed packed = kiln_pack(&w->content, &w->options), debug = pack_debug_data(w);
     kiln_result result = run->desc.check ? check(w, &packed) : KILN_OK;
     if (!result)
+        result = kiln_run_export(run);
+    if (!result)
         result = save_layout(w);
     if (!result)
         result = kiln_packed_commit(&packed, &debug, run->output, &run->desc.reporter);
@@ -261,8 +290,8 @@ kiln_result kiln_run_write_library(kiln_run *run) {
                             .threads = KILN_MAX(run->builder->worker_count, 1),
                             .cache = run->builder->store,
                             .tools = kiln_pack_tools()}};
-    kiln_result result = KILN_ERROR_INPUT;
-    if (kiln_chunk_settings_read(run->plan.project.chunks, &run->arena, &run->reporter, &w.settings)) {
+    kiln_result result = read_settings_and_layout(&w);
+    if (!result) {
         kiln_pack_memo_open(&w.memo, &w.options, kiln_path_join(&run->arena, run->place.root, run->place.file));
         gather(&w, false, &w.content);
         kiln_pack_memo_identify(&w.memo, &w.content);

@@ -47,7 +47,11 @@ typedef void (*kiln_code_transform)(kiln_code_format format, kiln_span code, kil
 /* `transform` is what packing does to code, or null for nothing. */
 kiln_result kiln_run_check(kiln_run *run, const kiln_library *library, kiln_code_transform transform);
 
-/* library.c: packs, checks if asked to, commits, and adds the library's files to `outputs`. */
+/* library.c */
+
+/* Finds mistakes in `chunks:` and the layout file, before any time goes into compiling. */
+kiln_result kiln_run_check_chunks(kiln_run *run);
+/* Packs, checks if asked to, exports, commits, and adds the files to `outputs`. */
 kiln_result kiln_run_write_library(kiln_run *run);
 
 /* depfile.c */

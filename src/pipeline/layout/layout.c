@@ -26,6 +26,10 @@ static uint32_t number_of(const char *chunk) {
     return number < KILN_MOST_CHUNKS ? number : NOT_NUMBERED;
 }
 
+bool kiln_is_numbered_chunk(const char *name) {
+    return number_of(name) != NOT_NUMBERED;
+}
+
 int kiln_compare_chunk_names(const char *a, const char *b) {
     uint32_t left = number_of(a), right = number_of(b);
     return left != right ? (left < right ? -1 : 1) : strcmp(a, b);
@@ -55,34 +59,55 @@ static int compare_by_chunk(const void *a, const void *b) {
 }
 
 static bool is_shared_out(const placement *p) {
-    return !p->chunk || number_of(p->chunk) != NOT_NUMBERED;
+    return !p->chunk || kiln_is_numbered_chunk(p->chunk);
 }
 
-static uint32_t count_chunks(const kiln_layout_desc *desc, const placement *all) {
+static uint32_t count_chunks(const kiln_layout_desc *desc, const placement *all, size_t weighed) {
     if (desc->count || !desc->size)
         return KILN_MIN(KILN_MAX(desc->count, 1), KILN_MOST_CHUNKS);
     uint64_t giants = 0, rest = 0, in_use = 1;
-    for (const placement *p = all; p < all + desc->family_count; p++) {
+    for (const placement *p = all; p < all + weighed; p++) {
         if (!is_shared_out(p))
             continue;
+        in_use = KILN_MAX(in_use, p->chunk ? number_of(p->chunk) + 1 : 0);
+        if (p >= all + desc->family_count)
+            continue; /* A guessed size opens no chunk. */
         giants += p->size >= desc->size;
         rest += p->size >= desc->size ? 0 : p->size;
-        in_use = KILN_MAX(in_use, p->chunk ? number_of(p->chunk) + 1 : 0);
     }
     uint64_t needed = giants + rest / desc->size + (rest % desc->size != 0);
     return (uint32_t)KILN_MIN(KILN_MAX(in_use, needed), KILN_MOST_CHUNKS);
 }
 
+/* A partial build cannot measure the families that it leaves out, so each counts as an average one. Otherwise their
+ * chunks would look empty, and every new family would go to the first. Returns the new number of placements. */
+static size_t add_absent(const kiln_layout_desc *desc, const kiln_table *before, placement *all) {
+    kiln_table present = {0};
+    uint64_t total = 0, measured = 0;
+    size_t count = desc->family_count;
+    for (const placement *p = all; p < all + count; p++) {
+        kiln_table_insert(&present, kiln_span_of(p->family), NULL);
+        total += p->size;
+        measured += is_shared_out(p);
+    }
+    for (const kiln_table_entry *line = before->entries; line < before->entries + before->count; line++)
+        if (!kiln_table_find(&present, line->key))
+            all[count++] = (placement){line->key.data, line->pointer, total / KILN_MAX(measured, 1), 0};
+    kiln_table_free(&present);
+    return count;
+}
+
 /* Largest first, each into the emptiest chunk. So a very large family stays alone. */
-static void place_the_rest(const kiln_layout_desc *desc, placement *all, kiln_arena *arena) {
+static void place_the_rest(const kiln_layout_desc *desc, const kiln_table *before, placement *all, kiln_arena *arena) {
     bool sizes_matter = desc->count > 1 || (!desc->count && desc->size);
     for (placement *p = all; p < all + desc->family_count; p++)
         if (sizes_matter && is_shared_out(p))
             p->size = desc->measure ? desc->measure(desc->user, p->index) : desc->families[p->index].size;
     kiln_sort(all, desc->family_count, sizeof *all, compare_largest_first);
-    uint32_t count = count_chunks(desc, all);
+    size_t weighed = desc->partial && before->count ? add_absent(desc, before, all) : desc->family_count;
+    uint32_t count = count_chunks(desc, all, weighed);
     uint64_t *loads = KILN_ARENA_NEW(arena, uint64_t, count);
-    for (const placement *p = all; p < all + desc->family_count; p++)
+    for (const placement *p = all; p < all + weighed; p++)
         if (p->chunk && number_of(p->chunk) < count)
             loads[number_of(p->chunk)] += KILN_MAX(p->size, 1);
     for (placement *p = all; p < all + desc->family_count; p++) {
@@ -134,7 +159,7 @@ static const char *find_change(const kiln_table *before, const kiln_table *after
 
 static kiln_result assign(const kiln_layout_desc *desc, const kiln_table *before, const kiln_reporter *reporter,
                           kiln_layout *layout) {
-    placement *all = KILN_ARENA_NEW(&layout->arena, placement, desc->family_count);
+    placement *all = KILN_ARENA_NEW(&layout->arena, placement, desc->family_count + before->count);
     bool all_placed = true;
     for (size_t i = 0; i < desc->family_count; i++) {
         all[i] = (placement){desc->families[i].name, ruled_chunk(desc, &desc->families[i]), 0, i};
@@ -144,7 +169,7 @@ static kiln_result assign(const kiln_layout_desc *desc, const kiln_table *before
         all_placed &= all[i].chunk != NULL;
     }
     if (!all_placed)
-        place_the_rest(desc, all, &layout->arena);
+        place_the_rest(desc, before, all, &layout->arena);
     list_chunks(desc, all, reporter, layout);
 
     kiln_table after = {0};

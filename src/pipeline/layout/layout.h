@@ -59,6 +59,7 @@ void kiln_layout_free(kiln_layout *layout);
 
 /* Letters, digits, `_` and `-`, so that it can be part of a file's name anywhere. */
 bool kiln_is_chunk_name(const char *name);
+bool kiln_is_numbered_chunk(const char *name);
 bool kiln_layout_rule_matches(const kiln_layout_rule *rule, const char *path);
 /* The order of `chunks`. */
 int kiln_compare_chunk_names(const char *a, const char *b);

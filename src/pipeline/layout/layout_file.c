@@ -1,6 +1,7 @@
 #include "pipeline/layout/layout_file.h"
 
 #include "core/text.h"
+#include "runtime/library/format.h"
 
 static bool is_blank(char c) {
     return c == ' ' || c == '\t' || c == '\r';
@@ -52,6 +53,9 @@ static bool read_line(kiln_span line, kiln_location where, kiln_arena *arena, co
         return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.chunk-name", where,
                           "'%s' cannot name a chunk: use up to %d letters, digits, _ and -", chunk,
                           KILN_LONGEST_CHUNK_NAME);
+    if (kiln_text_equal(chunk, KILN_BASE_CHUNK))
+        return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.chunk-name", where,
+                          "'base' is the chunk of the shaders that materials share; choose another name");
     kiln_table_entry *entry = kiln_table_insert(lines, unescape(family, arena), NULL);
     if (entry->pointer && !kiln_text_equal(entry->pointer, chunk))
         return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.repeated", where,

@@ -71,18 +71,25 @@ static kiln_result write_manifest(commit *c, const kiln_packed *packed, const ch
     return result;
 }
 
-/* The folder may instead be a user's own library, built with -o LIB/debug. */
-static bool holds_debug_data(const char *folder) {
+typedef enum occupant {
+    OCCUPANT_NONE,
+    OCCUPANT_DEBUG_DATA,
+    OCCUPANT_LIBRARY, /* A user's own, built with -o LIB/debug. */
+} occupant;
+
+static occupant occupant_of(const char *folder) {
     kiln_library *library;
-    bool is_debug = !kiln_library_open(&(kiln_library_desc){.path = folder}, &library) && *library->companion;
+    if (kiln_library_open(&(kiln_library_desc){.path = folder}, &library))
+        return OCCUPANT_NONE;
+    occupant found = *library->companion ? OCCUPANT_DEBUG_DATA : OCCUPANT_LIBRARY;
     kiln_library_close(library);
-    return is_debug;
+    return found;
 }
 
 static kiln_result replace_debug_data(commit *c, const kiln_packed *debug, const char *folder) {
     if (debug->files.count)
         return write_manifest(c, debug, folder);
-    if (holds_debug_data(folder)) {
+    if (occupant_of(folder) == OCCUPANT_DEBUG_DATA) {
         kiln_file_remove(kiln_path_join(&c->arena, folder, KILN_MANIFEST_NAME));
         remove_leftovers(debug, folder, &c->arena);
         kiln_folder_remove(folder);
@@ -99,7 +106,11 @@ kiln_result kiln_packed_commit(const kiln_packed *packed, const kiln_packed *deb
     commit c = {.reporter = reporter};
     const char *debug_folder = kiln_path_join(&c.arena, folder, KILN_DEBUG_FOLDER);
     kiln_folder_lock lock = kiln_folder_acquire(folder);
-    kiln_result result = write_chunks(&c, packed, folder);
+    kiln_result result =
+        debug && debug->files.count && occupant_of(debug_folder) == OCCUPANT_LIBRARY
+            ? KILN_FAIL(reporter, KILN_ERROR_IO, "library.write", KILN_IN_FILE(debug_folder),
+                        "the debug data goes here, and would replace another library; move one of the two")
+            : write_chunks(&c, packed, folder);
     if (!result && debug)
         result = write_chunks(&c, debug, debug_folder);
     if (!result)

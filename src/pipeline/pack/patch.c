@@ -1,9 +1,10 @@
 /* Each new stream is compressed against the most like one that a reader of the patch has. That is always in the same
- * chunk, or in the family's old one, so a game without some chunk can still use the rest. */
+ * chunk, or in the family's old numbered one, so a game without some chunk can still use the rest. */
 #include "pipeline/pack/patch.h"
 
 #include "core/checksum.h"
 #include "core/text.h"
+#include "pipeline/layout/layout.h"
 #include "pipeline/pack/likeness.h"
 #include "pipeline/pack/parallel.h"
 
@@ -257,6 +258,9 @@ void kiln_patch_write(const kiln_content *old, const kiln_content *now, bool rel
         if (is_unchanged(family, was))
             continue;
         changed++;
+        /* A game may lack the named chunk that a family leaves, as when extra content becomes free. */
+        if (was && !kiln_text_equal(was->chunk, family->chunk) && !kiln_is_numbered_chunk(was->chunk))
+            was = NULL;
         add_family(&p, family, was);
         kiln_put_text(&families, family->name);
         kiln_put_text(&families, family->chunk);

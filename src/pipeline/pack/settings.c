@@ -112,5 +112,5 @@ void kiln_chunk_settings_free(kiln_chunk_settings *settings) {
 }
 
 bool kiln_chunk_settings_split(const kiln_chunk_settings *settings) {
-    return settings->count > 1 || settings->size || settings->rules.count || settings->layout;
+    return settings->count || settings->size || settings->rules.count || settings->layout;
 }

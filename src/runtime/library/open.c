@@ -122,7 +122,7 @@ static kiln_result open_once(const kiln_library_desc *desc, kiln_library **out, 
     result = path ? kiln_library_read_manifest(library, path, KILN_MANIFEST_MAGIC) : KILN_FAIL_MEMORY(&desc->reporter);
     if (result == KILN_ERROR_NOT_FOUND)
         return KILN_FAIL(&desc->reporter, result, "library.missing", KILN_IN_FILE(desc->path),
-                         "not a library: that is a folder with a " KILN_MANIFEST_NAME " in it");
+                         "there is no library here: expected a folder that holds " KILN_MANIFEST_NAME);
     if (!result)
         result = read_directory(library);
     for (uint32_t i = 0; i < library->info.chunk_count && !result; i++) {
