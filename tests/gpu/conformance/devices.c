@@ -1,6 +1,8 @@
 /* One handle on several devices, work that passes between them, and devices that go away. */
 #include "suite.h"
 
+#include "system/thread.h"
+
 static void load_word(kiln_gpu_device *on, kiln_gpu_buffer *buffer, uint32_t word) {
     OK(kiln_gpu_load_buffer(on, KILN_DESC(kiln_gpu_buffer_desc, .size = 16, .data = (uint32_t[4]){word}), buffer));
 }
@@ -114,6 +116,51 @@ TEST(waiting_for_a_lost_device_is_an_error_and_no_hang) {
     EXPECT_WORDS(make_words("after", 4), 4);
 }
 
+typedef struct courier {
+    kiln_gpu_device *from, *to;
+    uint32_t sent, delivered;
+} courier;
+
+enum {
+    PARCELS = 200
+};
+
+static void deliver(void *argument) {
+    courier *it = argument;
+    for (uint32_t i = 0; i < PARCELS; i++, it->sent++) {
+        kiln_gpu_buffer buffer = {0};
+        kiln_gpu_fence fence = {0};
+        uint32_t word = 0;
+        /* Any failure is a diagnostic, which fails the test. */
+        kiln_gpu_load_buffer(it->from, KILN_DESC(kiln_gpu_buffer_desc, .size = 4, .data = &it->sent), &buffer);
+        kiln_gpu_load_buffer(it->to, KILN_DESC(kiln_gpu_buffer_desc, .size = 4), &buffer);
+        kiln_gpu_load_fence(it->from, NULL, &fence);
+        kiln_gpu_load_fence(it->to, NULL, &fence);
+        kiln_gpu_submit(it->from, KILN_DESC(kiln_gpu_submit_desc, .signal = POINT(fence, 1)));
+        kiln_gpu_transfer(KILN_DESC(kiln_gpu_transfer_desc, .from = it->from, .to = it->to, .from_buffer = {buffer, 0},
+                                    .wait = POINT(fence, 1), .signal = POINT(fence, 1)));
+        kiln_gpu_release(gpu, fence.bits);
+        kiln_gpu_read_buffer(it->to, AT(buffer, 0), &word, sizeof word);
+        kiln_gpu_release(gpu, buffer.bits);
+        it->delivered += word == it->sent;
+    }
+}
+
+/* Each fence is destroyed the moment that the work which awaited it is done. */
+TEST(threads_send_both_ways_and_release_their_fences_at_once) {
+    kiln_gpu_device *ends[] = {device, make_device("second")};
+    courier couriers[4];
+    kiln_thread *threads[KILN_COUNT(couriers)];
+    for (uint32_t i = 0; i < KILN_COUNT(couriers); i++) {
+        couriers[i] = (courier){ends[i % 2], ends[1 - i % 2], 1 + i * PARCELS, 0};
+        threads[i] = kiln_thread_start(deliver, &couriers[i]);
+    }
+    for (size_t i = 0; i < KILN_COUNT(couriers); i++)
+        kiln_thread_join(threads[i]);
+    for (size_t i = 0; i < KILN_COUNT(couriers); i++)
+        assert_int_equal(couriers[i].delivered, PARCELS);
+}
+
 TEST(adapters_are_chosen_by_feature) {
     kiln_gpu_adapter_info adapter = {0};
     kiln_gpu_device *made;
@@ -138,6 +185,7 @@ int test_devices(void) {
         GPU_TEST(a_submission_waits_for_another_device),
         GPU_TEST(handles_outlive_a_lost_device_and_its_back_end),
         GPU_TEST(waiting_for_a_lost_device_is_an_error_and_no_hang),
+        GPU_TEST(threads_send_both_ways_and_release_their_fences_at_once),
         GPU_TEST(adapters_are_chosen_by_feature),
     };
     return cmocka_run_group_tests(devices, NULL, NULL);

@@ -106,7 +106,7 @@ static void read_properties(const vulkan_instance *instance, vulkan_adapter *ada
     adapter->limits = *limits;
     adapter->max_allocation = v11.maxMemoryAllocationSize;
     /* Seen in Mesa 22.3, and gone from the versions that have Vulkan 1.4. */
-    adapter->ignores_indirect_index_offset =
+    adapter->ignores_indirect_index_offset = adapter->holds_waits_too_long =
         v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE && all.properties.apiVersion < VK_MAKE_API_VERSION(0, 1, 4, 0);
     info->software = type == VK_PHYSICAL_DEVICE_TYPE_CPU;
     adapter->rank = type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 2 : !info->software;

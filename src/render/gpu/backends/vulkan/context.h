@@ -19,7 +19,7 @@ typedef struct vulkan_adapter {
     uint32_t families[KILN_GPU_QUEUE_COUNT], queue_indices[KILN_GPU_QUEUE_COUNT];
     uint32_t timestamp_bits;
     bool has_swapchain;
-    bool ignores_indirect_index_offset;
+    bool ignores_indirect_index_offset, holds_waits_too_long;
     int rank;
 } vulkan_adapter;
 

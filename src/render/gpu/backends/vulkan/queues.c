@@ -65,15 +65,26 @@ kiln_result vulkan_enqueue(vulkan_device *device, const kiln_gpu_submission *sub
         if (wait->value > fence->host_value)
             waits[info.waitSemaphoreInfoCount++] = semaphore_at(fence->handle, wait->value);
     }
+    /* Such a driver touches a batch's waits after it has given its signals, when their fences may be gone. So the waits
+     * get a batch of their own, which is over before the next starts. */
+    VkSubmitInfo2 only_waits = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO_2, .pWaitSemaphoreInfos = waits};
+    if (device->adapter->holds_waits_too_long) {
+        only_waits.waitSemaphoreInfoCount = info.waitSemaphoreInfoCount;
+        info.pWaitSemaphoreInfos += info.waitSemaphoreInfoCount;
+        info.waitSemaphoreInfoCount = 0;
+    }
     for (uint32_t i = 0; i < submission->signal_count; i++) {
         const vulkan_fence *fence = submission->signals[i].fence->native;
         signals[info.signalSemaphoreInfoCount++] = semaphore_at(fence->handle, submission->signals[i].value);
     }
     if (present) {
-        waits[info.waitSemaphoreInfoCount++] = semaphore_at(present->acquired, 0);
+        waits[only_waits.waitSemaphoreInfoCount + info.waitSemaphoreInfoCount++] = semaphore_at(present->acquired, 0);
         signals[info.signalSemaphoreInfoCount++] = semaphore_at(present->drawn, 0);
     }
-    VkResult result = device->vk.QueueSubmit2(device->queues[submission->queue].handle, 1, &info, VK_NULL_HANDLE);
+    VkSubmitInfo2 batches[] = {only_waits, info};
+    uint32_t first = only_waits.waitSemaphoreInfoCount ? 0 : 1;
+    VkResult result =
+        device->vk.QueueSubmit2(device->queues[submission->queue].handle, 2 - first, batches + first, VK_NULL_HANDLE);
     VULKAN_TRY(device, result, "submit");
     for (uint32_t i = 0; i < submission->signal_count; i++)
         ((vulkan_fence *)submission->signals[i].fence->native)->submitted = submission->signals[i].value;
