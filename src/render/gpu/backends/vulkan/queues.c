@@ -217,7 +217,10 @@ uint64_t vulkan_peek(void *native, kiln_gpu_object *fence) {
     uint64_t value;
     VkResult result =
         device->vk.GetSemaphoreCounterValue(device->handle, ((vulkan_fence *)fence->native)->handle, &value);
-    return result == VK_SUCCESS ? value : 0;
+    /* Held work can finish while vulkan_enqueue still has its fences to mark, and they must not be freed until then.
+     * The queue's timeline is marked last. */
+    uint64_t submitted = ((vulkan_fence *)fence->native)->submitted;
+    return result == VK_SUCCESS ? KILN_MIN(value, submitted) : 0;
 }
 
 kiln_result vulkan_create_timer(void *native, kiln_gpu_object *object, const void *desc) {
