@@ -55,7 +55,9 @@ endif()
 set_tests_properties(gpu_vulkan gpu_vulkan_conformance gpu_vulkan_discrete gpu_vulkan_window
     PROPERTIES LABELS "unit;vulkan" TIMEOUT 300)
 # glibc then spoils freed memory, so a driver that touches something destroyed too early fails.
-set_tests_properties(gpu_vulkan_conformance gpu_vulkan_discrete PROPERTIES ENVIRONMENT MALLOC_PERTURB_=165)
+add_test(NAME gpu_vulkan_threads COMMAND test_gpu_conformance vulkan)
+set_tests_properties(gpu_vulkan_threads PROPERTIES LABELS "unit;vulkan" TIMEOUT 300
+    ENVIRONMENT "MALLOC_PERTURB_=165;KILN_TEST_FILTER=threads_send*")
 
 # The examples' shaders are HLSL built by Kiln, so these also hold the binding model to what docs/gpu.md says.
 find_package(PNG)
