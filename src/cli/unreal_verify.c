@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "pipeline/unreal/cook.h"
+#include "pipeline/unreal/files.h"
 
 #include <stdio.h>
 
@@ -59,6 +60,25 @@ static void show_archives(const kiln_unreal_cook *cook, json_t *object) {
     json_decref(list);
 }
 
+/* A map that is present on disk is still missing in the game if its archive cannot be open with the others. */
+static void warn_about_names(kiln_unreal_cook *cook, const kiln_reporter *reporter) {
+    kiln_unreal_name *names = KILN_ARENA_NEW(&cook->arena, kiln_unreal_name, cook->archive_count);
+    for (size_t i = 0; i < cook->archive_count; i++) {
+        const char *path = cook->archives[i].path;
+        names[i] = kiln_unreal_name_of(&cook->arena, path);
+        for (size_t k = 0; names[i].library && k < i; k++) {
+            if (!names[k].library || !kiln_text_equal_any_case(names[i].library, names[k].library) ||
+                !kiln_text_equal_any_case(names[i].format, names[k].format) ||
+                kiln_unreal_same_file(&cook->arena, path, cook->archives[k].path))
+                continue;
+            kiln_report(reporter, KILN_SEVERITY_WARNING, "unreal.name", KILN_IN_FILE(path),
+                        "it has the same name as %s; the maps of both are counted, but in a game one hides the other",
+                        cook->archives[k].path);
+            break;
+        }
+    }
+}
+
 static void print_coverage(const kiln_unreal_cook *cook, const char *given) {
     if (!cook->side.info.maps.count)
         puts("no asset info lists any map, so assets were not checked");
@@ -81,6 +101,8 @@ kiln_exit kiln_unreal_verify_verb(kiln_arguments *arguments) {
                                             &results.reporter);
     if (!result) {
         show_archives(&cook, results.object);
+        if (given)
+            warn_about_names(&cook, &results.reporter);
         result = report_missing(&cook, cook.archive_count == 1 ? cook.side.assetinfo_path : given, &results);
     }
     if (!result && !results.object)

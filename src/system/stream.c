@@ -5,6 +5,9 @@
 
 #include <fcntl.h>
 #include <uv.h>
+#ifndef _WIN32
+#include <sys/resource.h>
+#endif
 
 #define STAGED_PREFIX KILN_TEMPORARY_PREFIX "staged-"
 
@@ -13,6 +16,7 @@ enum {
     BUFFER_SIZE = 256 << 10,
     LARGEST_READ = 1 << 30,
     MOST_PIECES_PER_READ = 128,
+    SPARE_DESCRIPTORS = 32,
 };
 
 /* A part of the buffer that is still to be read. */
@@ -34,7 +38,7 @@ struct kiln_output_file {
 struct kiln_staging {
     kiln_arena arena;
     const char *folder;
-    bool made_folder;
+    kiln_text_list made_folders; /* The deepest first. */
     kiln_folder_lock lock;
     KILN_ARRAY(kiln_output_file *) files;
     size_t committed;
@@ -71,11 +75,27 @@ static int describe(int descriptor, kiln_file_state *state) {
     return type == S_IFREG ? 0 : (type == S_IFDIR ? UV_EISDIR : UV_EFTYPE);
 }
 
+/* Inputs stay open, and there may be thousands. Some room is kept for the files that are opened after them. */
+static void allow_descriptors_after(int descriptor) {
+#ifndef _WIN32
+    struct rlimit limit;
+    rlim_t wanted = (rlim_t)descriptor + SPARE_DESCRIPTORS;
+    if (!getrlimit(RLIMIT_NOFILE, &limit) && limit.rlim_cur < wanted) {
+        limit.rlim_cur = KILN_MIN(wanted, limit.rlim_max);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+#else
+    (void)descriptor;
+#endif
+}
+
 int kiln_input_open(const char *path, kiln_input_file *file) {
     uv_fs_t request;
     /* Without NONBLOCK, opening a pipe would wait for a writer. */
     uv_fs_open(NULL, &request, path, UV_FS_O_RDONLY | UV_FS_O_NONBLOCK, 0, NULL);
     *file = (kiln_input_file){.descriptor = outcome(&request)};
+    if (file->descriptor >= 0)
+        allow_descriptors_after(file->descriptor);
     return file->descriptor < 0 ? file->descriptor : describe(file->descriptor, &file->state);
 }
 
@@ -104,7 +124,12 @@ bool kiln_input_changed(const kiln_input_file *file) {
 int kiln_staging_begin(const char *folder, kiln_staging **out) {
     kiln_staging *staging = *out = KILN_NEW(kiln_staging, 1);
     staging->folder = kiln_arena_text(&staging->arena, folder);
-    staging->made_folder = kiln_file_stat(folder).kind == KILN_FILE_MISSING;
+    for (const char *at = staging->folder, *above; kiln_file_stat(at).kind == KILN_FILE_MISSING; at = above) {
+        KILN_PUSH(staging->made_folders, at);
+        above = kiln_path_folder(&staging->arena, at);
+        if (strlen(above) >= strlen(at))
+            break;
+    }
     staging->lock.descriptor = -1;
     int error = kiln_folder_create(folder);
     if (error)
@@ -153,8 +178,9 @@ void kiln_staging_end(kiln_staging *staging) {
         if (i >= staging->committed)
             kiln_file_remove(file->temporary);
     }
-    if (staging->made_folder && !staging->committed)
-        kiln_folder_remove(staging->folder);
+    for (size_t i = 0; i < staging->made_folders.count && !staging->committed; i++)
+        kiln_folder_remove(staging->made_folders.items[i]);
+    free(staging->made_folders.items);
     kiln_folder_release(staging->lock);
     free(staging->files.items);
     kiln_arena_free(&staging->arena);

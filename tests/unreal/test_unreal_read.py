@@ -96,7 +96,10 @@ def test_every_verb_refuses_a_bad_archive_and_writes_nothing(case):
 def test_verify_names_the_assets_whose_maps_are_missing():
     whole = assetinfo_path(write_cook("whole", {"/Game/A": [A], "/Game/B": [B], "/Game/C": [C]}))
     base, patch = write_cook("base", {"/Game/A": [A]}), put(iostore_bytes([B, C]))
-    assert "is present (3)" in kiln("unreal", "verify", base, patch, "--assetinfo", whole).stdout
+    result = kiln("unreal", "verify", base, patch, "--assetinfo", whole)
+    assert "is present (3)" in result.stdout and "one hides the other" in result.stderr
+    patch = patch.rename("ShaderArchive-Game_Patch1-PCD3D_SM5.ushaderbytecode")
+    assert not kiln("unreal", "verify", base, base, patch, "--assetinfo", whole).stderr
     result = kiln_json("unreal", "verify", base, put(archive_bytes([B])), "--assetinfo", whole, status=1)
     assert result["missing"] == [{"map": hex_hash(C), "assets": ["/Game/C"]}]
     assetinfo_path(base).write_bytes(whole.read_bytes())
@@ -155,12 +158,22 @@ def test_a_bad_registry_stops_a_split_but_only_warns_in_info(data, cause):
     assert cause in result.stderr and "error" not in result.stderr and "/Game/Area2/M11" in result.stdout
 
 
+def test_a_package_may_hold_instances_of_several_materials():
+    archive = write_cook("cook", {"/Game/Proxy": [A], "/Game/A": [B], "/Game/B": [C]})
+    pairs = [("/Game/Proxy", "/Game/B"), ("/Game/Proxy", "/Game/A"), ("/Game/X", "/Game/Y"), ("/Game/Y", "/Game/X")]
+    for order in (pairs, pairs[::-1]):
+        put(Registry(8).bytes(order), "cook/AssetRegistry.bin")
+        assert families(archive)["/Game/Proxy"] == "/Game/A"
+        assert not kiln("unreal", "split", archive, "--parts", 2, "-o", "out").stderr
+
+
 def test_version_1_asset_info_names_files():
     paths = {"../../../Engine/Content/Basic/Shape.uasset": "/Engine/Basic/Shape",
              "..\\..\\Work\\Game\\Content\\Content\\MI.uasset": "/Game/Content/MI",
+             "../../Content/Game/Content/Deep.uasset": "/Game/Deep",
              "../../Game/Plugins/Water-main/Content/MI.uasset": "/Water/MI"}
-    parents = {"/Game/Content/MI": "/Engine/Basic/Shape", "/Water/MI": "/Engine/Basic/Shape"}
-    archive = write_cook("cook", dict(zip(paths, ([A], [B], [C]))), parents, version=1)
+    parents = dict.fromkeys(["/Game/Content/MI", "/Game/Deep", "/Water/MI"], "/Engine/Basic/Shape")
+    archive = write_cook("cook", dict(zip(paths, ([A], [B], [B], [C]))), parents, version=1)
     assert families(archive) == dict.fromkeys(paths.values(), "/Engine/Basic/Shape")
 
 

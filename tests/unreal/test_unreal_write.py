@@ -185,6 +185,62 @@ def test_leftover_parts_go_and_other_files_stay():
     assert files_in("out") == {**files_in("fresh"), **dict.fromkeys(others, b"")}
 
 
+def test_a_named_part_goes_only_if_the_layout_had_it():
+    archive = write_cook("cook", *game())
+    split(archive, 2, "--rule", "/Game/Area1=dlc")
+    patch = "ShaderArchive-Game_Part_dlc_Patch1-PCD3D_SM5.ushaderbytecode"
+    Path("out", patch).touch()
+    assert warnings(split(archive, 2, "--rebalance")) == ["unreal.leftover"]
+    assert [name for name in files_in("out") if "dlc" in name] == [patch]
+
+
+def test_a_split_without_asset_info_does_not_forget_the_families():
+    assets, parents = game()
+    split(write_cook("cook", assets, parents))
+    archive = write_cook("cook", {**assets, "/Game/Big": [shader_map("big", 40)]}, parents)
+    split(archive)
+    before = files_in("out")
+    assetinfo_path(archive).rename("aside.json")
+    assert split(archive)["grouped_by"] == "map hash"
+    split(archive, 4, "--assetinfo", "aside.json")
+    assert files_in("out") == before
+
+
+def test_more_parts_than_may_be_open_at_first():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+
+    archive = write_cook("cook", *game(60))
+    files = [part["file"] for part in split(archive, 50)["parts"]]
+    kiln("unreal", "merge", *files, "-o", "whole", preexec_fn=limit)
+    assert len(files) == 50 and Path("whole").read_bytes() == sorted_archive(read_maps(archive))
+
+
+@pytest.mark.parametrize("verb", ["merge", "patch"])
+def test_the_asset_info_of_an_input_is_not_replaced(verb):
+    old, new = write_cook("old", *game(2)), write_cook("new", *game(3))
+    given = assetinfo_path(write_cook("given", *game(4)))
+    before = files_in(".")
+    for words in (["new/Game-PCD3D_SM5.ushaderbytecode"], ["old/Game-PCD3D_SM5"], [assetinfo_path(new)],
+                  [f"given/{BASE}", "--assetinfo", given]):
+        assert "would replace this file" in kiln("unreal", verb, old, new, "-o", *words, status=1).stderr
+    assert files_in(".") == before
+
+
+def test_merging_into_an_input():
+    old, new = write_cook("old", *game(2)), write_cook("new", *game(3))
+    kiln("unreal", "merge", old, new, "-o", old)
+    assert old.read_bytes() == sorted_archive(read_maps(new))
+    assert read_assetinfo(assetinfo_path(old)) == read_assetinfo(assetinfo_path(new))
+
+
+@pytest.mark.parametrize("verb", ["merge", "patch"])
+def test_global_shaders_under_another_name_give_a_warning(verb):
+    archives = write_cook("cook", *game(2)), write_cook("cook", {"None": [shader_map("g")]}, name="Global-PCD3D_SM5")
+    out = "ShaderArchive-All-PCD3D_SM5.ushaderbytecode"
+    assert warnings(kiln_json("unreal", verb, *archives, "-o", out)) == ["unreal.global"]
+
+
 def test_empty_parts_are_not_written():
     result = split(write_cook("cook", *game(2)), 8)
     assert len(parts_in()) == 3 and warnings(result) == ["unreal.fewer-parts"]
@@ -203,7 +259,7 @@ def test_what_split_refuses():
     assert "no such file" in refusal(archive, "--assetinfo", "absent.json")
     Path("bad.layout").write_text("/Game/M 3\n")
     assert "bad.layout:1:1" in refusal(archive, "--layout", "bad.layout")
-    assert "cannot write" in refusal(archive, "--layout", "bad.layout/below")
+    assert "cannot write" in refusal(archive, "--layout", "bad.layout/below", out="out/a/b/")
     assert "ShaderArchive-<Project>-<Format>" in refusal(archive.rename("cook/shaders.bin"))
     archive = write_cook("global", *game(), name="Global-PCD3D_SM5")
     assert "Global cannot be split: the engine needs" in refusal(archive)

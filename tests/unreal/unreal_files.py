@@ -195,8 +195,9 @@ class Registry:
             array([u32(0)]), u32(0)])
 
     def bytes(self, parents):
-        """`parents` gives each package's parent, or None."""
-        assets = array([self.asset(package, parent, i % 2) for i, (package, parent) in enumerate(parents.items())])
+        """`parents` gives each package's parent, or None. As a list of pairs, it may name a package twice."""
+        pairs = parents.items() if isinstance(parents, dict) else parents
+        assets = array([self.asset(package, parent, i % 2) for i, (package, parent) in enumerate(pairs)])
         head = REGISTRY_MAGIC + u32(self.version) + (u32(self.filtered) if self.version >= 16 else b"")
         if self.version < 8:
             return (head + struct.pack("<q", len(head) + 8 + len(assets)) + assets +

@@ -62,6 +62,36 @@ static kiln_result check_patch_name(const kiln_unreal_combine_desc *desc, const 
     return KILN_OK;
 }
 
+/* Names of several shapes lead to one asset info, so the output's may be that of a cook which is only being read. */
+static kiln_result check_side_files(const kiln_unreal_combine_desc *desc, kiln_arena *arena,
+                                    const kiln_reporter *reporter) {
+    const char *own =
+        kiln_path_join(arena, kiln_path_folder(arena, desc->output), kiln_unreal_assetinfo_name(arena, desc->output));
+    bool is_in_place = false;
+    for (size_t i = 0; i < desc->count; i++)
+        is_in_place |= kiln_unreal_same_file(arena, desc->archives[i], desc->output);
+    for (size_t i = 0; i <= desc->count; i++) {
+        const char *input = i < desc->count ? kiln_unreal_find_assetinfo(arena, desc->archives[i]) : desc->assetinfo;
+        if (input && (kiln_unreal_same_file(arena, input, desc->output) ||
+                      (!is_in_place && kiln_unreal_same_file(arena, input, own))))
+            return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "unreal.overwrite", KILN_IN_FILE(input),
+                             "the output or its asset info would replace this file; give -o another name or folder");
+    }
+    return KILN_OK;
+}
+
+/* A wildcard over a cook's folder takes in Global unasked. */
+static void warn_about_global(const kiln_unreal_combine_desc *desc, const char *library, kiln_arena *arena,
+                              const kiln_reporter *reporter) {
+    for (size_t i = desc->is_patch ? desc->count - 1 : 0; library && i < desc->count; i++) {
+        const char *own = kiln_unreal_name_of(arena, desc->archives[i]).library;
+        if (own && kiln_text_equal_any_case(own, "Global") && !kiln_text_equal_any_case(library, "Global"))
+            WARN("unreal.global", desc->archives[i],
+                 "the engine needs these shaders at start-up, and will not find them in %s; ship Global whole",
+                 library);
+    }
+}
+
 /* Reads the old archives one at a time: only their maps' hashes are needed. */
 static kiln_result gather_old_maps(const kiln_unreal_combine_desc *desc, witness *codec, kiln_table *hashes,
                                    const kiln_reporter *reporter) {
@@ -118,7 +148,9 @@ static kiln_result write_output(const char *path, kiln_unreal_combination *made,
 static void warn_about_output(const kiln_unreal_combine_desc *desc, kiln_unreal_combination *made,
                               const kiln_reporter *reporter) {
     kiln_unreal_cook *cook = &made->cook;
-    if (!made->output.maps.count)
+    if (made->output.maps.count)
+        warn_about_global(desc, made->output.library, &cook->arena, reporter);
+    else
         WARN("unreal.empty", desc->output, "it holds no map, so there is nothing to ship");
     for (size_t i = 0; i < cook->archive_count && cook->side.info.version && !desc->assetinfo; i++)
         if (!kiln_unreal_find_assetinfo(&cook->arena, cook->archives[i].path))
@@ -147,6 +179,8 @@ kiln_result kiln_unreal_combine(const kiln_unreal_combine_desc *desc, const kiln
         result = check_codecs(&codec, cook, reporter);
     if (!result && desc->is_patch && !(result = check_patch_name(desc, made->output.library, &cook->arena, reporter)))
         result = gather_old_maps(desc, &codec, &excluded, reporter);
+    if (!result)
+        result = check_side_files(desc, &cook->arena, reporter);
     if (!result)
         result = kiln_unreal_read_assetinfo(&cook->side, desc->assetinfo, desc->archives + first, desc->count - first,
                                             reporter);

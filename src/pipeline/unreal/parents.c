@@ -91,14 +91,24 @@ kiln_result kiln_unreal_parents_add(kiln_unreal_parents *parents, const char *ch
     return KILN_OK;
 }
 
-kiln_unreal_lineage kiln_unreal_lineage_of(kiln_unreal_parents *parents, const char *asset) {
-    bool is_file;
-    const char *name = package_name(&parents->arena, asset, &is_file);
+static package *find(kiln_unreal_parents *parents, const char *name, bool is_file) {
     const kiln_table_entry *entry = kiln_table_find(&parents->packages, key_of(parents, name));
     /* A plug-in's folder need not be called what the plug-in is. */
     if (!entry && is_file && path_in_plugin(name))
         entry = kiln_table_find(&parents->plugin_assets, key_of(parents, path_in_plugin(name)));
-    package *found = entry ? entry->pointer : NULL;
+    return entry ? entry->pointer : NULL;
+}
+
+kiln_unreal_lineage kiln_unreal_lineage_of(kiln_unreal_parents *parents, const char *asset) {
+    bool is_file;
+    const char *name = package_name(&parents->arena, asset, &is_file);
+    package *found = find(parents, name, is_file);
+    /* The project may itself lie below a folder called Content. */
+    for (const char *rest = name;
+         is_file && !found && !kiln_starts_with(name, "/Engine/") && (rest = strstr(rest + 1, "/Content/"));) {
+        char *path = kiln_arena_format(&parents->arena, "%s.uasset", name);
+        found = find(parents, package_of_file(&parents->arena, path, path + (rest - name)), true);
+    }
     return found ? (kiln_unreal_lineage){found->name, root_of(found)->name, true}
                  : (kiln_unreal_lineage){name, name, false};
 }

@@ -193,7 +193,12 @@ static kiln_result choose(placer *p, const kiln_reporter *reporter, kiln_layout 
 /* Every family gets a line of its own, so that it stays put when it stops sharing a map. */
 static void write_lines(const placer *p, const kiln_table *before, kiln_layout *layout) {
     kiln_table lines = {0};
-    layout->changed = before->count != p->count || !p->request->text.size;
+    for (size_t i = 0; p->request->partial && i < before->count; i++) {
+        kiln_span name = before->entries[i].key;
+        if (strspn(name.data, "0123456789ABCDEF") != name.size)
+            kiln_table_insert(&lines, name, NULL)->pointer = before->entries[i].pointer;
+    }
+    layout->changed = before->count != lines.count + p->count || !p->request->text.size;
     for (uint32_t i = 0; i < p->count; i++) {
         kiln_span name = p->families->names.entries[i].key;
         const char *part = layout->chunks[layout->chunk_of[i]];

@@ -48,6 +48,10 @@ typedef struct tag {
     uint32_t value;
 } tag;
 
+typedef struct derivation {
+    const char *child, *parent;
+} derivation;
+
 typedef struct reader {
     kiln_span file;
     kiln_cursor in;
@@ -261,6 +265,28 @@ static bool read_asset(reader *r) {
     return !r->in.failed;
 }
 
+static int by_child(const void *a, const void *b) {
+    const derivation *left = a, *right = b;
+    int order = strcmp(left->child, right->child);
+    return order ? order : strcmp(left->parent, right->parent);
+}
+
+/* A package may hold several instances, so between packages a second parent or a cycle is no fault. Those links are
+ * dropped, after sorting, so that the order of the records does not decide which. */
+static void read_assets(reader *r, kiln_unreal_parents *parents) {
+    kiln_arena arena = {0};
+    KILN_ARRAY(derivation) all = {0};
+    for (uint32_t left = kiln_take_u32(&r->in); left && !r->in.failed; left--)
+        if (read_asset(r))
+            KILN_PUSH(all, (derivation){kiln_arena_text(&arena, kiln_buffer_text(&r->package)),
+                                        kiln_arena_text(&arena, kiln_buffer_text(&r->parent))});
+    kiln_sort(all.items, all.count, sizeof *all.items, by_child);
+    for (size_t i = 0; i < all.count; i++)
+        kiln_unreal_parents_add(parents, all.items[i].child, all.items[i].parent, KILN_NOWHERE, NULL);
+    free(all.items);
+    kiln_arena_free(&arena);
+}
+
 bool kiln_unreal_is_registry(kiln_span bytes) {
     return bytes.size >= strlen(MAGIC) && memcmp(bytes.data, MAGIC, strlen(MAGIC)) == 0;
 }
@@ -288,10 +314,7 @@ kiln_result kiln_unreal_registry_parse(kiln_span bytes, const char *path, kiln_u
     }
     section = r.in.failed ? section : "assets";
     kiln_result result = KILN_OK;
-    for (uint32_t left = kiln_take_u32(&r.in); left && !r.in.failed && !result; left--)
-        if (read_asset(&r))
-            result = kiln_unreal_parents_add(parents, kiln_buffer_text(&r.package), kiln_buffer_text(&r.parent), where,
-                                             reporter);
+    read_assets(&r, parents);
     if (r.in.failed)
         result = KILN_FAIL(reporter, KILN_ERROR_CORRUPT, "unreal.registry", where,
                            "the asset registry is truncated or damaged: its %s cannot be read past byte %zu", section,

@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "core/text.h"
+#include "pipeline/layout/layout_file.h"
 #include "pipeline/source/text.h"
 #include "pipeline/unreal/files.h"
 #include "pipeline/unreal/placement.h"
@@ -19,6 +20,8 @@ typedef struct splitter {
     kiln_unreal_name name;
     kiln_unreal_families found;
     bool *pinned;
+    bool is_by_hash;
+    kiln_buffer old_layout;
     kiln_layout layout;
     kiln_result side_result;
     kiln_buffer side_log;
@@ -66,6 +69,7 @@ static kiln_result check_archive(splitter *s) {
 
 static void group_by_hash(splitter *s) {
     s->split->grouping = "map hash";
+    s->is_by_hash = true;
     WARN("unreal.no-assetinfo", s->desc->archive,
          "no asset info %s, so it is split by map hash. Families are scattered, and the engine's default materials "
          "may be in any part; give --assetinfo",
@@ -136,19 +140,19 @@ static kiln_result place(splitter *s) {
         path = kiln_path_join(s->arena, s->desc->folder,
                               kiln_arena_format(s->arena, "%s-%s.layout", s->name.library, s->name.format));
     s->split->layout = path;
-    kiln_buffer text = {0};
+    kiln_buffer *text = &s->old_layout;
     kiln_result result = KILN_OK;
-    if (kiln_file_stat(path).kind != KILN_FILE_MISSING && !(result = kiln_unreal_read_file(path, s->reporter, &text)))
-        kiln_source_normalize(&text);
+    if (kiln_file_stat(path).kind != KILN_FILE_MISSING && !(result = kiln_unreal_read_file(path, s->reporter, text)))
+        kiln_source_normalize(text);
     kiln_layout_desc request = {.count = s->desc->parts,
                                 .rules = s->desc->rules,
                                 .rule_count = s->desc->rule_count,
                                 .file = path,
-                                .text = kiln_buffer_span(&text),
+                                .text = kiln_buffer_span(text),
+                                .partial = s->is_by_hash,
                                 .rebalance = s->desc->rebalance};
     if (!result)
         result = kiln_unreal_place(&s->cook->pool, &s->found.families, s->pinned, &request, s->reporter, &s->layout);
-    kiln_buffer_free(&text);
     return result;
 }
 
@@ -203,14 +207,29 @@ static kiln_result make_parts(splitter *s) {
     return KILN_OK;
 }
 
-static bool is_part_name(const splitter *s, const char *file) {
+static bool was_in_layout(const splitter *s, const char *library) {
+    kiln_table lines = {0};
+    kiln_layout_file_read(kiln_buffer_span(&s->old_layout), NULL, s->arena, NULL, &lines);
+    bool found = false;
+    for (size_t i = 0; i < lines.count && !found; i++)
+        found = kiln_text_equal(library, library_of(s, lines.entries[i].pointer));
+    kiln_table_free(&lines);
+    return found;
+}
+
+/* A name alone does not show that a split wrote Game_Part_dlc_Patch1. */
+static bool is_earlier_part(const splitter *s, const char *file) {
     kiln_unreal_name name = kiln_unreal_name_of(s->arena, file);
     const char *prefix = library_of(s, "");
     if (!name.library || !kiln_starts_with(name.library, prefix) ||
         !kiln_text_equal(file, kiln_unreal_archive_name(s->arena, (kiln_unreal_name){name.library, s->name.format})))
         return false;
     const char *rest = name.library + strlen(prefix);
-    return is_number(rest) || *rest == '_';
+    if (*rest != '_' || was_in_layout(s, name.library))
+        return *rest == '_' || is_number(rest);
+    WARN("unreal.leftover", kiln_path_join(s->arena, s->desc->folder, file),
+         "it is named like a part, but the layout file has no such part; remove it if an earlier split left it");
+    return false;
 }
 
 static kiln_result remove_leftover(const splitter *s, const char *name) {
@@ -235,7 +254,7 @@ static kiln_result remove_leftovers(const splitter *s) {
         bool is_current = false;
         for (size_t k = 0; k < s->split->part_count; k++)
             is_current |= kiln_text_equal_any_case(file, s->split->parts[k].name);
-        bool is_stale = !is_current && is_part_name(s, file);
+        bool is_stale = !is_current && is_earlier_part(s, file);
         if (is_stale)
             result = remove_leftover(s, file);
         if (!result && (is_stale || (is_current && !s->cook->side.info.version)))
@@ -305,6 +324,7 @@ kiln_result kiln_unreal_split_run(const kiln_unreal_split_desc *desc, const kiln
     if (!result)
         count_duplicates(split);
     kiln_buffer_free(&s.side_log);
+    kiln_buffer_free(&s.old_layout);
     kiln_layout_free(&s.layout);
     kiln_unreal_families_free(&s.found);
     return result;
