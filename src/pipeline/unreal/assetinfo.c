@@ -1,7 +1,6 @@
 #include "pipeline/unreal/assetinfo.h"
 
 #include "core/text.h"
-#include "pipeline/source/text.h"
 #include "pipeline/unreal/files.h"
 
 #include <jansson.h>
@@ -81,7 +80,7 @@ kiln_result kiln_unreal_assetinfo_read(kiln_unreal_assetinfo *info, const char *
     kiln_result result = kiln_unreal_read_file(path, reporter, &text);
     json_t *root = NULL;
     if (!result) {
-        kiln_source_normalize(&text);
+        kiln_unreal_decode_text(&text);
         json_error_t error;
         root = json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES, &error);
         if (root) {

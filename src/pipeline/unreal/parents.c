@@ -1,7 +1,6 @@
 #include "pipeline/unreal/parents.h"
 
 #include "core/text.h"
-#include "pipeline/source/text.h"
 #include "pipeline/unreal/files.h"
 #include "pipeline/unreal/registry.h"
 #include "system/path.h"
@@ -131,7 +130,7 @@ static const char *take_field(char **line) {
 
 static kiln_result read_lines(kiln_unreal_parents *parents, kiln_buffer *text, const char *path,
                               const kiln_reporter *reporter) {
-    kiln_source_normalize(text);
+    kiln_unreal_decode_text(text);
     kiln_location where = {.file = path};
     if (strlen(text->data) != text->size)
         return KILN_FAIL(reporter, KILN_ERROR_INPUT, "unreal.parents", where,

@@ -11,8 +11,8 @@
 #define KILN_UNREAL_BASE_PART "0"
 
 /* Of `request`, uses the count, rules, file, text, rebalance and partial, which says that the "families" are map
- * hashes and keeps the lines of the real ones. `pinned` marks the families that must be in the base
- * part. The layout's `chunk_of` is by family. Release it whatever the result. */
+ * hashes and keeps the lines of the real ones. `pinned` marks the families that must be in the base part. The
+ * layout's `chunk_of` is by family. Release it whatever the result. */
 kiln_result kiln_unreal_place(const kiln_unreal_pool *pool, const kiln_unreal_sets *families, const bool *pinned,
                               const kiln_layout_desc *request, const kiln_reporter *reporter, kiln_layout *layout);
 

@@ -3,7 +3,6 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "pipeline/layout/layout_file.h"
-#include "pipeline/source/text.h"
 #include "pipeline/unreal/files.h"
 #include "pipeline/unreal/placement.h"
 #include "system/path.h"
@@ -143,7 +142,7 @@ static kiln_result place(splitter *s) {
     kiln_buffer *text = &s->old_layout;
     kiln_result result = KILN_OK;
     if (kiln_file_stat(path).kind != KILN_FILE_MISSING && !(result = kiln_unreal_read_file(path, s->reporter, text)))
-        kiln_source_normalize(text);
+        kiln_unreal_decode_text(text);
     kiln_layout_desc request = {.count = s->desc->parts,
                                 .rules = s->desc->rules,
                                 .rule_count = s->desc->rule_count,
