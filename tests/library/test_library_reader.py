@@ -3,6 +3,8 @@ import os
 import shutil
 from pathlib import Path
 
+import pytest
+
 from harness import BUILD, ROOT, compute, run
 from library_projects import snapshot, write_families
 
@@ -77,3 +79,34 @@ def test_renumbered_and_exact_modules_compute_the_same(project):
         ours, theirs = (run(BUILD / "tests/run_compute", lib, name, env=software).stdout for lib in (renumbered, exact))
         values = [float.fromhex(line) for line in ours.split()]
         assert ours == theirs and values != list(range(64)) and len(set(values)) > 10
+
+
+# Operands whose kind depends on another operand, where a literal is most easily taken for an id.
+TRICKY = compute("""debugPrintfEXT("%f", data[1]);
+    rayQueryEXT query;
+    rayQueryInitializeEXT(query, scene, 0, 0xFF, vec3(data[2]), 0.0, vec3(1), 9.0);
+    if (rayQueryProceedEXT(query)) data[3] = float(Node(node).next.wide + 0x700000009l) + local[int(data[4])];
+    switch (int(data[5])) { case 7: data[6] = subgroupAdd(data[7]); break; case 70000: barrier(); }
+    data[0] = textureLodOffset(image, vec2(data[8]), 1.0, ivec2(1, 2)).zyx.y;""", "".join(
+    f"#extension GL_{name} : require\n" for name in (
+        "EXT_debug_printf", "EXT_ray_query", "EXT_buffer_reference", "EXT_shader_explicit_arithmetic_types_int64",
+        "KHR_shader_subgroup_arithmetic")) + """layout(local_size_x_id = 5) in;
+    layout(constant_id = 9) const int N = 11;
+    shared float local[N * 3 + gl_WorkGroupSize.x];
+    layout(buffer_reference) buffer Node;
+    layout(buffer_reference) buffer Node { Node next; int64_t wide; };
+    layout(push_constant) uniform Root { uint64_t node; };
+    layout(binding = 1) uniform accelerationStructureEXT scene;
+    layout(binding = 2) uniform sampler2D image;""").replace("450", "460")
+
+
+@pytest.mark.parametrize("options", ["env: vulkan1.2", "env: vulkan1.3, optimize: none, debug: true"])
+def test_renumbering_changes_nothing_but_ids(project, options):
+    def canonical(code):
+        return run("spirv-opt", "--compact-ids", "-", "-o", "-", input=code, text=False).stdout
+
+    shaders = f"shaders: [{{ name: a, source: a.comp }}]\ntargets: {{ t: {{ {options} }} }}\n"
+    project.write({"a.comp": TRICKY, "kiln.yaml": shaders}).build()
+    renumbered = project.get("a")
+    project.write({"kiln.yaml": shaders + "chunks: { exact: true }"}).build()
+    assert renumbered != project.get("a") and canonical(renumbered) == canonical(project.get("a")) != b""
