@@ -48,6 +48,17 @@ static kiln_result write_code(const kiln_shader *shader, const char *path, const
                  : KILN_OK;
 }
 
+static void ignore_diagnostic(void *user, const kiln_diagnostic *diagnostic) {
+    (void)user;
+    (void)diagnostic;
+}
+
+static bool has_entry(const kiln_library *library, const kiln_library_entry *like) {
+    const kiln_library_entry *found;
+    kiln_shader_query query = {.name = like->name, .target = like->target, .reporter.report = ignore_diagnostic};
+    return kiln_library_find_entry(library, &query, &found) != KILN_ERROR_NOT_FOUND;
+}
+
 static kiln_result fetch_debug_data(const kiln_library *library, const kiln_shader_query *query,
                                     const kiln_shader **out) {
     const kiln_library_entry *entry;
@@ -55,10 +66,12 @@ static kiln_result fetch_debug_data(const kiln_library *library, const kiln_shad
     kiln_result result = kiln_library_find_entry(library, query, &entry);
     if (!result)
         result = kiln_library_open_debug(library, true, &debug);
-    if (!result)
+    /* Merged debug data lacks the names of a library that brought none. */
+    bool is_absent = !result && !has_entry(debug, entry);
+    if (!result && !is_absent)
         result = kiln_library_fetch(debug, query, out);
     kiln_library_close(debug);
-    if (!result && !(*out)->code_size)
+    if (is_absent || (!result && !(*out)->code_size))
         return KILN_FAIL(&query->reporter, KILN_ERROR_NOT_FOUND, "library.no-debug", KILN_NOWHERE,
                          "this permutation of '%s' was built without debug data", query->name);
     return result;

@@ -1,6 +1,7 @@
 #include "pipeline/pack/patch.h"
 
 #include "cli/library_options.h"
+#include "core/text.h"
 #include "runtime/library/library.h"
 #include "system/thread.h"
 
@@ -31,7 +32,7 @@ static bool is_file_of(const kiln_library *library, const kiln_file_state *file)
 
 static kiln_exit run(kiln_arguments *arguments) {
     const char **operands = arguments->operands.items, *output = kiln_option_value(arguments, "--output");
-    if (!output)
+    if (!output || kiln_text_equal(output, "-"))
         return kiln_usage_error(arguments, "say where the patch goes, with -o FILE");
     kiln_results results;
     kiln_results_begin(&results, arguments);

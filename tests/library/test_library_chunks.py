@@ -167,6 +167,8 @@ def test_debug_data_lies_apart_and_changes_nothing_that_ships(project):
     plain = build("plain", "false")
     assert files_in(plain) == {name: data for name, data in files_in(whole).items() if not name.startswith("debug/")}
     assert b"no debug data" in debug_data(plain, status=1).stderr
+    kiln("merge", "a", build("plain-b", "false", "--target", "b"), "-o", "mixed")
+    assert b"built without debug data" in debug_data("mixed", status=1).stderr
     shutil.copytree(whole / "debug", "b/debug", dirs_exist_ok=True)
     assert b"this debug data is of library" in debug_data("b", status=1).stderr
 
@@ -191,6 +193,9 @@ def test_materials_keep_to_their_family_and_share_a_base_chunk(project):
     old = snapshot(project, "old")
     chunks = chunk_of(old)
     assert chunks["red"] == chunks["rock"] != chunks["sand"]
+    kiln("merge", *(snapshot(project, name, "--only", name) for name in chunks), "-o", "merged")
+    assert files_in("merged") == files_in(old)
+    project.build()
 
     stats = project.write({"red.material.yaml": "parent: rock\nset: { tint: [0.5, 0, 0] }"}).build()
     assert (stats["compiled"], stats["chunks"], stats["chunks_packed"]) == (0, 3, 1)

@@ -65,6 +65,7 @@ def test_a_wrong_patch_is_refused_and_nothing_is_lost(versions):
         assert "truncated" in refused("cut.patch")
     Path("bad.patch").write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
     assert "checksum" in refused("bad.patch")
+    assert "-o FILE" in kiln("patch", "v1", "v2", "-o", "-", status=2).stderr
     assert "would overwrite" in kiln("patch", "v1", "v2", "-o", "v1/manifest.kiln", status=1).stderr
     assert files_in("v1") == before
 

@@ -15,6 +15,13 @@ static kiln_pack_family family_of_map(const kiln_pack_map *map, kiln_arena *aren
     return family;
 }
 
+kiln_digest kiln_pack_map_identity(const kiln_pack_map *map) {
+    kiln_arena arena = {0};
+    kiln_digest identity = family_of_map(map, &arena).identity;
+    kiln_arena_free(&arena);
+    return identity;
+}
+
 static void gather_shaders(const kiln_pack_family *families, size_t count, kiln_table *sizes) {
     for (size_t i = 0; i < count; i++)
         for (const kiln_blob_use *use = families[i].uses; use < families[i].uses + families[i].use_count; use++)
