@@ -237,3 +237,22 @@ def test_the_templates_compile_with_slangc(project, slangc):
     project.write({"kiln-material.hlsl": hlsl(project, "post/tone_map", "stage=pixel")})
     run(*entry["command"], cwd=project.folder)
     assert (project.folder / "out.spv").read_bytes()[:4] == project.get("post/tone_map", "stage=pixel")[:4]
+
+
+@pytest.mark.parametrize("compiler", ["shaderc", "slangc"])
+def test_every_function_compiles_at_every_width(project, compiler, request):
+    names = {1: "abs sign floor ceil round trunc frac saturate rcp sqrt rsqrt exp exp2 log log2 log10 sin cos tan asin "
+                "acos atan sinh cosh tanh radians degrees length normalize ddx ddy fwidth",
+             2: "fmod min max step pow atan2 dot distance reflect", 3: "clamp lerp smoothstep select mad"}
+    nodes = {}
+    for width in range(1, 5):
+        values = [f"{name}.{'xyzw'[:width]}" for name in ("vertex_color", "world_tangent", "tint")]
+        calls = [f"{name}({', '.join(values[:count])})" for count in names for name in names[count].split()]
+        nodes[f"sum{width}"] = f"dot({' + '.join(calls)}, 2)"
+    write(project, {"m": {"parameters": {"tint": "float4"}, "nodes": nodes, "outputs": {"metallic": "+".join(nodes)}}})
+    if compiler == "slangc":
+        request.getfixturevalue("slangc")
+    project.write({"kiln.yaml": json.dumps({
+        "materials": "m.material.yaml", "targets": {"vulkan": {"compiler": compiler}},
+        "shader_maps": {"where": [LEAN, "pass == 'base' && stage == 'pixel'"]}})})
+    assert counts(project.build(), "jobs", "warnings") == (1, 0)

@@ -225,6 +225,23 @@ static bool call_intrinsic(kiln_site site, const kiln_intrinsic *intrinsic, kiln
     return true;
 }
 
+/* Not by multiplying: the side that is not chosen may be infinite, as in select(x > 0, 1 / x, 0). */
+static bool select_by_channel(kiln_site site, const char *name, kiln_operand *arguments, kiln_operand *out) {
+    if (!convert_all(site, name, "nnn", arguments))
+        return false;
+    kiln_value_pool *pool = site.evaluator->pool;
+    uint32_t width = kiln_value_width(arguments[0].value);
+    const kiln_graph_value *parts[4];
+    for (uint32_t i = 0; i < width; i++) {
+        const kiln_graph_value *channels[3];
+        for (size_t j = 0; j < KILN_COUNT(channels); j++)
+            channels[j] = kiln_value_swizzle(pool, arguments[j].value, (char[]){"xyzw"[i], 0});
+        parts[i] = kiln_intrinsic_apply(pool, kiln_intrinsic_find(name), channels);
+    }
+    *out = kiln_operand_of(kiln_value_construct(pool, parts, width));
+    return true;
+}
+
 static bool refuse(kiln_site site, const kiln_frame *frame, const char *name, uint32_t count) {
     kiln_nearest nearest = {.word = name};
     uint32_t fewest = UINT32_MAX, most = 0;
@@ -280,7 +297,7 @@ bool kiln_call(kiln_site site, const kiln_frame *frame, const char *name, const 
 
     if (count == 3 && kiln_text_equal(name, "select") && arguments[0].type > KILN_TYPE_FLOAT &&
         arguments[0].type <= KILN_TYPE_FLOAT4)
-        return call_shorthand(site, &(struct shorthand){name, "nnn", "b * (a != 0) + c * (a == 0)"}, arguments, out);
+        return select_by_channel(site, name, arguments, out);
 
     const kiln_intrinsic *intrinsic = kiln_intrinsic_find(name);
     if (intrinsic && intrinsic->flags & KILN_INTRINSIC_NOISE && arguments[0].type == KILN_TYPE_FLOAT2) {

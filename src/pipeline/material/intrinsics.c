@@ -191,8 +191,11 @@ const kiln_graph_value *kiln_intrinsic_apply(kiln_value_pool *pool, const kiln_i
     int same = simplify(intrinsic, v);
     if (same >= 0)
         return v[same];
-    if (kiln_text_equal(intrinsic->name, "dot") && kiln_value_width(v[0]) == 1)
-        return kiln_intrinsic_apply(pool, kiln_intrinsic_find("*"), v);
+    /* Not every compiler has these for a single number. */
+    static const char *const for_one_number[][2] = {{"dot", "*"}, {"length", "abs"}, {"normalize", "sign"}};
+    for (size_t i = 0; i < KILN_COUNT(for_one_number) && kiln_value_width(v[0]) == 1; i++)
+        if (kiln_text_equal(intrinsic->name, for_one_number[i][0]))
+            return kiln_intrinsic_apply(pool, kiln_intrinsic_find(for_one_number[i][1]), v);
     if (count == 2 && intrinsic->flags & KILN_INTRINSIC_COMMUTES && v[0]->hash[0] > v[1]->hash[0]) {
         v[0] = arguments[1];
         v[1] = arguments[0];
