@@ -98,3 +98,12 @@ def test_the_khronos_samples_build(project):
                                                                                        ["morph"]]
     assert project.build("--only",
                          "models/AnisotropyStrengthTest*")["shader_maps"] == 2  # 49 spheres, and their labels.
+
+
+def test_a_parent_may_be_in_a_model_that_is_not_listed(project):
+    project.write({"kiln.yaml": json.dumps({"materials": "*.material.yaml", "shader_maps": {"where": LEAN}}),
+                   "art/a.glb": glb(model(materials=[{"name": "fur/dark", "emissiveFactor": [1, 0.5, 0]}])),
+                   "m.material.yaml": "parent: art/a.glb/fur/dark"}).build()
+    assert {name: data["values"]["emissive"] for name, data in read(project).items()} == {"m": [1, 0.5, 0]}
+    project.write({"m.material.yaml": "parent: art/a.glb/fur/drak"})
+    assert "did you mean 'art/a.glb/fur/dark'" in project.fail()

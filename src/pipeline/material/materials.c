@@ -55,16 +55,16 @@ static bool add_once(kiln_materials *m, const char *name, const kiln_node *file)
     return file != NULL;
 }
 
-static bool has_extension(const char *path, const char *extension) {
+static bool is_model(const char *path) {
     const char *dot = strrchr(path, '.');
-    return dot && kiln_text_equal_any_case(dot, extension);
+    return dot && (kiln_text_equal_any_case(dot, ".glb") || kiln_text_equal_any_case(dot, ".gltf"));
 }
 
 bool kiln_materials_add(kiln_materials *m, const char *path, kiln_location from) {
     kiln_material_files *files = m->files;
     if (kiln_ends_with(path, KILN_MATERIAL_SUFFIX))
         return add_once(m, without_suffix(&files->arena, path), kiln_material_load(files, path, from));
-    if (!has_extension(path, ".glb") && !has_extension(path, ".gltf")) {
+    if (!is_model(path)) {
         kiln_report(files->reporter, KILN_SEVERITY_ERROR, "material.kind", from,
                     "'%s' is not a material: its name must end in " KILN_MATERIAL_SUFFIX ", .glb or .gltf", path);
         return false;
@@ -140,6 +140,21 @@ static bool resolve_instance(kiln_materials *m, kiln_project_material *material,
     return material->binding != NULL;
 }
 
+/* Reads the glTF file that holds `name`, if there is one that no pattern lists. False after an error. */
+static bool add_unlisted_model(kiln_materials *m, const char *name, kiln_location from) {
+    for (const char *end = strchr(name, '/'); end; end = strchr(end + 1, '/')) {
+        const char *path = kiln_arena_copy(&m->files->arena, name, (size_t)(end - name));
+        if (!is_model(path) || !kiln_material_exists(m->files, path))
+            continue;
+        const kiln_node *instances = kiln_gltf_instances(m->files, path, from);
+        for (size_t i = 0; instances && i < instances->count; i++)
+            if (!find(m, instances->keys[i]->text))
+                create(m, instances->keys[i]->text, instances->items[i], false);
+        return instances != NULL;
+    }
+    return true;
+}
+
 /* A parent need not be listed. Null after an error. */
 static kiln_project_material *find_parent(kiln_materials *m, const kiln_node *written) {
     kiln_material_files *files = m->files;
@@ -155,9 +170,11 @@ static kiln_project_material *find_parent(kiln_materials *m, const kiln_node *wr
         return find(m, name);
     if (kiln_material_exists(files, path))
         return create(m, name, kiln_material_load(files, path, written->where), false);
+    if (!add_unlisted_model(m, name, written->where) || find(m, name))
+        return find(m, name);
     kiln_nearest nearest = {.word = name};
-    for (size_t i = 0; i < m->listed.count; i++)
-        kiln_nearest_offer(&nearest, m->listed.items[i]->name);
+    for (size_t i = 0; i < m->by_name.count; i++)
+        kiln_nearest_offer(&nearest, m->by_name.entries[i].key.data);
     kiln_node_fail(written, files->reporter, "material.unknown-parent",
                    "there is no material '%s' (names start from the project's folder)%s", name,
                    kiln_nearest_hint(&nearest));
