@@ -9,7 +9,7 @@ from material_help import write
 FUNCTIONS = {"f.function.yaml": "inputs: {x: float2}\noutput: x.x",
              "loop.function.yaml": "functions: {f: loop}\noutput: 1",
              "bad.function.yaml": "inputs: {}\noutput: uv0.z", "two.function.yaml": "outputs: {a: 1, b: 2}",
-             "one.function.yaml": "outputs: {a: 1}"}
+             "one.function.yaml": "outputs: {a: 1}", "open.hlsli": "float f() {\n"}
 
 
 @pytest.mark.parametrize("text, message", [
@@ -57,6 +57,10 @@ FUNCTIONS = {"f.function.yaml": "inputs: {x: float2}\noutput: x.x",
     ("functions: {f: one, g: two}\nnodes:\n  a: lerp(f(), g(), 0.5)", "3:6: error: 'lerp' needs the same outputs"),
     ("nodes:\n  a:\n    type: float\n    hlsl: |\n      if (true) {\n      return 1;",
      "5:17: error: this '{' is never closed"),
+    ("nodes:\n  a:\n    type: float\n    hlsl: |\n      #if 0\n      return 1;", "5:7: error: this #if has no #endif"),
+    ("nodes:\n  a: {type: float, hlsl: 'ddx(1.0)'}\noutputs:\n  world_position_offset: a",
+     "4:26: error: `world_position_offset` is worked out for each vertex, where there is no ddx"),
+    ("nodes:\n  a:\n    type: float\n    include: open.hlsli\n    hlsl: 1.0\noutputs: {metallic: a}", "5:11: error:"),
 ])
 def test_a_fault_is_located(project, text, message):
     errors = write(project, {"m": text, "root": "parameters: {tint: float3}"}, FUNCTIONS).fail()

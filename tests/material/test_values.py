@@ -72,6 +72,10 @@ ARITHMETIC = {
         lambda u,
         v: ((u < 0.5) + 2 * (v >= 0.3), (u > 0.5 and v <= 0.5) + 2 * (u <= 0.3 or v > 0.7), v if u > 0.5 else 4),
     "select(float3(u, v, 1) < 0.5, 7, float3(v, u, u))": lambda u, v: (7 if u < 0.5 else v, 7 if v < 0.5 else u, u),
+    "select(float3(u, v, -1) > 0.3, 1 / floor(float3(u, v, 1) * 3), 3)":
+        lambda u, v: (1 / int(u * 3) if u > 0.3 else 3, 1 / int(v * 3) if v > 0.3 else 3, 3),
+    "[normalize(u - 0.5), length(v - 0.5), reflect(u, v)]":
+        lambda u, v: (math.copysign(1, u - 0.5), abs(v - 0.5), u - 2 * u * v * v),
     "refract(normalize(float3(u, -1, 0)), float3(0, 1, 0), 0.5) * length(float2(3, 4))":
         lambda u, v: (2.5 * unit((u, 1))[0], -5 * math.sqrt(1 - unit((u, 1))[0] ** 2 / 4), 0),
     "cross(float3(u, v, 1), float3(2, u, 0)) + normalize(float3(u, 1, v)).zxy":
@@ -138,6 +142,18 @@ def test_inputs_textures_functions_and_instances(project):
     formulas = [*cases.values(), *(formula for _, _, formula in instances.values())]
     for name, picture, formula in zip(materials, draw(project, *materials), formulas):
         expect(picture, formula, name)
+
+
+def test_custom_nodes_keep_out_of_each_others_way(project):
+    nodes = {"a": "#define N 2\nreturn N;", "b": "#define N 3\n#define v0 N\nreturn v0;",
+             "c": "schlick(PI) // returns a quarter; nothing more"}
+    nodes = {name: {"type": "float", "include": "own.hlsli", "hlsl": code} for name, code in nodes.items()}
+    write(project, {"m": {"nodes": nodes, "outputs": {"emissive": "float3(a, b, c) * 2", "occlusion": 0}}, "dark":
+                    {"outputs": {"occlusion": 0}}},
+          {"own.hlsli": "#define PI 3.0\nfloat schlick(float x) { return x / 4; }"},
+          passes={"depth": False, "shadow": False}).build()
+    glowing, dark = draw(project, "m", "dark")
+    assert [x - y for x, y in zip(glowing[0][:3], dark[0])] == pytest.approx([4, 6, 1.5], abs=1e-3)
 
 
 def test_noise_is_smooth_varied_and_in_range(project):

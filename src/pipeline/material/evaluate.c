@@ -1,6 +1,7 @@
 #include "pipeline/material/evaluate.h"
 
 #include "core/text.h"
+#include "pipeline/material/custom.h"
 #include "system/path.h"
 
 typedef struct kiln_frame_node {
@@ -63,27 +64,6 @@ static bool evaluate_list(kiln_evaluator *e, kiln_frame *frame, const kiln_node 
                      (uint32_t)list->count, out);
 }
 
-/* A stray brace or an open comment would put the compiler's complaint far from its cause. */
-static bool check_nesting(kiln_evaluator *e, const kiln_node *code) {
-    size_t depth = 0, opened = 0;
-    for (const char *at = code->text; *at; at++) {
-        kiln_site site = {e, code, (size_t)(at - code->text)};
-        if (kiln_starts_with(at, "//")) {
-            at += strcspn(at, "\n") - 1;
-        } else if (kiln_starts_with(at, "/*")) {
-            at = strstr(at + 2, "*/");
-            if (!at++)
-                return kiln_site_fail(site, "material.syntax", "this comment never ends");
-        } else if (*at == '{') {
-            opened = depth++ ? opened : site.offset;
-        } else if (*at == '}' && !depth--) {
-            return kiln_site_fail(site, "material.syntax",
-                                  "this '}' closes nothing; `hlsl` is the body of one function");
-        }
-    }
-    return !depth || kiln_site_fail((kiln_site){e, code, opened}, "material.syntax", "this '{' is never closed");
-}
-
 static bool add_includes(kiln_evaluator *e, const kiln_node *node, kiln_buffer *lines) {
     kiln_node_list paths = {0};
     bool ok = kiln_node_texts(node, "`include`", e->files->reporter, &paths);
@@ -133,6 +113,7 @@ static bool evaluate_custom(kiln_evaluator *e, kiln_frame *frame, const kiln_nod
     const kiln_reporter *reporter = e->files->reporter;
     const kiln_node *fields[KILN_COUNT(keys)];
     uint32_t type;
+    kiln_custom_code facts;
     if (!kiln_node_fields(map, keys, KILN_COUNT(keys), "a custom node", reporter, fields))
         return false;
     if (!fields[0] || !fields[1])
@@ -140,7 +121,7 @@ static bool evaluate_custom(kiln_evaluator *e, kiln_frame *frame, const kiln_nod
     const kiln_node *code = fields[1], *inputs = fields[2] ? fields[2] : &(kiln_node){0};
     if (!kiln_node_choice(fields[0], kiln_graph_type_names, KILN_TYPE_FLOAT4 + 1, "`type`", reporter, &type) ||
         !kiln_node_expect(code, KILN_NODE_TEXT, "`hlsl`", reporter) ||
-        !kiln_node_expect(inputs, KILN_NODE_MAP, "`inputs`", reporter) || !check_nesting(e, code))
+        !kiln_node_expect(inputs, KILN_NODE_MAP, "`inputs`", reporter) || !kiln_custom_scan(e, code, &facts))
         return false;
     const kiln_graph_value **operands = KILN_ARENA_NEW(&e->arena, const kiln_graph_value *, inputs->count);
     kiln_buffer text = {0}, includes = {0};
@@ -148,12 +129,12 @@ static bool evaluate_custom(kiln_evaluator *e, kiln_frame *frame, const kiln_nod
     bool ok =
         add_custom_inputs(e, frame, inputs, operands, &text) && (!fields[3] || add_includes(e, fields[3], &includes));
     if (ok) {
-        bool is_expression = !strstr(code->text, "return") && !strchr(code->text, ';');
-        kiln_buffer_format(&text, is_expression ? ") { return\n%s\n;}\n" : ") {\n%s\n}\n", code->text);
+        kiln_buffer_format(&text, facts.is_expression ? ") { return\n%s\n;}\n%s" : ") {\n%s\n}\n%s", code->text,
+                           facts.undefines);
         *out = kiln_operand_of(kiln_value_make(
-            e->pool,
-            &(kiln_graph_value){KILN_VALUE_CUSTOM, (kiln_graph_type)type, .text = text.data, .includes = includes.data,
-                                .operand_count = (uint32_t)inputs->count, .operands = operands}));
+            e->pool, &(kiln_graph_value){KILN_VALUE_CUSTOM, (kiln_graph_type)type, .text = text.data,
+                                         .includes = includes.data, .operand_count = (uint32_t)inputs->count,
+                                         .operands = operands, .pixel_only = facts.pixel_only}));
         KILN_PUSH(e->customs, (kiln_custom_node){out->value->text, code});
     }
     kiln_buffer_free(&text);

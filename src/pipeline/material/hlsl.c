@@ -281,6 +281,10 @@ kiln_location kiln_hlsl_origin(const kiln_material_files *files, const kiln_mate
         mark = kiln_starts_with(at, CUSTOM_MARK) ? at : kiln_starts_with(at, BODY_MARK) ? NULL : mark;
         at = strchr(at, '\n') + 1;
     }
+    /* The rest is sound as generated, so it is the custom HLSL, if there is only one, that upset the compiler. */
+    const char *first = strstr(text, CUSTOM_MARK);
+    if (!mark && first && !strstr(first + 1, CUSTOM_MARK))
+        at = mark = first;
     const char *name = mark ? strstr(mark, " material_custom") : NULL, *function = name ? strchr(name, '(') : NULL;
     for (size_t i = 0; function && i < map->customs.count; i++) {
         const kiln_custom_node *custom = &map->customs.items[i];
