@@ -28,7 +28,8 @@ static const char *given_or_inherited(const kiln_arguments *arguments, const cha
 
 bool kiln_read_farm_options(const kiln_arguments *arguments, kiln_builder_desc *desc) {
     const char *read_only = given_or_inherited(arguments, "--shared-cache-read-only", "KILN_SHARED_CACHE_READ_ONLY");
-    desc->shared_cache_read_only = read_only && !kiln_text_equal(read_only, "0");
+    desc->shared_cache_read_only = read_only && !kiln_text_equal(read_only, "0") &&
+                                   !kiln_text_equal(read_only, "false") && !kiln_text_equal(read_only, "no");
     desc->shared_cache = given_or_inherited(arguments, "--shared-cache", "KILN_SHARED_CACHE");
     desc->farm = given_or_inherited(arguments, "--farm", "KILN_FARM");
     desc->no_local = kiln_option_value(arguments, "--no-local");

@@ -58,21 +58,19 @@ static bool must_exist(reader *r, const kiln_node *node) {
 }
 
 /* Tasks run in any order, so none may touch what another writes. */
-static bool claim_files(reader *r, const kiln_node *const *fields, const kiln_farm_task *task) {
-    kiln_span input = kiln_span_of(kiln_path_normal(r->arena, task->input));
-    kiln_span output = kiln_span_of(kiln_path_normal(r->arena, task->output));
+static bool claim(reader *r, const kiln_node *node, const char *path, bool writes) {
+    kiln_span name = kiln_span_of(kiln_path_normal(r->arena, path));
     bool is_new;
-    kiln_table_insert(&r->inputs, input, NULL);
-    kiln_table_insert(&r->outputs, output, &is_new);
-    if (!is_new)
-        return kiln_node_fail(fields[OUTPUT], r->reporter, "farm.task-file", "another task writes '%s' too",
-                              fields[OUTPUT]->text);
-    const kiln_node *both = kiln_table_find(&r->inputs, output)   ? fields[OUTPUT]
-                            : kiln_table_find(&r->outputs, input) ? fields[INPUT]
-                                                                  : NULL;
-    if (both)
-        return kiln_node_fail(both, r->reporter, "farm.task-file", "'%s' is both an input and an output", both->text);
-    return must_exist(r, fields[INPUT]);
+    kiln_table_insert(writes ? &r->outputs : &r->inputs, name, &is_new);
+    if (writes && !is_new)
+        return kiln_node_fail(node, r->reporter, "farm.task-file", "another task writes '%s' too", node->text);
+    return !kiln_table_find(writes ? &r->inputs : &r->outputs, name) ||
+           kiln_node_fail(node, r->reporter, "farm.task-file", "'%s' is both an input and an output", node->text);
+}
+
+static bool claim_files(reader *r, const kiln_node *const *fields, const kiln_farm_task *task) {
+    return claim(r, fields[COMMAND], task->command, false) && claim(r, fields[INPUT], task->input, false) &&
+           claim(r, fields[OUTPUT], task->output, true) && must_exist(r, fields[INPUT]);
 }
 
 static bool read_lists(reader *r, const kiln_node *const *fields, kiln_farm_task *task) {
@@ -90,8 +88,8 @@ static bool read_lists(reader *r, const kiln_node *const *fields, kiln_farm_task
                                                                      : kiln_word_replace(word, paths, 2, r->arena);
     }
     for (size_t i = 0; valid && i < files.count; i++) {
-        valid = must_exist(r, files.items[i]);
         dependencies[i] = path_of(r, files.items[i]);
+        valid = claim(r, files.items[i], dependencies[i], false) && must_exist(r, files.items[i]);
     }
     task->arguments = arguments;
     task->argument_count = words.count;

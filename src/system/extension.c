@@ -3,8 +3,6 @@
 #include "system/host.h"
 #include "system/path.h"
 
-#include <uv.h>
-
 static const char *find(const char *name, kiln_arena *arena, kiln_buffer *why) {
     kiln_text_list folders = {0};
     for (const char *list = kiln_environment("KILN_PLUGIN_PATH"); list && *list;) {
@@ -23,26 +21,26 @@ static const char *find(const char *name, kiln_arena *arena, kiln_buffer *why) {
 #endif
     const char *found = NULL;
     for (size_t i = 0; i < folders.count && !found; i++) {
-        const char *path = kiln_arena_format(arena, "%s/%s.so", folders.items[i], name);
+        const char *path = kiln_arena_format(arena, "%s/%s" KILN_PLUGIN_SUFFIX, folders.items[i], name);
         found = kiln_file_stat(path).kind == KILN_FILE_REGULAR ? path : NULL;
     }
     if (!found)
-        kiln_buffer_format(why, "%s.so is neither installed with Kiln nor in a folder of KILN_PLUGIN_PATH", name);
+        kiln_buffer_format(
+            why, "%s" KILN_PLUGIN_SUFFIX " is neither installed with Kiln nor in a folder of KILN_PLUGIN_PATH", name);
     free(folders.items);
     return found;
 }
 
-kiln_extension_function kiln_extension_load(const char *name, const char *function, kiln_buffer *why) {
+kiln_plugin_function kiln_extension_load(const char *name, const char *function, kiln_buffer *why) {
     kiln_arena arena = {0};
     const char *path = find(name, &arena, why);
-    kiln_extension_function found = NULL;
-    uv_lib_t library;
-    void *address = NULL;
-    if (path && (uv_dlopen(path, &library) || uv_dlsym(&library, function, &address))) {
-        kiln_buffer_add_text(why, uv_dlerror(&library));
-        uv_dlclose(&library);
-    } else if (path) {
-        memcpy(&found, &address, sizeof found);
+    kiln_plugin plugin;
+    kiln_plugin_function found = NULL;
+    if (path && !kiln_plugin_open(&plugin, path)) {
+        kiln_buffer_add_text(why, plugin.error);
+    } else if (path && !(found = kiln_plugin_find(&plugin, function))) {
+        kiln_buffer_format(why, "%s does not define %s", path, function);
+        kiln_plugin_close(&plugin);
     }
     kiln_arena_free(&arena);
     return found;

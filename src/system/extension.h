@@ -3,12 +3,10 @@
 #define KILN_SYSTEM_EXTENSION_H
 
 #include "core/buffer.h"
-
-/* To be cast to the function's real type. */
-typedef void (*kiln_extension_function)(void);
+#include "system/plugin.h"
 
 /* Finds the shared library `name` in the folders of KILN_PLUGIN_PATH, then among Kiln's own, and gives a function of
  * it. The library stays loaded for good, since its threads may outlive any caller. Null, with `why`, on failure. */
-kiln_extension_function kiln_extension_load(const char *name, const char *function, kiln_buffer *why);
+kiln_plugin_function kiln_extension_load(const char *name, const char *function, kiln_buffer *why);
 
 #endif

@@ -83,6 +83,17 @@ def test_an_external_compiler_is_found_by_its_path(slangc):
     assert on_farm("command:env -i", files=SLANG_FILES).check()["remote"] == 1
 
 
+def test_a_compiler_that_fails_only_on_the_farm_fails_no_build(slangc):
+    counts = on_farm("command:env TMPDIR=/dev/null", files=SLANG_FILES).check("a job failed only there")
+    assert (counts["remote"], counts["compiled"]) == (0, 1)
+
+
+def test_an_external_compilers_real_error_is_no_fault_of_the_farm(slangc, tmp_path):
+    files = {**SLANG_FILES, "lib/gain.hlsli": "static const float gain = nothing;\n"}
+    remote = on_farm(launcher(f'touch {tmp_path}/sent; exec "$@"'), files=files).wait(1)
+    assert remote["diagnostics"] == Build(files=files).wait(1)["diagnostics"] and (tmp_path / "sent").exists()
+
+
 def test_missing_launcher_and_missing_fbuild():
     on_farm("command:no-such-launcher").check("there is no launcher 'no-such-launcher'")
     on_farm("fastbuild:127.0.0.1", env={"PATH": "/nowhere"}).check("fbuild is not on the PATH")
@@ -113,7 +124,7 @@ def test_a_compile_error_is_the_local_diagnostic():
 def test_what_kiln_started_ends_with_it(tmp_path, how):
     pids = tmp_path / "pids"
     deaf = "trap '' TERM; " if how == signal.SIGKILL else ""
-    build = on_farm(launcher(f"{deaf}sleep 1000 & sleep 0.3; echo $$ $! >> {pids}; wait"), "--farm-jobs", 1)
+    build = on_farm(launcher(f"{deaf}sleep 1000 & echo $$ $! >> {pids}; wait"), "--farm-jobs", 1)
     wait_until(lambda: pids.exists() and pids.read_text())
     build.process.send_signal(how)
     build.process.communicate()
@@ -142,6 +153,8 @@ def test_a_third_partys_plug_in(tmp_path):
     on_farm("echo:closed", env=env).check("closed for the day")
     compile_as("future", "-DVERSION=99")
     assert "version 99" in kiln("build", "--farm", "future", env=env, status=2).stderr
+    compile_as("other", "-Dkiln_farm_plugin=other")
+    assert "does not define kiln_farm_plugin" in kiln("build", "--farm", "other", env=env, status=2).stderr
 
 
 @pytest.mark.parametrize(

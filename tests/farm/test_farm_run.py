@@ -110,6 +110,8 @@ def test_a_tool_that_picks_its_own_output():
         ({"output": "./b"}, "both an input"),
         ({"priority": "high"}, "whole number"),
         ({"dependencies": ["lib"]}, "no file 'lib'"),
+        ({"dependencies": ["b"], "input": "tasks.json", "output": "b"}, "both an input"),
+        ({"output": "shout"}, "both an input"),
         ({"output": []}, "needs a path"),
     ],
 )

@@ -6,6 +6,8 @@
 #include "pipeline/scheduler/away.h"
 #include "system/thread.h"
 
+#include <stdio.h>
+
 typedef struct rig {
     kiln_scheduler *scheduler;
     kiln_job *jobs[8];
@@ -138,6 +140,22 @@ static void work_that_both_give_back_is_not_lost_and_stays_here(void **state) {
     }
 }
 
+static void an_error_on_the_farm_is_blamed_on_it_only_if_the_job_compiles_here(void **state) {
+    (void)state;
+    for (int compiles = 0; compiles < 2; compiles++) {
+        rig r = begin(true);
+        submit(&r, "a", 0);
+        kiln_scheduler_doubt(r.scheduler, take_for_farm(&r, "a").works[0], "no room");
+        take_for_farm(&r, "");
+        kiln_outcome outcome = {.succeeded = compiles, .code = kiln_span_of("code")};
+        kiln_scheduler_finish(r.scheduler, take_here(&r, "a"), &outcome);
+        kiln_blob *error = kiln_scheduler_take_false_error(r.scheduler);
+        assert_string_equal(error ? error->data : "", compiles ? "no room" : "");
+        kiln_blob_release(error);
+        end(&r);
+    }
+}
+
 static void a_cancelled_job_is_not_wanted_on_the_farm(void **state) {
     (void)state;
     rig r = begin(true);
@@ -176,6 +194,34 @@ static void a_registered_controller_compiles_single_jobs(void **state) {
     assert_int_equal(kiln_file_stat(SCRATCH "/shared/ac").kind, KILN_FILE_FOLDER);
 }
 
+static void note_warning(void *user, const kiln_diagnostic *diagnostic) {
+    kiln_buffer_format(user, "%s;", diagnostic->id);
+}
+
+static void single_jobs_warn_once_of_the_farm_and_the_shared_cache(void **state) {
+    (void)state;
+    char too_long[sizeof SCRATCH + 300];
+    snprintf(too_long, sizeof too_long, "%s/%0299d", SCRATCH, 0);
+    const kiln_builder_desc *desc = KILN_DESC(kiln_builder_desc, .cache = SCRATCH "/cache", .no_local = true,
+                                              .farm = "command:no-such-launcher", .shared_cache = too_long);
+    kiln_builder *builder;
+    assert_int_equal(kiln_builder_create(desc, &builder), KILN_OK);
+    kiln_buffer warnings = {0};
+    const char *texts[] = {"#version 450\nvoid main() {}", "#version 460\nvoid main() {}"};
+    for (size_t i = 0; i < KILN_COUNT(texts); i++) {
+        kiln_job *job;
+        const kiln_shader *shader;
+        assert_int_equal(kiln_job_submit(builder, KILN_DESC(kiln_job_desc, .source = "a.comp", .text = texts[i]), &job),
+                         KILN_OK);
+        assert_int_equal(kiln_job_finish(job, &(kiln_reporter){note_warning, &warnings}, &shader), KILN_OK);
+        assert_string_equal(kiln_buffer_text(&warnings), "farm.fallback;shared-cache.fault;");
+        kiln_shader_release(shader);
+        kiln_job_release(job);
+    }
+    kiln_buffer_free(&warnings);
+    kiln_builder_destroy(builder);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(batches_go_by_priority_and_keep_a_shader_together),
@@ -183,8 +229,10 @@ int main(void) {
         cmocka_unit_test(small_urgent_work_stays_here),
         cmocka_unit_test(the_first_to_finish_a_straggler_wins),
         cmocka_unit_test(work_that_both_give_back_is_not_lost_and_stays_here),
+        cmocka_unit_test(an_error_on_the_farm_is_blamed_on_it_only_if_the_job_compiles_here),
         cmocka_unit_test(a_cancelled_job_is_not_wanted_on_the_farm),
         SCRATCH_TEST(a_registered_controller_compiles_single_jobs),
+        SCRATCH_TEST(single_jobs_warn_once_of_the_farm_and_the_shared_cache),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -58,7 +58,7 @@ def test_read_only(cache):
     Build("--shared-cache", cache[0], "--shared-cache-read-only").check()
     Build(env={"KILN_SHARED_CACHE": str(cache[0]), "KILN_SHARED_CACHE_READ_ONLY": "1"}).check()
     assert not files_in(cache[1])
-    Build(env={"KILN_SHARED_CACHE": str(cache[0])}).check()
+    Build(env={"KILN_SHARED_CACHE": str(cache[0]), "KILN_SHARED_CACHE_READ_ONLY": "false"}).check()
     assert Build("--shared-cache", cache[0], "--shared-cache-read-only").check()["compiled"] == 0
 
 

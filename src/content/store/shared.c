@@ -65,6 +65,7 @@ struct kiln_shared_cache {
     kiln_table present; /* Keys that need no writing. */
     uint64_t closed_ns;
     kiln_buffer trouble; /* The first since the last flush. */
+    bool has_advised;
 };
 
 static bool is_url(const char *location) {
@@ -343,22 +344,45 @@ void kiln_shared_put(kiln_shared_cache *cache, const kiln_digest *key, kiln_span
     kiln_mutex_unlock(cache->mutex);
 }
 
+/* While no request is unanswered. */
+static void start_afresh(kiln_shared_cache *cache) {
+    kiln_table_free(&cache->asked);
+    kiln_table_free(&cache->present);
+    if (cache->writes.closed && kiln_clock_ns() - cache->closed_ns > REST_NS)
+        cache->reads = cache->writes = (lane){0};
+}
+
+static bool warn_and_free(const kiln_reporter *reporter, kiln_buffer *trouble) {
+    bool went_well = !trouble->size;
+    if (!went_well)
+        kiln_report(reporter, KILN_SEVERITY_WARNING, "shared-cache.fault", KILN_NOWHERE, "%s", trouble->data);
+    kiln_buffer_free(trouble);
+    return went_well;
+}
+
+void kiln_shared_advise(kiln_shared_cache *cache, const kiln_reporter *reporter) {
+    kiln_buffer trouble = {0};
+    kiln_mutex_lock(cache->mutex);
+    if (!cache->unanswered)
+        start_afresh(cache);
+    if (cache->trouble.size && !cache->has_advised && reporter && reporter->report) {
+        cache->has_advised = true;
+        kiln_buffer_add_text(&trouble, cache->trouble.data);
+    }
+    kiln_mutex_unlock(cache->mutex);
+    warn_and_free(reporter, &trouble);
+}
+
 bool kiln_shared_flush(kiln_shared_cache *cache, const kiln_reporter *reporter) {
     kiln_mutex_lock(cache->mutex);
     while (cache->unanswered)
         kiln_condition_wait(cache->quiet, cache->mutex);
-    kiln_table_free(&cache->asked);
-    kiln_table_free(&cache->present);
+    start_afresh(cache);
     kiln_buffer trouble = cache->trouble;
     cache->trouble = (kiln_buffer){0};
-    if (cache->writes.closed && kiln_clock_ns() - cache->closed_ns > REST_NS)
-        cache->reads = cache->writes = (lane){0};
+    cache->has_advised = false;
     kiln_mutex_unlock(cache->mutex);
-    bool went_well = !trouble.size;
-    if (!went_well)
-        kiln_report(reporter, KILN_SEVERITY_WARNING, "shared-cache.fault", KILN_NOWHERE, "%s", trouble.data);
-    kiln_buffer_free(&trouble);
-    return went_well;
+    return warn_and_free(reporter, &trouble);
 }
 
 void kiln_shared_close(kiln_shared_cache *cache) {

@@ -32,5 +32,7 @@ bool kiln_shared_get(kiln_shared_cache *cache, const kiln_digest *key, kiln_shar
 void kiln_shared_put(kiln_shared_cache *cache, const kiln_digest *key, kiln_span value);
 /* Waits for the requests made so far. False, after one warning, if any since the last flush went wrong. */
 bool kiln_shared_flush(kiln_shared_cache *cache, const kiln_reporter *reporter);
+/* The same for single jobs. It does not wait, warns only once between flushes, and leaves the fault for the next. */
+void kiln_shared_advise(kiln_shared_cache *cache, const kiln_reporter *reporter);
 
 #endif

@@ -24,6 +24,14 @@ static kiln_result start_executors(kiln_builder *builder, const kiln_builder_des
     return KILN_OK;
 }
 
+static void advise(void *user, const kiln_reporter *reporter) {
+    kiln_builder *builder = user;
+    if (builder->remote)
+        kiln_remote_advise(builder->remote, reporter);
+    if (builder->shared)
+        kiln_shared_advise(builder->shared, reporter);
+}
+
 static kiln_result start(kiln_builder *builder, const kiln_builder_desc *desc) {
     kiln_farm_reason reason;
     if (desc->farm && !kiln_farm_spec_check(desc->farm, &reason))
@@ -38,6 +46,7 @@ static kiln_result start(kiln_builder *builder, const kiln_builder_desc *desc) {
     builder->toolbox = kiln_toolbox_create(builder->store, &builder->tool);
     builder->scheduler = kiln_scheduler_create(builder->store, &builder->tool.identity);
     kiln_scheduler_use_shared_cache(builder->scheduler, builder->shared);
+    kiln_scheduler_use_adviser(builder->scheduler, (kiln_adviser){advise, builder});
     return start_executors(builder, desc);
 }
 

@@ -124,6 +124,30 @@ kiln_work *kiln_away_resolve(kiln_scheduler *scheduler, kiln_work *stand_in, boo
     return work;
 }
 
+void kiln_scheduler_doubt(kiln_scheduler *scheduler, kiln_work *work, const char *error) {
+    kiln_mutex_lock(scheduler->mutex);
+    if (work->original && !work->original->farm_error)
+        work->original->farm_error = kiln_blob_create(kiln_span_of(error));
+    kiln_mutex_unlock(scheduler->mutex);
+    kiln_scheduler_give_back(scheduler, work);
+}
+
+void kiln_away_settle_doubt(kiln_scheduler *scheduler, kiln_work *work, bool succeeded) {
+    if (succeeded && !scheduler->away.false_error)
+        scheduler->away.false_error = work->farm_error;
+    else
+        kiln_blob_release(work->farm_error);
+    work->farm_error = NULL;
+}
+
+kiln_blob *kiln_scheduler_take_false_error(kiln_scheduler *scheduler) {
+    kiln_mutex_lock(scheduler->mutex);
+    kiln_blob *error = scheduler->away.false_error;
+    scheduler->away.false_error = NULL;
+    kiln_mutex_unlock(scheduler->mutex);
+    return error;
+}
+
 void kiln_scheduler_use_farm(kiln_scheduler *scheduler, bool takes_all) {
     scheduler->away.exists = scheduler->away.is_open = true;
     scheduler->away.takes_all = takes_all;

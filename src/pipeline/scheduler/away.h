@@ -38,4 +38,9 @@ typedef struct kiln_parcel {
 /* Fills a zeroed parcel, without waiting. One task is given even if it costs more. */
 void kiln_scheduler_take_for_farm(kiln_scheduler *scheduler, uint64_t most_cost_ns, kiln_parcel *parcel);
 
+/* Gives back a task that failed with this error, which may be the other machine's fault. */
+void kiln_scheduler_doubt(kiln_scheduler *scheduler, kiln_work *work, const char *error);
+/* The first such error since the last call whose task then compiled here, or null. The caller releases it. */
+kiln_blob *kiln_scheduler_take_false_error(kiln_scheduler *scheduler);
+
 #endif

@@ -125,6 +125,9 @@ kiln_result kiln_job_finish(kiln_job *job, const kiln_reporter *reporter, const 
     const kiln_product *product = kiln_job_product(job);
     if (!product)
         return KILN_FAIL(reporter, KILN_ERROR_CANCELLED, "job.cancelled", KILN_NOWHERE, "the job was cancelled");
+    const kiln_adviser *adviser = &job->scheduler->adviser;
+    if (adviser->advise)
+        adviser->advise(adviser->user, reporter);
     kiln_log_replay(kiln_blob_span(product->log), reporter);
     if (!product->code)
         return KILN_ERROR_COMPILE;

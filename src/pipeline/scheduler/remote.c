@@ -1,5 +1,6 @@
 #include "pipeline/scheduler/remote.h"
 
+#include "core/log.h"
 #include "pipeline/compiler/envelope.h"
 #include "pipeline/scheduler/away.h"
 #include "system/process.h"
@@ -38,6 +39,7 @@ struct kiln_remote {
     kiln_condition *flushed;
     uint64_t flushes_asked, flushes_done;
     kiln_farm_reason trouble;
+    bool has_advised, may_retry;
 };
 
 static void note_trouble(kiln_remote *r, const kiln_farm_reason *reason) {
@@ -152,6 +154,34 @@ static const char *read_outcomes(const shipment *s, kiln_buffer *bytes, kiln_out
     return stream.left ? "malformed" : NULL;
 }
 
+typedef struct first_error {
+    kiln_farm_reason reason;
+    bool is_found, has_line;
+} first_error;
+
+static void keep_first_error(void *user, const kiln_diagnostic *diagnostic) {
+    first_error *error = user;
+    if (error->is_found || diagnostic->severity != KILN_SEVERITY_ERROR)
+        return;
+    error->is_found = true;
+    error->has_line = diagnostic->line != 0;
+    kiln_reason_set(&error->reason, "%s", diagnostic->message);
+}
+
+/* A worker that is out of memory or disk fails sound jobs, and an external compiler may blame any line for that. So
+ * the only errors believed are those that the embedded compiler finds at a line. */
+static void deliver(kiln_remote *r, const kiln_parcel *parcel, kiln_work *work, const kiln_outcome *outcome) {
+    if (!outcome->succeeded) {
+        first_error error = {.reason = {"it gave no reason"}};
+        kiln_log_replay(outcome->log, &(kiln_reporter){keep_first_error, &error});
+        if (!error.has_line || !kiln_digest_equal(&parcel->compiler, &(kiln_digest){{0}})) {
+            kiln_scheduler_doubt(r->scheduler, work, error.reason.text);
+            return;
+        }
+    }
+    kiln_scheduler_finish(r->scheduler, work, outcome);
+}
+
 static void receive(kiln_remote *r, shipment *s) {
     kiln_buffer bytes = {0};
     kiln_outcome *outcomes = KILN_NEW(kiln_outcome, s->parcel.count);
@@ -163,7 +193,7 @@ static void receive(kiln_remote *r, shipment *s) {
         bring_home(r, s, &reason);
     } else {
         for (size_t i = 0; i < s->parcel.count; i++)
-            kiln_scheduler_finish(r->scheduler, s->parcel.works[i], &outcomes[i]);
+            deliver(r, &s->parcel, s->parcel.works[i], &outcomes[i]);
         free_shipment(s);
     }
     free(outcomes);
@@ -206,8 +236,8 @@ static void cancel_unwanted(kiln_remote *r) {
 }
 
 static void give_up(kiln_remote *r) {
-    set_open(r, false);
     note_trouble(r, &r->why_given_up);
+    set_open(r, false);
     r->is_given_up = true;
     r->given_up_ns = kiln_clock_ns();
     kiln_session_stop(r->session);
@@ -217,9 +247,9 @@ static void give_up(kiln_remote *r) {
 static void tend(kiln_remote *r, bool is_needed) {
     kiln_farm_reason reason;
     uint32_t capacity = kiln_session_capacity(r->session, r->embedded.text, &reason);
-    set_open(r, capacity != 0);
     if (!capacity && is_needed)
         note_trouble(r, &reason);
+    set_open(r, capacity != 0);
     send_what_is_ready(r, capacity);
     kiln_session_end end;
     if (kiln_session_next(r->session, kiln_session_count(r->session) < capacity ? HUNGRY_POLL_MS : BUSY_POLL_MS,
@@ -254,13 +284,15 @@ static void run(void *argument) {
         kiln_mutex_lock(r->mutex);
         uint64_t asked = r->flushes_asked;
         bool flushes = asked != r->flushes_done;
+        bool may_retry = r->may_retry;
+        r->may_retry = false;
         kiln_mutex_unlock(r->mutex);
         kiln_farm_call call =
             kiln_scheduler_await_farm_call(r->scheduler, !flushes && !(r->session && kiln_session_count(r->session)));
         stopped = call == KILN_FARM_STOP;
         if (!stopped)
             step(r, call == KILN_FARM_NEEDED);
-        if (flushes && r->is_given_up && kiln_clock_ns() - r->given_up_ns > REST_NS)
+        if ((flushes || may_retry) && r->is_given_up && kiln_clock_ns() - r->given_up_ns > REST_NS)
             r->is_given_up = false;
         /* The next build gives the farm its chance before local workers take what is meant for it. */
         if (flushes && !r->is_given_up)
@@ -290,7 +322,37 @@ kiln_remote *kiln_remote_start(kiln_scheduler *scheduler, kiln_toolbox *toolbox,
     return NULL;
 }
 
+static void note_false_error(kiln_remote *r) {
+    kiln_blob *error = kiln_scheduler_take_false_error(r->scheduler);
+    if (!error)
+        return;
+    kiln_farm_reason reason;
+    kiln_reason_set(&reason, "a job failed only there: %s", error->data);
+    note_trouble(r, &reason);
+    kiln_blob_release(error);
+}
+
+static void warn(const kiln_reporter *reporter, const kiln_farm_reason *trouble) {
+    if (*trouble->text)
+        kiln_report(reporter, KILN_SEVERITY_WARNING, "farm.fallback", KILN_NOWHERE, KILN_FALLBACK_WARNING "%s",
+                    trouble->text);
+}
+
+void kiln_remote_advise(kiln_remote *r, const kiln_reporter *reporter) {
+    note_false_error(r);
+    kiln_farm_reason trouble = {""};
+    kiln_mutex_lock(r->mutex);
+    r->may_retry = true;
+    if (*r->trouble.text && !r->has_advised && reporter && reporter->report) {
+        r->has_advised = true;
+        trouble = r->trouble;
+    }
+    kiln_mutex_unlock(r->mutex);
+    warn(reporter, &trouble);
+}
+
 void kiln_remote_flush(kiln_remote *r, const kiln_reporter *reporter) {
+    note_false_error(r);
     kiln_mutex_lock(r->mutex);
     uint64_t asked = ++r->flushes_asked;
     kiln_scheduler_nudge_farm(r->scheduler);
@@ -298,10 +360,9 @@ void kiln_remote_flush(kiln_remote *r, const kiln_reporter *reporter) {
         kiln_condition_wait(r->flushed, r->mutex);
     kiln_farm_reason trouble = r->trouble;
     *r->trouble.text = '\0';
+    r->has_advised = false;
     kiln_mutex_unlock(r->mutex);
-    if (*trouble.text)
-        kiln_report(reporter, KILN_SEVERITY_WARNING, "farm.fallback", KILN_NOWHERE, KILN_FALLBACK_WARNING "%s",
-                    trouble.text);
+    warn(reporter, &trouble);
 }
 
 void kiln_remote_join(kiln_remote *r) {

@@ -18,6 +18,8 @@ typedef struct kiln_remote_desc {
 kiln_remote *kiln_remote_start(kiln_scheduler *scheduler, kiln_toolbox *toolbox, const kiln_remote_desc *desc);
 /* Warns of the first fault since the last call. A farm that was given up on gets a new try, after a rest. */
 void kiln_remote_flush(kiln_remote *remote, const kiln_reporter *reporter);
+/* The same for single jobs. It does not wait, warns only once between flushes, and leaves the fault for the next. */
+void kiln_remote_advise(kiln_remote *remote, const kiln_reporter *reporter);
 /* After kiln_scheduler_stop. Accepts null. */
 void kiln_remote_join(kiln_remote *remote);
 

@@ -20,6 +20,10 @@ void kiln_scheduler_use_shared_cache(kiln_scheduler *scheduler, kiln_shared_cach
     scheduler->shared = shared;
 }
 
+void kiln_scheduler_use_adviser(kiln_scheduler *scheduler, kiln_adviser adviser) {
+    scheduler->adviser = adviser;
+}
+
 void kiln_scheduler_stop(kiln_scheduler *scheduler) {
     kiln_mutex_lock(scheduler->mutex);
     scheduler->stopped = true;
@@ -39,6 +43,7 @@ void kiln_scheduler_destroy(kiln_scheduler *scheduler) {
     kiln_mutex_destroy(scheduler->mutex);
     kiln_condition_destroy(scheduler->away.wake);
     kiln_table_free(&scheduler->away.groups);
+    kiln_blob_release(scheduler->away.false_error);
     free(scheduler->away.queue.items);
     free(scheduler->index);
     free(scheduler->queue.items);
@@ -132,8 +137,10 @@ void kiln_scheduler_finish(kiln_scheduler *scheduler, kiln_work *work, const kil
     kiln_mutex_lock(scheduler->mutex);
     kiln_away_learn(scheduler, work, outcome->compile_ns);
     work = end_task(scheduler, work, true);
-    if (work)
+    if (work) {
+        kiln_away_settle_doubt(scheduler, work, outcome->succeeded);
         kiln_work_advance(scheduler, work, outcome, code);
+    }
     kiln_scheduler_unlock_and_write(scheduler, work);
     kiln_blob_release(code);
 }

@@ -14,6 +14,15 @@ typedef struct kiln_scheduler kiln_scheduler;
 kiln_scheduler *kiln_scheduler_create(kiln_store *store, const kiln_digest *compiler_identity);
 /* Before any job is submitted. Close the cache before the scheduler is destroyed. */
 void kiln_scheduler_use_shared_cache(kiln_scheduler *scheduler, kiln_shared_cache *shared);
+
+/* Adds warnings that are about no job in particular to those of kiln_job_finish. */
+typedef struct kiln_adviser {
+    void (*advise)(void *user, const kiln_reporter *reporter);
+    void *user;
+} kiln_adviser;
+
+/* Before any job is submitted. */
+void kiln_scheduler_use_adviser(kiln_scheduler *scheduler, kiln_adviser adviser);
 /* Makes executors return. Join them, release all jobs, then destroy. */
 void kiln_scheduler_stop(kiln_scheduler *scheduler);
 void kiln_scheduler_destroy(kiln_scheduler *scheduler);

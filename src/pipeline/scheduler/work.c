@@ -80,6 +80,7 @@ void kiln_work_free_if_unwanted(kiln_scheduler *scheduler, kiln_work *work) {
     kiln_blob_release(work->product.log);
     kiln_blob_release(work->product.debug);
     kiln_blob_release(work->crash);
+    kiln_blob_release(work->farm_error);
     free(work);
 }
 

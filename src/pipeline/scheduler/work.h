@@ -46,7 +46,8 @@ struct kiln_work {
     kiln_digest positions; /* The `exact` key of the job that the log's line numbers are right for. */
     uint64_t token_bytes;
     kiln_product product;
-    kiln_blob *crash; /* Why there is no product, as text. */
+    kiln_blob *crash;      /* Why there is no product, as text. */
+    kiln_blob *farm_error; /* What the farm said of it, while this machine checks that. */
 
     bool is_job, from_cache, compiled_remotely, counted;
     kiln_shared_answer shared_answer;
@@ -71,12 +72,14 @@ typedef struct kiln_away {
     uint64_t queued_cost;
     /* For each phase, the time that the farm took lately and the time that was expected. */
     uint64_t taken[KILN_PHASE_COUNT], expected[KILN_PHASE_COUNT];
-    kiln_work *unraced; /* On the farm and nowhere else, the last sent first. */
+    kiln_work *unraced;     /* On the farm and nowhere else, the last sent first. */
+    kiln_blob *false_error; /* The first `farm_error` of work that then compiled here. */
 } kiln_away;
 
 struct kiln_scheduler {
     kiln_store *store;
     kiln_shared_cache *shared; /* May be null. */
+    kiln_adviser adviser;
     kiln_digest identity;
     kiln_mutex *mutex;
     kiln_condition *for_warm, *for_cold, *job_done, *writes_done;
@@ -122,6 +125,8 @@ void kiln_away_remove(kiln_scheduler *scheduler, kiln_work *work);
 kiln_work *kiln_away_race(kiln_scheduler *scheduler);
 /* Notes how long a stand-in took, if it is the farm's. */
 void kiln_away_learn(kiln_scheduler *scheduler, const kiln_work *work, uint64_t taken_ns);
+/* Drops the work's `farm_error`, now that this machine has run it. */
+void kiln_away_settle_doubt(kiln_scheduler *scheduler, kiln_work *work, bool succeeded);
 /* Frees a stand-in. Returns its original if that ends with it. */
 kiln_work *kiln_away_resolve(kiln_scheduler *scheduler, kiln_work *stand_in, bool ran);
 
