@@ -167,7 +167,15 @@ def test_https_with_a_token(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "location", ["http://me:hunter2@127.0.0.1/", "ftp://127.0.0.1/hunter2", "http://127.0.0.1/?hunter2", "http://"]
+    "location",
+    [
+        "http://me:hunter2@127.0.0.1/",
+        "ftp://127.0.0.1/hunter2",
+        "http://127.0.0.1/?hunter2",
+        "http://",
+        "me:hunter2@127.0.0.1/kiln",
+        "127.0.0.1:8080",
+    ],
 )
 def test_bad_locations_are_refused_without_being_repeated(location):
     errors = kiln("build", "--shared-cache", location, status=2).stderr

@@ -76,6 +76,10 @@ const char *kiln_shared_location_fault(const char *location) {
     const char *host = strstr(location, "://");
     if (!*location || (host && !is_url(location)))
         return "a shared cache is a folder, or a URL that starts with http:// or https://";
+    /* Such as host:8080/kiln, which would quietly become a folder. One letter is a drive. */
+    size_t before_colon = strcspn(location, ":/\\");
+    if (!host && location[before_colon] == ':' && before_colon > 1)
+        return "a shared cache's URL starts with http:// or https://; for a folder of that name, start with ./";
     if (host && strchr(host, '@'))
         return "a shared cache's URL may not hold credentials; set KILN_CACHE_USER and KILN_CACHE_PASSWORD";
     if (host && (!strcspn(host + 3, "/") || strpbrk(host, "?# ")))
