@@ -26,3 +26,7 @@ if(KILN_VULKAN_INCLUDE_DIR)
 else()
     message(STATUS "No Vulkan headers: the Vulkan back end is left out")
 endif()
+
+kiln_add_part(scene FOLDERS scene USES kiln::gpu kiln::model kiln::library kiln::system kiln::core PkgConfig::JANSSON)
+target_link_libraries(kiln PRIVATE kiln::scene kiln::model kiln::gpu)
+kiln_embed_folder(kiln kiln_renderer_files ${CMAKE_CURRENT_SOURCE_DIR}/scene/shaders)
