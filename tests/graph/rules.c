@@ -61,6 +61,10 @@ TEST(mistakes_name_the_pass_and_the_resource) {
     ADD_PASS("strips", USES(WRITE(a, COLOR_TARGET)), .policy = KILN_GRAPH_ON_ALL);
     ADD_PASS("post", USES(READ(a, SHADER_READ)));
     REJECTED("graph.travel", "pass 'post' reads 'a' where 'strips' does not leave it");
+    a = kiln_graph_create_texture(
+        graph, KILN_DESC(kiln_gpu_texture_desc, .format = KILN_GPU_FORMAT_D32F, .width = 8, .height = 8));
+    ADD_PASS("depth", USES(WRITE(a, DEPTH_WRITE, .travel = KILN_GRAPH_TO_PRIMARY)), .policy = KILN_GRAPH_ON_ALL);
+    REJECTED("graph.use", "cannot in strips");
     kiln_graph_export(graph, WORD("empty"), COPY_SOURCE);
     REJECTED("graph.unwritten", "'empty' is exported");
     kiln_graph_destroy(graph);

@@ -221,6 +221,10 @@ static const char *check_use(const kiln_graph_pass_desc *pass, const graph_shape
         return "a read needs a state that only reads, and a write needs one that writes";
     if (it->travel && (!writes(use) || (shape->size && pass->policy && !pass->whole)))
         return "only what is written can travel, and a buffer only from the primary or from a whole pass";
+    const kiln_gpu_format_info *format = kiln_gpu_format_describe((kiln_gpu_format)shape->format);
+    if (it->travel && (shape->samples > 1 || format->stencil ||
+                       ((format->depth || format->block_side > 1) && pass->policy && !pass->whole)))
+        return "samples and stencil cannot travel, and depth and compressed formats cannot in strips";
     return NULL;
 }
 

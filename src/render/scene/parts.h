@@ -60,11 +60,11 @@ struct kiln_scene {
     kiln_gpu_buffer indices, objects, no_lights;
     kiln_gpu_texture sky, no_lightmap, no_volume;
     kiln_gpu_sampler smooth, nearest, comparing;
-    kiln_gpu_pipeline cull, bloom[2], post; /* Bloom replaces on the way down, and adds on the way up. */
+    kiln_gpu_pipeline cull, copy_depth, post, bloom[2]; /* Bloom replaces on the way down, and adds on the way up. */
 };
 
 extern const kiln_gpu_layout kiln_view_layout, kiln_draw_layout, kiln_mesh_pass_layouts[MESH_PASSES], kiln_post_layout,
-    kiln_cull_layout, kiln_bloom_layout;
+    kiln_cull_layout, kiln_depth_layout, kiln_bloom_layout;
 
 /* Loads one handle on every device. */
 #define LOAD(scene, kind, out, ...)                                                                    \

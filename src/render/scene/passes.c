@@ -21,7 +21,7 @@ typedef struct frame {
     kiln_shadow_view sun;
     vec3 to_sun;
     uint32_t width, height;
-    kiln_graph_resource draws, shadow_map, shadow_views, color, depth, bloom;
+    kiln_graph_resource draws, shadow_map, shadow_views, color, depth, whole_depth, bloom;
 } frame;
 
 /* Only in the scope if there is one. */
@@ -111,6 +111,14 @@ static void record_meshes(kiln_graph_context *context, const void *data) {
     }
 }
 
+static void record_depth_copy(kiln_graph_context *context, const void *data) {
+    const frame *it = ((const mesh_work *)data)->frame;
+    kiln_gpu_view view = {.texture = kiln_graph_texture(context, it->depth)};
+    kiln_gpu_argument argument = kiln_graph_argument(context, &kiln_depth_layout, &view, NULL);
+    kiln_graph_draw(context, KILN_DESC(kiln_gpu_draw_desc, .pipeline = it->scene->copy_depth, .arguments = &argument,
+                                       .argument_count = 1, .count = 3));
+}
+
 static void record_bloom(kiln_graph_context *context, const void *data) {
     const bloom_work *it = data;
     kiln_gpu_view views[] = {
@@ -140,7 +148,7 @@ static void record_post_process(kiln_graph_context *context, const void *data) {
         material.views[bloom_slot(scene)] =
             (kiln_gpu_view){.texture = kiln_graph_texture(context, it->bloom), .subresources.mip_count = 1};
     kiln_gpu_view views[] = {{.texture = kiln_graph_texture(context, it->color)},
-                             {.texture = kiln_graph_texture(context, it->depth)},
+                             {.texture = kiln_graph_texture(context, it->whole_depth)},
                              {.sampler = scene->smooth},
                              {.sampler = scene->nearest}};
     kiln_gpu_argument arguments[] = {
@@ -182,7 +190,7 @@ static void add_surfaces(kiln_graph *graph, frame *it) {
     it->depth = prepass ? prepass->depth
                         : TEXTURE(graph, "depth", .format = DEPTH_FORMAT, .width = it->width, .height = it->height);
     it->color = TEXTURE(graph, "scene colour", .format = HDR_FORMAT, .width = it->width, .height = it->height);
-    kiln_graph_use depth = WRITE(it->depth, DEPTH_WRITE, .clear = {1}, .travel = KILN_GRAPH_TO_PRIMARY);
+    kiln_graph_use depth = WRITE(it->depth, DEPTH_WRITE, .clear = {1});
     depth.access = prepass ? KILN_GRAPH_ACCESS_MODIFY : depth.access;
     KILN_GRAPH_PASS(graph, "base", record_meshes, KILN_GRAPH_DATA(mesh_work, it, BASE_PASS, false),
                     .policy = KILN_GRAPH_ON_ALL,
@@ -194,6 +202,15 @@ static void add_surfaces(kiln_graph *graph, frame *it) {
                     KILN_GRAPH_USES(READ(it->draws, INDIRECT), READ(it->shadow_map, SHADER_READ),
                                     READ(it->shadow_views, SHADER_READ), READ(it->depth, DEPTH_READ),
                                     MODIFY(it->color, COLOR_TARGET, .travel = KILN_GRAPH_TO_PRIMARY)));
+}
+
+static void add_depth_copy(kiln_graph *graph, frame *it) {
+    it->whole_depth =
+        TEXTURE(graph, "scene depth", .format = KILN_GPU_FORMAT_R32F, .width = it->width, .height = it->height);
+    KILN_GRAPH_PASS(graph, "depth to colour", record_depth_copy, KILN_GRAPH_DATA(mesh_work, .frame = it),
+                    .policy = KILN_GRAPH_ON_ALL,
+                    KILN_GRAPH_USES(READ(it->depth, SHADER_READ),
+                                    WRITE(it->whole_depth, COLOR_TARGET, .travel = KILN_GRAPH_TO_PRIMARY)));
 }
 
 static void add_bloom(kiln_graph *graph, frame *it) {
@@ -251,12 +268,13 @@ kiln_graph_resource kiln_scene_declare(kiln_scene *scene, kiln_graph *graph, con
     if (scene->desc.depth_prepass)
         add_depth_prepass(graph, it);
     add_surfaces(graph, it);
+    add_depth_copy(graph, it);
     add_bloom(graph, it);
     kiln_graph_resource picture =
         TEXTURE(graph, "picture", .format = KILN_GPU_FORMAT_RGBA8_SRGB, .width = view->width, .height = view->height);
     kiln_graph_resource bloom = bloom_slot(scene) < 0 ? (kiln_graph_resource){0} : it->bloom;
     KILN_GRAPH_PASS(graph, "post-process", record_post_process, KILN_GRAPH_DATA(mesh_work, .frame = it),
-                    KILN_GRAPH_USES(READ(it->color, SHADER_READ), READ(it->depth, SHADER_READ),
+                    KILN_GRAPH_USES(READ(it->color, SHADER_READ), READ(it->whole_depth, SHADER_READ),
                                     READ(bloom, SHADER_READ, .subresources.mip_count = 1),
                                     WRITE(picture, COLOR_TARGET)));
     kiln_graph_end_scope(graph);

@@ -15,6 +15,7 @@ const kiln_gpu_layout kiln_mesh_pass_layouts[] = {
 const kiln_gpu_layout kiln_post_layout = {
     0, 4, (kiln_gpu_slot[]){SLOT(TEXTURE, 0), SLOT(TEXTURE, 1), SLOT(SAMPLER, 0), SLOT(SAMPLER, 1)}};
 const kiln_gpu_layout kiln_cull_layout = {80, 2, (kiln_gpu_slot[]){SLOT(BUFFER, 0), SLOT(RW_BUFFER, 0)}};
+const kiln_gpu_layout kiln_depth_layout = {0, 1, (kiln_gpu_slot[]){SLOT(TEXTURE, 0)}};
 const kiln_gpu_layout kiln_bloom_layout = {16, 2, (kiln_gpu_slot[]){SLOT(TEXTURE, 0), SLOT(SAMPLER, 0)}};
 
 static void ignore(void *user, const kiln_diagnostic *diagnostic) {
@@ -99,12 +100,17 @@ void kiln_scene_load_own_pipelines(kiln_scene *scene) {
         .label = "bloom",
         .arguments = {kiln_bloom_layout},
         .colors = {{.format = HDR_FORMAT, .color = {.source = KILN_GPU_FACTOR_ONE, .dest = KILN_GPU_FACTOR_ONE}}}};
+    kiln_gpu_pipeline_desc depth = {
+        .label = "depth", .arguments = {kiln_depth_layout}, .colors = {{.format = KILN_GPU_FORMAT_R32F}}};
     load_stages(scene, &scene->post_process, (kiln_axis_value[]){{"stage", "vertex"}, {"pass", "post_process"}}, 2,
                 &post, &scene->post);
     const kiln_library *own = scene->desc.shaders;
     const kiln_shader *shaders[] = {fetch(scene, (kiln_scene_material){own, "cull"}, NULL, 0, false, &cull.compute),
                                     fetch(scene, (kiln_scene_material){own, "cover"}, NULL, 0, false, &bloom.vertex),
-                                    fetch(scene, (kiln_scene_material){own, "bloom"}, NULL, 0, false, &bloom.pixel)};
+                                    fetch(scene, (kiln_scene_material){own, "bloom"}, NULL, 0, false, &bloom.pixel),
+                                    fetch(scene, (kiln_scene_material){own, "depth"}, NULL, 0, false, &depth.pixel)};
+    depth.vertex = bloom.vertex;
+    LOAD(scene, pipeline, &scene->copy_depth, &depth);
     LOAD(scene, pipeline, &scene->cull, &cull);
     LOAD(scene, pipeline, &scene->bloom[0], &bloom);
     bloom.colors[0].blend = true;

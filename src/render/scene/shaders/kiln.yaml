@@ -2,6 +2,7 @@
 shaders:
   - { name: cull, source: cull.comp }
   - { name: cover, source: cover.vert }
+  - { name: depth, source: depth.frag }
   - { name: bloom, source: bloom.frag }
 shader_maps:
   where:

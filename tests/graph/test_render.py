@@ -1,0 +1,107 @@
+"""`kiln render`, judged by its pixels."""
+import os
+import re
+from pathlib import Path
+
+import pytest
+from harness import kiln, kiln_json
+from models import RED, Model, everything, read_png
+
+SIDE = 64
+DATA = Path(os.environ.get("KILN_TEST_DATA", "absent")) / "gltf"
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("render-cache")
+
+
+@pytest.fixture
+def render(tmp_path, cache):
+    def draw(model, *more, view="0,0"):
+        path = model.save(tmp_path / "scene.gltf") if isinstance(model, Model) else model
+        draw.results = kiln_json("render", path, "-o", tmp_path / "out.png", "--size", f"{SIDE}x{SIDE}", "--view", view,
+                                 "--cache", cache, "--validate", *more)
+        return read_png(tmp_path / "out.png")
+    return draw
+
+
+def at(rows, x, y):
+    """The colour at a place on a board from -8 to 8 that fills 94% of the picture."""
+    column, row = (int(SIDE / 2 * (1 + 0.94 * value / 8)) for value in (x, -y))
+    return pytest.approx(tuple(rows[row][column * 4:column * 4 + 3]), abs=2)
+
+
+def differences(a, b):
+    return sum(abs(x - y) > 1 for one, other in zip(a, b) for x, y in zip(one, other))
+
+
+def test_each_feature_draws_in_its_place(render):
+    rows = render(everything(), "--time", 1)
+    wanted = {(-4, 5): (188, 0, 0), (0, 5): (188, 0, 0), (4, 5): (188, 0, 0), (-4, 0): (0, 188, 0), (4, 0): (0, 0, 188),
+              (0, 0): (188, 188, 188), (-4, -5): (137, 137, 137), (4, -5): (188, 188, 0)}
+    assert wanted == {place: at(rows, *place) for place in wanted}
+    assert (0, 0, 188) == at(render(everything()), 0, 0)
+    assert render.results["compiled"] == 0
+
+
+def test_the_sun_casts_shadows(render):
+    rows = render(Model().square(RED, lit=True, scale=[8, 8, 1]).square(RED, (-2, 3, 2), lit=True, scale=[1.5, 1.5, 1]))
+    assert at(rows, 0.9, -0.9).expected[0] + 15 < at(rows, -5, -5).expected[0]
+
+
+def test_devices_aliasing_and_the_prepass_change_nothing(render):
+    model = everything().square(RED, (0, -2, 2), lit=True).square(RED, (0, -4, 0.5), lit=True, scale=[2, 2, 1])
+    alone = render(model, view="25,20")
+    for options in (["--devices", 2, "--no-aliasing"], ["--devices", 3, "--weights", "1,3,2", "--depth-prepass"]):
+        assert differences(alone, render(model, *options, view="25,20")) <= 8
+    assert differences(alone, render(model, view="27,20")) > 100
+
+
+def test_the_mock_finds_no_hazard_and_names_stay_text(render, tmp_path):
+    path = everything().save(tmp_path / "<b>&.gltf")
+    render(path, "--backend", "mock", "--devices", 3, "--depth-prepass", "--graph-report", tmp_path / "graph.html")
+    page = (tmp_path / "graph.html").read_text()
+    assert "<b>" not in page and "http" not in page
+    for words in ("Device 2", "depth pre-pass", "copy from device 1", "Waits for the compute queue", "bloom mip 3"):
+        assert words in page
+
+
+def test_materials_come_from_a_library(render, project):
+    project.write({"kiln.yaml": "materials: [m0.material.yaml]\n",
+                   "m0.material.yaml": "shading: unlit\noutputs: { base_color: 'float3(0, 0.5, 0.5)' }\n"})
+    project.build()
+    assert (0, 188, 188) == at(render(Model().square(RED), "--library", project.library), 0, 0)
+
+
+@pytest.mark.parametrize("array, change, words", [
+    ("accessors", {"count": 5}, r"accessors\[0\]: its 5 elements do not fit"),
+    ("accessors", {"count": 2}, r"primitives\[0\]: index 2 is past its 2 vertices"),
+    ("accessors", {"type": "VEC2"}, r"accessors\[0\] must be of type VEC3"),
+    ("bufferViews", {"byteOffset": 4}, r"bufferViews\[0\]: it must lie within"),
+    ("buffers", {"uri": "gone.bin"}, r"buffers\[0\]: cannot read '.*gone.bin'"),
+    ("nodes", {"children": [0]}, r"nodes\[0\]: its ancestors form a cycle"),
+    ("nodes", {"scale": [1, "2", 3]}, r"nodes\[0\]: `scale` must be 3 numbers"),
+    ("images", {"uri": "data:;base64,AAAA"}, "#0: error: cannot read it as PNG or JPEG"),
+])
+def test_a_malformed_model_is_a_located_error(tmp_path, cache, array, change, words):
+    model = everything() if array == "images" else Model().square(RED)
+    model[array][0].update(change)
+    result = kiln("render", model.save(tmp_path / "bad.gltf"), "-o", tmp_path / "out.png", "--backend", "mock",
+                  "--cache", cache, status=1)
+    assert re.search(r"bad\.gltf.*" + words, result.stderr)
+    assert not (tmp_path / "out.png").exists()
+
+
+@pytest.mark.parametrize("words", [["--size", "0x4"], ["--size", "640"], ["--devices", 9], ["--weights", "1,2"],
+                                   ["--time", "nan"], ["--post", "x"]])
+def test_wrong_usage(words):
+    assert words[0] in kiln("render", "model.glb", "-o", "out.png", *words, status=2).stderr
+
+
+@pytest.mark.skipif(not DATA.is_dir(), reason="KILN_TEST_DATA has no gltf folder")
+def test_real_models(render):
+    for path in sorted(DATA.glob("*.glb")):
+        rows = render(path, "--time", 1, view="25,20")
+        covered = sum(abs(row[i] - rows[0][0]) > 10 for row in rows for i in range(0, len(row), 4))
+        assert covered > SIDE * SIDE / 40, path.name
