@@ -1,10 +1,10 @@
 /* The cost and the memory of seeded random graphs on Vulkan. docs/graph.md gives the method. */
 #include "system/file.h"
-#include "system/thread.h"
 
 #include <kiln/graph.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <time.h>
 
 enum {
     ROUNDS = 9,
@@ -35,6 +35,11 @@ static void release(void *user, void *memory) {
     free(memory);
 }
 
+/* Other programs do not count towards it, and the driver's threads are idle while it is read. */
+static uint64_t processor_ns(void) {
+    return (uint64_t)clock() * (1000000000 / CLOCKS_PER_SEC);
+}
+
 static uint32_t roll(uint32_t sides) {
     seed = seed * 6364136223846793005u + 1442695040888963407u;
     return (uint32_t)(seed >> 33) % sides;
@@ -50,10 +55,10 @@ static void record(kiln_graph_context *context, const void *data) {
 
 static void time_recording(void *user, uint32_t count, void (*job)(void *, uint32_t), void *argument) {
     (void)user;
-    uint64_t start = kiln_clock_ns();
+    uint64_t start = processor_ns();
     for (uint32_t i = 0; i < count; i++)
         job(argument, i);
-    recording_ns = kiln_clock_ns() - start;
+    recording_ns = processor_ns() - start;
 }
 
 /* Each pass draws once into a new target. It reads the one before, one of the last 8, and at times one of the last 64.
@@ -97,9 +102,9 @@ static double time_graph(kiln_graph *graph, uint32_t count) {
     build(graph, count, 1);
     for (int round = 0; round < ROUNDS; round++) {
         long before = allocations;
-        uint64_t start = kiln_clock_ns();
+        uint64_t start = processor_ns();
         build(graph, count, 1);
-        building[round] = (double)(kiln_clock_ns() - start) / 1e3;
+        building[round] = (double)(processor_ns() - start) / 1e3;
         allocated += allocations - before;
         check(kiln_graph_run(graph));
         recording[round] = (double)recording_ns / 1e3;

@@ -101,12 +101,20 @@ static kiln_result put_thumbnail(kiln_graph *graph, const graph_step *step) {
     kiln_gpu_device *device = graph->devices[step->device].device;
     void *texels;
     TRY(kiln_gpu_map(device, (kiln_gpu_address){step->capture, 0}, 0, &texels));
-    for (uint32_t i = 0; i < width * height * 3; i++) {
-        uint32_t x = i / 3 % width * region.width / width, y = (height - 1 - i / 3 / width) * region.height / height;
-        float value = decode(format, (unsigned char *)texels + y * pitch + x * info->block_bytes, 2 - i % 3);
-        value = value > 0 ? KILN_MIN(value, 1) : 0;
-        file[54 + i] = (unsigned char)lroundf((info->floating && !info->depth ? powf(value, 1 / 2.2f) : value) * 255);
-    }
+    /* Depth crowds just below one, so a first round finds its range, and the second stretches that. */
+    float nearest = 1;
+    for (int round = 0; round < 2; round++)
+        for (uint32_t i = 0; i < width * height * 3; i++) {
+            size_t x = i / 3 % width * region.width / width, y = (height - 1 - i / 3 / width) * region.height / height;
+            float value = decode(format, (unsigned char *)texels + y * pitch + x * info->block_bytes, 2 - i % 3);
+            value = value > 0 ? KILN_MIN(value, 1) : 0;
+            nearest = KILN_MIN(nearest, value);
+            if (info->depth && nearest < 1)
+                value = (value - nearest) / (1 - nearest);
+            else if (info->floating)
+                value = powf(value, 1 / 2.2f);
+            file[54 + i] = (unsigned char)lroundf(value * 255);
+        }
     put(graph, "<img alt=\"");
     put_name(graph, resource->label);
     put(graph, "\" src=\"data:image/bmp;base64,");
