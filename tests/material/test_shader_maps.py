@@ -227,7 +227,7 @@ def test_the_templates_compile_with_slangc(project, slangc):
                                         '#include "kiln/factories/mesh.hlsli"'})
     Path(project.folder / "kiln.yaml").write_text(json.dumps({
         "materials": ["all.material.yaml", "post/tone_map.material.yaml"],
-        "targets": {"vulkan": {"compiler": "slangc"}},
+        "targets": {"vulkan": {"compiler": "slangc"}}, "chunks": {"exact": True},
         "shader_maps": {"factories": {"cloth": "cloth/cloth.yaml"},
                         "where": "factory == 'static' || pass != 'shadow' && pass != 'depth'",
                         "specialize": ["LIGHTS", "HDR", "SKY_LIGHT", "s"],
@@ -236,7 +236,7 @@ def test_the_templates_compile_with_slangc(project, slangc):
     entry = kiln_json("explain", "post/tone_map", "stage=pixel", cwd=project.folder)["entries"][0]
     project.write({"kiln-material.hlsl": hlsl(project, "post/tone_map", "stage=pixel")})
     run(*entry["command"], cwd=project.folder)
-    assert (project.folder / "out.spv").read_bytes()[:4] == project.get("post/tone_map", "stage=pixel")[:4]
+    assert (project.folder / "out.spv").read_bytes() == project.get("post/tone_map", "stage=pixel")
 
 
 @pytest.mark.parametrize("compiler", ["shaderc", "slangc"])
