@@ -1,6 +1,9 @@
 # What the front end and every back end share.
 kiln_add_part(gpu_contract FOLDERS gpu/contract USES kiln::core)
-kiln_add_part(gpu FOLDERS gpu graph USES kiln::gpu_contract kiln::system kiln::core $<$<BOOL:${UNIX}>:m>)
+kiln_add_part(gpu FOLDERS gpu graph USES kiln::gpu_contract kiln::system kiln::core)
+if(UNIX)
+    target_link_libraries(kiln_gpu PRIVATE m)
+endif()
 
 # kiln_add_gpu_backend(name): the plug-in kiln-gpu-<name>, from gpu/backends/<name>/.
 function(kiln_add_gpu_backend name)

@@ -142,6 +142,22 @@ TEST(one_graph_feeds_another_at_its_own_rate) {
     kiln_graph_destroy(fast);
 }
 
+TEST(resolves_samples) {
+    kiln_graph *graph = open_graph((kiln_graph_desc){0}, 1);
+    kiln_gpu_texture result = PICTURE(.usage = COLOR_TARGET);
+    kiln_graph_resource samples =
+        kiln_graph_create_texture(graph, KILN_DESC(kiln_gpu_texture_desc, .format = KILN_GPU_FORMAT_RGBA8,
+                                                   .width = SIDE, .height = SIDE, .samples = 4));
+    kiln_graph_resource mean = kiln_graph_import_texture(graph, result, UNDEFINED, COPY_SOURCE);
+    ADD_PASS("clear",
+             USES(WRITE(samples, COLOR_TARGET, .clear = {1, 0, 1, 0}), WRITE(mean, COLOR_TARGET, .resolves = true)));
+    OK(kiln_graph_run(graph));
+    uint8_t texels[SIDE * SIDE][4];
+    OK(kiln_gpu_read_texture(device, WHOLE(result), COPY_SOURCE, texels, sizeof texels));
+    assert_memory_equal(texels[SIDE + 1], "\xFF\0\xFF\0", 4);
+    kiln_graph_destroy(graph);
+}
+
 TEST(scopes_nest) {
     kiln_graph *graph = open_graph((kiln_graph_desc){0}, 1);
     assert_null(KILN_GRAPH_GET(graph, pair));
@@ -284,6 +300,7 @@ int run_rule_tests(void) {
         GPU_TEST(joins_barriers_over_mips_and_layers),
         GPU_TEST(history_is_the_run_before),
         GPU_TEST(one_graph_feeds_another_at_its_own_rate),
+        GPU_TEST(resolves_samples),
         GPU_TEST(scopes_nest),
         GPU_TEST(steady_state_allocates_nothing),
         GPU_TEST(survives_each_failed_allocation),

@@ -58,6 +58,13 @@ def test_devices_aliasing_and_the_prepass_change_nothing(render):
     assert differences(alone, render(model, view="27,20")) > 100
 
 
+def test_back_ends_mix(render):
+    """The mock clears its strip and draws nothing in it."""
+    rows = render(everything(), "--backend", "vulkan", "--backend", "mock")
+    assert (188, 0, 0) == at(rows, -4, 5)
+    assert tuple(rows[0][:3]) == at(rows, 4, 5)
+
+
 def test_the_mock_finds_no_hazard_and_names_stay_text(render, tmp_path):
     path = everything().save(tmp_path / "<b>&.gltf")
     render(path, "--backend", "mock", "--devices", 3, "--depth-prepass", "--graph-report", tmp_path / "graph.html")

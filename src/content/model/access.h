@@ -20,7 +20,7 @@ json_t *kiln_model_item(kiln_model *model, const char *where, const char *array,
 void kiln_model_numbers(kiln_model *model, const char *where, const json_t *object, const char *key, float *out,
                         size_t count);
 /* Its elements must have `fewest` to `most` numbers, and there must be `count` of them, unless that is zero. */
-kiln_accessor kiln_model_read(kiln_model *model, const char *where, const json_t *index, uint32_t fewest, uint32_t most,
+kiln_accessor kiln_model_read(kiln_model *model, const char *user, const json_t *index, uint32_t fewest, uint32_t most,
                               uint32_t count);
 /* Null for points and lines too. */
 kiln_primitive *kiln_model_primitive(kiln_model *model, const char *where, const json_t *json);

@@ -184,6 +184,8 @@ static void add_draw(kiln_model *model, const char *where, kiln_model_draw draw)
     vec3 box[2];
     glm_aabb_invalidate(box);
     draw.boxes = kiln_model_allocate(model, draw.instance_count, sizeof *draw.boxes);
+    if (!draw.boxes || !draw.instances)
+        return;
     for (uint32_t i = 0; !model->failed && i < primitive->vertex_count; i++) {
         kiln_vertex vertex = primitive->vertices[i];
         vec3 skinned = {0}, moved;

@@ -26,6 +26,7 @@
 #define ADD(graph, list, ...)                                                                                    \
     (RESERVE(graph, list, (list).count + 1) ? ((list).items[(list).count] = (__VA_ARGS__), (list).count++, true) \
                                             : false)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `item`. */
 #define EACH(type, item, list) for (type *item = (list).items; item && item < (list).items + (list).count; item++)
 
 enum {
@@ -236,9 +237,11 @@ static inline bool writes(const graph_use *use) {
     return use->declared.access == KILN_GRAPH_ACCESS_WRITE || use->declared.access == KILN_GRAPH_ACCESS_MODIFY;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `use`. */
 #define EACH_USE(use, graph, pass)                                                                 \
     for (graph_use *use = (pass)->desc.use_count ? &(graph)->uses.items[(pass)->first_use] : NULL; \
          use && use < (graph)->uses.items + (pass)->first_use + (pass)->desc.use_count; use++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline uint32_t first_device(const kiln_graph *graph, const graph_pass *pass) {
     return pass->desc.policy == KILN_GRAPH_ON_SECONDARIES && graph->device_count > 1;
