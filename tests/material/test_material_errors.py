@@ -94,6 +94,24 @@ outputs: {emissive: bad}
         assert f"m.material.yaml:{10 + above}:7: error: 'nonsense'" in errors and "kiln-material" not in errors
 
 
+@pytest.mark.parametrize("register, place", [("t0, space2", "16 of space 2"), ("t32, space2", "48 of space 2"),
+                                             ("t1, space1", None)])
+def test_colliding_bindings_are_refused(project, register, place):
+    source = f"""Texture2D<float4> own : register({register});
+        float4 main(Varyings v) : SV_Target0 {{
+            return own.Load(int3(0, 0, 0)) * evaluate_material(unpack_varyings(v)).metallic;
+        }}"""
+    write(project, {"m": "parameters: {t: texture2d}\noutputs: {metallic: 'sample(t, uv0).r'}"}, {"own.hlsl": source},
+          passes={"own": {"stages": {"pixel": {"source": "own.hlsl", "uses": {"metallic": True}}}}},
+          where="pass == 'own'")
+    if not place:
+        assert project.build()["shaders"] == 1
+        return
+    for _ in ("compiled", "cached"):
+        errors = project.fail()
+        assert f"m.material.yaml:1:1: error: a shader of 'm' has two resources at binding {place}" in errors
+
+
 def test_too_many_textures(project):
     names = [f"t{i}" for i in range(17)]
     material = {"parameters": dict.fromkeys(names, "texture2d"),

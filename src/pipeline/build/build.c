@@ -1,5 +1,5 @@
 /* A project's build, from start to end. */
-#include "pipeline/build/run.h"
+#include "pipeline/build/bindings.h"
 
 static kiln_result compile(kiln_run *run) {
     bool moved = false;
@@ -20,6 +20,8 @@ static kiln_result build(kiln_run *run) {
     result = compile(run);
     if (result != KILN_ERROR_CANCELLED)
         kiln_run_report(run);
+    if (!result)
+        result = kiln_run_check_bindings(run);
     if (!result)
         result = kiln_run_write_library(run);
     if (!result)
