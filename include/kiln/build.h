@@ -195,7 +195,8 @@ bool kiln_job_is_done(const kiln_job *job);
 kiln_result kiln_jobs_wait(kiln_job *const *jobs, size_t count, uint32_t timeout_ms);
 
 /* Waits for the job, and reports its errors and warnings, also when it came from the cache. The caller releases
- * `*out` with kiln_shader_release. Fails with COMPILE or CANCELLED and leaves it null. */
+ * `*out` with kiln_shader_release. Fails with COMPILE or CANCELLED and leaves it null. It also warns, once, if the
+ * farm or the shared cache has gone wrong. */
 kiln_result kiln_job_finish(kiln_job *job, const kiln_reporter *reporter, const kiln_shader **out);
 
 #ifdef __cplusplus

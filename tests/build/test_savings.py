@@ -63,6 +63,11 @@ def test_a_pragma_whose_words_run_together(project):
     assert "Invariant" in project.disassemble("s")
 
 
+def test_a_pragma_for_another_compiler_costs_no_saving(project):
+    text = compute("#if A > 5\n#endif", "#pragma warning(disable : 3571)")
+    assert shader(project, text, {"A": [1, 2]}).build("--check")["compiled"] == 1
+
+
 def test_the_number_of_a_source_string(project):
     for number in (5, 6):
         shader(project, compute(f'#line 1 {number}\n#line 1 "x"\ndata[0] = __FILE__;'), {}).build("--check")

@@ -132,9 +132,7 @@ void kiln_embedded_preprocess(shaderc_compiler_t shaderc, kiln_running_task *r) 
     }
     r->outcome.token_bytes = r->texts[0].size;
     if (succeeded(result)) {
-        /* A pragma comes out with its words run together. */
-        r->outcome.succeeded &=
-            !strstr(kiln_arena_copy(&r->arena, bytes_of(result).data, bytes_of(result).size), "#pragma");
+        r->outcome.succeeded &= !kiln_has_telling_pragma(bytes_of(result));
         kiln_key_add(&exact, "text", bytes_of(result));
         r->outcome.exact = kiln_key_end(&exact);
         r->outcome.tokens = kiln_digest_tokens(bytes_of(result), &r->outcome.token_bytes);
