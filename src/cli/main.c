@@ -3,7 +3,27 @@
 #include "core/text.h"
 #include "system/host.h"
 
-#include "commands.inc"
+const kiln_command *const kiln_commands[] = {
+    &kiln_init_command,
+    &kiln_build_command,
+    &kiln_explain_command,
+    &kiln_report_command,
+    &kiln_templates_command,
+    &kiln_render_command,
+    &kiln_ls_command,
+    &kiln_get_command,
+    &kiln_verify_command,
+    &kiln_diff_command,
+    &kiln_patch_command,
+    &kiln_apply_command,
+    &kiln_merge_command,
+    &kiln_cache_command,
+    &kiln_worker_command,
+    &kiln_farm_command,
+    &kiln_unreal_command,
+    &kiln_manual_command,
+    NULL,
+};
 
 static void print_help(FILE *to) {
     fputs("Kiln builds shader permutations into a library that a game loads.\n\nusage: kiln COMMAND ...\n\ncommands:\n",

@@ -52,7 +52,7 @@ static void a_job_follows_what_its_callback_gives(void **state) {
     assert_int_equal(compile(builder, "#define VALUE 2", "0", NULL, &shaders[1]), KILN_OK);
     assert_int_equal(compile(builder, "#define VALUE 1", "0", NULL, &shaders[2]), KILN_OK);
     assert_true(!same_code(shaders[0], shaders[1]) && same_code(shaders[0], shaders[2]));
-    assert_string_equal(shaders[2]->reflected[0].type, "Data");
+    assert_string_equal(shaders[2] ? shaders[2]->reflected[0].type : "", "Data");
 
     kiln_buffer log = {0};
     assert_int_equal(compile(builder, "\n\n#error no", "0", &log, &shaders[3]), KILN_ERROR_COMPILE);
