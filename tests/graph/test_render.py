@@ -1,11 +1,12 @@
 """`kiln render`, judged by its pixels."""
+import json
 import os
 import re
 from pathlib import Path
 
 import pytest
 from harness import kiln, kiln_json
-from models import RED, Model, everything, read_png
+from models import RED, Model, everything, png, read_png
 
 SIDE = 64
 DATA = Path(os.environ.get("KILN_TEST_DATA", "absent")) / "gltf"
@@ -79,6 +80,19 @@ def test_materials_come_from_a_library(render, project):
                    "m0.material.yaml": "shading: unlit\noutputs: { base_color: 'float3(0, 0.5, 0.5)' }\n"})
     project.build()
     assert (0, 188, 188) == at(render(Model().square(RED), "--library", project.library), 0, 0)
+
+
+def test_a_models_image_files_are_found_with_and_without_a_library(render, project):
+    model = Model()
+    texture = model.add("textures", source=model.add("images", uri="../art/a%20b.png"))
+    model.square([1, 1, 1, 1], attributes={"TEXCOORD_0": model.data([[0, 0]] * 4)},
+                 texture={"baseColorTexture": {"index": texture}})
+    project.write({"kiln.yaml": "materials: [models/sign.gltf]\n", "models/sign.gltf": json.dumps(model),
+                   "art/a b.png": png([188, 0, 188])})
+    project.build()
+    for options in ([], ["--library", project.library]):
+        assert (188, 0, 188) == at(render(project.folder / "models/sign.gltf", *options), 0, 0)
+        assert not render.results["diagnostics"]
 
 
 @pytest.mark.parametrize("array, change, words", [
