@@ -43,7 +43,7 @@ def write(folder: Path, files: dict[str, str]) -> Path:
     return folder
 
 
-def distinct(folder: Path, shaders: int = 40, values: int = 8, functions: int = 26) -> Path:
+def distinct(folder: Path, shaders: int = 40, values: int = 8, functions: int = 11) -> Path:
     """No two permutations share anything."""
     rng = random.Random(1)
     files = {"kiln.yaml": f"defaults: {{ axes: {{ GAIN: {list(range(2, 2 + values))} }} }}\nshaders:\n"}

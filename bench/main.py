@@ -12,13 +12,17 @@ import corpus
 import edits
 from timing import CORES, Command, Kiln, time_one_process_each, timed, verdict
 
+TURNS = 5
+
 
 def cold(name: str, program: Path, project: Path, scratch: Path, target: float | None) -> float:
-    """Returns the baseline's time. Kiln runs on both sides of it, so that a drift in the machine hits both."""
-    kilns = [Kiln(program, project, scratch / f"cold{i}") for i in range(3)]
-    first, counts = kilns[0].build()
-    baseline = time_one_process_each(kilns[0].commands(), scratch)
-    seconds = statistics.median([first.seconds] + [kiln.build()[0].seconds for kiln in kilns[1:]])
+    """Returns the baseline's time. The two take turns, so that a drift in the machine's speed hits both."""
+    commands = Kiln(program, project, scratch).commands()
+    baseline = seconds = 0.0
+    for turn in range(TURNS):
+        run, counts = Kiln(program, project, scratch / f"cold{turn}").build()
+        seconds += run.seconds / TURNS
+        baseline += time_one_process_each(commands[turn::TURNS], scratch / f"cold{turn}")
     verdict(
         name,
         f"{counts['permutations']} permutations, {counts['compiled']} compiled: {seconds:.2f} s against "
