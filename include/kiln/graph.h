@@ -62,11 +62,13 @@ kiln_graph_resource kiln_graph_create_buffer(kiln_graph *graph, const kiln_gpu_b
 kiln_graph_resource kiln_graph_import_texture(kiln_graph *graph, kiln_gpu_texture texture, kiln_gpu_states before,
                                               kiln_gpu_states after);
 kiln_graph_resource kiln_graph_import_buffer(kiln_graph *graph, kiln_gpu_buffer buffer);
-/* Makes a transient outlive the run, a texture in `state`. Its label, which must be its own, finds it in later runs. */
+/* Makes a transient outlive the run, a texture in `state`. Its label, which must be its own, finds it in later runs.
+ * A texture that is to be read in yet another state afterwards needs that in its descriptor's usage. */
 void kiln_graph_export(kiln_graph *graph, kiln_graph_resource resource, kiln_gpu_states state);
 /* Exports it, and gives what the run before left in it: null in the first run, and after its descriptor changed. */
 kiln_graph_resource kiln_graph_history(kiln_graph *graph, kiln_graph_resource resource, kiln_gpu_states state);
-/* After a compile. It lasts until a compile that exports another descriptor under its label, or none. */
+/* Ask after each compile. The handle lasts until the graph exports another descriptor under its label, compiles with
+ * no such export, or compiles a use of a new kind. */
 kiln_gpu_handle kiln_graph_exported(kiln_graph *graph, kiln_graph_resource resource);
 
 /* ---- Passes ---- */
@@ -160,7 +162,8 @@ void kiln_graph_draw(kiln_graph_context *context, const kiln_gpu_draw_desc *draw
 void kiln_graph_wait(kiln_graph *graph, kiln_gpu_point point);
 /* Optional: a run compiles if it must. */
 kiln_result kiln_graph_compile(kiln_graph *graph);
-/* Records and submits, after the run before, and does not wait for the GPU. Once for each reset. */
+/* Records and submits, after the run before, and does not wait for the GPU. Once for each reset. If a device
+ * refuses a submission, earlier ones stand, so imports and exports are in unknown states: destroy the graph. */
 kiln_result kiln_graph_run(kiln_graph *graph);
 /* Where the last run ends on a device, by its index. Its fence is null before the first. */
 kiln_gpu_point kiln_graph_done(const kiln_graph *graph, uint32_t device);

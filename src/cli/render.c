@@ -7,7 +7,10 @@
 #include "render/scene/scene.h"
 #include "system/host.h"
 #include "system/path.h"
+#include "system/thread.h"
 #include "system/workspace.h"
+
+#include <stdatomic.h>
 
 /* What the model is called in the project that builds its materials. */
 #define MODEL_COPY "model.gltf"
@@ -22,7 +25,8 @@ typedef struct job {
     kiln_arguments *arguments;
     kiln_results results;
     kiln_reporter reporter;
-    bool has_errors;
+    kiln_mutex *reporting; /* The GPU layer reports from several threads. */
+    atomic_bool has_errors;
     const char *path;
     kiln_buffer bytes;
     kiln_model model;
@@ -42,8 +46,11 @@ static const char *option(const job *it, const char *name) {
 /* The validation layers' findings fail no call, so errors are counted here. */
 static void forward(void *user, const kiln_diagnostic *diagnostic) {
     job *it = user;
-    it->has_errors |= diagnostic->severity == KILN_SEVERITY_ERROR;
+    if (diagnostic->severity == KILN_SEVERITY_ERROR)
+        it->has_errors = true;
+    kiln_mutex_lock(it->reporting);
     it->results.reporter.report(it->results.reporter.user, diagnostic);
+    kiln_mutex_unlock(it->reporting);
 }
 
 static void forward_from_build(void *user, const kiln_diagnostic *diagnostic) {
@@ -221,6 +228,16 @@ static bool read_numbers(const job *it, const char *name, char between, uint32_t
     return true;
 }
 
+static bool is_same_file(const job *it, const char *one, const char *other) {
+    const char *paths[] = {one, other};
+    kiln_arena *arena = &it->arguments->arena;
+    for (int i = 0; one && other && i < 2; i++) {
+        const char *real = kiln_path_real(arena, paths[i]);
+        paths[i] = real ? real : kiln_path_normal(arena, kiln_path_absolute(arena, paths[i]));
+    }
+    return one && other && kiln_text_equal(paths[0], paths[1]);
+}
+
 static kiln_exit read_options(job *it, float *time) {
     float size[] = {1280, 720}, angles[] = {25, 20}, zoom = 1;
     size_t backends;
@@ -235,6 +252,11 @@ static kiln_exit read_options(job *it, float *time) {
         return KILN_EXIT_USAGE;
     if (!option(it, "--output"))
         return kiln_usage_error(it->arguments, "say where the picture goes, with -o FILE.png");
+    const char *output = option(it, "--output"), *report = option(it, "--graph-report");
+    if (is_same_file(it, output, it->path) || is_same_file(it, report, it->path) || is_same_file(it, report, output))
+        return kiln_usage_error(it->arguments, "the model, --output and --graph-report must be different files");
+    if (floorf(size[0]) != size[0] || floorf(size[1]) != size[1])
+        return kiln_usage_error(it->arguments, "--size takes whole pixels, not '%s'", option(it, "--size"));
     if (it->scene.device_count < KILN_MAX(backends, 1))
         return kiln_usage_error(it->arguments, "there must be a device for each back end");
     if ((option(it, "--post") || option(it, "--target")) && !option(it, "--library"))
@@ -258,23 +280,27 @@ static kiln_exit run(kiln_arguments *arguments) {
     if (read_options(&it, &time))
         return KILN_EXIT_USAGE;
     kiln_results_begin(&it.results, arguments);
+    it.reporting = kiln_mutex_create();
     kiln_result result = check_file(&it, it.path, "read", kiln_file_read(it.path, &it.bytes, NULL));
     result = result ? result : kiln_model_open(kiln_buffer_span(&it.bytes), it.path, time, &it.reporter, &it.model);
     result = result ? result : open_devices(&it);
     result = result ? result : find_materials(&it);
     result = result ? result : draw(&it);
+    kiln_gpu_destroy(it.graph.gpu);
+    if (!result && it.has_errors)
+        result = KILN_ERROR_ARGUMENT;
     if (!result && it.results.object)
         kiln_json_set_number(it.results.object, "draws", it.model.draws.count);
     else if (!result)
         printf("%s: %ux%u, %zu draw%s on %u device%s\n", option(&it, "--output"), it.view.width, it.view.height,
                it.model.draws.count, kiln_plural(it.model.draws.count), it.scene.device_count,
                kiln_plural(it.scene.device_count));
-    kiln_gpu_destroy(it.graph.gpu);
     kiln_library_close(it.given);
     kiln_library_close(it.built);
     kiln_workspace_release(&it.workspace);
     kiln_model_close(&it.model);
     kiln_buffer_free(&it.bytes);
+    kiln_mutex_destroy(it.reporting);
     return kiln_results_end(&it.results, result);
 }
 

@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 static kiln_buffer original;
-static long rounds = 1500;
+static long rounds = 2000;
 static uint64_t seed;
 
 static size_t roll(size_t sides) {
@@ -81,9 +81,25 @@ static bool loads(kiln_span bytes) {
     return !result;
 }
 
+/* As a .glb with a binary chunk. Half the time a byte of a header is wrong, or the end is missing. */
+static bool loads_as_binary(const char *text, size_t size) {
+    uint32_t front[] = {0x46546C67, 2, (uint32_t)size + 76, (uint32_t)size, 0x4E4F534A}, back[14] = {48, 0x004E4942};
+    size_t total = sizeof front + size + sizeof back, place = roll(56), kept = roll(8) ? total : roll(total) + 1;
+    char *bytes = KILN_NEW(char, total);
+    memcpy(bytes, front, sizeof front);
+    memcpy(bytes + sizeof front, text, size);
+    memcpy(bytes + sizeof front + size, back, sizeof back);
+    if (place < 28)
+        bytes[place < sizeof front ? place : place + size] = (char)roll(256);
+    bytes = kiln_resize(bytes, kept, 1);
+    bool result = loads((kiln_span){bytes, kept});
+    free(bytes);
+    return result;
+}
+
 static void mutants_load_or_fail_cleanly(void **state) {
     (void)state;
-    long loaded = 0;
+    long loaded[2] = {0};
     assert_true(loads(kiln_buffer_span(&original)));
     for (long round = 0; round < rounds; round++) {
         json_t *json = json_loadb(original.data, original.size, 0, NULL);
@@ -93,11 +109,12 @@ static void mutants_load_or_fail_cleanly(void **state) {
         size_t size = strlen(text);
         for (size_t n = roll(4) ? 0 : 2; n; n--)
             text[roll(size)] = "/9Af"[roll(4)];
-        loaded += loads((kiln_span){text, size});
+        loaded[round % 2] += round % 2 ? loads_as_binary(text, size) : loads((kiln_span){text, size});
         free(text);
         json_decref(json);
     }
-    assert_in_range(loaded, 1, rounds - 1);
+    assert_in_range(loaded[0], 1, rounds / 2 - 1);
+    assert_in_range(loaded[1], 1, rounds / 2 - 1);
 }
 
 int main(int count, char **words) {

@@ -18,8 +18,9 @@ kiln_graph_stats stats_of(kiln_graph *graph) {
 }
 
 void wait_for_graph(kiln_graph *graph) {
-    kiln_gpu_point done = kiln_graph_done(graph, 0);
-    OK(kiln_gpu_wait(done.device, done.fence, done.value, KILN_GPU_FOREVER));
+    kiln_gpu_point done;
+    for (uint32_t i = 0; (done = kiln_graph_done(graph, i)).fence.bits; i++)
+        OK(kiln_gpu_wait(done.device, done.fence, done.value, KILN_GPU_FOREVER));
 }
 
 int main(int count, char **words) {

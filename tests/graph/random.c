@@ -27,6 +27,9 @@ static const kiln_gpu_slot emit_slots[] = {{KILN_GPU_SLOT_BUFFER, 0, 0}, {KILN_G
 static const kiln_gpu_layout layouts[] = {{16, 2, emit_slots}, {0, 2, absorb_slots}};
 static kiln_gpu_pipeline pipelines[2];
 static uint64_t seed;
+/* One texture is imported, and each run leaves it in a random state for the next. */
+static kiln_gpu_texture lasting;
+static kiln_gpu_states lasting_state;
 
 static uint32_t roll(uint32_t sides) {
     seed = seed * 6364136223846793005u + 1442695040888963407u;
@@ -111,10 +114,19 @@ static void add_random_pass(kiln_graph *graph, cell *from, cell *to, bool queues
     kiln_graph_add_pass(graph, &pass);
 }
 
+static kiln_graph_resource import_lasting(kiln_graph *graph) {
+    static const kiln_gpu_states states[] = {SHADER_READ, SHADER_WRITE, COLOR_TARGET, COPY_SOURCE, COPY_DEST};
+    kiln_gpu_states before = lasting_state;
+    lasting_state = states[roll(KILN_COUNT(states))];
+    return kiln_graph_import_texture(graph, lasting, before, lasting_state);
+}
+
 static void declare(kiln_graph *graph, kiln_gpu_buffer results, uint32_t *expected, bool queues, bool shaders) {
     cell cells[TEXTURES * PARTS + BUFFERS] = {0}, *written[PASSES];
     for (uint32_t i = 0; i < TEXTURES; i++) {
-        kiln_graph_resource texture = TEXTURE("texture", .width = 4u << roll(4), .height = 8, .mips = 3, .layers = 2);
+        kiln_graph_resource texture =
+            i == TEXTURES / 2 ? import_lasting(graph)
+                              : TEXTURE("texture", .width = 4u << roll(4), .height = 8, .mips = 3, .layers = 2);
         for (uint32_t part = 0; part < PARTS; part++)
             cells[i * PARTS + part] = (cell){texture, {part % 3, 1, part / 3, 1}, true, false, 0};
     }
@@ -138,8 +150,14 @@ static void declare(kiln_graph *graph, kiln_gpu_buffer results, uint32_t *expect
 
 static void check_random_graphs(uint32_t devices, uint32_t count) {
     kiln_graph_desc desc = {.devices = {device}, .threads = 3};
+    lasting.bits = lasting_state = 0;
     for (uint32_t i = 0; i < devices; i++) {
         desc.devices[i] = i ? make_device("secondary") : device;
+        OK(kiln_gpu_load_texture(desc.devices[i],
+                                 KILN_DESC(kiln_gpu_texture_desc, .label = "lasting",
+                                           .format = KILN_GPU_FORMAT_R32_UINT, .width = 8, .height = 8, .mips = 3,
+                                           .layers = 2, .usage = SHADER_READ | SHADER_WRITE | COLOR_TARGET),
+                                 &lasting));
         for (int kind = 0; kind < 2; kind++) {
             pipelines[kind].bits = i ? pipelines[kind].bits : 0;
             kiln_gpu_pipeline_desc pipeline = {.arguments = {layouts[kind]},
@@ -147,6 +165,7 @@ static void check_random_graphs(uint32_t devices, uint32_t count) {
             OK(kiln_gpu_load_pipeline(desc.devices[i], &pipeline, &pipelines[kind]));
         }
     }
+    release_later(lasting.bits);
     release_later(pipelines[0].bits);
     release_later(pipelines[1].bits);
     kiln_gpu_buffer results = MAKE(buffer, .label = "results", .size = RESULTS * RESULT_STRIDE);

@@ -142,6 +142,40 @@ TEST(one_graph_feeds_another_at_its_own_rate) {
     kiln_graph_destroy(fast);
 }
 
+TEST(an_export_keeps_its_handle_and_cannot_be_imported_as_well) {
+    kiln_graph *graph = open_graph((kiln_graph_desc){0}, 1);
+    kiln_gpu_handle handles[4];
+    for (int run = 0; run < 4; run++) {
+        kiln_graph_resource a = TEXTURE("a", .width = 8, .height = 8);
+        kiln_graph_export(graph, a, SHADER_READ);
+        ADD_PASS("write", USES({a, KILN_GRAPH_ACCESS_WRITE, .state = run % 2 ? SHADER_WRITE : COLOR_TARGET}));
+        OK(kiln_graph_run(graph));
+        handles[run] = kiln_graph_exported(graph, a);
+        kiln_graph_reset(graph);
+    }
+    assert_true(handles[1] == handles[2] && handles[2] == handles[3]);
+    kiln_graph_resource old = kiln_graph_import_texture(graph, (kiln_gpu_texture){handles[3]}, SHADER_READ, 0);
+    kiln_graph_resource a = TEXTURE("a", .width = 8, .height = 8);
+    kiln_graph_export(graph, a, SHADER_READ);
+    ADD_PASS("feed back", USES(READ(old, SHADER_READ), WRITE(a, SHADER_WRITE)));
+    REJECTED("graph.export", "'a' is both imported and exported");
+    kiln_graph_destroy(graph);
+}
+
+TEST(a_later_run_reads_a_buffer_in_any_way) {
+    kiln_graph *graph = open_graph((kiln_graph_desc){0}, 1);
+    for (int run = 0; run < 2; run++) {
+        kiln_graph_reset(graph);
+        kiln_graph_resource now = WORD("draws"), before = kiln_graph_history(graph, now, SHADER_READ);
+        ADD_PASS("step", USES(READ(before, INDIRECT), WRITE(now, SHADER_WRITE)));
+        OK(kiln_graph_run(graph));
+        kiln_gpu_buffer_desc desc = {0};
+        OK(kiln_gpu_buffer_describe(device, (kiln_gpu_buffer){kiln_graph_exported(graph, now)}, &desc));
+        assert_true(desc.usage & INDIRECT);
+    }
+    kiln_graph_destroy(graph);
+}
+
 TEST(resolves_samples) {
     kiln_graph *graph = open_graph((kiln_graph_desc){0}, 1);
     kiln_gpu_texture result = PICTURE(.usage = COLOR_TARGET);
@@ -300,6 +334,8 @@ int run_rule_tests(void) {
         GPU_TEST(joins_barriers_over_mips_and_layers),
         GPU_TEST(history_is_the_run_before),
         GPU_TEST(one_graph_feeds_another_at_its_own_rate),
+        GPU_TEST(an_export_keeps_its_handle_and_cannot_be_imported_as_well),
+        GPU_TEST(a_later_run_reads_a_buffer_in_any_way),
         GPU_TEST(resolves_samples),
         GPU_TEST(scopes_nest),
         GPU_TEST(steady_state_allocates_nothing),

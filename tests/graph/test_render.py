@@ -51,6 +51,20 @@ def test_the_sun_casts_shadows(render):
     assert at(rows, 0.9, -0.9).expected[0] + 15 < at(rows, -5, -5).expected[0]
 
 
+def test_what_is_bright_blooms(render):
+    def beside_a_lamp(strength):
+        model = Model().square([0, 0, 0, 1], (0, 0, -0.1), scale=[8, 8, 1]).square([0, 0, 0, 1], lit=True)
+        model["materials"][1].update(emissiveFactor=[1, 1, 1],
+                                     extensions={"KHR_materials_emissive_strength": {"emissiveStrength": strength}})
+        return at(render(model), 2, 0).expected[0]
+    assert beside_a_lamp(0.5) == 0 and beside_a_lamp(30) > 30
+
+
+def test_a_model_far_from_the_origin_is_framed_alike(render):
+    near, far = (render(Model().square(RED, (x, x, x), scale=[1e5] * 3), view="25,20") for x in (0, 1e8))
+    assert differences(near, far) <= 40
+
+
 def test_devices_aliasing_and_the_prepass_change_nothing(render):
     model = everything().square(RED, (0, -2, 2), lit=True).square(RED, (0, -4, 0.5), lit=True, scale=[2, 2, 1])
     alone = render(model, view="25,20")
@@ -103,26 +117,58 @@ def test_a_models_image_files_are_found_with_and_without_a_library(render, proje
     ("buffers", {"uri": "gone.bin"}, r"buffers\[0\]: cannot read '.*gone.bin'"),
     ("nodes", {"children": [0]}, r"nodes\[0\]: its ancestors form a cycle"),
     ("nodes", {"scale": [1, "2", 3]}, r"nodes\[0\]: `scale` must be 3 numbers"),
+    ("nodes", {"children": 0}, r"nodes\[0\]: `children` must be an array"),
+    ("meshes", {"primitives": [{"mode": "4"}]}, r"primitives\[0\]: `mode` must be a whole number"),
+    ("animations", {"channels": [{"sampler": 1}]}, r"channels\[0\]: it needs the index of one of the animation's"),
     ("images", {"uri": "data:;base64,AAAA"}, "#0: error: cannot read it as PNG or JPEG"),
 ])
 def test_a_malformed_model_is_a_located_error(tmp_path, cache, array, change, words):
-    model = everything() if array == "images" else Model().square(RED)
+    model = everything() if array in ("images", "animations") else Model().square(RED)
     model[array][0].update(change)
     result = kiln("render", model.save(tmp_path / "bad.gltf"), "-o", tmp_path / "out.png", "--backend", "mock",
-                  "--cache", cache, status=1)
+                  "--cache", cache, "--time", 0, status=1)
     assert re.search(r"bad\.gltf.*" + words, result.stderr)
     assert not (tmp_path / "out.png").exists()
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("array, fault", [("accessors", {"count": 77}), ("nodes", {"mesh": 77}),
+                                          ("materials", {"alphaMode": 77}), ("primitives", {"mode": 77})])
+def test_an_error_gives_the_line_and_column(tmp_path, cache, array, fault, indent):
+    model = Model().square(RED).square(RED)
+    model["asset"]["extras"] = {array: [{}, {}], "note": '\\"], é {:\\'}
+    item = model["meshes"][1][array][0] if array == "primitives" else model[array][1]
+    item.update(fault)
+    rest = dict(item)
+    item.clear()
+    item.update(here=0, **rest)
+    text = json.dumps(model, indent=indent, ensure_ascii=False)
+    (tmp_path / "bad.gltf").write_text(text, encoding="utf-8")
+    lines = text[:text.rindex("{", 0, text.index('"here"')) + 1].split("\n")
+    result = kiln("render", tmp_path / "bad.gltf", "-o", tmp_path / "out.png", "--backend", "mock", "--cache", cache,
+                  status=1)
+    assert f"bad.gltf:{len(lines)}:{len(lines[-1])}: error" in result.stderr
+
+
+@pytest.mark.parametrize("option", ["-o", "--graph-report"])
+def test_the_model_is_never_overwritten(tmp_path, option):
+    path = Model().square(RED).save(tmp_path / "scene.gltf")
+    before, more = path.read_bytes(), ["-o", tmp_path / "out.png"] if option != "-o" else []
+    assert "different files" in kiln("render", path, *more, option, f"{tmp_path}/./scene.gltf", status=2).stderr
+    assert path.read_bytes() == before
+
+
 @pytest.mark.parametrize("words", [["--size", "0x4"], ["--size", "640"], ["--devices", 9], ["--weights", "1,2"],
-                                   ["--time", "nan"], ["--post", "x"]])
+                                   ["--time", "nan"], ["--post", "x"], ["--size", "8.5x8"]])
 def test_wrong_usage(words):
     assert words[0] in kiln("render", "model.glb", "-o", "out.png", *words, status=2).stderr
 
 
 @pytest.mark.skipif(not DATA.is_dir(), reason="KILN_TEST_DATA has no gltf folder")
 def test_real_models(render):
-    for path in sorted(DATA.glob("*.glb")):
+    paths = sorted(DATA.glob("*.glb"))
+    assert paths
+    for path in paths:
         rows = render(path, "--time", 1, view="25,20")
         covered = sum(abs(row[i] - rows[0][0]) > 10 for row in rows for i in range(0, len(row), 4))
         assert covered > SIDE * SIDE / 40, path.name

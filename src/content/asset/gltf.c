@@ -13,6 +13,11 @@ static const char *const known_extensions[] = {"KHR_texture_transform", "KHR_mat
 #define MALFORMED(gltf, ...) \
     KILN_FAIL((gltf)->reporter, KILN_ERROR_INPUT, "gltf.malformed", KILN_IN_FILE((gltf)->path), __VA_ARGS__)
 
+static kiln_result malformed_at(const kiln_gltf *gltf, const char *place, const char *fault) {
+    return KILN_FAIL(gltf->reporter, KILN_ERROR_INPUT, "gltf.malformed", kiln_gltf_locate(gltf, place), "%s: %s", place,
+                     fault);
+}
+
 static kiln_result split_binary(kiln_gltf *gltf, kiln_span *bytes) {
     kiln_cursor cursor = kiln_cursor_over(*bytes);
     kiln_take(&cursor, 4);
@@ -58,7 +63,8 @@ static kiln_result check_extensions(const kiln_gltf *gltf, bool are_required) {
 
 kiln_result kiln_gltf_open(kiln_span bytes, const char *path, const kiln_reporter *reporter, kiln_gltf *gltf) {
     static const char *const arrays[] = {"materials", "meshes",         "nodes",    "textures",
-                                         "images",    "extensionsUsed", "samplers", "extensionsRequired"};
+                                         "images",    "extensionsUsed", "samplers", "extensionsRequired",
+                                         "scenes",    "animations"};
     static const char pointer[] = "version https://git-lfs";
     *gltf = (kiln_gltf){.path = path, .reporter = reporter};
     if (bytes.size >= strlen(pointer) && memcmp(bytes.data, pointer, strlen(pointer)) == 0)
@@ -77,6 +83,8 @@ kiln_result kiln_gltf_open(kiln_span bytes, const char *path, const kiln_reporte
         return KILN_FAIL(reporter, KILN_ERROR_INPUT, "gltf.syntax", is_binary ? KILN_IN_FILE(path) : where,
                          "this is not glTF's JSON: %s", error.text);
     }
+    if (!is_binary)
+        gltf->text = (kiln_span){bytes.data + mark, bytes.size - mark};
     const char *version = json_string_value(json_object_get(json_object_get(gltf->json, "asset"), "version"));
     if (!version || !kiln_starts_with(version, "2."))
         return MALFORMED(gltf, "`asset.version` is %s, and Kiln reads version 2", version ? version : "missing");
@@ -98,11 +106,7 @@ json_t *kiln_gltf_item(const kiln_gltf *gltf, const char *array, const json_t *i
     return json_is_object(item) ? item : NULL;
 }
 
-const char *kiln_gltf_image_path(const kiln_gltf *gltf, size_t image, kiln_arena *arena) {
-    const char *uri =
-        json_string_value(json_object_get(json_array_get(json_object_get(gltf->json, "images"), image), "uri"));
-    if (!uri || kiln_starts_with(uri, "data:"))
-        return kiln_arena_format(arena, "%s#%zu", gltf->path, image);
+const char *kiln_gltf_uri_path(const kiln_gltf *gltf, const char *uri, kiln_arena *arena) {
     char *path = kiln_arena_text(arena, uri), *to = path;
     for (; *uri; uri++) {
         bool is_escape = *uri == '%' && strspn(uri + 1, "0123456789abcdefABCDEF") >= 2;
@@ -110,7 +114,15 @@ const char *kiln_gltf_image_path(const kiln_gltf *gltf, size_t image, kiln_arena
         uri += is_escape ? 2 : 0;
     }
     *to = '\0';
-    return kiln_path_normal(arena, kiln_path_join(arena, kiln_path_folder(arena, gltf->path), path));
+    return kiln_path_join(arena, kiln_path_folder(arena, gltf->path), path);
+}
+
+const char *kiln_gltf_image_path(const kiln_gltf *gltf, size_t image, kiln_arena *arena) {
+    const char *uri =
+        json_string_value(json_object_get(json_array_get(json_object_get(gltf->json, "images"), image), "uri"));
+    if (!uri || kiln_starts_with(uri, "data:"))
+        return kiln_arena_format(arena, "%s#%zu", gltf->path, image);
+    return kiln_path_normal(arena, kiln_gltf_uri_path(gltf, uri, arena));
 }
 
 uint32_t kiln_gltf_factory(const json_t *node, const json_t *primitive) {
@@ -121,19 +133,21 @@ uint32_t kiln_gltf_factory(const json_t *node, const json_t *primitive) {
     return is_skinned ? 2 : json_object_get(json_object_get(node, "extensions"), "EXT_mesh_gpu_instancing") != NULL;
 }
 
-static kiln_result note_uses(const kiln_gltf *gltf, kiln_gltf_material *materials, size_t count) {
+static kiln_result note_uses(const kiln_gltf *gltf, kiln_arena *arena, kiln_gltf_material *materials, size_t count) {
     const json_t *nodes = json_object_get(gltf->json, "nodes");
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i), *index = json_object_get(node, "mesh");
         const json_t *primitives = json_object_get(kiln_gltf_item(gltf, "meshes", index), "primitives");
         if (index && !json_is_array(primitives))
-            return MALFORMED(gltf, "nodes[%zu]: `mesh` must be the index of a mesh with `primitives`", i);
+            return malformed_at(gltf, kiln_arena_format(arena, "nodes[%zu]", i),
+                                "`mesh` must be the index of a mesh with `primitives`");
         for (size_t j = 0; j < json_array_size(primitives); j++) {
             const json_t *primitive = json_array_get(primitives, j), *chosen = json_object_get(primitive, "material");
             if (chosen && !kiln_gltf_item(gltf, "materials", chosen))
-                return MALFORMED(gltf,
-                                 "meshes[%lld].primitives[%zu]: `material` must be the index of one of the `materials`",
-                                 (long long)json_integer_value(index), j);
+                return malformed_at(
+                    gltf,
+                    kiln_arena_format(arena, "meshes[%lld].primitives[%zu]", (long long)json_integer_value(index), j),
+                    "`material` must be the index of one of the `materials`");
             kiln_gltf_material *material = &materials[chosen ? (size_t)json_integer_value(chosen) : count];
             material->factories |= 1U << kiln_gltf_factory(node, primitive);
             material->has_vertex_colors |= json_object_get(json_object_get(primitive, "attributes"), "COLOR_0") != NULL;
@@ -146,7 +160,7 @@ const kiln_gltf_material *kiln_gltf_materials(const kiln_gltf *gltf, kiln_arena 
     const json_t *array = json_object_get(gltf->json, "materials");
     size_t own = json_array_size(array);
     kiln_gltf_material *materials = KILN_ARENA_NEW(arena, kiln_gltf_material, own + 1);
-    if (note_uses(gltf, materials, own))
+    if (note_uses(gltf, arena, materials, own))
         return NULL;
     *count = own + (materials[own].factories != 0);
     kiln_table uses = {0};

@@ -12,6 +12,7 @@ typedef struct kiln_gltf {
     const char *path;
     const kiln_reporter *reporter;
     json_t *json;
+    kiln_span text;   /* A .gltf's JSON, inside the caller's bytes. Empty for a .glb, which has no lines. */
     kiln_span binary; /* A .glb's own buffer, inside the caller's bytes. May be empty. */
 } kiln_gltf;
 
@@ -21,6 +22,10 @@ void kiln_gltf_close(kiln_gltf *gltf);
 
 /* Null unless `index` is that of an object in the top-level array. */
 json_t *kiln_gltf_item(const kiln_gltf *gltf, const char *array, const json_t *index);
+/* The line and column of a place such as "meshes[1].primitives[0]"; or else just the file. */
+kiln_location kiln_gltf_locate(const kiln_gltf *gltf, const char *place);
+/* The file that a relative URI names. */
+const char *kiln_gltf_uri_path(const kiln_gltf *gltf, const char *uri, kiln_arena *arena);
 /* The image's file, as `path` is given; or "PATH#N" for one inside. */
 const char *kiln_gltf_image_path(const kiln_gltf *gltf, size_t image, kiln_arena *arena);
 

@@ -2,7 +2,6 @@
 
 #include "core/text.h"
 #include "system/file.h"
-#include "system/path.h"
 
 void kiln_model_fail(kiln_model *model, const char *where, const char *format, ...) {
     char text[512];
@@ -11,7 +10,7 @@ void kiln_model_fail(kiln_model *model, const char *where, const char *format, .
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     if (!model->failed)
-        kiln_report(model->gltf.reporter, KILN_SEVERITY_ERROR, "gltf.malformed", KILN_IN_FILE(model->gltf.path),
+        kiln_report(model->gltf.reporter, KILN_SEVERITY_ERROR, "gltf.malformed", kiln_gltf_locate(&model->gltf, where),
                     "%s: %s", where, text);
     model->failed = true;
 }
@@ -44,7 +43,7 @@ void kiln_model_numbers(kiln_model *model, const char *where, const json_t *obje
     }
 }
 
-static uint64_t whole(kiln_model *model, const char *where, const json_t *object, const char *key) {
+uint64_t kiln_model_whole(kiln_model *model, const char *where, const json_t *object, const char *key) {
     const json_t *value = GET(object, key);
     if (!value || (json_is_integer(value) && json_integer_value(value) >= 0 && json_integer_value(value) <= UINT32_MAX))
         return (uint64_t)json_integer_value(value);
@@ -71,14 +70,7 @@ static kiln_span decode_base64(kiln_model *model, const char *where, const char 
 static kiln_span read_uri(kiln_model *model, const char *where, const char *uri) {
     if (kiln_starts_with(uri, "data:"))
         return decode_base64(model, where, uri);
-    char *name = kiln_arena_text(&model->arena, uri), *to = name;
-    for (; *uri; uri++) {
-        bool is_escape = *uri == '%' && strspn(uri + 1, "0123456789abcdefABCDEF") >= 2;
-        *to++ = (char)(is_escape ? strtol((char[]){uri[1], uri[2], 0}, NULL, 16) : *uri);
-        uri += is_escape ? 2 : 0;
-    }
-    *to = '\0';
-    const char *path = kiln_path_join(&model->arena, kiln_path_folder(&model->arena, model->gltf.path), name);
+    const char *path = kiln_gltf_uri_path(&model->gltf, uri, &model->arena);
     kiln_buffer file = {0};
     int error = kiln_file_read(path, &file, NULL);
     if (error)
@@ -101,8 +93,9 @@ static kiln_span read_view(kiln_model *model, const char *user, const json_t *in
     const char *uri = json_string_value(GET(buffer, "uri"));
     if (!bytes->data)
         *bytes = uri ? read_uri(model, buffer_where, uri) : model->gltf.binary;
-    uint64_t offset = whole(model, where, view, "byteOffset"), size = whole(model, where, view, "byteLength");
-    *stride = whole(model, where, view, "byteStride");
+    uint64_t offset = kiln_model_whole(model, where, view, "byteOffset"),
+             size = kiln_model_whole(model, where, view, "byteLength");
+    *stride = kiln_model_whole(model, where, view, "byteStride");
     if (!size || offset + size > bytes->size)
         kiln_model_fail(model, where, "it must lie within the %zu bytes of its buffer", bytes->size);
     return model->failed ? (kiln_span){0} : (kiln_span){bytes->data + offset, (size_t)size};
@@ -131,7 +124,7 @@ static double read_component(const char *at, uint64_t type, bool normalized) {
 /* `place` has the view and the offset, and `format` the type. With no view, the values are zero. */
 static double *read_values(kiln_model *model, const char *where, const json_t *place, const json_t *format,
                            uint64_t count, uint32_t width) {
-    uint64_t type = whole(model, where, format, "componentType"),
+    uint64_t type = kiln_model_whole(model, where, format, "componentType"),
              size = type < 5122   ? 1
                     : type < 5124 ? 2
                                   : 4,
@@ -143,7 +136,7 @@ static double *read_values(kiln_model *model, const char *where, const json_t *p
     if (!GET(place, "bufferView"))
         return kiln_model_allocate(model, count * width, sizeof(double));
     kiln_span bytes = read_view(model, where, GET(place, "bufferView"), &stride);
-    uint64_t offset = whole(model, where, place, "byteOffset");
+    uint64_t offset = kiln_model_whole(model, where, place, "byteOffset");
     stride = stride ? stride : size * width;
     if (stride > 252 || offset + (count - 1) * stride + size * width > bytes.size)
         kiln_model_fail(model, where, "its %llu elements do not fit the %zu bytes of its view",
@@ -164,7 +157,7 @@ kiln_accessor kiln_model_read(kiln_model *model, const char *user, const json_t 
     const char *type = json_string_value(GET(json, "type"));
     char where[48];
     snprintf(where, sizeof where, "accessors[%lld]", json_integer_value(index));
-    kiln_accessor it = {NULL, (uint32_t)whole(model, where, json, "count"), fewest};
+    kiln_accessor it = {NULL, (uint32_t)kiln_model_whole(model, where, json, "count"), fewest};
     while (it.width <= most && !(type && kiln_text_equal(type, types[it.width])))
         it.width++;
     if (it.width > most)
@@ -172,7 +165,7 @@ kiln_accessor kiln_model_read(kiln_model *model, const char *user, const json_t 
     if (count && it.count != count)
         kiln_model_fail(model, user, "%s has %u elements, and must have %u", where, it.count, count);
     it.values = read_values(model, where, json, json, it.count, it.width);
-    uint64_t changed = whole(model, where, sparse, "count");
+    uint64_t changed = kiln_model_whole(model, where, sparse, "count");
     const double *places =
         changed ? read_values(model, where, GET(sparse, "indices"), GET(sparse, "indices"), changed, 1) : NULL;
     const double *values = places ? read_values(model, where, GET(sparse, "values"), json, changed, it.width) : NULL;

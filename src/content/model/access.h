@@ -16,6 +16,8 @@ void kiln_model_fail(kiln_model *model, const char *where, const char *format, .
 void *kiln_model_allocate(kiln_model *model, uint64_t count, size_t size);
 /* The object that `index` names in a top-level array, or null. */
 json_t *kiln_model_item(kiln_model *model, const char *where, const char *array, const json_t *index);
+/* Zero if `key` is absent. */
+uint64_t kiln_model_whole(kiln_model *model, const char *where, const json_t *object, const char *key);
 /* Leaves `out` alone if `key` is absent. */
 void kiln_model_numbers(kiln_model *model, const char *where, const json_t *object, const char *key, float *out,
                         size_t count);

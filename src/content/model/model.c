@@ -30,7 +30,16 @@ static node *node_at(kiln_model *model, node *nodes, const char *where, const js
     return kiln_model_item(model, where, "nodes", index) ? &nodes[json_integer_value(index)] : NULL;
 }
 
+static const json_t *list_in(kiln_model *model, const char *where, const json_t *object, const char *key) {
+    const json_t *list = GET(object, key);
+    if (list && !json_is_array(list))
+        kiln_model_fail(model, where, "`%s` must be an array", key);
+    return list;
+}
+
 static void read_node(kiln_model *model, node *it) {
+    if (!json_is_object(it->json))
+        kiln_model_fail(model, it->where, "it must be an object");
     const json_t *mesh = kiln_gltf_item(&model->gltf, "meshes", GET(it->json, "mesh"));
     it->pose = rest;
     kiln_model_numbers(model, it->where, it->json, "translation", it->pose.translation, 3);
@@ -76,13 +85,15 @@ static void sample(kiln_model *model, const char *where, const json_t *sampler, 
 
 static void animate(kiln_model *model, node *nodes, float time) {
     const json_t *animation = json_array_get(GET(model->gltf.json, "animations"), 0),
-                 *channels = GET(animation, "channels");
+                 *channels = list_in(model, "animations[0]", animation, "channels");
     for (size_t i = 0; i < json_array_size(channels); i++) {
         const json_t *channel = json_array_get(channels, i), *target = GET(channel, "target"),
                      *path = GET(target, "path");
-        const json_t *sampler =
-            json_array_get(GET(animation, "samplers"), (size_t)json_integer_value(GET(channel, "sampler")));
         const char *where = kiln_arena_format(&model->arena, "animations[0].channels[%zu]", i);
+        const json_t *sampler =
+            json_array_get(GET(animation, "samplers"), (size_t)kiln_model_whole(model, where, channel, "sampler"));
+        if (!sampler || !GET(channel, "sampler"))
+            kiln_model_fail(model, where, "it needs the index of one of the animation's `samplers`");
         node *it = GET(target, "node") ? node_at(model, nodes, where, GET(target, "node")) : NULL;
         if (it && is_text(path, "weights"))
             sample(model, where, sampler, (double)time, it->weights, (uint32_t)it->weight_count, true);
@@ -100,8 +111,9 @@ static void place_nodes(kiln_model *model, node *nodes, size_t count) {
     for (node *it = nodes; it < nodes + count; it++) {
         to_matrix(it->pose, it->to_world);
         kiln_model_numbers(model, it->where, it->json, "matrix", (float *)it->to_world, 16);
-        for (size_t i = 0; i < json_array_size(GET(it->json, "children")); i++) {
-            node *child = node_at(model, nodes, it->where, json_array_get(GET(it->json, "children"), i));
+        const json_t *children = list_in(model, it->where, it->json, "children");
+        for (size_t i = 0; i < json_array_size(children); i++) {
+            node *child = node_at(model, nodes, it->where, json_array_get(children, i));
             if (child && child->has_parent)
                 kiln_model_fail(model, child->where, "it has two parents");
             else if (child)
@@ -111,8 +123,10 @@ static void place_nodes(kiln_model *model, node *nodes, size_t count) {
     const json_t *index = GET(model->gltf.json, "scene");
     const json_t *scene =
         index ? kiln_model_item(model, "scene", "scenes", index) : json_array_get(GET(model->gltf.json, "scenes"), 0);
-    for (size_t i = 0; i < json_array_size(GET(scene, "nodes")); i++) {
-        node *root = node_at(model, nodes, "the scene", json_array_get(GET(scene, "nodes"), i));
+    const char *where = kiln_arena_format(&model->arena, "scenes[%lld]", json_integer_value(index));
+    const json_t *roots = list_in(model, where, scene, "nodes");
+    for (size_t i = 0; i < json_array_size(roots); i++) {
+        node *root = node_at(model, nodes, where, json_array_get(roots, i));
         if (root)
             root->is_shown = true;
     }
@@ -182,11 +196,15 @@ static void read_skin(kiln_model *model, node *nodes, const node *it, kiln_model
 static void add_draw(kiln_model *model, const char *where, kiln_model_draw draw) {
     const kiln_primitive *primitive = draw.primitive;
     vec3 box[2];
-    glm_aabb_invalidate(box);
+    bool deforms = draw.joints || primitive->target_count;
+    if (deforms)
+        glm_aabb_invalidate(box);
+    else
+        memcpy(box, primitive->box, sizeof box);
     draw.boxes = kiln_model_allocate(model, draw.instance_count, sizeof *draw.boxes);
     if (!draw.boxes || !draw.instances)
         return;
-    for (uint32_t i = 0; !model->failed && i < primitive->vertex_count; i++) {
+    for (uint32_t i = 0; deforms && !model->failed && i < primitive->vertex_count; i++) {
         kiln_vertex vertex = primitive->vertices[i];
         vec3 skinned = {0}, moved;
         for (size_t target = 0; target < primitive->target_count; target++)

@@ -23,6 +23,7 @@ typedef struct kiln_primitive {
     kiln_morph_delta *deltas; /* At target * vertex_count + vertex. */
     uint32_t vertex_count, index_count, target_count, material;
     uint32_t number; /* From 0, in the model. */
+    vec3 box[2];     /* At rest. */
 } kiln_primitive;
 
 typedef struct kiln_model_draw {

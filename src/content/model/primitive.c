@@ -18,6 +18,8 @@ static void read_vertices(kiln_model *model, const char *where, const json_t *js
     const json_t *attributes = GET(json, "attributes"), *targets = GET(json, "targets");
     kiln_accessor positions = kiln_model_read(model, where, GET(attributes, "POSITION"), 3, 3, 0);
     uint32_t count = it->vertex_count = positions.count;
+    if (targets && !json_is_array(targets))
+        kiln_model_fail(model, where, "`targets` must be an array");
     it->target_count = (uint32_t)json_array_size(targets);
     it->vertices = kiln_model_allocate(model, count, sizeof *it->vertices);
     it->deltas = kiln_model_allocate(model, (uint64_t)count * it->target_count, sizeof *it->deltas);
@@ -51,7 +53,7 @@ static void read_vertices(kiln_model *model, const char *where, const json_t *js
     }
 }
 
-static void read_triangles(kiln_model *model, const char *where, const json_t *index, json_int_t mode,
+static void read_triangles(kiln_model *model, const char *where, const json_t *index, uint64_t mode,
                            kiln_primitive *it) {
     kiln_accessor from =
         index ? kiln_model_read(model, where, index, 1, 1, 0) : (kiln_accessor){.count = it->vertex_count};
@@ -122,10 +124,10 @@ static void add_tangents(kiln_primitive *it) {
 }
 
 kiln_primitive *kiln_model_primitive(kiln_model *model, const char *where, const json_t *json) {
-    json_int_t mode = GET(json, "mode") ? json_integer_value(GET(json, "mode")) : TRIANGLES;
-    if (mode < 0 || mode > FAN)
+    uint64_t mode = GET(json, "mode") ? kiln_model_whole(model, where, json, "mode") : TRIANGLES;
+    if (mode > FAN)
         kiln_model_fail(model, where, "its `mode` is unknown");
-    else if (mode < TRIANGLES)
+    else if (mode < TRIANGLES && !model->failed)
         kiln_report(model->gltf.reporter, KILN_SEVERITY_WARNING, "gltf.mode", KILN_IN_FILE(model->gltf.path),
                     "%s: points and lines are not drawn", where);
     kiln_primitive *it = mode < TRIANGLES ? NULL : kiln_model_allocate(model, 1, sizeof *it);
@@ -139,6 +141,11 @@ kiln_primitive *kiln_model_primitive(kiln_model *model, const char *where, const
         return NULL;
     if (!GET(GET(json, "attributes"), "TANGENT"))
         add_tangents(it);
+    glm_aabb_invalidate(it->box);
+    for (kiln_vertex *vertex = it->vertices; vertex < it->vertices + it->vertex_count; vertex++) {
+        glm_vec3_minv(it->box[0], vertex->position, it->box[0]);
+        glm_vec3_maxv(it->box[1], vertex->position, it->box[1]);
+    }
     it->material = (uint32_t)(GET(json, "material") ? (size_t)json_integer_value(GET(json, "material"))
                                                     : model->material_count - 1);
     it->number = (uint32_t)model->primitives.count;

@@ -40,7 +40,8 @@ static void put(importer *im, kiln_node *to, const char *key, const kiln_node *i
 
 static void fail(importer *im, const char *key, const char *wanted) {
     if (!im->failed)
-        kiln_report(im->gltf.reporter, KILN_SEVERITY_ERROR, "gltf.material", KILN_IN_FILE(im->gltf.path),
+        kiln_report(im->gltf.reporter, KILN_SEVERITY_ERROR, "gltf.material",
+                    kiln_gltf_locate(&im->gltf, kiln_arena_format(im->arena, "materials[%zu]", im->material)),
                     "materials[%zu]: `%s` must be %s", im->material, key, wanted);
     im->failed = true;
 }

@@ -163,6 +163,10 @@ static graph_resource *keep(kiln_graph *graph, kiln_graph_resource handle, kiln_
     resource->kind = EXPORTED;
     resource->kept = (uint32_t)(kept - graph->kept.items);
     resource->usage |= resource->after = state;
+    /* Later runs and other graphs may read it in ways that this one cannot know, which costs a buffer nothing. */
+    if (resource->shape.size)
+        resource->usage |= KILN_GPU_BUFFER_STATES &
+                           ~(resource->shape.size > UINT32_MAX ? (kiln_gpu_states)KILN_GPU_STATE_CONSTANTS : 0u);
     return resource;
 }
 

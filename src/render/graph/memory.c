@@ -191,7 +191,15 @@ static kiln_result place_on(kiln_graph *graph, uint32_t index) {
 
 static kiln_result load_exported(kiln_graph *graph, graph_resource *it) {
     graph_kept *kept = &graph->kept.items[it->kept];
+    /* Two resources for one handle would hide its hazards. */
+    EACH (const graph_resource, other, graph->resources)
+        if (other->kind == IMPORTED &&
+            (other->handle == kept->copies[0].handle || other->handle == kept->copies[1].handle))
+            return GRAPH_FAIL(graph, "graph.export",
+                              "'%s' is both imported and exported; kiln_graph_history gives the run before", it->label);
     if (it->usage & ~kept->copies[0].usage) {
+        /* Usage only grows, or runs that take turns at two uses would each make it anew. */
+        it->usage |= kept->copies[0].usage;
         release(graph, &kept->copies[0].handle);
         kept->copies[0].usage = 0;
         for (uint32_t i = 0; i < graph->device_count; i++)

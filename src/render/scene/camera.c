@@ -8,10 +8,13 @@ static void towards(float yaw, float pitch, vec3 out) {
 
 /* Looks at the model's centre from its centre, and gives its radius. */
 static float look(kiln_model *model, vec3 from, vec3 center, mat4 out) {
-    vec3 forward;
+    vec3 forward, back;
     glm_aabb_center(model->box, center);
     glm_vec3_negate_to(from, forward);
-    glm_look(center, forward, GLM_YUP, out);
+    glm_vec3_negate_to(center, back);
+    /* Turned at the origin, because far from it a float cannot hold one step forward. */
+    glm_look(GLM_VEC3_ZERO, forward, GLM_YUP, out);
+    glm_translate(out, back);
     return fmaxf(glm_aabb_radius(model->box), 1e-6f);
 }
 
