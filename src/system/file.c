@@ -178,12 +178,16 @@ int kiln_file_write(const char *path, kiln_span bytes, kiln_durability durabilit
     return error;
 }
 
-int kiln_file_update(const char *path, kiln_span bytes) {
+bool kiln_file_holds(const char *path, kiln_span bytes) {
     kiln_buffer found = {0};
     bool same = kiln_file_stat(path).size == bytes.size && kiln_file_read(path, &found, NULL) == 0 &&
                 kiln_span_equal(kiln_buffer_span(&found), bytes);
     kiln_buffer_free(&found);
-    return same ? 0 : kiln_file_write(path, bytes, KILN_SURVIVE_KILL);
+    return same;
+}
+
+int kiln_file_update(const char *path, kiln_span bytes) {
+    return kiln_file_holds(path, bytes) ? 0 : kiln_file_write(path, bytes, KILN_SURVIVE_KILL);
 }
 
 int kiln_file_remove(const char *path) {

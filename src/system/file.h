@@ -32,6 +32,8 @@ bool kiln_file_state_equal(const kiln_file_state *a, const kiln_file_state *b);
 /* Replaces `bytes` with a regular file's. `state`, which may be null, is taken before the first byte is read. */
 int kiln_file_read(const char *path, kiln_buffer *bytes, kiln_file_state *state);
 
+bool kiln_file_holds(const char *path, kiln_span bytes);
+
 typedef enum kiln_durability {
     KILN_SURVIVE_KILL,
     KILN_SURVIVE_POWER_LOSS,

@@ -6,18 +6,9 @@
 #include "system/file.h"
 #include "system/path.h"
 
-static bool holds(const char *path, kiln_span bytes) {
-    if (kiln_file_stat(path).size != bytes.size)
-        return false;
-    kiln_buffer found = {0};
-    bool same = kiln_file_read(path, &found, NULL) == 0 && kiln_span_equal(kiln_buffer_span(&found), bytes);
-    kiln_buffer_free(&found);
-    return same;
-}
-
 static kiln_result write_unless_there(const char *path, const kiln_buffer *bytes, const kiln_reporter *reporter) {
     kiln_span span = kiln_buffer_span(bytes);
-    int error = holds(path, span) ? 0 : kiln_file_write(path, span, KILN_SURVIVE_POWER_LOSS);
+    int error = kiln_file_holds(path, span) ? 0 : kiln_file_write(path, span, KILN_SURVIVE_POWER_LOSS);
     if (error)
         return KILN_FAIL(reporter, KILN_ERROR_IO, "library.write", KILN_IN_FILE(path), "cannot write it: %s",
                          kiln_os_error_text(error));
