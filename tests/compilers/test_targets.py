@@ -154,7 +154,7 @@ def test_the_axes_header_fetches_without_strings_and_refuses_other_axes(project,
                    shaders_post_blur_fetch(library, SHADERS_POST_BLUR_RADIUS_2_5, SHADERS_POST_BLUR_HDR_0, &shader) ||
                    !fwrite(shader->code, shader->code_size, 1, stdout);
         }""")
-    archives = [next(BUILD.glob(f"src/**/libkiln_{name}.a")) for name in ("library", "core")]
+    archives = [BUILD / "src/runtime/libkiln_library.a", BUILD / "src/libkiln_core.a"]
     run(
         "cc",
         "-Wall",
