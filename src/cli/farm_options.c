@@ -1,9 +1,8 @@
 #include "cli/farm_options.h"
 
 #include "content/store/shared.h"
-#include "core/text.h"
+#include "pipeline/build/inherit.h"
 #include "pipeline/farm/registry.h"
-#include "system/host.h"
 
 enum {
     MOST_FARM_JOBS = 4096,
@@ -20,18 +19,11 @@ const kiln_option kiln_farm_options[] = {
     {0},
 };
 
-static const char *given_or_inherited(const kiln_arguments *arguments, const char *option, const char *variable) {
-    const char *value = kiln_option_value(arguments, option);
-    value = value ? value : kiln_environment(variable);
-    return value && kiln_text_equal(value, "off") ? NULL : value;
-}
-
 bool kiln_read_farm_options(const kiln_arguments *arguments, kiln_builder_desc *desc) {
-    const char *read_only = given_or_inherited(arguments, "--shared-cache-read-only", "KILN_SHARED_CACHE_READ_ONLY");
-    desc->shared_cache_read_only = read_only && !kiln_text_equal(read_only, "0") &&
-                                   !kiln_text_equal(read_only, "false") && !kiln_text_equal(read_only, "no");
-    desc->shared_cache = given_or_inherited(arguments, "--shared-cache", "KILN_SHARED_CACHE");
-    desc->farm = given_or_inherited(arguments, "--farm", "KILN_FARM");
+    desc->shared_cache_read_only = kiln_option_value(arguments, "--shared-cache-read-only");
+    desc->shared_cache = kiln_option_value(arguments, "--shared-cache");
+    desc->farm = kiln_option_value(arguments, "--farm");
+    kiln_inherit_team_settings(desc);
     desc->no_local = kiln_option_value(arguments, "--no-local");
     kiln_farm_reason reason;
     const char *fault = desc->shared_cache ? kiln_shared_location_fault(desc->shared_cache) : NULL;

@@ -2,6 +2,7 @@
 #include "shadermake/run.h"
 
 #include "core/text.h"
+#include "pipeline/build/inherit.h"
 #include "system/host.h"
 #include "system/path.h"
 
@@ -114,6 +115,8 @@ static bool build(kiln_shadermake_run *run, kiln_builder_desc *desc) {
     if (!flags->extension)
         flags->extension = kiln_arena_format(&run->arena, ".%s", kiln_code_format_name(flags->format));
     desc->worker_count = flags->serial;
+    /* A build system that knows only ShaderMake's options can still be pointed at a farm. */
+    kiln_inherit_team_settings(desc);
     kiln_builder *builder;
     if (!kiln_config_read(flags->config, &flags->defines, &run->reporter, &run->config) || !kiln_shadermake_plan(run) ||
         kiln_builder_create(desc, &builder))
@@ -135,10 +138,7 @@ int main(int argc, char **argv) {
                                          .optimization = 3,
                                          .shifts = {300, 200, 100, 400}},
                                .reporter = kiln_stderr_reporter()};
-    /* A build system that knows only ShaderMake's options can still be pointed at a farm. */
-    kiln_builder_desc desc = {.reporter = run.reporter,
-                              .farm = kiln_environment("KILN_FARM"),
-                              .shared_cache = kiln_environment("KILN_SHARED_CACHE")};
+    kiln_builder_desc desc = {.reporter = run.reporter};
     bool is_done = false, ok = read_command_line(&run, &desc, argc, argv, &is_done) && (is_done || build(&run, &desc));
     kiln_config_free(&run.config);
     free(run.jobs.items);

@@ -209,3 +209,12 @@ def test_a_config_becomes_a_project(make, project):
     assert kiln_json("build", "converted")["permutations"] == 6
     assert kiln_json("build", "converted", "--set", "if_X_1=true")["permutations"] == 7
     assert kiln("get", "converted/build/shaders", "a", "A=1", "G=y", "-o", "-", text=False).stdout.endswith(b"1 A1 y 1")
+
+
+@pytest.mark.parametrize("folder, read_only, writes", [("team", "0", True), ("team", "1", False), ("off", "0", False)])
+def test_the_shared_cache_variables_mean_what_they_do_to_kiln(make, monkeypatch, folder, read_only, writes):
+    Path(folder).mkdir()
+    monkeypatch.setenv("KILN_SHARED_CACHE", folder)
+    monkeypatch.setenv("KILN_SHARED_CACHE_READ_ONLY", read_only)
+    make("a.hlsl -T ps", "-b")
+    assert bool(files_in(folder)) == writes
