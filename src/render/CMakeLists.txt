@@ -7,7 +7,7 @@ endif()
 
 # kiln_add_gpu_backend(name): the plug-in kiln-gpu-<name>, from gpu/backends/<name>/.
 function(kiln_add_gpu_backend name)
-    file(GLOB sources CONFIGURE_DEPENDS gpu/backends/${name}/*.c)
+    file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/render/gpu/backends/${name}/*.c)
     add_library(kiln-gpu-${name} MODULE ${sources})
     set_target_properties(kiln-gpu-${name} PROPERTIES PREFIX "")
     target_link_libraries(kiln-gpu-${name} PRIVATE kiln::gpu_contract kiln::system kiln::core)
@@ -30,6 +30,5 @@ else()
     message(STATUS "No Vulkan headers: the Vulkan back end is left out")
 endif()
 
-kiln_add_part(scene FOLDERS scene USES kiln::gpu kiln::model kiln::library kiln::system kiln::core PkgConfig::JANSSON)
-target_link_libraries(kiln PRIVATE kiln::scene kiln::model kiln::gpu)
-kiln_embed_folder(kiln kiln_renderer_files ${CMAKE_CURRENT_SOURCE_DIR}/scene/shaders)
+kiln_add_subfolders(gpu/backends)
+kiln_add_subfolders(.)

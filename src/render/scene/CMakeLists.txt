@@ -1,0 +1,3 @@
+kiln_add_part(scene FOLDERS . USES kiln::gpu kiln::model kiln::library kiln::system kiln::core PkgConfig::JANSSON)
+target_link_libraries(kiln PRIVATE kiln::scene kiln::model kiln::gpu)
+kiln_embed_folder(kiln kiln_renderer_files ${CMAKE_CURRENT_SOURCE_DIR}/shaders)
