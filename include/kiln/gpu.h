@@ -67,6 +67,7 @@ typedef struct kiln_gpu_adapter_info {
     uint32_t max_texture_size, max_layers, max_groups[3];
     uint64_t max_buffer_size, max_buffer_view_size;
     uint32_t max_group_size[3], max_group_threads; /* Along each axis of a group, and in all. */
+    uint8_t driver_id[32];                         /* Equal where two adapters can share a pipeline cache. */
 } kiln_gpu_adapter_info;
 
 /* The back end lists the adapters that it can use, best first. There is at least one. */
@@ -100,9 +101,19 @@ typedef struct kiln_gpu_stats {
     uint64_t descriptor_sets;
     uint64_t memory_blocks; /* Allocations from the driver. */
     uint64_t memory_reserved, memory_used;
+    uint64_t pipelines, pipeline_cache_hits; /* Created so far; of those, the ones the driver says it had cached. */
 } kiln_gpu_stats;
 
 kiln_result kiln_gpu_device_stats(kiln_gpu_device *device, kiln_gpu_stats *out);
+
+/* Each device caches what its driver compiles. Loading adds what an earlier save gave, at any time, without holding up
+ * pipelines that other threads are creating. Damaged bytes (CORRUPT) and those of another driver, GPU or format
+ * (VERSION) are discarded with the warning "gpu.pipeline-cache", and the device works on as it was. The check is
+ * against accidents: a driver trusts this data, so do not take it from strangers. */
+kiln_result kiln_gpu_pipeline_cache_load(kiln_gpu_device *device, const void *bytes, size_t size);
+/* Calls `write` once, with bytes that last for that call, and returns what it returns. */
+kiln_result kiln_gpu_pipeline_cache_save(kiln_gpu_device *device,
+                                         kiln_result (*write)(void *user, const void *bytes, size_t size), void *user);
 
 /* ---- Resources ----
  *
@@ -113,6 +124,7 @@ kiln_result kiln_gpu_load_buffer(kiln_gpu_device *device, const kiln_gpu_buffer_
 kiln_result kiln_gpu_load_texture(kiln_gpu_device *device, const kiln_gpu_texture_desc *desc, kiln_gpu_texture *handle);
 kiln_result kiln_gpu_load_sampler(kiln_gpu_device *device, const kiln_gpu_sampler_desc *desc, kiln_gpu_sampler *handle);
 kiln_result kiln_gpu_load_views(kiln_gpu_device *device, const kiln_gpu_views_desc *desc, kiln_gpu_views *handle);
+/* Holds no lock while the driver compiles, so it suits a background thread. */
 kiln_result kiln_gpu_load_pipeline(kiln_gpu_device *device, const kiln_gpu_pipeline_desc *desc,
                                    kiln_gpu_pipeline *handle);
 kiln_result kiln_gpu_load_fence(kiln_gpu_device *device, const kiln_gpu_fence_desc *desc, kiln_gpu_fence *handle);

@@ -140,7 +140,8 @@ kiln_result kiln_gpu_device_stats(kiln_gpu_device *device, kiln_gpu_stats *out) 
     kiln_gpu_stats stats = {.objects = device->object_count,
                             .submissions = device->submissions,
                             .draws = device->draws,
-                            .binds = device->binds};
+                            .binds = device->binds,
+                            .pipelines = device->pipelines};
     device->table->stats(device->native, &stats);
     kiln_desc_write(out, &stats, sizeof stats);
     return KILN_OK;

@@ -45,7 +45,7 @@ struct kiln_gpu_device {
     char label[KILN_GPU_LABEL_SIZE];
     atomic_bool lost, peer_lost;
     _Atomic uint32_t objects_made;
-    _Atomic uint64_t object_count, unloads, submissions, draws, binds;
+    _Atomic uint64_t object_count, unloads, submissions, draws, binds, pipelines;
 
     /* Under the kiln_gpu's lock. */
     kiln_gpu_device *next;

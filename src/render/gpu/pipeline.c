@@ -129,7 +129,9 @@ static kiln_result create_pipeline(kiln_gpu_object *object, kiln_gpu_pipeline_de
     KILN_GPU_TRY(check_shader(&subject, &desc->pixel, KILN_STAGE_PIXEL));
     if (strcmp(object->device->info.code_format, "spirv") == 0)
         KILN_GPU_TRY(kiln_gpu_check_spirv(object, desc));
-    return kiln_gpu_object_create(object, desc);
+    KILN_GPU_TRY(kiln_gpu_object_create(object, desc));
+    object->device->pipelines++;
+    return KILN_OK;
 }
 
 kiln_result kiln_gpu_load_pipeline(kiln_gpu_device *device, const kiln_gpu_pipeline_desc *desc,

@@ -15,5 +15,6 @@ int main(int argc, char **argv) {
     failures += test_lifetimes();
     failures += test_queues();
     failures += test_devices();
+    failures += test_pipeline_cache();
     return failures != 0;
 }

@@ -10,5 +10,6 @@ int test_drawing(void);
 int test_lifetimes(void);
 int test_queues(void);
 int test_devices(void);
+int test_pipeline_cache(void);
 
 #endif

@@ -10,7 +10,7 @@
 #include "system/plugin.h"
 
 /* Raise it with any change to the headers of this folder or to the public structs that they use. */
-#define KILN_GPU_BACKEND_VERSION 2
+#define KILN_GPU_BACKEND_VERSION 3
 
 typedef struct kiln_gpu_bound_argument {
     kiln_gpu_object *views, *constants; /* Null where the layout has none. */
@@ -84,8 +84,11 @@ typedef struct kiln_gpu_backend_table {
     /* Optional: told of each resource that the application left loaded on a working device that it destroys. */
     void (*note_leak)(void *device, const kiln_gpu_object *object);
     kiln_gpu_states (*format_usage)(void *device, kiln_gpu_format format);
-    /* Fills in the descriptor and memory counts. */
+    /* Fills in the descriptor and memory counts, and the pipeline cache's hits. */
     void (*stats)(void *device, kiln_gpu_stats *stats);
+    /* Both optional. Saving adds to the end of `out`; loading gets only what an adapter of this `driver_id` added. */
+    kiln_result (*load_pipeline_cache)(void *device, const void *bytes, size_t size);
+    kiln_result (*save_pipeline_cache)(void *device, kiln_gpu_vector *out);
 
     kiln_gpu_kind_functions kinds[KILN_GPU_KIND_LIMIT];
     /* One of the two descriptors is null. */

@@ -20,6 +20,7 @@ static const kiln_gpu_adapter_info adapter = {
     .max_group_threads = 1024,
     .max_buffer_size = 1 << 30,
     .max_buffer_view_size = 1 << 27,
+    .driver_id = "Mock " KILN_VERSION,
 };
 
 typedef struct mock_instance {
@@ -53,6 +54,7 @@ static kiln_result open_device(void *native, void *instance, uint32_t index, kil
 static void close_device(void *native) {
     mock_device *device = native;
     kiln_gpu_vector_free(device->host, &device->pending);
+    kiln_gpu_vector_free(device->host, &device->pipeline_cache);
     kiln_condition_destroy(device->progress);
     kiln_mutex_destroy(device->lock);
 }
@@ -78,6 +80,7 @@ static kiln_gpu_states format_usage(void *device, kiln_gpu_format format) {
 static void count_memory(void *native, kiln_gpu_stats *stats) {
     mock_device *device = native;
     kiln_mutex_lock(device->lock);
+    stats->pipeline_cache_hits = device->pipeline_cache_hits;
     stats->memory_blocks = device->memory_blocks;
     stats->memory_reserved = stats->memory_used = device->memory_used;
     kiln_mutex_unlock(device->lock);
@@ -153,9 +156,12 @@ const kiln_gpu_backend_table *kiln_gpu_backend_entry(void) {
         .note_leak = note_leak,
         .format_usage = format_usage,
         .stats = count_memory,
+        .load_pipeline_cache = mock_load_pipeline_cache,
+        .save_pipeline_cache = mock_save_pipeline_cache,
         .kinds[KILN_GPU_KIND_HEAP] = {sizeof(mock_resource), mock_create_resource, mock_destroy_resource},
         .kinds[KILN_GPU_KIND_BUFFER] = {sizeof(mock_resource), mock_create_resource, mock_destroy_resource},
         .kinds[KILN_GPU_KIND_TEXTURE] = {sizeof(mock_resource), mock_create_resource, mock_destroy_resource},
+        .kinds[KILN_GPU_KIND_PIPELINE] = {0, mock_create_pipeline, NULL},
         .kinds[KILN_GPU_KIND_LIST] = {sizeof(mock_list), create_list, destroy_list},
         .kinds[KILN_GPU_KIND_FENCE] = {sizeof(mock_fence), NULL, destroy_fence},
         .kinds[KILN_GPU_KIND_TIMER] = {sizeof(mock_timer), create_timer, destroy_timer},

@@ -19,6 +19,8 @@ typedef struct mock_device {
     kiln_gpu_vector pending;
     uint64_t attempts, time_ns;
     uint64_t memory_size, memory_blocks, memory_used;
+    kiln_gpu_vector pipeline_cache;
+    uint64_t pipeline_cache_hits;
 } mock_device;
 
 /* Texels, or bytes along the first axis. */
@@ -81,6 +83,12 @@ void mock_destroy_resource(void *native, kiln_gpu_object *object);
 kiln_result mock_map(void *native, kiln_gpu_object *buffer, uint64_t offset, uint64_t size, void **out);
 /* Where one mip of one layer starts, and how its rows lie. */
 unsigned char *mock_texels(const kiln_gpu_object *texture, uint32_t mip, uint32_t layer, kiln_gpu_rows *rows);
+
+/* ---- pipeline_cache.c ---- */
+
+kiln_result mock_create_pipeline(void *native, kiln_gpu_object *object, const void *desc);
+kiln_result mock_load_pipeline_cache(void *native, const void *bytes, size_t size);
+kiln_result mock_save_pipeline_cache(void *native, kiln_gpu_vector *out);
 
 /* ---- hazards.c ---- */
 

@@ -112,6 +112,10 @@ static void read_properties(const vulkan_instance *instance, vulkan_adapter *ada
     adapter->rank = type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 2 : !info->software;
     snprintf(info->name, sizeof info->name, "%.127s", all.properties.deviceName);
     snprintf(info->driver, sizeof info->driver, "%.40s %.86s", v12.driverName, v12.driverInfo);
+    uint32_t numbers[] = {all.properties.vendorID, all.properties.deviceID, all.properties.driverVersion,
+                          (uint32_t)v12.driverID << 8 | sizeof(void *)};
+    memcpy(info->driver_id, all.properties.pipelineCacheUUID, VK_UUID_SIZE);
+    memcpy(info->driver_id + VK_UUID_SIZE, numbers, sizeof numbers);
     if (!(SUBGROUP_OPERATIONS & ~v11.subgroupSupportedOperations) && !(SUBGROUP_STAGES & ~v11.subgroupSupportedStages))
         info->features |= KILN_GPU_FEATURE_SUBGROUPS;
     for (uint32_t i = 0; i < adapter->memory.memoryHeapCount; i++)

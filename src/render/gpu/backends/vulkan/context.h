@@ -66,8 +66,11 @@ typedef struct vulkan_device {
     bool dropped_held;
     kiln_mutex *memory_lock;
     struct vulkan_block *blocks;
-    kiln_mutex *lock; /* Over descriptor sets, target views and idle recorders. */
-    _Atomic uint64_t descriptor_sets;
+    kiln_mutex *lock; /* Over descriptor sets, target views, idle recorders and `pipeline_cache`. */
+    _Atomic uint64_t descriptor_sets, pipeline_cache_hits;
+    VkPipelineCache pipeline_cache;
+    kiln_mutex *cache_lock;          /* Over the next. Taken before `lock`. */
+    kiln_gpu_vector pipeline_caches; /* All that there have been. */
 } vulkan_device;
 
 typedef struct vulkan_memory {
@@ -248,6 +251,13 @@ VkDescriptorType vulkan_descriptor_type(kiln_gpu_slot_type type);
 kiln_result vulkan_find_set(vulkan_device *device, const kiln_gpu_object *layout, const kiln_gpu_object *views,
                             const kiln_gpu_object *constants, VkDescriptorSet *out);
 void vulkan_forget_sets(vulkan_device *device, struct vulkan_set **sets);
+
+/* ---- pipeline_cache.c ---- */
+
+VkPipelineCache vulkan_pipeline_cache(vulkan_device *device);
+kiln_result vulkan_load_pipeline_cache(void *native, const void *bytes, size_t size);
+kiln_result vulkan_save_pipeline_cache(void *native, kiln_gpu_vector *out);
+void vulkan_close_pipeline_caches(vulkan_device *device);
 
 /* ---- lists.c, encode_work.c, encode.c, encode_copy.c ---- */
 

@@ -65,7 +65,9 @@ kiln_result vulkan_open_device(void *native, void *instance, uint32_t adapter, k
     device->queued = kiln_condition_create();
     device->memory_lock = kiln_mutex_create();
     device->lock = kiln_mutex_create();
+    device->cache_lock = kiln_mutex_create();
     KILN_GPU_TRY(create_device(device));
+    KILN_GPU_TRY(vulkan_load_pipeline_cache(device, NULL, 0));
     for (int queue = 0; queue < KILN_GPU_QUEUE_COUNT; queue++)
         KILN_GPU_TRY(vulkan_open_queue(device, (kiln_gpu_queue)queue));
     return KILN_OK;
@@ -82,6 +84,7 @@ void vulkan_close_device(void *native) {
                                               KILN_GPU_ITEMS(vulkan_recorder, queue->idle_recorders)[i].pool, NULL);
             kiln_gpu_vector_free(device->host, &queue->idle_recorders);
         }
+        vulkan_close_pipeline_caches(device);
         vulkan_release_blocks(device);
         device->vk.DestroyDevice(device->handle, NULL);
     }
@@ -91,4 +94,5 @@ void vulkan_close_device(void *native) {
     kiln_mutex_destroy(device->queue_lock);
     kiln_mutex_destroy(device->memory_lock);
     kiln_mutex_destroy(device->lock);
+    kiln_mutex_destroy(device->cache_lock);
 }

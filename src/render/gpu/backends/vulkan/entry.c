@@ -15,6 +15,8 @@ const kiln_gpu_backend_table *kiln_gpu_backend_entry(void) {
         .close_device = vulkan_close_device,
         .format_usage = vulkan_format_usage,
         .stats = vulkan_stats,
+        .load_pipeline_cache = vulkan_load_pipeline_cache,
+        .save_pipeline_cache = vulkan_save_pipeline_cache,
         .kinds[KILN_GPU_KIND_HEAP] = KIND(heap, vulkan_memory),
         .kinds[KILN_GPU_KIND_BUFFER] = KIND(buffer, vulkan_buffer),
         .kinds[KILN_GPU_KIND_TEXTURE] = KIND(texture, vulkan_texture),

@@ -221,5 +221,6 @@ void vulkan_stats(void *native, kiln_gpu_stats *stats) {
         stats->memory_used += block->used;
     }
     kiln_mutex_unlock(device->memory_lock);
+    stats->pipeline_cache_hits = device->pipeline_cache_hits;
     stats->descriptor_sets = device->descriptor_sets;
 }

@@ -10,6 +10,8 @@ typedef struct stages {
     VkPipelineShaderStageCreateInfo infos[MAX_STAGES];
     VkSpecializationInfo specializations[MAX_STAGES];
     VkSpecializationMapEntry *entries[MAX_STAGES];
+    VkPipelineCache cache;
+    VkPipelineCreationFeedbackCreateInfo feedback;
 } stages;
 
 static kiln_result check_limits(const vulkan_device *device, const kiln_gpu_object *pipeline) {
@@ -175,6 +177,7 @@ static VkResult create_graphics(const vulkan_device *device, const kiln_gpu_obje
     VkGraphicsPipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
         .pNext = &(VkPipelineRenderingCreateInfo){.sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
+                                                  .pNext = &all->feedback,
                                                   .colorAttachmentCount = colors,
                                                   .pColorAttachmentFormats = formats,
                                                   .depthAttachmentFormat = depth_format,
@@ -216,27 +219,35 @@ static VkResult create_graphics(const vulkan_device *device, const kiln_gpu_obje
                                                 .pDynamicStates = dynamic},
         .layout = ((vulkan_pipeline *)object->native)->layout,
     };
-    return device->vk.CreateGraphicsPipelines(device->handle, VK_NULL_HANDLE, 1, &info, NULL, out);
+    return device->vk.CreateGraphicsPipelines(device->handle, all->cache, 1, &info, NULL, out);
 }
 
-static kiln_result create_from_stages(const vulkan_device *device, kiln_gpu_object *object,
+static kiln_result create_from_stages(vulkan_device *device, kiln_gpu_object *object,
                                       const kiln_gpu_pipeline_desc *desc, stages *all) {
     vulkan_pipeline *pipeline = object->native;
     KILN_GPU_TRY(add_stage(device, all, &desc->compute, VK_SHADER_STAGE_COMPUTE_BIT));
     KILN_GPU_TRY(add_stage(device, all, &desc->vertex, VK_SHADER_STAGE_VERTEX_BIT));
     KILN_GPU_TRY(add_stage(device, all, &desc->pixel, VK_SHADER_STAGE_FRAGMENT_BIT));
-    VkComputePipelineCreateInfo compute = {
-        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = all->infos[0], .layout = pipeline->layout};
-    VkResult result = object->pipeline.compute ? device->vk.CreateComputePipelines(device->handle, VK_NULL_HANDLE, 1,
+    VkPipelineCreationFeedback whole = {0}, each[MAX_STAGES];
+    all->cache = vulkan_pipeline_cache(device);
+    all->feedback = (VkPipelineCreationFeedbackCreateInfo){VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO,
+                                                           NULL, &whole, all->count, each};
+    VkComputePipelineCreateInfo compute = {.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                           .pNext = &all->feedback,
+                                           .stage = all->infos[0],
+                                           .layout = pipeline->layout};
+    VkResult result = object->pipeline.compute ? device->vk.CreateComputePipelines(device->handle, all->cache, 1,
                                                                                    &compute, NULL, &pipeline->handle)
                                                : create_graphics(device, object, desc, all, &pipeline->handle);
     VULKAN_TRY(device, result, "create a pipeline");
+    device->pipeline_cache_hits +=
+        (whole.flags & VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT) != 0;
     vulkan_set_name(device, VK_OBJECT_TYPE_PIPELINE, (uint64_t)pipeline->handle, object->label);
     return KILN_OK;
 }
 
 kiln_result vulkan_create_pipeline(void *native, kiln_gpu_object *object, const void *desc) {
-    const vulkan_device *device = native;
+    vulkan_device *device = native;
     KILN_GPU_TRY(check_limits(device, object));
     if (!object->pipeline.compute)
         KILN_GPU_TRY(check_blends(device, object->label, ((const kiln_gpu_pipeline_desc *)desc)->colors));
