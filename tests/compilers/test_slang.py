@@ -55,6 +55,19 @@ def test_a_precompiled_module_is_tracked(slang, slangc, tmp_path):
         assert has_float(slang.get("s"), value)
 
 
+def test_a_precompiled_module_is_not_read_as_text(slang, slangc, tmp_path):
+    """It holds the absolute path of its source, after a length that may look like a quote."""
+    (slang.folder / "lib/lighting/soft-shadow.slang").unlink()
+    source = tmp_path / 'a "' / 'b"' / "soft-shadow.slang"
+    source.parent.mkdir(parents=True)
+    source.write_text("public float shadow() { return 31; }\n")
+    module = slang.folder / "lib/lighting/soft-shadow.slang-module"
+    run(slangc, source, "-o", module)
+    assert b'"/b"' in module.read_bytes()
+    slang.build()
+    assert has_float(slang.get("s"), 31)
+
+
 def test_an_error_in_a_module_is_located(slang):
     error = slang.write({"lib/lighting/soft-shadow.slang": b"\npublic float shadow() { return nothing; }\n"}).fail()
     assert error.startswith("lib/lighting/soft-shadow.slang:2:32: error: undefined identifier 'nothing'")
@@ -76,6 +89,17 @@ def test_modern_hlsl_is_refused_with_the_way_out_and_then_compiles(project, slan
     assert has_float(project.get("s", "MODE=1"), 0.25)
     assert project.write({"s.ps.hlsl": "// A comment.\n" + text}).build()["compiled"] == 0
     assert "entry point" in project.write({"kiln.yaml": shader % "compiler: slangc, entry: shade"}).fail()
+
+
+def test_a_link_to_a_once_only_header_differs_from_a_copy(project):
+    text = '#extension GL_GOOGLE_include_directive : enable\n#include "a.h"\n#include "b.h"\nvoid main() {}\n'
+    project.write({"s.comp": "#version 450\n" + text, "a.h": "#pragma once\nfloat f;\n"})
+    project.write({"kiln.yaml": "shaders: [{ name: s, source: s.comp }]"})
+    (project.folder / "b.h").symlink_to("a.h")
+    project.build()
+    (project.folder / "b.h").unlink()
+    shutil.copy(project.folder / "a.h", project.folder / "b.h")
+    assert "redefinition" in project.fail()
 
 
 def test_includes_through_links_and_empty_folders(slang):

@@ -9,6 +9,7 @@
 enum {
     PRESENT = 1,
     LISTED = 2,
+    RESOLVED = 4,
 };
 
 static int look(kiln_input *input, kiln_buffer *bytes) {
@@ -60,6 +61,20 @@ int kiln_inputs_read(kiln_inputs *inputs, const char *absolute_path, kiln_buffer
     return error;
 }
 
+static kiln_digest digest_of_path(const char *path) {
+    return kiln_digest_of(kiln_span_of(path ? path : ""));
+}
+
+const char *kiln_inputs_resolve(kiln_inputs *inputs, const char *absolute_path, kiln_arena *arena) {
+    const char *real = kiln_path_real(arena, absolute_path);
+    kiln_digest digest = digest_of_path(real);
+    kiln_input *input = kiln_table_find(&inputs->by_path, kiln_span_of(absolute_path))->pointer;
+    inputs->torn |= input->resolved && !kiln_digest_equal(&input->real_path, &digest);
+    input->resolved = true;
+    input->real_path = digest;
+    return real;
+}
+
 int kiln_inputs_list_folder(kiln_inputs *inputs, const char *absolute_path, kiln_arena *arena, kiln_text_list *names) {
     kiln_input input = {.path = absolute_path, .listed = true};
     int error = look_into(&input, arena, names);
@@ -89,12 +104,21 @@ static kiln_input_change compare_listing(const kiln_input *input) {
     return kiln_digest_equal(&now.digest, &input->digest) ? KILN_INPUT_SAME : KILN_INPUT_EDITED;
 }
 
+static bool leads_elsewhere(const kiln_input *input) {
+    kiln_arena arena = {0};
+    kiln_digest now = digest_of_path(kiln_path_real(&arena, input->path));
+    kiln_arena_free(&arena);
+    return !kiln_digest_equal(&now, &input->real_path);
+}
+
 kiln_input_change kiln_input_compare(kiln_input *input) {
     if (input->listed)
         return compare_listing(input);
     kiln_file_state state = kiln_file_stat(input->path);
     if (state.kind != KILN_FILE_REGULAR)
         return input->present ? KILN_INPUT_VANISHED : KILN_INPUT_SAME;
+    if (input->resolved && leads_elsewhere(input))
+        return KILN_INPUT_EDITED;
     if (input->present && input->settled && kiln_file_state_equal(&state, &input->state))
         return KILN_INPUT_SAME;
     kiln_input now = {.path = input->path};
@@ -107,7 +131,8 @@ kiln_input_change kiln_input_compare(kiln_input *input) {
         return KILN_INPUT_EDITED;
     if (!now.present || !now.settled)
         return KILN_INPUT_SAME;
-    *input = now;
+    input->state = now.state;
+    input->settled = true;
     return KILN_INPUT_SETTLED;
 }
 
@@ -128,7 +153,10 @@ void kiln_put_inputs(kiln_buffer *buffer, const kiln_inputs *inputs) {
     for (size_t i = 0; i < kiln_inputs_count(inputs); i++) {
         const kiln_input *input = kiln_inputs_at(inputs, i);
         kiln_put_text(buffer, input->path);
-        kiln_put_number(buffer, (input->present ? PRESENT : 0) | (input->listed ? LISTED : 0));
+        kiln_put_number(buffer, (input->present ? PRESENT : 0) | (input->listed ? LISTED : 0) |
+                                    (input->resolved ? RESOLVED : 0));
+        if (input->resolved)
+            kiln_put_digest(buffer, &input->real_path);
         if (!input->present)
             continue;
         kiln_put_number(buffer, input->settled);
@@ -147,6 +175,9 @@ void kiln_take_inputs(kiln_cursor *cursor, kiln_inputs *inputs) {
         uint64_t flags = kiln_take_number(cursor);
         input.present = flags & PRESENT;
         input.listed = flags & LISTED;
+        input.resolved = flags & RESOLVED;
+        if (input.resolved)
+            input.real_path = kiln_take_digest(cursor);
         if (input.present) {
             input.settled = kiln_take_number(cursor);
             input.state.kind = KILN_FILE_REGULAR;

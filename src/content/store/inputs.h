@@ -12,8 +12,10 @@ typedef struct kiln_input {
     bool listed;      /* A folder's names were read, not a file's bytes. */
     bool present;     /* It could be read. */
     bool settled;     /* Old enough that a later write must change `state`. */
+    bool resolved;    /* It also matters which file the path leads to. */
     kiln_file_state state;
     kiln_digest digest;
+    kiln_digest real_path; /* If it was resolved. */
 } kiln_input;
 
 /* All zero is empty. */
@@ -33,6 +35,8 @@ static inline kiln_input *kiln_inputs_at(const kiln_inputs *inputs, size_t index
 
 /* kiln_file_read, remembered whether or not it succeeds. */
 int kiln_inputs_read(kiln_inputs *inputs, const char *absolute_path, kiln_buffer *bytes);
+/* kiln_path_real for a path that was read. From then on it is a change if links lead it to another file. */
+const char *kiln_inputs_resolve(kiln_inputs *inputs, const char *absolute_path, kiln_arena *arena);
 /* Appends a folder's names, sorted, which live in `arena`. The listing, or its failure, is remembered. */
 int kiln_inputs_list_folder(kiln_inputs *inputs, const char *absolute_path, kiln_arena *arena, kiln_text_list *names);
 /* Remembers a file that should hold `bytes`, without reading it. */

@@ -99,6 +99,12 @@ static void add_word(kiln_scan *scan, const char *at, const char *end) {
                 kiln_table_insert(&scan->words, (kiln_span){from, (size_t)(to - from)}, NULL);
 }
 
+bool kiln_is_precompiled_module(kiln_span name) {
+    static const char suffix[] = ".slang-module";
+    size_t size = sizeof suffix - 1;
+    return name.size >= size && memcmp(name.data + name.size - size, suffix, size) == 0;
+}
+
 static void add_include(kiln_scan *scan, const char *at) {
     if (*at != '"' && *at != '<') {
         scan->includes_computed = true;
@@ -109,6 +115,7 @@ static void add_include(kiln_scan *scan, const char *at) {
     size_t length = strcspn(at, angled ? ">\n" : "\"\n");
     if (at[length] != (angled ? '>' : '"'))
         return;
+    scan->includes_computed |= kiln_is_precompiled_module((kiln_span){at, length});
     for (size_t i = 0; i < scan->includes.count; i++) {
         const kiln_scanned_include *known = &scan->includes.items[i];
         if (known->angled == angled && kiln_span_equal(kiln_span_of(known->spelling), (kiln_span){at, length}))

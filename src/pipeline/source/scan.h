@@ -32,6 +32,9 @@ typedef struct kiln_scan {
     kiln_arena arena;
 } kiln_scan;
 
+/* A binary file, which is not scanned. Including one as text counts as a computed include. */
+bool kiln_is_precompiled_module(kiln_span name);
+
 /* Adds what `text` holds. Its lines end in LF. */
 void kiln_scan_text(kiln_scan *scan, kiln_span text);
 void kiln_scan_free(kiln_scan *scan);

@@ -94,7 +94,7 @@ static source_file *wrap(kiln_sources *sources, source_file *file, const char *b
 
 /* Links can give a file several names, and `#pragma once` is about the file. The first name met stands for it. */
 static const char *first_name(kiln_sources *sources, const char *name, const char *disk_path) {
-    const char *real = disk_path ? kiln_path_real(&sources->arena, disk_path) : NULL;
+    const char *real = disk_path ? kiln_inputs_resolve(sources->desc.inputs, disk_path, &sources->arena) : NULL;
     if (!real)
         return name;
     kiln_table_entry *entry = kiln_table_insert(&sources->first_names, kiln_span_of(real), NULL);
@@ -128,7 +128,7 @@ static void forward_if_second_name(kiln_sources *sources, const source_file *fil
 }
 
 static void adopt_text(kiln_sources *sources, source_file *file, kiln_buffer *text, const char *disk_path) {
-    if (sources->is_external && kiln_ends_with(file->name, ".slang-module")) {
+    if (sources->is_external && kiln_is_precompiled_module(kiln_span_of(file->name))) {
         file->text = kiln_blob_create(kiln_buffer_span(text));
         kiln_buffer_free(text);
         return;

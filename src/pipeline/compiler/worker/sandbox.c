@@ -25,7 +25,8 @@ static bool measure_depth(kiln_running_task *r, kiln_scan *scan, size_t *depth) 
         const char *name = r->listing.files[i].name;
         start = KILN_MAX(start, kiln_count_climbs(kiln_span_of(name)));
         is_absolute |= kiln_path_is_absolute(name);
-        kiln_scan_text(scan, r->texts[i]);
+        if (!i || !kiln_is_precompiled_module(kiln_span_of(name)))
+            kiln_scan_text(scan, r->texts[i]);
     }
     for (kiln_cursor folders = kiln_cursor_over(r->options.include_folders); folders.left;) {
         kiln_span folder = kiln_take_span(&folders);
