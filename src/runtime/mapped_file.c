@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#if defined(KILN_NO_MAPPED_FILES) || defined(_WIN32)
+#if defined(KILN_NO_MAPPED_FILES)
 
 int kiln_map_file(const char *path, kiln_span *bytes) {
     (void)path;
@@ -12,6 +12,68 @@ int kiln_map_file(const char *path, kiln_span *bytes) {
 
 void kiln_unmap_file(kiln_span bytes) {
     (void)bytes;
+}
+
+#elif defined(_WIN32)
+
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+
+enum {
+    LONGEST_PATH = 4096
+};
+
+static int last_error(void) {
+    switch (GetLastError()) {
+    case ERROR_FILE_NOT_FOUND:
+    case ERROR_PATH_NOT_FOUND:
+    case ERROR_DIRECTORY: return ENOENT;
+    case ERROR_ACCESS_DENIED:
+    case ERROR_SHARING_VIOLATION: return EACCES;
+    case ERROR_INSUFFICIENT_BUFFER:
+    case ERROR_FILENAME_EXCED_RANGE: return ENAMETOOLONG;
+    case ERROR_NO_UNICODE_TRANSLATION:
+    case ERROR_INVALID_NAME: return EINVAL;
+    case ERROR_NOT_ENOUGH_MEMORY: return ENOMEM;
+    default: return EIO;
+    }
+}
+
+static int map_whole(HANDLE file, kiln_span *bytes) {
+    LARGE_INTEGER size;
+    if (!GetFileSizeEx(file, &size))
+        return last_error();
+    if (!size.QuadPart)
+        return 0;
+    HANDLE mapping = CreateFileMappingW(file, NULL, PAGE_READONLY, 0, 0, NULL);
+    if (!mapping)
+        return last_error();
+    const char *view = MapViewOfFile(mapping, FILE_MAP_READ, 0, 0, 0);
+    int error = view ? 0 : last_error();
+    if (view)
+        *bytes = (kiln_span){view, (size_t)size.QuadPart};
+    CloseHandle(mapping);
+    return error;
+}
+
+int kiln_map_file(const char *path, kiln_span *bytes) {
+    *bytes = (kiln_span){"", 0};
+    wchar_t wide[LONGEST_PATH];
+    if (!MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, wide, LONGEST_PATH))
+        return last_error();
+    /* A build must be able to replace the manifest of a running game. */
+    HANDLE file = CreateFileW(wide, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE, NULL, OPEN_EXISTING,
+                              FILE_ATTRIBUTE_NORMAL, NULL);
+    if (file == INVALID_HANDLE_VALUE)
+        return last_error();
+    int error = map_whole(file, bytes);
+    CloseHandle(file);
+    return error;
+}
+
+void kiln_unmap_file(kiln_span bytes) {
+    if (bytes.size)
+        UnmapViewOfFile(bytes.data);
 }
 
 #else

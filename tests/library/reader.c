@@ -1,23 +1,32 @@
-/* The reader as an engine uses it: with its own files, memory and threads. */
-#include "sample.h"
+/* The reader as an engine uses it: with its own files, memory and threads. It links nothing of the pipeline,
+ * so that it also runs for Windows. */
+#include "sample_files.h"
 
+#include "core/memory.h"
 #include "core/text.h"
-#include "pipeline/pack/encode.h"
-#include "pipeline/pack/parallel.h"
 #include "runtime/library/query.h"
-#include "runtime/library/stream.h"
-#include "system/path.h"
+#include "runtime/mapped_file.h"
 
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
 #include <cmocka.h>
 
-static const sample_desc versions[] = {{3, 99, 20, 0}, {3, 99, 20, 1}, {4, 50, 21, 2}};
-static kiln_packed packed;
-static kiln_buffer patches[2];
+static kiln_span archive;
 static kiln_arena arena;
+
+/* With null data if there is none. */
+static kiln_span find_in_archive(const char *name) {
+    for (kiln_cursor cursor = kiln_cursor_over(archive); cursor.left && !cursor.failed;) {
+        bool is_wanted = kiln_text_equal(kiln_take_text(&cursor), name);
+        kiln_span bytes = kiln_take_span(&cursor);
+        if (is_wanted)
+            return bytes;
+    }
+    return (kiln_span){0};
+}
 
 typedef struct engine {
     atomic_int reads, open_files, live_blocks, allocations;
@@ -28,14 +37,12 @@ typedef struct engine {
 
 static kiln_result open_file(void *user, const char *path, void **file, uint64_t *size) {
     engine *e = user;
-    const char *name = kiln_path_name(path);
-    const kiln_buffer *found = kiln_starts_with(name, "patch") ? &patches[name[5] - '0'] : NULL;
-    for (size_t i = 0; i < packed.files.count; i++)
-        found = kiln_text_equal(packed.files.items[i].name, name) ? &packed.files.items[i].bytes : found;
-    if (!found || (e->absent && kiln_starts_with(name, e->absent)))
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    kiln_span found = find_in_archive(name);
+    if (!found.data || (e->absent && kiln_starts_with(name, e->absent)))
         return KILN_ERROR_NOT_FOUND;
-    *file = found->data;
-    *size = found->size;
+    *file = (void *)found.data;
+    *size = found.size;
     e->open_files++;
     return KILN_OK;
 }
@@ -97,7 +104,7 @@ static kiln_shader_query query_for(const char *name, unsigned pass) {
 }
 
 static void expect_code(const kiln_shader *shader, size_t version, unsigned family, unsigned pass) {
-    kiln_span code = sample_code(versions[version], family, pass, &arena);
+    kiln_span code = find_in_archive(kiln_arena_format(&arena, SAMPLE_CODE_NAME, (unsigned)version, family, pass));
     assert_int_equal(shader->code_size, code.size);
     assert_memory_equal(shader->code, code.data, code.size + 1);
     kiln_shader_release(shader);
@@ -164,7 +171,7 @@ static void a_missing_base_chunk_is_named(void **state) {
 
 static void preloaded_and_tried_fetches_read_no_file(void **state) {
     (void)state;
-    for (size_t version = 0; version < KILN_COUNT(versions); version++) {
+    for (size_t version = 0; version < KILN_COUNT(sample_versions); version++) {
         engine e = {0};
         kiln_library *library;
         kiln_preloaded *preloaded;
@@ -220,11 +227,14 @@ typedef struct race {
     kiln_library *library;
     kiln_shader_query queries[80];
     const kiln_shader *shaders[80];
+    atomic_size_t next;
 } race;
 
-static void fetch_one(void *user, size_t index) {
+static void *fetch_some(void *user) {
     race *r = user;
-    kiln_library_fetch(r->library, &r->queries[index], &r->shaders[index]);
+    for (size_t i; (i = r->next++) < KILN_COUNT(r->queries);)
+        kiln_library_fetch(r->library, &r->queries[i], &r->shaders[i]);
+    return NULL;
 }
 
 static void threads_share_a_cold_library(void **state) {
@@ -235,66 +245,38 @@ static void threads_share_a_cold_library(void **state) {
         assert_int_equal(open_version(&e, 2, &r.library), KILN_OK);
         for (unsigned i = 0; i < KILN_COUNT(r.queries); i++)
             r.queries[i] = query_for(kiln_arena_format(&arena, "f%u/50", i / 20), SAMPLE_LIT + i % 20);
-        kiln_parallel_for(KILN_COUNT(r.queries), 8, fetch_one, &r);
+        pthread_t threads[8];
+        for (size_t i = 0; i < KILN_COUNT(threads); i++)
+            assert_int_equal(pthread_create(&threads[i], NULL, fetch_some, &r), 0);
+        for (size_t i = 0; i < KILN_COUNT(threads); i++)
+            pthread_join(threads[i], NULL);
         for (unsigned i = 0; i < KILN_COUNT(r.queries); i++)
             expect_code(r.shaders[i], 2, i / 20, SAMPLE_LIT + i % 20);
         close_all(&e, r.library);
     }
 }
 
-static void a_patched_library_packs_as_the_new_one(void **state) {
+static void files_are_mapped_by_their_utf8_names(void **state) {
     (void)state;
     engine e = {0};
-    kiln_library *library;
-    assert_int_equal(open_version(&e, 2, &library), KILN_OK);
-    kiln_content contents[2] = {0};
-    assert_int_equal(kiln_content_load(&contents[0], library, NULL), KILN_OK);
-    sample_content(versions[2], &contents[1]);
-    kiln_packed a = kiln_pack(&contents[0], &(kiln_pack_options){0}),
-                b = kiln_pack(&contents[1], &(kiln_pack_options){0});
-    assert_int_equal(a.files.count, 4);
-    for (size_t i = 0; i < a.files.count; i++)
-        assert_true(
-            kiln_span_equal(kiln_buffer_span(&a.files.items[i].bytes), kiln_buffer_span(&b.files.items[i].bytes)));
-    kiln_packed_free(&a);
-    kiln_packed_free(&b);
-    kiln_content_free(&contents[0]);
-    kiln_content_free(&contents[1]);
-    close_all(&e, library);
-}
-
-/* Whatever a compiler wrote, valid or not, must come back as it went in. */
-static void streams_lose_nothing(void **state) {
-    (void)state;
-    kiln_span code = sample_code(versions[0], 1, SAMPLE_LIT, &arena);
-    const uint32_t words[] = {0, 1, 4095, 4096, 8192, 30000, 0x10003, 0x20047, UINT32_MAX};
-    size_t as_words = 0;
-    for (size_t trial = 0; trial < code.size / 4 * KILN_COUNT(words); trial++) {
-        char *module = kiln_arena_copy(&arena, code.data, code.size), *back = KILN_ARENA_NEW(&arena, char, code.size);
-        kiln_store_u32(module + 12, 40000);
-        kiln_store_u32(module + trial / KILN_COUNT(words) * 4, words[trial % KILN_COUNT(words)]);
-        kiln_buffer stream = {0};
-        kiln_stream_encode((kiln_span){module, code.size}, false, &stream);
-        size_t size;
-        assert_true(kiln_stream_size(kiln_buffer_span(&stream), &size) && size == code.size);
-        assert_true(kiln_stream_decode(kiln_buffer_span(&stream), back));
-        assert_memory_equal(back, module, size);
-        as_words += stream.data[0] == KILN_STREAM_WORDS;
-        kiln_buffer_free(&stream);
-    }
-    assert_true(as_words > 100);
+    kiln_library *library, *patched;
+    kiln_library_desc desc = {.path = SAMPLE_FOLDER "/missing", .reporter = {keep_message, &e}};
+    assert_int_equal(kiln_library_open(&desc, &library), KILN_ERROR_NOT_FOUND);
+    desc.path = SAMPLE_FOLDER "/" SAMPLE_LIBRARY;
+    assert_int_equal(kiln_library_open(&desc, &library), KILN_OK);
+    assert_int_equal(kiln_library_mount(library, SAMPLE_FOLDER "/patch0", &patched), KILN_OK);
+    kiln_library_close(library);
+    const kiln_shader *shader;
+    kiln_shader_query query = query_for("f0", SAMPLE_LIT);
+    assert_int_equal(kiln_library_fetch(patched, &query, &shader), KILN_OK);
+    expect_code(shader, 1, 0, SAMPLE_LIT);
+    assert_int_equal(kiln_library_verify(patched), KILN_OK);
+    kiln_library_close(patched);
 }
 
 int main(void) {
-    kiln_content contents[KILN_COUNT(versions)];
-    for (size_t i = 0; i < KILN_COUNT(versions); i++) {
-        sample_content(versions[i], &contents[i]);
-        if (i)
-            kiln_patch_write(&contents[i - 1], &contents[i], false, &(kiln_pack_options){0}, &patches[i - 1]);
-    }
-    packed = kiln_pack(&contents[0], &(kiln_pack_options){0});
-    for (size_t i = 0; i < KILN_COUNT(versions); i++)
-        kiln_content_free(&contents[i]);
+    if (kiln_map_file(SAMPLE_FOLDER "/archive", &archive))
+        return 1;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(entries_carry_data_constants_and_formats),
         cmocka_unit_test(indices_need_the_right_hash),
@@ -302,8 +284,9 @@ int main(void) {
         cmocka_unit_test(preloaded_and_tried_fetches_read_no_file),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(threads_share_a_cold_library),
-        cmocka_unit_test(a_patched_library_packs_as_the_new_one),
-        cmocka_unit_test(streams_lose_nothing),
+        cmocka_unit_test(files_are_mapped_by_their_utf8_names),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    kiln_arena_free(&arena);
+    return failures;
 }
