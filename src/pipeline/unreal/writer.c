@@ -176,15 +176,7 @@ static void work(void *argument) {
     free(plan.preload_counts.items);
 }
 
-static kiln_result run_tasks(task_queue *queue, const kiln_reporter *reporter) {
-    kiln_thread *threads[MOST_THREADS] = {0};
-    size_t wanted = KILN_MIN(queue->count, (size_t)kiln_core_count());
-    for (size_t i = 1; i < wanted && i < MOST_THREADS; i++)
-        threads[i] = kiln_thread_start(work, queue);
-    work(queue);
-    for (size_t i = 0; i < MOST_THREADS; i++)
-        if (threads[i])
-            kiln_thread_join(threads[i]);
+static kiln_result check_tasks(const task_queue *queue, const kiln_reporter *reporter) {
     for (size_t i = 0; i < queue->pool->archive_count; i++)
         if (kiln_input_changed(&queue->pool->archives[i].file))
             return KILN_FAIL(reporter, KILN_ERROR_IO, "unreal.changed", KILN_IN_FILE(queue->pool->archives[i].path),
@@ -226,9 +218,21 @@ kiln_result kiln_unreal_write(const kiln_unreal_pool *pool, const kiln_unreal_as
     task_queue queue = {.pool = pool, .tasks = KILN_NEW(task, count), .count = count};
     for (size_t i = 0; i < count; i++)
         queue.tasks[i] = (task){.output = &outputs[i], .file = kiln_staging_add(staging, outputs[i].name)};
-    kiln_result result = run_tasks(&queue, reporter);
+    kiln_thread *threads[MOST_THREADS] = {0};
+    for (size_t i = 1; i < KILN_MIN(count, (size_t)kiln_core_count()) && i < MOST_THREADS; i++)
+        threads[i] = kiln_thread_start(work, &queue);
+    /* First, while the other threads have archives to write. */
+    kiln_result result = KILN_OK;
     for (size_t i = 0; i < count && info->version && !result; i++)
         result = write_assetinfo(pool, info, &outputs[i], staging, reporter);
+    if (result)
+        queue.next = count;
+    work(&queue);
+    for (size_t i = 0; i < MOST_THREADS; i++)
+        if (threads[i])
+            kiln_thread_join(threads[i]);
+    if (!result)
+        result = check_tasks(&queue, reporter);
     free(queue.tasks);
     return result;
 }
