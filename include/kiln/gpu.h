@@ -49,8 +49,9 @@ enum {
     KILN_GPU_FEATURE_SHADERS = 1 << 0,     /* Draws and dispatches have results. The mock's do not. */
     KILN_GPU_FEATURE_SUBGROUPS = 1 << 1,   /* Vote, ballot, shuffle and arithmetic, in compute and pixel shaders. */
     KILN_GPU_FEATURE_BINDLESS = 1 << 2,    /* Arrays of views may have gaps and be indexed freely. */
-    KILN_GPU_FEATURE_RAY_TRACING = 1 << 3, /* Only enabled if asked for. No command uses it yet. */
+    KILN_GPU_FEATURE_RAY_TRACING = 1 << 3, /* Structures and ray queries. Only enabled if asked for. */
     KILN_GPU_FEATURE_INDIRECT_COUNT = 1 << 4,
+    KILN_GPU_FEATURE_RAY_PIPELINES = 1 << 5, /* Shader tables and traces. Likewise, and it brings RAY_TRACING. */
 };
 
 typedef struct kiln_gpu_adapter_info {
@@ -68,6 +69,7 @@ typedef struct kiln_gpu_adapter_info {
     uint64_t max_buffer_size, max_buffer_view_size;
     uint32_t max_group_size[3], max_group_threads; /* Along each axis of a group, and in all. */
     uint8_t driver_id[32];                         /* Equal where two adapters can share a pipeline cache. */
+    uint32_t max_ray_depth, max_trace_size[3];
 } kiln_gpu_adapter_info;
 
 /* The back end lists the adapters that it can use, best first. There is at least one. */
@@ -77,8 +79,9 @@ kiln_result kiln_gpu_adapter_describe(const kiln_gpu_backend *backend, uint32_t 
 typedef struct kiln_gpu_device_desc {
     uint32_t struct_size;
     const char *label;
-    uint32_t adapter;           /* Counts only the adapters that have `features`. */
-    kiln_gpu_features features; /* Required. */
+    uint32_t adapter;                    /* Counts only the adapters that have `features`. */
+    kiln_gpu_features features;          /* Required. */
+    kiln_gpu_features optional_features; /* Enabled if the adapter has them. */
 } kiln_gpu_device_desc;
 
 /* Devices on one adapter are as separate as those on several, which is how one GPU stands in for many. */
@@ -102,6 +105,7 @@ typedef struct kiln_gpu_stats {
     uint64_t memory_blocks; /* Allocations from the driver. */
     uint64_t memory_reserved, memory_used;
     uint64_t pipelines, pipeline_cache_hits; /* Created so far; of those, the ones the driver says it had cached. */
+    uint64_t round_trips, bytes_sent, bytes_received; /* Of a proxy's connection: waits for the server, and traffic. */
 } kiln_gpu_stats;
 
 kiln_result kiln_gpu_device_stats(kiln_gpu_device *device, kiln_gpu_stats *out);
@@ -131,6 +135,10 @@ kiln_result kiln_gpu_load_fence(kiln_gpu_device *device, const kiln_gpu_fence_de
 kiln_result kiln_gpu_load_timer(kiln_gpu_device *device, const kiln_gpu_timer_desc *desc, kiln_gpu_timer *handle);
 kiln_result kiln_gpu_load_swapchain(kiln_gpu_device *device, const kiln_gpu_swapchain_desc *desc,
                                     kiln_gpu_swapchain *handle);
+kiln_result kiln_gpu_load_structure(kiln_gpu_device *device, const kiln_gpu_structure_desc *desc,
+                                    kiln_gpu_structure *handle);
+kiln_result kiln_gpu_load_shader_table(kiln_gpu_device *device, const kiln_gpu_shader_table_desc *desc,
+                                       kiln_gpu_shader_table *handle);
 
 /* A new handle that no device holds anything under yet. */
 kiln_result kiln_gpu_reserve(kiln_gpu *gpu, kiln_gpu_kind kind, const char *label, kiln_gpu_handle *out);
@@ -145,6 +153,8 @@ bool kiln_gpu_is_loaded(kiln_gpu_device *device, kiln_gpu_handle handle);
 /* With defaults filled in, and no data. The label lasts while the resource is loaded. */
 kiln_result kiln_gpu_buffer_describe(kiln_gpu_device *device, kiln_gpu_buffer buffer, kiln_gpu_buffer_desc *out);
 kiln_result kiln_gpu_texture_describe(kiln_gpu_device *device, kiln_gpu_texture texture, kiln_gpu_texture_desc *out);
+kiln_result kiln_gpu_structure_describe(kiln_gpu_device *device, kiln_gpu_structure structure,
+                                        kiln_gpu_structure_desc *out);
 
 /* What a resource would take in a heap. */
 typedef struct kiln_gpu_footprint {

@@ -94,6 +94,45 @@ typedef struct kiln_gpu_dispatch_desc {
     const kiln_gpu_indirect *indirect;
 } kiln_gpu_dispatch_desc;
 
+typedef struct kiln_gpu_trace_desc {
+    uint32_t struct_size;
+    uint32_t argument_count;
+    kiln_gpu_shader_table table; /* Which names the pipeline. */
+    const kiln_gpu_argument *arguments;
+    uint32_t size[3]; /* Runs of the generation shader. For y and z, zero means one. */
+} kiln_gpu_trace_desc;
+
+/* In BUILD_INPUT. A built structure needs neither buffer. */
+typedef struct kiln_gpu_geometry_source {
+    kiln_gpu_address points; /* Positions, at a multiple of 4; or boxes, at a multiple of 8. */
+    kiln_gpu_address indices;
+} kiln_gpu_geometry_source;
+
+enum {
+    KILN_GPU_INSTANCE_TWO_SIDED = 1 << 0,       /* No ray culls its faces. */
+    KILN_GPU_INSTANCE_FRONT_CLOCKWISE = 1 << 1, /* Seen from the ray's origin, in right-handed object space. */
+    KILN_GPU_INSTANCE_OPAQUE = 1 << 2,          /* Either of these two overrides its geometries. */
+    KILN_GPU_INSTANCE_NON_OPAQUE = 1 << 3,
+};
+
+typedef struct kiln_gpu_instance {
+    kiln_gpu_structure structure; /* Of the bottom level. */
+    float transform[3][4]; /* Three rows, from object to world. If it has no inverse, nothing hits the instance. */
+    uint32_t id;           /* 24 bits, for shaders: InstanceID(), gl_InstanceCustomIndexEXT. */
+    uint32_t hit_record;   /* 24 bits: its first in a shader table. */
+    uint32_t ignore_mask;  /* A ray sees it if the ray's mask has one of the 8 bits that this one lacks. */
+    uint32_t flags;
+} kiln_gpu_instance;
+
+typedef struct kiln_gpu_build_desc {
+    uint32_t struct_size;
+    kiln_gpu_structure structure;
+    const kiln_gpu_geometry_source *sources; /* One for each of its geometries. */
+    const kiln_gpu_instance *instances;
+    uint32_t source_count, instance_count;
+    bool update; /* Refits the last build: quicker, but slower to trace. Indices must be as they were. */
+} kiln_gpu_build_desc;
+
 typedef enum kiln_gpu_load {
     KILN_GPU_LOAD_CLEAR = 0,
     KILN_GPU_LOAD_KEEP,
@@ -121,14 +160,15 @@ typedef struct kiln_gpu_pass_desc {
     kiln_gpu_target depth;
 } kiln_gpu_pass_desc;
 
-/* Orders the uses in `before` ahead of those in `after`, for one buffer or one texture. A texture is in one state at a
- * time, or in DEPTH_READ and SHADER_READ together. From UNDEFINED, it discards the contents and waits for all
- * earlier work on the queue: that is also how a placed resource takes over memory from those that it overlaps. */
+/* Orders the uses in `before` ahead of those in `after`, for one buffer, texture or structure. A texture is in one
+ * state at a time, or in DEPTH_READ and SHADER_READ together. From UNDEFINED, it discards the contents and waits for
+ * all earlier work on the queue: that is also how a placed resource takes over memory from those that it overlaps. */
 typedef struct kiln_gpu_barrier {
     kiln_gpu_buffer buffer;
     kiln_gpu_texture texture;
     kiln_gpu_states before, after;
     kiln_gpu_subresources subresources;
+    kiln_gpu_structure structure;
 } kiln_gpu_barrier;
 
 /* A box in one mip of one layer. A size of zero reaches the edge. */
@@ -147,8 +187,13 @@ void kiln_gpu_draw(kiln_gpu_commands *commands, const kiln_gpu_draw_desc *draw);
 void kiln_gpu_dispatch(kiln_gpu_commands *commands, const kiln_gpu_dispatch_desc *dispatch);
 void kiln_gpu_timestamp(kiln_gpu_commands *commands, kiln_gpu_timer timer, uint32_t index);
 
+/* Graphics and compute queues. Once a structure is built, updated or unloaded, those that hold instances of it must be
+ * built or updated too before rays use them. A submission that breaks this, or uses an unbuilt one, is refused. */
+void kiln_gpu_build(kiln_gpu_commands *commands, const kiln_gpu_build_desc *build);
+void kiln_gpu_trace(kiln_gpu_commands *commands, const kiln_gpu_trace_desc *trace);
+
 /* Any queue that has the states named: the copy queue has the two for copies, and the compute queue adds CONSTANTS,
- * INDIRECT and the two for shaders. */
+ * INDIRECT, the two for shaders and the three for ray tracing. */
 void kiln_gpu_barriers(kiln_gpu_commands *commands, const kiln_gpu_barrier *barriers, uint32_t count);
 
 /* Any queue, though depth and multisampled textures need the graphics queue. Sources are used as COPY_SOURCE and

@@ -23,6 +23,8 @@ typedef struct kiln_gpu_list      { kiln_gpu_handle bits; } kiln_gpu_list; /* Co
 typedef struct kiln_gpu_fence     { kiln_gpu_handle bits; } kiln_gpu_fence;
 typedef struct kiln_gpu_timer     { kiln_gpu_handle bits; } kiln_gpu_timer; /* An array of timestamps. */
 typedef struct kiln_gpu_swapchain { kiln_gpu_handle bits; } kiln_gpu_swapchain;
+typedef struct kiln_gpu_structure { kiln_gpu_handle bits; } kiln_gpu_structure; /* An acceleration structure. */
+typedef struct kiln_gpu_shader_table { kiln_gpu_handle bits; } kiln_gpu_shader_table;
 /* clang-format on */
 
 typedef enum kiln_gpu_kind {
@@ -37,6 +39,8 @@ typedef enum kiln_gpu_kind {
     KILN_GPU_KIND_FENCE = 8,
     KILN_GPU_KIND_TIMER = 9,
     KILN_GPU_KIND_SWAPCHAIN = 10,
+    KILN_GPU_KIND_STRUCTURE = 11,
+    KILN_GPU_KIND_SHADER_TABLE = 12,
 } kiln_gpu_kind;
 
 enum {
@@ -74,6 +78,9 @@ enum {
     KILN_GPU_STATE_DEPTH_READ = 1 << 8,
     KILN_GPU_STATE_COPY_SOURCE = 1 << 9,
     KILN_GPU_STATE_COPY_DEST = 1 << 10,
+    KILN_GPU_STATE_BUILD_INPUT = 1 << 11,     /* A buffer that a build reads. Any device allows it. */
+    KILN_GPU_STATE_STRUCTURE_READ = 1 << 12,  /* A structure that is traced, or that a build makes instances of. */
+    KILN_GPU_STATE_STRUCTURE_WRITE = 1 << 13, /* A structure that is built or updated. */
 };
 
 /* Without a suffix, unsigned and normalised. */
@@ -222,6 +229,7 @@ typedef enum kiln_gpu_slot_type {
     KILN_GPU_SLOT_SAMPLER,     /* s */
     KILN_GPU_SLOT_RW_TEXTURE,  /* u */
     KILN_GPU_SLOT_RW_BUFFER,   /* u */
+    KILN_GPU_SLOT_STRUCTURE,   /* t: RaytracingAccelerationStructure, of the top level. */
 } kiln_gpu_slot_type;
 
 typedef struct kiln_gpu_slot {
@@ -245,6 +253,7 @@ typedef struct kiln_gpu_view {
     kiln_gpu_subresources subresources; /* A writable view has one mip. */
     kiln_gpu_shape shape;
     uint64_t offset, size; /* In a buffer; a size of zero means the rest. */
+    kiln_gpu_structure structure;
 } kiln_gpu_view;
 
 typedef struct kiln_gpu_views_desc {
@@ -352,7 +361,13 @@ typedef struct kiln_gpu_attribute {
     uint32_t stream, offset;
 } kiln_gpu_attribute;
 
-/* Either `compute`, or `vertex` and all that follows it. The code is not needed after the call. */
+/* One of the first three; or any of the last three, or none, which makes a hit group. */
+typedef struct kiln_gpu_ray_group {
+    kiln_gpu_shader generation, miss, callable;
+    kiln_gpu_shader closest_hit, any_hit, intersection; /* Boxes need an intersection shader; triangles have none. */
+} kiln_gpu_ray_group;
+
+/* Either `compute`, or `ray_groups`, or `vertex` and all up to `depth`. The code is not needed after the call. */
 typedef struct kiln_gpu_pipeline_desc {
     uint32_t struct_size;
     const char *label;
@@ -368,7 +383,64 @@ typedef struct kiln_gpu_pipeline_desc {
     uint32_t samples;
     kiln_gpu_color_output colors[KILN_GPU_MAX_COLOR_TARGETS];
     kiln_gpu_depth_stencil depth;
+    const kiln_gpu_ray_group *ray_groups;
+    uint32_t ray_group_count;
+    uint32_t ray_depth; /* How deep traces nest; zero means one, where only the generation shader traces. */
 } kiln_gpu_pipeline_desc;
+
+enum {
+    KILN_GPU_MAX_GEOMETRIES = 1 << 16, /* These three are for one structure. */
+    KILN_GPU_MAX_PRIMITIVES = 1 << 28,
+    KILN_GPU_MAX_INSTANCES = 1 << 22,
+    KILN_GPU_MAX_RAY_GROUPS = 1 << 12,
+    KILN_GPU_MAX_RECORDS = 1 << 20, /* Of each sort in a shader table. */
+    KILN_GPU_MAX_RECORD_DATA = 1024,
+    KILN_GPU_MAX_RAYS = 1 << 30, /* Of one trace. */
+};
+
+typedef enum kiln_gpu_geometry_type {
+    KILN_GPU_GEOMETRY_TRIANGLES = 0, /* A position is three floats. */
+    KILN_GPU_GEOMETRY_BOXES,         /* A box is six floats: the least x, y and z, and the greatest. */
+} kiln_gpu_geometry_type;
+
+/* The form of a geometry. Each build says where its data is. */
+typedef struct kiln_gpu_geometry {
+    kiln_gpu_geometry_type type;
+    uint32_t count;        /* Of triangles or boxes. */
+    uint32_t stride;       /* Of positions (a multiple of 4) or boxes (of 8); zero means packed. */
+    uint32_t index_size;   /* 2 or 4 bytes; zero for no indices. */
+    uint32_t vertex_count; /* With indices, which must all be below it. */
+    bool non_opaque;       /* An any-hit shader or a ray query decides on each hit. */
+} kiln_gpu_geometry;
+
+/* A bottom-level structure has geometries, all of one type, and a top-level one has instances. It holds nothing until
+ * it is built, on each device. */
+typedef struct kiln_gpu_structure_desc {
+    uint32_t struct_size;
+    const char *label;
+    const kiln_gpu_geometry *geometries;
+    uint32_t geometry_count;
+    uint32_t instance_count; /* The most that a build may give; if it is updatable, what each must give. */
+    bool updatable;
+    bool fast_build; /* Rather than fast to trace. */
+} kiln_gpu_structure_desc;
+
+typedef struct kiln_gpu_shader_record {
+    uint32_t group; /* In the pipeline's `ray_groups`. */
+    uint32_t size;
+    const void *data; /* Optional: what its shaders see as their shader record. */
+} kiln_gpu_shader_record;
+
+/* Which groups of a pipeline a trace runs. Shaders choose a miss or a callable by its index here, and a hit by the sum
+ * of the instance's `hit_record`, the ray's offset, and the ray's stride times the geometry's index. */
+typedef struct kiln_gpu_shader_table_desc {
+    uint32_t struct_size;
+    const char *label;
+    kiln_gpu_pipeline pipeline;
+    kiln_gpu_shader_record generation;
+    const kiln_gpu_shader_record *misses, *hits, *callables;
+    uint32_t miss_count, hit_count, callable_count;
+} kiln_gpu_shader_table_desc;
 
 /* A counter that starts at zero and that submissions raise. */
 typedef struct kiln_gpu_fence_desc {

@@ -16,7 +16,7 @@ extern "C" {
 typedef struct kiln_graph kiln_graph;
 typedef struct kiln_graph_context kiln_graph_context;
 
-/* A buffer or texture, until its graph is reset. Zero is null. */
+/* A buffer, texture or structure, until its graph is reset. Zero is null. */
 typedef struct kiln_graph_resource {
     uint64_t bits;
 } kiln_graph_resource;
@@ -45,6 +45,7 @@ typedef struct kiln_graph_desc {
     bool no_aliasing;
     bool debug;       /* Keeps times and pictures for kiln_graph_report, which is slow. */
     uint64_t shuffle; /* Not zero: the seed of a random legal order, to find missing declarations. */
+    bool timed;       /* Keeps only the times, for kiln_graph_get_pass. */
 } kiln_graph_desc;
 
 kiln_result kiln_graph_create(const kiln_graph_desc *desc, kiln_graph **out);
@@ -62,6 +63,9 @@ kiln_graph_resource kiln_graph_create_buffer(kiln_graph *graph, const kiln_gpu_b
 kiln_graph_resource kiln_graph_import_texture(kiln_graph *graph, kiln_gpu_texture texture, kiln_gpu_states before,
                                               kiln_gpu_states after);
 kiln_graph_resource kiln_graph_import_buffer(kiln_graph *graph, kiln_gpu_buffer buffer);
+/* Builds write it as STRUCTURE_WRITE, and updates modify it. It cannot travel, so each device builds its own, in a
+ * `whole` pass. A pass that reads it also reads the structures that the last pass to write it read. */
+kiln_graph_resource kiln_graph_import_structure(kiln_graph *graph, kiln_gpu_structure structure);
 /* Makes a transient outlive the run, a texture in `state`. Its label, which must be its own, finds it in later runs.
  * A texture that is to be read in yet another state afterwards needs that in its descriptor's usage. */
 void kiln_graph_export(kiln_graph *graph, kiln_graph_resource resource, kiln_gpu_states state);
@@ -148,6 +152,7 @@ kiln_gpu_commands *kiln_graph_commands(kiln_graph_context *context);
 /* Only of resources that the pass declared. */
 kiln_gpu_texture kiln_graph_texture(kiln_graph_context *context, kiln_graph_resource resource);
 kiln_gpu_buffer kiln_graph_buffer(kiln_graph_context *context, kiln_graph_resource resource);
+kiln_gpu_structure kiln_graph_structure(kiln_graph_context *context, kiln_graph_resource resource);
 /* The part of a picture that this call must fill, with the margin. It may be empty. */
 kiln_gpu_rect kiln_graph_strip(kiln_graph_context *context, uint32_t width, uint32_t height);
 /* A shader argument for this run: a view for each element of the layout's slots, and its constants. */
@@ -177,6 +182,16 @@ typedef struct kiln_graph_stats {
 
 /* After a compile. */
 kiln_result kiln_graph_get_stats(kiln_graph *graph, kiln_graph_stats *out);
+
+typedef struct kiln_graph_pass_info {
+    uint32_t struct_size;
+    const char *name; /* Until the reset. */
+    bool culled;
+    uint64_t nanoseconds; /* On its slowest device. Zero unless the graph is timed, and on the copy queue. */
+} kiln_graph_pass_info;
+
+/* After a run, which it waits for. Passes count as they were declared; past the last is NOT_FOUND, unreported. */
+kiln_result kiln_graph_get_pass(kiln_graph *graph, uint32_t index, kiln_graph_pass_info *out);
 /* After a run, which it waits for: a self-contained HTML page, which lasts until the next call on the graph. */
 kiln_result kiln_graph_report(kiln_graph *graph, const char **html, size_t *size);
 

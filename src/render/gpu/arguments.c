@@ -30,10 +30,10 @@ static kiln_result sort_slots(const kiln_gpu_subject *subject, const kiln_gpu_ad
     uint64_t view_count = 0;
     for (uint32_t i = 0; i < layout->slot_count; i++) {
         kiln_gpu_slot slot = layout->slots[i];
-        if ((unsigned)slot.type > KILN_GPU_SLOT_RW_BUFFER)
+        if ((unsigned)slot.type > KILN_GPU_SLOT_STRUCTURE)
             return KILN_GPU_REJECT(subject, "gpu.desc", "slot %u has no valid type", (unsigned)i);
         kiln_gpu_states state = kiln_gpu_slot_state(slot.type);
-        int letter = state == KILN_GPU_STATE_SHADER_READ ? 't' : state ? 'u' : 's';
+        int letter = state == KILN_GPU_STATE_SHADER_WRITE ? 'u' : state ? 't' : 's';
         unsigned limit = letter == 't'   ? KILN_GPU_SHIFT_S - KILN_GPU_SHIFT_T
                          : letter == 's' ? KILN_GPU_SHIFT_U - KILN_GPU_SHIFT_S
                                          : KILN_GPU_BINDING_LIMIT - KILN_GPU_SHIFT_U;
@@ -89,6 +89,9 @@ kiln_result kiln_gpu_intern_layout(const kiln_gpu_subject *subject, kiln_gpu_dev
                                    const kiln_gpu_layout *layout, const kiln_gpu_object **out) {
     kiln_gpu_slot slots[KILN_GPU_MAX_SLOTS];
     KILN_GPU_TRY(sort_slots(subject, &device->info, layout, slots));
+    for (uint32_t i = 0; i < layout->slot_count; i++)
+        if (slots[i].type == KILN_GPU_SLOT_STRUCTURE)
+            KILN_GPU_TRY(kiln_gpu_need_rays(subject, device, KILN_GPU_FEATURE_RAY_TRACING));
     kiln_mutex_lock(device->gpu->lock);
     kiln_result result =
         find_or_add_layout(device, &(kiln_gpu_layout){layout->constant_size, layout->slot_count, slots}, out);
@@ -172,16 +175,26 @@ static kiln_result bind_buffer(const kiln_gpu_subject *subject, kiln_gpu_object 
     return KILN_OK;
 }
 
+static kiln_result bind_structure(const kiln_gpu_subject *subject, kiln_gpu_object *views, kiln_gpu_bound_view *bound) {
+    KILN_GPU_TRY(kiln_gpu_use(subject, views, bound->view.structure.bits, KILN_GPU_KIND_STRUCTURE, &bound->object));
+    views->views.has_structures = true;
+    if (!kiln_gpu_is_top_level(bound->object))
+        return KILN_GPU_REJECT(subject, "gpu.structure",
+                               "shaders see only structures of instances, and '%s' is not one", bound->object->label);
+    return KILN_OK;
+}
+
 static kiln_result bind_view(const kiln_gpu_subject *subject, kiln_gpu_object *views, kiln_gpu_bound_view *bound) {
     const kiln_gpu_view *view = &bound->view;
-    if (!(view->texture.bits | view->buffer.bits | view->sampler.bits) && bound->slot->count > 1 &&
-        views->device->info.features & KILN_GPU_FEATURE_BINDLESS)
+    if (!(view->texture.bits | view->buffer.bits | view->sampler.bits | view->structure.bits) &&
+        bound->slot->count > 1 && views->device->info.features & KILN_GPU_FEATURE_BINDLESS)
         return KILN_OK;
     switch (bound->slot->type) {
     case KILN_GPU_SLOT_TEXTURE:
     case KILN_GPU_SLOT_RW_TEXTURE: return bind_texture(subject, views, bound);
     case KILN_GPU_SLOT_BUFFER:
     case KILN_GPU_SLOT_RW_BUFFER: return bind_buffer(subject, views, bound);
+    case KILN_GPU_SLOT_STRUCTURE: return bind_structure(subject, views, bound);
     case KILN_GPU_SLOT_SAMPLER: break;
     }
     return kiln_gpu_use(subject, views, view->sampler.bits, KILN_GPU_KIND_SAMPLER, &bound->object);

@@ -72,9 +72,13 @@ static kiln_result check_barrier(kiln_gpu_compiler *compiler, const kiln_gpu_bar
     const kiln_gpu_subject *subject = &compiler->subject;
     kiln_gpu_states states = barrier->before | barrier->after;
     kiln_gpu_object *resource;
-    if (!barrier->after || (barrier->buffer.bits && barrier->texture.bits))
+    if (!barrier->after || !!barrier->buffer.bits + !!barrier->texture.bits + !!barrier->structure.bits > 1)
         return KILN_GPU_REJECT(subject, "gpu.barrier",
-                               "a barrier needs `after`, and a buffer or a texture but not both");
+                               "a barrier needs `after`, and just one buffer, texture or structure");
+    if (barrier->structure.bits && (!barrier->before || states & ~(kiln_gpu_states)KILN_GPU_STRUCTURE_STATES))
+        return KILN_GPU_REJECT(subject, "gpu.barrier", "a structure's states are STRUCTURE_READ and STRUCTURE_WRITE");
+    if (barrier->structure.bits)
+        return kiln_gpu_use(subject, compiler->list, barrier->structure.bits, KILN_GPU_KIND_STRUCTURE, &resource);
     if (barrier->buffer.bits)
         return kiln_gpu_use_buffer(subject, compiler->list, (kiln_gpu_address){barrier->buffer, 0}, 1, 1, states,
                                    &resource);
@@ -150,6 +154,7 @@ static kiln_result check_record(kiln_gpu_compiler *compiler, const kiln_gpu_reco
     switch (record->type) {
     case KILN_GPU_RECORD_BEGIN_PASS: return check_pass(compiler, command);
     case KILN_GPU_RECORD_BARRIERS: return check_barriers(compiler, command);
+    case KILN_GPU_RECORD_BUILD: return kiln_gpu_check_build(compiler, command);
     case KILN_GPU_RECORD_TIMESTAMP: return check_timestamp(compiler, command);
     case KILN_GPU_RECORD_BEGIN_MARKER: return check_marker(compiler, command);
     case KILN_GPU_RECORD_END_PASS:

@@ -33,5 +33,8 @@ typedef struct kiln_gpu_compiler {
  * what it changes. The subject is left at the last. */
 kiln_result kiln_gpu_compile_work(kiln_gpu_compiler *compiler, const kiln_gpu_vector *records);
 kiln_result kiln_gpu_check_copy(kiln_gpu_compiler *compiler, const kiln_gpu_copy_record *copy);
+kiln_result kiln_gpu_check_build(kiln_gpu_compiler *compiler, const kiln_gpu_build_record *build);
+/* Notes that the subject's command uses the structures in these views. */
+kiln_result kiln_gpu_note_structures(kiln_gpu_compiler *compiler, const kiln_gpu_object *views);
 
 #endif

@@ -14,7 +14,7 @@ static inline void note_change(kiln_gpu_compiler *compiler, uint32_t bit) {
 
 static kiln_result check_pipeline(const kiln_gpu_compiler *compiler, const kiln_gpu_object *pipeline, bool compute) {
     const kiln_gpu_subject *subject = &compiler->subject;
-    if (pipeline->pipeline.compute != compute)
+    if (pipeline->pipeline.compute != compute || pipeline->pipeline.group_count)
         return KILN_GPU_REJECT(subject, "gpu.pipeline", "'%s' is not a %s pipeline", pipeline->label,
                                compute ? "compute" : "graphics");
     if (compute)
@@ -35,15 +35,20 @@ static kiln_result check_pipeline(const kiln_gpu_compiler *compiler, const kiln_
 
 static kiln_result set_pipeline(kiln_gpu_compiler *compiler, bool compute) {
     kiln_gpu_object *pipeline;
+    bool traces = compiler->subject.record->type == KILN_GPU_RECORD_TRACE;
     KILN_GPU_TRY(kiln_gpu_use(&compiler->subject, compiler->list, compiler->wanted.pipeline.bits,
-                              KILN_GPU_KIND_PIPELINE, &pipeline));
-    KILN_GPU_TRY(check_pipeline(compiler, pipeline, compute));
+                              traces ? KILN_GPU_KIND_SHADER_TABLE : KILN_GPU_KIND_PIPELINE, &pipeline));
+    compiler->bindings.table = traces ? pipeline : NULL;
+    if (traces)
+        pipeline = pipeline->table.pipeline;
+    else
+        KILN_GPU_TRY(check_pipeline(compiler, pipeline, compute));
     compiler->checked |= KILN_GPU_PART_PIPELINE;
     const kiln_gpu_object *previous = compiler->bindings.pipeline;
     if (pipeline == previous)
         return KILN_OK;
     uint32_t kept = 0;
-    if (previous && previous->pipeline.compute == compute) {
+    if (previous && previous->pipeline.compute == compute && !previous->pipeline.group_count == !traces) {
         const kiln_gpu_object *const *before = previous->pipeline.layouts, *const *now = pipeline->pipeline.layouts;
         kept = memcmp(before, now, sizeof pipeline->pipeline.layouts) != 0 ? 0 : KILN_GPU_MAX_ARGUMENTS;
         while (kept < KILN_GPU_MAX_ARGUMENTS && before[kept] == now[kept])
@@ -82,7 +87,7 @@ KILN_GPU_HOT kiln_result change_views(kiln_gpu_compiler *compiler, uint32_t inde
         return KILN_GPU_REJECT(&compiler->subject, "gpu.binding",
                                "views '%s' have another layout than argument %u of pipeline '%s'", views->label,
                                (unsigned)index, pipeline->label);
-    return KILN_OK;
+    return views->views.has_structures ? kiln_gpu_note_structures(compiler, views) : KILN_OK;
 }
 
 KILN_GPU_HOT kiln_result set_argument(kiln_gpu_compiler *compiler, uint32_t index) {
@@ -219,7 +224,23 @@ static kiln_result check_indirect(kiln_gpu_compiler *compiler, const kiln_gpu_wo
     return kiln_gpu_use_buffer(subject, compiler->list, indirect->count, 4, 4, KILN_GPU_STATE_INDIRECT, &buffer);
 }
 
+static kiln_result check_trace(const kiln_gpu_compiler *compiler, const kiln_gpu_work_record *record) {
+    const uint32_t *most = compiler->list->device->info.max_trace_size, *size = record->groups;
+    uint64_t area = (uint64_t)size[0] * size[1];
+    if (record->has & KILN_GPU_PART_INDIRECT)
+        return KILN_GPU_REJECT(&compiler->subject, "gpu.range", "a trace cannot be indirect");
+    if (size[0] > most[0] || size[1] > most[1] || size[2] > most[2] || area > KILN_GPU_MAX_RAYS ||
+        area * size[2] > KILN_GPU_MAX_RAYS)
+        return KILN_GPU_REFUSE(&compiler->subject, KILN_ERROR_LIMIT, "gpu.limit",
+                               "it has %ux%ux%u rays; the device allows %ux%ux%u, and %d in all", (unsigned)size[0],
+                               (unsigned)size[1], (unsigned)size[2], (unsigned)most[0], (unsigned)most[1],
+                               (unsigned)most[2], KILN_GPU_MAX_RAYS);
+    return KILN_OK;
+}
+
 static kiln_result check_groups(const kiln_gpu_compiler *compiler, const kiln_gpu_work_record *record) {
+    if (compiler->bindings.table)
+        return check_trace(compiler, record);
     const uint32_t *limits = compiler->list->device->info.max_groups;
     for (int axis = 0; axis < 3; axis++)
         if (record->groups[axis] > limits[axis])
@@ -269,7 +290,7 @@ kiln_result kiln_gpu_compile_work(kiln_gpu_compiler *compiler, const kiln_gpu_ve
         const kiln_gpu_work_record *record = (const void *)at;
         subject->record = &record->record;
         at += record->record.size;
-        KILN_GPU_TRY(compile_one(compiler, record, type == KILN_GPU_RECORD_DISPATCH));
+        KILN_GPU_TRY(compile_one(compiler, record, type != KILN_GPU_RECORD_DRAW));
         if (at == end || ((const kiln_gpu_record *)(const void *)at)->type != type)
             return KILN_OK;
     }

@@ -27,7 +27,10 @@ static kiln_result open_device(kiln_gpu_device *device, const kiln_gpu_device_de
     KILN_GPU_TRY(choose_adapter(device, desc, &adapter));
     device->info = device->backend->adapters[adapter];
     /* Some drivers reserve memory for ray tracing as soon as it is enabled. */
-    device->info.features &= desc->features | ~(kiln_gpu_features)KILN_GPU_FEATURE_RAY_TRACING;
+    kiln_gpu_features asked = desc->features | desc->optional_features;
+    asked |= asked & KILN_GPU_FEATURE_RAY_PIPELINES ? KILN_GPU_FEATURE_RAY_TRACING : 0;
+    device->info.features &=
+        asked | ~(kiln_gpu_features)(KILN_GPU_FEATURE_RAY_TRACING | KILN_GPU_FEATURE_RAY_PIPELINES);
     device->native = kiln_gpu_allocate(device->host, 1, device->table->device_size);
     if (!device->native)
         return KILN_ERROR_MEMORY;

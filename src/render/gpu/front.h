@@ -43,6 +43,9 @@ struct kiln_gpu_device {
     void *native;
     kiln_gpu_adapter_info info;
     char label[KILN_GPU_LABEL_SIZE];
+    /* For a server: turns the handles that a client's descriptors and commands hold into its own, or into null. */
+    kiln_gpu_handle (*translate)(void *user, kiln_gpu_handle handle);
+    void *translate_user;
     atomic_bool lost, peer_lost;
     _Atomic uint32_t objects_made;
     _Atomic uint64_t object_count, unloads, submissions, draws, binds, pipelines;
@@ -58,7 +61,8 @@ struct kiln_gpu_device {
 
     kiln_mutex *submit_lock;
     kiln_gpu_queue_state queues[KILN_GPU_QUEUE_COUNT];
-    uint64_t last_upload;  /* The graphics submission with the latest initial data. */
+    uint64_t last_upload; /* The graphics submission with the latest initial data. */
+    uint64_t builds;
     kiln_gpu_object *gate; /* A fence that the relay raises as each job is done. */
 };
 
@@ -119,6 +123,8 @@ kiln_gpu_object *kiln_gpu_retain(kiln_gpu_object *object);
 void kiln_gpu_drop(kiln_gpu_object *object);
 kiln_result kiln_gpu_add_part(const kiln_gpu_subject *subject, kiln_gpu_object *owner, kiln_gpu_handle handle,
                               kiln_gpu_kind kind, kiln_gpu_object **out);
+/* Makes an object that is already resolved a part of `owner`, unless it is one. */
+kiln_result kiln_gpu_share_part(kiln_gpu_object *owner, kiln_gpu_handle handle, kiln_gpu_object *part);
 kiln_result kiln_gpu_refuse_usage(const kiln_gpu_subject *subject, const kiln_gpu_object *resource,
                                   kiln_gpu_states states);
 /* Fails if something that a list names, even through views, was unloaded or may not be used on its queue. */
@@ -152,6 +158,9 @@ kiln_result kiln_gpu_intern_layout(const kiln_gpu_subject *subject, kiln_gpu_dev
                                    const kiln_gpu_layout *layout, const kiln_gpu_object **out);
 /* Also fills in the pipeline's `texture_needs`. */
 kiln_result kiln_gpu_check_spirv(kiln_gpu_object *pipeline, const kiln_gpu_pipeline_desc *desc);
+/* Raises `record_size` to what the shader reads of its shader record. */
+kiln_result kiln_gpu_check_ray_spirv(kiln_gpu_object *pipeline, const kiln_gpu_shader *shader, kiln_stage stage,
+                                     uint64_t *record_size);
 
 /* Traits are what a shader and a view of a texture must agree on: a kiln_gpu_shape, and two bits. */
 enum {
@@ -172,6 +181,32 @@ typedef struct kiln_gpu_texture_need {
 
 /* Fails unless the bound views have the textures that the bound pipeline's shaders declare. */
 kiln_result kiln_gpu_check_texture_needs(const kiln_gpu_subject *subject, const kiln_gpu_bindings *bindings);
+
+/* ---- pipeline.c, ray_pipeline.c, structures.c ---- */
+
+kiln_result kiln_gpu_complete_shader(const kiln_gpu_subject *subject, kiln_gpu_shader *shader, kiln_stage stage);
+kiln_result kiln_gpu_need_rays(const kiln_gpu_subject *subject, const kiln_gpu_device *device,
+                               kiln_gpu_features feature);
+/* Once its arguments are checked. */
+kiln_result kiln_gpu_create_ray_pipeline(kiln_gpu_object *pipeline, kiln_gpu_pipeline_desc *desc);
+
+/* A list builds a structure, or traces rays in it. */
+typedef struct kiln_gpu_structure_event {
+    kiln_gpu_object *structure;
+    kiln_gpu_object *contents; /* Of a build, and owned by the event. */
+    bool update;
+    size_t command;
+} kiln_gpu_structure_event;
+
+typedef struct kiln_gpu_structure_change {
+    kiln_gpu_object *structure;
+    kiln_gpu_structure_state before; /* Owns a reference, and the submission must keep the contents alive. */
+} kiln_gpu_structure_change;
+
+/* Under the submit lock: checks the list's events and applies them, adding a change to `journal` for each. */
+kiln_result kiln_gpu_replay_structures(kiln_gpu_object *list, kiln_gpu_vector *journal);
+/* Keeps the changes or takes them all back, and frees the journal. */
+void kiln_gpu_end_replay(const kiln_gpu_host *host, kiln_gpu_vector *journal, bool keep);
 
 /* ---- submit.c, relay.c, transfer.c ---- */
 

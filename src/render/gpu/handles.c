@@ -103,7 +103,7 @@ static kiln_result new_handle(kiln_gpu *gpu, kiln_gpu_kind kind, const char *lab
 kiln_result kiln_gpu_reserve(kiln_gpu *gpu, kiln_gpu_kind kind, const char *label, kiln_gpu_handle *out) {
     if (!gpu)
         return KILN_ERROR_ARGUMENT;
-    if (!out || kind < KILN_GPU_KIND_HEAP || kind > KILN_GPU_KIND_SWAPCHAIN)
+    if (!out || kind < KILN_GPU_KIND_HEAP || kind > KILN_GPU_KIND_SHADER_TABLE)
         return KILN_GPU_FAIL(&gpu->host, KILN_ERROR_ARGUMENT, "gpu.argument",
                              "kiln_gpu_reserve: needs a kind and a place for the handle");
     kiln_mutex_lock(gpu->lock);

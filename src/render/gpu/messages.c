@@ -21,12 +21,19 @@ void kiln_gpu_complain(const kiln_gpu_subject *subject, const char *id, const ch
 
 const char *kiln_gpu_kind_name(kiln_gpu_kind kind) {
     static const char *const names[KILN_GPU_KIND_LIMIT] = {
-        [KILN_GPU_KIND_HEAP] = "heap",       [KILN_GPU_KIND_BUFFER] = "buffer",
-        [KILN_GPU_KIND_TEXTURE] = "texture", [KILN_GPU_KIND_SAMPLER] = "sampler",
-        [KILN_GPU_KIND_VIEWS] = "views",     [KILN_GPU_KIND_PIPELINE] = "pipeline",
-        [KILN_GPU_KIND_LIST] = "list",       [KILN_GPU_KIND_FENCE] = "fence",
-        [KILN_GPU_KIND_TIMER] = "timer",     [KILN_GPU_KIND_SWAPCHAIN] = "swap chain",
+        [KILN_GPU_KIND_HEAP] = "heap",
+        [KILN_GPU_KIND_BUFFER] = "buffer",
+        [KILN_GPU_KIND_TEXTURE] = "texture",
+        [KILN_GPU_KIND_SAMPLER] = "sampler",
+        [KILN_GPU_KIND_VIEWS] = "views",
+        [KILN_GPU_KIND_PIPELINE] = "pipeline",
+        [KILN_GPU_KIND_LIST] = "list",
+        [KILN_GPU_KIND_FENCE] = "fence",
+        [KILN_GPU_KIND_TIMER] = "timer",
+        [KILN_GPU_KIND_SWAPCHAIN] = "swap chain",
         [KILN_GPU_KIND_LAYOUT] = "layout",
+        [KILN_GPU_KIND_STRUCTURE] = "structure",
+        [KILN_GPU_KIND_SHADER_TABLE] = "shader table",
     };
     return (unsigned)kind < KILN_GPU_KIND_LIMIT && names[kind] ? names[kind] : "unknown kind";
 }

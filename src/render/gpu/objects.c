@@ -38,6 +38,25 @@ kiln_gpu_object *kiln_gpu_retain(kiln_gpu_object *object) {
     return object;
 }
 
+/* What the front end keeps for each kind. */
+static void free_own(const kiln_gpu_host *host, kiln_gpu_object *object) {
+    if (object->kind == KILN_GPU_KIND_VIEWS) {
+        kiln_gpu_free(host, object->views.items);
+    } else if (object->kind == KILN_GPU_KIND_PIPELINE) {
+        kiln_gpu_vector_free(host, &object->pipeline.texture_needs);
+        kiln_gpu_free(host, object->pipeline.groups);
+    } else if (object->kind == KILN_GPU_KIND_LAYOUT) {
+        kiln_gpu_free(host, (void *)object->layout.slots);
+    } else if (object->kind == KILN_GPU_KIND_STRUCTURE) {
+        kiln_gpu_free(host, (void *)object->structure.desc.geometries);
+        kiln_gpu_drop(object->structure.state.contents);
+    } else if (object->kind == KILN_GPU_KIND_LIST) {
+        for (size_t i = 0; i < KILN_GPU_LENGTH(kiln_gpu_structure_event, object->list.events); i++)
+            kiln_gpu_drop(KILN_GPU_ITEMS(kiln_gpu_structure_event, object->list.events)[i].contents);
+        kiln_gpu_vector_free(host, &object->list.events);
+    }
+}
+
 void kiln_gpu_drop(kiln_gpu_object *object) {
     if (!object || atomic_fetch_sub(&object->references, 1) != 1)
         return;
@@ -48,12 +67,7 @@ void kiln_gpu_drop(kiln_gpu_object *object) {
     device->object_count -= object->created && is_counted(object);
     for (uint32_t i = 0; i < object->parts.capacity; i++)
         kiln_gpu_drop(object->parts.entries[i].object);
-    if (object->kind == KILN_GPU_KIND_VIEWS)
-        kiln_gpu_free(device->host, object->views.items);
-    if (object->kind == KILN_GPU_KIND_PIPELINE)
-        kiln_gpu_vector_free(device->host, &object->pipeline.texture_needs);
-    if (object->kind == KILN_GPU_KIND_LAYOUT)
-        kiln_gpu_free(device->host, (void *)object->layout.slots);
+    free_own(device->host, object);
     kiln_gpu_free(device->host, object->parts.entries);
     kiln_gpu_free(device->host, object);
 }
@@ -77,8 +91,20 @@ kiln_result kiln_gpu_add_part(const kiln_gpu_subject *subject, kiln_gpu_object *
                               kiln_gpu_kind kind, kiln_gpu_object **out) {
     if (!make_room(subject->host, &owner->parts))
         return KILN_ERROR_MEMORY;
-    KILN_GPU_TRY(kiln_gpu_acquire(subject, owner->device, handle, kind, out));
+    kiln_gpu_device *device = owner->device;
+    kiln_gpu_handle own = device->translate && handle ? device->translate(device->translate_user, handle) : handle;
+    KILN_GPU_TRY(kiln_gpu_acquire(subject, device, own, kind, out));
     *kiln_gpu_set_entry(&owner->parts, handle) = (kiln_gpu_object_entry){handle, *out};
+    owner->parts.count++;
+    return KILN_OK;
+}
+
+kiln_result kiln_gpu_share_part(kiln_gpu_object *owner, kiln_gpu_handle handle, kiln_gpu_object *part) {
+    if (kiln_gpu_part(owner, handle))
+        return KILN_OK;
+    if (!make_room(owner->device->host, &owner->parts))
+        return KILN_ERROR_MEMORY;
+    *kiln_gpu_set_entry(&owner->parts, handle) = (kiln_gpu_object_entry){handle, kiln_gpu_retain(part)};
     owner->parts.count++;
     return KILN_OK;
 }
@@ -104,7 +130,7 @@ static kiln_result check_parts_of(const kiln_gpu_object *list, const kiln_gpu_ob
         if (part->kind == KILN_GPU_KIND_TEXTURE && part->texture.graphics_queue_only &&
             list->list.queue != KILN_GPU_QUEUE_GRAPHICS)
             return KILN_GPU_REJECT(&subject, "gpu.queue", "texture '%s' is for the graphics queue only", part->label);
-        if (part->kind == KILN_GPU_KIND_VIEWS)
+        if (part->kind == KILN_GPU_KIND_VIEWS || part->kind == KILN_GPU_KIND_SHADER_TABLE)
             KILN_GPU_TRY(check_parts_of(list, part));
     }
     return KILN_OK;

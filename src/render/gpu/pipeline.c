@@ -95,7 +95,7 @@ static kiln_result check_outputs(const kiln_gpu_subject *subject, kiln_gpu_objec
     return KILN_OK;
 }
 
-static kiln_result check_shader(const kiln_gpu_subject *subject, kiln_gpu_shader *shader, kiln_stage stage) {
+kiln_result kiln_gpu_complete_shader(const kiln_gpu_subject *subject, kiln_gpu_shader *shader, kiln_stage stage) {
     if (!shader->code)
         return KILN_OK;
     shader->entry = shader->entry ? shader->entry : "main";
@@ -111,10 +111,14 @@ static kiln_result check_shader(const kiln_gpu_subject *subject, kiln_gpu_shader
 
 static kiln_result create_pipeline(kiln_gpu_object *object, kiln_gpu_pipeline_desc *desc) {
     kiln_gpu_subject subject = kiln_gpu_about(object);
-    object->pipeline.compute = desc->compute.code != NULL;
-    if (object->pipeline.compute ? desc->vertex.code || desc->pixel.code : !desc->vertex.code)
-        return KILN_GPU_REJECT(&subject, "gpu.desc", "it needs a compute shader alone, or a vertex shader");
+    object->pipeline.compute = !desc->vertex.code;
+    if (!!desc->compute.code + !!desc->vertex.code + !!desc->ray_group_count != 1 ||
+        (desc->pixel.code && !desc->vertex.code))
+        return KILN_GPU_REJECT(&subject, "gpu.desc",
+                               "it needs a compute shader alone, or a vertex shader, or ray groups alone");
     KILN_GPU_TRY(check_arguments(&subject, object, desc));
+    if (desc->ray_group_count)
+        return kiln_gpu_create_ray_pipeline(object, desc);
     if (!object->pipeline.compute) {
         desc->samples = KILN_MAX(desc->samples, 1U);
         if ((unsigned)desc->topology > KILN_GPU_TOPOLOGY_POINTS || (unsigned)desc->cull > KILN_GPU_CULL_BACK ||
@@ -124,14 +128,12 @@ static kiln_result create_pipeline(kiln_gpu_object *object, kiln_gpu_pipeline_de
         KILN_GPU_TRY(check_outputs(&subject, object, desc));
         object->pipeline.parts |= object->pipeline.stream_mask * KILN_GPU_PART_VERTICES_0 | KILN_GPU_PART_RASTER;
     }
-    KILN_GPU_TRY(check_shader(&subject, &desc->compute, KILN_STAGE_COMPUTE));
-    KILN_GPU_TRY(check_shader(&subject, &desc->vertex, KILN_STAGE_VERTEX));
-    KILN_GPU_TRY(check_shader(&subject, &desc->pixel, KILN_STAGE_PIXEL));
+    KILN_GPU_TRY(kiln_gpu_complete_shader(&subject, &desc->compute, KILN_STAGE_COMPUTE));
+    KILN_GPU_TRY(kiln_gpu_complete_shader(&subject, &desc->vertex, KILN_STAGE_VERTEX));
+    KILN_GPU_TRY(kiln_gpu_complete_shader(&subject, &desc->pixel, KILN_STAGE_PIXEL));
     if (strcmp(object->device->info.code_format, "spirv") == 0)
         KILN_GPU_TRY(kiln_gpu_check_spirv(object, desc));
-    KILN_GPU_TRY(kiln_gpu_object_create(object, desc));
-    object->device->pipelines++;
-    return KILN_OK;
+    return kiln_gpu_object_create(object, desc);
 }
 
 kiln_result kiln_gpu_load_pipeline(kiln_gpu_device *device, const kiln_gpu_pipeline_desc *desc,
@@ -140,5 +142,7 @@ kiln_result kiln_gpu_load_pipeline(kiln_gpu_device *device, const kiln_gpu_pipel
     kiln_gpu_object *object;
     kiln_desc_read(&ours, sizeof ours, desc);
     KILN_GPU_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_PIPELINE, ours.label, (kiln_gpu_handle *)handle, &object));
-    return kiln_gpu_end_load(object, create_pipeline(object, &ours), &handle->bits);
+    KILN_GPU_TRY(kiln_gpu_end_load(object, create_pipeline(object, &ours), &handle->bits));
+    device->pipelines++;
+    return KILN_OK;
 }

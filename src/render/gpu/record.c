@@ -205,6 +205,40 @@ void kiln_gpu_dispatch(kiln_gpu_commands *commands, const kiln_gpu_dispatch_desc
                                    .indirect = ours.indirect});
 }
 
+void kiln_gpu_trace(kiln_gpu_commands *commands, const kiln_gpu_trace_desc *trace) {
+    kiln_gpu_trace_desc ours;
+    kiln_desc_read(&ours, sizeof ours, trace);
+    add_work(commands, KILN_GPU_RECORD_TRACE,
+             &(kiln_gpu_draw_desc){.pipeline = {ours.table.bits},
+                                   .arguments = ours.arguments,
+                                   .argument_count = ours.argument_count,
+                                   .count = ours.size[0],
+                                   .first = KILN_MAX(ours.size[1], 1U),
+                                   .instance_count = ours.size[2]});
+}
+
+void kiln_gpu_build(kiln_gpu_commands *commands, const kiln_gpu_build_desc *build) {
+    kiln_gpu_build_desc ours;
+    kiln_desc_read(&ours, sizeof ours, build);
+    if (ours.source_count > (ours.sources ? KILN_GPU_MAX_GEOMETRIES : 0) ||
+        ours.instance_count > (ours.instances ? KILN_GPU_MAX_INSTANCES : 0)) {
+        refuse(commands, KILN_GPU_RECORD_BUILD, "its sources or instances are null, or more than a structure can have");
+        return;
+    }
+    size_t sources = ours.source_count * sizeof *ours.sources, instances = ours.instance_count * sizeof *ours.instances;
+    kiln_gpu_build_record *record = add_record(commands, KILN_GPU_RECORD_BUILD, sizeof *record + sources + instances);
+    if (!record)
+        return;
+    record->structure = ours.structure;
+    record->update = ours.update;
+    record->source_count = ours.source_count;
+    record->instance_count = ours.instance_count;
+    if (sources)
+        memcpy(record->sources, ours.sources, sources);
+    if (instances)
+        memcpy(record->sources + ours.source_count, ours.instances, instances);
+}
+
 void kiln_gpu_begin_pass(kiln_gpu_commands *commands, const kiln_gpu_pass_desc *pass) {
     kiln_gpu_pass_desc ours;
     kiln_desc_read(&ours, sizeof ours, pass);

@@ -288,6 +288,8 @@ static kiln_result describe(kiln_gpu_device *device, const char *call, kiln_gpu_
     KILN_GPU_TRY(kiln_gpu_acquire(&subject, device, handle, kind, &object));
     if (kind == KILN_GPU_KIND_BUFFER)
         kiln_desc_write(out, &object->buffer, sizeof object->buffer);
+    else if (kind == KILN_GPU_KIND_STRUCTURE)
+        kiln_desc_write(out, &object->structure.desc, sizeof object->structure.desc);
     else
         kiln_desc_write(out, &object->texture, sizeof object->texture);
     kiln_gpu_drop(object);
@@ -300,6 +302,11 @@ kiln_result kiln_gpu_buffer_describe(kiln_gpu_device *device, kiln_gpu_buffer bu
 
 kiln_result kiln_gpu_texture_describe(kiln_gpu_device *device, kiln_gpu_texture texture, kiln_gpu_texture_desc *out) {
     return describe(device, __func__, texture.bits, KILN_GPU_KIND_TEXTURE, out);
+}
+
+kiln_result kiln_gpu_structure_describe(kiln_gpu_device *device, kiln_gpu_structure structure,
+                                        kiln_gpu_structure_desc *out) {
+    return describe(device, __func__, structure.bits, KILN_GPU_KIND_STRUCTURE, out);
 }
 
 /* Unmaps when `out` is null. */

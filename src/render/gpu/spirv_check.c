@@ -50,15 +50,21 @@ static size_t next_about(const module *code, size_t at, uint32_t op, uint32_t ot
     return 0;
 }
 
-static kiln_result check_constant_size(const module *code, const id_info *variable, uint32_t size) {
+/* How many bytes of a block the shader reads, at least. */
+static uint64_t block_end(const module *code, const id_info *variable) {
     const id_info *block = type_of(code, variable);
     if (opcode_at(code, block->definition) != OP_TYPE_STRUCT || length_at(code, block->definition) < 3)
-        return KILN_OK;
+        return 0;
     uint32_t member = KILN_MIN(variable->last_member, length_at(code, block->definition) - 3);
     uint64_t end = describe_type(code, definition_at(code, block->definition, 2 + member)).least_size;
     for (size_t at = 0; (at = next_about(code, at, OP_MEMBER_DECORATE, OP_MEMBER_DECORATE, block));)
         if (operand(code, at, 2) == member && operand(code, at, 3) == DECORATION_OFFSET)
             end += operand(code, at, 4);
+    return end;
+}
+
+static kiln_result check_constant_size(const module *code, const id_info *variable, uint32_t size) {
+    uint64_t end = block_end(code, variable);
     if (end <= size)
         return KILN_OK;
     return KILN_GPU_REJECT(&code->subject, "gpu.binding",
@@ -119,6 +125,9 @@ static kiln_result check_binding(const module *code, const id_info *variable, ui
     } else if (storage != STORAGE_UNIFORM_CONSTANT) {
         what = "a buffer";
         agrees = agrees && (slot->type == KILN_GPU_SLOT_BUFFER || slot->type == KILN_GPU_SLOT_RW_BUFFER);
+    } else if (op == OP_TYPE_ACCELERATION_STRUCTURE) {
+        what = "an acceleration structure";
+        agrees = agrees && slot->type == KILN_GPU_SLOT_STRUCTURE;
     } else if (op == OP_TYPE_SAMPLER) {
         what = "a sampler";
         agrees = agrees && slot->type == KILN_GPU_SLOT_SAMPLER;
@@ -278,4 +287,22 @@ kiln_result kiln_gpu_check_spirv(kiln_gpu_object *pipeline, const kiln_gpu_pipel
     KILN_GPU_TRY(check_module(pipeline, desc, &desc->compute, KILN_STAGE_COMPUTE, &varyings));
     KILN_GPU_TRY(check_module(pipeline, desc, &desc->vertex, KILN_STAGE_VERTEX, &varyings));
     return check_module(pipeline, desc, &desc->pixel, KILN_STAGE_PIXEL, &varyings);
+}
+
+kiln_result kiln_gpu_check_ray_spirv(kiln_gpu_object *pipeline, const kiln_gpu_shader *shader, kiln_stage stage,
+                                     uint64_t *record_size) {
+    if (!shader->code)
+        return KILN_OK;
+    module code;
+    kiln_result result = kiln_gpu_open_spirv(pipeline, shader, stage, &code);
+    if (result == KILN_OK)
+        result = check_variables(&code, NULL, stage, 0);
+    for (uint32_t i = 1; result == KILN_OK && i < code.bound; i++) {
+        const id_info *id = &code.ids[i];
+        if (id->used && opcode_at(&code, id->definition) == OP_VARIABLE &&
+            operand(&code, id->definition, 3) == STORAGE_SHADER_RECORD)
+            *record_size = KILN_MAX(*record_size, block_end(&code, id));
+    }
+    kiln_gpu_free(code.subject.host, code.ids);
+    return result;
 }

@@ -1,5 +1,11 @@
 #include "render/gpu/spirv_module.h"
 
+/* Ray tracing turns addresses on in the driver, and a shader that made one up could reach any memory. */
+static kiln_result refuse_addresses(const module *code) {
+    return KILN_GPU_REFUSE(&code->subject, KILN_ERROR_UNSUPPORTED, "gpu.feature",
+                           "the %s shader uses device addresses; use views", code->stage);
+}
+
 static kiln_result check_capability(const module *code, uint32_t capability) {
     kiln_gpu_features needed = 0;
     const char *name = "ray tracing";
@@ -11,6 +17,11 @@ static kiln_result check_capability(const module *code, uint32_t capability) {
         name = "bindless";
     } else if (capability == CAPABILITY_RAY_QUERY) {
         needed = KILN_GPU_FEATURE_RAY_TRACING;
+    } else if (capability == CAPABILITY_RAY_TRACING) {
+        needed = KILN_GPU_FEATURE_RAY_PIPELINES;
+        name = "ray-tracing pipelines";
+    } else if (capability == CAPABILITY_BUFFER_ADDRESSES) {
+        return refuse_addresses(code);
     }
     if (needed & ~code->pipeline->device->info.features)
         return KILN_GPU_REFUSE(&code->subject, KILN_ERROR_UNSUPPORTED, "gpu.feature",
@@ -27,6 +38,7 @@ static void note_instruction(const module *code, size_t at) {
     case OP_TYPE_MATRIX:
     case OP_TYPE_IMAGE:
     case OP_TYPE_SAMPLER:
+    case OP_TYPE_ACCELERATION_STRUCTURE:
     case OP_TYPE_ARRAY:
     case OP_TYPE_RUNTIME_ARRAY:
     case OP_TYPE_STRUCT:
@@ -50,9 +62,10 @@ static void note_instruction(const module *code, size_t at) {
 }
 
 static bool is_entry_point(const module *code, size_t at, kiln_stage stage, const char *entry) {
-    uint32_t model = stage == KILN_STAGE_VERTEX  ? MODEL_VERTEX
-                     : stage == KILN_STAGE_PIXEL ? MODEL_FRAGMENT
-                                                 : MODEL_COMPUTE;
+    uint32_t model = stage == KILN_STAGE_VERTEX    ? MODEL_VERTEX
+                     : stage == KILN_STAGE_PIXEL   ? MODEL_FRAGMENT
+                     : stage == KILN_STAGE_COMPUTE ? MODEL_COMPUTE
+                                                   : MODEL_RAY_GENERATION + (uint32_t)stage - KILN_STAGE_RAY_GENERATION;
     size_t size = strlen(entry) + 1;
     return opcode_at(code, at) == OP_ENTRY_POINT && operand(code, at, 1) == model &&
            12 + size <= (size_t)length_at(code, at) * 4 && memcmp(code->bytes + (at + 3) * 4, entry, size) == 0;
@@ -66,6 +79,8 @@ static kiln_result index_module(module *code, kiln_stage stage, const char *entr
                                    at);
         if (opcode_at(code, at) == OP_CAPABILITY)
             KILN_GPU_TRY(check_capability(code, operand(code, at, 1)));
+        if (opcode_at(code, at) == OP_CONVERT_TO_STRUCTURE)
+            return refuse_addresses(code);
         if (is_entry_point(code, at, stage, entry))
             code->entry_point = at;
         note_instruction(code, at);

@@ -18,6 +18,7 @@ typedef struct batch {
     kiln_gpu_object **lists;
     kiln_gpu_fence_value waits[KILN_GPU_MAX_WAITS], signal;
     uint32_t wait_count;
+    kiln_gpu_vector changes; /* To structures. */
 } batch;
 
 static void free_finished(kiln_gpu_queue_state *queue, uint64_t finished) {
@@ -118,13 +119,16 @@ static kiln_result enqueue(batch *work, kiln_gpu_submit_extras *extras) {
     kiln_gpu_submission *submission = &work->submission;
     kiln_gpu_queue_state *queue = &device->queues[submission->queue];
     kiln_gpu_object *signal = work->signal.fence;
-    for (uint32_t i = 0; i < submission->list_count; i++)
+    for (uint32_t i = 0; i < submission->list_count; i++) {
         KILN_GPU_TRY(kiln_gpu_check_parts(work->lists[i]));
+        KILN_GPU_TRY(kiln_gpu_replay_structures(work->lists[i], &work->changes));
+    }
     if (signal && work->signal.value <= signal->fence.promised)
         return KILN_GPU_REJECT(&work->subject, "gpu.fence", "fence '%s' must rise above %llu, and %llu does not",
                                signal->label, (unsigned long long)signal->fence.promised,
                                (unsigned long long)work->signal.value);
-    size_t kept = (size_t)submission->list_count + work->wait_count + 3;
+    size_t changes = KILN_GPU_LENGTH(kiln_gpu_structure_change, work->changes);
+    size_t kept = changes + submission->list_count + work->wait_count + 3;
     if (!kiln_gpu_vector_reserve(device->host, &queue->in_flight, kept * sizeof(in_flight)))
         return KILN_ERROR_MEMORY;
     KILN_GPU_TRY(add_waits(work, extras));
@@ -145,6 +149,8 @@ static kiln_result enqueue(batch *work, kiln_gpu_submit_extras *extras) {
         keep_alive(work, work->lists[i]);
     for (uint32_t i = 0; i < work->wait_count; i++)
         keep_alive(work, work->waits[i].fence);
+    for (size_t i = 0; i < changes; i++)
+        keep_alive(work, KILN_GPU_ITEMS(kiln_gpu_structure_change, work->changes)[i].before.contents);
     keep_alive(work, signal);
     keep_alive(work, submission->swapchain);
     keep_alive(work, submission->picture);
@@ -161,6 +167,7 @@ static kiln_result finish_batch(batch *work, kiln_result result, kiln_gpu_submit
             kiln_gpu_relay_drain(work->device);
         collect(work->device);
         result = enqueue(work, extras);
+        kiln_gpu_end_replay(work->device->host, &work->changes, result == KILN_OK);
         kiln_mutex_unlock(work->device->submit_lock);
     }
     for (uint32_t i = 0; i < work->submission.list_count; i++)

@@ -122,6 +122,16 @@ kiln_graph_resource kiln_graph_import_buffer(kiln_graph *graph, kiln_gpu_buffer 
                       (graph_resource){.label = desc.label, .shape = buffer_shape(desc.size), .handle = buffer.bits});
 }
 
+kiln_graph_resource kiln_graph_import_structure(kiln_graph *graph, kiln_gpu_structure structure) {
+    kiln_gpu_structure_desc desc = {0};
+    if (!is_open(graph) ||
+        (graph->failure = kiln_gpu_structure_describe(holder_of(graph, structure.bits), structure, &desc)))
+        return null_resource;
+    return add_import(
+        graph, (graph_resource){
+                   .label = desc.label, .shape = buffer_shape(1), .handle = structure.bits, .is_structure = true});
+}
+
 static graph_kept *find_kept(kiln_graph *graph, const char *label) {
     graph_kept *vacant = NULL;
     EACH (graph_kept, kept, graph->kept) {
@@ -200,8 +210,12 @@ kiln_gpu_handle kiln_graph_exported(kiln_graph *graph, kiln_graph_resource resou
 }
 
 /* Completes the subresources, and says what is wrong with the use, if anything. */
-static const char *check_use(const kiln_graph_pass_desc *pass, const graph_shape *shape, graph_use *use) {
+static const char *check_use(const kiln_graph_pass_desc *pass, const graph_resource *resource, graph_use *use) {
     static const kiln_gpu_states on_queue[] = {UINT32_MAX, KILN_GPU_COMPUTE_STATES, KILN_GPU_COPY_STATES};
+    const graph_shape *shape = &resource->shape;
+    kiln_gpu_states states = resource->is_structure ? KILN_GPU_STRUCTURE_STATES
+                             : shape->size          ? KILN_GPU_BUFFER_STATES
+                                                    : KILN_GPU_TEXTURE_STATES;
     kiln_graph_use *it = &use->declared;
     kiln_gpu_subresources *range = &it->subresources;
     bool is_target = it->state & KILN_GPU_TARGET_STATES, is_single = !(it->state & (it->state - 1));
@@ -216,13 +230,15 @@ static const char *check_use(const kiln_graph_pass_desc *pass, const graph_shape
         return "a target has one mip and one layer";
     if ((unsigned)it->access > KILN_GRAPH_ACCESS_FINAL || (unsigned)it->travel > KILN_GRAPH_TO_ALL)
         return "its access or travel is unknown";
-    if (!it->state || it->state & ~(kiln_gpu_states)(shape->size ? KILN_GPU_BUFFER_STATES : KILN_GPU_TEXTURE_STATES) ||
+    if (!it->state || it->state & ~states ||
         (!is_single && !shape->size && it->state != (KILN_GPU_STATE_DEPTH_READ | KILN_GPU_STATE_SHADER_READ)))
         return "it cannot be in that state";
     if (it->state & ~on_queue[pass->queue])
         return "the pass's queue has no such state";
     if (writes(use) != !!(it->state & KILN_GPU_WRITE_STATES) || (writes(use) && !is_single))
         return "a read needs a state that only reads, and a write needs one that writes";
+    if (resource->is_structure && (it->travel || it->access == KILN_GRAPH_ACCESS_FINAL))
+        return "a structure cannot travel, or be read as FINAL";
     if (it->travel && (!writes(use) || (shape->size && pass->policy && !pass->whole)))
         return "only what is written can travel, and a buffer only from the primary or from a whole pass";
     const kiln_gpu_format_info *format = kiln_gpu_format_describe((kiln_gpu_format)shape->format);
@@ -241,12 +257,29 @@ static void add_use(kiln_graph *graph, const graph_pass *pass, const kiln_graph_
     }
     const graph_resource *resource = &graph->resources.items[use.resource];
     const char *fault = resource->kind == PREVIOUS && writes(&use) ? "the run before can only be read"
-                                                                   : check_use(&pass->desc, &resource->shape, &use);
+                                                                   : check_use(&pass->desc, resource, &use);
     if (fault)
         GRAPH_FAIL(graph, "graph.use", "pass '%s' uses '%s' as %s, but %s", pass->desc.name, resource->label,
                    kiln_gpu_name_states(declared->state).text, fault);
     else
         (void)ADD(graph, graph->uses, use);
+}
+
+/* A ray that meets an instance goes on into that instance's structure, so tracing reads what the build read. */
+static void follow_structures(kiln_graph *graph, const graph_pass *pass) {
+    for (uint32_t i = pass->first_use, end = graph->uses.count; i < end; i++) {
+        graph_resource *resource = &graph->resources.items[graph->uses.items[i].resource];
+        if (resource->is_structure && writes(&graph->uses.items[i])) {
+            resource->builder = graph->passes.count + 1;
+        } else if (resource->builder && resource->builder <= graph->passes.count) {
+            const graph_pass *builder = &graph->passes.items[resource->builder - 1];
+            for (uint32_t n = 0; n < builder->desc.use_count; n++) {
+                graph_use use = graph->uses.items[builder->first_use + n];
+                if (use.declared.state == KILN_GPU_STATE_STRUCTURE_READ)
+                    (void)ADD(graph, graph->uses, use);
+            }
+        }
+    }
 }
 
 void kiln_graph_add_pass(kiln_graph *graph, const kiln_graph_pass_desc *desc) {
@@ -264,6 +297,7 @@ void kiln_graph_add_pass(kiln_graph *graph, const kiln_graph_pass_desc *desc) {
     for (uint32_t i = 0; i < ours->use_count && !graph->failure; i++)
         if (ours->uses[i].resource.bits)
             add_use(graph, &pass, &ours->uses[i]);
+    follow_structures(graph, &pass);
     ours->uses = NULL;
     ours->use_count = graph->uses.count - pass.first_use;
     (void)ADD(graph, graph->passes, pass);

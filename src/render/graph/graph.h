@@ -61,6 +61,8 @@ typedef struct graph_resource {
     uint32_t first_part;    /* A part is one mip of one layer, or a whole buffer. */
     uint32_t kept;          /* For EXPORTED and PREVIOUS. */
     uint32_t reach, versions;
+    bool is_structure; /* Which is tracked as a buffer is. */
+    uint32_t builder;  /* Of a structure: the last pass declared to write it, from 1. */
 } graph_resource;
 
 typedef struct graph_use {
@@ -204,6 +206,8 @@ kiln_result kiln_graph_schedule(kiln_graph *graph);
 kiln_result kiln_graph_place(kiln_graph *graph);
 void kiln_graph_release_kept(kiln_graph *graph, graph_kept *kept);
 void kiln_graph_record(kiln_graph_context *context);
+/* After a run. Leaves `nanoseconds` alone if the step was not timed. */
+kiln_result kiln_graph_step_time(const kiln_graph *graph, uint32_t index, uint64_t *nanoseconds);
 /* The columns of a picture that a device owns in a pass, with no margin. */
 kiln_gpu_rect kiln_graph_share(const kiln_graph *graph, const graph_pass *pass, uint32_t device, uint32_t width,
                                uint32_t height);

@@ -49,6 +49,10 @@ kiln_gpu_buffer kiln_graph_buffer(kiln_graph_context *context, kiln_graph_resour
     return (kiln_gpu_buffer){declared_handle(context, resource)};
 }
 
+kiln_gpu_structure kiln_graph_structure(kiln_graph_context *context, kiln_graph_resource resource) {
+    return (kiln_gpu_structure){declared_handle(context, resource)};
+}
+
 kiln_gpu_rect kiln_graph_share(const kiln_graph *graph, const graph_pass *pass, uint32_t device, uint32_t width,
                                uint32_t height) {
     if (pass->desc.whole)
@@ -137,10 +141,11 @@ static void record_barriers(kiln_graph_context *context) {
     for (uint32_t i = 0; i < step->barrier_count; i++) {
         const graph_barrier *it = &graph->barriers.items[step->first_barrier + i];
         kiln_gpu_handle handle = handle_of(graph, it->resource, step->device);
-        out[i] = graph->resources.items[it->resource].shape.size
-                     ? (kiln_gpu_barrier){.buffer = {handle}, .before = it->before, .after = it->after}
-                     : (kiln_gpu_barrier){
-                           .texture = {handle}, .before = it->before, .after = it->after, .subresources = it->range};
+        const graph_resource *resource = &graph->resources.items[it->resource];
+        out[i] = (kiln_gpu_barrier){.before = it->before, .after = it->after, .subresources = it->range};
+        *(resource->is_structure ? &out[i].structure.bits
+          : resource->shape.size ? &out[i].buffer.bits
+                                 : &out[i].texture.bits) = handle;
     }
     kiln_gpu_barriers(context->commands, out, step->barrier_count);
 }

@@ -152,7 +152,6 @@ static void put_uses(kiln_graph *graph, const graph_step *step, bool outputs) {
 
 static kiln_result put_step(kiln_graph *graph, uint32_t index) {
     const graph_step *step = &graph->steps.items[index];
-    const graph_device *device = &graph->devices[step->device];
     put(graph, "<tr><td>%u<td>", index);
     if (step->kind == STEP_PASS)
         put_name(graph, graph->passes.items[step->pass].desc.name);
@@ -162,11 +161,10 @@ static kiln_result put_step(kiln_graph *graph, uint32_t index) {
         put(graph, "<i>%s device %u</i>", step->kind == STEP_SEND ? "copy to" : "copy from",
             step[step->kind == STEP_SEND ? 1 : -1].device);
     put(graph, "<td>");
-    if (step->kind == STEP_PASS && device->timer.bits && step->queue != KILN_GPU_QUEUE_COPY) {
-        uint64_t times[2];
-        TRY(kiln_gpu_read_timer(device->device, device->timer, index * 2, 2, times));
-        put(graph, "%.3f", (double)(times[1] - times[0]) / 1e6);
-    }
+    uint64_t time = UINT64_MAX;
+    TRY(kiln_graph_step_time(graph, index, &time));
+    if (time != UINT64_MAX)
+        put(graph, "%.3f", (double)time / 1e6);
     put_uses(graph, step, false);
     put_uses(graph, step, true);
     put(graph, step->barrier_count ? "<td><details><summary>%u</summary><small>" : "<td>", step->barrier_count);

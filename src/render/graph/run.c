@@ -156,7 +156,8 @@ static void turn_histories(kiln_graph *graph) {
 }
 
 static kiln_result run(kiln_graph *graph) {
-    for (graph_device *it = graph->devices; graph->desc.debug && it < graph->devices + graph->device_count; it++) {
+    for (graph_device *it = graph->devices;
+         (graph->desc.debug || graph->desc.timed) && it < graph->devices + graph->device_count; it++) {
         kiln_gpu_release(graph->desc.gpu, it->timer.bits);
         it->timer.bits = 0;
         TRY(kiln_gpu_load_timer(it->device,
@@ -191,4 +192,36 @@ kiln_gpu_point kiln_graph_done(const kiln_graph *graph, uint32_t device) {
     if (!it || !it->signalled[graph->desc.queue])
         return (kiln_gpu_point){0};
     return (kiln_gpu_point){it->fences[graph->desc.queue], it->signalled[graph->desc.queue], it->device};
+}
+
+kiln_result kiln_graph_step_time(const kiln_graph *graph, uint32_t index, uint64_t *nanoseconds) {
+    const graph_step *step = &graph->steps.items[index];
+    const graph_device *device = &graph->devices[step->device];
+    if (step->kind != STEP_PASS || !device->timer.bits || step->queue == KILN_GPU_QUEUE_COPY)
+        return KILN_OK;
+    uint64_t times[2];
+    kiln_gpu_point done = kiln_graph_done(graph, step->device);
+    TRY(kiln_gpu_wait(done.device, done.fence, done.value, KILN_GPU_FOREVER));
+    TRY(kiln_gpu_read_timer(device->device, device->timer, index * 2, 2, times));
+    *nanoseconds = times[1] - times[0];
+    return KILN_OK;
+}
+
+kiln_result kiln_graph_get_pass(kiln_graph *graph, uint32_t index, kiln_graph_pass_info *out) {
+    TRY(graph && out ? graph->failure : KILN_ERROR_ARGUMENT);
+    if (graph->phase != RAN)
+        return GRAPH_FAIL(graph, "graph.phase", "graph '%s' has not run, so its passes have no times",
+                          graph->desc.label);
+    if (index >= graph->passes.count)
+        return KILN_ERROR_NOT_FOUND;
+    kiln_graph_pass_info info = {.name = graph->passes.items[index].desc.name,
+                                 .culled = !graph->passes.items[index].live};
+    for (uint32_t step = 0; step < graph->steps.count; step++) {
+        uint64_t time = 0;
+        if (graph->steps.items[step].pass == index)
+            TRY(kiln_graph_step_time(graph, step, &time));
+        info.nanoseconds = KILN_MAX(info.nanoseconds, time);
+    }
+    kiln_desc_write(out, &info, sizeof info);
+    return KILN_OK;
 }

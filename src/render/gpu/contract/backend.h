@@ -10,7 +10,7 @@
 #include "system/plugin.h"
 
 /* Raise it with any change to the headers of this folder or to the public structs that they use. */
-#define KILN_GPU_BACKEND_VERSION 3
+#define KILN_GPU_BACKEND_VERSION 4
 
 typedef struct kiln_gpu_bound_argument {
     kiln_gpu_object *views, *constants; /* Null where the layout has none. */
@@ -25,8 +25,8 @@ typedef struct kiln_gpu_bound_buffer {
 /* The state of one draw or dispatch. A back end sets what has `changed` and nothing else. After a change of pipeline,
  * every argument from the first with another layout counts as changed. */
 typedef struct kiln_gpu_bindings {
-    uint32_t changed; /* KILN_GPU_PART bits. */
-    const kiln_gpu_object *pipeline;
+    uint32_t changed;                        /* KILN_GPU_PART bits. */
+    const kiln_gpu_object *pipeline, *table; /* Only a trace has a table. */
     kiln_gpu_bound_argument arguments[KILN_GPU_MAX_ARGUMENTS];
     kiln_gpu_bound_buffer vertex_buffers[KILN_GPU_MAX_VERTEX_BUFFERS], indices;
     bool short_indices;

@@ -50,8 +50,9 @@ const kiln_gpu_format_info *kiln_gpu_format_describe(kiln_gpu_format format) {
 
 kiln_gpu_states_name kiln_gpu_name_states(kiln_gpu_states states) {
     static const char *const names[KILN_GPU_STATE_COUNT + 1] = {
-        "VERTICES",     "INDICES",     "CONSTANTS",  "INDIRECT",    "SHADER_READ", "SHADER_WRITE",
-        "COLOR_TARGET", "DEPTH_WRITE", "DEPTH_READ", "COPY_SOURCE", "COPY_DEST",   "unknown bits",
+        "VERTICES",     "INDICES",      "CONSTANTS",      "INDIRECT",        "SHADER_READ",
+        "SHADER_WRITE", "COLOR_TARGET", "DEPTH_WRITE",    "DEPTH_READ",      "COPY_SOURCE",
+        "COPY_DEST",    "BUILD_INPUT",  "STRUCTURE_READ", "STRUCTURE_WRITE", "unknown bits",
     };
     kiln_gpu_states_name name = {"UNDEFINED"};
     size_t length = 0;
@@ -100,6 +101,7 @@ kiln_gpu_subresources kiln_gpu_complete_subresources(const kiln_gpu_texture_desc
 
 uint32_t kiln_gpu_slot_binding(const kiln_gpu_slot *slot) {
     switch (kiln_gpu_slot_state(slot->type)) {
+    case KILN_GPU_STATE_STRUCTURE_READ:
     case KILN_GPU_STATE_SHADER_READ: return KILN_GPU_SHIFT_T + slot->index;
     case KILN_GPU_STATE_SHADER_WRITE: return KILN_GPU_SHIFT_U + slot->index;
     default: return KILN_GPU_SHIFT_S + slot->index;
@@ -112,6 +114,7 @@ kiln_gpu_states kiln_gpu_slot_state(kiln_gpu_slot_type type) {
     case KILN_GPU_SLOT_BUFFER: return KILN_GPU_STATE_SHADER_READ;
     case KILN_GPU_SLOT_RW_TEXTURE:
     case KILN_GPU_SLOT_RW_BUFFER: return KILN_GPU_STATE_SHADER_WRITE;
+    case KILN_GPU_SLOT_STRUCTURE: return KILN_GPU_STATE_STRUCTURE_READ;
     case KILN_GPU_SLOT_SAMPLER: break;
     }
     return KILN_GPU_STATE_UNDEFINED;

@@ -3,6 +3,7 @@
 #ifndef KILN_RENDER_GPU_CONTRACT_OBJECTS_H
 #define KILN_RENDER_GPU_CONTRACT_OBJECTS_H
 
+#include "render/gpu/contract/rays.h"
 #include "render/gpu/contract/records.h"
 
 #include <stdatomic.h>
@@ -51,6 +52,17 @@ typedef struct kiln_gpu_bound_view {
     kiln_gpu_view view;
 } kiln_gpu_bound_view;
 
+typedef struct kiln_gpu_group_info {
+    kiln_gpu_section section;
+    uint64_t data_size; /* The least that its shaders read of a record. */
+} kiln_gpu_group_info;
+
+/* What a structure holds once all submitted work has run. */
+typedef struct kiln_gpu_structure_state {
+    kiln_gpu_object *contents; /* Null until it is built. Its parts are the structures that it has instances of. */
+    uint64_t serial;           /* Counts the device's builds. */
+} kiln_gpu_structure_state;
+
 struct kiln_gpu_object {
     kiln_gpu_kind kind;
     uint32_t number; /* Counts up on each device and may wrap: for spreading objects over a table. */
@@ -65,15 +77,18 @@ struct kiln_gpu_object {
             const kiln_gpu_object *layout;
             kiln_gpu_bound_view *items;
             uint32_t count;
+            bool has_structures;
             bool unusual_textures;              /* These two are the front end's own. */
             uint8_t traits[KILN_GPU_MAX_SLOTS]; /* By slot of the layout. */
         } views;
         struct {
             const kiln_gpu_object *layouts[KILN_GPU_MAX_ARGUMENTS];
             uint32_t argument_count;
-            uint32_t stream_mask; /* The vertex buffers that it reads. */
-            uint32_t parts;       /* The KILN_GPU_PART bits of all that it needs bound. */
-            bool compute, writes_depth;
+            uint32_t stream_mask;       /* The vertex buffers that it reads. */
+            uint32_t parts;             /* The KILN_GPU_PART bits of all that it needs bound. */
+            bool compute, writes_depth; /* One that traces rays counts as compute, and has groups. */
+            uint32_t group_count;
+            kiln_gpu_group_info *groups;
             kiln_gpu_target_formats targets;
             uint32_t unusual_textures; /* By argument. These two are the front end's own. */
             kiln_gpu_vector texture_needs;
@@ -81,7 +96,16 @@ struct kiln_gpu_object {
         struct {
             kiln_gpu_queue queue;
             uint64_t checked_at; /* The front end's own: the device's count of unloads when its parts were checked. */
+            kiln_gpu_vector events; /* The front end's own: its builds and uses of structures. */
         } list;
+        struct {
+            kiln_gpu_structure_desc desc;
+            kiln_gpu_structure_state state; /* The front end's own, under the device's submit lock. */
+        } structure;
+        struct {
+            kiln_gpu_object *pipeline;
+            uint32_t counts[KILN_GPU_SECTION_COUNT];
+        } table;
         struct { /* The front end's own, under the device's submit lock. */
             uint64_t promised;
             kiln_gpu_queue queue; /* Where the last signal was submitted. */
@@ -108,7 +132,11 @@ static inline kiln_gpu_object *kiln_gpu_checked_part(const kiln_gpu_object *owne
 }
 
 static inline kiln_gpu_object *kiln_gpu_barrier_resource(const kiln_gpu_object *list, const kiln_gpu_barrier *barrier) {
-    return kiln_gpu_checked_part(list, barrier->buffer.bits | barrier->texture.bits);
+    return kiln_gpu_checked_part(list, barrier->buffer.bits | barrier->texture.bits | barrier->structure.bits);
+}
+
+static inline bool kiln_gpu_is_top_level(const kiln_gpu_object *structure) {
+    return structure->structure.desc.instance_count != 0;
 }
 
 #endif

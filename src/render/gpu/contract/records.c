@@ -42,6 +42,7 @@ typedef struct shape {
 #define COPY PLACE PLACE "88"
 #define TARGET "8844444444"
 #define PAYLOAD(type) ARRAY(type, size, "", KILN_GPU_MAX_PAYLOAD)
+#define INSTANCE "84444444444444444"
 #define WORK "444444"
 #define WORK_TAILS                                                                                \
     PART(ARGUMENTS, "888"), PART(VERTICES, ADDRESS), PART(PIPELINE, "8"), PART(INDICES, ADDRESS), \
@@ -59,7 +60,7 @@ static const shape shapes[KILN_GPU_RECORD_TYPE_COUNT] = {
     [KILN_GPU_RECORD_BARRIERS] = {"barriers",
                                   ANY,
                                   "8",
-                                  {ARRAY(kiln_gpu_barriers_record, count, "88444444", KILN_GPU_MAX_BARRIERS)}},
+                                  {ARRAY(kiln_gpu_barriers_record, count, "884444448", KILN_GPU_MAX_BARRIERS)}},
     [KILN_GPU_RECORD_UPDATE_BUFFER] = {"update_buffer", ANY, COPY, {PAYLOAD(kiln_gpu_copy_record)}},
     [KILN_GPU_RECORD_UPDATE_TEXTURE] = {"update_texture", ANY, COPY, {PAYLOAD(kiln_gpu_copy_record)}},
     [KILN_GPU_RECORD_COPY_BUFFER] = {"copy_buffer", ANY, COPY, {{0}}},
@@ -69,6 +70,12 @@ static const shape shapes[KILN_GPU_RECORD_TYPE_COUNT] = {
     [KILN_GPU_RECORD_TIMESTAMP] = {"timestamp", SHADING, "88", {{0}}},
     [KILN_GPU_RECORD_BEGIN_MARKER] = {"begin_marker", ANY, "8", {PAYLOAD(kiln_gpu_marker_record)}},
     [KILN_GPU_RECORD_END_MARKER] = {"end_marker", ANY, "", {{0}}},
+    [KILN_GPU_RECORD_TRACE] = {"trace", SHADING, WORK, {WORK_TAILS}},
+    [KILN_GPU_RECORD_BUILD] = {"build",
+                               SHADING,
+                               "8844",
+                               {ARRAY(kiln_gpu_build_record, source_count, ADDRESS ADDRESS, KILN_GPU_MAX_GEOMETRIES),
+                                ARRAY(kiln_gpu_build_record, instance_count, INSTANCE, KILN_GPU_MAX_INSTANCES)}},
 };
 
 const char *kiln_gpu_record_name(const kiln_gpu_record *record) {

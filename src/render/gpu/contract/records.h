@@ -22,6 +22,8 @@ typedef enum kiln_gpu_record_type {
     KILN_GPU_RECORD_TIMESTAMP,
     KILN_GPU_RECORD_BEGIN_MARKER,
     KILN_GPU_RECORD_END_MARKER,
+    KILN_GPU_RECORD_TRACE,
+    KILN_GPU_RECORD_BUILD,
     KILN_GPU_RECORD_TYPE_COUNT
 } kiln_gpu_record_type;
 
@@ -55,8 +57,8 @@ enum {
     KILN_GPU_SHORT_INDICES = KILN_GPU_PART_PIPELINE << 7,
 };
 
-/* A draw or a dispatch. The parts that it has follow, lowest bit first. To keep it small, those up to INDICES are left
- * out when they equal the ones before, so read records in order with kiln_gpu_follow_work. */
+/* A draw, a dispatch or a trace. The parts that it has follow, lowest bit first. To keep it small, those up to INDICES
+ * are left out when they equal the ones before, so read records in order with kiln_gpu_follow_work. */
 typedef struct kiln_gpu_work_record {
     kiln_gpu_record record;
     union {
@@ -74,8 +76,8 @@ typedef struct kiln_gpu_work_record {
 typedef struct kiln_gpu_work {
     kiln_gpu_argument arguments[KILN_GPU_MAX_ARGUMENTS];
     kiln_gpu_address vertex_buffers[KILN_GPU_MAX_VERTEX_BUFFERS];
-    kiln_gpu_pipeline pipeline;
-    kiln_gpu_address indices; /* Only means something in an indexed draw. */
+    kiln_gpu_pipeline pipeline; /* Of a trace, the handle of its shader table. */
+    kiln_gpu_address indices;   /* Only means something in an indexed draw. */
     const kiln_gpu_viewport *viewport;
     const kiln_gpu_rect *scissor;
     const uint64_t *stencil_reference;
@@ -83,7 +85,8 @@ typedef struct kiln_gpu_work {
 } kiln_gpu_work;
 
 static inline bool kiln_gpu_is_work(const kiln_gpu_record *record) {
-    return record->type == KILN_GPU_RECORD_DRAW || record->type == KILN_GPU_RECORD_DISPATCH;
+    return record->type == KILN_GPU_RECORD_DRAW || record->type == KILN_GPU_RECORD_DISPATCH ||
+           record->type == KILN_GPU_RECORD_TRACE;
 }
 
 static inline const void *kiln_gpu_step(const unsigned char **at, bool present, size_t size) {
@@ -158,6 +161,18 @@ typedef struct kiln_gpu_copy_record {
     uint64_t row_pitch;
     unsigned char data[];
 } kiln_gpu_copy_record;
+
+typedef struct kiln_gpu_build_record {
+    kiln_gpu_record record;
+    kiln_gpu_structure structure;
+    uint64_t update;
+    uint32_t source_count, instance_count;
+    kiln_gpu_geometry_source sources[]; /* Then the instances. */
+} kiln_gpu_build_record;
+
+static inline const kiln_gpu_instance *kiln_gpu_build_instances(const kiln_gpu_build_record *build) {
+    return (const void *)(build->sources + build->source_count);
+}
 
 typedef struct kiln_gpu_timestamp_record {
     kiln_gpu_record record;

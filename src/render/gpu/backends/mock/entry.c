@@ -5,7 +5,8 @@ static const kiln_gpu_adapter_info adapter = {
     .name = "Mock",
     .driver = "Kiln " KILN_VERSION,
     .code_format = "spirv",
-    .features = KILN_GPU_FEATURE_SUBGROUPS | KILN_GPU_FEATURE_BINDLESS | KILN_GPU_FEATURE_INDIRECT_COUNT,
+    .features = KILN_GPU_FEATURE_SUBGROUPS | KILN_GPU_FEATURE_BINDLESS | KILN_GPU_FEATURE_INDIRECT_COUNT |
+                KILN_GPU_FEATURE_RAY_TRACING | KILN_GPU_FEATURE_RAY_PIPELINES,
     .software = true,
     .own_queue = {true, true, true},
     .memory_size = UINT64_C(4) << 30,
@@ -21,6 +22,8 @@ static const kiln_gpu_adapter_info adapter = {
     .max_buffer_size = 1 << 30,
     .max_buffer_view_size = 1 << 27,
     .driver_id = "Mock " KILN_VERSION,
+    .max_ray_depth = 31,
+    .max_trace_size = {1 << 25, 1 << 25, 1 << 21},
 };
 
 typedef struct mock_instance {
@@ -161,6 +164,7 @@ const kiln_gpu_backend_table *kiln_gpu_backend_entry(void) {
         .kinds[KILN_GPU_KIND_HEAP] = {sizeof(mock_resource), mock_create_resource, mock_destroy_resource},
         .kinds[KILN_GPU_KIND_BUFFER] = {sizeof(mock_resource), mock_create_resource, mock_destroy_resource},
         .kinds[KILN_GPU_KIND_TEXTURE] = {sizeof(mock_resource), mock_create_resource, mock_destroy_resource},
+        .kinds[KILN_GPU_KIND_STRUCTURE] = {sizeof(mock_resource), mock_create_resource, mock_destroy_resource},
         .kinds[KILN_GPU_KIND_PIPELINE] = {0, mock_create_pipeline, NULL},
         .kinds[KILN_GPU_KIND_LIST] = {sizeof(mock_list), create_list, destroy_list},
         .kinds[KILN_GPU_KIND_FENCE] = {sizeof(mock_fence), NULL, destroy_fence},

@@ -44,13 +44,17 @@ static void complain(const mock_check *check, place at, const char *id, const ch
         snprintf(marker, sizeof marker, " in '%s'", check->marker);
     kiln_report(&check->device->host->reporter, KILN_SEVERITY_ERROR, id, KILN_NOWHERE,
                 "list '%s', command %zu (%s)%s: %s '%s'%s %s", check->list, check->index, check->name, marker,
-                is_texture ? "texture" : "buffer", at.resource->label, part, text);
+                is_texture                                  ? "texture"
+                : at.resource->kind == KILN_GPU_KIND_BUFFER ? "buffer"
+                                                            : "structure",
+                at.resource->label, part, text);
 }
 #define REJECT(check, at, id, ...) (complain((check), (at), (id), __VA_ARGS__), KILN_ERROR_ARGUMENT)
 
 void mock_free_track(const kiln_gpu_host *host, mock_track *track) {
     kiln_gpu_vector_free(host, &track->reads);
     kiln_gpu_vector_free(host, &track->writes);
+    kiln_gpu_vector_free(host, &track->children);
 }
 
 static bool is_finished(const mock_device *device, const access *earlier) {
@@ -75,9 +79,12 @@ static kiln_result save(mock_check *check, mock_track *track) {
     if (!kiln_gpu_vector_add(device->host, &check->journal, &saved, sizeof saved))
         return KILN_ERROR_MEMORY;
     track->saved_in = device->attempts;
-    track->reads = track->writes = (kiln_gpu_vector){0};
-    bool copied = copy_unfinished(device, &track->reads, &saved.copy.reads) &&
-                  copy_unfinished(device, &track->writes, &saved.copy.writes);
+    track->reads = track->writes = track->children = (kiln_gpu_vector){0};
+    bool copied =
+        copy_unfinished(device, &track->reads, &saved.copy.reads) &&
+        copy_unfinished(device, &track->writes, &saved.copy.writes) &&
+        (!saved.copy.children.size ||
+         kiln_gpu_vector_add(device->host, &track->children, saved.copy.children.data, saved.copy.children.size));
     return copied ? KILN_OK : KILN_ERROR_MEMORY;
 }
 
@@ -184,6 +191,38 @@ kiln_result mock_use_buffer(mock_check *check, kiln_gpu_object *buffer, uint64_t
     return use(check, place_of(buffer, 0), &(mock_box){{offset}, {offset + size, 1, 1}}, state);
 }
 
+static kiln_result read_children(mock_check *check, const mock_track *track) {
+    for (size_t i = 0; i < KILN_GPU_LENGTH(kiln_gpu_object *, track->children); i++)
+        KILN_GPU_TRY(use(check, place_of(KILN_GPU_ITEMS(kiln_gpu_object *, track->children)[i], 0), &everything,
+                         KILN_GPU_STATE_STRUCTURE_READ));
+    return KILN_OK;
+}
+
+kiln_result mock_trace_structure(mock_check *check, kiln_gpu_object *structure, const kiln_gpu_object *table) {
+    place at = place_of(structure, 0);
+    uint32_t hits = table ? table->table.counts[KILN_GPU_SECTION_HIT] : 0;
+    if (hits && at.track->last_hit_record >= hits)
+        return REJECT(check, at, "gpu.binding", "has an instance with hit record %u, and shader table '%s' has %u",
+                      (unsigned)at.track->last_hit_record, table->label, (unsigned)hits);
+    KILN_GPU_TRY(use(check, at, &everything, KILN_GPU_STATE_STRUCTURE_READ));
+    return read_children(check, at.track);
+}
+
+kiln_result mock_build_structure(mock_check *check, const kiln_gpu_object *list, const kiln_gpu_build_record *build) {
+    place at = place_of(kiln_gpu_checked_part(list, build->structure.bits), 0);
+    KILN_GPU_TRY(use(check, at, &everything, KILN_GPU_STATE_STRUCTURE_WRITE));
+    at.track->children.size = at.track->last_hit_record = 0;
+    for (uint32_t i = 0; i < build->instance_count; i++) {
+        const kiln_gpu_instance *instance = &kiln_gpu_build_instances(build)[i];
+        kiln_gpu_object *child = kiln_gpu_checked_part(list, instance->structure.bits);
+        at.track->last_hit_record = KILN_MAX(at.track->last_hit_record, instance->hit_record);
+        if ((!i || instance[-1].structure.bits != instance->structure.bits) &&
+            !kiln_gpu_vector_add(check->device->host, &at.track->children, &child, sizeof child))
+            return KILN_ERROR_MEMORY;
+    }
+    return read_children(check, at.track);
+}
+
 static place place_in_range(kiln_gpu_object *texture, kiln_gpu_subresources range, uint32_t index) {
     uint32_t layer = range.layer + index / range.mip_count, mip = range.mip + index % range.mip_count;
     return place_of(texture, layer * texture->texture.mips + mip);
@@ -250,7 +289,7 @@ static kiln_result apply_barrier(mock_check *check, place at, const kiln_gpu_bar
 kiln_result mock_barrier(mock_check *check, kiln_gpu_object *resource, const kiln_gpu_barrier *barrier) {
     if (!barrier->before)
         KILN_GPU_TRY(evict_neighbours(check, resource));
-    if (resource->kind == KILN_GPU_KIND_BUFFER)
+    if (resource->kind != KILN_GPU_KIND_TEXTURE)
         return apply_barrier(check, place_of(resource, 0), barrier);
     kiln_gpu_subresources range = kiln_gpu_complete_subresources(&resource->texture, barrier->subresources);
     for (uint32_t i = 0; i < range.mip_count * range.layer_count; i++)

@@ -28,15 +28,17 @@ typedef struct mock_box {
     uint64_t begin[3], end[3];
 } mock_box;
 
-/* The history of a buffer, or of one mip of one layer. */
+/* The history of a buffer or structure, or of one mip of one layer. */
 typedef struct mock_track {
     kiln_gpu_vector reads, writes;
     kiln_gpu_states state;
+    kiln_gpu_vector children; /* Of a structure: those that it has instances of, which the front end keeps alive. */
+    uint32_t last_hit_record; /* Of those instances. */
     bool owns_memory;
     uint64_t saved_in; /* The last attempt that kept a copy, to go back to. */
 } mock_track;
 
-/* A heap, a buffer or a texture. */
+/* A heap, a buffer, a texture or a structure. */
 typedef struct mock_resource {
     unsigned char *bytes;
     uint64_t size;
@@ -97,6 +99,9 @@ kiln_result mock_use_buffer(mock_check *check, kiln_gpu_object *buffer, uint64_t
 /* A null `box` is all of each mip. */
 kiln_result mock_use_texture(mock_check *check, kiln_gpu_object *texture, kiln_gpu_subresources range,
                              const mock_box *box, kiln_gpu_states state);
+/* Its instances' structures too. `table` is null for a ray query. */
+kiln_result mock_trace_structure(mock_check *check, kiln_gpu_object *structure, const kiln_gpu_object *table);
+kiln_result mock_build_structure(mock_check *check, const kiln_gpu_object *list, const kiln_gpu_build_record *build);
 kiln_result mock_barrier(mock_check *check, kiln_gpu_object *resource, const kiln_gpu_barrier *barrier);
 kiln_result mock_host_use(mock_device *device, kiln_gpu_object *buffer, uint64_t offset, uint64_t size);
 /* Keeps what the check changed, or takes it all back. */

@@ -26,6 +26,9 @@ kiln_result mock_create_pipeline(void *native, kiln_gpu_object *object, const vo
     (void)object;
     const kiln_gpu_pipeline_desc *pipeline = desc;
     uint64_t key = add_shader(add_shader(add_shader(0, &pipeline->compute), &pipeline->vertex), &pipeline->pixel);
+    for (uint32_t i = 0; i < pipeline->ray_group_count; i++)
+        for (kiln_stage stage = KILN_STAGE_RAY_GENERATION; stage <= KILN_STAGE_CALLABLE; stage++)
+            key = add_shader(key, kiln_gpu_group_shader(&pipeline->ray_groups[i], stage));
     return remember(native, key, true);
 }
 

@@ -70,6 +70,9 @@ kiln_result mock_create_resource(void *native, kiln_gpu_object *object, const vo
         mock_footprint(device, NULL, &object->texture, &footprint);
         placement = object->texture.placement;
         track_count = object->texture.layers * object->texture.mips;
+    } else if (object->kind == KILN_GPU_KIND_STRUCTURE) {
+        footprint.size = KILN_GPU_CONSTANT_ALIGNMENT; /* It holds nothing, as no rays are traced. */
+        track_count = 1;
     }
     resource->size = footprint.size;
     resource->tracks = kiln_gpu_allocate(device->host, track_count, sizeof *resource->tracks);

@@ -15,7 +15,7 @@ static kiln_result use_address(mock_check *check, const kiln_gpu_object *list, k
     return mock_use_buffer(check, buffer, at.offset, size, state);
 }
 
-static kiln_result use_views(mock_check *check, const kiln_gpu_object *views) {
+static kiln_result use_views(mock_check *check, const kiln_gpu_object *views, const kiln_gpu_object *table) {
     for (uint32_t i = 0; i < views->views.count; i++) {
         const kiln_gpu_bound_view *bound = &views->views.items[i];
         kiln_gpu_states state = kiln_gpu_slot_state(bound->slot->type);
@@ -23,6 +23,8 @@ static kiln_result use_views(mock_check *check, const kiln_gpu_object *views) {
             KILN_GPU_TRY(mock_use_buffer(check, bound->object, bound->view.offset, bound->view.size, state));
         else if (bound->object && bound->object->kind == KILN_GPU_KIND_TEXTURE)
             KILN_GPU_TRY(mock_use_texture(check, bound->object, bound->view.subresources, NULL, state));
+        else if (bound->object && bound->object->kind == KILN_GPU_KIND_STRUCTURE)
+            KILN_GPU_TRY(mock_trace_structure(check, bound->object, table));
     }
     return KILN_OK;
 }
@@ -44,6 +46,8 @@ static kiln_result use_work(mock_check *check, const kiln_gpu_object *list, cons
     kiln_gpu_work *work = &check->work;
     kiln_gpu_follow_work(work, record);
     const kiln_gpu_object *pipeline = kiln_gpu_checked_part(list, work->pipeline.bits);
+    const kiln_gpu_object *table = record->record.type == KILN_GPU_RECORD_TRACE ? pipeline : NULL;
+    pipeline = table ? table->table.pipeline : pipeline;
     for (uint32_t i = 0; i < pipeline->pipeline.argument_count; i++) {
         const kiln_gpu_layout *layout = &pipeline->pipeline.layouts[i]->layout;
         const kiln_gpu_argument *argument = &work->arguments[i];
@@ -51,7 +55,7 @@ static kiln_result use_work(mock_check *check, const kiln_gpu_object *list, cons
             KILN_GPU_TRY(use_address(check, list, (kiln_gpu_address){argument->constants, argument->offset},
                                      layout->constant_size, KILN_GPU_STATE_CONSTANTS));
         if (layout->slot_count)
-            KILN_GPU_TRY(use_views(check, kiln_gpu_checked_part(list, argument->views.bits)));
+            KILN_GPU_TRY(use_views(check, kiln_gpu_checked_part(list, argument->views.bits), table));
     }
     if (work->indirect)
         KILN_GPU_TRY(use_address(check, list, work->indirect->parameters,
@@ -84,10 +88,24 @@ static kiln_result use_copy_end(mock_check *check, const kiln_gpu_copy_end *end,
     return mock_use_texture(check, end->object, (kiln_gpu_subresources){at->mip, 1, at->layer, 1}, &box, state);
 }
 
+static kiln_result use_build(mock_check *check, const kiln_gpu_object *list, const kiln_gpu_build_record *build) {
+    const kiln_gpu_geometry *geometries = kiln_gpu_checked_part(list, build->structure.bits)->structure.desc.geometries;
+    for (uint32_t i = 0; i < build->source_count; i++) {
+        KILN_GPU_TRY(use_address(check, list, build->sources[i].points, kiln_gpu_points_span(&geometries[i]),
+                                 KILN_GPU_STATE_BUILD_INPUT));
+        if (geometries[i].index_size)
+            KILN_GPU_TRY(use_address(check, list, build->sources[i].indices, kiln_gpu_indices_span(&geometries[i]),
+                                     KILN_GPU_STATE_BUILD_INPUT));
+    }
+    return mock_build_structure(check, list, build);
+}
+
 static kiln_result use_record(mock_check *check, const kiln_gpu_object *list, const kiln_gpu_record *record) {
     const void *command = record;
     if (kiln_gpu_is_work(record))
         return use_work(check, list, command);
+    if (record->type == KILN_GPU_RECORD_BUILD)
+        return use_build(check, list, command);
     if (record->type == KILN_GPU_RECORD_BEGIN_PASS)
         return use_targets(check, list, command);
     if (record->type == KILN_GPU_RECORD_BARRIERS) {

@@ -11,21 +11,23 @@ enum {
     SUBGROUP_STAGES = VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_FRAGMENT_BIT,
 };
 
-const char *const vulkan_ray_tracing_extensions[3] = {VK_KHR_ACCELERATION_STRUCTURE_EXTENSION_NAME,
-                                                      VK_KHR_RAY_QUERY_EXTENSION_NAME,
-                                                      VK_KHR_DEFERRED_HOST_OPERATIONS_EXTENSION_NAME};
+const char *const vulkan_ray_tracing_extensions[4] = {
+    VK_KHR_ACCELERATION_STRUCTURE_EXTENSION_NAME, VK_KHR_RAY_QUERY_EXTENSION_NAME,
+    VK_KHR_DEFERRED_HOST_OPERATIONS_EXTENSION_NAME, VK_KHR_RAY_TRACING_PIPELINE_EXTENSION_NAME};
 
-void vulkan_query_features(const vulkan_instance *instance, VkPhysicalDevice adapter, bool ray_tracing,
+void vulkan_query_features(const vulkan_instance *instance, VkPhysicalDevice adapter, kiln_gpu_features rays,
                            vulkan_features *out) {
     *out = (vulkan_features){
         .core = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, .pNext = &out->v11},
         .v11 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &out->v12},
         .v12 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, .pNext = &out->v13},
         .v13 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
-                .pNext = ray_tracing ? &out->structures : NULL},
+                .pNext = rays & KILN_GPU_FEATURE_RAY_TRACING ? &out->structures : NULL},
         .structures = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ACCELERATION_STRUCTURE_FEATURES_KHR,
                        .pNext = &out->ray_query},
-        .ray_query = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_QUERY_FEATURES_KHR},
+        .ray_query = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_QUERY_FEATURES_KHR,
+                      .pNext = rays & KILN_GPU_FEATURE_RAY_PIPELINES ? &out->ray_pipelines : NULL},
+        .ray_pipelines = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR},
     };
     instance->vk.GetPhysicalDeviceFeatures2(adapter, &out->core);
 }
@@ -65,7 +67,7 @@ static bool choose_queues(const vulkan_instance *instance, vulkan_adapter *adapt
     return true;
 }
 
-static kiln_result read_extensions(const vulkan_instance *instance, vulkan_adapter *adapter, bool *ray_tracing) {
+static kiln_result read_extensions(const vulkan_instance *instance, vulkan_adapter *adapter, kiln_gpu_features *rays) {
     uint32_t count;
     VULKAN_TRY(instance, instance->vk.EnumerateDeviceExtensionProperties(adapter->handle, NULL, &count, NULL),
                "list an adapter's extensions");
@@ -75,9 +77,10 @@ static kiln_result read_extensions(const vulkan_instance *instance, vulkan_adapt
     VkResult result = instance->vk.EnumerateDeviceExtensionProperties(adapter->handle, NULL, &count, extensions);
     adapter->has_swapchain =
         instance->has_surface && vulkan_has_extension(extensions, count, VK_KHR_SWAPCHAIN_EXTENSION_NAME);
-    *ray_tracing = true;
-    for (size_t i = 0; i < KILN_COUNT(vulkan_ray_tracing_extensions); i++)
-        *ray_tracing = *ray_tracing && vulkan_has_extension(extensions, count, vulkan_ray_tracing_extensions[i]);
+    size_t found = 0, all = KILN_COUNT(vulkan_ray_tracing_extensions);
+    while (found < all && vulkan_has_extension(extensions, count, vulkan_ray_tracing_extensions[found]))
+        found++;
+    *rays = (found >= all - 1 ? KILN_GPU_FEATURE_RAY_TRACING : 0) | (found == all ? KILN_GPU_FEATURE_RAY_PIPELINES : 0);
     kiln_gpu_free(instance->host, extensions);
     return vulkan_check(instance->host, result, "list an adapter's extensions");
 }
@@ -89,7 +92,9 @@ static kiln_gpu_features optional_features(const vulkan_features *has) {
                     v12->shaderStorageImageArrayNonUniformIndexing;
     bool rays = has->structures.accelerationStructure && has->ray_query.rayQuery && v12->bufferDeviceAddress;
     return KILN_GPU_FEATURE_SHADERS | (bindless ? KILN_GPU_FEATURE_BINDLESS : 0) |
-           (rays ? KILN_GPU_FEATURE_RAY_TRACING : 0) | (v12->drawIndirectCount ? KILN_GPU_FEATURE_INDIRECT_COUNT : 0);
+           (rays ? KILN_GPU_FEATURE_RAY_TRACING : 0) |
+           (rays && has->ray_pipelines.rayTracingPipeline ? KILN_GPU_FEATURE_RAY_PIPELINES : 0) |
+           (v12->drawIndirectCount ? KILN_GPU_FEATURE_INDIRECT_COUNT : 0);
 }
 
 static void read_properties(const vulkan_instance *instance, vulkan_adapter *adapter, kiln_gpu_adapter_info *info) {
@@ -134,6 +139,21 @@ static void read_properties(const vulkan_instance *instance, vulkan_adapter *ada
     info->max_buffer_view_size = limits->maxStorageBufferRange;
 }
 
+static void read_ray_properties(const vulkan_instance *instance, vulkan_adapter *adapter, kiln_gpu_adapter_info *info) {
+    adapter->rays.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_PROPERTIES_KHR;
+    VkPhysicalDeviceAccelerationStructurePropertiesKHR structures = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ACCELERATION_STRUCTURE_PROPERTIES_KHR,
+        .pNext = info->features & KILN_GPU_FEATURE_RAY_PIPELINES ? &adapter->rays : NULL};
+    VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &structures};
+    instance->vk.GetPhysicalDeviceProperties2(adapter->handle, &all);
+    adapter->scratch_alignment = KILN_MAX(structures.minAccelerationStructureScratchOffsetAlignment, 16U);
+    adapter->max_structures = structures.maxPerStageDescriptorAccelerationStructures;
+    info->max_ray_depth = adapter->rays.maxRayRecursionDepth;
+    for (int axis = 0; axis < 3; axis++)
+        info->max_trace_size[axis] = (uint32_t)KILN_MIN((uint64_t)info->max_groups[axis] * info->max_group_size[axis],
+                                                        (uint64_t)KILN_GPU_MAX_RAYS);
+}
+
 static kiln_result consider(vulkan_instance *instance, VkPhysicalDevice handle) {
     VkPhysicalDeviceProperties basics;
     instance->vk.GetPhysicalDeviceProperties(handle, &basics);
@@ -141,16 +161,18 @@ static kiln_result consider(vulkan_instance *instance, VkPhysicalDevice handle) 
     kiln_gpu_adapter_info info = {.code_format = "spirv"};
     if (basics.apiVersion < VK_API_VERSION_1_3 || !choose_queues(instance, &adapter, &info))
         return KILN_OK;
-    bool ray_tracing;
+    kiln_gpu_features rays;
     vulkan_features has;
-    KILN_GPU_TRY(read_extensions(instance, &adapter, &ray_tracing));
-    vulkan_query_features(instance, handle, ray_tracing, &has);
+    KILN_GPU_TRY(read_extensions(instance, &adapter, &rays));
+    vulkan_query_features(instance, handle, rays, &has);
     const VkPhysicalDeviceFeatures *core = &has.core.features;
     if (!core->imageCubeArray || !core->independentBlend || !core->multiDrawIndirect ||
         !core->drawIndirectFirstInstance)
         return KILN_OK;
     info.features = optional_features(&has);
     read_properties(instance, &adapter, &info);
+    if (info.features & KILN_GPU_FEATURE_RAY_TRACING)
+        read_ray_properties(instance, &adapter, &info);
 
     uint32_t at = instance->adapter_count++;
     for (; at && instance->adapters[at - 1].rank < adapter.rank; at--) {

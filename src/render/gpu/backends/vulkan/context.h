@@ -20,6 +20,8 @@ typedef struct vulkan_adapter {
     uint32_t timestamp_bits;
     bool has_swapchain;
     bool ignores_indirect_index_offset, holds_waits_too_long;
+    uint32_t scratch_alignment, max_structures;
+    VkPhysicalDeviceRayTracingPipelinePropertiesKHR rays;
     int rank;
 } vulkan_adapter;
 
@@ -108,7 +110,20 @@ typedef struct vulkan_views {
 typedef struct vulkan_pipeline {
     VkPipeline handle;
     VkPipelineLayout layout;
+    unsigned char *group_handles; /* Of one that traces rays. */
 } vulkan_pipeline;
+
+typedef struct vulkan_structure {
+    VkAccelerationStructureKHR handle;
+    VkDeviceAddress address;
+    vulkan_buffer buffer;
+    uint64_t scratch_sizes[2]; /* To build and to update. */
+} vulkan_structure;
+
+typedef struct vulkan_shader_table {
+    vulkan_buffer buffer;
+    VkStridedDeviceAddressRegionKHR sections[KILN_GPU_SECTION_COUNT];
+} vulkan_shader_table;
 
 typedef struct vulkan_fence {
     VkSemaphore handle;
@@ -126,7 +141,8 @@ typedef struct vulkan_list {
     vulkan_device *device;
     vulkan_recorder recorder;
     bool has_prologue, finished;
-    kiln_gpu_vector staging; /* Buffers with the data of updates. */
+    kiln_gpu_vector staging;       /* Buffers with the data of updates. */
+    kiln_gpu_vector build_buffers; /* The scratch memory and the instances of builds. */
     uint64_t staging_used, staging_size;
     /* While it is compiled: the set last bound to each argument, and a table that only a long list needs. */
     vulkan_known_set last_sets[KILN_GPU_MAX_ARGUMENTS], *known_sets;
@@ -185,15 +201,17 @@ typedef struct vulkan_features {
     VkPhysicalDeviceVulkan13Features v13;
     VkPhysicalDeviceAccelerationStructureFeaturesKHR structures;
     VkPhysicalDeviceRayQueryFeaturesKHR ray_query;
+    VkPhysicalDeviceRayTracingPipelineFeaturesKHR ray_pipelines;
 } vulkan_features;
 
-extern const char *const vulkan_ray_tracing_extensions[3];
+/* All but the last are for KILN_GPU_FEATURE_RAY_TRACING, and that one is for KILN_GPU_FEATURE_RAY_PIPELINES. */
+extern const char *const vulkan_ray_tracing_extensions[4];
 
 kiln_result vulkan_open(void *native, const kiln_gpu_host *host, const kiln_gpu_backend_desc *desc,
                         const kiln_gpu_adapter_info **adapters, uint32_t *adapter_count);
 void vulkan_close(void *native);
 kiln_result vulkan_find_adapters(vulkan_instance *instance);
-void vulkan_query_features(const vulkan_instance *instance, VkPhysicalDevice adapter, bool ray_tracing,
+void vulkan_query_features(const vulkan_instance *instance, VkPhysicalDevice adapter, kiln_gpu_features rays,
                            vulkan_features *out);
 kiln_result vulkan_open_device(void *native, void *instance, uint32_t adapter, kiln_gpu_features features);
 void vulkan_close_device(void *native);
@@ -211,7 +229,7 @@ VkFormat vulkan_format(kiln_gpu_format format);
 VkImageAspectFlags vulkan_aspects(kiln_gpu_format format);
 VkImageSubresourceRange vulkan_range(const kiln_gpu_texture_desc *texture, kiln_gpu_subresources range);
 VkImageLayout vulkan_image_layout(kiln_gpu_states states);
-vulkan_scope vulkan_scope_of(kiln_gpu_states states, kiln_gpu_queue queue);
+vulkan_scope vulkan_scope_of(const vulkan_device *device, kiln_gpu_states states, kiln_gpu_queue queue);
 VkCompareOp vulkan_compare(kiln_gpu_compare compare);
 kiln_gpu_states vulkan_format_usage(void *native, kiln_gpu_format format);
 
@@ -238,6 +256,10 @@ kiln_result vulkan_map(void *native, kiln_gpu_object *buffer, uint64_t offset, u
 /* `heap` is null unless it is placed. Free it even after a failure. */
 kiln_result vulkan_make_buffer(vulkan_device *device, const kiln_gpu_buffer_desc *desc, const kiln_gpu_object *heap,
                                vulkan_buffer *buffer);
+/* With an address, and for uses that no state stands for. Free it even after a failure. */
+kiln_result vulkan_make_ray_buffer(vulkan_device *device, const kiln_gpu_buffer_desc *desc, VkBufferUsageFlags usage,
+                                   vulkan_buffer *buffer);
+VkDeviceAddress vulkan_address_of(const vulkan_device *device, VkBuffer buffer);
 void vulkan_free_buffer(vulkan_device *device, vulkan_buffer *buffer);
 kiln_result vulkan_make_view(vulkan_device *device, const kiln_gpu_object *texture, kiln_gpu_shape shape,
                              VkImageSubresourceRange range, VkImageView *out);
@@ -251,6 +273,14 @@ VkDescriptorType vulkan_descriptor_type(kiln_gpu_slot_type type);
 kiln_result vulkan_find_set(vulkan_device *device, const kiln_gpu_object *layout, const kiln_gpu_object *views,
                             const kiln_gpu_object *constants, VkDescriptorSet *out);
 void vulkan_forget_sets(vulkan_device *device, struct vulkan_set **sets);
+
+/* ---- structures.c, ray_pipelines.c ---- */
+
+kiln_result vulkan_encode_build(kiln_gpu_object *object, const kiln_gpu_build_record *build);
+/* `info` has the stages, which are those of each group in the order of kiln_stage, and the layout. */
+kiln_result vulkan_create_ray_pipeline(const vulkan_device *device, kiln_gpu_object *object,
+                                       const kiln_gpu_pipeline_desc *desc, VkPipelineCache cache,
+                                       VkRayTracingPipelineCreateInfoKHR info);
 
 /* ---- pipeline_cache.c ---- */
 
@@ -305,5 +335,7 @@ VULKAN_KIND(list);
 VULKAN_KIND(fence);
 VULKAN_KIND(timer);
 VULKAN_KIND(swapchain);
+VULKAN_KIND(structure);
+VULKAN_KIND(shader_table);
 
 #endif

@@ -52,13 +52,18 @@ VkDescriptorType vulkan_descriptor_type(kiln_gpu_slot_type type) {
     case KILN_GPU_SLOT_TEXTURE: return VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
     case KILN_GPU_SLOT_RW_TEXTURE: return VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
     case KILN_GPU_SLOT_SAMPLER: return VK_DESCRIPTOR_TYPE_SAMPLER;
+    case KILN_GPU_SLOT_STRUCTURE: return VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR;
     default: return VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
     }
 }
 
-static uint32_t list_bindings(const kiln_gpu_layout *layout, VkDescriptorSetLayoutBinding out[KILN_GPU_MAX_SLOTS + 1]) {
-    const VkShaderStageFlags stages =
-        VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT | VK_SHADER_STAGE_COMPUTE_BIT;
+static uint32_t list_bindings(const vulkan_device *device, const kiln_gpu_layout *layout,
+                              VkDescriptorSetLayoutBinding out[KILN_GPU_MAX_SLOTS + 1]) {
+    VkShaderStageFlags stages = VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT | VK_SHADER_STAGE_COMPUTE_BIT;
+    if (device->features & KILN_GPU_FEATURE_RAY_PIPELINES)
+        stages |= VK_SHADER_STAGE_RAYGEN_BIT_KHR | VK_SHADER_STAGE_INTERSECTION_BIT_KHR |
+                  VK_SHADER_STAGE_ANY_HIT_BIT_KHR | VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR | VK_SHADER_STAGE_MISS_BIT_KHR |
+                  VK_SHADER_STAGE_CALLABLE_BIT_KHR;
     uint32_t count = 0;
     if (layout->constant_size)
         out[count++] = (VkDescriptorSetLayoutBinding){KILN_GPU_SHIFT_B, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, 1,
@@ -73,7 +78,7 @@ kiln_result vulkan_create_layout(void *native, kiln_gpu_object *object, const vo
     const vulkan_device *device = native;
     VkDescriptorSetLayoutBinding bindings[KILN_GPU_MAX_SLOTS + 1];
     VkDescriptorBindingFlags flags[KILN_GPU_MAX_SLOTS + 1];
-    uint32_t count = list_bindings(desc, bindings);
+    uint32_t count = list_bindings(device, desc, bindings);
     for (uint32_t i = 0; i < count; i++)
         flags[i] = bindings[i].descriptorCount > 1 ? VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT : 0;
     VkDescriptorSetLayoutBindingFlagsCreateInfo gaps = {
@@ -131,7 +136,7 @@ static kiln_result add_pool(vulkan_device *device, const kiln_gpu_object *object
     vulkan_layout *layout = object->native;
     VkDescriptorSetLayoutBinding bindings[KILN_GPU_MAX_SLOTS + 1];
     VkDescriptorPoolSize sizes[KILN_GPU_MAX_SLOTS + 1];
-    uint32_t count = list_bindings(&object->layout, bindings), descriptors = 0;
+    uint32_t count = list_bindings(device, &object->layout, bindings), descriptors = 0;
     for (uint32_t i = 0; i < count; i++)
         descriptors += bindings[i].descriptorCount;
     uint32_t sets = (uint32_t)FIRST_POOL_SETS << KILN_MIN(KILN_GPU_LENGTH(VkDescriptorPool, layout->pools), 8U);
@@ -171,6 +176,8 @@ static void write_set(const vulkan_device *device, VkDescriptorSet set, const ki
     VkDescriptorBufferInfo buffer = {constants ? vulkan_buffer_of(constants) : VK_NULL_HANDLE, 0,
                                      layout->constant_size};
     VkDescriptorImageInfo image = {0};
+    VkWriteDescriptorSetAccelerationStructureKHR structure = {
+        .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_ACCELERATION_STRUCTURE_KHR, .accelerationStructureCount = 1};
     VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                   .dstSet = set,
                                   .dstBinding = KILN_GPU_SHIFT_B,
@@ -187,7 +194,10 @@ static void write_set(const vulkan_device *device, VkDescriptorSet set, const ki
         write.dstBinding = kiln_gpu_slot_binding(bound->slot);
         write.dstArrayElement = bound->element;
         write.descriptorType = vulkan_descriptor_type(bound->slot->type);
-        if (bound->object->kind == KILN_GPU_KIND_BUFFER)
+        write.pNext = bound->object->kind == KILN_GPU_KIND_STRUCTURE ? &structure : NULL;
+        if (write.pNext)
+            structure.pAccelerationStructures = &((vulkan_structure *)bound->object->native)->handle;
+        else if (bound->object->kind == KILN_GPU_KIND_BUFFER)
             buffer = (VkDescriptorBufferInfo){vulkan_buffer_of(bound->object), bound->view.offset, bound->view.size};
         else if (bound->object->kind == KILN_GPU_KIND_SAMPLER)
             image = (VkDescriptorImageInfo){.sampler = *(VkSampler *)bound->object->native};

@@ -12,12 +12,14 @@ void vulkan_set_name(const vulkan_device *device, VkObjectType type, uint64_t ha
 /* Shaders may use whatever the adapter has. Only what costs something and has no use here stays off. */
 static void choose_features(vulkan_device *device, vulkan_features *features) {
     bool ray_tracing = device->features & KILN_GPU_FEATURE_RAY_TRACING;
-    vulkan_query_features(device->instance, device->adapter->handle, ray_tracing, features);
+    vulkan_query_features(device->instance, device->adapter->handle, device->features, features);
     features->v11.protectedMemory = VK_FALSE;
     features->v12.bufferDeviceAddress = ray_tracing;
     features->v12.bufferDeviceAddressCaptureReplay = VK_FALSE;
     features->v12.bufferDeviceAddressMultiDevice = VK_FALSE;
     features->structures.accelerationStructureCaptureReplay = VK_FALSE;
+    features->ray_pipelines.rayTracingPipelineShaderGroupHandleCaptureReplay = VK_FALSE;
+    features->ray_pipelines.rayTracingPipelineShaderGroupHandleCaptureReplayMixed = VK_FALSE;
     device->has_anisotropy = features->core.features.samplerAnisotropy;
 }
 
@@ -37,7 +39,8 @@ static kiln_result create_device(vulkan_device *device) {
     const char *extensions[1 + KILN_COUNT(vulkan_ray_tracing_extensions)] = {VK_KHR_SWAPCHAIN_EXTENSION_NAME};
     uint32_t extension_count = adapter->has_swapchain;
     if (device->features & KILN_GPU_FEATURE_RAY_TRACING)
-        for (size_t i = 0; i < KILN_COUNT(vulkan_ray_tracing_extensions); i++)
+        for (size_t i = 0;
+             i < KILN_COUNT(vulkan_ray_tracing_extensions) - !(device->features & KILN_GPU_FEATURE_RAY_PIPELINES); i++)
             extensions[extension_count++] = vulkan_ray_tracing_extensions[i];
     vulkan_features features;
     choose_features(device, &features);

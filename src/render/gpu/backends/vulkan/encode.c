@@ -82,14 +82,15 @@ static bool touches_batch(const VkDependencyInfo *info, const VkImageMemoryBarri
 }
 
 static void encode_barriers(const kiln_gpu_object *object, const kiln_gpu_barriers_record *batch) {
+    const vulkan_device *device = ((const vulkan_list *)object->native)->device;
     VkMemoryBarrier2 memory = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER_2};
     VkImageMemoryBarrier2 images[IMAGE_BARRIERS_PER_CALL];
     VkDependencyInfo info = {
         .sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .pMemoryBarriers = &memory, .pImageMemoryBarriers = images};
     for (const kiln_gpu_barrier *barrier = batch->barriers; barrier < batch->barriers + batch->count; barrier++) {
         const kiln_gpu_object *resource = kiln_gpu_barrier_resource(object, barrier);
-        vulkan_scope before = vulkan_scope_of(barrier->before, object->list.queue);
-        vulkan_scope after = vulkan_scope_of(barrier->after, object->list.queue);
+        vulkan_scope before = vulkan_scope_of(device, barrier->before, object->list.queue);
+        vulkan_scope after = vulkan_scope_of(device, barrier->after, object->list.queue);
         bool is_texture = resource->kind == KILN_GPU_KIND_TEXTURE;
         /* Drivers treat a buffer's barrier as global anyway. An image's does not cover what aliased it. */
         if (!is_texture || (!barrier->before && resource->texture.placement.heap.bits)) {
@@ -154,6 +155,7 @@ kiln_result vulkan_encode(kiln_gpu_object *object, const kiln_gpu_record *record
     case KILN_GPU_RECORD_BEGIN_PASS: return begin_pass(object, command);
     case KILN_GPU_RECORD_END_PASS: list->device->vk.CmdEndRendering(list->recorder.main); return KILN_OK;
     case KILN_GPU_RECORD_BARRIERS: encode_barriers(object, command); return KILN_OK;
+    case KILN_GPU_RECORD_BUILD: return vulkan_encode_build(object, command);
     case KILN_GPU_RECORD_TIMESTAMP: return write_timestamp(object, command);
     case KILN_GPU_RECORD_BEGIN_MARKER:
     case KILN_GPU_RECORD_END_MARKER: encode_marker(object, record); return KILN_OK;

@@ -34,8 +34,8 @@ KILN_GPU_HOT kiln_result find_set(vulkan_list *list, const kiln_gpu_bindings *bi
 }
 
 /* One call for each run of arguments that changed. */
-static inline kiln_result bind_arguments(vulkan_list *list, const kiln_gpu_bindings *bindings,
-                                         VkPipelineBindPoint point) {
+KILN_GPU_HOT kiln_result bind_arguments(vulkan_list *list, const kiln_gpu_bindings *bindings,
+                                        VkPipelineBindPoint point) {
     const kiln_gpu_object *pipeline = bindings->pipeline;
     uint32_t changed = bindings->changed & KILN_GPU_PART_ARGUMENTS;
     while (changed) {
@@ -116,11 +116,27 @@ static kiln_result encode_indirect(const kiln_gpu_object *object, const kiln_gpu
     return KILN_OK;
 }
 
+static kiln_result encode_trace(vulkan_list *list, const kiln_gpu_work_record *record,
+                                const kiln_gpu_bindings *bindings) {
+    const vulkan_device_functions *vk = &list->device->vk;
+    const VkPipelineBindPoint point = VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR;
+    const VkStridedDeviceAddressRegionKHR *sections = ((const vulkan_shader_table *)bindings->table->native)->sections;
+    if (bindings->changed & KILN_GPU_PART_PIPELINE)
+        vk->CmdBindPipeline(list->recorder.main, point, ((const vulkan_pipeline *)bindings->pipeline->native)->handle);
+    KILN_GPU_TRY(bind_arguments(list, bindings, point));
+    vk->CmdTraceRaysKHR(list->recorder.main, &sections[KILN_GPU_SECTION_GENERATION], &sections[KILN_GPU_SECTION_MISS],
+                        &sections[KILN_GPU_SECTION_HIT], &sections[KILN_GPU_SECTION_CALLABLE], record->groups[0],
+                        record->groups[1], record->groups[2]);
+    return KILN_OK;
+}
+
 kiln_result vulkan_encode_work(kiln_gpu_object *object, const kiln_gpu_work_record *record,
                                const kiln_gpu_bindings *bindings) {
     vulkan_list *list = object->native;
     const vulkan_device_functions *vk = &list->device->vk;
     VkCommandBuffer commands = list->recorder.main;
+    if (bindings->table)
+        return encode_trace(list, record, bindings);
     bool compute = record->record.type == KILN_GPU_RECORD_DISPATCH;
     VkPipelineBindPoint point = compute ? VK_PIPELINE_BIND_POINT_COMPUTE : VK_PIPELINE_BIND_POINT_GRAPHICS;
     if (bindings->changed & KILN_GPU_PART_PIPELINE)

@@ -28,6 +28,8 @@ const kiln_gpu_backend_table *kiln_gpu_backend_entry(void) {
         .kinds[KILN_GPU_KIND_FENCE] = KIND(fence, vulkan_fence),
         .kinds[KILN_GPU_KIND_TIMER] = KIND(timer, VkQueryPool),
         .kinds[KILN_GPU_KIND_SWAPCHAIN] = KIND(swapchain, vulkan_swapchain),
+        .kinds[KILN_GPU_KIND_STRUCTURE] = KIND(structure, vulkan_structure),
+        .kinds[KILN_GPU_KIND_SHADER_TABLE] = KIND(shader_table, vulkan_shader_table),
         .footprint = vulkan_footprint,
         .map = vulkan_map,
         .read_timer = vulkan_read_timer,

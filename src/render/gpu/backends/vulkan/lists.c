@@ -81,6 +81,9 @@ void vulkan_destroy_list(void *native, kiln_gpu_object *object) {
         device->vk.DestroyCommandPool(device->handle, list->recorder.pool, NULL);
     for (size_t i = 0; i < KILN_GPU_LENGTH(vulkan_buffer, list->staging); i++)
         vulkan_free_buffer(device, &KILN_GPU_ITEMS(vulkan_buffer, list->staging)[i]);
+    for (size_t i = 0; i < KILN_GPU_LENGTH(vulkan_buffer, list->build_buffers); i++)
+        vulkan_free_buffer(device, &KILN_GPU_ITEMS(vulkan_buffer, list->build_buffers)[i]);
+    kiln_gpu_vector_free(device->host, &list->build_buffers);
     kiln_gpu_vector_free(device->host, &list->staging);
     kiln_gpu_free(device->host, list->known_sets);
 }

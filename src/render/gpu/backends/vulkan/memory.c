@@ -95,6 +95,10 @@ static void free_block(vulkan_device *device, vulkan_block *block) {
 
 static VkResult back_block(const vulkan_device *device, const vulkan_memory_request *request, vulkan_memory *whole) {
     VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, request->dedicated, whole->size, whole->type};
+    VkMemoryAllocateFlagsInfo addressed = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, info.pNext,
+                                           VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT, 0};
+    if (device->features & KILN_GPU_FEATURE_RAY_TRACING)
+        info.pNext = &addressed;
     VkDeviceMemory handle;
     VkResult result = device->vk.AllocateMemory(device->handle, &info, NULL, &handle);
     if (result != VK_SUCCESS)

@@ -1,15 +1,16 @@
 #include "render/gpu/backends/vulkan/context.h"
 
-enum {
-    MAX_STAGES = 2
-};
+typedef struct stage_constants {
+    VkSpecializationInfo info;
+    VkSpecializationMapEntry *entries;
+} stage_constants;
 
 /* What lives only while a pipeline is created. */
 typedef struct stages {
     uint32_t count;
-    VkPipelineShaderStageCreateInfo infos[MAX_STAGES];
-    VkSpecializationInfo specializations[MAX_STAGES];
-    VkSpecializationMapEntry *entries[MAX_STAGES];
+    VkPipelineShaderStageCreateInfo *infos;
+    stage_constants *constants;
+    VkPipelineCreationFeedback *feedbacks;
     VkPipelineCache cache;
     VkPipelineCreationFeedbackCreateInfo feedback;
 } stages;
@@ -25,6 +26,7 @@ static kiln_result check_limits(const vulkan_device *device, const kiln_gpu_obje
         {VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, limits->maxPerStageDescriptorSampledImages, "textures"},
         {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, limits->maxPerStageDescriptorStorageImages, "writable textures"},
         {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, limits->maxPerStageDescriptorStorageBuffers, "buffers"},
+        {VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR, device->adapter->max_structures, "structures"},
     };
     for (size_t kind = 0; kind < KILN_COUNT(kinds); kind++) {
         uint64_t count = 0;
@@ -71,7 +73,8 @@ static kiln_result add_stage(const vulkan_device *device, stages *all, const kil
     if (!shader->code)
         return KILN_OK;
     uint32_t at = all->count++, count = shader->specialization_count;
-    VkSpecializationMapEntry *entries = all->entries[at] = kiln_gpu_allocate(device->host, count, sizeof *entries);
+    VkSpecializationMapEntry *entries = all->constants[at].entries =
+        kiln_gpu_allocate(device->host, count, sizeof *entries);
     /* The caller's code need not be aligned. */
     uint32_t *code = entries ? kiln_gpu_allocate(device->host, shader->size, 1) : NULL;
     if (!code)
@@ -80,12 +83,12 @@ static kiln_result add_stage(const vulkan_device *device, stages *all, const kil
         size_t offset = i * sizeof *shader->specializations + offsetof(kiln_gpu_specialization, value);
         entries[i] = (VkSpecializationMapEntry){shader->specializations[i].id, (uint32_t)offset, sizeof(uint32_t)};
     }
-    all->specializations[at] =
+    all->constants[at].info =
         (VkSpecializationInfo){count, entries, count * sizeof *shader->specializations, shader->specializations};
     all->infos[at] = (VkPipelineShaderStageCreateInfo){.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                                                        .stage = stage,
                                                        .pName = shader->entry,
-                                                       .pSpecializationInfo = count ? &all->specializations[at] : NULL};
+                                                       .pSpecializationInfo = count ? &all->constants[at].info : NULL};
     kiln_result result =
         create_module(device, memcpy(code, shader->code, shader->size), shader->size, &all->infos[at].module);
     kiln_gpu_free(device->host, code);
@@ -222,24 +225,46 @@ static VkResult create_graphics(const vulkan_device *device, const kiln_gpu_obje
     return device->vk.CreateGraphicsPipelines(device->handle, all->cache, 1, &info, NULL, out);
 }
 
+static kiln_result add_stages(const vulkan_device *device, const kiln_gpu_pipeline_desc *desc, stages *all) {
+    static const VkShaderStageFlagBits ray_stages[] = {
+        VK_SHADER_STAGE_RAYGEN_BIT_KHR,      VK_SHADER_STAGE_INTERSECTION_BIT_KHR, VK_SHADER_STAGE_ANY_HIT_BIT_KHR,
+        VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR, VK_SHADER_STAGE_MISS_BIT_KHR,         VK_SHADER_STAGE_CALLABLE_BIT_KHR};
+    size_t most = 2 + (size_t)desc->ray_group_count * 3;
+    if (!(all->infos = kiln_gpu_allocate(device->host, most, sizeof *all->infos)) ||
+        !(all->constants = kiln_gpu_allocate(device->host, most, sizeof *all->constants)) ||
+        !(all->feedbacks = kiln_gpu_allocate(device->host, most, sizeof *all->feedbacks)))
+        return KILN_ERROR_MEMORY;
+    for (uint32_t i = 0; i < desc->ray_group_count; i++)
+        for (kiln_stage stage = KILN_STAGE_RAY_GENERATION; stage <= KILN_STAGE_CALLABLE; stage++)
+            KILN_GPU_TRY(add_stage(device, all, kiln_gpu_group_shader(&desc->ray_groups[i], stage),
+                                   ray_stages[stage - KILN_STAGE_RAY_GENERATION]));
+    KILN_GPU_TRY(add_stage(device, all, &desc->compute, VK_SHADER_STAGE_COMPUTE_BIT));
+    KILN_GPU_TRY(add_stage(device, all, &desc->vertex, VK_SHADER_STAGE_VERTEX_BIT));
+    return add_stage(device, all, &desc->pixel, VK_SHADER_STAGE_FRAGMENT_BIT);
+}
+
 static kiln_result create_from_stages(vulkan_device *device, kiln_gpu_object *object,
                                       const kiln_gpu_pipeline_desc *desc, stages *all) {
     vulkan_pipeline *pipeline = object->native;
-    KILN_GPU_TRY(add_stage(device, all, &desc->compute, VK_SHADER_STAGE_COMPUTE_BIT));
-    KILN_GPU_TRY(add_stage(device, all, &desc->vertex, VK_SHADER_STAGE_VERTEX_BIT));
-    KILN_GPU_TRY(add_stage(device, all, &desc->pixel, VK_SHADER_STAGE_FRAGMENT_BIT));
-    VkPipelineCreationFeedback whole = {0}, each[MAX_STAGES];
+    KILN_GPU_TRY(add_stages(device, desc, all));
+    VkPipelineCreationFeedback whole = {0};
     all->cache = vulkan_pipeline_cache(device);
     all->feedback = (VkPipelineCreationFeedbackCreateInfo){VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO,
-                                                           NULL, &whole, all->count, each};
+                                                           NULL, &whole, all->count, all->feedbacks};
     VkComputePipelineCreateInfo compute = {.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                            .pNext = &all->feedback,
                                            .stage = all->infos[0],
                                            .layout = pipeline->layout};
-    VkResult result = object->pipeline.compute ? device->vk.CreateComputePipelines(device->handle, all->cache, 1,
-                                                                                   &compute, NULL, &pipeline->handle)
-                                               : create_graphics(device, object, desc, all, &pipeline->handle);
-    VULKAN_TRY(device, result, "create a pipeline");
+    VkRayTracingPipelineCreateInfoKHR rays = {
+        .pNext = &all->feedback, .stageCount = all->count, .pStages = all->infos, .layout = pipeline->layout};
+    if (desc->ray_group_count)
+        KILN_GPU_TRY(vulkan_create_ray_pipeline(device, object, desc, all->cache, rays));
+    else if (object->pipeline.compute)
+        VULKAN_TRY(device,
+                   device->vk.CreateComputePipelines(device->handle, all->cache, 1, &compute, NULL, &pipeline->handle),
+                   "create a pipeline");
+    else
+        VULKAN_TRY(device, create_graphics(device, object, desc, all, &pipeline->handle), "create a pipeline");
     device->pipeline_cache_hits +=
         (whole.flags & VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT) != 0;
     vulkan_set_name(device, VK_OBJECT_TYPE_PIPELINE, (uint64_t)pipeline->handle, object->label);
@@ -262,8 +287,11 @@ kiln_result vulkan_create_pipeline(void *native, kiln_gpu_object *object, const 
     kiln_result result = create_from_stages(device, object, desc, &all);
     for (uint32_t i = 0; i < all.count; i++) {
         device->vk.DestroyShaderModule(device->handle, all.infos[i].module, NULL);
-        kiln_gpu_free(device->host, all.entries[i]);
+        kiln_gpu_free(device->host, all.constants[i].entries);
     }
+    kiln_gpu_free(device->host, all.infos);
+    kiln_gpu_free(device->host, all.constants);
+    kiln_gpu_free(device->host, all.feedbacks);
     return result;
 }
 
@@ -272,4 +300,5 @@ void vulkan_destroy_pipeline(void *native, kiln_gpu_object *object) {
     const vulkan_pipeline *pipeline = object->native;
     device->vk.DestroyPipeline(device->handle, pipeline->handle, NULL);
     device->vk.DestroyPipelineLayout(device->handle, pipeline->layout, NULL);
+    kiln_gpu_free(device->host, pipeline->group_handles);
 }

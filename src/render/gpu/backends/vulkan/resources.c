@@ -3,6 +3,7 @@
 
 static VkBufferCreateInfo describe_buffer(const vulkan_device *device, const kiln_gpu_buffer_desc *desc) {
     kiln_gpu_states usage = desc->usage;
+    bool builds = usage & KILN_GPU_STATE_BUILD_INPUT && device->features & KILN_GPU_FEATURE_RAY_TRACING;
     return (VkBufferCreateInfo){
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
         .size = desc->size,
@@ -11,6 +12,9 @@ static VkBufferCreateInfo describe_buffer(const vulkan_device *device, const kil
                  (usage & KILN_GPU_STATE_CONSTANTS ? VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT : 0U) |
                  (usage & KILN_GPU_STATE_INDIRECT ? VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT : 0U) |
                  (usage & KILN_GPU_SHADER_STATES ? VK_BUFFER_USAGE_STORAGE_BUFFER_BIT : 0U) |
+                 (builds ? VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR |
+                               VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT
+                         : 0U) |
                  VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT,
         .sharingMode = device->family_count > 1 ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,
         .queueFamilyIndexCount = device->family_count,
@@ -133,9 +137,10 @@ static kiln_result find_memory(vulkan_device *device, const vulkan_memory_reques
     return KILN_OK;
 }
 
-kiln_result vulkan_make_buffer(vulkan_device *device, const kiln_gpu_buffer_desc *desc, const kiln_gpu_object *heap,
-                               vulkan_buffer *buffer) {
+static kiln_result make_buffer(vulkan_device *device, const kiln_gpu_buffer_desc *desc, VkBufferUsageFlags usage,
+                               const kiln_gpu_object *heap, vulkan_buffer *buffer) {
     VkBufferCreateInfo info = describe_buffer(device, desc);
+    info.usage |= usage;
     VULKAN_CREATE(device, Buffer, &info, buffer->handle);
     vulkan_set_name(device, VK_OBJECT_TYPE_BUFFER, (uint64_t)buffer->handle, desc->label);
     vulkan_memory_request request = {.memory = desc->memory, .label = desc->label};
@@ -146,6 +151,21 @@ kiln_result vulkan_make_buffer(vulkan_device *device, const kiln_gpu_buffer_desc
     VkResult result =
         device->vk.BindBufferMemory(device->handle, buffer->handle, buffer->memory.handle, buffer->memory.offset);
     return vulkan_check(device->host, result, "give a buffer its memory");
+}
+
+kiln_result vulkan_make_buffer(vulkan_device *device, const kiln_gpu_buffer_desc *desc, const kiln_gpu_object *heap,
+                               vulkan_buffer *buffer) {
+    return make_buffer(device, desc, 0, heap, buffer);
+}
+
+kiln_result vulkan_make_ray_buffer(vulkan_device *device, const kiln_gpu_buffer_desc *desc, VkBufferUsageFlags usage,
+                                   vulkan_buffer *buffer) {
+    return make_buffer(device, desc, usage | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT, NULL, buffer);
+}
+
+VkDeviceAddress vulkan_address_of(const vulkan_device *device, VkBuffer buffer) {
+    return device->vk.GetBufferDeviceAddress(
+        device->handle, &(VkBufferDeviceAddressInfo){VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, NULL, buffer});
 }
 
 void vulkan_free_buffer(vulkan_device *device, vulkan_buffer *buffer) {

@@ -68,12 +68,17 @@ VkImageLayout vulkan_image_layout(kiln_gpu_states states) {
     }
 }
 
-vulkan_scope vulkan_scope_of(kiln_gpu_states states, kiln_gpu_queue queue) {
+vulkan_scope vulkan_scope_of(const vulkan_device *device, kiln_gpu_states states, kiln_gpu_queue queue) {
     if (!states)
         return (vulkan_scope){VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT, VK_ACCESS_2_MEMORY_WRITE_BIT};
     VkPipelineStageFlags2 shaders = VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT;
     if (queue == KILN_GPU_QUEUE_GRAPHICS)
         shaders |= VK_PIPELINE_STAGE_2_VERTEX_SHADER_BIT | VK_PIPELINE_STAGE_2_FRAGMENT_SHADER_BIT;
+    if (device->features & KILN_GPU_FEATURE_RAY_PIPELINES)
+        shaders |= VK_PIPELINE_STAGE_2_RAY_TRACING_SHADER_BIT_KHR;
+    VkPipelineStageFlags2 builds = device->features & KILN_GPU_FEATURE_RAY_TRACING
+                                       ? VK_PIPELINE_STAGE_2_ACCELERATION_STRUCTURE_BUILD_BIT_KHR
+                                       : VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT;
     VkPipelineStageFlags2 tests =
         VK_PIPELINE_STAGE_2_EARLY_FRAGMENT_TESTS_BIT | VK_PIPELINE_STAGE_2_LATE_FRAGMENT_TESTS_BIT;
     /* In the order of the states' bits. */
@@ -90,6 +95,9 @@ vulkan_scope vulkan_scope_of(kiln_gpu_states states, kiln_gpu_queue queue) {
         {tests, VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_READ_BIT},
         {VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT, VK_ACCESS_2_TRANSFER_READ_BIT},
         {VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT, VK_ACCESS_2_TRANSFER_WRITE_BIT},
+        {builds, VK_ACCESS_2_SHADER_READ_BIT},
+        {builds | shaders, VK_ACCESS_2_ACCELERATION_STRUCTURE_READ_BIT_KHR},
+        {builds, VK_ACCESS_2_ACCELERATION_STRUCTURE_READ_BIT_KHR | VK_ACCESS_2_ACCELERATION_STRUCTURE_WRITE_BIT_KHR},
     };
     vulkan_scope scope = {0};
     for (int bit = 0; bit < KILN_GPU_STATE_COUNT; bit++) {
