@@ -1,13 +1,14 @@
 find_program(KILN_GLSLC glslc REQUIRED)
 file(GLOB shaders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/shaders shaders/*)
+list(REMOVE_ITEM shaders probe.glsl)
 foreach(shader ${shaders})
-    add_custom_command(OUTPUT ${shader}.spv DEPENDS shaders/${shader}
+    add_custom_command(OUTPUT ${shader}.spv DEPENDS shaders/${shader} shaders/probe.glsl
         COMMAND ${KILN_GLSLC} --target-env=vulkan1.2 ${CMAKE_CURRENT_SOURCE_DIR}/shaders/${shader} -o ${shader}.spv)
 endforeach()
 list(TRANSFORM shaders APPEND .spv)
 add_custom_target(gpu_test_shaders DEPENDS ${shaders})
 
-add_library(gpu_harness STATIC harness.c failures.c)
+add_library(gpu_harness STATIC harness.c failures.c probes.c)
 target_link_libraries(gpu_harness PUBLIC kiln::gpu kiln::system kiln::core PkgConfig::CMOCKA m)
 target_include_directories(gpu_harness PUBLIC .)
 target_compile_definitions(gpu_harness PUBLIC _POSIX_C_SOURCE=200809L

@@ -179,6 +179,8 @@ DEFINE_MAKER(pipeline)
 DEFINE_MAKER(fence)
 DEFINE_MAKER(timer)
 DEFINE_MAKER(swapchain)
+DEFINE_MAKER(structure)
+DEFINE_MAKER(shader_table)
 
 kiln_gpu_list make_list(kiln_gpu_queue queue) {
     kiln_gpu_list list = {0};

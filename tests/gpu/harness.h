@@ -79,6 +79,8 @@ MAKER(pipeline);
 MAKER(fence);
 MAKER(timer);
 MAKER(swapchain);
+MAKER(structure);
+MAKER(shader_table);
 #define MAKE(kind, ...) make_##kind((kiln_gpu_##kind##_desc){__VA_ARGS__})
 #define PICTURE(...) MAKE(texture, .format = KILN_GPU_FORMAT_RGBA8, .width = SIDE, .height = SIDE, __VA_ARGS__)
 /* Compiles the recorded commands and resets them. */

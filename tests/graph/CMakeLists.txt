@@ -6,7 +6,7 @@ foreach(shader absorb.comp emit.comp blur.frag ramp.frag)
         COMMAND ${KILN_GLSLC} --target-env=vulkan1.2 ${CMAKE_CURRENT_SOURCE_DIR}/shaders/${shader} -o ${output})
     list(APPEND outputs ${output})
 endforeach()
-kiln_add_unit_test(graph SOURCES main.c rules.c random.c ${outputs} USES gpu_harness)
+kiln_add_unit_test(graph SOURCES main.c rules.c random.c rays.c ${outputs} USES gpu_harness)
 
 if(TARGET kiln-gpu-vulkan)
     add_test(NAME graph_vulkan COMMAND test_graph vulkan)

@@ -1,6 +1,8 @@
 /* Runs the graph's tests on the back end that is named, by default the mock. */
 #include "suite.h"
 
+#include <stdlib.h>
+
 kiln_graph *open_graph(kiln_graph_desc desc, uint32_t devices) {
     kiln_graph *graph;
     desc.gpu = gpu;
@@ -26,5 +28,7 @@ void wait_for_graph(kiln_graph *graph) {
 int main(int count, char **words) {
     if (count > 1)
         tested = (kiln_gpu_backend_desc){.name = words[1], .validate = true};
-    return run_rule_tests() + run_random_tests() != 0;
+    if (getenv("KILN_TEST_FILTER"))
+        cmocka_set_test_filter(getenv("KILN_TEST_FILTER"));
+    return run_rule_tests() + run_random_tests() + run_ray_tests() != 0;
 }

@@ -22,5 +22,6 @@ void wait_for_graph(kiln_graph *graph);
 
 int run_rule_tests(void);
 int run_random_tests(void);
+int run_ray_tests(void);
 
 #endif

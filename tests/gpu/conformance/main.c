@@ -16,5 +16,6 @@ int main(int argc, char **argv) {
     failures += test_queues();
     failures += test_devices();
     failures += test_pipeline_cache();
+    failures += test_rays();
     return failures != 0;
 }

@@ -10,6 +10,7 @@ int test_drawing(void);
 int test_lifetimes(void);
 int test_queues(void);
 int test_devices(void);
+int test_rays(void);
 int test_pipeline_cache(void);
 
 #endif

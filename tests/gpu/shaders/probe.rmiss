@@ -1,0 +1,11 @@
+#version 460
+#extension GL_EXT_ray_tracing : require
+#include "probe.glsl"
+layout(shaderRecordEXT) buffer Record { uint tag; };
+layout(location = 0) rayPayloadInEXT Hit hit;
+layout(location = 0) callableDataEXT uint number;
+void main() {
+    number = tag;
+    executeCallableEXT(0, 0);
+    hit.tag = number;
+}
