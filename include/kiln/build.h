@@ -110,6 +110,45 @@ typedef struct kiln_build_stats {
  * null, is filled either way. */
 kiln_result kiln_build_project(kiln_builder *builder, const kiln_build_desc *desc, kiln_build_stats *stats);
 
+/* Editing: a project as the source of a kiln_live. docs/editing.md is the manual. */
+
+struct kiln_live_source; /* kiln/live_source.h */
+
+/* What is read in place of one of the project's files, which need not exist. Patterns match only files that do. */
+typedef struct kiln_project_file {
+    const char *name; /* From the project's folder. */
+    const void *bytes;
+    size_t size;      /* Zero: up to the NUL. */
+    const char *path; /* Instead of `bytes`: another file, which is watched. */
+} kiln_project_file;
+
+typedef struct kiln_project_source_desc {
+    uint32_t struct_size;
+    /* A folder or its kiln.yaml. Default: the working folder, or no folder at all if `files` has a kiln.yaml. */
+    const char *project;
+    const char *target; /* Not needed when the project has one target. */
+    const kiln_setting *settings;
+    size_t setting_count;
+    const kiln_project_file *files;
+    size_t file_count;
+    bool no_watch;          /* Only kiln_project_source_refresh notices edits, and no thread is started. */
+    kiln_reporter reporter; /* For this call alone. */
+} kiln_project_source_desc;
+
+/* Copies `desc`, reads the project, and compiles nothing until it is asked to. Give `*out` to kiln_live_create, or else
+ * call its `destroy`; it is valid until then or kiln_live_destroy, and the builder must outlast it. Mistakes in the
+ * project are errors of its maps, which an edit mends. So this fails only with ARGUMENT, IO, or NOT_FOUND if there is
+ * no project file. */
+kiln_result kiln_project_source_create(kiln_builder *builder, const kiln_project_source_desc *desc,
+                                       const struct kiln_live_source **out);
+/* Looks at the files now and waits for the new plan, so that the next tick or finish knows of all saved before. */
+void kiln_project_source_refresh(const struct kiln_live_source *source);
+/* Adds or replaces one of `files`, such as an editor's unsaved text, and refreshes. With neither `bytes` nor `path`,
+ * the disk's file counts again. Fails with ARGUMENT, and reports nothing. */
+kiln_result kiln_project_source_set_file(const struct kiln_live_source *source, const kiln_project_file *file);
+/* Counts the work behind the shaders that were fetched so far. What is about a library stays zero. */
+void kiln_project_source_get_stats(const struct kiln_live_source *source, kiln_build_stats *stats);
+
 /* Single jobs */
 
 typedef enum kiln_language {

@@ -54,8 +54,22 @@ static void remember(kiln_inputs *inputs, kiln_input input) {
         entry->pointer = kiln_arena_copy(&inputs->arena, &input, sizeof input);
 }
 
+static const kiln_substitute *substitute_for(kiln_inputs *inputs, const char *path) {
+    if (!inputs->substitutes)
+        return NULL;
+    const kiln_table_entry *entry =
+        kiln_table_find(inputs->substitutes, kiln_span_of(kiln_path_normal(&inputs->arena, path)));
+    return entry ? entry->pointer : NULL;
+}
+
 int kiln_inputs_read(kiln_inputs *inputs, const char *absolute_path, kiln_buffer *bytes) {
-    kiln_input input = {.path = absolute_path};
+    const kiln_substitute *substitute = substitute_for(inputs, absolute_path);
+    if (substitute && !substitute->path) {
+        kiln_buffer_truncate(bytes, 0);
+        kiln_buffer_add(bytes, substitute->bytes.data, substitute->bytes.size);
+        return 0;
+    }
+    kiln_input input = {.path = substitute ? substitute->path : absolute_path};
     int error = look(&input, bytes);
     remember(inputs, input);
     return error;
@@ -66,6 +80,8 @@ static kiln_digest digest_of_path(const char *path) {
 }
 
 const char *kiln_inputs_resolve(kiln_inputs *inputs, const char *absolute_path, kiln_arena *arena) {
+    if (substitute_for(inputs, absolute_path))
+        return kiln_path_normal(arena, absolute_path);
     const char *real = kiln_path_real(arena, absolute_path);
     kiln_digest digest = digest_of_path(real);
     kiln_input *input = kiln_table_find(&inputs->by_path, kiln_span_of(absolute_path))->pointer;

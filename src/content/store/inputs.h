@@ -18,10 +18,17 @@ typedef struct kiln_input {
     kiln_digest real_path; /* If it was resolved. */
 } kiln_input;
 
+/* What is read in place of a path: another file, or bytes that cannot change. */
+typedef struct kiln_substitute {
+    const char *path; /* Absolute, or null. */
+    kiln_span bytes;
+} kiln_substitute;
+
 /* All zero is empty. */
 typedef struct kiln_inputs {
     kiln_table by_path;
     kiln_arena arena;
+    const kiln_table *substitutes; /* May be null. An absolute, normal path -> its kiln_substitute. */
     bool torn; /* One path was read twice, with different content. */
 } kiln_inputs;
 

@@ -1,23 +1,13 @@
 /* A project's build, from start to end. */
 #include "pipeline/build/bindings.h"
 
-static kiln_result compile(kiln_run *run) {
-    bool moved = false;
-    kiln_result result = kiln_run_compile(run);
-    if (!result)
-        result = kiln_run_match_pairs(run, &moved);
-    if (!result && moved)
-        result = kiln_run_compile(run);
-    return !result && moved ? kiln_run_match_pairs(run, NULL) : result;
-}
-
 static kiln_result build(kiln_run *run) {
     kiln_result result = kiln_run_plan(run);
     if (!result)
         result = kiln_run_check_chunks(run);
     if (result)
         return result;
-    result = compile(run);
+    result = kiln_run_compile(run);
     if (result != KILN_ERROR_CANCELLED)
         kiln_run_report(run);
     if (!result)

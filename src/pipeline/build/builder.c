@@ -24,12 +24,15 @@ static kiln_result start_executors(kiln_builder *builder, const kiln_builder_des
     return KILN_OK;
 }
 
-static void advise(void *user, const kiln_reporter *reporter) {
-    kiln_builder *builder = user;
+void kiln_builder_advise(kiln_builder *builder, const kiln_reporter *reporter) {
     if (builder->remote)
         kiln_remote_advise(builder->remote, reporter);
     if (builder->shared)
         kiln_shared_advise(builder->shared, reporter);
+}
+
+static void advise(void *builder, const kiln_reporter *reporter) {
+    kiln_builder_advise(builder, reporter);
 }
 
 static kiln_result start(kiln_builder *builder, const kiln_builder_desc *desc) {

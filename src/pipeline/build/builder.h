@@ -18,5 +18,7 @@ struct kiln_builder {
 
 /* Ends a build: waits until its results are in the caches, and warns of what went wrong with them or the farm. */
 void kiln_builder_flush(kiln_builder *builder, const kiln_reporter *reporter);
+/* Warns, once and without waiting, of what has gone wrong with the farm or the shared cache. */
+void kiln_builder_advise(kiln_builder *builder, const kiln_reporter *reporter);
 
 #endif

@@ -53,7 +53,7 @@ static void cancel_others(kiln_run *run, const pending *p, const kiln_planned_sh
     free(is_spared);
 }
 
-kiln_result kiln_run_compile(kiln_run *run) {
+static kiln_result run_jobs(kiln_run *run) {
     kiln_scheduler *scheduler = run->builder->scheduler;
     size_t total = run->plan.jobs.count;
     kiln_progress_meter meter = kiln_progress_begin(false, total);
@@ -91,4 +91,14 @@ kiln_result kiln_run_compile(kiln_run *run) {
     if (cancelled)
         return KILN_ERROR_CANCELLED;
     return p.first_failure == NO_JOB ? KILN_OK : KILN_ERROR_COMPILE;
+}
+
+kiln_result kiln_run_compile(kiln_run *run) {
+    bool moved = false;
+    kiln_result result = run_jobs(run);
+    if (!result)
+        result = kiln_run_match_pairs(run, &moved);
+    if (!result && moved)
+        result = run_jobs(run);
+    return !result && moved ? kiln_run_match_pairs(run, NULL) : result;
 }

@@ -3,7 +3,6 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "pipeline/build/shader_maps.h"
-#include "pipeline/material/hlsl.h"
 #include "runtime/library/query.h"
 
 enum {
@@ -18,24 +17,15 @@ typedef struct group {
     KILN_ARRAY(uint32_t) jobs;
 } group;
 
-/* What the compiler says of generated text belongs to the material's file. */
-static void relocate(const kiln_plan *plan, const kiln_recipe *recipe, kiln_diagnostic *diagnostic) {
-    if (!recipe->map || !diagnostic->file || !kiln_text_equal(diagnostic->file, KILN_GENERATED_SOURCE))
-        return;
-    kiln_location where =
-        kiln_hlsl_origin(&plan->maps->files, recipe->map, recipe->unit->bundle->texts[0]->data, diagnostic->line);
-    diagnostic->file = where.file;
-    diagnostic->line = where.line;
-    diagnostic->column = where.column;
-}
-
 static void gather(kiln_run *run, kiln_table *groups) {
     kiln_buffer key = {0};
     for (uint32_t job = 0; job < run->plan.jobs.count; job++) {
         const kiln_product *product = kiln_job_product(run->jobs[job]);
         kiln_cursor log = kiln_cursor_over(kiln_blob_span(product ? product->log : NULL));
         for (kiln_diagnostic diagnostic; kiln_log_next(&log, &diagnostic);) {
-            relocate(&run->plan, run->plan.jobs.items[job].recipe, &diagnostic);
+            const kiln_recipe *recipe = run->plan.jobs.items[job].recipe;
+            if (recipe->map && kiln_is_about_generated_text(&diagnostic))
+                kiln_shader_maps_relocate(run->plan.maps, recipe->map, recipe->unit->bundle, &diagnostic);
             kiln_buffer_truncate(&key, 0);
             kiln_log_add(&key, &diagnostic);
             kiln_table_entry *entry = kiln_table_insert(groups, kiln_buffer_span(&key), NULL);

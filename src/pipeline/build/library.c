@@ -55,13 +55,6 @@ static const kiln_pack_leaf *gather_leaves(const writer *w, bool for_debug, kiln
     return leaves;
 }
 
-static uint32_t constant_bits(double number, bool is_real) {
-    float real = (float)number;
-    uint32_t bits;
-    memcpy(&bits, &real, sizeof bits);
-    return is_real ? bits : (uint32_t)(int64_t)KILN_MAX(KILN_MIN(number, (double)UINT32_MAX), (double)INT32_MIN);
-}
-
 static kiln_pack_map *map_of(const kiln_planned_shader *shader, const kiln_pack_leaf *leaves, kiln_arena *arena) {
     const kiln_space *space = &shader->space;
     uint32_t **constants = KILN_ARENA_NEW(arena, uint32_t *, space->entry.axis_count);
@@ -69,7 +62,7 @@ static kiln_pack_map *map_of(const kiln_planned_shader *shader, const kiln_pack_
         uint32_t count = space->entry.axes[i].specialization_id1 ? space->entry.axes[i].value_count : 0;
         constants[i] = KILN_ARENA_NEW(arena, uint32_t, count);
         for (uint32_t value = 0; value < count; value++)
-            constants[i][value] = constant_bits(space->axes[i].numbers[value], space->axes[i].is_real);
+            constants[i][value] = kiln_axis_constant(&space->axes[i], value);
     }
     kiln_pack_map map = {.shape = &space->entry,
                          .constants = (const uint32_t *const *)constants,

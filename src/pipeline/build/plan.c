@@ -44,8 +44,7 @@ static kiln_result check_selection(const kiln_plan *plan, const kiln_build_desc 
     return KILN_OK;
 }
 
-static kiln_result add_shader(kiln_plan *plan, const kiln_project_shader *from, const kiln_project_target *target,
-                              kiln_table *known_jobs, const kiln_reporter *reporter) {
+kiln_result kiln_plan_add_shader(kiln_plan *plan, const kiln_project_shader *from, const kiln_project_target *target, const kiln_reporter *reporter) {
     kiln_planned_shader *shader = KILN_ARENA_NEW(&plan->arena, kiln_planned_shader, 1);
     KILN_PUSH(plan->shaders, shader);
     KILN_PUSH(plan->names, (kiln_planned_name){.name = from->name, .family = from->name, .shader = shader});
@@ -56,7 +55,7 @@ static kiln_result add_shader(kiln_plan *plan, const kiln_project_shader *from, 
     if (result)
         return result;
     plan->permutation_count += space->entry.permutation_count;
-    return kiln_plan_shader(plan, shader, known_jobs, reporter) ? KILN_OK : KILN_ERROR_INPUT;
+    return kiln_plan_shader(plan, shader, reporter) ? KILN_OK : KILN_ERROR_INPUT;
 }
 
 /* A rule on the target or a setting may well switch a shader off. Rules on axes alone that do so contradict. */
@@ -69,31 +68,33 @@ static void warn_if_contradictory(const kiln_space *space, const kiln_reporter *
                     "the rules of '%s' leave no permutation for target '%s'", space->entry.name, space->entry.target);
 }
 
-static kiln_result add_materials(kiln_plan *plan, const kiln_build_desc *desc, const kiln_project_target *target,
-                                 kiln_table *known_jobs) {
+static kiln_result add_materials(kiln_plan *plan, const kiln_build_desc *desc, const kiln_project_target *target) {
     size_t count = plan->maps->materials.listed.count;
     bool *is_wanted = KILN_ARENA_NEW(&plan->arena, bool, count);
     for (size_t i = 0; i < count; i++)
         is_wanted[i] =
             is_among(plan->maps->materials.listed.items[i]->name, desc->only, desc->only_count, kiln_glob_match);
-    return kiln_shader_maps_plan(plan, target, is_wanted, known_jobs) ? KILN_OK : KILN_ERROR_INPUT;
+    return kiln_shader_maps_plan(plan, target, is_wanted) ? KILN_OK : KILN_ERROR_INPUT;
 }
 
-kiln_result kiln_plan_create(const kiln_project_place *place, const kiln_build_desc *desc, kiln_toolbox *toolbox,
+kiln_result kiln_plan_begin(const kiln_project_place *place, const kiln_build_desc *desc, kiln_toolbox *toolbox,
                              kiln_inputs *inputs, const kiln_reporter *reporter, kiln_plan *plan) {
     *plan = (kiln_plan){.place = place,
                         .toolbox = toolbox,
                         .inputs = inputs,
                         .sources = kiln_sources_create(&(kiln_sources_desc){
                             .root = place->root, .inputs = inputs, .include = kiln_include_builtin, .user = plan})};
+    return kiln_project_load(place, desc->settings, desc->setting_count, inputs, reporter, &plan->project);
+}
+
+kiln_result kiln_plan_create(const kiln_project_place *place, const kiln_build_desc *desc, kiln_toolbox *toolbox,
+                             kiln_inputs *inputs, const kiln_reporter *reporter, kiln_plan *plan) {
     const kiln_project *project = &plan->project;
-    kiln_result result =
-        kiln_project_load(place, desc->settings, desc->setting_count, inputs, reporter, &plan->project);
+    kiln_result result = kiln_plan_begin(place, desc, toolbox, inputs, reporter, plan);
     if (!result && !kiln_shader_maps_load(plan, reporter))
         result = KILN_ERROR_INPUT;
     if (!result)
         result = check_selection(plan, desc, place->file, reporter);
-    kiln_table known_jobs = {0};
     for (size_t t = 0; t < project->targets.count && !result; t++) {
         const kiln_project_target *target = &project->targets.items[t];
         if (!is_among(target->name, desc->targets, desc->target_count, kiln_text_equal))
@@ -102,16 +103,16 @@ kiln_result kiln_plan_create(const kiln_project_place *place, const kiln_build_d
         for (size_t s = 0; s < project->shaders.count && faults < MOST_FAULTY_SHADERS; s++) {
             if (!is_among(project->shaders.items[s].name, desc->only, desc->only_count, kiln_glob_match))
                 continue;
-            kiln_result own = add_shader(plan, &project->shaders.items[s], target, &known_jobs, reporter);
+            kiln_result own = kiln_plan_add_shader(plan, &project->shaders.items[s], target, reporter);
             if (!own)
                 warn_if_contradictory(&plan->shaders.items[plan->shaders.count - 1]->space, reporter);
             faults += own != KILN_OK;
             result = result ? result : own;
         }
         if (!result && plan->maps)
-            result = add_materials(plan, desc, target, &known_jobs);
+            result = add_materials(plan, desc, target);
     }
-    kiln_table_free(&known_jobs);
+    kiln_table_free(&plan->known_jobs);
     return result;
 }
 
@@ -128,12 +129,21 @@ void kiln_plan_free(kiln_plan *plan) {
         kiln_space_free(&shader->space);
     }
     kiln_shader_maps_free(plan->maps);
+    kiln_table_free(&plan->known_jobs);
     free(plan->names.items);
     free(plan->jobs.items);
     free(plan->shaders.items);
     kiln_sources_destroy(plan->sources);
     kiln_project_free(&plan->project);
     kiln_arena_free(&plan->arena);
+}
+
+uint32_t kiln_axis_constant(const kiln_axis *axis, uint32_t value) {
+    double number = axis->numbers[value];
+    float real = (float)number;
+    uint32_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return axis->is_real ? bits : (uint32_t)(int64_t)KILN_MAX(KILN_MIN(number, (double)UINT32_MAX), (double)INT32_MIN);
 }
 
 kiln_job_spec kiln_planned_job_spec(const kiln_planned_job *job) {

@@ -63,6 +63,7 @@ typedef struct kiln_plan {
     uint64_t permutation_count; /* Those of a shader map count once, however many names it has. */
     uint64_t shader_map_count;
     struct kiln_shader_maps *maps; /* Null without materials. */
+    kiln_table known_jobs; /* What makes a job -> its number. */
     kiln_arena arena;
 } kiln_plan;
 
@@ -71,6 +72,16 @@ typedef struct kiln_plan {
 kiln_result kiln_plan_create(const kiln_project_place *place, const kiln_build_desc *desc, kiln_toolbox *toolbox,
                              kiln_inputs *inputs, const kiln_reporter *reporter, kiln_plan *plan);
 void kiln_plan_free(kiln_plan *plan);
+
+/* The same a step at a time, for those who want few of the shaders. This reads only the project file and its imports;
+ * shader_maps.h reads the materials. */
+kiln_result kiln_plan_begin(const kiln_project_place *place, const kiln_build_desc *desc, kiln_toolbox *toolbox,
+                            kiln_inputs *inputs, const kiln_reporter *reporter, kiln_plan *plan);
+/* Appends to `shaders` and `names`, even if it fails. */
+kiln_result kiln_plan_add_shader(kiln_plan *plan, const kiln_project_shader *from, const kiln_project_target *target,
+                                 const kiln_reporter *reporter);
+/* What an axis that is a specialisation constant sets it to. */
+uint32_t kiln_axis_constant(const kiln_axis *axis, uint32_t value);
 
 kiln_job_spec kiln_planned_job_spec(const kiln_planned_job *job);
 
@@ -82,13 +93,12 @@ bool kiln_recipe_prepare(kiln_plan *plan, kiln_recipe *recipe, kiln_span text, c
 
 /* recipe.c */
 
-/* Fills the shader's recipes and diagram, and adds to the plan's jobs. `known_jobs` is shared by all its shaders. */
-bool kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader, kiln_table *known_jobs,
-                      const kiln_reporter *reporter);
+/* Fills the shader's recipes and diagram, and adds to the plan's jobs. */
+bool kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader, const kiln_reporter *reporter);
 /* Fills `matters` and `route`. `chosen` gives the axes that are substituted. */
 void kiln_recipe_weigh(kiln_plan *plan, const kiln_planned_shader *shader, kiln_recipe *recipe, const uint32_t *chosen);
 /* The number of a permutation's job, which is added to the plan if it is new. */
-uint32_t kiln_plan_job(kiln_plan *plan, kiln_table *known_jobs, const kiln_recipe *recipe, const kiln_space *space,
+uint32_t kiln_plan_job(kiln_plan *plan, const kiln_recipe *recipe, const kiln_space *space,
                        const uint32_t *chosen);
 /* For a permutation that no rule prunes. */
 const kiln_recipe *kiln_recipe_of(const kiln_planned_shader *shader, const uint32_t *chosen);

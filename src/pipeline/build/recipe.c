@@ -9,7 +9,6 @@
 typedef struct planner {
     kiln_plan *plan;
     kiln_planned_shader *shader;
-    kiln_table *known_jobs; /* What makes a job -> its number in the plan. */
     kiln_table own_jobs;
     const kiln_reporter *reporter;
     bool kept[KILN_MAX_AXES];
@@ -117,7 +116,7 @@ static bool find_recipe(void *user, const uint32_t *chosen, uint32_t *leaf) {
     return true;
 }
 
-uint32_t kiln_plan_job(kiln_plan *plan, kiln_table *known_jobs, const kiln_recipe *recipe, const kiln_space *space,
+uint32_t kiln_plan_job(kiln_plan *plan, const kiln_recipe *recipe, const kiln_space *space,
                        const uint32_t *chosen) {
     size_t count;
     kiln_define *defines = kiln_recipe_defines(recipe, space, chosen, false, &count);
@@ -125,7 +124,7 @@ uint32_t kiln_plan_job(kiln_plan *plan, kiln_table *known_jobs, const kiln_recip
     free(defines);
     kiln_digest key[] = {recipe->options->digest, recipe->unit->bundle->listing->digest,
                          job.defines ? job.defines->digest : (kiln_digest){{0}}};
-    uint32_t number = kiln_table_intern(known_jobs, (kiln_span){(const char *)key, sizeof key});
+    uint32_t number = kiln_table_intern(&plan->known_jobs, (kiln_span){(const char *)key, sizeof key});
     if (number == plan->jobs.count)
         KILN_PUSH(plan->jobs, job);
     else
@@ -135,7 +134,7 @@ uint32_t kiln_plan_job(kiln_plan *plan, kiln_table *known_jobs, const kiln_recip
 
 static bool find_job(void *user, const uint32_t *chosen, uint32_t *leaf) {
     planner *p = user;
-    *leaf = kiln_plan_job(p->plan, p->known_jobs, kiln_recipe_of(p->shader, chosen), &p->shader->space, chosen);
+    *leaf = kiln_plan_job(p->plan, kiln_recipe_of(p->shader, chosen), &p->shader->space, chosen);
     if (kiln_table_intern(&p->own_jobs, (kiln_span){(const char *)leaf, sizeof *leaf}) == p->shader->jobs.count)
         KILN_PUSH(p->shader->jobs, *leaf);
     return true;
@@ -151,9 +150,9 @@ static bool check_axis_values(const kiln_space *space, const kiln_reporter *repo
     return true;
 }
 
-bool kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader, kiln_table *known_jobs,
+bool kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader,
                       const kiln_reporter *reporter) {
-    planner p = {.plan = plan, .shader = shader, .known_jobs = known_jobs, .reporter = reporter};
+    planner p = {.plan = plan, .shader = shader, .reporter = reporter};
     kiln_settings_mark_axes(&shader->space, shader->substituted);
     memcpy(p.kept, shader->substituted, sizeof p.kept);
     bool ok = check_axis_values(&shader->space, reporter) &&

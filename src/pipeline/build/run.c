@@ -4,11 +4,15 @@
 #include "core/text.h"
 #include "system/path.h"
 
-const char *kiln_run_shown_path(kiln_run *run, const char *path) {
-    size_t length = strlen(run->place.root);
-    if (kiln_starts_with(path, run->place.root) && path[length] == '/')
+const char *kiln_shown_path(const kiln_project_place *place, kiln_arena *arena, const char *path) {
+    size_t length = strlen(place->root);
+    if (kiln_starts_with(path, place->root) && path[length] == '/')
         path += length + 1;
-    return kiln_path_join(&run->arena, run->place.shown_folder, path);
+    return kiln_path_join(arena, place->shown_folder, path);
+}
+
+const char *kiln_run_shown_path(kiln_run *run, const char *path) {
+    return kiln_shown_path(&run->place, &run->arena, path);
 }
 
 static void report(void *user, const kiln_diagnostic *diagnostic) {
@@ -29,7 +33,7 @@ static void report(void *user, const kiln_diagnostic *diagnostic) {
         run->desc.reporter.report(run->desc.reporter.user, &shown);
 }
 
-static bool is_well_formed(const kiln_build_desc *desc) {
+bool kiln_build_desc_is_well_formed(const kiln_build_desc *desc) {
     for (size_t i = 0; i < desc->setting_count; i++)
         if (!desc->settings || !desc->settings[i].name || !desc->settings[i].value)
             return false;
@@ -37,11 +41,15 @@ static bool is_well_formed(const kiln_build_desc *desc) {
            !kiln_has_null_text(desc->only, desc->only_count) && (!desc->output || *desc->output);
 }
 
+void kiln_run_begin_at(kiln_run *run, kiln_builder *builder, const kiln_build_desc *desc, const kiln_project_place *place) {
+    *run = (kiln_run){.builder = builder, .place = *place, .reporter = {report, run}};
+    kiln_desc_read(&run->desc, sizeof run->desc, desc);
+}
+
 kiln_result kiln_run_begin(kiln_run *run, kiln_builder *builder, const kiln_build_desc *their_desc) {
-    *run = (kiln_run){.builder = builder, .reporter = {report, run}};
-    kiln_desc_read(&run->desc, sizeof run->desc, their_desc);
+    kiln_run_begin_at(run, builder, their_desc, &(kiln_project_place){0});
     const kiln_build_desc *desc = &run->desc;
-    if (!builder || !is_well_formed(desc))
+    if (!builder || !kiln_build_desc_is_well_formed(desc))
         return KILN_FAIL(&desc->reporter, KILN_ERROR_ARGUMENT, "build.argument", KILN_NOWHERE,
                          "a build needs a builder, an output that is not empty, and lists with no null in them");
     kiln_result result = kiln_project_locate(desc->project, &run->arena, &desc->reporter, &run->place);

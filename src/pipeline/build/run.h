@@ -28,12 +28,16 @@ typedef struct kiln_run {
 
 /* Finds the project. `run` must stay where it is, and be released even after a failure. */
 kiln_result kiln_run_begin(kiln_run *run, kiln_builder *builder, const kiln_build_desc *desc);
+/* The same for a project that was found before. */
+void kiln_run_begin_at(kiln_run *run, kiln_builder *builder, const kiln_build_desc *desc, const kiln_project_place *place);
+bool kiln_build_desc_is_well_formed(const kiln_build_desc *desc);
 kiln_result kiln_run_plan(kiln_run *run);
 void kiln_run_free(kiln_run *run);
 /* A path from the project's folder, or an absolute one, as the user would write it. */
+const char *kiln_shown_path(const kiln_project_place *place, kiln_arena *arena, const char *path);
 const char *kiln_run_shown_path(kiln_run *run, const char *path);
 
-/* compile.c: runs the plan's jobs. Fails with COMPILE or CANCELLED. */
+/* compile.c: runs the plan's jobs, and again those of pairs that had to move. Fails with COMPILE or CANCELLED. */
 kiln_result kiln_run_compile(kiln_run *run);
 
 /* pairs.c: checks that paired stages fit. Given `moved`, it may change their recipes instead, and then sets it. */

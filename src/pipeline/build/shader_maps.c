@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "pipeline/material/builtin.h"
+#include "pipeline/material/hlsl.h"
 #include "pipeline/source/defines.h"
 #include "system/path.h"
 
@@ -15,11 +16,15 @@ typedef struct map_recipe {
     kiln_table jobs; /* By the values of the axes that matter. */
 } map_recipe;
 
+typedef struct known_outline {
+    kiln_outline outline;
+    bool is_sound;
+} known_outline;
+
 typedef struct planner {
     kiln_plan *plan;
     kiln_shader_maps *maps;
     const kiln_project_target *target;
-    kiln_table *known_jobs;
     kiln_settings settings[KILN_PASS_STAGE_COUNT];
     kiln_planned_shader *shader;
     kiln_table own_jobs;
@@ -119,7 +124,9 @@ bool kiln_shader_maps_load(kiln_plan *plan, const kiln_reporter *reporter) {
     maps->materials = (kiln_materials){&maps->files, maps->passes.factory_names, (uint32_t)maps->passes.factories.count,
                                        .choice_times = &maps->passes.choice_times};
     bool ok = add_files(plan);
-    return kiln_materials_resolve(&maps->materials) && ok && maps->options && check_names(plan);
+    ok &= kiln_materials_resolve(&maps->materials);
+    maps->only_some_are_faulty = !ok && maps->options;
+    return ok && maps->options && check_names(plan);
 }
 
 static bool resolve_settings(planner *p) {
@@ -232,7 +239,7 @@ static uint32_t job_of_leaf(void *user, uint32_t number) {
     bool is_new;
     kiln_table_entry *entry = kiln_table_insert(&own->jobs, (kiln_span){key, shader->outline->axis_count}, &is_new);
     if (is_new)
-        entry->number = kiln_plan_job(p->plan, p->known_jobs, &own->recipe, &shader->space, leaf->chosen);
+        entry->number = kiln_plan_job(p->plan, &own->recipe, &shader->space, leaf->chosen);
     uint32_t job = (uint32_t)entry->number;
     p->plan->jobs.items[job].is_base |= own->is_base;
     if (kiln_table_intern(&p->own_jobs, (kiln_span){(const char *)&job, sizeof job}) == shader->jobs.count)
@@ -246,10 +253,12 @@ static const kiln_outline *find_outline(planner *p, const kiln_material_map *map
     kiln_put_material_state(&p->key, &map->state);
     kiln_put_number(&p->key, map->given);
     kiln_table_entry *entry = kiln_table_insert(&p->maps->outlines, kiln_buffer_span(&p->key), NULL);
-    if (entry->pointer)
-        return entry->pointer;
-    entry->pointer = KILN_ARENA_NEW(&p->plan->arena, kiln_outline, 1);
-    return kiln_outline_create(&p->maps->passes, map, p->target->name, entry->pointer) ? entry->pointer : NULL;
+    known_outline *known = entry->pointer;
+    if (!known) {
+        known = entry->pointer = KILN_ARENA_NEW(&p->plan->arena, known_outline, 1);
+        known->is_sound = kiln_outline_create(&p->maps->passes, map, p->target->name, &known->outline);
+    }
+    return known->is_sound ? &known->outline : NULL;
 }
 
 static void fill_space(planner *p, const kiln_project_material *material, kiln_space *space) {
@@ -297,10 +306,17 @@ static const kiln_planned_shader *plan_map(planner *p, const kiln_project_materi
     return shader;
 }
 
-bool kiln_shader_maps_plan(kiln_plan *plan, const kiln_project_target *target, const bool *is_wanted,
-                           kiln_table *known_jobs) {
+const kiln_planned_shader *kiln_shader_maps_plan_one(kiln_plan *plan, const kiln_project_target *target,
+                                                     const kiln_project_material *material) {
+    planner p = {.plan = plan, .maps = plan->maps, .target = target};
+    const kiln_planned_shader *shader = resolve_settings(&p) ? plan_map(&p, material) : NULL;
+    kiln_buffer_free(&p.key);
+    return shader;
+}
+
+bool kiln_shader_maps_plan(kiln_plan *plan, const kiln_project_target *target, const bool *is_wanted) {
     const kiln_materials *materials = &plan->maps->materials;
-    planner p = {.plan = plan, .maps = plan->maps, .target = target, .known_jobs = known_jobs};
+    planner p = {.plan = plan, .maps = plan->maps, .target = target};
     const kiln_planned_shader **shaders = KILN_NEW(const kiln_planned_shader *, materials->maps.count);
     bool ok = resolve_settings(&p);
     uint64_t count = 0;
@@ -319,6 +335,18 @@ bool kiln_shader_maps_plan(kiln_plan *plan, const kiln_project_target *target, c
     free(shaders);
     kiln_buffer_free(&p.key);
     return ok;
+}
+
+bool kiln_is_about_generated_text(const kiln_diagnostic *diagnostic) {
+    return diagnostic->file && kiln_text_equal(diagnostic->file, KILN_GENERATED_SOURCE);
+}
+
+void kiln_shader_maps_relocate(const kiln_shader_maps *maps, const kiln_material_map *map, const kiln_bundle *bundle,
+                               kiln_diagnostic *diagnostic) {
+    kiln_location where = kiln_hlsl_origin(&maps->files, map, bundle->texts[0]->data, diagnostic->line);
+    diagnostic->file = where.file;
+    diagnostic->line = where.line;
+    diagnostic->column = where.column;
 }
 
 void kiln_shader_maps_free(kiln_shader_maps *maps) {

@@ -14,15 +14,24 @@ typedef struct kiln_shader_maps {
     kiln_materials materials;
     const kiln_layer *before, *options, *after[KILN_PASS_STAGE_COUNT]; /* Around the target's. */
     kiln_table outlines, recipes;
+    bool only_some_are_faulty; /* Loading failed, and yet the materials that have a map can be planned. */
 } kiln_shader_maps;
 
 /* Reads the project's materials into `plan->maps`, if it has any. */
 bool kiln_shader_maps_load(kiln_plan *plan, const kiln_reporter *reporter);
 /* Adds the names for which `is_wanted` is set, one for each listed material. */
-bool kiln_shader_maps_plan(kiln_plan *plan, const kiln_project_target *target, const bool *is_wanted,
-                           kiln_table *known_jobs);
+bool kiln_shader_maps_plan(kiln_plan *plan, const kiln_project_target *target, const bool *is_wanted);
+/* Adds a planned shader for the material's map, and no name. Null after an error, which is not reported again if an
+ * earlier map had it. */
+const kiln_planned_shader *kiln_shader_maps_plan_one(kiln_plan *plan, const kiln_project_target *target,
+                                                     const kiln_project_material *material);
 /* Accepts null. */
 void kiln_shader_maps_free(kiln_shader_maps *maps);
+
+/* What the compiler says of the generated source of `bundle` belongs to the material's file. */
+bool kiln_is_about_generated_text(const kiln_diagnostic *diagnostic);
+void kiln_shader_maps_relocate(const kiln_shader_maps *maps, const kiln_material_map *map, const kiln_bundle *bundle,
+                               kiln_diagnostic *diagnostic);
 
 /* A kiln_include_callback for the built-in files. `user` is the plan, which has none without materials. */
 bool kiln_include_builtin(void *user, const kiln_include_request *request, kiln_include_answer *answer);

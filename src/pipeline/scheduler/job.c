@@ -9,6 +9,9 @@ struct kiln_job {
     kiln_scheduler *scheduler;
     kiln_work *work; /* Null once cancelled. */
     kiln_blob *options;
+    void (*done)(void *context);
+    void *context;
+    kiln_job *next_to_notify, **link; /* `link` is what points to it in its work's list, or null. */
 };
 
 kiln_digest kiln_scheduler_job_key(const kiln_scheduler *scheduler, const kiln_job_spec *spec) {
@@ -49,10 +52,43 @@ static bool is_done(const kiln_job *job) {
     return !job || !job->work || job->work->state == KILN_WORK_DONE;
 }
 
+static void leave_list(kiln_job *job) {
+    if (!job->link)
+        return;
+    *job->link = job->next_to_notify;
+    if (job->next_to_notify)
+        job->next_to_notify->link = job->link;
+    job->link = NULL;
+}
+
+void kiln_work_notify(kiln_work *work) {
+    for (kiln_job *job; (job = work->to_notify);) {
+        leave_list(job);
+        job->done(job->context);
+    }
+}
+
+void kiln_job_notify(kiln_job *job, void (*done)(void *context), void *context) {
+    kiln_mutex_lock(job->scheduler->mutex);
+    if (is_done(job)) {
+        done(context);
+    } else {
+        job->done = done;
+        job->context = context;
+        job->link = &job->work->to_notify;
+        job->next_to_notify = *job->link;
+        if (job->next_to_notify)
+            job->next_to_notify->link = &job->next_to_notify;
+        *job->link = job;
+    }
+    kiln_mutex_unlock(job->scheduler->mutex);
+}
+
 static void let_go(kiln_job *job, bool even_if_done) {
     kiln_scheduler *scheduler = job->scheduler;
     kiln_mutex_lock(scheduler->mutex);
     if (job->work && (even_if_done || !is_done(job))) {
+        leave_list(job);
         kiln_work_release(scheduler, job->work);
         job->work = NULL;
         if (scheduler->job_waiters)

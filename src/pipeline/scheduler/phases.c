@@ -165,6 +165,7 @@ void kiln_work_complete(kiln_scheduler *scheduler, kiln_work *work) {
     }
     work->state = KILN_WORK_DONE;
     kiln_work_drop_task(work);
+    kiln_work_notify(work);
     if (work->is_job && scheduler->job_waiters)
         kiln_condition_wake_all(scheduler->job_done);
     /* A waiter that turns elsewhere drops its reference, which may be the last. */

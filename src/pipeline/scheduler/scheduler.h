@@ -56,6 +56,9 @@ typedef struct kiln_product {
 /* Null until the job is done, and after a cancel. Valid while the job is. */
 const kiln_product *kiln_job_product(const kiln_job *job);
 
+/* Calls `done` once, under the scheduler's lock: at once if the job is done, and never after a cancel or a release. */
+void kiln_job_notify(kiln_job *job, void (*done)(void *context), void *context);
+
 /* Adds the work that was done for `job` and has not been counted yet. */
 void kiln_job_count_work(kiln_job *job, kiln_build_stats *stats);
 

@@ -42,6 +42,7 @@ struct kiln_work {
 
     kiln_work *awaited; /* Kept when done, so that later equal work finds it in memory. */
     kiln_work *first_waiter, *next_waiter, *previous_waiter;
+    kiln_job *to_notify;
 
     kiln_digest positions; /* The `exact` key of the job that the log's line numbers are right for. */
     uint64_t token_bytes;
@@ -110,6 +111,9 @@ void kiln_work_drop_task(kiln_work *work);
 /* scheduler.c: around every change to running work. */
 void kiln_scheduler_lock_and_take_back(kiln_scheduler *scheduler, kiln_work *work);
 void kiln_scheduler_unlock_and_write(kiln_scheduler *scheduler, kiln_work *work);
+
+/* job.c: tells the jobs that asked for it. */
+void kiln_work_notify(kiln_work *work);
 
 /* heap.c */
 bool kiln_work_runs_before(const kiln_work *a, const kiln_work *b);
