@@ -2,15 +2,12 @@
 #include "system/watcher.h"
 
 #include "core/log.h"
+#include "scratch.h"
 #include "system/file.h"
-#include "system/path.h"
 #include "system/thread.h"
 
-#include <setjmp.h>
 #include <stdio.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 enum {
     LONG_MS = 60000,
@@ -18,31 +15,12 @@ enum {
     SHORT_MS = 20
 };
 
-static char folder[64];
 static kiln_watcher *watcher;
 
-static int enter_scratch(void **state) {
-    (void)state;
-    snprintf(folder, sizeof folder, "/tmp/kiln-watcher-XXXXXX");
-    return !mkdtemp(folder) || chdir(folder);
-}
-
-static int leave_scratch(void **state) {
+static int tear_down(void **state) {
     (void)state;
     kiln_watcher_destroy(watcher);
-    kiln_folder_remove_all(folder);
-    return chdir("/");
-}
-
-static void save_by_rename(const char *path, const char *text) {
-    assert_int_equal(kiln_file_write(path, kiln_span_of(text), KILN_SURVIVE_KILL), 0);
-}
-
-static void save_in_place(const char *path, const char *text) {
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    fputs(text, file);
-    fclose(file);
+    return leave_scratch();
 }
 
 static void expect_report(void) {
@@ -190,7 +168,7 @@ static void another_thread_can_end_a_wait(void **state) {
     kiln_thread_join(thread);
 }
 
-#define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
+#define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, enter_scratch, tear_down)
 
 int main(void) {
     const struct CMUnitTest tests[] = {

@@ -29,7 +29,7 @@ typedef struct kiln_inputs {
     kiln_table by_path;
     kiln_arena arena;
     const kiln_table *substitutes; /* May be null. An absolute, normal path -> its kiln_substitute. */
-    bool torn; /* One path was read twice, with different content. */
+    bool torn;                     /* One path was read twice, with different content. */
 } kiln_inputs;
 
 static inline size_t kiln_inputs_count(const kiln_inputs *inputs) {

@@ -46,23 +46,24 @@ static bool find_collision(kiln_span module, resource *found) {
     return collides;
 }
 
-kiln_result kiln_check_bindings(kiln_span code, kiln_environment_id environment, const char *family, kiln_location where,
-                                const kiln_reporter *reporter) {
+kiln_result kiln_check_bindings(kiln_span code, kiln_environment_id environment, const char *family,
+                                kiln_location where, const kiln_reporter *reporter) {
     resource at;
     /* OpenGL numbers each kind of resource by itself. */
     if (environment == KILN_ENVIRONMENT_OPENGL_4_5 || !kiln_spirv_has_header(code) || !find_collision(code, &at))
         return KILN_OK;
     return KILN_FAIL(reporter, KILN_ERROR_COMPILE, "material.binding", where,
-                    "a shader of '%s' has two resources at binding %u of space %u; each that its pass, factory or "
-                    "custom HLSL declares needs a register of its own after `shifts`, and space 2 is the material's",
-                    family, (unsigned)at.binding, (unsigned)at.set);
+                     "a shader of '%s' has two resources at binding %u of space %u; each that its pass, factory or "
+                     "custom HLSL declares needs a register of its own after `shifts`, and space 2 is the material's",
+                     family, (unsigned)at.binding, (unsigned)at.set);
 }
 
 kiln_result kiln_run_check_bindings(kiln_run *run) {
     for (size_t i = 0; i < run->plan.jobs.count; i++) {
         const kiln_recipe *recipe = run->plan.jobs.items[i].recipe;
         if (!recipe->map || !kiln_check_bindings(kiln_blob_span(kiln_job_product(run->jobs[i])->code),
-                                 recipe->settings.options.environment, recipe->map->family, recipe->map->where, &run->reporter))
+                                                 recipe->settings.options.environment, recipe->map->family,
+                                                 recipe->map->where, &run->reporter))
             continue;
         kiln_report(&run->reporter, KILN_SEVERITY_NOTE, "material.binding", recipe->settings.source_where,
                     "in this pass");

@@ -42,8 +42,8 @@ struct kiln_edition {
     const kiln_project_target *target;
     bool is_exact;
     kiln_reporter reporter;
-    kiln_buffer log;          /* What `reporter` was told since this was last taken. */
-    kiln_buffer map_errors;   /* Of all maps so far: those that share a fault tell it only once. */
+    kiln_buffer log;        /* What `reporter` was told since this was last taken. */
+    kiln_buffer map_errors; /* Of all maps so far: those that share a fault tell it only once. */
     kiln_table shader_numbers;
     plain_shader *plain;
     kiln_frozen_shader **maps;
@@ -82,8 +82,8 @@ static kiln_build_desc build_desc(const kiln_edition *edition) {
 static kiln_result read_project(kiln_edition *edition) {
     kiln_plan *plan = &edition->plan;
     kiln_build_desc desc = build_desc(edition);
-    kiln_result result = kiln_plan_begin(&edition->desc->place, &desc, edition->desc->builder->toolbox, &edition->inputs,
-                                         &edition->reporter, plan);
+    kiln_result result = kiln_plan_begin(&edition->desc->place, &desc, edition->desc->builder->toolbox,
+                                         &edition->inputs, &edition->reporter, plan);
     if (result || (result = choose_target(edition)))
         return result;
     kiln_chunk_settings chunks;
@@ -350,10 +350,11 @@ static void answer_unknown(kiln_edition *edition, const char *name, answer *to) 
     for (size_t i = 0; plan->maps && i < plan->maps->materials.listed.count; i++)
         kiln_nearest_offer(&nearest, plan->maps->materials.listed.items[i]->name);
     kiln_reporter reporter = kiln_log_reporter(&to->log);
-    to->result = add_errors_about(edition, name, &to->log)
-                     ? KILN_ERROR_INPUT
-                     : KILN_FAIL(&reporter, KILN_ERROR_NOT_FOUND, "source.unknown-name", KILN_IN_FILE(plan->place->file),
-                                 "there is no shader or material '%s'%s", name, kiln_nearest_hint(&nearest));
+    to->result =
+        add_errors_about(edition, name, &to->log)
+            ? KILN_ERROR_INPUT
+            : KILN_FAIL(&reporter, KILN_ERROR_NOT_FOUND, "source.unknown-name", KILN_IN_FILE(plan->place->file),
+                        "there is no shader or material '%s'%s", name, kiln_nearest_hint(&nearest));
 }
 
 static void work_out(kiln_edition *edition, const char *name, answer *to) {

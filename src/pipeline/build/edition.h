@@ -16,7 +16,8 @@ typedef struct kiln_edition_desc {
     const atomic_bool *is_stopping; /* Ends a wait for the compiles of a `pair`. */
 } kiln_edition_desc;
 
-/* All but create and the last release are safe from any thread. Files in its diagnostics are as the project has them. */
+/* All but create and the last release are safe from any thread. Files in its diagnostics are as the project has them.
+ */
 typedef struct kiln_edition kiln_edition;
 
 /* Copies `substitutes`, which is as in kiln_inputs but may hold null pointers. */

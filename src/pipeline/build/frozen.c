@@ -71,8 +71,9 @@ kiln_frozen_shader *kiln_frozen_shader_create(const kiln_plan *plan, const kiln_
     kiln_put_u32(&f.description, frozen->diagram.root);
     kiln_key key = kiln_key_begin("frozen shader");
     kiln_key_add(&key, "axes and jobs", kiln_buffer_span(&f.description));
-    kiln_key_add(&key, "diagram",
-                 (kiln_span){(const char *)frozen->diagram.words.items, frozen->diagram.words.count * sizeof(uint32_t)});
+    kiln_key_add(
+        &key, "diagram",
+        (kiln_span){(const char *)frozen->diagram.words.items, frozen->diagram.words.count * sizeof(uint32_t)});
     frozen->identity = kiln_key_end(&key);
     kiln_table_free(&f.numbers);
     kiln_buffer_free(&f.description);
@@ -148,9 +149,9 @@ kiln_result kiln_frozen_name_find(const kiln_frozen_name *name, const uint32_t *
     return KILN_OK;
 }
 
-kiln_result kiln_frozen_name_make_shader(const kiln_frozen_name *name, const uint32_t *chosen, const kiln_job_spec *spec,
-                                         const kiln_product *product, const kiln_reporter *reporter,
-                                         const kiln_shader **out) {
+kiln_result kiln_frozen_name_make_shader(const kiln_frozen_name *name, const uint32_t *chosen,
+                                         const kiln_job_spec *spec, const kiln_product *product,
+                                         const kiln_reporter *reporter, const kiln_shader **out) {
     const kiln_frozen_shader *shader = name->shader;
     kiln_cursor cursor = kiln_cursor_over(kiln_blob_span(spec->options));
     kiln_options options = kiln_take_options(&cursor);

@@ -1,5 +1,5 @@
-/* One planned shader or shader map, cut loose from its plan: all that it takes to compile any of its permutations, however
- * much later. So an old version that is still drawn does not keep a whole plan in memory. */
+/* One planned shader or shader map, cut loose from its plan: all that it takes to compile any of its permutations,
+ * however much later. So an old version that is still drawn does not keep a whole plan in memory. */
 #ifndef KILN_BUILD_FROZEN_H
 #define KILN_BUILD_FROZEN_H
 
@@ -43,8 +43,8 @@ void kiln_frozen_name_release(kiln_frozen_name *name);
 kiln_result kiln_frozen_name_find(const kiln_frozen_name *name, const uint32_t *chosen, const kiln_reporter *reporter,
                                   const kiln_job_spec **out);
 /* What a library would give for that permutation, from the product of its job. */
-kiln_result kiln_frozen_name_make_shader(const kiln_frozen_name *name, const uint32_t *chosen, const kiln_job_spec *spec,
-                                         const kiln_product *product, const kiln_reporter *reporter,
-                                         const kiln_shader **out);
+kiln_result kiln_frozen_name_make_shader(const kiln_frozen_name *name, const uint32_t *chosen,
+                                         const kiln_job_spec *spec, const kiln_product *product,
+                                         const kiln_reporter *reporter, const kiln_shader **out);
 
 #endif

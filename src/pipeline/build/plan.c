@@ -44,7 +44,8 @@ static kiln_result check_selection(const kiln_plan *plan, const kiln_build_desc 
     return KILN_OK;
 }
 
-kiln_result kiln_plan_add_shader(kiln_plan *plan, const kiln_project_shader *from, const kiln_project_target *target, const kiln_reporter *reporter) {
+kiln_result kiln_plan_add_shader(kiln_plan *plan, const kiln_project_shader *from, const kiln_project_target *target,
+                                 const kiln_reporter *reporter) {
     kiln_planned_shader *shader = KILN_ARENA_NEW(&plan->arena, kiln_planned_shader, 1);
     KILN_PUSH(plan->shaders, shader);
     KILN_PUSH(plan->names, (kiln_planned_name){.name = from->name, .family = from->name, .shader = shader});
@@ -78,7 +79,7 @@ static kiln_result add_materials(kiln_plan *plan, const kiln_build_desc *desc, c
 }
 
 kiln_result kiln_plan_begin(const kiln_project_place *place, const kiln_build_desc *desc, kiln_toolbox *toolbox,
-                             kiln_inputs *inputs, const kiln_reporter *reporter, kiln_plan *plan) {
+                            kiln_inputs *inputs, const kiln_reporter *reporter, kiln_plan *plan) {
     *plan = (kiln_plan){.place = place,
                         .toolbox = toolbox,
                         .inputs = inputs,

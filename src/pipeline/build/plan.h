@@ -63,7 +63,7 @@ typedef struct kiln_plan {
     uint64_t permutation_count; /* Those of a shader map count once, however many names it has. */
     uint64_t shader_map_count;
     struct kiln_shader_maps *maps; /* Null without materials. */
-    kiln_table known_jobs; /* What makes a job -> its number. */
+    kiln_table known_jobs;         /* What makes a job -> its number. */
     kiln_arena arena;
 } kiln_plan;
 
@@ -98,8 +98,7 @@ bool kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader, const kiln_r
 /* Fills `matters` and `route`. `chosen` gives the axes that are substituted. */
 void kiln_recipe_weigh(kiln_plan *plan, const kiln_planned_shader *shader, kiln_recipe *recipe, const uint32_t *chosen);
 /* The number of a permutation's job, which is added to the plan if it is new. */
-uint32_t kiln_plan_job(kiln_plan *plan, const kiln_recipe *recipe, const kiln_space *space,
-                       const uint32_t *chosen);
+uint32_t kiln_plan_job(kiln_plan *plan, const kiln_recipe *recipe, const kiln_space *space, const uint32_t *chosen);
 /* For a permutation that no rule prunes. */
 const kiln_recipe *kiln_recipe_of(const kiln_planned_shader *shader, const uint32_t *chosen);
 /* A permutation's defines: all of them, or those that matter. Release with free(). */

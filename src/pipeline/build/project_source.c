@@ -8,8 +8,8 @@
 #include "pipeline/build/shader_maps.h"
 #include "runtime/library/query.h"
 #include "system/path.h"
-#include "system/watcher.h"
 #include "system/thread.h"
+#include "system/watcher.h"
 
 #include <kiln/live_source.h>
 
@@ -309,11 +309,13 @@ static kiln_result locate(project_source *source, const kiln_project_source_desc
     bool is_given = false;
     for (size_t i = 0; i < desc->file_count; i++)
         is_given |= kiln_text_equal(desc->files[i].name, KILN_PROJECT_FILE);
-    const char *root = desc->project ? kiln_path_real(arena, desc->project)
-                                     : kiln_path_join(arena, kiln_store_folder(source->desc.builder->store), "no-folder");
+    const char *root = desc->project
+                           ? kiln_path_real(arena, desc->project)
+                           : kiln_path_join(arena, kiln_store_folder(source->desc.builder->store), "no-folder");
     if (!is_given || !root || kiln_file_stat(root).kind == KILN_FILE_REGULAR)
         return kiln_project_locate(desc->project, arena, &desc->reporter, place);
-    *place = (kiln_project_place){kiln_path_normal(arena, desc->project ? desc->project : "."), root, KILN_PROJECT_FILE};
+    *place =
+        (kiln_project_place){kiln_path_normal(arena, desc->project ? desc->project : "."), root, KILN_PROJECT_FILE};
     return KILN_OK;
 }
 

@@ -116,8 +116,7 @@ static bool find_recipe(void *user, const uint32_t *chosen, uint32_t *leaf) {
     return true;
 }
 
-uint32_t kiln_plan_job(kiln_plan *plan, const kiln_recipe *recipe, const kiln_space *space,
-                       const uint32_t *chosen) {
+uint32_t kiln_plan_job(kiln_plan *plan, const kiln_recipe *recipe, const kiln_space *space, const uint32_t *chosen) {
     size_t count;
     kiln_define *defines = kiln_recipe_defines(recipe, space, chosen, false, &count);
     kiln_planned_job job = {recipe, kiln_defines_encode(defines, count), false};
@@ -150,8 +149,7 @@ static bool check_axis_values(const kiln_space *space, const kiln_reporter *repo
     return true;
 }
 
-bool kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader,
-                      const kiln_reporter *reporter) {
+bool kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader, const kiln_reporter *reporter) {
     planner p = {.plan = plan, .shader = shader, .reporter = reporter};
     kiln_settings_mark_axes(&shader->space, shader->substituted);
     memcpy(p.kept, shader->substituted, sizeof p.kept);

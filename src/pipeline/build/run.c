@@ -41,7 +41,8 @@ bool kiln_build_desc_is_well_formed(const kiln_build_desc *desc) {
            !kiln_has_null_text(desc->only, desc->only_count) && (!desc->output || *desc->output);
 }
 
-void kiln_run_begin_at(kiln_run *run, kiln_builder *builder, const kiln_build_desc *desc, const kiln_project_place *place) {
+void kiln_run_begin_at(kiln_run *run, kiln_builder *builder, const kiln_build_desc *desc,
+                       const kiln_project_place *place) {
     *run = (kiln_run){.builder = builder, .place = *place, .reporter = {report, run}};
     kiln_desc_read(&run->desc, sizeof run->desc, desc);
 }

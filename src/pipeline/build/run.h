@@ -29,7 +29,8 @@ typedef struct kiln_run {
 /* Finds the project. `run` must stay where it is, and be released even after a failure. */
 kiln_result kiln_run_begin(kiln_run *run, kiln_builder *builder, const kiln_build_desc *desc);
 /* The same for a project that was found before. */
-void kiln_run_begin_at(kiln_run *run, kiln_builder *builder, const kiln_build_desc *desc, const kiln_project_place *place);
+void kiln_run_begin_at(kiln_run *run, kiln_builder *builder, const kiln_build_desc *desc,
+                       const kiln_project_place *place);
 bool kiln_build_desc_is_well_formed(const kiln_build_desc *desc);
 kiln_result kiln_run_plan(kiln_run *run);
 void kiln_run_free(kiln_run *run);

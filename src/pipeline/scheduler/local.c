@@ -14,6 +14,8 @@
 
 enum {
     MOST_TASKS = 32,
+    /* Beyond a few times the largest bundle's. In an editor, old versions of files would otherwise pile up. */
+    SPARE_KEPT_FILES = 256,
     POLL_MS = 50,
     TOKEN_POLL_MS = 20
 };
@@ -23,7 +25,7 @@ typedef struct worker {
     kiln_thread *thread;
     kiln_process *process;
     kiln_table sent;
-    size_t sent_bytes;
+    size_t sent_bytes, most_files;
     bool has_token;
     char token;
 } worker;
@@ -52,12 +54,13 @@ static void end_process(worker *w) {
 
 static void send_batch(worker *w, kiln_work *const *batch, size_t count) {
     kiln_buffer bytes = {0};
-    if (w->sent_bytes > MOST_KEPT_SOURCE_BYTES) {
+    if (w->sent_bytes > MOST_KEPT_SOURCE_BYTES || w->sent.count > 4 * w->most_files + SPARE_KEPT_FILES) {
         kiln_batch_add_forget(&bytes, &w->sent);
         w->sent_bytes = 0;
     }
     for (size_t i = 0; i < count; i++) {
         const kiln_task *task = kiln_work_task(batch[i]);
+        w->most_files = KILN_MAX(w->most_files, task->bundle ? task->bundle->file_count : 0);
         kiln_toolbox_equip(w->all->toolbox, kiln_blob_span(task->options), &w->sent, &bytes);
         w->sent_bytes += kiln_batch_add_task(&bytes, &w->sent, task);
     }
