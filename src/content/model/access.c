@@ -1,7 +1,7 @@
 #include "content/model/access.h"
 
 #include "core/text.h"
-#include "system/file.h"
+#include "system/path.h"
 
 void kiln_model_fail(kiln_model *model, const char *where, const char *format, ...) {
     char text[512];
@@ -29,6 +29,13 @@ json_t *kiln_model_item(kiln_model *model, const char *where, const char *array,
     if (!item)
         kiln_model_fail(model, where, "it needs the index of one of the `%s`", array);
     return item;
+}
+
+const json_t *kiln_model_list(kiln_model *model, const char *where, const json_t *object, const char *key) {
+    const json_t *list = GET(object, key);
+    if (list && !json_is_array(list))
+        kiln_model_fail(model, where, "`%s` must be an array", key);
+    return list;
 }
 
 void kiln_model_numbers(kiln_model *model, const char *where, const json_t *object, const char *key, float *out,
@@ -67,38 +74,55 @@ static kiln_span decode_base64(kiln_model *model, const char *where, const char 
     return (kiln_span){bytes, size};
 }
 
+int kiln_model_read_input(kiln_model *model, const char *path, kiln_buffer *bytes) {
+    return model->inputs ? kiln_inputs_read(model->inputs, kiln_path_absolute(&model->arena, path), bytes)
+                         : kiln_file_read(path, bytes, NULL);
+}
+
+int kiln_model_read_file(kiln_model *model, const char *path, kiln_span *bytes) {
+    kiln_buffer file = {0};
+    int error = kiln_model_read_input(model, path, &file);
+    KILN_PUSH(model->owned, file.data);
+    *bytes = error ? (kiln_span){0} : (kiln_span){kiln_buffer_text(&file), file.size};
+    return error;
+}
+
 static kiln_span read_uri(kiln_model *model, const char *where, const char *uri) {
     if (kiln_starts_with(uri, "data:"))
         return decode_base64(model, where, uri);
     const char *path = kiln_gltf_uri_path(&model->gltf, uri, &model->arena);
-    kiln_buffer file = {0};
-    int error = kiln_file_read(path, &file, NULL);
+    kiln_span bytes;
+    int error = kiln_model_read_file(model, path, &bytes);
     if (error)
         kiln_model_fail(model, where, "cannot read '%s': %s", path, kiln_os_error_text(error));
-    kiln_span bytes = {kiln_arena_copy(&model->arena, kiln_buffer_text(&file), file.size), file.size};
-    model->budget += file.size * 256;
-    kiln_buffer_free(&file);
+    model->budget += bytes.size * 256;
     return bytes;
 }
 
+kiln_span kiln_model_buffer_bytes(kiln_model *model, size_t index) {
+    if (!model->buffers[index].data) {
+        char where[48];
+        snprintf(where, sizeof where, "buffers[%zu]", index);
+        const char *uri = json_string_value(GET(json_array_get(GET(model->gltf.json, "buffers"), index), "uri"));
+        model->buffers[index] = uri ? read_uri(model, where, uri) : model->gltf.binary;
+    }
+    return model->buffers[index];
+}
+
 static kiln_span read_view(kiln_model *model, const char *user, const json_t *index, uint64_t *stride) {
-    char where[48], buffer_where[48];
+    char where[48];
     const json_t *view = kiln_model_item(model, user, "bufferViews", index);
     snprintf(where, sizeof where, "bufferViews[%lld]", json_integer_value(index));
     const json_t *buffer = kiln_model_item(model, where, "buffers", GET(view, "buffer"));
     if (!buffer)
         return (kiln_span){0};
-    snprintf(buffer_where, sizeof buffer_where, "buffers[%lld]", json_integer_value(GET(view, "buffer")));
-    kiln_span *bytes = &model->buffers[json_integer_value(GET(view, "buffer"))];
-    const char *uri = json_string_value(GET(buffer, "uri"));
-    if (!bytes->data)
-        *bytes = uri ? read_uri(model, buffer_where, uri) : model->gltf.binary;
+    kiln_span bytes = kiln_model_buffer_bytes(model, (size_t)json_integer_value(GET(view, "buffer")));
     uint64_t offset = kiln_model_whole(model, where, view, "byteOffset"),
              size = kiln_model_whole(model, where, view, "byteLength");
     *stride = kiln_model_whole(model, where, view, "byteStride");
-    if (!size || offset + size > bytes->size)
-        kiln_model_fail(model, where, "it must lie within the %zu bytes of its buffer", bytes->size);
-    return model->failed ? (kiln_span){0} : (kiln_span){bytes->data + offset, (size_t)size};
+    if (!size || offset + size > bytes.size)
+        kiln_model_fail(model, where, "it must lie within the %zu bytes of its buffer", bytes.size);
+    return model->failed ? (kiln_span){0} : (kiln_span){bytes.data + offset, (size_t)size};
 }
 
 static double read_component(const char *at, uint64_t type, bool normalized) {
@@ -121,9 +145,8 @@ static double read_component(const char *at, uint64_t type, bool normalized) {
     }
 }
 
-/* `place` has the view and the offset, and `format` the type. With no view, the values are zero. */
-static double *read_values(kiln_model *model, const char *where, const json_t *place, const json_t *format,
-                           uint64_t count, uint32_t width) {
+kiln_elements kiln_model_elements(kiln_model *model, const char *where, const json_t *place, const json_t *format,
+                                  uint64_t count, uint32_t width) {
     uint64_t type = kiln_model_whole(model, where, format, "componentType"),
              size = type < 5122   ? 1
                     : type < 5124 ? 2
@@ -134,33 +157,45 @@ static double *read_values(kiln_model *model, const char *where, const json_t *p
     if (!count)
         kiln_model_fail(model, where, "it needs a `count`");
     if (!GET(place, "bufferView"))
-        return kiln_model_allocate(model, count * width, sizeof(double));
+        return (kiln_elements){.type = type};
     kiln_span bytes = read_view(model, where, GET(place, "bufferView"), &stride);
     uint64_t offset = kiln_model_whole(model, where, place, "byteOffset");
     stride = stride ? stride : size * width;
     if (stride > 252 || offset + (count - 1) * stride + size * width > bytes.size)
         kiln_model_fail(model, where, "its %llu elements do not fit the %zu bytes of its view",
                         (unsigned long long)count, bytes.size);
+    return (kiln_elements){model->failed ? NULL : bytes.data + offset, (size_t)stride, (size_t)size, type};
+}
+
+static double *read_values(kiln_model *model, const char *where, const json_t *place, const json_t *format,
+                           uint64_t count, uint32_t width) {
+    kiln_elements from = kiln_model_elements(model, where, place, format, count, width);
     double *values = kiln_model_allocate(model, count * width, sizeof *values);
     bool normalized = json_is_true(GET(format, "normalized"));
-    for (uint64_t i = 0; values && bytes.data && i < count * width; i++)
-        if (!isfinite(values[i] = read_component(bytes.data + offset + i / width * stride + i % width * size, type,
-                                                 normalized)))
+    for (uint64_t i = 0; values && from.data && i < count * width; i++)
+        if (!isfinite(values[i] = read_component(from.data + i / width * from.stride + i % width * from.component_size,
+                                                 from.type, normalized)))
             kiln_model_fail(model, where, "element %llu is not a finite number", (unsigned long long)(i / width));
     return model->failed ? NULL : values;
 }
 
+static const char *const types[17] = {[1] = "SCALAR", "VEC2", "VEC3", "VEC4", [16] = "MAT4"};
+
+uint32_t kiln_model_type_width(const json_t *accessor) {
+    const char *type = json_string_value(GET(accessor, "type"));
+    for (uint32_t width = 1; type && width < KILN_COUNT(types); width++)
+        if (types[width] && kiln_text_equal(type, types[width]))
+            return width;
+    return 0;
+}
+
 kiln_accessor kiln_model_read(kiln_model *model, const char *user, const json_t *index, uint32_t fewest, uint32_t most,
                               uint32_t count) {
-    static const char *const types[17] = {[1] = "SCALAR", "VEC2", "VEC3", "VEC4", [16] = "MAT4"};
     const json_t *json = kiln_model_item(model, user, "accessors", index), *sparse = GET(json, "sparse");
-    const char *type = json_string_value(GET(json, "type"));
     char where[48];
     snprintf(where, sizeof where, "accessors[%lld]", json_integer_value(index));
-    kiln_accessor it = {NULL, (uint32_t)kiln_model_whole(model, where, json, "count"), fewest};
-    while (it.width <= most && !(type && kiln_text_equal(type, types[it.width])))
-        it.width++;
-    if (it.width > most)
+    kiln_accessor it = {NULL, (uint32_t)kiln_model_whole(model, where, json, "count"), kiln_model_type_width(json)};
+    if (it.width < fewest || it.width > most)
         kiln_model_fail(model, user, "%s must be of type %s", where, types[most]);
     if (count && it.count != count)
         kiln_model_fail(model, user, "%s has %u elements, and must have %u", where, it.count, count);
@@ -177,12 +212,21 @@ kiln_accessor kiln_model_read(kiln_model *model, const char *user, const json_t 
     return model->failed ? (kiln_accessor){0} : it;
 }
 
-kiln_result kiln_model_image(kiln_model *model, size_t index, kiln_image *image) {
+kiln_span kiln_model_image_bytes(kiln_model *model, size_t index) {
     const json_t *json = json_array_get(GET(model->gltf.json, "images"), index);
+    if (json && model->images[index].data)
+        return model->images[index];
     const char *uri = json_string_value(GET(json, "uri")),
                *where = kiln_arena_format(&model->arena, "images[%zu]", index);
     kiln_span bytes =
         uri ? read_uri(model, where, uri) : read_view(model, where, GET(json, "bufferView"), &(uint64_t){0});
+    if (json)
+        model->images[index] = bytes;
+    return bytes;
+}
+
+kiln_result kiln_model_image(kiln_model *model, size_t index, kiln_image *image) {
+    kiln_span bytes = kiln_model_image_bytes(model, index);
     if (model->failed)
         return KILN_ERROR_INPUT;
     return kiln_image_decode(bytes, kiln_gltf_image_path(&model->gltf, index, &model->arena), model->gltf.reporter,

@@ -24,7 +24,44 @@ void kiln_model_numbers(kiln_model *model, const char *where, const json_t *obje
 /* Its elements must have `fewest` to `most` numbers, and there must be `count` of them, unless that is zero. */
 kiln_accessor kiln_model_read(kiln_model *model, const char *user, const json_t *index, uint32_t fewest, uint32_t most,
                               uint32_t count);
-/* Null for points and lines too. */
-kiln_primitive *kiln_model_primitive(kiln_model *model, const char *where, const json_t *json);
+/* The array under `key`, or null. */
+const json_t *kiln_model_list(kiln_model *model, const char *where, const json_t *object, const char *key);
+/* The numbers in each of an accessor's elements; zero for a type that Kiln does not read. */
+uint32_t kiln_model_type_width(const json_t *accessor);
+
+typedef struct kiln_elements {
+    const char *data; /* Null if they are all zero, or after a fault. */
+    size_t stride, component_size;
+    uint64_t type;
+} kiln_elements;
+
+/* `place` has the view and the offset, and `format` the type. */
+kiln_elements kiln_model_elements(kiln_model *model, const char *where, const json_t *place, const json_t *format,
+                                  uint64_t count, uint32_t width);
+
+/* kiln_file_read, noted among the model's inputs. */
+int kiln_model_read_input(kiln_model *model, const char *path, kiln_buffer *bytes);
+/* The same, and the model keeps the bytes. */
+int kiln_model_read_file(kiln_model *model, const char *path, kiln_span *bytes);
+/* Each is read once, so that what is named is what is drawn. */
+kiln_span kiln_model_buffer_bytes(kiln_model *model, size_t index);
+kiln_span kiln_model_image_bytes(kiln_model *model, size_t index);
+
+/* primitive.c */
+
+/* Null for points and lines too. `mesh` is the name of the mesh that has it at `index`, or null. */
+kiln_primitive *kiln_model_primitive(kiln_model *model, const char *where, const json_t *json, const kiln_digest *mesh,
+                                     size_t index);
+void kiln_primitive_decode(kiln_model *model, const char *where, const json_t *json, uint64_t mode, kiln_primitive *it);
+
+/* forms.c: kiln_primitive_decode, through the store. */
+void kiln_forms_primitive(kiln_model *model, const char *where, const json_t *json, uint64_t mode,
+                          const kiln_digest *mesh, size_t index, kiln_primitive *it);
+
+/* parts.c */
+
+/* False for a faulty mesh, and says nothing: decoding reports the faults that matter. */
+bool kiln_model_try_mesh_name(kiln_model *model, size_t mesh, kiln_digest *name);
+kiln_digest kiln_model_decoded_name(const kiln_primitive *it);
 
 #endif

@@ -1,152 +1,74 @@
-/* Posing the nodes of a glTF scene, and listing its draws. */
-#include "content/model/access.h"
+/* Reading the nodes of a glTF scene, and listing its draws. */
+#include "content/model/rig.h"
 
 #include "core/text.h"
 
-typedef struct pose {
-    vec4 translation, rotation, scale;
-} pose;
+typedef kiln_rig_node node;
 
-typedef struct node {
-    const json_t *json;
-    char where[32];
-    pose pose;
-    float *weights;
-    size_t weight_count;
-    mat4 to_world;
-    bool has_parent, is_shown;
-} node;
+static const kiln_pose rest = {{0}, {0, 0, 0, 1}, {1, 1, 1}};
 
-static const pose rest = {{0}, {0, 0, 0, 1}, {1, 1, 1}};
-
-static void to_matrix(pose it, mat4 out) {
-    glm_quat_normalize(it.rotation);
-    glm_quat_mat4(it.rotation, out);
-    glm_scale(out, it.scale);
-    glm_vec3_copy(it.translation, out[3]);
-}
-
-static node *node_at(kiln_model *model, node *nodes, const char *where, const json_t *index) {
-    return kiln_model_item(model, where, "nodes", index) ? &nodes[json_integer_value(index)] : NULL;
-}
-
-static const json_t *list_in(kiln_model *model, const char *where, const json_t *object, const char *key) {
-    const json_t *list = GET(object, key);
-    if (list && !json_is_array(list))
-        kiln_model_fail(model, where, "`%s` must be an array", key);
-    return list;
+static node *node_at(kiln_model *model, const char *where, const json_t *index) {
+    return kiln_model_item(model, where, "nodes", index) ? &model->rig->nodes[json_integer_value(index)] : NULL;
 }
 
 static void read_node(kiln_model *model, node *it) {
     if (!json_is_object(it->json))
         kiln_model_fail(model, it->where, "it must be an object");
     const json_t *mesh = kiln_gltf_item(&model->gltf, "meshes", GET(it->json, "mesh"));
-    it->pose = rest;
-    kiln_model_numbers(model, it->where, it->json, "translation", it->pose.translation, 3);
-    kiln_model_numbers(model, it->where, it->json, "rotation", it->pose.rotation, 4);
-    kiln_model_numbers(model, it->where, it->json, "scale", it->pose.scale, 3);
+    it->rest = rest;
+    kiln_model_numbers(model, it->where, it->json, "translation", it->rest.translation, 3);
+    kiln_model_numbers(model, it->where, it->json, "rotation", it->rest.rotation, 4);
+    kiln_model_numbers(model, it->where, it->json, "scale", it->rest.scale, 3);
+    kiln_model_numbers(model, it->where, it->json, "matrix", (float *)it->matrix, 16);
+    it->has_matrix = GET(it->json, "matrix") != NULL;
     it->weight_count = json_array_size(GET(json_array_get(GET(mesh, "primitives"), 0), "targets"));
-    if ((it->weights = kiln_model_allocate(model, it->weight_count, sizeof(float))))
-        kiln_model_numbers(model, it->where, GET(it->json, "weights") ? it->json : mesh, "weights", it->weights,
-                           it->weight_count);
-}
-
-static bool is_text(const json_t *json, const char *text) {
-    return json_is_string(json) && kiln_text_equal(json_string_value(json), text);
-}
-
-static void sample(kiln_model *model, const char *where, const json_t *sampler, double time, float *out, uint32_t width,
-                   bool is_list) {
-    bool is_cubic = is_text(GET(sampler, "interpolation"), "CUBICSPLINE"), is_rotation = width == 4 && !is_list;
-    size_t step = (size_t)width * (is_cubic ? 3 : 1), key = 0;
-    kiln_accessor times = kiln_model_read(model, where, GET(sampler, "input"), 1, 1, 0);
-    kiln_accessor values =
-        kiln_model_read(model, where, GET(sampler, "output"), is_list ? 1 : width, is_list ? 1 : width, 0);
-    if ((uint64_t)values.count * values.width != times.count * step)
-        kiln_model_fail(model, where, "its sampler's output does not match its times");
-    if (model->failed || !times.values || !values.values)
+    if (!(it->weights = kiln_model_allocate(model, it->weight_count * 2, sizeof(float))))
         return;
-    while (key + 1 < times.count && times.values[key + 1] <= time)
-        key++;
-    size_t next = KILN_MIN(key + 1, times.count - 1);
-    double span = times.values[next] - times.values[key], t = span > 0 ? fmax(time - times.values[key], 0) / span : 0;
-    t = is_text(GET(sampler, "interpolation"), "STEP") ? 0 : t;
-    const double *a = values.values + key * step, *b = values.values + next * step;
-    double from = 1 - t, to = t, dot = is_rotation ? a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3] : 1;
-    if (fabs(dot) < 0.9999) {
-        from = sin(from * acos(fabs(dot)));
-        to = sin(to * acos(fabs(dot)));
-    }
-    for (size_t i = 0; i < width; i++)
-        out[i] = (float)(is_cubic ? a[width + i] + t * t * (3 - 2 * t) * (b[width + i] - a[width + i]) +
-                                        span * t * (1 - t) * ((1 - t) * a[2 * width + i] - t * b[i])
-                                  : from * a[i] + copysign(to, dot) * b[i]);
+    it->rest_weights = it->weights + it->weight_count;
+    kiln_model_numbers(model, it->where, GET(it->json, "weights") ? it->json : mesh, "weights", it->rest_weights,
+                       it->weight_count);
 }
 
-static void animate(kiln_model *model, node *nodes, float time) {
-    const json_t *animation = json_array_get(GET(model->gltf.json, "animations"), 0),
-                 *channels = list_in(model, "animations[0]", animation, "channels");
-    for (size_t i = 0; i < json_array_size(channels); i++) {
-        const json_t *channel = json_array_get(channels, i), *target = GET(channel, "target"),
-                     *path = GET(target, "path");
-        const char *where = kiln_arena_format(&model->arena, "animations[0].channels[%zu]", i);
-        const json_t *sampler =
-            json_array_get(GET(animation, "samplers"), (size_t)kiln_model_whole(model, where, channel, "sampler"));
-        if (!sampler || !GET(channel, "sampler"))
-            kiln_model_fail(model, where, "it needs the index of one of the animation's `samplers`");
-        node *it = GET(target, "node") ? node_at(model, nodes, where, GET(target, "node")) : NULL;
-        if (it && is_text(path, "weights"))
-            sample(model, where, sampler, (double)time, it->weights, (uint32_t)it->weight_count, true);
-        else if (it && is_text(path, "rotation"))
-            sample(model, where, sampler, (double)time, it->pose.rotation, 4, false);
-        else if (it && (is_text(path, "scale") || is_text(path, "translation")))
-            sample(model, where, sampler, (double)time, is_text(path, "scale") ? it->pose.scale : it->pose.translation,
-                   3, false);
-    }
-}
-
-static void place_nodes(kiln_model *model, node *nodes, size_t count) {
-    node **queue = kiln_model_allocate(model, count, sizeof(node *));
-    size_t queued = 0;
+static void find_parents(kiln_model *model, node *nodes, size_t count) {
     for (node *it = nodes; it < nodes + count; it++) {
-        to_matrix(it->pose, it->to_world);
-        kiln_model_numbers(model, it->where, it->json, "matrix", (float *)it->to_world, 16);
-        const json_t *children = list_in(model, it->where, it->json, "children");
+        const json_t *children = kiln_model_list(model, it->where, it->json, "children");
         for (size_t i = 0; i < json_array_size(children); i++) {
-            node *child = node_at(model, nodes, it->where, json_array_get(children, i));
-            if (child && child->has_parent)
+            node *child = node_at(model, it->where, json_array_get(children, i));
+            if (child && child->parent)
                 kiln_model_fail(model, child->where, "it has two parents");
             else if (child)
-                child->has_parent = true;
+                child->parent = it;
         }
     }
+}
+
+static void order_nodes(kiln_model *model, node *nodes, size_t count) {
+    node **queue = model->rig->order = kiln_model_allocate(model, count, sizeof(node *));
+    size_t queued = 0;
     const json_t *index = GET(model->gltf.json, "scene");
     const json_t *scene =
         index ? kiln_model_item(model, "scene", "scenes", index) : json_array_get(GET(model->gltf.json, "scenes"), 0);
     const char *where = kiln_arena_format(&model->arena, "scenes[%lld]", json_integer_value(index));
-    const json_t *roots = list_in(model, where, scene, "nodes");
+    const json_t *roots = kiln_model_list(model, where, scene, "nodes");
     for (size_t i = 0; i < json_array_size(roots); i++) {
-        node *root = node_at(model, nodes, where, json_array_get(roots, i));
+        node *root = node_at(model, where, json_array_get(roots, i));
         if (root)
             root->is_shown = true;
     }
     if (model->failed)
         return;
     for (node *it = nodes; it < nodes + count; it++)
-        if (!it->has_parent)
+        if (!it->parent)
             queue[queued++] = it;
     for (size_t next = 0; next < queued; next++) {
         node *it = queue[next];
-        it->has_parent = false;
-        it->is_shown |= !scene;
-        for (size_t i = 0; i < json_array_size(GET(it->json, "children")); i++) {
-            node *child = queue[queued++] = &nodes[json_integer_value(json_array_get(GET(it->json, "children"), i))];
-            glm_mat4_mul(it->to_world, child->to_world, child->to_world);
-            child->is_shown |= it->is_shown;
-        }
+        it->is_placed = true;
+        it->is_shown |= !scene || (it->parent && it->parent->is_shown);
+        for (size_t i = 0; i < json_array_size(GET(it->json, "children")); i++)
+            queue[queued++] = &nodes[json_integer_value(json_array_get(GET(it->json, "children"), i))];
     }
     for (node *it = nodes; it < nodes + count; it++)
-        if (it->has_parent)
+        if (!it->is_placed)
             kiln_model_fail(model, it->where, "its ancestors form a cycle");
 }
 
@@ -161,19 +83,21 @@ static void read_instances(kiln_model *model, const node *it, kiln_model_draw *d
                 (parts[i] = kiln_model_read(model, it->where, GET(attributes, names[i]), 3 + i % 2, 3 + i % 2, count))
                     .count;
     draw->instance_count = KILN_MAX(count, 1u);
+    draw->boxes = kiln_model_allocate(model, draw->instance_count, sizeof *draw->boxes);
     draw->instances = kiln_model_allocate(model, draw->instance_count, sizeof(mat4));
     for (size_t i = 0; draw->instances && i < draw->instance_count; i++) {
-        pose own = rest;
+        kiln_pose own = rest;
         float *fields[] = {own.translation, own.rotation, own.scale};
         for (int part = 0; part < 3; part++)
             for (size_t n = 0; n < parts[part].width; n++)
                 fields[part][n] = (float)parts[part].values[i * parts[part].width + n];
-        to_matrix(own, draw->instances[i]);
+        kiln_pose_to_matrix(own, draw->instances[i]);
     }
 }
 
-/* A skin ignores its own node's place. */
-static void read_skin(kiln_model *model, node *nodes, const node *it, kiln_model_draw *draw) {
+static void read_skin(kiln_model *model, kiln_rig_shape *shape) {
+    const node *it = shape->node;
+    kiln_model_draw *draw = &shape->whole;
     const json_t *skin = kiln_model_item(model, it->where, "skins", GET(it->json, "skin")),
                  *index = GET(skin, "inverseBindMatrices");
     const char *where = kiln_arena_format(&model->arena, "skins[%lld]", json_integer_value(GET(it->json, "skin")));
@@ -182,125 +106,129 @@ static void read_skin(kiln_model *model, node *nodes, const node *it, kiln_model
     if (index && inverses.count < draw->joint_count)
         kiln_model_fail(model, where, "it has fewer matrices than joints");
     draw->joints = kiln_model_allocate(model, draw->joint_count, sizeof(mat4));
+    shape->inverse_binds = kiln_model_allocate(model, draw->joint_count, sizeof(mat4));
+    shape->joints = kiln_model_allocate(model, draw->joint_count, sizeof(node *));
     for (size_t i = 0; !model->failed && i < draw->joint_count; i++) {
-        node *joint = node_at(model, nodes, where, json_array_get(GET(skin, "joints"), i));
-        mat4 inverse = GLM_MAT4_IDENTITY_INIT;
+        shape->joints[i] = node_at(model, where, json_array_get(GET(skin, "joints"), i));
+        glm_mat4_identity(shape->inverse_binds[i]);
         for (size_t n = 0; inverses.values && n < 16; n++)
-            inverse[n / 4][n % 4] = (float)inverses.values[i * 16 + n];
-        if (joint)
-            glm_mat4_mul(joint->to_world, inverse, draw->joints[i]);
+            shape->inverse_binds[i][n / 4][n % 4] = (float)inverses.values[i * 16 + n];
     }
-    glm_mat4_identity(draw->to_world);
+    for (size_t i = 0; !model->failed && i < (size_t)draw->primitive->vertex_count * 4; i++)
+        if (draw->primitive->vertices[i / 4].joints[i % 4] >= draw->joint_count)
+            kiln_model_fail(model, shape->where, "joint %u is past the %u of its skin",
+                            draw->primitive->vertices[i / 4].joints[i % 4], draw->joint_count);
 }
 
-static void add_draw(kiln_model *model, const char *where, kiln_model_draw draw) {
-    const kiln_primitive *primitive = draw.primitive;
-    vec3 box[2];
-    bool deforms = draw.joints || primitive->target_count;
-    if (deforms)
-        glm_aabb_invalidate(box);
-    else
-        memcpy(box, primitive->box, sizeof box);
-    draw.boxes = kiln_model_allocate(model, draw.instance_count, sizeof *draw.boxes);
-    if (!draw.boxes || !draw.instances)
-        return;
-    for (uint32_t i = 0; deforms && !model->failed && i < primitive->vertex_count; i++) {
-        kiln_vertex vertex = primitive->vertices[i];
-        vec3 skinned = {0}, moved;
-        for (size_t target = 0; target < primitive->target_count; target++)
-            glm_vec3_muladds(primitive->deltas[target * primitive->vertex_count + i].position, draw.weights[target],
-                             vertex.position);
-        for (int n = 0; draw.joints && n < 4; n++) {
-            if (vertex.joints[n] >= draw.joint_count) {
-                kiln_model_fail(model, where, "joint %u is past the %u of its skin", vertex.joints[n],
-                                draw.joint_count);
-                return;
-            }
-            glm_mat4_mulv3(draw.joints[vertex.joints[n]], vertex.position, 1, moved);
-            glm_vec3_muladds(moved, vertex.weights[n], skinned);
-        }
-        glm_vec3_minv(box[0], draw.joints ? skinned : vertex.position, box[0]);
-        glm_vec3_maxv(box[1], draw.joints ? skinned : vertex.position, box[1]);
-    }
-    for (uint32_t i = 0; !model->failed && i < draw.instance_count; i++) {
-        mat4 to_world;
-        glm_mat4_mul(draw.to_world, draw.instances[i], to_world);
-        glm_aabb_transform(box, to_world, draw.boxes[i]);
-        if (!(glm_aabb_size(draw.boxes[i]) + glm_vec3_norm(draw.boxes[i][0]) < 1e15f))
-            kiln_model_fail(model, where, "it lies too far out to draw");
-        glm_aabb_merge(model->box, draw.boxes[i], model->box);
-    }
-    /* Only the instanced factory takes instances, and a pipeline has one winding. */
-    for (uint32_t first = 0, end; !model->failed && first < draw.instance_count; first = end) {
-        for (end = first + 1; draw.factory == 1 && end < draw.instance_count &&
-                              (glm_mat4_det(draw.instances[end]) < 0) == (glm_mat4_det(draw.instances[first]) < 0);)
+/* Only the instanced factory takes instances, and a pipeline has one winding. */
+static void add_draws(kiln_model *model, kiln_rig_shape shape) {
+    const kiln_model_draw *draw = &shape.whole;
+    shape.first_draw = model->draws.count;
+    for (uint32_t first = 0, end; first < draw->instance_count; first = end, shape.draw_count++) {
+        for (end = first + 1; draw->factory == 1 && end < draw->instance_count &&
+                              (glm_mat4_det(draw->instances[end]) < 0) == (glm_mat4_det(draw->instances[first]) < 0);)
             end++;
-        kiln_model_draw part = draw;
+        kiln_model_draw part = *draw;
         part.instances += first;
         part.boxes += first;
         part.instance_count = end - first;
         KILN_PUSH(model->draws, part);
     }
+    KILN_PUSH(model->rig->shapes, shape);
 }
 
-static void add_node(kiln_model *model, node *nodes, node *it, const kiln_primitive ***meshes) {
+static void add_node(kiln_model *model, node *it, const kiln_primitive ***meshes) {
     size_t mesh = (size_t)json_integer_value(GET(it->json, "mesh"));
     const json_t *primitives = GET(kiln_gltf_item(&model->gltf, "meshes", GET(it->json, "mesh")), "primitives");
     bool is_new = !meshes[mesh];
+    kiln_digest name;
+    bool is_named = is_new && kiln_model_try_mesh_name(model, mesh, &name);
     if (is_new)
         meshes[mesh] = kiln_model_allocate(model, json_array_size(primitives), sizeof(kiln_primitive *));
     for (size_t i = 0; !model->failed && i < json_array_size(primitives); i++) {
         const json_t *json = json_array_get(primitives, i);
-        char where[64];
-        snprintf(where, sizeof where, "meshes[%zu].primitives[%zu]", mesh, i);
+        const char *where = kiln_arena_format(&model->arena, "meshes[%zu].primitives[%zu]", mesh, i);
         if (is_new)
-            meshes[mesh][i] = kiln_model_primitive(model, where, json);
-        kiln_model_draw draw = {
-            .primitive = meshes[mesh][i], .factory = kiln_gltf_factory(it->json, json), .weights = it->weights};
-        if (!draw.primitive)
+            meshes[mesh][i] = kiln_model_primitive(model, where, json, is_named ? &name : NULL, i);
+        kiln_rig_shape shape = {
+            {.primitive = meshes[mesh][i], .factory = kiln_gltf_factory(it->json, json), .weights = it->weights},
+            .where = where,
+            .node = it};
+        if (!shape.whole.primitive)
             continue;
-        if (draw.primitive->target_count > it->weight_count)
+        if (shape.whole.primitive->target_count > it->weight_count)
             kiln_model_fail(model, where, "it has more morph targets than the mesh's first primitive");
-        glm_mat4_copy(it->to_world, draw.to_world);
-        read_instances(model, it, &draw);
-        if (kiln_starts_with(kiln_gltf_factory_names[draw.factory], "skinned"))
-            read_skin(model, nodes, it, &draw);
-        add_draw(model, where, draw);
+        read_instances(model, it, &shape.whole);
+        if (kiln_starts_with(kiln_gltf_factory_names[shape.whole.factory], "skinned"))
+            read_skin(model, &shape);
+        kiln_rig_measure(model, &shape);
+        if (!model->failed)
+            add_draws(model, shape);
     }
 }
 
-kiln_result kiln_model_open(kiln_span bytes, const char *path, float time, const kiln_reporter *reporter,
-                            kiln_model *model) {
-    *model = (kiln_model){.budget = (UINT64_C(1) << 28) + (uint64_t)bytes.size * 256};
-    kiln_result result = kiln_gltf_open(bytes, path, reporter, &model->gltf);
-    if (result || !(model->materials = kiln_gltf_materials(&model->gltf, &model->arena, &model->material_count)))
-        return result ? result : KILN_ERROR_INPUT;
+static kiln_result read_scene(kiln_model *model, float time) {
     const json_t *json = model->gltf.json;
     size_t count = json_array_size(GET(json, "nodes"));
     node *nodes = KILN_ARENA_NEW(&model->arena, node, count + 1);
     const kiln_primitive ***meshes =
         KILN_ARENA_NEW(&model->arena, const kiln_primitive **, json_array_size(GET(json, "meshes")) + 1);
-    model->buffers = KILN_ARENA_NEW(&model->arena, kiln_span, json_array_size(GET(json, "buffers")) + 1);
+    model->rig = KILN_ARENA_NEW(&model->arena, kiln_rig, 1);
+    *model->rig = (kiln_rig){.nodes = nodes, .node_count = count};
     for (size_t i = 0; i < count; i++) {
         nodes[i].json = json_array_get(GET(json, "nodes"), i);
         snprintf(nodes[i].where, sizeof nodes[i].where, "nodes[%zu]", i);
         read_node(model, &nodes[i]);
     }
-    if (time >= 0)
-        animate(model, nodes, time);
-    place_nodes(model, nodes, count);
-    glm_aabb_invalidate(model->box);
+    find_parents(model, nodes, count);
+    order_nodes(model, nodes, count);
     for (node *it = nodes; !model->failed && it < nodes + count; it++)
         if (it->is_shown && GET(it->json, "mesh"))
-            add_node(model, nodes, it, meshes);
+            add_node(model, it, meshes);
     if (!model->draws.count)
         kiln_model_fail(model, "the scene", "it has no triangles to draw");
-    return model->failed ? KILN_ERROR_INPUT : KILN_OK;
+    return model->failed ? KILN_ERROR_INPUT : kiln_model_pose(model, time);
+}
+
+static kiln_result read_json(kiln_model *model, const char *path, const kiln_reporter *reporter) {
+    model->budget = (UINT64_C(1) << 28) + (uint64_t)model->bytes.size * 256;
+    kiln_result result = kiln_gltf_open(model->bytes, path, reporter, &model->gltf);
+    if (result || !(model->materials = kiln_gltf_materials(&model->gltf, &model->arena, &model->material_count)))
+        return result ? result : KILN_ERROR_INPUT;
+    const json_t *json = model->gltf.json;
+    model->buffers = KILN_ARENA_NEW(&model->arena, kiln_span, json_array_size(GET(json, "buffers")) + 1);
+    model->images = KILN_ARENA_NEW(&model->arena, kiln_span, json_array_size(GET(json, "images")) + 1);
+    model->accessor_digests = KILN_ARENA_NEW(&model->arena, kiln_digest *, json_array_size(GET(json, "accessors")) + 1);
+    return KILN_OK;
+}
+
+kiln_result kiln_model_open(kiln_span bytes, const char *path, float time, const kiln_reporter *reporter,
+                            kiln_model *model) {
+    *model = (kiln_model){.bytes = bytes};
+    kiln_result result = read_json(model, path, reporter);
+    return result ? result : read_scene(model, time);
+}
+
+kiln_result kiln_model_load(const kiln_model_desc *desc, kiln_model *model) {
+    *model = (kiln_model){.forms = {desc->store}, .inputs = desc->inputs};
+    const char *path = kiln_arena_text(&model->arena, desc->path);
+    int error = kiln_model_read_file(model, path, &model->bytes);
+    if (error)
+        return KILN_FAIL(desc->reporter, KILN_ERROR_IO, "gltf.unreadable", KILN_IN_FILE(path), "cannot read it: %s",
+                         kiln_os_error_text(error));
+    kiln_result result = read_json(model, path, desc->reporter);
+    return result || desc->without_draws ? result : read_scene(model, -1);
 }
 
 void kiln_model_close(kiln_model *model) {
     kiln_gltf_close(&model->gltf);
+    if (model->rig)
+        free(model->rig->shapes.items);
+    for (size_t i = 0; i < model->owned.count; i++)
+        free(model->owned.items[i]);
+    free(model->owned.items);
     free(model->draws.items);
     free(model->primitives.items);
     kiln_arena_free(&model->arena);
+    *model = (kiln_model){0};
 }

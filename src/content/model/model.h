@@ -1,9 +1,12 @@
-/* A glTF scene in one pose, checked and flattened into what a renderer draws. */
+/* A glTF scene in one pose, checked and flattened into what a renderer draws. A model is for one thread at a
+ * time; different ones share nothing but the store. */
 #ifndef KILN_MODEL_MODEL_H
 #define KILN_MODEL_MODEL_H
 
 #include "content/asset/gltf.h"
-#include "content/model/image.h"
+#include "content/asset/graph.h"
+#include "content/model/forms.h"
+#include "content/store/inputs.h"
 
 #include <cglm/cglm.h>
 
@@ -22,8 +25,9 @@ typedef struct kiln_primitive {
     uint32_t *indices;
     kiln_morph_delta *deltas; /* At target * vertex_count + vertex. */
     uint32_t vertex_count, index_count, target_count, material;
-    uint32_t number; /* From 0, in the model. */
-    vec3 box[2];     /* At rest. */
+    uint32_t number;  /* From 0, in the model. */
+    vec3 box[2];      /* At rest. */
+    kiln_digest name; /* Equal names mean equal vertices, indices and deltas. */
 } kiln_primitive;
 
 typedef struct kiln_model_draw {
@@ -44,16 +48,54 @@ typedef struct kiln_model {
     KILN_ARRAY(kiln_model_draw) draws;
     KILN_ARRAY(const kiln_primitive *) primitives;
     vec3 box[2];
-    kiln_span *buffers;
+    kiln_span bytes; /* The file's. */
+    kiln_forms forms;
+
+    kiln_inputs *inputs;
+    struct kiln_rig *rig;
+    kiln_span *buffers, *images;
+    kiln_digest **accessor_digests;
+    KILN_ARRAY(void *) owned;
     uint64_t budget; /* Bytes that decoding may still take. */
+    uint64_t hashed;
     bool failed;
 } kiln_model;
 
-/* `bytes` must outlive the model. `time`, in seconds, poses it by its first animation; a negative one leaves it at
- * rest. Close it even after a failure. */
+/* What it points to, but for `path`, must outlive the model. */
+typedef struct kiln_model_desc {
+    const char *path;
+    kiln_store *store;   /* For processed forms. May be null. */
+    kiln_inputs *inputs; /* Gets each file that is read or missed, now or for a texture later. May be null. */
+    const kiln_reporter *reporter;
+    bool without_draws; /* Decodes nothing: the model is good only for its images and for kiln_model_assets. */
+} kiln_model_desc;
+
+/* Reads a model, at rest. Close it even after a failure. */
+kiln_result kiln_model_load(const kiln_model_desc *desc, kiln_model *model);
+/* The same with no store, from `bytes` that must outlive the model, and posed at `time`. */
 kiln_result kiln_model_open(kiln_span bytes, const char *path, float time, const kiln_reporter *reporter,
                             kiln_model *model);
 void kiln_model_close(kiln_model *model);
+
+/* By the first animation, at a time in seconds; a negative one is rest. The draws stay where they are, and their
+ * matrices, weights and boxes change. After a failure it may be posed again. A faulty animation is reported once. */
+kiln_result kiln_model_pose(kiln_model *model, float time);
+/* The same for every frame: it visits no vertex, so the boxes of skinned and morphed meshes may be larger. */
+kiln_result kiln_model_pose_quickly(kiln_model *model, float time);
+/* Of the first animation, in seconds. Zero if there is none or it is faulty. */
+float kiln_model_duration(kiln_model *model);
+
+/* One of the model's images, with no mips. */
 kiln_result kiln_model_image(kiln_model *model, size_t index, kiln_image *image);
+/* The same with all its mips, through the store. `name` is as in forms.h. */
+kiln_result kiln_model_texture(kiln_model *model, size_t index, bool srgb, kiln_image *image, kiln_digest *name);
+/* The same for any file. One that cannot be read is no failure: it sets `*error` and leaves the image empty. */
+kiln_result kiln_model_texture_file(kiln_model *model, const char *path, bool srgb, kiln_image *image,
+                                    kiln_digest *name, int *error);
+
+/* Adds the model, its files and its parts to a graph, as the graph's scene. Every file that it names must be there. */
+kiln_result kiln_model_assets(kiln_model *model, kiln_assets *assets);
+/* The same for any model, which is at `written` from `folder`. Null after an error. */
+kiln_asset *kiln_model_assets_at(kiln_model *model, const char *folder, const char *written, kiln_assets *assets);
 
 #endif

@@ -123,7 +123,25 @@ static void add_tangents(kiln_primitive *it) {
     }
 }
 
-kiln_primitive *kiln_model_primitive(kiln_model *model, const char *where, const json_t *json) {
+void kiln_primitive_decode(kiln_model *model, const char *where, const json_t *json, uint64_t mode,
+                           kiln_primitive *it) {
+    read_vertices(model, where, json, it);
+    read_triangles(model, where, GET(json, "indices"), mode, it);
+    if (!model->failed && !GET(GET(json, "attributes"), "NORMAL"))
+        add_normals(model, it);
+    if (model->failed)
+        return;
+    if (!GET(GET(json, "attributes"), "TANGENT"))
+        add_tangents(it);
+    glm_aabb_invalidate(it->box);
+    for (kiln_vertex *vertex = it->vertices; vertex < it->vertices + it->vertex_count; vertex++) {
+        glm_vec3_minv(it->box[0], vertex->position, it->box[0]);
+        glm_vec3_maxv(it->box[1], vertex->position, it->box[1]);
+    }
+}
+
+kiln_primitive *kiln_model_primitive(kiln_model *model, const char *where, const json_t *json, const kiln_digest *mesh,
+                                     size_t index) {
     uint64_t mode = GET(json, "mode") ? kiln_model_whole(model, where, json, "mode") : TRIANGLES;
     if (mode > FAN)
         kiln_model_fail(model, where, "its `mode` is unknown");
@@ -133,19 +151,9 @@ kiln_primitive *kiln_model_primitive(kiln_model *model, const char *where, const
     kiln_primitive *it = mode < TRIANGLES ? NULL : kiln_model_allocate(model, 1, sizeof *it);
     if (!it)
         return NULL;
-    read_vertices(model, where, json, it);
-    read_triangles(model, where, GET(json, "indices"), mode, it);
-    if (!model->failed && !GET(GET(json, "attributes"), "NORMAL"))
-        add_normals(model, it);
+    kiln_forms_primitive(model, where, json, mode, mesh, index, it);
     if (model->failed)
         return NULL;
-    if (!GET(GET(json, "attributes"), "TANGENT"))
-        add_tangents(it);
-    glm_aabb_invalidate(it->box);
-    for (kiln_vertex *vertex = it->vertices; vertex < it->vertices + it->vertex_count; vertex++) {
-        glm_vec3_minv(it->box[0], vertex->position, it->box[0]);
-        glm_vec3_maxv(it->box[1], vertex->position, it->box[1]);
-    }
     it->material = (uint32_t)(GET(json, "material") ? (size_t)json_integer_value(GET(json, "material"))
                                                     : model->material_count - 1);
     it->number = (uint32_t)model->primitives.count;

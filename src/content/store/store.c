@@ -131,12 +131,14 @@ static bool read_entry(const char *path, const kiln_digest *key, kiln_buffer *va
     return true;
 }
 
-static bool write_entry(kiln_store *store, const char *path, const kiln_digest *key, kiln_span value) {
+static bool write_entry(kiln_store *store, const char *path, const kiln_digest *key, const kiln_span *parts,
+                        size_t count) {
     kiln_buffer entry = {0};
     kiln_buffer_add_text(&entry, MAGIC);
     kiln_put_u32(&entry, VERSION);
     kiln_put_digest(&entry, key);
-    kiln_buffer_add(&entry, value.data, value.size);
+    for (size_t i = 0; i < count; i++)
+        kiln_buffer_add(&entry, parts[i].data, parts[i].size);
     kiln_put_u64(&entry, kiln_checksum(entry.data, entry.size));
     int error = kiln_file_write(path, kiln_buffer_span(&entry), KILN_SURVIVE_KILL);
     kiln_buffer_free(&entry);
@@ -199,7 +201,7 @@ static int compare_use(const void *a, const void *b) {
 static void write_usage(kiln_store *store, uint64_t bytes) {
     kiln_buffer value = {0};
     kiln_put_u64(&value, bytes);
-    write_entry(store, store->usage_file, &usage_key, kiln_buffer_span(&value));
+    write_entry(store, store->usage_file, &usage_key, &(kiln_span){value.data, value.size}, 1);
     kiln_buffer_free(&value);
 }
 
@@ -242,11 +244,18 @@ static void book(kiln_store *store) {
 }
 
 void kiln_store_put(kiln_store *store, const kiln_digest *key, kiln_span value) {
+    kiln_store_put_parts(store, key, &value, 1);
+}
+
+void kiln_store_put_parts(kiln_store *store, const kiln_digest *key, const kiln_span *parts, size_t count) {
     if (!store)
         return;
+    uint64_t size = HEADER_SIZE + CHECKSUM_SIZE;
+    for (size_t i = 0; i < count; i++)
+        size += parts[i].size;
     kiln_buffer path = entry_path(store, key);
-    uint64_t added = disk_bytes(HEADER_SIZE + value.size + CHECKSUM_SIZE);
-    if (write_entry(store, path.data, key, value) &&
+    uint64_t added = disk_bytes(size);
+    if (write_entry(store, path.data, key, parts, count) &&
         atomic_fetch_add(&store->unbooked, added) + added > KILN_MIN(store->limit / 8, LARGEST_UNBOOKED))
         book(store);
     kiln_buffer_free(&path);

@@ -22,6 +22,8 @@ uint64_t kiln_store_limit(const kiln_store *store);
 /* Replaces `value`. False for a miss. These two accept a null store, which keeps nothing. */
 bool kiln_store_get(kiln_store *store, const kiln_digest *key, kiln_buffer *value);
 void kiln_store_put(kiln_store *store, const kiln_digest *key, kiln_span value);
+/* The same, for a value that is these in turn. */
+void kiln_store_put_parts(kiln_store *store, const kiln_digest *key, const kiln_span *parts, size_t count);
 /* Books what was put and evicts down to the limit. Warns, once, if something could not be written. */
 void kiln_store_flush(kiln_store *store, const kiln_reporter *reporter);
 
