@@ -2,6 +2,7 @@
  *
  * The hand-written side borrows the back end's device and objects, so both use the same driver state. Before anything
  * is timed, both run against spies that hash every call of a draw, and the hashes must agree. */
+#include "../counting_allocator.h"
 #include "core/checksum.h"
 #include "render/gpu/backends/vulkan/context.h"
 #include "render/gpu/front.h"
@@ -32,7 +33,7 @@ static item items[DRAWS];
 static kiln_gpu *gpu;
 static kiln_gpu_device *device;
 static kiln_gpu_commands *commands;
-static long allocations;
+static atomic_long allocations;
 
 static struct {
     kiln_gpu_texture target;
@@ -185,21 +186,10 @@ static void check_same_calls(void) {
 
 /* ---- Set-up ---- */
 
-static void *count_allocation(void *user, size_t size) {
-    (void)user;
-    allocations++;
-    return malloc(size);
-}
-
-static void release(void *user, void *memory) {
-    (void)user;
-    free(memory);
-}
-
 static void load_scene(void) {
     kiln_gpu_backend *backend;
     must(kiln_gpu_create(
-        KILN_DESC(kiln_gpu_desc, .reporter = kiln_stderr_reporter(), .allocator = {count_allocation, release, NULL}),
+        KILN_DESC(kiln_gpu_desc, .reporter = kiln_stderr_reporter(), .allocator = counting_allocator(&allocations)),
         &gpu));
     must(kiln_gpu_backend_load(gpu, NULL, &backend));
     must(kiln_gpu_device_create(backend, NULL, &device));

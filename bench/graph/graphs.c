@@ -1,4 +1,5 @@
 /* The cost and the memory of seeded random graphs on Vulkan. docs/graph.md gives the method. */
+#include "../counting_allocator.h"
 #include "system/file.h"
 
 #include <kiln/graph.h>
@@ -22,17 +23,6 @@ static uint64_t seed, recording_ns;
 static void check(kiln_result result) {
     if (result != KILN_OK)
         exit(1);
-}
-
-static void *allocate(void *user, size_t size) {
-    (void)user;
-    allocations++;
-    return malloc(size);
-}
-
-static void release(void *user, void *memory) {
-    (void)user;
-    free(memory);
 }
 
 /* Other programs do not count towards it, and the driver's threads are idle while it is read. */
@@ -142,7 +132,7 @@ int main(void) {
         kiln_file_read(SHADERS "bloom.frag.spv", &pixel, NULL))
         return 1;
     check(kiln_gpu_create(
-        KILN_DESC(kiln_gpu_desc, .reporter = kiln_stderr_reporter(), .allocator = {allocate, release, NULL}),
+        KILN_DESC(kiln_gpu_desc, .reporter = kiln_stderr_reporter(), .allocator = counting_allocator(&allocations)),
         &desc.gpu));
     check(kiln_gpu_backend_load(desc.gpu, NULL, &vulkan));
     check(kiln_gpu_device_create(vulkan, NULL, desc.devices));
