@@ -62,7 +62,7 @@ typedef struct kiln_live_desc {
     /* Called by background work, several at once. A pipeline is any 64 bits: a handle or a pointer. */
     kiln_result (*create_pipeline)(void *user, const kiln_live_pipeline_parts *parts, const kiln_reporter *reporter,
                                    uint64_t *pipeline);
-    /* Called by ticks, once the GPU has finished with it, and by kiln_live_destroy. */
+    /* Called by a tick once the GPU has finished with it; by background work if it was never drawn. */
     void (*destroy_pipeline)(void *user, uint64_t pipeline);
 
     /* Called by ticks and kiln_live_finish; they may call anything here but those two and kiln_live_destroy. Each
@@ -139,7 +139,7 @@ void kiln_live_detach(kiln_live_map *map, void *primitive);
 typedef struct kiln_live_map_info {
     uint32_t struct_size;
     const char *name;
-    uint64_t version;              /* Zero until the first is ready, and one more with each swap. */
+    uint64_t version;              /* Zero until the first is open, and one more with each swap. */
     const kiln_material *material; /* Null for a plain shader. Valid until the tick after the next swap. */
     bool is_pending;               /* Something of it is being compiled, loaded or created, or awaits a tick. */
     kiln_result error;             /* Of the newest edit. The version is then the last good one. */
@@ -166,6 +166,7 @@ typedef struct kiln_live_draw {
     uint64_t pipeline;             /* As `create_pipeline` gave it. */
     const kiln_material *material; /* The one that goes with it, or null. */
     kiln_live_map *map;            /* That material's, or else the first stage's. */
+    uint64_t version; /* That map's. A first version may be drawn before a tick has called `swapped` for it. */
     bool is_fallback;
 } kiln_live_draw;
 

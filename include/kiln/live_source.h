@@ -36,7 +36,7 @@ typedef struct kiln_live_load {
     void *job; /* For `fetch`: what `start` gave. */
 } kiln_live_load;
 
-/* `open`, `close` and `fetch` are needed. All but `poll` and `trim` are called by background work, so they may take
+/* `open`, `close` and `fetch` are needed. All but `poll` and `mount` are called by background work, so they may take
  * their time, and several may run at once; but never two for one job. */
 struct kiln_live_source {
     uint32_t struct_size;
@@ -63,11 +63,18 @@ struct kiln_live_source {
      * that was dropped is started and fetched again. */
     kiln_result (*fetch)(void *user, const kiln_live_load *load, const kiln_shader **out);
 
-    /* Frees what it can of its own caches if they hold more than `bytes`, and gives what they then hold. */
+    /* Frees what it can of its own caches if they hold more than `bytes`, and gives what they then hold. Called by
+     * ticks too, so it must be quick. */
     uint64_t (*trim)(void *user, uint64_t bytes);
+    /* For kiln_live_mount, and with a null path for kiln_live_reopen. The next `poll` gives a new number. */
+    kiln_result (*mount)(void *user, const char *patch_path, const kiln_reporter *reporter);
     /* Last of all. */
     void (*destroy)(void *user);
 };
+
+/* The source that `kiln_live_desc.library` stands for, to use within one of your own. Fills all of `*out`, as far as
+ * its `struct_size` goes; end it with its `destroy`. Fails as kiln_library_open does. */
+kiln_result kiln_live_open_library(const kiln_library_desc *desc, uint32_t watch_ms, kiln_live_source *out);
 
 /* For a source with a compiler of its own: a copy of `model`, with its code, entry and specialisations but without
  * reflection. `allocator` may be null. Fails with ARGUMENT or MEMORY, and reports nothing. */

@@ -87,6 +87,8 @@ typedef struct kiln_predicted_pass {
     const char *factory, *pass;
     const void *description;
     size_t description_size;
+    const kiln_axis_value *values; /* Of the pass's own axes, for both stages. */
+    uint32_t value_count;
 } kiln_predicted_pass;
 
 typedef struct kiln_prediction_desc {
