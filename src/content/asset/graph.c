@@ -105,6 +105,8 @@ kiln_asset *kiln_assets_add_file(kiln_assets *assets, kiln_asset_kind kind, cons
     widen_to(assets, kiln_path_folder(&arena, path));
     if (asset->home == KILN_ASSET_IN_FILE)
         follow_climbs(assets, folder, written, &arena);
+    if (!assets->unportable && bytes.data && asset->home == KILN_ASSET_IN_ANOTHER)
+        assets->unportable = kiln_arena_text(&assets->arena, written);
     if (!assets->unportable && (asset->home == KILN_ASSET_IN_FILE ? !is_portable(folder, written, path, &arena)
                                                                   : kiln_path_is_absolute(written)))
         assets->unportable = kiln_arena_text(&assets->arena, written);

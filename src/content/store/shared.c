@@ -7,6 +7,7 @@
 #include "core/table.h"
 #include "core/text.h"
 #include "system/extension.h"
+#include "system/file.h"
 #include "system/path.h"
 #include "system/thread.h"
 
@@ -33,6 +34,7 @@ typedef struct request {
     kiln_digest key;
     kiln_buffer value;
     KILN_ARRAY(listener) listeners;
+    bool is_inspection; /* Or a probe. It is not among those `asked`. */
     uint64_t started_ns;
     kiln_transfer transfer;
 } request;
@@ -144,7 +146,7 @@ static void tell_listeners(kiln_shared_cache *cache, request *r, kiln_shared_ans
     r->listeners.items = NULL;
     r->listeners.count = 0;
     kiln_span value = answer == KILN_SHARED_HIT ? kiln_buffer_span(&r->value) : (kiln_span){"", 0};
-    if (count)
+    if (count && !r->is_inspection)
         kiln_table_find(&cache->asked, kiln_digest_span(&r->key))->pointer = NULL;
     kiln_mutex_unlock(cache->mutex);
     for (size_t i = 0; i < count; i++)
@@ -178,7 +180,7 @@ static void conclude(kiln_shared_cache *cache, request *r, kiln_transfer_result 
     r->lane->strikes = failed || is_later_than(r, SLOW_NS) ? r->lane->strikes + 1 : 0;
     if (r->lane->strikes >= MOST_STRIKES)
         close_lane(cache, r->lane, why);
-    if (failed || damaged)
+    if (failed || (damaged && !r->is_inspection))
         note_trouble(cache, r->lane, damaged ? "an entry is damaged" : why);
     kiln_shared_answer answer = failed || damaged              ? KILN_SHARED_FAULT
                                 : result == KILN_TRANSFER_DONE ? KILN_SHARED_HIT
@@ -207,7 +209,7 @@ static void run_requests(void *argument) {
         self->request = r;
         kiln_mutex_unlock(cache->mutex);
         kiln_transfer_result result = carry(cache, &connection, r);
-        bool damaged = result == KILN_TRANSFER_DONE && from == &cache->reads &&
+        bool damaged = result == KILN_TRANSFER_DONE && from == &cache->reads && !r->transfer.only_asks &&
                        !kiln_shared_entry_read(&r->key, kiln_buffer_span(&r->transfer.bytes), &r->value);
         kiln_mutex_lock(cache->mutex);
         self->request = NULL;
@@ -326,6 +328,26 @@ bool kiln_shared_get(kiln_shared_cache *cache, const kiln_digest *key, kiln_shar
         KILN_PUSH(r->listeners, (listener){callback, user});
     kiln_mutex_unlock(cache->mutex);
     return r != NULL;
+}
+
+static bool inspect(kiln_shared_cache *cache, const kiln_digest *key, bool only_asks, listener to_tell) {
+    kiln_mutex_lock(cache->mutex);
+    request *r = add_request(cache, &cache->reads, key);
+    if (r) {
+        r->is_inspection = true;
+        r->transfer.only_asks = only_asks;
+        KILN_PUSH(r->listeners, to_tell);
+    }
+    kiln_mutex_unlock(cache->mutex);
+    return r != NULL;
+}
+
+bool kiln_shared_inspect(kiln_shared_cache *cache, const kiln_digest *key, kiln_shared_callback callback, void *user) {
+    return inspect(cache, key, false, (listener){callback, user});
+}
+
+bool kiln_shared_probe(kiln_shared_cache *cache, const kiln_digest *key, kiln_shared_callback callback, void *user) {
+    return inspect(cache, key, true, (listener){callback, user});
 }
 
 void kiln_shared_put(kiln_shared_cache *cache, const kiln_digest *key, kiln_span value) {

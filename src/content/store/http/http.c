@@ -16,7 +16,8 @@ typedef struct connection {
     kiln_arena arena;
     const char *base;
     kiln_transfer *transfer;
-    bool keeps_body;
+    bool keeps_body, refuses_head;
+    long status;
     char error[CURL_ERROR_SIZE];
 } connection;
 
@@ -106,6 +107,7 @@ static kiln_transfer_result perform(connection *c, kiln_transfer *transfer, bool
     CURLcode code = curl_easy_perform(c->curl);
     long status = 0;
     curl_easy_getinfo(c->curl, CURLINFO_RESPONSE_CODE, &status);
+    c->status = status;
     if (!code && status / 100 == 2)
         return KILN_TRANSFER_DONE;
     if (!code && status == 404 && is_get)
@@ -119,6 +121,16 @@ static kiln_transfer_result perform(connection *c, kiln_transfer *transfer, bool
 
 static kiln_transfer_result get(void *state, kiln_transfer *transfer) {
     connection *c = state;
+    if (transfer->only_asks && !c->refuses_head) {
+        curl_easy_setopt(c->curl, CURLOPT_HTTPGET, 1L);
+        curl_easy_setopt(c->curl, CURLOPT_NOBODY, 1L);
+        kiln_transfer_result result = perform(c, transfer, true);
+        curl_easy_setopt(c->curl, CURLOPT_NOBODY, 0L);
+        c->refuses_head = c->status == 403 || c->status == 405 || c->status == 501;
+        if (!c->refuses_head)
+            return result;
+        kiln_buffer_truncate(&transfer->why, 0);
+    }
     curl_easy_setopt(c->curl, CURLOPT_HTTPGET, 1L);
     return perform(c, transfer, true);
 }

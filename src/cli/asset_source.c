@@ -1,0 +1,77 @@
+#include "cli/asset_source.h"
+
+#include "cli/project_options.h"
+#include "core/text.h"
+#include "pipeline/build/inherit.h"
+#include "pipeline/project/project.h"
+#include "system/path.h"
+
+const kiln_option kiln_shared_cache_options[] = {
+    {"--shared-cache", NULL, "URL|DIR", "The cache that holds pushed trees (default: $KILN_SHARED_CACHE)"},
+    {0},
+};
+
+kiln_result kiln_asset_mover_open(const kiln_arguments *arguments, bool writes, const kiln_reporter *reporter,
+                                  kiln_asset_mover *mover) {
+    *mover = (kiln_asset_mover){.reporter = reporter};
+    kiln_builder_desc desc = {.shared_cache = kiln_option_value(arguments, "--shared-cache")};
+    if (!kiln_read_cache_options(arguments, &desc))
+        return KILN_ERROR_ARGUMENT;
+    kiln_inherit_team_settings(&desc);
+    if (writes && desc.shared_cache_read_only)
+        return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "asset.read-only", KILN_NOWHERE,
+                         "KILN_SHARED_CACHE_READ_ONLY is set, so nothing can be pushed");
+    kiln_result result = kiln_store_open(desc.cache, desc.cache_limit, reporter, &mover->store);
+    return result || !desc.shared_cache ? result
+                                        : kiln_shared_open(desc.shared_cache, !writes, reporter, &mover->shared);
+}
+
+void kiln_asset_mover_close(kiln_asset_mover *mover) {
+    kiln_shared_close(mover->shared);
+    if (mover->store)
+        kiln_store_flush(mover->store, mover->reporter);
+    kiln_store_close(mover->store);
+}
+
+bool kiln_operand_is_root(const char *operand, kiln_digest *root) {
+    return kiln_root_parse(operand, root) && kiln_file_stat(operand).kind != KILN_FILE_REGULAR;
+}
+
+static kiln_result lay_out(kiln_asset_mover *mover, const kiln_assets *assets, kiln_arena *arena,
+                           kiln_asset_source *source) {
+    if (!assets->scene)
+        return KILN_FAIL(mover->reporter, KILN_ERROR_INPUT, "asset.no-scene", KILN_NOWHERE,
+                         "that tree is a project with no scene; push the model, with --project");
+    const char *cache = kiln_store_folder(mover->store);
+    int error = kiln_workspace_claim(cache, &source->workspace);
+    if (error)
+        return KILN_FAIL(mover->reporter, KILN_ERROR_IO, "asset.write", KILN_IN_FILE(cache), "cannot work in it: %s",
+                         kiln_os_error_text(error));
+    const char *folder = kiln_path_join(arena, source->workspace.path, "tree");
+    source->model = kiln_path_join(arena, folder, assets->scene->path);
+    source->project = assets->project ? kiln_path_join(arena, folder, assets->project->path) : NULL;
+    if (source->project && kiln_text_equal(kiln_path_name(source->project), KILN_PROJECT_FILE))
+        source->project = kiln_path_folder(arena, source->project);
+    return kiln_assets_pull(mover, assets, folder, true);
+}
+
+kiln_result kiln_asset_source_open(kiln_arguments *arguments, const char *operand, const kiln_reporter *reporter,
+                                   kiln_asset_source *source) {
+    *source = (kiln_asset_source){.model = operand};
+    kiln_digest root;
+    if (!kiln_operand_is_root(operand, &root))
+        return KILN_OK;
+    kiln_asset_mover mover;
+    kiln_assets assets = {0};
+    kiln_result result = kiln_asset_mover_open(arguments, false, reporter, &mover);
+    result = result ? result : kiln_assets_fetch(&mover, &root, &assets);
+    result = result ? result : lay_out(&mover, &assets, &arguments->arena, source);
+    source->fetched = mover.moved_blobs;
+    kiln_assets_free(&assets);
+    kiln_asset_mover_close(&mover);
+    return result;
+}
+
+void kiln_asset_source_close(kiln_asset_source *source) {
+    kiln_workspace_release(&source->workspace);
+}

@@ -1,0 +1,111 @@
+#include "content/asset/blobs.h"
+
+#include "system/file.h"
+#include "system/path.h"
+
+typedef struct blob {
+    kiln_digest digest;
+    bool is_there;
+} blob;
+
+typedef struct pusher {
+    kiln_asset_mover *mover;
+    kiln_table blobs; /* By digest. */
+    kiln_arena arena;
+    uint64_t waiting_bytes;
+} pusher;
+
+static void note_presence(void *user, kiln_shared_answer answer, kiln_span value) {
+    (void)value;
+    ((blob *)user)->is_there = answer == KILN_SHARED_HIT;
+}
+
+static void note_soundness(void *user, kiln_shared_answer answer, kiln_span value) {
+    blob *it = user;
+    it->is_there = answer == KILN_SHARED_HIT && kiln_blob_matches(&it->digest, value);
+}
+
+static void ask(pusher *p, const kiln_digest *digest, bool repair) {
+    kiln_table_entry *entry = kiln_table_insert(&p->blobs, kiln_digest_span(digest), NULL);
+    if (entry->pointer)
+        return;
+    entry->pointer = kiln_arena_copy(&p->arena, &(blob){*digest, false}, sizeof(blob));
+    kiln_digest key = kiln_blob_key(digest);
+    if (repair)
+        kiln_shared_inspect(p->mover->shared, &key, note_soundness, entry->pointer);
+    else
+        kiln_shared_probe(p->mover->shared, &key, note_presence, entry->pointer);
+}
+
+static blob *blob_of(const pusher *p, const kiln_digest *digest) {
+    return kiln_table_find(&p->blobs, kiln_digest_span(digest))->pointer;
+}
+
+static kiln_result send(pusher *p, blob *it, kiln_span bytes) {
+    kiln_digest key = kiln_blob_key(&it->digest);
+    kiln_shared_put(p->mover->shared, &key, bytes);
+    it->is_there = true;
+    p->mover->moved_blobs++;
+    p->mover->moved_bytes += bytes.size;
+    if ((p->waiting_bytes += bytes.size) < KILN_BLOB_BATCH_SIZE)
+        return KILN_OK;
+    p->waiting_bytes = 0;
+    return kiln_blobs_wait(p->mover);
+}
+
+static kiln_result send_file(pusher *p, const char *folder, const kiln_asset *asset) {
+    const char *path = NULL;
+    kiln_buffer bytes = {0};
+    kiln_result result = KILN_OK;
+    for (uint64_t i = 0; i < kiln_asset_piece_count(asset->size) && !result; i++) {
+        blob *it = blob_of(p, &asset->pieces[i]);
+        if (it->is_there)
+            continue;
+        int error = path ? 0 : kiln_file_read(path = kiln_path_join(&p->arena, folder, asset->path), &bytes, NULL);
+        if (error)
+            result = KILN_FAIL(p->mover->reporter, KILN_ERROR_IO, "asset.read", KILN_IN_FILE(path),
+                               "cannot read it: %s", kiln_os_error_text(error));
+        else if (bytes.size != asset->size ||
+                 !kiln_blob_matches(&it->digest, kiln_asset_piece(kiln_buffer_span(&bytes), i)))
+            result = KILN_FAIL(p->mover->reporter, KILN_ERROR_IO, "asset.changed", KILN_IN_FILE(path),
+                               "it changed while it was being pushed; push again");
+        else
+            result = send(p, it, kiln_asset_piece(kiln_buffer_span(&bytes), i));
+    }
+    kiln_buffer_free(&bytes);
+    return result;
+}
+
+static kiln_result push(pusher *p, const kiln_assets *assets, kiln_span manifest, const kiln_digest *root,
+                        bool repair) {
+    ask(p, root, repair);
+    /* The root says nothing of its blobs: a cache may have evicted some. */
+    for (size_t i = 0; i < assets->all.count; i++) {
+        const kiln_asset *asset = assets->all.items[i];
+        for (uint64_t n = 0; asset->home == KILN_ASSET_IN_FILE && n < kiln_asset_piece_count(asset->size); n++)
+            ask(p, &asset->pieces[n], repair);
+    }
+    kiln_result result = kiln_blobs_wait(p->mover);
+    for (size_t i = 0; i < assets->all.count && !result; i++)
+        if (assets->all.items[i]->home == KILN_ASSET_IN_FILE)
+            result = send_file(p, assets->folder, assets->all.items[i]);
+    result = result ? result : kiln_blobs_wait(p->mover);
+    if (!result && !blob_of(p, root)->is_there)
+        result = send(p, blob_of(p, root), manifest);
+    return result ? result : kiln_blobs_wait(p->mover);
+}
+
+kiln_result kiln_assets_push(kiln_asset_mover *mover, const kiln_assets *assets, bool repair) {
+    pusher p = {.mover = mover};
+    kiln_buffer manifest = {0};
+    kiln_digest root = kiln_manifest_write(assets, &manifest);
+    kiln_result result = kiln_manifest_check(assets, mover->reporter);
+    if (!result && manifest.size > KILN_LARGEST_MANIFEST)
+        result = KILN_FAIL(mover->reporter, KILN_ERROR_INPUT, "asset.limit", KILN_NOWHERE,
+                           "the manifest of these %zu assets is larger than 128 MiB", assets->all.count);
+    result = result ? result : push(&p, assets, kiln_buffer_span(&manifest), &root, repair);
+    kiln_buffer_free(&manifest);
+    kiln_table_free(&p.blobs);
+    kiln_arena_free(&p.arena);
+    return result;
+}

@@ -1,0 +1,28 @@
+/* Moving a graph's files to and from the shared cache. A blob is a piece of a file, or a manifest. Only missing blobs
+ * move, and each is checked against its SHA-256 on the way. Unlike in a build, any fault of the cache is an error. */
+#ifndef KILN_ASSET_TRANSFER_H
+#define KILN_ASSET_TRANSFER_H
+
+#include "content/asset/manifest.h"
+#include "content/store/shared.h"
+#include "content/store/store.h"
+
+/* Set the first three; the counts grow. */
+typedef struct kiln_asset_mover {
+    kiln_store *store;         /* Keeps what is fetched. May be null. */
+    kiln_shared_cache *shared; /* May be null, but not to push. */
+    const kiln_reporter *reporter;
+    uint64_t moved_blobs, moved_bytes; /* Before compression. */
+    uint64_t written_files;
+} kiln_asset_mover;
+
+/* The manifest goes last, so a root that is there had all its blobs there. With `repair`, what the cache has is read
+ * back, and sent again if it is damaged. */
+kiln_result kiln_assets_push(kiln_asset_mover *mover, const kiln_assets *assets, bool repair);
+/* Reads only the manifest. Free `assets` even after a failure. */
+kiln_result kiln_assets_fetch(kiln_asset_mover *mover, const kiln_digest *root, kiln_assets *assets);
+/* Touches no file until all are fetched, then puts each in place whole. It follows no link inside `folder`, removes
+ * nothing, and refuses to change a file unless `replace` is set. */
+kiln_result kiln_assets_pull(kiln_asset_mover *mover, const kiln_assets *assets, const char *folder, bool replace);
+
+#endif
