@@ -11,6 +11,7 @@ function(add_gpu_example name)
 endfunction()
 
 add_gpu_example(compute)
+add_gpu_example(rays)
 find_package(PNG)
 if(PNG_FOUND)
     add_gpu_example(triangle PNG::PNG)

@@ -12,7 +12,7 @@ int main(int argc, char **argv) {
         fputs("usage: example_compute LIBRARY\n", stderr);
         return 2;
     }
-    example it = example_open(argv[1]);
+    example it = example_open(argv[1], 0);
 
     /* b0, t0 and u0 of space 0. */
     kiln_gpu_slot slots[] = {{.type = KILN_GPU_SLOT_BUFFER}, {.type = KILN_GPU_SLOT_RW_BUFFER}};

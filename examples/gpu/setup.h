@@ -1,4 +1,4 @@
-/* What both examples start with: a device, somewhere to record commands, and a shader library. */
+/* What the examples start with: a device, somewhere to record commands, and a shader library. */
 #ifndef KILN_EXAMPLES_GPU_SETUP_H
 #define KILN_EXAMPLES_GPU_SETUP_H
 
@@ -20,14 +20,14 @@ static inline void check(kiln_result result) {
         exit(1);
 }
 
-static inline example example_open(const char *library) {
+static inline example example_open(const char *library, kiln_gpu_features features) {
     example it;
     kiln_gpu_backend *vulkan;
     check(kiln_library_open(KILN_DESC(kiln_library_desc, .path = library, .reporter = kiln_stderr_reporter()),
                             &it.library));
     check(kiln_gpu_create(KILN_DESC(kiln_gpu_desc, .reporter = kiln_stderr_reporter()), &it.gpu));
     check(kiln_gpu_backend_load(it.gpu, KILN_DESC(kiln_gpu_backend_desc, .name = "vulkan"), &vulkan));
-    check(kiln_gpu_device_create(vulkan, NULL, &it.device));
+    check(kiln_gpu_device_create(vulkan, KILN_DESC(kiln_gpu_device_desc, .features = features), &it.device));
     check(kiln_gpu_commands_create(it.gpu, &it.commands));
     return it;
 }

@@ -12,7 +12,7 @@ int main(int argc, char **argv) {
         fputs("usage: example_triangle LIBRARY FILE.png\n", stderr);
         return 2;
     }
-    example it = example_open(argv[1]);
+    example it = example_open(argv[1], 0);
 
     const kiln_shader *vertex = example_fetch(it, "triangle/vertex"), *pixel = example_fetch(it, "triangle/pixel");
     kiln_gpu_pipeline_desc state = {

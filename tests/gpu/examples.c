@@ -1,5 +1,5 @@
 /* The examples, run as a user runs them. */
-#include "harness.h"
+#include "probes.h"
 
 #include <png.h>
 #include <stdio.h>
@@ -35,12 +35,19 @@ TEST(the_triangle_has_its_red_corner_on_top) {
     assert_memory_equal(texels[32][32], "\0\0", 3);
 }
 
+TEST(one_ray_hits_and_one_misses) {
+    use_rays(KILN_GPU_FEATURE_RAY_TRACING);
+    assert_string_equal(output_of("'" PLUGIN_FOLDER "/example_rays'" LIBRARY), "3 -1\n");
+}
+
 int main(void) {
     /* The examples unload the driver, and what Mesa never frees then looks like a leak. */
     setenv("ASAN_OPTIONS", "detect_leaks=0", 1);
+    tested.name = "vulkan";
     const struct CMUnitTest examples[] = {
         cmocka_unit_test(matrices_are_columns_and_constants_pack_as_in_d3d),
         cmocka_unit_test(the_triangle_has_its_red_corner_on_top),
+        GPU_TEST(one_ray_hits_and_one_misses),
     };
     return cmocka_run_group_tests(examples, NULL, NULL);
 }
