@@ -133,6 +133,8 @@ void kiln_assets_finish(kiln_assets *assets) {
     kiln_table relative = {0};
     size_t length = assets->folder && assets->folder[1] ? strlen(assets->folder) + 1 : 1;
     kiln_sort(assets->all.items, assets->all.count, sizeof(kiln_asset *), by_path);
+    for (size_t i = 0; i < assets->all.count; i++)
+        kiln_sort(assets->all.items[i]->users.items, assets->all.items[i]->users.count, sizeof(kiln_asset *), by_path);
     for (size_t i = 0; i < assets->all.count; i++) {
         kiln_asset *asset = assets->all.items[i];
         kiln_table_entry *entry = kiln_table_insert(&relative, kiln_span_of(asset->path + length), NULL);

@@ -44,8 +44,8 @@ typedef struct kiln_asset {
     uint64_t size;         /* Of a file. */
     kiln_digest *pieces;   /* Of a file. */
     kiln_asset_list needs; /* In the order of their first use, which the name covers. */
-    kiln_asset_list users;
-    uint32_t number; /* Its place in `all`. */
+    kiln_asset_list users; /* By path, once finished. */
+    uint32_t number;       /* Its place in `all`. */
 } kiln_asset;
 
 /* All zero is empty. */

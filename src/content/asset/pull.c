@@ -148,8 +148,11 @@ static void request_file(puller *p, const kiln_asset *asset) {
     kiln_buffer_free(&older);
 }
 
+/* With the content in it, so that even where a folder cannot be locked no other pull's file is taken for it. */
 static const char *staged_name(puller *p, const kiln_asset *asset) {
-    return kiln_arena_format(&p->arena, STAGE "/%u", (unsigned)asset->number);
+    char hex[KILN_ROOT_TEXT_SIZE];
+    kiln_to_hex(hex, asset->content.bytes, KILN_DIGEST_SIZE);
+    return kiln_arena_format(&p->arena, STAGE "/%u-%s", (unsigned)asset->number, hex);
 }
 
 static kiln_result stage_file(puller *p, const kiln_asset *asset) {

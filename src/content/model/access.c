@@ -9,7 +9,7 @@ void kiln_model_fail(kiln_model *model, const char *where, const char *format, .
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (!model->failed)
+    if (!model->failed && model->gltf.reporter)
         kiln_report(model->gltf.reporter, KILN_SEVERITY_ERROR, "gltf.malformed", kiln_gltf_locate(&model->gltf, where),
                     "%s: %s", where, text);
     model->failed = true;

@@ -45,7 +45,12 @@ static void keep(kiln_forms *forms, const kiln_digest *key, const char *magic, k
     kiln_buffer_add_text(trailer, magic);
     kiln_put_u32(trailer, VERSION);
     parts[count - 1] = kiln_buffer_span(trailer);
-    kiln_store_put_parts(forms->store, key, parts, count);
+    uint64_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += parts[i].size;
+    /* It would push out all the shaders, and soon go itself. */
+    if (forms->store && size <= kiln_store_limit(forms->store) / 4)
+        kiln_store_put_parts(forms->store, key, parts, count);
     kiln_buffer_free(trailer);
     forms->made++;
 }

@@ -16,6 +16,8 @@
 #define DEADLINE_NS (5 * KILN_SECOND)
 #define NS_PER_BYTE UINT64_C(10000)
 #define REST_NS (30 * KILN_SECOND)
+/* A folder cannot tell how far a read has come, so an inspection is given the time for a large entry. */
+#define INSPECTED_BYTES ((size_t)4 << 20)
 #define MOST_WAITING_BYTES ((size_t)512 << 20)
 
 enum {
@@ -205,7 +207,8 @@ static void run_requests(void *argument) {
             continue;
         }
         r->started_ns = kiln_clock_ns();
-        r->transfer.moved = r->value.size;
+        r->transfer.moved =
+            r->is_inspection && !r->transfer.only_asks && !cache->is_url ? INSPECTED_BYTES : r->value.size;
         self->request = r;
         kiln_mutex_unlock(cache->mutex);
         kiln_transfer_result result = carry(cache, &connection, r);
