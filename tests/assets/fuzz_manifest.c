@@ -1,0 +1,31 @@
+/* libFuzzer's target for manifests. test_assets runs it on mutants too, and leaves a seed in seed.manifest. */
+#include "content/asset/manifest.h"
+#include "core/text.h"
+#include "system/path.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    kiln_assets assets, again = {0};
+    kiln_buffer written = {0};
+    kiln_asset_list renamed = {0};
+    if (!kiln_manifest_read((kiln_span){(const char *)data, size}, NULL, &assets)) {
+        for (size_t i = 0; i < assets.all.count; i++) {
+            const kiln_asset *asset = assets.all.items[i];
+            const char *path = kiln_path_normal(&assets.arena, kiln_path_join(&assets.arena, "/in", asset->path));
+            bool is_written = asset->home == KILN_ASSET_IN_FILE || asset->kind == KILN_ASSET_FOLDER;
+            if (is_written && !(kiln_starts_with(path, "/in/") && kiln_text_equal(path + 4, asset->path)))
+                abort();
+        }
+        kiln_manifest_write(&assets, &written);
+        if (kiln_manifest_read(kiln_buffer_span(&written), NULL, &again))
+            abort();
+        kiln_assets_renamed(&assets, &again, &renamed);
+        if (renamed.count)
+            abort();
+    }
+    kiln_buffer_free(&written);
+    kiln_assets_free(&again);
+    kiln_assets_free(&assets);
+    return 0;
+}
