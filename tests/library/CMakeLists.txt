@@ -12,16 +12,13 @@ add_dependencies(test_packing library_samples)
 add_dependencies(thread_tests test_reader)
 set_tests_properties(reader PROPERTIES LABELS "unit;threads")
 
-add_executable(library_fuzz_seeds fuzz_seeds.c sample.c)
-target_link_libraries(library_fuzz_seeds PRIVATE kiln::build kiln::content kiln::system kiln::core)
-
 pkg_check_modules(VULKAN_LOADER IMPORTED_TARGET vulkan)
 if(VULKAN_LOADER_FOUND)
     add_executable(run_compute run_compute.c)
     target_link_libraries(run_compute PRIVATE kiln::library PkgConfig::VULKAN_LOADER)
 endif()
 
-foreach(program library_write_samples library_fuzz_seeds run_compute)
+foreach(program library_write_samples run_compute)
     if(TARGET ${program})
         kiln_configure(${program})
         set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -1,11 +1,11 @@
-"""The reader outside Kiln: dropped into a program, fuzzed, and feeding a driver."""
+"""The reader outside Kiln: dropped into a program, and feeding a driver."""
 import os
 import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT, compute, run
+from harness import BUILD, compute, run
 from library_projects import snapshot, write_families
 
 READER = BUILD / "reader"
@@ -25,16 +25,6 @@ def test_the_dropped_in_reader_needs_only_libc_and_zstd(project):
         }""")
     run("cc", "-std=c11", "-Wall", "-Werror", "-Iengine", "game.c", "engine/kiln_library.c", "-lzstd", "-o", "game")
     assert run("./game", project.library, text=False).stdout == project.get("s0")
-
-
-def test_fuzzing_finds_nothing():
-    """For a longer run, set FUZZ_RUNS."""
-    run("clang", "-g", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all",
-        "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION", f"-I{READER}", ROOT / "tests/library/fuzz.c",
-        READER / "kiln_library.c", "-lzstd", "-o", "fuzz")
-    run(BUILD / "tests/library_fuzz_seeds", "corpus")
-    runs = os.environ.get("FUZZ_RUNS", "10000")
-    assert f"Done {runs} runs" in run("./fuzz", "corpus", f"-runs={runs}", "-seed=1", timeout=None).stderr
 
 
 GLSL = compute("""uint i = gl_LocalInvocationIndex;

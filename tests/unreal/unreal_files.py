@@ -1,9 +1,8 @@
-"""Unreal's cooked files, made and read without Kiln. As a program, writes the fuzzer's seeds into a folder."""
+"""Unreal's cooked files, made and read without Kiln."""
 import hashlib
 import json
 import random
 import struct
-import sys
 from collections import namedtuple
 from pathlib import Path
 
@@ -248,7 +247,3 @@ def write_seeds(folder):
     folder.mkdir(exist_ok=True)
     for i, seed in enumerate(seeds):
         (folder / str(i)).write_bytes(seed)
-
-
-if __name__ == "__main__":
-    write_seeds(Path(sys.argv[1]))

@@ -1,9 +1,8 @@
-/* libFuzzer's target for the reader. An input is files, each after its size, in the order that they are opened: the
- * manifest, the chunks, then patches. test_library_reader.py builds and runs it. */
-#include <kiln/library.h>
+/* Libraries and patches, as a game reads them and as `kiln apply` packs them again. An input is files, each after its
+ * size, in the order that they are opened: the manifest, the chunks, then patches. Checksums are switched off. */
+#include "fuzz.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include "pipeline/pack/pack.h"
 
 typedef struct input {
     const uint8_t *at;
@@ -62,8 +61,7 @@ static void use_entry(const kiln_library *library, const kiln_library_entry *ent
         const kiln_shader *shader;
         if (kiln_library_fetch(library, &query, &shader))
             continue;
-        if (((const char *)shader->code)[shader->code_size])
-            abort();
+        FUZZ_CHECK(!((const char *)shader->code)[shader->code_size]);
         for (uint32_t i = 0; i < shader->reflected_count; i++)
             sink += strlen(shader->reflected[i].name) + strlen(shader->reflected[i].type);
         kiln_shader_release(shader);
@@ -71,7 +69,16 @@ static void use_entry(const kiln_library *library, const kiln_library_entry *ent
     kiln_preloaded_release(preloaded);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+static void pack_again(const kiln_library *library) {
+    kiln_content content = {0};
+    if (fuzz_verdict(!kiln_content_add_library(&content, library, &fuzz_reporter))) {
+        kiln_content_finish(&content);
+        kiln_packed packed = kiln_pack(&content, &(kiln_pack_options){.level = KILN_PACK_STORED, .threads = 1});
+        kiln_packed_free(&packed);
+        fuzz_accepted = true;
+    }
+    kiln_content_free(&content);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     input in = {data, size};
@@ -84,7 +91,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         for (uint32_t i = 0; i < 8 && (entry = kiln_library_get_entry(library, i)); i++)
             use_entry(library, entry);
         kiln_library_find_entry(library, &(kiln_shader_query){.name = "f"}, &entry);
-        kiln_library_verify(library);
+        if (!kiln_library_verify(library))
+            pack_again(library);
         kiln_library *base = library;
         kiln_library_mount(base, "patch", &library);
         kiln_library_close(base);
