@@ -6,7 +6,9 @@
 
 enum {
     MOST_PERMUTATIONS = 1000000,
-    MOST_GROUPS = 256
+    MOST_GROUPS = 256,
+    MOST_NESTING = 64,
+    LONGEST_LINE = 16384
 };
 
 typedef struct block {
@@ -20,6 +22,7 @@ typedef struct reader {
     const kiln_text_list *defines;
     const kiln_reporter *reporter;
     kiln_location where;
+    const char *line;
     KILN_ARRAY(block) blocks;
 } reader;
 
@@ -27,7 +30,7 @@ typedef struct reader {
     (KILN_FAIL((r)->reporter, KILN_ERROR_INPUT, "shadermake.config", (r)->where, __VA_ARGS__) == KILN_OK)
 
 static bool add_line(reader *r, const char *text) {
-    kiln_config_line line = {.where = r->where, .entry = "main", .optimization = KILN_GLOBAL_LEVEL};
+    kiln_config_line line = {.where = r->where, .written = r->line, .entry = "main", .optimization = KILN_GLOBAL_LEVEL};
     for (const block *b = r->blocks.items; b < r->blocks.items + r->blocks.count; b++)
         if (b->setting)
             line.condition = kiln_arena_format(&r->config->arena, "%s%s%s%s", line.condition ? line.condition : "",
@@ -62,20 +65,32 @@ static bool add_line(reader *r, const char *text) {
     return ok;
 }
 
-static bool expand(reader *r, const char *text, int depth) {
+static bool check_size(reader *r, const char *text) {
+    size_t lines = 1, groups = 0, room = MOST_PERMUTATIONS - r->config->lines.count;
+    for (const char *at = text; (at = strchr(at, '{')) && lines <= room; groups++) {
+        size_t choices = 1;
+        for (; *at && *at != '}'; at++)
+            choices += *at == ',';
+        lines *= choices;
+    }
+    return (lines <= room || FAIL(r, "this makes more than %d permutations", MOST_PERMUTATIONS)) &&
+           (groups <= MOST_GROUPS || FAIL(r, "a line can have %d pairs of braces", MOST_GROUPS));
+}
+
+static bool expand(reader *r, const char *text) {
     const char *open = strchr(text, '{'), *close = open ? strchr(open, '}') : NULL;
-    if (r->config->lines.count == MOST_PERMUTATIONS || depth > MOST_GROUPS)
-        return FAIL(r, "more than %d permutations, or more than %d braces on a line", MOST_PERMUTATIONS, MOST_GROUPS);
     if (!open)
         return add_line(r, text);
     if (!close)
         return FAIL(r, "a '{' has no '}'");
+    if (memchr(open + 1, '{', (size_t)(close - open)))
+        return FAIL(r, "braces cannot nest");
     bool ok = true;
     for (const char *choice = open + 1; ok && choice <= close; choice++) {
         size_t length = strcspn(choice, ",}");
         kiln_buffer filled = {0};
         kiln_buffer_format(&filled, "%.*s%.*s%s", (int)(open - text), text, (int)length, choice, close + 1);
-        ok = expand(r, kiln_buffer_text(&filled), depth + 1);
+        ok = expand(r, kiln_buffer_text(&filled));
         kiln_buffer_free(&filled);
         choice += length;
     }
@@ -103,6 +118,8 @@ static bool read_line(reader *r, const char *line) {
     const char *ifdef = strstr(line, "#ifdef");
     if (!*line || kiln_starts_with(line, "//"))
         return true;
+    if (strlen(line) > LONGEST_LINE)
+        return FAIL(r, "a line can have %d bytes", LONGEST_LINE);
     if (ifdef) {
         const char *name = ifdef + strlen("#ifdef") + (ifdef[strlen("#ifdef")] == ' ');
         KILN_PUSH(r->blocks, (block){is_active && (!r->defines || is_defined(r, name)), is_active,
@@ -112,7 +129,8 @@ static bool read_line(reader *r, const char *line) {
     } else if (!strstr(line, "#endif") && !strstr(line, "#else")) {
         if (is_active && *line == '#')
             return FAIL(r, "the only directives are #ifdef, #if 0, #if 1, #else and #endif");
-        return !is_active || expand(r, line, 0);
+        r->line = line;
+        return !is_active || (check_size(r, line) && expand(r, line));
     } else if (!top) {
         kiln_report(r->reporter, KILN_SEVERITY_WARNING, "shadermake.config", r->where, "no #if comes before this");
     } else if (strstr(line, "#endif")) {
@@ -121,7 +139,7 @@ static bool read_line(reader *r, const char *line) {
         top->is_active = top->parent_is_active && (top->setting || !top->is_active);
         top->is_else = !top->is_else;
     }
-    return true;
+    return r->blocks.count <= MOST_NESTING || FAIL(r, "#if can nest %d deep", MOST_NESTING);
 }
 
 static char *with_single_spaces(const char *text, size_t size, kiln_arena *arena) {
@@ -138,7 +156,7 @@ static char *with_single_spaces(const char *text, size_t size, kiln_arena *arena
 
 bool kiln_config_read(const char *path, const kiln_text_list *defines, const kiln_reporter *reporter,
                       kiln_config *config) {
-    reader r = {config, defines, reporter, KILN_IN_FILE(path), {0}};
+    reader r = {config, defines, reporter, KILN_IN_FILE(path), NULL, {0}};
     kiln_buffer text = {0};
     int error = kiln_file_read(path, &text, NULL);
     bool ok = !error || FAIL(&r, "cannot read it: %s", kiln_os_error_text(error));

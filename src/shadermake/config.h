@@ -7,6 +7,7 @@
 
 typedef struct kiln_config_line {
     kiln_location where;
+    const char *written; /* The whole line, with its braces. */
     const char *source, *profile, *entry;
     const char *folder, *suffix, *model; /* These may be null. */
     const char *condition; /* When no defines were given: the #ifdefs around it, as a rule. May be null. */

@@ -2,6 +2,7 @@
 
 #include "core/table.h"
 #include "core/text.h"
+#include "pipeline/project/yaml.h"
 #include "shadermake/config.h"
 #include "system/path.h"
 
@@ -34,15 +35,28 @@ static const char *quoted(const char *text, kiln_arena *arena) {
     return out;
 }
 
-static void add_row(shader *s, const kiln_config_line *line, kiln_arena *arena) {
-    const char *row = "";
+/* As for a compiler, the last value of a macro counts. */
+static void drop_repeated_defines(kiln_text_list *defines) {
+    kiln_table places = {0};
+    for (size_t i = 0; i < defines->count; i++) {
+        const char *text = defines->items[i];
+        defines->items[kiln_table_intern(&places, (kiln_span){text, strcspn(text, "=")})] = text;
+    }
+    defines->count = places.count;
+    kiln_table_free(&places);
+}
+
+static void add_row(shader *s, kiln_config_line *line, kiln_arena *arena) {
+    drop_repeated_defines(&line->defines);
+    kiln_buffer row = {0};
     for (size_t i = 0; i < line->defines.count; i++) {
         const char *text = line->defines.items[i], *name = kiln_arena_copy(arena, text, strcspn(text, "="));
-        row = kiln_arena_format(arena, "%s%s%s: %s", row, i ? ", " : "", quoted(name, arena),
-                                quoted(text[strlen(name)] ? text + strlen(name) + 1 : "1", arena));
+        kiln_buffer_format(&row, "%s%s: %s", i ? ", " : "", quoted(name, arena),
+                           quoted(text[strlen(name)] ? text + strlen(name) + 1 : "1", arena));
     }
     size_t rows_before = s->rows.count;
-    kiln_table_insert(&s->rows, kiln_span_of(row), NULL);
+    kiln_table_insert(&s->rows, kiln_span_of(kiln_buffer_text(&row)), NULL);
+    kiln_buffer_free(&row);
     for (size_t i = 0; i < line->defines.count && s->rows.count > rows_before; i++) {
         const char *text = line->defines.items[i];
         size_t length = strcspn(text, "=");
@@ -112,7 +126,7 @@ static const char *keys_of(const kiln_config_line *line, const char *source_fold
 
 static void gather(const kiln_config *config, const char *source_folder, kiln_table *shaders, kiln_arena *arena) {
     kiln_table names = {0};
-    for (const kiln_config_line *line = config->lines.items; line < config->lines.items + config->lines.count; line++) {
+    for (kiln_config_line *line = config->lines.items; line < config->lines.items + config->lines.count; line++) {
         const char *name = kiln_config_base_name(line, false, arena), *keys = keys_of(line, source_folder, arena);
         kiln_table_entry *entry =
             kiln_table_insert(shaders, kiln_span_of(kiln_arena_format(arena, "%s\n%s", name, keys)), NULL);
@@ -141,6 +155,26 @@ static void write_head(const kiln_config *config, kiln_buffer *yaml) {
     kiln_buffer_add_text(yaml, "shaders:\n");
 }
 
+static bool is_yaml(const char *text) {
+    kiln_arena arena = {0};
+    bool parses = kiln_yaml_parse(kiln_span_of(text), "", &arena, NULL);
+    kiln_arena_free(&arena);
+    return parses;
+}
+
+/* A config may hold any bytes, and YAML may not. */
+static bool check_result(kiln_config *config, const char *path, const char *yaml, const kiln_reporter *reporter) {
+    if (is_yaml(yaml))
+        return true;
+    const kiln_config_line *lines = config->lines.items;
+    for (size_t i = 0; i < config->lines.count; i++)
+        if ((!i || lines[i].written != lines[i - 1].written) && !is_yaml(quoted(lines[i].written, &config->arena)))
+            return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "shadermake.config", lines[i].where,
+                              "a project cannot hold this line; save the config as UTF-8, without control characters");
+    return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "shadermake.config", KILN_IN_FILE(path),
+                      "a project cannot hold it: it is too large, or a name is too long or is not one line of UTF-8");
+}
+
 bool kiln_shadermake_convert(const char *config_path, const char *folder, const kiln_reporter *reporter,
                              kiln_buffer *yaml) {
     kiln_config config = {0};
@@ -164,6 +198,7 @@ bool kiln_shadermake_convert(const char *config_path, const char *folder, const 
         kiln_table_free(&s->columns);
         kiln_table_free(&s->rows);
     }
+    ok = ok && check_result(&config, config_path, kiln_buffer_text(yaml), reporter);
     kiln_table_free(&shaders);
     kiln_config_free(&config);
     return ok;

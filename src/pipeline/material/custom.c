@@ -9,6 +9,7 @@ typedef struct nesting {
 typedef struct scanner {
     kiln_site site;
     kiln_custom_code *found;
+    kiln_buffer *undefines;
     nesting braces, conditions;
     bool has_conditional_braces; /* Those on the two sides of an #if need not add up. */
 } scanner;
@@ -33,8 +34,7 @@ static bool scan_directive(scanner *s, const char **at) {
     } else if (kiln_text_equal(directive, "define")) {
         const char *name = take_word(s, at);
         if (kiln_is_identifier(name) && !s->conditions.depth)
-            s->found->undefines =
-                kiln_arena_format(&s->site.evaluator->arena, "%s#undef %s\n", s->found->undefines, name);
+            kiln_buffer_format(s->undefines, "#undef %s\n", name);
     }
     return true;
 }
@@ -60,9 +60,8 @@ static bool scan_sign(scanner *s, char sign) {
            kiln_site_fail(s->site, "material.syntax", "this '}' closes nothing; `hlsl` is the body of one function");
 }
 
-bool kiln_custom_scan(kiln_evaluator *evaluator, const kiln_node *code, kiln_custom_code *found) {
-    *found = (kiln_custom_code){.is_expression = true, .undefines = ""};
-    scanner s = {.site = {evaluator, code, 0}, .found = found};
+static bool scan(kiln_evaluator *evaluator, const kiln_node *code, kiln_custom_code *found, kiln_buffer *undefines) {
+    scanner s = {.site = {evaluator, code, 0}, .found = found, .undefines = undefines};
     for (const char *at = code->text; *at;) {
         s.site.offset = (size_t)(at - code->text);
         if (kiln_starts_with(at, "//")) {
@@ -85,4 +84,13 @@ bool kiln_custom_scan(kiln_evaluator *evaluator, const kiln_node *code, kiln_cus
                               "this #if has no #endif");
     return !s.braces.depth || s.has_conditional_braces ||
            kiln_site_fail((kiln_site){evaluator, code, s.braces.opened}, "material.syntax", "this '{' is never closed");
+}
+
+bool kiln_custom_scan(kiln_evaluator *evaluator, const kiln_node *code, kiln_custom_code *found) {
+    *found = (kiln_custom_code){.is_expression = true};
+    kiln_buffer undefines = {0};
+    bool ok = scan(evaluator, code, found, &undefines);
+    found->undefines = kiln_arena_text(&evaluator->arena, kiln_buffer_text(&undefines));
+    kiln_buffer_free(&undefines);
+    return ok;
 }

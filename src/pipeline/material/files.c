@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "pipeline/material/builtin.h"
+#include "pipeline/source/text.h"
 #include "system/path.h"
 
 #include <locale.h>
@@ -26,7 +27,11 @@ const char *kiln_material_builtin(kiln_material_files *files, const char *path) 
     if (entry && !entry->pointer) {
         kiln_buffer own = {0};
         int error = kiln_inputs_read(files->inputs, kiln_path_join(&files->arena, files->root, path), &own);
+        kiln_source_normalize(&own);
         entry->pointer = kiln_arena_text(&files->arena, error ? builtin : kiln_buffer_text(&own));
+        if (error && !kiln_os_error_is_missing(error))
+            kiln_report(files->reporter, KILN_SEVERITY_WARNING, "material.unreadable", KILN_IN_FILE(path),
+                        "cannot read it, so the built-in file is used: %s", kiln_os_error_text(error));
         kiln_buffer_free(&own);
     }
     return entry ? entry->pointer : NULL;
@@ -44,6 +49,7 @@ const kiln_node *kiln_material_load(kiln_material_files *files, const char *path
     const char *builtin = kiln_material_builtin(files, path);
     kiln_buffer bytes = {0};
     int error = builtin ? 0 : kiln_inputs_read(files->inputs, kiln_path_join(&files->arena, files->root, path), &bytes);
+    kiln_source_normalize(&bytes);
     kiln_span text = builtin ? kiln_span_of(builtin) : (kiln_span){kiln_buffer_text(&bytes), bytes.size};
     const kiln_node *root = NULL;
     if (error) {
@@ -87,7 +93,7 @@ kiln_location kiln_material_place(const kiln_material_files *files, const kiln_n
     for (size_t i = 0; i <= offset && node->text[i]; i++) {
         if (strchr(" \t\n", node->text[i]))
             continue;
-        for (; *at && strchr(" \t\r\n", *at); at++) {
+        for (; *at && strchr(" \t\n", *at); at++) {
             where.line += *at == '\n';
             line_start = *at == '\n' ? at + 1 : line_start;
         }

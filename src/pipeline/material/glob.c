@@ -3,6 +3,10 @@
 #include "core/text.h"
 #include "system/path.h"
 
+enum {
+    MOST_PATTERN_PARTS = 64
+};
+
 typedef struct search {
     kiln_material_files *files;
     const kiln_node *pattern;
@@ -55,6 +59,17 @@ static bool descend(search *s, const char *folder, const char *rest) {
     return ok;
 }
 
+static bool check_pattern(const kiln_node *pattern, const char *text, const kiln_reporter *reporter) {
+    size_t parts = 1;
+    for (const char *c = text; *c; c++)
+        parts += *c == '/';
+    if (parts > MOST_PATTERN_PARTS)
+        return kiln_node_fail(pattern, reporter, "material.limit", "a pattern can have %d parts", MOST_PATTERN_PARTS);
+    /* Each match would lead back to the same folder, and multiply the search. */
+    return !strstr(strpbrk(text, "*?"), "/../") ||
+           kiln_node_fail(pattern, reporter, "material.pattern", "'..' cannot follow a wildcard");
+}
+
 bool kiln_material_glob(kiln_material_files *files, const char *folder, const kiln_node *pattern,
                         kiln_text_list *paths) {
     if (!strpbrk(pattern->text, "*?")) {
@@ -63,7 +78,8 @@ bool kiln_material_glob(kiln_material_files *files, const char *folder, const ki
     }
     search s = {.files = files, .pattern = pattern, .paths = paths};
     size_t before = paths->count;
-    bool ok = descend(&s, folder, kiln_path_with_slashes(&files->arena, pattern->text));
+    const char *text = kiln_path_with_slashes(&files->arena, pattern->text);
+    bool ok = check_pattern(pattern, text, files->reporter) && descend(&s, folder, text);
     kiln_table_free(&s.entered);
     if (ok && paths->count == before)
         kiln_report(files->reporter, KILN_SEVERITY_WARNING, "material.no-match", pattern->where, "no file matches '%s'",

@@ -4,7 +4,8 @@
 #include "system/path.h"
 
 enum {
-    MOST_COMBINATIONS = 1 << 16
+    MOST_COMBINATIONS = 1 << 16,
+    MOST_PASSES = 256
 };
 
 enum {
@@ -242,6 +243,8 @@ static bool gather(kiln_passes *p, const kiln_node *builtin, const kiln_node *ow
         if (are_factories && p->factories.count == KILN_MOST_FACTORIES)
             return kiln_node_fail(key, reporter, "material.limit", "a project can have %d factories",
                                   KILN_MOST_FACTORIES);
+        if (!are_factories && p->passes.count == MOST_PASSES)
+            return kiln_node_fail(key, reporter, "material.limit", "a project can have %d passes", MOST_PASSES);
         kiln_pass *pass = KILN_ARENA_NEW(&p->files->arena, kiln_pass, 1);
         pass->name = key->text;
         const char *path = node->kind == KILN_NODE_MAP ? NULL : read_path(p, node, "a path");

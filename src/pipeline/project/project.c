@@ -197,9 +197,12 @@ static bool read_file(loader *l, const char *path, kiln_location from, const kil
     bool is_new;
     kiln_table_entry *entry = kiln_table_insert(&l->files, identity, &is_new);
     if (entry->number || depth > MOST_IMPORT_NESTING) {
-        kiln_report(l->reader.reporter, KILN_SEVERITY_ERROR, "project.import", from,
-                    entry->number ? "import cycle: '%s' leads back to here" : "imports nest too deep at '%s'",
-                    root->where.file);
+        if (entry->number)
+            kiln_report(l->reader.reporter, KILN_SEVERITY_ERROR, "project.import", from,
+                        "import cycle: '%s' leads back to here", root->where.file);
+        else
+            kiln_report(l->reader.reporter, KILN_SEVERITY_ERROR, "project.import", from,
+                        "imports nest more than %d deep at '%s'", MOST_IMPORT_NESTING, root->where.file);
         return false;
     }
     if (!is_new)

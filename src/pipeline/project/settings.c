@@ -4,6 +4,11 @@
 #include "pipeline/source/defines.h"
 #include "system/path.h"
 
+enum {
+    LONGEST_FILLED_TEXT = 1 << 20,
+    MOST_LISTED = 4096 /* Defines, folders or arguments. */
+};
+
 typedef struct placeholder {
     const char *start, *end; /* With its braces. */
     char name[128];
@@ -72,10 +77,8 @@ void kiln_settings_judge_layers(const kiln_space *space, const uint32_t *chosen,
     }
 }
 
-/* `is_code` keeps braces that hold no known name, since `{x}` is also an initialiser. Null after an error. */
-static const char *substitute(const resolver *r, const char *text, kiln_location where, bool is_code) {
+static bool fill_in(const resolver *r, const char *text, kiln_location where, bool is_code, kiln_buffer *done) {
     const kiln_space *space = r->space;
-    const char *done = "";
     for (placeholder found; find_placeholder(text, &found); text = found.end) {
         uint32_t axis = kiln_space_find_axis(space, found.name);
         const char *value = axis < space->entry.axis_count ? space->entry.axes[axis].values[r->chosen[axis]]
@@ -83,7 +86,7 @@ static const char *substitute(const resolver *r, const char *text, kiln_location
         bool upper = kiln_span_equal(found.modifier, kiln_span_of(":upper"));
         bool lower = kiln_span_equal(found.modifier, kiln_span_of(":lower"));
         if (!value && is_code) {
-            done = kiln_arena_format(r->arena, "%s%.*s", done, (int)(found.end - text), text);
+            kiln_buffer_add(done, text, (size_t)(found.end - text));
             continue;
         }
         if (!value || (found.modifier.size && !upper && !lower)) {
@@ -91,14 +94,27 @@ static const char *substitute(const resolver *r, const char *text, kiln_location
                         (int)(found.end - found.start), found.start,
                         value ? "only :upper and :lower can follow the name" : "there is no such axis or setting",
                         value ? "" : kiln_space_name_hint(space, found.name, r->arena));
-            return NULL;
+            return false;
         }
-        char *cased = kiln_arena_text(r->arena, value);
-        for (char *c = cased; *c && (upper || lower); c++)
-            *c = (char)(upper ? kiln_to_upper(*c) : kiln_to_lower(*c));
-        done = kiln_arena_format(r->arena, "%s%.*s%s", done, (int)(found.start - text), text, cased);
+        kiln_buffer_add(done, text, (size_t)(found.start - text));
+        for (const char *c = value; *c; c++)
+            kiln_buffer_add_char(done, (char)(upper ? kiln_to_upper(*c) : lower ? kiln_to_lower(*c) : *c));
+        if (done->size > LONGEST_FILLED_TEXT)
+            return !KILN_FAIL(r->reporter, KILN_ERROR_LIMIT, "project.limit", where,
+                              "once filled in, this is longer than %d MiB", LONGEST_FILLED_TEXT >> 20);
     }
-    return *done ? kiln_arena_format(r->arena, "%s%s", done, text) : text;
+    kiln_buffer_add_text(done, text);
+    return true;
+}
+
+/* `is_code` keeps braces that hold no known name, since `{x}` is also an initialiser. Null after an error. */
+static const char *substitute(const resolver *r, const char *text, kiln_location where, bool is_code) {
+    if (!strchr(text, '{'))
+        return text;
+    kiln_buffer done = {0};
+    text = fill_in(r, text, where, is_code, &done) ? kiln_arena_text(r->arena, kiln_buffer_text(&done)) : NULL;
+    kiln_buffer_free(&done);
+    return text;
 }
 
 static bool add_define(const resolver *r, const kiln_layer_define *written) {
@@ -193,10 +209,18 @@ bool kiln_settings_resolve(const kiln_space *space, const uint32_t *chosen, cons
                            const kiln_reporter *reporter, kiln_settings *settings) {
     size_t most_defines = 0, most_folders = 0, most_words = 0;
     for (size_t i = 0; i < space->layers.count; i++) {
+        if (!holds[i])
+            continue;
         most_defines += space->layers.items[i].layer->defines.count;
         most_words += space->layers.items[i].layer->args.count + space->layers.items[i].layer->compiler_files.count;
         most_folders += space->layers.items[i].layer->include.count;
     }
+    if (most_defines > MOST_LISTED || most_folders > MOST_LISTED || most_words > MOST_LISTED)
+        return !KILN_FAIL(reporter, KILN_ERROR_LIMIT, "project.limit", space->where, "'%s' has more than %d %s",
+                          space->entry.name, MOST_LISTED,
+                          most_defines > MOST_LISTED   ? "defines"
+                          : most_folders > MOST_LISTED ? "include folders"
+                                                       : "`args` and `compiler_files`");
     *settings = (kiln_settings){.where = space->where,
                                 .args = KILN_ARENA_NEW(arena, kiln_word, most_words),
                                 .compiler_files = KILN_ARENA_NEW(arena, kiln_word, most_words),

@@ -2,12 +2,14 @@
 
 #include "core/table.h"
 #include "core/text.h"
+#include "pipeline/source/text.h"
 
 #include <yaml.h>
 
 enum {
     MOST_NESTING = 64,
-    MOST_NODES = 10000000
+    MOST_NODES = 10000000,
+    MOST_BYTES = 256 << 20
 };
 
 typedef struct reader {
@@ -105,6 +107,8 @@ static bool read_children(reader *r, int depth, kiln_node *parent, node_list *ch
         KILN_PUSH(*children, child);
         if ((parent->weight += child->weight) > MOST_NODES)
             return fail(r, "yaml.size", parent->where, "this holds more than %d values", MOST_NODES);
+        if ((parent->bytes += child->bytes) > MOST_BYTES)
+            return fail(r, "yaml.size", parent->where, "this holds more than %d MiB of text", MOST_BYTES >> 20);
     }
     return false;
 }
@@ -170,6 +174,7 @@ static bool read_collection(reader *r, int depth, kiln_node *node) {
 
 static bool read_scalar(reader *r, kiln_node *node) {
     node->text = kiln_arena_copy(r->arena, r->event.data.scalar.value, r->event.data.scalar.length);
+    node->bytes = r->event.data.scalar.length;
     node->quoted = r->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE || r->event.data.scalar.tag;
     if (!node->quoted && (!*node->text || kiln_text_equal(node->text, "~") || kiln_text_equal(node->text, "null")))
         node->kind = KILN_NODE_NULL;
@@ -231,13 +236,19 @@ static const kiln_node *read_document(reader *r) {
 }
 
 const kiln_node *kiln_yaml_parse(kiln_span text, const char *file, kiln_arena *arena, const kiln_reporter *reporter) {
-    reader r = {.text = text, .file = kiln_arena_text(arena, file), .arena = arena, .reporter = reporter};
+    reader r = {.file = kiln_arena_text(arena, file), .arena = arena, .reporter = reporter};
     if (!yaml_parser_initialize(&r.parser))
         return fail(&r, "yaml.syntax", KILN_IN_FILE(file), "out of memory");
-    yaml_parser_set_input_string(&r.parser, (const unsigned char *)text.data, text.size);
+    kiln_buffer plain = {0};
+    kiln_buffer_add(&plain, text.data, text.size);
+    kiln_source_normalize(&plain);
+    r.text = kiln_buffer_span(&plain);
+    yaml_parser_set_encoding(&r.parser, YAML_UTF8_ENCODING);
+    yaml_parser_set_input_string(&r.parser, (const unsigned char *)r.text.data, r.text.size);
     const kiln_node *root = read_document(&r);
     yaml_event_delete(&r.event);
     yaml_parser_delete(&r.parser);
     kiln_table_free(&r.anchors);
+    kiln_buffer_free(&plain);
     return root;
 }

@@ -22,9 +22,11 @@ typedef struct kiln_node {
     const struct kiln_node **keys; /* Of a map: distinct, and each is text. */
     const struct kiln_node **items;
     size_t weight; /* Nodes in and below it, an alias counting as what it stands for. */
+    size_t bytes;  /* Of their texts. */
 } kiln_node;
 
-/* Anchors and `<<` are applied. `file` and the tree live in `arena`. Null after an error. */
+/* The text may be in any encoding that a source may. Anchors and `<<` are applied. `file` and the tree live in `arena`.
+ * Null after an error. */
 const kiln_node *kiln_yaml_parse(kiln_span text, const char *file, kiln_arena *arena, const kiln_reporter *reporter);
 
 #endif
