@@ -1,11 +1,14 @@
 #include "system/file.h"
 
+#include "core/checksum.h"
 #include "system/path.h"
 
 #include <errno.h>
-#include <stdatomic.h>
+#include <fcntl.h>
 #include <sys/file.h>
 #include <uv.h>
+
+#define LARGEST_READ_WHOLE (UINT64_C(2) << 30)
 
 enum {
     LARGEST_TRANSFER = 1 << 30
@@ -96,7 +99,7 @@ int kiln_file_read(const char *path, kiln_buffer *bytes, kiln_file_state *state)
             found = state_of(&request.statbuf);
         uv_fs_req_cleanup(&request);
         if (found.kind == KILN_FILE_REGULAR)
-            error = read_all(descriptor, found.size, bytes);
+            error = found.size > LARGEST_READ_WHOLE ? UV_EFBIG : read_all(descriptor, found.size, bytes);
         else if (!error)
             error = found.kind == KILN_FILE_FOLDER ? UV_EISDIR : UV_EFTYPE;
         close_file(descriptor);
@@ -124,20 +127,65 @@ static int write_and_close(int descriptor, kiln_span bytes, kiln_durability dura
     return error ? error : close_error;
 }
 
-static int create_temporary(kiln_arena *arena, const char *folder, const char **path) {
-    static atomic_uint serial;
-    int descriptor = UV_EEXIST;
+static bool is_held(int descriptor) {
+    return flock(descriptor, LOCK_EX | LOCK_NB) != 0;
+}
+
+static bool has_name(int descriptor, const char *path) {
+    uv_fs_t request;
+    bool same = uv_fs_fstat(NULL, &request, descriptor, NULL) == 0 && request.statbuf.st_nlink &&
+                request.statbuf.st_ino == kiln_file_stat(path).inode;
+    uv_fs_req_cleanup(&request);
+    return same;
+}
+
+static bool remove_if_abandoned(const char *path) {
+    int descriptor = open_file(path, UV_FS_O_WRONLY | UV_FS_O_NOFOLLOW | UV_FS_O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    bool removed = !is_held(descriptor) && has_name(descriptor, path) && !kiln_file_remove(path);
+    close_file(descriptor);
+    return removed;
+}
+
+/* It is named after its target and locked while in use, so the next write of that file clears away what a killed one
+ * left. The host is in the name too, since locks may not reach across machines. */
+static int create_temporary(kiln_arena *arena, const char *folder, const char *name, const char **path) {
+    char host[UV_MAXHOSTNAMESIZE] = "";
+    uv_os_gethostname(host, &(size_t){sizeof host});
+    const char *owner = kiln_arena_format(arena, "%s/%s", host, name);
+    unsigned long long mark = kiln_checksum(owner, strlen(owner));
     bool made_folder = false;
-    while (descriptor == UV_EEXIST) {
-        *path = kiln_arena_format(arena, "%s/" KILN_TEMPORARY_PREFIX "%d-%u", folder, (int)uv_os_getpid(), serial++);
-        descriptor = open_file(*path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL);
+    for (unsigned number = 0;;) {
+        *path = kiln_arena_format(arena, "%s/" KILN_TEMPORARY_PREFIX "%016llx-%u", folder, mark, number);
+        int descriptor = open_file(*path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL);
         if (descriptor == UV_ENOENT && !made_folder) {
             made_folder = true;
             int error = kiln_folder_create(folder);
-            descriptor = error ? error : UV_EEXIST;
+            if (error)
+                return error;
+        } else if (descriptor == UV_EEXIST) {
+            number += !remove_if_abandoned(*path);
+        } else if (descriptor < 0 || (is_held(descriptor) ? errno != EWOULDBLOCK : has_name(descriptor, *path))) {
+            return descriptor;
+        } else {
+            close_file(descriptor); /* Another writer took it for abandoned before it was locked. */
         }
     }
-    return descriptor;
+}
+
+static int write_and_rename(int descriptor, const char *from, const char *to, kiln_span bytes,
+                            kiln_durability durability) {
+    /* Closing tells of late errors, so a copy is closed, and the lock lasts until the name is gone. */
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    int error = copy < 0 ? uv_translate_sys_error(errno) : write_and_close(copy, bytes, durability);
+    uv_fs_t request;
+    if (!error)
+        error = finish(&request, uv_fs_rename(NULL, &request, from, to, NULL));
+    if (error)
+        kiln_file_remove(from);
+    close_file(descriptor);
+    return error;
 }
 
 static bool is_link_or_special(const char *path) {
@@ -160,13 +208,8 @@ int kiln_file_write(const char *path, kiln_span bytes, kiln_durability durabilit
         path = real;
     }
     const char *folder = kiln_path_folder(&arena, path), *temporary;
-    int descriptor = create_temporary(&arena, folder, &temporary);
-    int error = descriptor < 0 ? descriptor : write_and_close(descriptor, bytes, durability);
-    uv_fs_t request;
-    if (!error)
-        error = finish(&request, uv_fs_rename(NULL, &request, temporary, path, NULL));
-    if (error && descriptor >= 0)
-        kiln_file_remove(temporary);
+    int descriptor = create_temporary(&arena, folder, kiln_path_name(path), &temporary);
+    int error = descriptor < 0 ? descriptor : write_and_rename(descriptor, temporary, path, bytes, durability);
     if (!error && durability == KILN_SURVIVE_POWER_LOSS) {
         descriptor = open_file(folder, UV_FS_O_RDONLY);
         if (descriptor >= 0) {

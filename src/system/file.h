@@ -29,7 +29,8 @@ bool kiln_os_error_is_missing(int error);
 
 kiln_file_state kiln_file_stat(const char *path);
 bool kiln_file_state_equal(const kiln_file_state *a, const kiln_file_state *b);
-/* Replaces `bytes` with a regular file's. `state`, which may be null, is taken before the first byte is read. */
+/* Replaces `bytes` with a regular file's, of at most 2 GiB. `state`, which may be null, is taken before the first byte
+ * is read. */
 int kiln_file_read(const char *path, kiln_buffer *bytes, kiln_file_state *state);
 
 bool kiln_file_holds(const char *path, kiln_span bytes);
