@@ -55,6 +55,7 @@ def test_warnings_come_back_with_hits(tmp_path):
 
 
 def test_read_only(cache):
+    cache[1].mkdir(parents=True, exist_ok=True)
     Build("--shared-cache", cache[0], "--shared-cache-read-only").check()
     Build(env={"KILN_SHARED_CACHE": str(cache[0]), "KILN_SHARED_CACHE_READ_ONLY": "1"}).check()
     assert not files_in(cache[1])
