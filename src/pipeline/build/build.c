@@ -1,5 +1,6 @@
 /* A project's build, from start to end. */
 #include "pipeline/build/bindings.h"
+#include "pipeline/build/shader_maps.h"
 
 static kiln_result build(kiln_run *run) {
     kiln_result result = kiln_run_plan(run);
@@ -14,21 +15,32 @@ static kiln_result build(kiln_run *run) {
         result = kiln_run_check_bindings(run);
     if (!result)
         result = kiln_run_write_library(run);
-    if (!result)
+    if (!result) {
+        kiln_shader_maps_list_again(&run->plan);
         kiln_stamp_save(run);
-    if (result == KILN_ERROR_CANCELLED)
-        kiln_report(&run->reporter, KILN_SEVERITY_ERROR, "build.cancelled", KILN_NOWHERE, "the build was cancelled");
+    }
     kiln_builder_flush(run->builder, &run->desc.reporter);
+    return result;
+}
+
+kiln_result kiln_run_build(kiln_run *run) {
+    kiln_result result = KILN_OK;
+    if (run->desc.check || run->desc.rebalance || !kiln_stamp_restore(run))
+        result = build(run);
+    else if (run->desc.depfile)
+        result = kiln_run_write_depfile(run);
+    if (!result && run->desc.depfile)
+        kiln_run_date_target(run);
     return result;
 }
 
 kiln_result kiln_build_project(kiln_builder *builder, const kiln_build_desc *desc, kiln_build_stats *stats) {
     kiln_run run;
     kiln_result result = kiln_run_begin(&run, builder, desc);
-    if (!result && (run.desc.check || run.desc.rebalance || !kiln_stamp_restore(&run)))
-        result = build(&run);
-    if (!result && run.desc.depfile)
-        result = kiln_run_write_depfile(&run);
+    if (!result)
+        result = kiln_run_build(&run);
+    if (result == KILN_ERROR_CANCELLED)
+        kiln_report(&run.reporter, KILN_SEVERITY_ERROR, "build.cancelled", KILN_NOWHERE, "the build was cancelled");
     if (stats)
         kiln_desc_write(stats, &run.stats, sizeof run.stats);
     kiln_run_free(&run);

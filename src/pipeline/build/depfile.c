@@ -58,9 +58,9 @@ static void gather(kiln_run *run, kiln_table *escaped) {
 }
 
 /* Both tools go by times. A file saved during the build is older than the library and yet not in it. */
-static void date_target(kiln_run *run, const char *target) {
+void kiln_run_date_target(kiln_run *run) {
     int64_t now = kiln_wall_clock_ns();
-    kiln_file_set_time(target, kiln_inputs_unchanged(&run->inputs, NULL) ? now : (int64_t)KILN_SECOND);
+    kiln_file_set_time(target_of(run), kiln_inputs_unchanged(&run->inputs, NULL) ? now : (int64_t)KILN_SECOND);
 }
 
 kiln_result kiln_run_write_depfile(kiln_run *run) {
@@ -85,6 +85,5 @@ kiln_result kiln_run_write_depfile(kiln_run *run) {
     if (error)
         return KILN_FAIL(&desc->reporter, KILN_ERROR_IO, "depfile.write", KILN_IN_FILE(desc->depfile),
                          "cannot write it: %s", kiln_os_error_text(error));
-    date_target(run, target);
     return KILN_OK;
 }

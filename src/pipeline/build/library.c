@@ -151,7 +151,7 @@ static kiln_result read_settings_and_layout(writer *w) {
     int stem = (int)(dot ? (size_t)(dot - project) : strlen(project));
     w->layout_file =
         w->settings.layout ? w->settings.layout : kiln_arena_format(&run->arena, "%.*s.layout", stem, project);
-    int error = kiln_file_read(layout_path(w), &w->layout_text, NULL);
+    int error = kiln_inputs_read(&run->layout, layout_path(w), &w->layout_text);
     w->layout_exists = !error;
     if (error && !kiln_os_error_is_missing(error))
         return KILN_FAIL(&run->reporter, KILN_ERROR_IO, "layout.read", KILN_IN_FILE(w->layout_file),
@@ -261,6 +261,11 @@ static kiln_result pack_and_commit(writer *w) {
         result = kiln_run_export(run);
     if (!result)
         result = save_layout(w);
+    const char *folder = kiln_path_absolute(&run->arena, run->output);
+    expect_outputs(run, folder, &packed);
+    expect_outputs(run, kiln_path_join(&run->arena, folder, KILN_DEBUG_FOLDER), &debug);
+    if (!result && run->desc.depfile)
+        result = kiln_run_write_depfile(run);
     if (!result)
         result = kiln_packed_commit(&packed, &debug, run->output, &run->desc.reporter);
     if (!result) {
@@ -268,9 +273,6 @@ static kiln_result pack_and_commit(writer *w) {
         run->stats.library_bytes = packed.bytes;
         run->stats.chunks = packed.files.count - 1;
         run->stats.chunks_packed = packed.chunks_packed;
-        const char *folder = kiln_path_absolute(&run->arena, run->output);
-        expect_outputs(run, folder, &packed);
-        expect_outputs(run, kiln_path_join(&run->arena, folder, KILN_DEBUG_FOLDER), &debug);
     }
     kiln_packed_free(&packed);
     kiln_packed_free(&debug);

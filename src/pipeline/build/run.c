@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "core/text.h"
+#include "pipeline/build/shader_maps.h"
 #include "system/path.h"
 
 const char *kiln_shown_path(const kiln_project_place *place, kiln_arena *arena, const char *path) {
@@ -67,6 +68,11 @@ kiln_result kiln_run_plan(kiln_run *run) {
     return result;
 }
 
+bool kiln_run_is_current(kiln_run *run) {
+    kiln_shader_maps_list_again(&run->plan);
+    return kiln_inputs_unchanged(&run->inputs, NULL);
+}
+
 void kiln_run_free(kiln_run *run) {
     for (size_t i = 0; run->jobs && i < run->plan.jobs.count; i++)
         kiln_job_release(run->jobs[i]);
@@ -74,6 +80,7 @@ void kiln_run_free(kiln_run *run) {
     kiln_plan_free(&run->plan);
     kiln_inputs_free(&run->inputs);
     kiln_inputs_free(&run->outputs);
+    kiln_inputs_free(&run->layout);
     kiln_table_free(&run->reported);
     kiln_buffer_free(&run->log);
     kiln_arena_free(&run->arena);

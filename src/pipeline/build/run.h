@@ -20,6 +20,7 @@ typedef struct kiln_run {
 
     kiln_inputs inputs;  /* The project and its sources. */
     kiln_inputs outputs; /* The library's files. */
+    kiln_inputs layout;  /* Its file as it was found. It becomes an input as the build leaves it. */
     kiln_plan plan;
     kiln_job **jobs; /* One for each of the plan's. */
 } kiln_run;
@@ -33,10 +34,15 @@ void kiln_run_begin_at(kiln_run *run, kiln_builder *builder, const kiln_build_de
                        const kiln_project_place *place);
 bool kiln_build_desc_is_well_formed(const kiln_build_desc *desc);
 kiln_result kiln_run_plan(kiln_run *run);
+/* Whether the build would still read what it has read. Files that its patterns do not match make no difference. */
+bool kiln_run_is_current(kiln_run *run);
 void kiln_run_free(kiln_run *run);
 /* A path from the project's folder, or an absolute one, as the user would write it. */
 const char *kiln_shown_path(const kiln_project_place *place, kiln_arena *arena, const char *path);
 const char *kiln_run_shown_path(kiln_run *run, const char *path);
+
+/* build.c: all of a build, once it has begun. */
+kiln_result kiln_run_build(kiln_run *run);
 
 /* compile.c: runs the plan's jobs, and again those of pairs that had to move. Fails with COMPILE or CANCELLED. */
 kiln_result kiln_run_compile(kiln_run *run);
@@ -56,11 +62,13 @@ kiln_result kiln_run_check(kiln_run *run, const kiln_library *library, kiln_code
 
 /* Finds mistakes in `chunks:` and the layout file, before any time goes into compiling. */
 kiln_result kiln_run_check_chunks(kiln_run *run);
-/* Packs, checks if asked to, exports, commits, and adds the files to `outputs`. */
+/* Packs, checks if asked to, exports, adds the files to `outputs`, writes the depfile, and last of all commits. */
 kiln_result kiln_run_write_library(kiln_run *run);
 
 /* depfile.c */
 kiln_result kiln_run_write_depfile(kiln_run *run);
+/* Once the library is there. */
+void kiln_run_date_target(kiln_run *run);
 
 /* progress.c */
 typedef struct kiln_progress_meter {

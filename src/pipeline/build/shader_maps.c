@@ -1,6 +1,7 @@
 #include "pipeline/build/shader_maps.h"
 
 #include "core/text.h"
+#include "pipeline/compiler/identify.h"
 #include "pipeline/material/builtin.h"
 #include "pipeline/material/hlsl.h"
 #include "pipeline/source/defines.h"
@@ -60,18 +61,58 @@ static const kiln_layer *own_layer(kiln_plan *plan, const char *text) {
     return kiln_layer_read(reader, node, KILN_LAYER_DEFAULTS, ".");
 }
 
-static bool add_files(kiln_plan *plan) {
+/* Adds the matches to `materials`, unless that is null. */
+static bool search(const kiln_plan *plan, kiln_material_files *files, kiln_materials *materials, kiln_buffer *matches) {
     bool ok = true;
     for (size_t i = 0; i < plan->project.materials.count; i++) {
         const kiln_node *pattern = plan->project.materials.items[i];
         kiln_text_list paths = {0};
-        ok &= kiln_material_glob(&plan->maps->files, kiln_path_folder(&plan->arena, pattern->where.file), pattern,
-                                 &paths);
-        for (size_t j = 0; j < paths.count; j++)
-            ok &= kiln_materials_add(&plan->maps->materials, paths.items[j], pattern->where);
+        ok &= kiln_material_glob(files, kiln_path_folder(&files->arena, pattern->where.file), pattern, &paths);
+        kiln_put_number(matches, paths.count);
+        for (size_t j = 0; j < paths.count; j++) {
+            kiln_put_text(matches, paths.items[j]);
+            ok &= !materials || kiln_materials_add(materials, paths.items[j], pattern->where);
+        }
         free(paths.items);
     }
     return ok;
+}
+
+/* A compiler's folder is listed too, and there every name counts. */
+static bool holds_a_compiler(kiln_plan *plan, const char *folder) {
+    const kiln_external *last = NULL;
+    for (size_t i = 0; i < plan->jobs.count; i++) {
+        const kiln_external *external = plan->jobs.items[i].recipe->settings.external;
+        if (external && external != last &&
+            kiln_table_find(&external->files.by_path, (kiln_span){folder, strlen(folder) + 1}))
+            return true;
+        last = external;
+    }
+    return false;
+}
+
+void kiln_shader_maps_list_again(kiln_plan *plan) {
+    if (!plan->maps)
+        return;
+    kiln_inputs now = {0};
+    kiln_material_files files = {plan->place->root, .inputs = &now};
+    kiln_buffer matches = {0};
+    if (search(plan, &files, NULL, &matches) &&
+        kiln_span_equal(kiln_buffer_span(&matches), kiln_buffer_span(&plan->maps->matches))) {
+        for (size_t i = 0; i < kiln_inputs_count(&now); i++) {
+            const kiln_input *fresh = kiln_inputs_at(&now, i);
+            const kiln_table_entry *known = kiln_table_find(&plan->inputs->by_path, now.by_path.entries[i].key);
+            kiln_input *old = known ? known->pointer : NULL;
+            if (old && !kiln_digest_equal(&old->digest, &fresh->digest) && !holds_a_compiler(plan, old->path)) {
+                old->present = fresh->present;
+                old->digest = fresh->digest;
+            }
+        }
+        kiln_inputs_merge(plan->inputs, &now);
+    }
+    kiln_buffer_free(&matches);
+    kiln_material_files_free(&files);
+    kiln_inputs_free(&now);
 }
 
 static void offer_switch(void *nearest, const kiln_bound_parameter *parameter) {
@@ -123,7 +164,7 @@ bool kiln_shader_maps_load(kiln_plan *plan, const kiln_reporter *reporter) {
                         : own_layer(plan, "{}");
     maps->materials = (kiln_materials){&maps->files, maps->passes.factory_names, (uint32_t)maps->passes.factories.count,
                                        .choice_times = &maps->passes.choice_times};
-    bool ok = add_files(plan);
+    bool ok = search(plan, &maps->files, &maps->materials, &maps->matches);
     ok &= kiln_materials_resolve(&maps->materials);
     maps->only_some_are_faulty = !ok && maps->options;
     return ok && maps->options && check_names(plan);
@@ -359,6 +400,7 @@ void kiln_shader_maps_free(kiln_shader_maps *maps) {
     }
     for (size_t i = 0; i < maps->outlines.count; i++)
         kiln_outline_free(maps->outlines.entries[i].pointer);
+    kiln_buffer_free(&maps->matches);
     kiln_table_free(&maps->recipes);
     kiln_table_free(&maps->outlines);
     kiln_materials_free(&maps->materials);

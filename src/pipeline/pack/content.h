@@ -91,6 +91,9 @@ bool kiln_pack_blob_identify(kiln_pack_blob *blob);
 void kiln_family_write_record(kiln_pack_family *family, const kiln_pack_entry *const *entries, size_t count,
                               kiln_arena *arena);
 
+/* diff.c: equal for maps with equal content. */
+kiln_digest kiln_pack_map_identity(const kiln_pack_map *map);
+
 /* load.c */
 
 /* Adds all that the library holds. It must stay open, and have all its chunks. */

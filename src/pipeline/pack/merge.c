@@ -10,8 +10,7 @@ typedef struct origin {
 } origin;
 
 typedef struct merger {
-    kiln_table entries, families, maps; /* Each gives an origin. */
-    kiln_table stand_ins;               /* Address of a map -> the one to use for it. */
+    kiln_table entries, families; /* Each gives an origin. */
     kiln_arena arena;
     const kiln_reporter *reporter;
 } merger;
@@ -43,23 +42,6 @@ static kiln_result admit(merger *m, const origin *mine, bool *is_new) {
     return KILN_OK;
 }
 
-/* Instances that were built apart share their map again, as in one build. The library's identity depends on that. */
-static const kiln_pack_map *shared_map(merger *m, const origin *mine) {
-    const kiln_pack_entry *entry = &mine->entry;
-    kiln_table_entry *known =
-        kiln_table_insert(&m->stand_ins, (kiln_span){(const char *)&entry->map, sizeof(void *)}, NULL);
-    if (!known->pointer) {
-        kiln_buffer key = {0};
-        kiln_digest identity = kiln_pack_map_identity(entry->map);
-        kiln_put_digest(&key, &identity);
-        kiln_put_text(&key, entry->family);
-        const origin *earlier = claim(m, &m->maps, kiln_buffer_span(&key), mine);
-        known->pointer = (void *)(earlier && earlier->library != mine->library ? earlier->entry.map : entry->map);
-        kiln_buffer_free(&key);
-    }
-    return known->pointer;
-}
-
 kiln_result kiln_content_merge(kiln_content *content, kiln_library *const *libraries, size_t count,
                                const kiln_reporter *reporter) {
     merger m = {.reporter = reporter};
@@ -72,7 +54,6 @@ kiln_result kiln_content_merge(kiln_content *content, kiln_library *const *libra
         for (size_t at = kept; at < content->entries.count && !result; at++) {
             bool is_new;
             origin mine = {content->entries.items[at], libraries[i]->desc.path};
-            mine.entry.map = shared_map(&m, &mine);
             result = admit(&m, &mine, &is_new);
             if (is_new)
                 content->entries.items[kept++] = mine.entry;
@@ -83,8 +64,6 @@ kiln_result kiln_content_merge(kiln_content *content, kiln_library *const *libra
         kiln_content_finish(content);
     kiln_table_free(&m.entries);
     kiln_table_free(&m.families);
-    kiln_table_free(&m.maps);
-    kiln_table_free(&m.stand_ins);
     kiln_arena_free(&m.arena);
     return result;
 }

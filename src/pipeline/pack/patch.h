@@ -29,6 +29,5 @@ typedef struct kiln_diff {
 kiln_diff kiln_diff_contents(const kiln_content *old, const kiln_content *now);
 /* Whether the two give the same for every query. */
 bool kiln_pack_entries_equal(const kiln_pack_entry *a, const kiln_pack_entry *b);
-kiln_digest kiln_pack_map_identity(const kiln_pack_map *map);
 
 #endif

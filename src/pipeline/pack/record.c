@@ -128,24 +128,53 @@ static void put_entry(const kiln_pack_entry *entry, uint32_t map, kiln_buffer *o
     }
 }
 
+/* Equal maps are one, so that a record does not depend on whether its entries were built together. */
+typedef struct map_writer {
+    kiln_table numbers; /* Address of a map -> its number. */
+    KILN_ARRAY(const kiln_pack_map *) distinct;
+    kiln_table identities; /* Of the first of `distinct`; they are made only when there is a doubt. */
+    kiln_buffer bytes;
+} map_writer;
+
+static uint32_t intern_map(map_writer *maps, const kiln_pack_map *map) {
+    kiln_digest identity = kiln_pack_map_identity(map);
+    return kiln_table_intern(&maps->identities, kiln_digest_span(&identity));
+}
+
+static uint32_t number_map(record_writer *w, map_writer *maps, const kiln_pack_map *map) {
+    bool is_new;
+    kiln_table_entry *known =
+        kiln_table_insert(&maps->numbers, (kiln_span){(const char *)&map, sizeof(void *)}, &is_new);
+    if (!is_new)
+        return (uint32_t)known->number;
+    size_t uses_before = w->uses.count, size_before = maps->bytes.size;
+    put_map(w, map, &maps->bytes);
+    known->number = maps->distinct.count;
+    if (maps->distinct.count && w->uses.count == uses_before) {
+        for (size_t i = maps->identities.count; i < maps->distinct.count; i++)
+            intern_map(maps, maps->distinct.items[i]);
+        known->number = intern_map(maps, map);
+    }
+    if (known->number == maps->distinct.count)
+        KILN_PUSH(maps->distinct, map);
+    else
+        kiln_buffer_truncate(&maps->bytes, size_before);
+    return (uint32_t)known->number;
+}
+
 void kiln_family_write_record(kiln_pack_family *family, const kiln_pack_entry *const *entries, size_t count,
                               kiln_arena *arena) {
     record_writer w = {0};
-    kiln_table maps = {0};
-    kiln_buffer written_maps = {0}, written_entries = {0}, record = {0};
-    for (size_t i = 0; i < count; i++) {
-        size_t met = maps.count;
-        uint32_t map = kiln_table_intern(&maps, (kiln_span){(const char *)&entries[i]->map, sizeof(void *)});
-        if (map == met)
-            put_map(&w, entries[i]->map, &written_maps);
-        put_entry(entries[i], map, &written_entries);
-    }
+    map_writer maps = {0};
+    kiln_buffer written_entries = {0}, record = {0};
+    for (size_t i = 0; i < count; i++)
+        put_entry(entries[i], number_map(&w, &maps, entries[i]->map), &written_entries);
     kiln_put_text(&record, family->name);
     kiln_put_number(&record, w.uses.count);
     for (size_t i = 0; i < w.uses.count; i++)
         kiln_put_number(&record, w.uses.items[i].kind);
-    kiln_put_number(&record, maps.count);
-    kiln_buffer_add(&record, written_maps.data, written_maps.size);
+    kiln_put_number(&record, maps.distinct.count);
+    kiln_buffer_add(&record, maps.bytes.data, maps.bytes.size);
     kiln_put_number(&record, count);
     kiln_buffer_add(&record, written_entries.data, written_entries.size);
 
@@ -160,8 +189,10 @@ void kiln_family_write_record(kiln_pack_family *family, const kiln_pack_entry *c
 
     kiln_buffer_free(&record);
     kiln_buffer_free(&written_entries);
-    kiln_buffer_free(&written_maps);
-    kiln_table_free(&maps);
+    kiln_buffer_free(&maps.bytes);
+    kiln_table_free(&maps.numbers);
+    kiln_table_free(&maps.identities);
+    free(maps.distinct.items);
     kiln_table_free(&w.blobs);
     kiln_buffer_free(&w.key);
     kiln_arena_free(&w.arena);
