@@ -82,6 +82,12 @@ typedef struct kiln_build_desc {
     const char *files_folder;   /* One file for each permutation. */
     const char *headers_folder; /* The same as C arrays. */
     bool depfile_outputs;       /* List those three in the depfile, so that make notices when one is deleted. */
+    /* Files of kiln/recording.h. Within each chunk, what these used comes first, in the order of first use. */
+    const char *const *order_by;
+    size_t order_by_count;
+    /* Only the permutations that these name are compiled and kept. */
+    const char *const *strip_to;
+    size_t strip_to_count;
 } kiln_build_desc;
 
 typedef struct kiln_build_stats {

@@ -16,6 +16,8 @@ const kiln_option kiln_build_options[] = {
     {"--release", NULL, NULL, "Pack as small as can be, which takes longer"},
     {"--rebalance", NULL, NULL, "Let families move between chunks, to even them out"},
     {"--locked", NULL, NULL, "Fail instead of changing the layout file"},
+    {"--order-by", NULL, "FILE", "Put the shaders of this recording first, as they load; may be repeated"},
+    {"--strip-to", NULL, "FILE", "Keep only the shaders of this recording; may be repeated"},
     {"--timeout", NULL, "SECONDS", "After which a compile counts as hung (default: 120)"},
     {"--axes-header", NULL, "FILE", "Also write each shader's axes as C enums"},
     {"--files", NULL, "DIR", "Also write each permutation as a file"},
@@ -41,6 +43,8 @@ bool kiln_read_build_options(kiln_arguments *arguments, kiln_builder_desc *build
                               .files_folder = kiln_option_value(arguments, "--files"),
                               .headers_folder = kiln_option_value(arguments, "--headers"),
                               .depfile_outputs = kiln_option_value(arguments, "--depfile-outputs")};
+    desc->order_by = kiln_option_values(arguments, "--order-by", &desc->order_by_count);
+    desc->strip_to = kiln_option_values(arguments, "--strip-to", &desc->strip_to_count);
     uint32_t timeout_s = 0;
     if (!kiln_read_selection_options(arguments, desc) || !kiln_read_cache_options(arguments, builder_desc) ||
         !kiln_read_farm_options(arguments, builder_desc) ||

@@ -86,8 +86,8 @@ kiln_result kiln_run_axes_header(kiln_run *run, const char *file_name, kiln_buff
     /* Name -> its axes' hash, or zero where targets differ in them. */
     kiln_table hashes = {0}, written = {0};
     for (int pass = 0; pass < 2; pass++) {
-        for (const kiln_planned_name *name = run->plan.names.items;
-             name < run->plan.names.items + run->plan.names.count; name++) {
+        for (const kiln_planned_name *name = run->planned_names; name < run->planned_names + run->planned_name_count;
+             name++) {
             const kiln_space *space = &name->shader->space;
             if (name->data.size)
                 continue;

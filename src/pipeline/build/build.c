@@ -1,14 +1,23 @@
 /* A project's build, from start to end. */
 #include "pipeline/build/bindings.h"
+#include "pipeline/build/export.h"
 #include "pipeline/build/shader_maps.h"
 
 static kiln_result build(kiln_run *run) {
     kiln_result result = kiln_run_plan(run);
     if (!result)
         result = kiln_run_check_chunks(run);
+    if (!result)
+        result = kiln_run_read_recordings(run);
+    if (!result)
+        result = kiln_run_strip(run, false);
+    if (!result)
+        result = kiln_run_check_export(run);
     if (result)
         return result;
     result = kiln_run_compile(run);
+    if (!result)
+        result = kiln_run_strip(run, true);
     if (result != KILN_ERROR_CANCELLED)
         kiln_run_report(run);
     if (!result)

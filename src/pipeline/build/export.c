@@ -131,16 +131,21 @@ static kiln_result replace_list(exporter *e) {
     return result;
 }
 
-static kiln_result export_folder(kiln_run *run, const char *folder, bool as_headers) {
-    if (!folder)
-        return KILN_OK;
+kiln_result kiln_run_check_export(kiln_run *run) {
+    const char *folder = run->desc.files_folder ? run->desc.files_folder : run->desc.headers_folder;
     uint64_t count = 0;
     for (size_t i = 0; i < run->plan.names.count; i++)
         count += run->plan.names.items[i].shader->space.entry.permutation_count;
-    if (count > MOST_FILES)
+    if (folder && count > MOST_FILES)
         return KILN_FAIL(&run->desc.reporter, KILN_ERROR_LIMIT, "export.limit", KILN_IN_FILE(folder),
                          "that would be %llu files, and the limit is %d; use --only", (unsigned long long)count,
                          MOST_FILES);
+    return KILN_OK;
+}
+
+static kiln_result export_folder(kiln_run *run, const char *folder, bool as_headers) {
+    if (!folder)
+        return KILN_OK;
     exporter e = {.run = run, .folder = folder, .as_headers = as_headers};
     for (size_t i = 0; i < run->plan.names.count; i++) {
         e.name = &run->plan.names.items[i];

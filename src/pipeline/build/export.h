@@ -4,6 +4,8 @@
 
 #include "pipeline/build/run.h"
 
+/* Refuses too many files, before any time goes into compiling. */
+kiln_result kiln_run_check_export(kiln_run *run);
 /* Writes those that the run's descriptor asks for. */
 kiln_result kiln_run_export(kiln_run *run);
 

@@ -73,7 +73,8 @@ static kiln_pack_map *map_of(const kiln_planned_shader *shader, const kiln_pack_
     return kiln_arena_copy(arena, &map, sizeof map);
 }
 
-static void gather(const writer *w, bool for_debug, kiln_content *content) {
+/* Returns the leaf of each job. */
+static const kiln_pack_leaf *gather(const writer *w, bool for_debug, kiln_content *content) {
     const kiln_plan *plan = &w->run->plan;
     const kiln_pack_leaf *leaves = gather_leaves(w, for_debug, content);
     kiln_table maps = {0};
@@ -93,6 +94,18 @@ static void gather(const writer *w, bool for_debug, kiln_content *content) {
                                     .chunk = for_debug ? kiln_content_family(&w->content, name->family)->chunk : NULL});
     }
     kiln_table_free(&maps);
+    return leaves;
+}
+
+static void put_in_load_order(writer *w, const kiln_pack_leaf *leaves) {
+    size_t count = 0;
+    const uint32_t *jobs = w->run->order_by ? kiln_run_jobs_in_order(w->run, &count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        const kiln_pack_leaf *leaf = &leaves[jobs[i]];
+        kiln_table_intern(&w->content.load_order, kiln_digest_span(&leaf->code->digest));
+        if (leaf->reflection)
+            kiln_table_intern(&w->content.load_order, kiln_digest_span(&leaf->reflection->digest));
+    }
 }
 
 static uint64_t measure(void *user, size_t family) {
@@ -163,9 +176,9 @@ kiln_result kiln_run_check_chunks(kiln_run *run) {
     writer w = {.run = run};
     kiln_table lines = {0};
     kiln_result result = read_settings_and_layout(&w);
-    if (!result && w.layout_file && run->desc.rebalance && run->desc.only_count)
+    if (!result && w.layout_file && run->desc.rebalance && (run->desc.only_count || run->desc.strip_to_count))
         result = KILN_FAIL(&run->reporter, KILN_ERROR_ARGUMENT, "layout.rebalance", KILN_IN_FILE(w.layout_file),
-                           "--rebalance needs the size of every family, so it cannot go with --only");
+                           "--rebalance needs the size of every family, so it cannot go with --only or --strip-to");
     if (!result &&
         !kiln_layout_file_read(kiln_buffer_span(&w.layout_text), w.layout_file, &run->arena, &run->reporter, &lines))
         result = KILN_ERROR_INPUT;
@@ -191,7 +204,8 @@ static kiln_result lay_out(writer *w) {
                              .text = kiln_buffer_span(&w->layout_text),
                              .rebalance = run->desc.rebalance,
                              .locked = run->desc.locked,
-                             .partial = run->desc.only_count || run->desc.target_count || run->desc.setting_count};
+                             .partial = run->desc.only_count || run->desc.target_count || run->desc.setting_count ||
+                                        run->strip_to};
     if (!desc.partial)
         warn_of_idle_rules(w, desc.families);
     kiln_result result = kiln_layout_assign(&desc, &run->reporter, &w->layout);
@@ -288,8 +302,9 @@ kiln_result kiln_run_write_library(kiln_run *run) {
     kiln_result result = read_settings_and_layout(&w);
     if (!result) {
         kiln_pack_memo_open(&w.memo, &w.options, kiln_path_join(&run->arena, run->place.root, run->place.file));
-        gather(&w, false, &w.content);
+        const kiln_pack_leaf *leaves = gather(&w, false, &w.content);
         kiln_pack_memo_identify(&w.memo, &w.content);
+        put_in_load_order(&w, leaves);
         kiln_content_finish(&w.content);
         result = lay_out(&w);
         kiln_pack_memo_close(&w.memo);

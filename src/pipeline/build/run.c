@@ -39,6 +39,8 @@ bool kiln_build_desc_is_well_formed(const kiln_build_desc *desc) {
         if (!desc->settings || !desc->settings[i].name || !desc->settings[i].value)
             return false;
     return !kiln_has_null_text(desc->targets, desc->target_count) &&
+           !kiln_has_null_text(desc->order_by, desc->order_by_count) &&
+           !kiln_has_null_text(desc->strip_to, desc->strip_to_count) &&
            !kiln_has_null_text(desc->only, desc->only_count) && (!desc->output || *desc->output);
 }
 
@@ -65,6 +67,8 @@ kiln_result kiln_run_plan(kiln_run *run) {
         kiln_plan_create(&run->place, &run->desc, run->builder->toolbox, &run->inputs, &run->reporter, &run->plan);
     run->stats.permutations = run->plan.permutation_count;
     run->stats.jobs = run->plan.jobs.count;
+    run->planned_names = run->plan.names.items;
+    run->planned_name_count = run->plan.names.count;
     return result;
 }
 
@@ -77,6 +81,8 @@ void kiln_run_free(kiln_run *run) {
     for (size_t i = 0; run->jobs && i < run->plan.jobs.count; i++)
         kiln_job_release(run->jobs[i]);
     free(run->jobs);
+    kiln_recording_destroy(run->order_by);
+    kiln_recording_destroy(run->strip_to);
     kiln_plan_free(&run->plan);
     kiln_inputs_free(&run->inputs);
     kiln_inputs_free(&run->outputs);

@@ -5,6 +5,8 @@
 #include "pipeline/build/builder.h"
 #include "pipeline/build/plan.h"
 
+#include <kiln/recording.h>
+
 typedef struct kiln_run {
     kiln_builder *builder;
     kiln_build_desc desc;
@@ -22,7 +24,11 @@ typedef struct kiln_run {
     kiln_inputs outputs; /* The library's files. */
     kiln_inputs layout;  /* Its file as it was found. It becomes an input as the build leaves it. */
     kiln_plan plan;
-    kiln_job **jobs; /* One for each of the plan's. */
+    kiln_job **jobs;                     /* One for each of the plan's. */
+    kiln_recording *order_by, *strip_to; /* Null unless they were given. */
+    /* Before stripping, which must not change the header that a game is compiled with. */
+    const kiln_planned_name *planned_names;
+    size_t planned_name_count;
 } kiln_run;
 
 /* run.c */
@@ -49,6 +55,14 @@ kiln_result kiln_run_compile(kiln_run *run);
 
 /* pairs.c: checks that paired stages fit. Given `moved`, it may change their recipes instead, and then sets it. */
 kiln_result kiln_run_match_pairs(kiln_run *run, bool *moved);
+
+/* recorded.c */
+kiln_result kiln_run_read_recordings(kiln_run *run);
+/* Drops names, permutations and jobs from the plan. Call it before compiling and after: the code of a `pair` depends on
+ * all its permutations, so those stay until they are compiled. */
+kiln_result kiln_run_strip(kiln_run *run, bool is_compiled);
+/* The job of each use in `order_by`. The list lives in the run's arena. */
+uint32_t *kiln_run_jobs_in_order(kiln_run *run, size_t *count);
 
 /* diagnostics.c: reports what the jobs said, each thing once, and counts the permutations that failed. */
 void kiln_run_report(kiln_run *run);

@@ -38,6 +38,10 @@ static kiln_digest stamp_key(kiln_run *run) {
         kiln_key_add_text(&key, "target", run->desc.targets[i]);
     for (size_t i = 0; i < run->desc.only_count; i++)
         kiln_key_add_text(&key, "only", run->desc.only[i]);
+    for (size_t i = 0; i < run->desc.order_by_count; i++)
+        kiln_key_add_text(&key, "order by", kiln_path_absolute(&run->arena, run->desc.order_by[i]));
+    for (size_t i = 0; i < run->desc.strip_to_count; i++)
+        kiln_key_add_text(&key, "strip to", kiln_path_absolute(&run->arena, run->desc.strip_to[i]));
     static const char *const variables[] = {KILN_COMPILER_VARIABLES};
     for (size_t i = 0; i < KILN_COUNT(variables); i++)
         kiln_key_add_text(&key, variables[i], kiln_environment(variables[i]) ? kiln_environment(variables[i]) : "");

@@ -71,6 +71,38 @@ static void add_blobs(chunk_builder *b, uint8_t kind) {
     free(shared.items);
 }
 
+typedef struct ranked_use {
+    const kiln_blob_use *use;
+    size_t rank;
+} ranked_use;
+
+static int compare_ranks(const void *a, const void *b) {
+    const ranked_use *left = a, *right = b;
+    int order = left->use->kind - right->use->kind;
+    return order ? order : (left->rank > right->rank) - (left->rank < right->rank);
+}
+
+/* In groups of their own, so that loading them reads one stretch of the file, and no dictionary of the others. */
+static void add_first_blobs(chunk_builder *b, const kiln_table *load_order) {
+    KILN_ARRAY(ranked_use) first = {0};
+    for (size_t i = 0; i < b->chunk->families.count; i++) {
+        const kiln_pack_family *family = b->chunk->families.items[i];
+        for (const kiln_blob_use *use = family->uses; use < family->uses + family->use_count; use++) {
+            const kiln_table_entry *entry = kiln_table_find(load_order, kiln_digest_span(&use->blob->digest));
+            if (entry && use->is_base == b->chunk->is_base)
+                KILN_PUSH(first, (ranked_use){use, (size_t)(entry - load_order->entries)});
+        }
+    }
+    kiln_sort(first.items, first.count, sizeof *first.items, compare_ranks);
+    for (size_t i = 0; i < first.count; i++) {
+        const kiln_blob_use *use = first.items[i].use;
+        add_blob(b, use);
+        if (i + 1 == first.count || first.items[i + 1].use->kind != use->kind)
+            end_group(b, use->kind == KILN_BLOB_REFLECTION);
+    }
+    free(first.items);
+}
+
 static kiln_pack_blob *keep_stream(kiln_chunk_plan *chunk, kiln_buffer *stream) {
     kiln_pack_blob *blob = KILN_ARENA_NEW(&chunk->arena, kiln_pack_blob, 1);
     blob->stream = (kiln_span){kiln_arena_copy(&chunk->arena, stream->data, stream->size), stream->size};
@@ -113,7 +145,7 @@ static kiln_pack_blob *store_base_list(chunk_builder *b) {
 }
 
 /* The index comes first, and yet holds the numbers of all that follows. So its places are kept free until the end. */
-void kiln_chunk_plan_fill(kiln_chunk_plan *chunk) {
+void kiln_chunk_plan_fill(kiln_chunk_plan *chunk, const kiln_table *load_order) {
     chunk_builder b = {.chunk = chunk};
     size_t index_count = chunk->is_base ? 1 : chunk->families.count;
     for (size_t i = 0; i < index_count; i++) {
@@ -123,6 +155,8 @@ void kiln_chunk_plan_fill(kiln_chunk_plan *chunk) {
         if (i + 1 == index_count || may_end_after(family, b.group_size, SOLID_GROUP_SIZE))
             end_group(&b, true);
     }
+    if (load_order->count)
+        add_first_blobs(&b, load_order);
     for (int kind = 0; kind < KILN_CODE_FORMAT_COUNT; kind++)
         add_blobs(&b, (uint8_t)kind);
     add_blobs(&b, KILN_BLOB_REFLECTION);

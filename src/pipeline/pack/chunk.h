@@ -19,8 +19,8 @@ typedef struct kiln_chunk_plan {
     kiln_arena arena;
 } kiln_chunk_plan;
 
-/* Fills `blobs` and `groups`. */
-void kiln_chunk_plan_fill(kiln_chunk_plan *chunk);
+/* Fills `blobs` and `groups`. `load_order` is the content's. */
+void kiln_chunk_plan_fill(kiln_chunk_plan *chunk, const kiln_table *load_order);
 void kiln_chunk_plan_free(kiln_chunk_plan *chunk);
 
 #endif

@@ -97,6 +97,7 @@ void kiln_content_free(kiln_content *content) {
     free(content->blobs.items);
     free(content->entries.items);
     kiln_table_free(&content->targets);
+    kiln_table_free(&content->load_order);
     kiln_arena_free(&content->arena);
     *content = (kiln_content){0};
 }

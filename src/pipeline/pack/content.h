@@ -62,6 +62,7 @@ typedef struct kiln_pack_family {
 typedef struct kiln_content {
     KILN_ARRAY(kiln_pack_blob *) blobs;
     KILN_ARRAY(kiln_pack_entry) entries; /* Sorted by name and target, once finished. */
+    kiln_table load_order;               /* Digests of the blobs that go first in their chunks. */
     kiln_arena arena;
 
     kiln_pack_family *families; /* Sorted by name. */

@@ -206,7 +206,7 @@ kiln_packed kiln_pack(const kiln_content *content, const kiln_pack_options *opti
     gather_chunks(&p);
     for (size_t i = 0; i < p.chunks.count; i++) {
         kiln_chunk_plan *chunk = &p.chunks.items[i];
-        kiln_chunk_plan_fill(chunk);
+        kiln_chunk_plan_fill(chunk, &content->load_order);
         for (size_t at = 0; at < chunk->groups.count; at++) {
             kiln_planned_group group = chunk->groups.items[at];
             group_job job = {.blobs = chunk->blobs.items + group.first, .count = group.count, .solid = group.solid};
