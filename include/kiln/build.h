@@ -6,7 +6,8 @@
 #ifndef KILN_BUILD_H
 #define KILN_BUILD_H
 
-#include <kiln/shader.h>
+#include <kiln/job.h>
+#include <kiln/options.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -34,18 +35,7 @@ kiln_result kiln_builder_create(const kiln_builder_desc *desc, kiln_builder **ou
 /* Ends the workers. Release its jobs first. */
 void kiln_builder_destroy(kiln_builder *builder);
 
-/* Higher runs first. Any int32_t will do; these are landmarks. */
-enum {
-    KILN_PRIORITY_BACKGROUND = -100,
-    KILN_PRIORITY_NORMAL = 0,
-    KILN_PRIORITY_URGENT = 100,
-};
-
 /* Projects */
-
-typedef struct kiln_setting {
-    const char *name, *value;
-} kiln_setting;
 
 /* Later versions may add fields at the end. */
 typedef struct kiln_progress {
@@ -89,28 +79,6 @@ typedef struct kiln_build_desc {
     const char *const *strip_to;
     size_t strip_to_count;
 } kiln_build_desc;
-
-typedef struct kiln_build_stats {
-    uint32_t struct_size;
-    bool up_to_date;       /* Nothing had changed, so nothing was planned or written. */
-    uint64_t permutations; /* After rules. */
-    uint64_t jobs;         /* Left when the axes that a shader cannot consult are dropped. */
-    uint64_t cached;       /* Jobs answered by the cache as they were. */
-    uint64_t preprocessed;
-    uint64_t compiled;          /* Jobs whose front end ran. */
-    uint64_t remote;            /* Those of them that ran on another machine. */
-    uint64_t optimized;         /* Runs of the optimiser apart from the front end. */
-    uint64_t optimizer_skipped; /* Compiles that needed none, because an equal module had been optimised. */
-    uint64_t shader_maps;       /* Of materials. */
-    uint64_t shaders;           /* Distinct, in the library. */
-    uint64_t failed;            /* Permutations known to fail. */
-    uint64_t warnings;          /* Distinct ones. */
-    uint64_t checked;           /* Permutations that `check` compared. */
-    uint64_t library_bytes;
-    uint64_t chunks, chunks_packed; /* The others were unchanged. */
-    uint64_t shared_hits, shared_misses;
-    uint64_t shared_errors; /* Misses because the shared cache was slow, dead or damaged. */
-} kiln_build_stats;
 
 /* Blocks until the library is written. After a failure or a cancel the old library is as it was. `stats`, which may be
  * null, is filled either way. */
@@ -157,41 +125,6 @@ void kiln_project_source_get_stats(const struct kiln_live_source *source, kiln_b
 
 /* Single jobs */
 
-typedef enum kiln_language {
-    KILN_LANGUAGE_FROM_NAME = 0,
-    KILN_LANGUAGE_GLSL = 1,
-    KILN_LANGUAGE_HLSL = 2,
-    KILN_LANGUAGE_SLANG = 3,
-} kiln_language;
-
-typedef enum kiln_optimization {
-    KILN_OPTIMIZE_PERFORMANCE = 0,
-    KILN_OPTIMIZE_SIZE = 1,
-    KILN_OPTIMIZE_NONE = 2,
-} kiln_optimization;
-
-typedef struct kiln_define {
-    const char *name;
-    const char *value; /* Null means "1". */
-} kiln_define;
-
-/* Later versions may add fields at the end of these two. */
-typedef struct kiln_include_request {
-    const char *name; /* As it was written. */
-    const char *includer;
-    bool angled;
-} kiln_include_request;
-
-typedef struct kiln_include_answer {
-    const char *name; /* For diagnostics and `#pragma once`. Default: as it was written. */
-    const char *text;
-    size_t size; /* Zero: up to the NUL. */
-} kiln_include_answer;
-
-/* Asked about every #include, even under a false condition. Return false to leave it to the disk. The answer is copied
- * before the next call. */
-typedef bool (*kiln_include_callback)(void *user, const kiln_include_request *request, kiln_include_answer *answer);
-
 /* The fields mean what the keys of a project file mean. */
 typedef struct kiln_job_desc {
     uint32_t struct_size;
@@ -222,27 +155,8 @@ typedef struct kiln_job_desc {
     const char *format_version;
 } kiln_job_desc;
 
-typedef struct kiln_job kiln_job;
-
-/* Reads and copies all that the job needs, and returns without waiting for it. */
+/* Reads and copies all that the job needs, and returns without waiting for it. kiln/job.h has the rest. */
 kiln_result kiln_job_submit(kiln_builder *builder, const kiln_job_desc *desc, kiln_job **out);
-/* Cancels the job if it is not done. Accepts null. */
-void kiln_job_release(kiln_job *job);
-
-/* A lower priority than it has is ignored. */
-void kiln_job_raise(kiln_job *job, int32_t priority);
-/* The job is done at once. Its work stops unless an equal job still wants it. */
-void kiln_job_cancel(kiln_job *job);
-bool kiln_job_is_done(const kiln_job *job);
-
-#define KILN_WAIT_FOREVER UINT32_MAX
-/* Waits until all these jobs of one builder are done, well or not. Gives KILN_OK or KILN_ERROR_TIMEOUT. */
-kiln_result kiln_jobs_wait(kiln_job *const *jobs, size_t count, uint32_t timeout_ms);
-
-/* Waits for the job, and reports its errors and warnings, also when it came from the cache. The caller releases
- * `*out` with kiln_shader_release. Fails with COMPILE or CANCELLED and leaves it null. It also warns, once, if the
- * farm or the shared cache has gone wrong. */
-kiln_result kiln_job_finish(kiln_job *job, const kiln_reporter *reporter, const kiln_shader **out);
 
 #ifdef __cplusplus
 }

@@ -79,6 +79,13 @@ static void print_result(kiln_arguments *arguments, kiln_recording *recording, j
     }
 }
 
+/* As every command writes: with its folder, and through a link. */
+static kiln_result write_file(void *user, const char *path, const void *bytes, size_t size) {
+    int *error = user;
+    *error = kiln_file_write(path, (kiln_span){bytes, size}, KILN_SURVIVE_POWER_LOSS);
+    return *error ? KILN_ERROR_IO : KILN_OK;
+}
+
 static kiln_exit run(kiln_arguments *arguments) {
     const char *verb = arguments->operands.items[0], *output = kiln_option_value(arguments, "--output");
     bool merges = kiln_text_equal(verb, "merge");
@@ -93,12 +100,16 @@ static kiln_exit run(kiln_arguments *arguments) {
     kiln_results results;
     kiln_results_begin(&results, arguments);
     kiln_recording *recording = NULL;
-    kiln_result result =
-        kiln_recording_create(KILN_DESC(kiln_recording_desc, .reporter = results.reporter), &recording);
+    int error = 0;
+    kiln_result result = kiln_recording_create(
+        KILN_DESC(kiln_recording_desc, .reporter = results.reporter, .writer = {write_file, &error}), &recording);
     for (size_t i = 1; i < arguments->operands.count && !result; i++)
         result = kiln_recording_load(recording, arguments->operands.items[i]);
     if (!result && merges)
         result = kiln_recording_save(recording, output);
+    if (error)
+        kiln_report(&results.reporter, KILN_SEVERITY_NOTE, "recording.write", KILN_IN_FILE(output), "%s",
+                    kiln_os_error_text(error));
     if (!result)
         print_result(arguments, recording, results.object);
     kiln_recording_destroy(recording);

@@ -102,3 +102,21 @@ def test_ordering_moves_what_was_used_to_the_front_and_changes_no_content(projec
     assert files_in(project.library) != ordered
     project.build()
     assert files_in(project.library) == unordered
+
+
+def test_recordings_are_listed_and_merge_in_any_order():
+    record("a.rec", "v + p? FOG=1 B=x", "only\x1b[2Ja")
+    record("b.rec", "first", "v + p? B=x FOG=1")
+    assert kiln_json("recording", "merge", "a.rec", "b.rec", "-o", "ab/all.rec")["count"] == 3
+    kiln("recording", "merge", "b.rec", "a.rec", "-o", "ba/all.rec")
+    assert files_in("ab") == files_in("ba")
+    items = kiln_json("recording", "ls", "ab/all.rec")["items"]
+    assert [(item["first_tick"], item["runs"]) for item in items] == [(1, 2), (1, 1), (2, 1)]
+    assert items[0]["stages"][1] == {"name": "p", "values": {"B": "x", "FOG": "1"}, "optional": True}
+    text = kiln("recording", "ls", "a.rec", "b.rec").stdout
+    assert "p B=x FOG=1  (optional)\n" in text and "\x1b" not in text
+
+    assert "none.rec: error: " in kiln("recording", "merge", "a.rec", "none.rec", "-o", "ab/all.rec", status=1).stderr
+    assert files_in("ab") == files_in("ba")
+    for words in (["ls"], ["merge", "a.rec"], ["ls", "a.rec", "-o", "x"], ["join", "a.rec"]):
+        kiln("recording", *words, status=2)

@@ -87,8 +87,8 @@ def test_the_library_follows_every_kind_of_edit(project):
 def test_an_edit_overtakes_a_build_that_would_never_end(project):
     project.write(
         {
-            "kiln.yaml": "shaders: [{ name: s, source: s.comp, command: [sh, slow.sh, '{input}', '{output}'] }]",
-            "slow.sh": f"touch '{project.folder.parent}/started'; sleep 1000",
+            "kiln.yaml": "shaders: [{ name: s, source: s.comp, command: [sh, slow.sh, '{source}', '{output}'] }]",
+            "slow.sh": f"touch '{project.folder.parent}/started'; exec sleep 1000",
             "s.comp": compute("data[0] = 13.5;"),
         }
     )

@@ -6,6 +6,7 @@
 #include "pipeline/scheduler/away.h"
 #include "system/thread.h"
 
+#include <kiln/build.h>
 #include <stdio.h>
 
 typedef struct rig {

@@ -5,6 +5,8 @@
 #include "pipeline/scheduler/local.h"
 #include "pipeline/scheduler/remote.h"
 
+#include <kiln/build.h>
+
 struct kiln_builder {
     kiln_store *store;
     kiln_shared_cache *shared; /* May be null. */

@@ -2,10 +2,10 @@
 
 #include "core/log.h"
 #include "core/text.h"
+#include "pipeline/build/chunk_settings.h"
 #include "pipeline/build/run.h"
 #include "pipeline/build/shader_maps.h"
 #include "pipeline/compiler/identify.h"
-#include "pipeline/pack/settings.h"
 #include "system/thread.h"
 
 /* What came of planning a name. Only `is_opened` changes once it is in the table. */

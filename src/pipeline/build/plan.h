@@ -8,6 +8,8 @@
 #include "pipeline/scheduler/scheduler.h"
 #include "pipeline/source/sources.h"
 
+#include <kiln/build.h>
+
 /* What permutations share when they differ only in the macros of their axes. */
 typedef struct kiln_recipe {
     kiln_settings settings;

@@ -6,6 +6,8 @@
 #include "pipeline/project/settings.h"
 #include "pipeline/source/sources.h"
 
+#include <kiln/build.h>
+
 typedef struct kiln_workshop {
     const char *root; /* As for `sources`. */
     kiln_toolbox *toolbox;

@@ -7,7 +7,7 @@
 #include "pipeline/compiler/blob.h"
 #include "system/file.h"
 
-#include <kiln/build.h>
+#include <kiln/options.h>
 
 enum {
     KILN_SHIFT_COUNT = 4

@@ -5,7 +5,7 @@
 #include "content/store/inputs.h"
 #include "pipeline/project/layer.h"
 
-#include <kiln/build.h>
+#include <kiln/options.h>
 
 #define KILN_PROJECT_FILE "kiln.yaml"
 

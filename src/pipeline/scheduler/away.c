@@ -49,7 +49,7 @@ bool kiln_away_may_take(const kiln_scheduler *scheduler, const kiln_work *work) 
 
 void kiln_away_add(kiln_scheduler *scheduler, kiln_work *work) {
     kiln_away *away = &scheduler->away;
-    kiln_heap_add(&away->queue, work);
+    kiln_work_heap_add(&away->queue, work);
     kiln_table_entry *group = group_of(away, work);
     kiln_work *first = group->pointer;
     list_add(&first, work);
@@ -62,7 +62,7 @@ void kiln_away_add(kiln_scheduler *scheduler, kiln_work *work) {
 
 void kiln_away_remove(kiln_scheduler *scheduler, kiln_work *work) {
     kiln_away *away = &scheduler->away;
-    kiln_heap_remove(&away->queue, work);
+    kiln_work_heap_remove(&away->queue, work);
     kiln_table_entry *group = group_of(away, work);
     kiln_work *first = group->pointer;
     list_remove(&first, work);

@@ -59,7 +59,7 @@ static void enter(kiln_scheduler *scheduler, kiln_work *work) {
     if (work->may_travel)
         kiln_away_add(scheduler, work);
     else
-        kiln_heap_add(&scheduler->queue, work);
+        kiln_work_heap_add(&scheduler->queue, work);
     scheduler->queued_module_bytes += kiln_blob_span(work->task.module).size;
     kiln_queue_wake(scheduler);
 }
@@ -68,7 +68,7 @@ static void leave(kiln_scheduler *scheduler, kiln_work *work) {
     if (work->may_travel)
         kiln_away_remove(scheduler, work);
     else
-        kiln_heap_remove(&scheduler->queue, work);
+        kiln_work_heap_remove(&scheduler->queue, work);
     scheduler->queued_module_bytes -= kiln_blob_span(work->task.module).size;
 }
 

@@ -1,4 +1,4 @@
-/* Runs jobs by priority and does each piece of work once. kiln_job's other functions are in kiln/build.h. */
+/* Runs jobs by priority and does each piece of work once. kiln_job's other functions are in kiln/job.h. */
 #ifndef KILN_SCHEDULER_SCHEDULER_H
 #define KILN_SCHEDULER_SCHEDULER_H
 
@@ -6,7 +6,7 @@
 #include "content/store/store.h"
 #include "pipeline/compiler/batch.h"
 
-#include <kiln/build.h>
+#include <kiln/job.h>
 
 typedef struct kiln_scheduler kiln_scheduler;
 

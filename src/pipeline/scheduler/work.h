@@ -63,12 +63,12 @@ typedef struct kiln_cache_write {
 
 typedef KILN_ARRAY(kiln_cache_write) kiln_cache_writes;
 
-typedef KILN_ARRAY(kiln_work *) kiln_heap;
+typedef KILN_ARRAY(kiln_work *) kiln_work_heap;
 
 typedef struct kiln_away {
     bool exists, takes_all, is_open, is_needed, is_nudged;
     kiln_condition *wake;
-    kiln_heap queue; /* Tasks that may travel. */
+    kiln_work_heap queue; /* Tasks that may travel. */
     kiln_table groups;
     uint64_t queued_cost;
     /* For each phase, the time that the farm took lately and the time that was expected. */
@@ -89,7 +89,7 @@ struct kiln_scheduler {
 
     kiln_work **index;
     size_t index_size, index_count;
-    kiln_heap queue; /* Tasks for this machine alone. */
+    kiln_work_heap queue; /* Tasks for this machine alone. */
     kiln_away away;
     uint64_t next_serial, queued_module_bytes;
     kiln_workload workload;
@@ -117,9 +117,9 @@ void kiln_work_notify(kiln_work *work);
 
 /* heap.c */
 bool kiln_work_runs_before(const kiln_work *a, const kiln_work *b);
-void kiln_heap_add(kiln_heap *heap, kiln_work *work);
-void kiln_heap_remove(kiln_heap *heap, kiln_work *work);
-void kiln_heap_reorder(kiln_heap *heap, kiln_work *work);
+void kiln_work_heap_add(kiln_work_heap *heap, kiln_work *work);
+void kiln_work_heap_remove(kiln_work_heap *heap, kiln_work *work);
+void kiln_work_heap_reorder(kiln_work_heap *heap, kiln_work *work);
 
 /* away.c */
 bool kiln_away_may_take(const kiln_scheduler *scheduler, const kiln_work *work);

@@ -5,7 +5,7 @@
 
 #include "core/table.h"
 
-#include <kiln/build.h>
+#include <kiln/options.h>
 
 /* Set where the compiler's preprocessed text leaves out something that changes its output or its warnings. */
 #define KILN_HAZARD(language) (1U << (language))

@@ -1,6 +1,6 @@
 /* A project's `chunks:`. */
-#ifndef KILN_PACK_SETTINGS_H
-#define KILN_PACK_SETTINGS_H
+#ifndef KILN_BUILD_CHUNK_SETTINGS_H
+#define KILN_BUILD_CHUNK_SETTINGS_H
 
 #include "pipeline/layout/layout.h"
 #include "pipeline/project/yaml.h"

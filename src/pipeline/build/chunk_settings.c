@@ -1,4 +1,4 @@
-#include "pipeline/pack/settings.h"
+#include "pipeline/build/chunk_settings.h"
 
 #include "content/store/store.h"
 #include "core/text.h"
