@@ -34,7 +34,7 @@ static kiln_result load_family(kiln_access *access, const kiln_name *name, kiln_
     if (result)
         return result;
     kiln_span stored = kiln_stream_plain(stream.span);
-    if (stream.owned && stored.data) {
+    if ((stream.owned || access->root->drops_dictionaries) && stored.data) {
         char *copy = kiln_hold(holdings, stored.size, 1);
         stored.data = copy ? memcpy(copy, stored.data, stored.size) : NULL;
     }

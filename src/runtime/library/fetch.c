@@ -35,8 +35,8 @@ static bool can_run(kiln_environment_id device, kiln_environment_id shader) {
     return device <= KILN_ENVIRONMENT_VULKAN_1_3 && shader <= device;
 }
 
-static kiln_result find_leaf(const kiln_library *library, const kiln_indexed_entry *entry, const uint32_t *chosen,
-                             const kiln_reporter *reporter, const kiln_leaf **out) {
+kiln_result kiln_find_leaf(const kiln_library *library, const kiln_indexed_entry *entry, const uint32_t *chosen,
+                           const kiln_reporter *reporter, const kiln_leaf **out) {
     const kiln_map *map = entry->map;
     kiln_location where = KILN_IN_FILE(library->desc.path);
     kiln_link link = map->root;
@@ -139,7 +139,7 @@ static kiln_result fetch(const kiln_library *library, const kiln_shader_query *q
     if (!result)
         result = choose(library, &entry->public, query, chosen);
     if (!result)
-        result = find_leaf(library, entry, chosen, &query->reporter, &leaf);
+        result = kiln_find_leaf(library, entry, chosen, &query->reporter, &leaf);
     if (!result)
         result = kiln_load_leaf(&access, family, entry, leaf, chosen, out);
     kiln_access_end(&access);

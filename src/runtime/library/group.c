@@ -11,6 +11,7 @@ typedef struct loaded_group {
     stored_blob *blobs;
     const char *members;
     const struct ZSTD_DDict_s *dictionary;
+    kiln_holdings holdings; /* It lies in them itself. */
 } loaded_group;
 
 kiln_result kiln_fail_missing_chunk(const kiln_reporter *reporter, const kiln_chunk *chunk, const char *needed_by) {
@@ -89,6 +90,8 @@ static loaded_group *take_group_head(const kiln_group_place *place, kiln_span he
 
 static kiln_result load_group(kiln_access *access, kiln_chunk *chunk, kiln_group_place *place,
                               const loaded_group **out) {
+    if (access->root->drops_dictionaries)
+        atomic_store_explicit(&place->is_recent, true, memory_order_relaxed);
     *out = atomic_load(&place->loaded);
     if (*out)
         return KILN_OK;
@@ -104,8 +107,46 @@ static kiln_result load_group(kiln_access *access, kiln_chunk *chunk, kiln_group
         kiln_holdings_release(&holdings);
         return result ? result : KILN_FAIL_MALFORMED(access->reporter, &holdings, chunk->file.path);
     }
-    *out = kiln_publish(access->root, &place->loaded, group, &holdings);
+    group->holdings = holdings;
+    void *earlier = NULL;
+    if (atomic_compare_exchange_strong(&place->loaded, &earlier, group))
+        atomic_fetch_add(&access->root->dictionary_bytes, holdings.bytes);
+    else
+        kiln_holdings_release(&holdings);
+    *out = earlier ? earlier : group;
     return KILN_OK;
+}
+
+static size_t drop_group(kiln_chunk *chunk, kiln_group_place *place) {
+    loaded_group *group = atomic_load(&place->loaded);
+    if (!group)
+        return 0;
+    kiln_holdings holdings = group->holdings;
+    atomic_store(&place->loaded, NULL);
+    atomic_fetch_sub(&chunk->owner->dictionary_bytes, holdings.bytes);
+    kiln_holdings_release(&holdings);
+    return holdings.bytes;
+}
+
+void kiln_chunk_drop_dictionaries(kiln_chunk *chunk) {
+    for (uint32_t i = 0; chunk->groups && i < chunk->group_count; i++)
+        drop_group(chunk, &chunk->groups[i]);
+}
+
+uint64_t kiln_library_drop_dictionaries(kiln_library *root, uint64_t bytes) {
+    uint64_t freed = 0;
+    while (freed < bytes && atomic_load(&root->dictionary_bytes)) {
+        kiln_chunk *chunk = &root->chunks[root->next_chunk];
+        if (!chunk->groups || root->next_group == chunk->group_count) {
+            root->next_chunk = (root->next_chunk + 1) % root->info.chunk_count;
+            root->next_group = 0;
+            continue;
+        }
+        kiln_group_place *place = &chunk->groups[root->next_group++];
+        if (!atomic_exchange_explicit(&place->is_recent, false, memory_order_relaxed))
+            freed += drop_group(chunk, place);
+    }
+    return freed;
 }
 
 static kiln_result unpack_frame(kiln_access *access, const kiln_chunk *chunk, uint64_t offset, const stored_blob *blob,

@@ -19,6 +19,7 @@ void *kiln_hold(kiln_holdings *holdings, size_t count, size_t size) {
     }
     held->previous = holdings->last;
     holdings->last = held;
+    holdings->bytes += sizeof *held + count * size;
     return memset(held + 1, 0, count * size);
 }
 

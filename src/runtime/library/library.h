@@ -38,6 +38,7 @@ typedef struct kiln_group_place {
     kiln_section head;
     uint32_t first_blob, blob_count, frames_size;
     kiln_lazy loaded;
+    atomic_bool is_recent;
 } kiln_group_place;
 
 /* A chunk file, or all that a patch brings. */
@@ -114,6 +115,7 @@ typedef struct kiln_holdings {
     const kiln_allocator *allocator;
     struct kiln_held *last;
     bool out_of_memory;
+    size_t bytes;
 } kiln_holdings;
 
 struct kiln_library {
@@ -123,6 +125,11 @@ struct kiln_library {
     kiln_lazy held_later;
     kiln_library *root; /* The library under all patches, which has the chunks and the decoders. */
     kiln_lazy decoders[KILN_SPARE_DECODERS];
+
+    /* Of a root. Set `drops_dictionaries` before the first look-up, so that nothing else points into them. */
+    atomic_size_t dictionary_bytes;
+    bool drops_dictionaries;
+    uint32_t next_chunk, next_group; /* Where dropping goes on. */
 
     kiln_library_info info;
     bool is_release;
@@ -216,6 +223,10 @@ kiln_reporter kiln_ignoring_missing_chunks(const kiln_reporter *reporter);
 
 kiln_result kiln_chunk_read_table(kiln_access *access, kiln_chunk *chunk);
 kiln_result kiln_chunk_stream(kiln_access *access, kiln_chunk *chunk, uint32_t number, kiln_bytes *out);
+/* Frees at least `bytes` of a root's decoded dictionaries, or all, sparing those used lately. Gives how many. No other
+ * call may be under way, on it or on a patch over it. */
+uint64_t kiln_library_drop_dictionaries(kiln_library *root, uint64_t bytes);
+void kiln_chunk_drop_dictionaries(kiln_chunk *chunk);
 kiln_result kiln_fail_missing_chunk(const kiln_reporter *reporter, const kiln_chunk *chunk, const char *needed_by);
 
 /* family.c */
@@ -236,7 +247,11 @@ uint32_t kiln_patch_record_item(const kiln_library *patched, uint32_t family_num
 /* False if the family has another number of blobs than the patch gives it. */
 bool kiln_patch_place_blobs(const kiln_library *patched, uint32_t family_number, kiln_family *family);
 
-/* fetch.c: `chosen` may be null, to leave specialisation out. */
+/* fetch.c */
+
+kiln_result kiln_find_leaf(const kiln_library *library, const kiln_indexed_entry *entry, const uint32_t *chosen,
+                           const kiln_reporter *reporter, const kiln_leaf **out);
+/* `chosen` may be null, to leave specialisation out. */
 kiln_result kiln_load_leaf(kiln_access *access, const kiln_family *family, const kiln_indexed_entry *entry,
                            const kiln_leaf *leaf, const uint32_t *chosen, const kiln_shader **out);
 /* Reads the caller's query, and checks that `out` and the others are there. */

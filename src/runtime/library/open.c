@@ -167,11 +167,13 @@ void kiln_library_close(kiln_library *library) {
     while (library && atomic_fetch_sub(&library->references, 1) == 1) {
         kiln_library *below = library->below;
         kiln_allocator allocator = library->desc.allocator;
-        for (uint32_t i = 0; library->chunks && i < library->info.chunk_count; i++)
+        for (uint32_t i = 0; library->chunks && i < library->info.chunk_count; i++) {
+            kiln_chunk_drop_dictionaries(&library->chunks[i]);
             kiln_library_file_close(library, &library->chunks[i].file);
+        }
         kiln_library_file_close(library, &library->manifest);
         kiln_free_decoders(library);
-        kiln_holdings_release(&(kiln_holdings){&allocator, atomic_load(&library->held_later), false});
+        kiln_holdings_release(&(kiln_holdings){.allocator = &allocator, .last = atomic_load(&library->held_later)});
         kiln_holdings_release(&library->holdings);
         kiln_allocator_release(&allocator, library);
         library = below;

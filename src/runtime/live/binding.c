@@ -1,0 +1,274 @@
+/* A pipeline's way from names to shaders to the engine's object, for one version of each of its maps. */
+#include "runtime/live/live.h"
+
+#include "runtime/library/format.h"
+#include "runtime/library/query.h"
+
+static const kiln_version *version_for(kiln_live_map *map, int which) {
+    return which == KILN_NEXT ? kiln_map_newest(map) : &map->versions[KILN_CURRENT];
+}
+
+static bool fits(const kiln_binding *binding, int which) {
+    for (uint32_t i = 0; binding && i < kiln_stage_count(binding->pipeline); i++) {
+        kiln_live_map *map = binding->pipeline->stages[i].map;
+        const kiln_version *version = version_for(map, which);
+        const kiln_shader_use *use = &binding->uses[i];
+        if (use->set_number != (version->set ? version->set->number : 0) || use->values != version->values ||
+            (!version->set && use->open_result != map->open_result))
+            return false;
+    }
+    return binding != NULL;
+}
+
+static void conclude(kiln_binding *binding, kiln_binding_state state, kiln_result result) {
+    binding->state = state;
+    binding->result = result;
+    for (uint32_t i = 0; i < kiln_stage_count(binding->pipeline); i++)
+        kiln_use_let_code_go(&binding->uses[i], false);
+}
+
+static void blame(kiln_binding *binding, uint32_t stage, kiln_messages *messages) {
+    binding->has_own_fault = true;
+    binding->faulty_stage = stage;
+    binding->messages = messages;
+}
+
+static void bind_stage(kiln_binding *binding, uint32_t at, const kiln_version *version) {
+    kiln_live *live = binding->pipeline->live;
+    const kiln_pipeline_stage *stage = &binding->pipeline->owned->state.stages[at];
+    const kiln_live_snapshot *snapshot = &version->set->snapshot->public;
+    kiln_library_entry entry = {.name = stage->name, .axes = snapshot->axes, .axis_count = snapshot->axis_count};
+    uint32_t indices[KILN_MAX_AXES];
+    kiln_listener listener;
+    kiln_listen(live, &listener);
+    kiln_result result =
+        kiln_choose_values(&entry, stage->values, stage->value_count, &listener.reporter, NULL, indices);
+    kiln_live_shader *shader = result ? NULL : kiln_shader_get(live, version->set, indices);
+    if (!shader) {
+        blame(binding, at, listener.messages);
+        conclude(binding, result ? KILN_BINDING_ABSENT : KILN_BINDING_FAILED, result ? result : KILN_ERROR_MEMORY);
+        return;
+    }
+    kiln_use_begin(&binding->uses[at], shader);
+    kiln_live_shader_release(shader);
+}
+
+static kiln_binding *create_binding(kiln_live_pipeline *pipeline, int which) {
+    uint32_t count = kiln_stage_count(pipeline);
+    kiln_binding *binding = kiln_live_allocate(pipeline->live, sizeof *binding + count * sizeof *binding->uses);
+    if (!binding)
+        return NULL;
+    binding->pipeline = pipeline;
+    for (uint32_t i = 0; i < count; i++) {
+        kiln_live_map *map = pipeline->stages[i].map;
+        const kiln_version *version = version_for(map, which);
+        kiln_shader_use *use = &binding->uses[i];
+        *use = (kiln_shader_use){.binding = binding, .values = version->values, .open_result = map->open_result};
+        if (version->set) {
+            use->set_number = version->set->number;
+            use->values->references++;
+        }
+        if (binding->state == KILN_BINDING_PENDING && version->set)
+            bind_stage(binding, i, version);
+        else if (binding->state == KILN_BINDING_PENDING && map->open_result)
+            conclude(binding, map->open_result == KILN_ERROR_NOT_FOUND ? KILN_BINDING_ABSENT : KILN_BINDING_FAILED,
+                     map->open_result);
+    }
+    return binding;
+}
+
+static void destroy_binding(kiln_binding *binding) {
+    if (!binding)
+        return;
+    kiln_live *live = binding->pipeline->live;
+    kiln_built_leave(binding);
+    for (uint32_t i = 0; i < kiln_stage_count(binding->pipeline); i++) {
+        kiln_use_end(&binding->uses[i], false);
+        kiln_values_release(live, binding->uses[i].values);
+    }
+    kiln_complaint_withdraw(&binding->complaint);
+    kiln_messages_release(live, binding->messages);
+    kiln_live_free(live, binding);
+}
+
+uint32_t kiln_binding_material_stage(const kiln_binding *binding) {
+    for (uint32_t i = 0; i < kiln_stage_count(binding->pipeline); i++)
+        if (binding->uses[i].values && binding->uses[i].values->material)
+            return i;
+    return 0;
+}
+
+/* True once all are known and good. A fault counts only then, so that the outcome does not depend on their order. */
+static bool gather_shaders(kiln_binding *binding, int32_t priority) {
+    const kiln_pipeline_state *state = &binding->pipeline->owned->state;
+    bool all_known = true;
+    kiln_result fault = KILN_OK;
+    for (uint32_t i = 0; i < state->stage_count; i++) {
+        kiln_live_shader *shader = binding->uses[i].shader;
+        if (shader && shader->result == KILN_ERROR_PRUNED && !state->stages[i].optional) {
+            conclude(binding, KILN_BINDING_ABSENT, KILN_ERROR_PRUNED);
+            return false;
+        }
+        if (!shader)
+            kiln_map_refresh(binding->pipeline->stages[i].map, priority);
+        else if (!shader->is_known)
+            kiln_shader_load(shader, priority);
+        else if (shader->result != KILN_ERROR_PRUNED && !fault)
+            fault = shader->result;
+        all_known &= shader && shader->is_known;
+    }
+    if (all_known && fault)
+        conclude(binding, KILN_BINDING_FAILED, fault);
+    return all_known && !fault;
+}
+
+/* For one that is asked for, the code outlasts the next tick, however small the budget. */
+static void deliver_shader(kiln_binding *binding, int32_t priority) {
+    kiln_live_shader *shader = binding->uses[0].shader;
+    if (!shader->code && !shader->result) {
+        kiln_shader_load(shader, priority);
+        return;
+    }
+    if (shader->code && binding->pipeline->demand)
+        kiln_shader_lend(shader, true);
+    conclude(binding, shader->code ? KILN_BINDING_READY : KILN_BINDING_ABSENT, shader->result);
+}
+
+static void advance(kiln_binding *binding) {
+    if (!binding || binding->state != KILN_BINDING_PENDING)
+        return;
+    kiln_live_pipeline *pipeline = binding->pipeline;
+    int32_t priority = kiln_pipeline_priority(pipeline);
+    if (!binding->built) {
+        if (!gather_shaders(binding, priority))
+            return;
+        if (pipeline->owned->shader_only) {
+            deliver_shader(binding, priority);
+            return;
+        }
+        if (!kiln_built_join(binding)) {
+            blame(binding, 0, NULL);
+            conclude(binding, KILN_BINDING_FAILED, KILN_ERROR_MEMORY);
+            return;
+        }
+        for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++)
+            kiln_use_let_code_go(&binding->uses[i], true);
+    }
+    kiln_built *built = binding->built;
+    kiln_built_advance(pipeline->live, built, priority);
+    if (built->is_done && (built->result || built->messages))
+        blame(binding, kiln_binding_material_stage(binding), kiln_messages_share(built->messages));
+    if (built->is_done)
+        conclude(binding, built->result ? KILN_BINDING_FAILED : KILN_BINDING_READY, built->result);
+}
+
+static bool is_pending(const kiln_binding *binding) {
+    return binding && binding->state == KILN_BINDING_PENDING;
+}
+
+static void account_for_binding(kiln_live_pipeline *pipeline, int which) {
+    kiln_binding *binding = pipeline->bindings[which];
+    bool counts = pipeline->demand && is_pending(binding);
+    for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++)
+        pipeline->stages[i].map->pending[which] += (size_t)counts - pipeline->is_counted[which];
+    pipeline->is_counted[which] = counts;
+    if (!binding || !binding->has_own_fault)
+        return;
+    /* A recording may well name what no longer exists. */
+    if (pipeline->demand || binding->state != KILN_BINDING_ABSENT)
+        kiln_complain(pipeline->stages[binding->faulty_stage].map, &binding->complaint, binding->result,
+                      binding->messages);
+    else
+        kiln_complaint_withdraw(&binding->complaint);
+}
+
+void kiln_pipeline_account(kiln_live_pipeline *pipeline) {
+    const kiln_binding *current = pipeline->bindings[KILN_CURRENT];
+    account_for_binding(pipeline, KILN_CURRENT);
+    account_for_binding(pipeline, KILN_NEXT);
+    bool pending = !pipeline->owned->shader_only && (is_pending(current) || is_pending(pipeline->bindings[KILN_NEXT]));
+    pipeline->live->stats.pipelines_pending += (uint64_t)pending - pipeline->is_pending;
+    pipeline->is_pending = pending;
+    if (pipeline->lacks_memory)
+        kiln_complain(pipeline->stages[0].map, &pipeline->complaint, KILN_ERROR_MEMORY, NULL);
+    else
+        kiln_complaint_withdraw(&pipeline->complaint);
+
+    /* Primitives that were given a fallback, or nothing, must look again. */
+    bool has_arrived = pipeline->was_missed && current && current->state == KILN_BINDING_READY;
+    pipeline->was_missed &= !has_arrived;
+    for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++) {
+        pipeline->stages[i].map->untold |= has_arrived ? KILN_LIVE_CHANGED_SHADERS : 0;
+        kiln_map_review(pipeline->stages[i].map);
+    }
+    if (!is_pending(current))
+        kiln_precache_notice(pipeline);
+}
+
+void kiln_binding_advance(kiln_binding *binding) {
+    advance(binding);
+    kiln_pipeline_account(binding->pipeline);
+}
+
+void kiln_binding_reload(kiln_binding *binding) {
+    kiln_live_shader *shader = binding->uses[0].shader;
+    kiln_use_begin(&binding->uses[0], shader);
+    kiln_live_shader_release(shader);
+    binding->state = KILN_BINDING_PENDING;
+    kiln_binding_advance(binding);
+}
+
+void kiln_pipeline_advance(kiln_live_pipeline *pipeline) {
+    advance(pipeline->bindings[KILN_CURRENT]);
+    advance(pipeline->bindings[KILN_NEXT]);
+    kiln_pipeline_account(pipeline);
+}
+
+void kiln_pipeline_rebind(kiln_live_pipeline *pipeline, bool retry_failed) {
+    kiln_binding *old[] = {pipeline->bindings[KILN_CURRENT], pipeline->bindings[KILN_NEXT]};
+    bool has_next = false;
+    for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++)
+        has_next |= pipeline->stages[i].map->versions[KILN_NEXT].set != NULL;
+    pipeline->bindings[KILN_NEXT] = NULL;
+    pipeline->lacks_memory = false;
+    for (int which = KILN_CURRENT; which <= (has_next ? KILN_NEXT : KILN_CURRENT); which++) {
+        kiln_binding *binding = NULL;
+        for (size_t i = 0; i < KILN_COUNT(old) && !binding; i++) {
+            if (!fits(old[i], which) || (retry_failed && old[i]->has_own_fault && old[i]->state == KILN_BINDING_FAILED))
+                continue;
+            binding = old[i];
+            old[i] = NULL;
+        }
+        pipeline->bindings[which] = binding ? binding : create_binding(pipeline, which);
+        pipeline->lacks_memory |= !pipeline->bindings[which];
+    }
+    kiln_pipeline_forget_draw(pipeline);
+    /* The new ones first take hold of whatever they share with the old. */
+    kiln_pipeline_advance(pipeline);
+    destroy_binding(old[0]);
+    destroy_binding(old[1]);
+}
+
+void kiln_pipeline_unbind(kiln_live_pipeline *pipeline) {
+    for (int which = KILN_CURRENT; which <= KILN_NEXT; which++) {
+        destroy_binding(pipeline->bindings[which]);
+        pipeline->bindings[which] = NULL;
+    }
+    pipeline->lacks_memory = false;
+    kiln_pipeline_account(pipeline);
+}
+
+bool kiln_pipeline_stage_changes(const kiln_live_pipeline *pipeline, uint32_t stage) {
+    if (!pipeline->bindings[KILN_CURRENT] || !pipeline->bindings[KILN_NEXT])
+        return pipeline->lacks_memory;
+    const kiln_shader_use *was = &pipeline->bindings[KILN_CURRENT]->uses[stage];
+    const kiln_shader_use *will_be = &pipeline->bindings[KILN_NEXT]->uses[stage];
+    if (was->values && !kiln_id_equal(was->values->state_id, will_be->values->state_id))
+        return true;
+    if (was->set_number == will_be->set_number)
+        return false;
+    if (!was->shader || !will_be->shader)
+        return was->shader != will_be->shader;
+    return !was->shader->is_known || !will_be->shader->is_known || was->shader->result != will_be->shader->result ||
+           !kiln_id_equal(was->shader->code_id, will_be->shader->code_id);
+}

@@ -1,0 +1,328 @@
+/* One permutation: its way through the source, and its code's place under the memory budget. */
+#include "runtime/live/live.h"
+
+#include "runtime/library/shader.h"
+
+static uint64_t bytes_of(const kiln_shader *code) {
+    return sizeof *code + code->code_size + (uint64_t)code->reflected_count * sizeof *code->reflected;
+}
+
+static kiln_id id_of_text(const char *text) {
+    return kiln_id_of(text, text ? strlen(text) : 0);
+}
+
+/* Of all that an engine can see in it. */
+static kiln_id id_of_code(const kiln_shader *code) {
+    uint32_t words[] = {code->stage,         code->format,        code->environment,  code->has_reflection,
+                        code->group_size[0], code->group_size[1], code->group_size[2]};
+    kiln_id id = kiln_id_join(kiln_id_of(code->code, code->code_size), kiln_id_of(words, sizeof words));
+    id = kiln_id_join(id, id_of_text(code->entry));
+    for (uint32_t i = 0; i < code->specialization_count; i++)
+        id = kiln_id_join(id, (kiln_id){{code->specializations[i].id, code->specializations[i].value}});
+    for (uint32_t i = 0; i < code->reflected_count; i++) {
+        const kiln_reflected *item = &code->reflected[i];
+        uint32_t numbers[] = {item->kind, item->set, item->binding, item->count, item->offset, item->size};
+        id = kiln_id_join(kiln_id_join(id, kiln_id_of(numbers, sizeof numbers)),
+                          kiln_id_join(id_of_text(item->name), id_of_text(item->type)));
+    }
+    return id;
+}
+
+static void drop_code(kiln_live_shader *shader) {
+    kiln_ring_remove(&shader->in_memory);
+    if (shader->code)
+        shader->live->code_bytes -= bytes_of(shader->code);
+    kiln_shader_release(shader->code);
+    shader->code = NULL;
+}
+
+static void set_code_aside(kiln_live_shader *shader) {
+    if (shader->code && !shader->needs && !shader->is_lent)
+        kiln_ring_append(&shader->live->unused_code, &shader->in_memory);
+}
+
+bool kiln_live_evict_code(kiln_live *live) {
+    if (!live->unused_code.next || live->code_bytes + live->source_bytes <= live->desc.memory_budget)
+        return false;
+    drop_code(KILN_OWNER(live->unused_code.next, kiln_live_shader, in_memory));
+    return true;
+}
+
+/* The source may always have half, or else unused code would make it decode its dictionaries again and again. */
+void kiln_live_trim_source(kiln_live *live) {
+    if (!live->source.trim)
+        return;
+    uint64_t budget = live->desc.memory_budget, allowed = budget - KILN_MIN(live->code_bytes, budget / 2);
+    kiln_live_unlock(live);
+    uint64_t held = live->source.trim(live->source.user, allowed);
+    kiln_live_lock(live);
+    live->source_bytes = held;
+}
+
+static void set_loading(kiln_live_shader *shader, bool is_loading) {
+    shader->live->stats.shaders_pending += (uint64_t)is_loading - shader->is_loading;
+    shader->is_loading = is_loading;
+}
+
+static void end_job(kiln_live *live, kiln_live_shader *shader) {
+    if (shader->has_job && live->source.release) {
+        kiln_live_unlock(live);
+        live->source.release(live->source.user, shader->job);
+        kiln_live_lock(live);
+    }
+    shader->has_job = shader->is_job_done = false;
+    kiln_snapshot_release(live, shader->job_snapshot);
+    shader->job_snapshot = NULL;
+}
+
+static void free_shader(kiln_live_shader *shader) {
+    kiln_live *live = shader->live;
+    kiln_live_unqueue(live, &shader->task);
+    drop_code(shader);
+    kiln_set_release(live, shader->set);
+    kiln_live_free(live, shader);
+}
+
+void kiln_live_shader_release(kiln_live_shader *shader) {
+    if (--shader->references)
+        return;
+    kiln_index_remove(&shader->live->shaders, &shader->keyed);
+    set_loading(shader, false);
+    kiln_ring_remove(&shader->in_complaining);
+    kiln_complaint_withdraw(&shader->complaint);
+    if (shader->is_running)
+        return;
+    if (shader->has_job)
+        kiln_live_queue(shader->live, &shader->task, KILN_LIVE_UPKEEP);
+    else
+        free_shader(shader);
+}
+
+static void on_job_done(void *context) {
+    kiln_live_shader *shader = context;
+    kiln_live *live = shader->live;
+    kiln_live_lock(live);
+    shader->is_job_done = true;
+    if (!shader->is_running)
+        kiln_live_queue(live, &shader->task, shader->priority);
+    kiln_live_unlock(live);
+}
+
+static void tell_users(kiln_live_shader *shader) {
+    kiln_ring waiting = {0};
+    kiln_ring_append_all(&waiting, &shader->uses);
+    while (waiting.next) {
+        kiln_shader_use *use = KILN_OWNER(waiting.next, kiln_shader_use, in_shader);
+        kiln_ring_append(&shader->uses, &use->in_shader);
+        if (use->binding)
+            kiln_binding_advance(use->binding);
+        else
+            kiln_built_advance(shader->live, use->built, INT32_MIN);
+    }
+}
+
+static void conclude(kiln_live_shader *shader, kiln_result result, const kiln_shader *code, kiln_id code_id,
+                     kiln_messages *messages) {
+    kiln_live *live = shader->live;
+    kiln_shader_set *set = shader->set;
+    bool was_known = shader->is_known;
+    shader->references++;
+    set_loading(shader, false);
+    shader->is_known = true;
+    shader->result = result;
+    shader->code = code;
+    shader->code_id = was_known ? shader->code_id : code_id;
+    if (code) {
+        live->code_bytes += bytes_of(code);
+        live->stats.shaders_loaded++;
+        set_code_aside(shader);
+    }
+    set->failures += result && result != KILN_ERROR_PRUNED;
+    if (set->map && result != KILN_ERROR_PRUNED && (result || (messages && !was_known))) {
+        kiln_complaint_withdraw(&shader->complaint);
+        kiln_complain(set->map, &shader->complaint, result, messages);
+        kiln_ring_append(&set->complaining, &shader->in_complaining);
+    }
+    if (!was_known && kiln_ring_is_linked(&shader->in_set))
+        kiln_set_count_known(set, shader);
+    tell_users(shader);
+    if (set->map)
+        kiln_map_review(set->map);
+    while (kiln_live_evict_code(live)) {
+    }
+    kiln_live_shader_release(shader);
+}
+
+static kiln_live_load load_of(kiln_live_shader *shader, const kiln_reporter *reporter) {
+    return (kiln_live_load){.snapshot = shader->job_snapshot->public.handle,
+                            .value_indices = shader->value_indices,
+                            .reporter = reporter,
+                            .priority = shader->priority,
+                            .done = on_job_done,
+                            .context = shader,
+                            .job = shader->job};
+}
+
+static kiln_result start_job(kiln_live *live, kiln_live_shader *shader, const kiln_reporter *reporter) {
+    shader->job_snapshot = shader->set->snapshot;
+    shader->job_snapshot->references++;
+    shader->job_priority = shader->priority;
+    if (!live->source.start) {
+        shader->is_job_done = true;
+        return KILN_OK;
+    }
+    kiln_live_load load = load_of(shader, reporter);
+    void *job = NULL;
+    kiln_live_unlock(live);
+    kiln_result result = live->source.start(live->source.user, &load, &job);
+    kiln_live_lock(live);
+    shader->job = job;
+    shader->has_job = !result;
+    return result;
+}
+
+static void raise_job(kiln_live *live, kiln_live_shader *shader) {
+    int32_t priority = shader->job_priority = shader->priority;
+    if (!live->source.raise)
+        return;
+    kiln_live_unlock(live);
+    live->source.raise(live->source.user, shader->job, priority);
+    kiln_live_lock(live);
+}
+
+static kiln_result fetch(kiln_live *live, kiln_live_shader *shader, const kiln_reporter *reporter,
+                         const kiln_shader **code, kiln_id *code_id) {
+    kiln_live_load load = load_of(shader, reporter);
+    kiln_live_unlock(live);
+    kiln_result result = live->source.fetch(live->source.user, &load, code);
+    if (!result && !*code)
+        result = KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "live.argument", KILN_NOWHERE,
+                           "the source's `fetch` succeeded and gave no shader");
+    if (result)
+        *code = NULL;
+    else
+        *code_id = id_of_code(*code);
+    kiln_live_lock(live);
+    kiln_live_trim_source(live);
+    return result;
+}
+
+static void work_on_shader(kiln_live *live, kiln_live_task *task) {
+    kiln_live_shader *shader = KILN_OWNER(task, kiln_live_shader, task);
+    kiln_listener listener;
+    kiln_listen(live, &listener);
+    const kiln_shader *code = NULL;
+    kiln_id code_id = {0};
+    shader->is_running = true;
+    kiln_result result = shader->job_snapshot ? KILN_OK : start_job(live, shader, &listener.reporter);
+    while (!result && shader->references && !shader->is_job_done && shader->job_priority < shader->priority)
+        raise_job(live, shader);
+    bool is_over = result || !shader->references || shader->is_job_done;
+    if (is_over && !result && shader->references)
+        result = fetch(live, shader, &listener.reporter, &code, &code_id);
+    if (is_over)
+        end_job(live, shader);
+    shader->is_running = false;
+    if (!shader->references) {
+        kiln_shader_release(code);
+        free_shader(shader);
+    } else if (is_over) {
+        conclude(shader, result, code, code_id, listener.messages);
+    }
+    kiln_messages_release(live, listener.messages);
+}
+
+kiln_live_shader *kiln_shader_get(kiln_live *live, kiln_shader_set *set, const uint32_t *value_indices) {
+    size_t size = set->snapshot->public.axis_count * sizeof *value_indices;
+    kiln_id id = kiln_id_join((kiln_id){{set->number}}, kiln_id_of(value_indices, size));
+    kiln_live_shader *shader = (kiln_live_shader *)kiln_index_find(&live->shaders, id);
+    if (shader) {
+        shader->references++;
+        return shader;
+    }
+    shader = kiln_live_allocate(live, sizeof *shader + size);
+    if (!shader)
+        return NULL;
+    *shader = (kiln_live_shader){.keyed.id = id,
+                                 .set = set,
+                                 .references = 1,
+                                 .task = {.run = work_on_shader, .kind = KILN_TASK_LOAD},
+                                 .live = live};
+    if (size)
+        memcpy(shader->value_indices, value_indices, size);
+    set->references++;
+    kiln_index_add(&live->shaders, &live->desc.allocator, &shader->keyed);
+    return shader;
+}
+
+void kiln_shader_load(kiln_live_shader *shader, int32_t priority) {
+    if (shader->code || shader->result || (shader->is_loading && priority <= shader->priority))
+        return;
+    set_loading(shader, true);
+    shader->priority = priority;
+    if (!shader->is_running)
+        kiln_live_queue(shader->live, &shader->task, priority);
+}
+
+void kiln_use_begin(kiln_shader_use *use, kiln_live_shader *shader) {
+    use->shader = shader;
+    use->needs_code = true;
+    shader->references++;
+    shader->needs++;
+    kiln_ring_append(&shader->uses, &use->in_shader);
+    if (!shader->is_lent)
+        kiln_ring_remove(&shader->in_memory);
+}
+
+void kiln_use_let_code_go(kiln_shader_use *use, bool is_spent) {
+    if (!use->needs_code)
+        return;
+    kiln_live_shader *shader = use->shader;
+    use->needs_code = false;
+    kiln_ring_remove(&use->in_shader);
+    shader->is_spent |= is_spent;
+    if (!--shader->needs && shader->is_spent && !shader->is_lent)
+        drop_code(shader);
+    set_code_aside(shader);
+}
+
+void kiln_use_end(kiln_shader_use *use, bool is_spent) {
+    kiln_use_let_code_go(use, is_spent);
+    if (use->shader)
+        kiln_live_shader_release(use->shader);
+    use->shader = NULL;
+}
+
+void kiln_shader_lend(kiln_live_shader *shader, bool is_early) {
+    shader->references += !shader->is_lent;
+    shader->is_lent = true;
+    kiln_ring_append(is_early ? &shader->live->offered_code : &shader->live->lent_code, &shader->in_memory);
+}
+
+bool kiln_live_take_back_code(kiln_live *live) {
+    if (!live->returned_code.next)
+        return false;
+    kiln_live_shader *shader = KILN_OWNER(live->returned_code.next, kiln_live_shader, in_memory);
+    kiln_ring_remove(&shader->in_memory);
+    shader->is_lent = false;
+    set_code_aside(shader);
+    kiln_live_shader_release(shader);
+    return true;
+}
+
+kiln_result kiln_live_make_shader(const kiln_allocator *allocator, const kiln_shader *model, const kiln_shader **out) {
+    if (out)
+        *out = NULL;
+    if (!model || !out || !model->entry || (model->code_size && !model->code) ||
+        (model->specialization_count && !model->specializations))
+        return KILN_ERROR_ARGUMENT;
+    kiln_shader plain = {.code = model->code,
+                         .code_size = model->code_size,
+                         .entry = model->entry,
+                         .stage = model->stage,
+                         .format = model->format,
+                         .environment = model->environment,
+                         .specializations = model->specializations,
+                         .specialization_count = model->specialization_count};
+    return kiln_shader_create(allocator ? allocator : &(kiln_allocator){0}, &plain, (kiln_span){0}, out);
+}

@@ -1,0 +1,269 @@
+/* Swapping maps whole, with those that share a pipeline, and telling their primitives in two phases. */
+#include "runtime/live/live.h"
+
+bool kiln_live_begin_swapping(kiln_live *live) {
+    if (live->swapper == kiln_live_thread_id()) {
+        kiln_live_unlock(live);
+        (void)KILN_LIVE_FAIL_ARGUMENT(live, "a callback of a tick or a finish must not call either");
+        kiln_live_lock(live);
+        return false;
+    }
+    live->waiters++;
+    while (live->swapper)
+        kiln_monitor_wait(live->monitor, KILN_ON_PROGRESS);
+    live->waiters--;
+    live->swapper = kiln_live_thread_id();
+    return true;
+}
+
+void kiln_live_end_swapping(kiln_live *live) {
+    live->swapper = NULL;
+    kiln_live_note_progress(live);
+}
+
+static kiln_id attachment_id(const kiln_live_map *map, const void *primitive) {
+    return kiln_id_join(map ? map->keyed.id : (kiln_id){0}, (kiln_id){{(uintptr_t)primitive}});
+}
+
+static void free_primitive_if_unused(kiln_live *live, kiln_primitive *primitive) {
+    if (primitive->attachments)
+        return;
+    kiln_ring_remove(&primitive->in_batch);
+    kiln_index_remove(&live->primitives, &primitive->keyed);
+    kiln_live_free(live, primitive);
+}
+
+static kiln_attachment *create_attachment(kiln_live_map *map, void *pointer) {
+    kiln_live *live = map->live;
+    kiln_id id = attachment_id(NULL, pointer);
+    kiln_primitive *primitive = (kiln_primitive *)kiln_index_find(&live->primitives, id);
+    if (!primitive) {
+        primitive = kiln_live_allocate(live, sizeof *primitive);
+        if (!primitive)
+            return NULL;
+        *primitive = (kiln_primitive){.keyed.id = id, .pointer = pointer};
+        kiln_index_add(&live->primitives, &live->desc.allocator, &primitive->keyed);
+    }
+    kiln_attachment *attachment = kiln_live_allocate(live, sizeof *attachment);
+    if (attachment) {
+        *attachment = (kiln_attachment){.keyed.id = attachment_id(map, pointer), .primitive = primitive};
+        primitive->attachments++;
+        kiln_index_add(&live->attachments, &live->desc.allocator, &attachment->keyed);
+        kiln_ring_append(&map->attachments, &attachment->in_map);
+        kiln_map_add_demand(map);
+    }
+    free_primitive_if_unused(live, primitive);
+    return attachment;
+}
+
+static void end_attachment(kiln_live_map *map, kiln_attachment *attachment) {
+    kiln_live *live = map->live;
+    kiln_index_remove(&live->attachments, &attachment->keyed);
+    kiln_ring_remove(&attachment->in_map);
+    attachment->primitive->attachments--;
+    free_primitive_if_unused(live, attachment->primitive);
+    kiln_live_free(live, attachment);
+    kiln_map_drop_demand(map);
+}
+
+kiln_result kiln_live_attach(kiln_live_map *map, void *primitive) {
+    if (!map)
+        return KILN_ERROR_ARGUMENT;
+    kiln_live *live = map->live;
+    kiln_live_lock(live);
+    kiln_attachment *attachment = (kiln_attachment *)kiln_index_find(&live->attachments, attachment_id(map, primitive));
+    attachment = attachment ? attachment : create_attachment(map, primitive);
+    if (attachment)
+        attachment->count++;
+    kiln_live_unlock(live);
+    return attachment ? KILN_OK : KILN_LIVE_FAIL_MEMORY(&live->desc.reporter);
+}
+
+void kiln_live_detach(kiln_live_map *map, void *primitive) {
+    if (!map)
+        return;
+    kiln_live *live = map->live;
+    kiln_live_lock(live);
+    kiln_attachment *attachment = (kiln_attachment *)kiln_index_find(&live->attachments, attachment_id(map, primitive));
+    if (attachment && !--attachment->count)
+        end_attachment(map, attachment);
+    kiln_live_unlock(live);
+}
+
+void kiln_map_detach_all(kiln_live_map *map) {
+    while (map->attachments.next)
+        end_attachment(map, KILN_OWNER(map->attachments.next, kiln_attachment, in_map));
+}
+
+static bool stage_is_broken(const kiln_live_pipeline *pipeline, uint32_t stage) {
+    const kiln_binding *next = pipeline->bindings[KILN_NEXT];
+    if (pipeline->lacks_memory || next->state != KILN_BINDING_FAILED)
+        return pipeline->lacks_memory;
+    const kiln_live_shader *shader = next->uses[stage].shader;
+    /* Another map's fault has no bearing on a stage that is good and unchanged. */
+    return kiln_pipeline_stage_changes(pipeline, stage) ||
+           (shader && shader->result && shader->result != KILN_ERROR_PRUNED);
+}
+
+/* Adds to the group the maps whose part of the pipeline changes too. */
+static kiln_verdict gather_partners(kiln_ring *group, const kiln_live_pipeline *pipeline, kiln_live_map **obstacle) {
+    for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++) {
+        kiln_live_map *partner = *obstacle = pipeline->stages[i].map;
+        if (kiln_map_is_opening(partner))
+            return KILN_SWAP_WAITS;
+        if (partner->version && partner->open_result)
+            return KILN_SWAP_BROKEN;
+        if (partner->versions[KILN_NEXT].set && !partner->is_swapping && kiln_pipeline_stage_changes(pipeline, i)) {
+            partner->is_swapping = true;
+            kiln_ring_append(group, &partner->in_group);
+        }
+    }
+    return KILN_SWAP_TAKEN;
+}
+
+/* Sets `changes` to what a swap would make. */
+static kiln_verdict examine(kiln_ring *group, kiln_live_map *map, kiln_live_map **obstacle) {
+    const kiln_version *current = &map->versions[KILN_CURRENT], *next = &map->versions[KILN_NEXT];
+    *obstacle = map;
+    if (!kiln_map_is_settled(map))
+        return KILN_SWAP_WAITS;
+    if (next->set->listed_failures)
+        return KILN_SWAP_BROKEN;
+    map->changes = current->values != next->values ? KILN_LIVE_CHANGED_VALUES : 0;
+    if (!kiln_id_equal(current->values->state_id, next->values->state_id) ||
+        (current->set->listing && next->set->listing && current->set->listed_sum != next->set->listed_sum))
+        map->changes |= KILN_LIVE_CHANGED_SHADERS;
+    KILN_EACH(at, &map->stages) {
+        const kiln_stage_link *link = KILN_OWNER(at, kiln_stage_link, in_map);
+        const kiln_live_pipeline *pipeline = link->pipeline;
+        uint32_t stage = (uint32_t)(link - pipeline->stages);
+        if (!pipeline->demand)
+            continue;
+        *obstacle = map;
+        if (stage_is_broken(pipeline, stage))
+            return KILN_SWAP_BROKEN;
+        if (!kiln_pipeline_stage_changes(pipeline, stage))
+            continue;
+        map->changes |= KILN_LIVE_CHANGED_SHADERS;
+        kiln_verdict verdict = gather_partners(group, pipeline, obstacle);
+        if (verdict != KILN_SWAP_TAKEN)
+            return verdict;
+    }
+    return KILN_SWAP_TAKEN;
+}
+
+static void add_to_batch(kiln_batch *batch, kiln_live_map *map) {
+    kiln_ring_remove(&map->in_swaps);
+    if (!kiln_ring_is_linked(&map->in_batch)) {
+        map->references++;
+        map->to_tell = 0;
+        kiln_ring_append(&batch->maps, &map->in_batch);
+    }
+    map->to_tell |= map->untold | (map->is_swapping ? map->changes : 0);
+    if (!map->is_announced && map->demand)
+        map->to_tell |=
+            KILN_LIVE_CHANGED_SHADERS | (map->versions[KILN_CURRENT].values->material ? KILN_LIVE_CHANGED_VALUES : 0);
+    map->untold = 0;
+    map->is_announced = true;
+    batch->units++;
+    KILN_EACH(at, &map->stages) {
+        batch->units += map->is_swapping;
+    }
+    KILN_EACH(at, &map->attachments) {
+        kiln_primitive *primitive = KILN_OWNER(at, kiln_attachment, in_map)->primitive;
+        if (!map->to_tell || kiln_ring_is_linked(&primitive->in_batch))
+            continue;
+        kiln_ring_append(&batch->to_release, &primitive->in_batch);
+        batch->units++;
+    }
+}
+
+static kiln_verdict offer_next(kiln_batch *batch, kiln_live_map *map, kiln_live_map **obstacle) {
+    kiln_ring group = {0};
+    kiln_verdict verdict = KILN_SWAP_TAKEN;
+    map->is_swapping = true;
+    kiln_ring_append(&group, &map->in_group);
+    for (kiln_ring *at = group.next; at != &group && verdict == KILN_SWAP_TAKEN; at = at->next)
+        verdict = examine(&group, KILN_OWNER(at, kiln_live_map, in_group), obstacle);
+    while (group.next) {
+        kiln_live_map *member = KILN_OWNER(group.next, kiln_live_map, in_group);
+        kiln_ring_remove(&member->in_group);
+        member->is_swapping = verdict == KILN_SWAP_TAKEN;
+        if (member->is_swapping)
+            add_to_batch(batch, member);
+    }
+    return verdict;
+}
+
+kiln_verdict kiln_batch_offer(kiln_batch *batch, kiln_live_map *map, kiln_live_map **obstacle) {
+    kiln_ring_remove(&map->in_swaps);
+    if (map->is_swapping)
+        return KILN_SWAP_TAKEN;
+    kiln_verdict verdict = map->versions[KILN_NEXT].set ? offer_next(batch, map, obstacle) : KILN_SWAP_NOTHING;
+    bool is_first = map->demand && map->version && !map->is_announced && kiln_map_is_settled(map);
+    if (verdict != KILN_SWAP_TAKEN && (map->untold || is_first))
+        add_to_batch(batch, map);
+    if ((verdict == KILN_SWAP_WAITS || verdict == KILN_SWAP_BROKEN) && *obstacle != map)
+        kiln_ring_append(&map->live->held_back, &map->in_swaps);
+    return verdict;
+}
+
+void kiln_batch_release_states(kiln_live *live, kiln_batch *batch) {
+    while (batch->to_release.next) {
+        void *pointer = KILN_OWNER(batch->to_release.next, kiln_primitive, in_batch)->pointer;
+        kiln_ring_append(&batch->to_recreate, batch->to_release.next);
+        if (!live->desc.release_state)
+            continue;
+        kiln_live_unlock(live);
+        live->desc.release_state(live->desc.user, pointer);
+        kiln_live_lock(live);
+    }
+}
+
+static void swap_all(kiln_live *live, kiln_batch *batch) {
+    KILN_EACH(at, &batch->maps) {
+        kiln_live_map *map = KILN_OWNER(at, kiln_live_map, in_batch);
+        if (!map->is_swapping)
+            continue;
+        kiln_map_commit(map);
+        map->version += map->changes != 0;
+        live->stats.swaps += map->changes != 0;
+    }
+    KILN_EACH(at, &batch->maps) {
+        kiln_live_map *map = KILN_OWNER(at, kiln_live_map, in_batch);
+        if (map->is_swapping)
+            kiln_map_rebind(map, false);
+    }
+    /* What has just arrived is about to be told. */
+    KILN_EACH(at, &batch->maps) {
+        kiln_live_map *map = KILN_OWNER(at, kiln_live_map, in_batch);
+        map->untold = map->to_tell & KILN_LIVE_CHANGED_SHADERS ? 0 : map->untold;
+        map->is_swapping = false;
+    }
+}
+
+void kiln_batch_complete(kiln_live *live, kiln_batch *batch) {
+    kiln_batch_release_states(live, batch);
+    swap_all(live, batch);
+    while (batch->maps.next) {
+        kiln_live_map *map = KILN_OWNER(batch->maps.next, kiln_live_map, in_batch);
+        kiln_ring_remove(&map->in_batch);
+        uint32_t changes = map->to_tell;
+        if (changes && map->demand && live->desc.swapped) {
+            kiln_live_unlock(live);
+            live->desc.swapped(live->desc.user, map, changes);
+            kiln_live_lock(live);
+        }
+        kiln_map_release(map);
+    }
+    while (batch->to_recreate.next) {
+        void *pointer = KILN_OWNER(batch->to_recreate.next, kiln_primitive, in_batch)->pointer;
+        kiln_ring_remove(batch->to_recreate.next);
+        if (!live->desc.recreate_state)
+            continue;
+        kiln_live_unlock(live);
+        live->desc.recreate_state(live->desc.user, pointer);
+        kiln_live_lock(live);
+    }
+    batch->units = 0;
+}

@@ -1,0 +1,249 @@
+/* The two calls that move things on: a tick, within a budget, and a finish, which blocks. */
+#include "runtime/live/live.h"
+
+enum {
+    DEFAULT_BUDGET_US = 1000,
+    PLANNED_PERCENT = 75 /* Of the budget. The rest is for the piece that takes longer than those before it. */
+};
+
+static void poll_source(kiln_live *live) {
+    if (!live->source.poll)
+        return;
+    kiln_live_unlock(live);
+    uint64_t revision = live->source.poll(live->source.user, &live->desc.reporter);
+    kiln_live_lock(live);
+    if (revision == live->source_revision)
+        return;
+    live->source_revision = revision;
+    live->revision++;
+    kiln_index_clear(&live->said, &live->desc.allocator, true);
+    kiln_ring_append_all(&live->stale, &live->fresh);
+    kiln_live_queue(live, &live->sweeping, KILN_LIVE_AWAITED - 1);
+}
+
+/* Gives whether the engine asked for a retry. */
+static bool tell_failure(kiln_live *live, kiln_live_map *map) {
+    kiln_ring_remove(&map->in_failing);
+    if (!live->desc.failed || !map->demand)
+        return false;
+    kiln_result result = kiln_map_error(map);
+    uint32_t attempt = ++map->attempt;
+    map->failure_told = true;
+    map->references++;
+    kiln_live_unlock(live);
+    bool retry = live->desc.failed(live->desc.user, map, result, attempt);
+    kiln_live_lock(live);
+    if (retry) {
+        poll_source(live);
+        kiln_index_clear(&live->said, &live->desc.allocator, true);
+        kiln_map_retry(map);
+        map->attempt = attempt;
+    }
+    kiln_map_release(map);
+    return retry;
+}
+
+static bool tell_next_fault(kiln_live *live) {
+    if (kiln_live_report_next(live))
+        return true;
+    if (!live->failing.next)
+        return false;
+    tell_failure(live, KILN_OWNER(live->failing.next, kiln_live_map, in_failing));
+    return true;
+}
+
+bool kiln_live_collect(kiln_live *live, uint64_t submitted, uint64_t completed) {
+    if (live->dead_values.next) {
+        kiln_values *values = KILN_OWNER(live->dead_values.next, kiln_values, retired);
+        kiln_ring_remove(&values->retired);
+        kiln_material_release(values->material);
+        kiln_live_free(live, values);
+        return true;
+    }
+    return kiln_live_take_back_code(live) || kiln_live_evict_code(live) ||
+           kiln_live_destroy_retired(live, submitted, completed);
+}
+
+void kiln_live_end_frame(kiln_live *live) {
+    kiln_ring_append_all(&live->returned_code, &live->lent_code);
+    kiln_ring_append_all(&live->lent_code, &live->offered_code);
+    kiln_ring_append_all(&live->dead_values, &live->retired_values);
+    kiln_ring_append_all(&live->unstamped, &live->retiring);
+}
+
+/* Maps are taken while there is time for the first phase and, going by earlier ticks, for the second. */
+static bool swap_until(kiln_live *live, uint64_t deadline) {
+    kiln_batch batch = {0};
+    while (live->swappable.next) {
+        kiln_live_map *obstacle;
+        kiln_batch_offer(&batch, KILN_OWNER(live->swappable.next, kiln_live_map, in_swaps), &obstacle);
+        kiln_batch_release_states(live, &batch);
+        if ((batch.units && !live->swap_unit_ns) || kiln_live_clock() + batch.units * live->swap_unit_ns >= deadline)
+            break;
+    }
+    size_t units = batch.units;
+    if (!units)
+        return false;
+    uint64_t start = kiln_live_clock();
+    kiln_batch_complete(live, &batch);
+    kiln_live_learn(&live->swap_unit_ns, (kiln_live_clock() - start) / units + 1);
+    return true;
+}
+
+static void work_until(kiln_live *live, uint64_t deadline) {
+    uint64_t now = kiln_live_clock();
+    for (bool is_first = true; live->tasks; is_first = false) {
+        uint64_t *estimate = &live->task_ns[KILN_OWNER(live->tasks, kiln_live_task, ranked)->kind], start = now;
+        if (!is_first && now + *estimate >= deadline)
+            break;
+        kiln_live_run_task(live);
+        now = kiln_live_clock();
+        kiln_live_learn(estimate, now - start);
+    }
+}
+
+void kiln_live_tick(kiln_live *live, const kiln_live_tick_desc *their_desc) {
+    if (!live)
+        return;
+    kiln_live_tick_desc desc;
+    kiln_desc_read(&desc, sizeof desc, their_desc);
+    uint64_t start = kiln_live_clock();
+    uint64_t time = (uint64_t)(desc.budget_us ? desc.budget_us : DEFAULT_BUDGET_US) * 10 * PLANNED_PERCENT;
+    kiln_live_lock(live);
+    if (kiln_live_begin_swapping(live)) {
+        live->ticks++;
+        kiln_live_end_frame(live);
+        poll_source(live);
+        kiln_live_trim_source(live);
+        while (kiln_live_collect(live, desc.submitted, desc.completed) && kiln_live_clock() < start + time / 4) {
+        }
+        while (tell_next_fault(live) && kiln_live_clock() < start + time / 2) {
+        }
+        bool has_swapped = swap_until(live, start + time);
+        if (!live->desc.thread_count && !live->desc.submit_job) {
+            work_until(live, start + time);
+            if (!has_swapped && kiln_live_clock() < start + time)
+                swap_until(live, start + time);
+        }
+        while (kiln_live_clock() < start + time && kiln_live_collect(live, desc.submitted, desc.completed)) {
+        }
+        kiln_live_end_swapping(live);
+    }
+    kiln_live_unlock(live);
+}
+
+/* The maps that a finish waits for: those that it was given, then those that they turn out to be swapped with. */
+typedef struct awaited_maps {
+    kiln_live *live;
+    kiln_live_map **maps;
+    size_t count, capacity, given;
+    kiln_result result, fault; /* Of waiting, and of the maps. */
+} awaited_maps;
+
+static void await_map(awaited_maps *awaited, kiln_live_map *map) {
+    if (awaited->count == awaited->capacity) {
+        size_t capacity = 2 * awaited->capacity + 16;
+        kiln_live_map **maps = kiln_live_allocate(awaited->live, capacity * sizeof(kiln_live_map *));
+        if (!maps) {
+            awaited->result = KILN_ERROR_MEMORY;
+            return;
+        }
+        if (awaited->count)
+            memcpy(maps, awaited->maps, awaited->count * sizeof(kiln_live_map *));
+        kiln_live_free(awaited->live, awaited->maps);
+        awaited->maps = maps;
+        awaited->capacity = capacity;
+    }
+    map->references++;
+    awaited->maps[awaited->count++] = map;
+}
+
+static void await_given_maps(awaited_maps *awaited, kiln_live_map *const *maps, size_t count) {
+    for (size_t i = 0; maps && i < count; i++)
+        await_map(awaited, maps[i]);
+    kiln_ring *lists[] = {&awaited->live->fresh, &awaited->live->stale};
+    for (size_t i = 0; !maps && i < KILN_COUNT(lists); i++) {
+        KILN_EACH(at, lists[i]) {
+            if (KILN_OWNER(at, kiln_live_map, in_live)->demand)
+                await_map(awaited, KILN_OWNER(at, kiln_live_map, in_live));
+        }
+    }
+    awaited->given = awaited->count;
+    for (size_t i = 0; i < awaited->count; i++)
+        kiln_map_await(awaited->maps[i]);
+}
+
+static bool is_finished(const kiln_live_map *map) {
+    return kiln_map_is_settled(map) && !map->pending[KILN_NEXT];
+}
+
+static void wait_for_maps(awaited_maps *awaited) {
+    for (size_t i = 0; i < awaited->count; i++) {
+        kiln_live_map *map = awaited->maps[i];
+        for (kiln_map_refresh(map, INT32_MIN); !is_finished(map); kiln_map_refresh(map, INT32_MIN))
+            kiln_live_help(awaited->live);
+    }
+}
+
+/* Gives whether there is more to wait for. */
+static bool swap_awaited(awaited_maps *awaited) {
+    kiln_live *live = awaited->live;
+    bool has_more = false;
+    while (kiln_live_report_next(live)) {
+    }
+    for (size_t i = 0; i < awaited->count; i++)
+        if (kiln_ring_is_linked(&awaited->maps[i]->in_failing))
+            has_more |= tell_failure(live, awaited->maps[i]);
+    if (has_more)
+        return true;
+    kiln_batch batch = {0};
+    kiln_result result = KILN_OK;
+    for (size_t i = 0; i < awaited->given; i++) {
+        kiln_live_map *map = awaited->maps[i], *obstacle = NULL;
+        kiln_verdict verdict = kiln_batch_offer(&batch, map, &obstacle);
+        has_more |= verdict == KILN_SWAP_WAITS || !is_finished(map);
+        if (verdict == KILN_SWAP_BROKEN && !result)
+            result = kiln_map_error(obstacle) ? kiln_map_error(obstacle) : KILN_ERROR_COMPILE;
+        size_t count = awaited->count;
+        if (verdict == KILN_SWAP_WAITS && obstacle != map)
+            await_map(awaited, obstacle);
+        if (awaited->count > count)
+            kiln_map_await(obstacle);
+    }
+    kiln_batch_complete(live, &batch);
+    for (size_t i = 0; i < awaited->given && !result; i++)
+        result = kiln_map_error(awaited->maps[i]);
+    if (!has_more && !awaited->result)
+        awaited->fault = result;
+    return has_more;
+}
+
+kiln_result kiln_live_finish(kiln_live *live, kiln_live_map *const *maps, size_t count) {
+    bool is_valid = live != NULL;
+    for (size_t i = 0; maps && i < count; i++)
+        is_valid &= maps[i] && maps[i]->live == live;
+    if (!is_valid)
+        return KILN_LIVE_FAIL_ARGUMENT(live, "a finish needs maps of its own kiln_live");
+    awaited_maps awaited = {.live = live};
+    kiln_live_lock(live);
+    if (!kiln_live_begin_swapping(live)) {
+        kiln_live_unlock(live);
+        return KILN_ERROR_ARGUMENT;
+    }
+    poll_source(live);
+    await_given_maps(&awaited, maps, count);
+    for (bool has_more = true; has_more && !awaited.result;) {
+        kiln_live_end_swapping(live);
+        wait_for_maps(&awaited);
+        kiln_live_begin_swapping(live);
+        has_more = swap_awaited(&awaited);
+    }
+    kiln_live_end_swapping(live);
+    for (size_t i = 0; i < awaited.count; i++) {
+        awaited.maps[i]->awaited--;
+        kiln_map_release(awaited.maps[i]);
+    }
+    kiln_live_free(live, awaited.maps);
+    kiln_live_unlock(live);
+    return awaited.result ? KILN_LIVE_FAIL_MEMORY(&live->desc.reporter) : awaited.fault;
+}
