@@ -44,6 +44,12 @@ kiln_result kiln_find_leaf(const kiln_library *library, const kiln_indexed_entry
         const uint32_t *branch = map->words + kiln_link_index(link);
         link = branch[1 + chosen[branch[0]]];
     }
+    /* Not PRUNED, or an optional stage that was stripped would silently be left out of its pipeline. */
+    if (kiln_link_kind_of(link) == KILN_LINK_PRUNED &&
+        strcmp(map->rules[kiln_link_index(link)], KILN_STRIPPED_RULE) == 0)
+        return KILN_FAIL(reporter, KILN_ERROR_NOT_FOUND, "library.stripped", where,
+                         "'%s' with %s is in none of the recordings that the library was stripped to",
+                         entry->public.name, kiln_describe_choice(&(kiln_word_list){0}, &entry->public, chosen));
     if (kiln_link_kind_of(link) == KILN_LINK_PRUNED)
         return KILN_FAIL(reporter, KILN_ERROR_PRUNED, "library.pruned", where,
                          "'%s' with %s was pruned by the rule: %s", entry->public.name,

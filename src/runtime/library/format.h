@@ -12,6 +12,8 @@
 #define KILN_PATCH_MAGIC "KLNP"
 #define KILN_BASE_CHUNK "base"
 #define KILN_CHUNK_SUFFIX ".chunk"
+/* The rule of permutations that `kiln build --strip-to` left out. No project can write it. */
+#define KILN_STRIPPED_RULE "(stripped)"
 #define KILN_SPIRV_MAGIC 0x07230203U
 
 enum {

@@ -103,6 +103,7 @@ static bool gather_shaders(kiln_binding *binding, int32_t priority) {
     const kiln_pipeline_state *state = &binding->pipeline->owned->state;
     bool all_known = true;
     kiln_result fault = KILN_OK;
+    uint32_t faulty = 0;
     for (uint32_t i = 0; i < state->stage_count; i++) {
         kiln_live_shader *shader = binding->uses[i].shader;
         if (shader && shader->result == KILN_ERROR_PRUNED && !state->stages[i].optional) {
@@ -114,9 +115,11 @@ static bool gather_shaders(kiln_binding *binding, int32_t priority) {
         else if (!shader->is_known)
             kiln_shader_load(shader, priority);
         else if (shader->result != KILN_ERROR_PRUNED && !fault)
-            fault = shader->result;
+            fault = binding->uses[faulty = i].shader->result;
         all_known &= shader && shader->is_known;
     }
+    if (all_known && fault && binding->uses[faulty].shader->why_not_found)
+        blame(binding, faulty, kiln_messages_share(binding->uses[faulty].shader->why_not_found));
     if (all_known && fault)
         conclude(binding, KILN_BINDING_FAILED, fault);
     return all_known && !fault;
@@ -175,7 +178,7 @@ static void account_for_binding(kiln_live_pipeline *pipeline, int which) {
     if (!binding || !binding->has_own_fault)
         return;
     /* A recording may well name what no longer exists. */
-    if (pipeline->demand || binding->state != KILN_BINDING_ABSENT)
+    if (pipeline->demand || binding->result != KILN_ERROR_NOT_FOUND)
         kiln_complain(pipeline->stages[binding->faulty_stage].map, &binding->complaint, binding->result,
                       binding->messages);
     else

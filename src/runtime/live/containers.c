@@ -123,12 +123,12 @@ static kiln_ranked *meld_siblings(kiln_ranked *first) {
     return top;
 }
 
-void kiln_heap_add(kiln_ranked **top, kiln_ranked *item) {
+void kiln_ranked_add(kiln_ranked **top, kiln_ranked *item) {
     item->child = item->next = item->previous = NULL;
     *top = meld(*top, item);
 }
 
-void kiln_heap_remove(kiln_ranked **top, kiln_ranked *item) {
+void kiln_ranked_remove(kiln_ranked **top, kiln_ranked *item) {
     kiln_ranked *children = meld_siblings(item->child);
     if (item == *top) {
         *top = children;

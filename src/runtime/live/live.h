@@ -106,9 +106,10 @@ typedef struct kiln_live_shader {
     size_t needs; /* Uses that keep its code in memory. */
     kiln_ring uses, in_set, in_complaining, in_memory;
 
-    bool is_known; /* Loaded once, or failed; then the next two are set. */
+    bool is_known; /* Loaded once, or failed; then the next three are set. */
     kiln_result result;
     kiln_id code_id;
+    kiln_messages *why_not_found; /* For a binding to complain with, if it is more than a precache's. */
     const kiln_shader *code;
     bool is_lent, is_spent; /* Spent: a pipeline was made of it. */
     kiln_complaint complaint;

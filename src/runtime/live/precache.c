@@ -34,6 +34,8 @@ static void queue_task(kiln_live_precache *precache) {
 void kiln_precache_notice(kiln_live_pipeline *pipeline) {
     const kiln_binding *binding = pipeline->bindings[KILN_CURRENT];
     kiln_binding_state state = binding ? binding->state : KILN_BINDING_FAILED;
+    if (binding && binding->result == KILN_ERROR_NOT_FOUND)
+        state = KILN_BINDING_ABSENT;
     while (pipeline->watchers.next) {
         held_pipeline *held = KILN_OWNER(pipeline->watchers.next, held_pipeline, in_pipeline);
         kiln_live_precache *precache = held->precache;

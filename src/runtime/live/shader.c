@@ -79,6 +79,7 @@ static void free_shader(kiln_live_shader *shader) {
     kiln_live *live = shader->live;
     kiln_live_unqueue(live, &shader->task);
     drop_code(shader);
+    kiln_messages_release(live, shader->why_not_found);
     kiln_set_release(live, shader->set);
     kiln_live_free(live, shader);
 }
@@ -138,7 +139,9 @@ static void conclude(kiln_live_shader *shader, kiln_result result, const kiln_sh
         set_code_aside(shader);
     }
     set->failures += result && result != KILN_ERROR_PRUNED;
-    if (set->map && result != KILN_ERROR_PRUNED && (result || (messages && !was_known))) {
+    if (result == KILN_ERROR_NOT_FOUND && !kiln_ring_is_linked(&shader->in_set)) {
+        shader->why_not_found = kiln_messages_share(messages);
+    } else if (set->map && result != KILN_ERROR_PRUNED && (result || (messages && !was_known))) {
         kiln_complaint_withdraw(&shader->complaint);
         kiln_complain(set->map, &shader->complaint, result, messages);
         kiln_ring_append(&set->complaining, &shader->in_complaining);

@@ -66,7 +66,7 @@ void kiln_live_note_progress(kiln_live *live) {
 void kiln_live_unqueue(kiln_live *live, kiln_live_task *task) {
     if (!task->is_queued)
         return;
-    kiln_heap_remove(&live->tasks, &task->ranked);
+    kiln_ranked_remove(&live->tasks, &task->ranked);
     task->is_queued = false;
     live->queued--;
 }
@@ -79,7 +79,7 @@ void kiln_live_queue(kiln_live *live, kiln_live_task *task, int32_t priority) {
     task->ranked.order = (uint64_t)task->kind << 60 | live->task_order++;
     task->is_queued = true;
     live->queued++;
-    kiln_heap_add(&live->tasks, &task->ranked);
+    kiln_ranked_add(&live->tasks, &task->ranked);
     if (priority >= KILN_LIVE_AWAITED)
         kiln_live_note_progress(live);
 }

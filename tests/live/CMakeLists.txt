@@ -1,0 +1,5 @@
+foreach(name maps threads)
+    kiln_add_unit_test(live_${name} SOURCES ${name}.c engine.c mock_source.c USES kiln::live kiln::core Threads::Threads)
+    set_tests_properties(live_${name} PROPERTIES LABELS "unit;threads")
+    add_dependencies(thread_tests test_live_${name})
+endforeach()
