@@ -1,0 +1,97 @@
+/* The back end's options: HOST:PORT[,ca=FILE][,token-file=FILE][,timeout=SECONDS]. */
+#include "core/text.h"
+#include "render/gpu/backends/proxy/client/client.h"
+#include "system/host.h"
+#include "system/secret.h"
+
+enum {
+    DEFAULT_PATIENCE = 10,
+    MOST_PATIENCE = 24 * 60 * 60,
+};
+
+#define REJECT(host, ...) KILN_GPU_FAIL((host), KILN_ERROR_ARGUMENT, "gpu.proxy.options", __VA_ARGS__)
+
+static kiln_result read_file(const kiln_gpu_host *host, const char *path, kiln_arena *arena, char **out) {
+    kiln_buffer bytes = {0};
+    int error = kiln_file_read(path, &bytes, NULL);
+    *out = kiln_arena_text(arena, kiln_buffer_text(&bytes));
+    kiln_buffer_free(&bytes);
+    *out += kiln_starts_with(*out, "\xEF\xBB\xBF") ? 3 : 0;
+    return error ? KILN_FAIL(&host->reporter, KILN_ERROR_IO, "gpu.proxy.options", KILN_IN_FILE(path),
+                             "cannot read it: %s", kiln_os_error_text(error))
+                 : KILN_OK;
+}
+
+static kiln_result read_token(const kiln_gpu_host *host, const char *path, proxy_settings *out) {
+    if (path) {
+        char *text;
+        KILN_GPU_TRY(read_file(host, path, &out->arena, &text));
+        for (size_t length = strlen(text); length && strchr("\r\n", text[length - 1]);)
+            text[--length] = '\0';
+        out->token = text;
+    } else {
+        kiln_buffer why = {0};
+        kiln_result result = kiln_secret_read("KILN_PROXY_TOKEN", &out->arena, &out->token, &why)
+                                 ? KILN_OK
+                                 : REJECT(host, "%s", kiln_buffer_text(&why));
+        kiln_buffer_free(&why);
+        KILN_GPU_TRY(result);
+    }
+    if (out->token && !proxy_is_token(out->token))
+        return REJECT(host, "a token is 16 to 1024 ASCII characters without spaces");
+    return KILN_OK;
+}
+
+static kiln_result read_authorities(const kiln_gpu_host *host, const char *path, proxy_settings *out) {
+    out->has_tls = path || !out->address.loopback;
+    if (!path)
+        return KILN_OK;
+    char *text;
+    KILN_GPU_TRY(read_file(host, path, &out->arena, &text));
+    out->authorities = text;
+    if (!strstr(text, "-----BEGIN CERTIFICATE-----"))
+        return KILN_FAIL(&host->reporter, KILN_ERROR_INPUT, "gpu.proxy.options", KILN_IN_FILE(path),
+                         "it holds no PEM certificate");
+    return KILN_OK;
+}
+
+static kiln_result read_patience(const kiln_gpu_host *host, const char *text, proxy_settings *out) {
+    char *end = NULL;
+    unsigned long seconds = text ? strtoul(text, &end, 10) : DEFAULT_PATIENCE;
+    if (text && (!kiln_is_digit(*text) || *end || !seconds || seconds > MOST_PATIENCE))
+        return REJECT(host, "the proxy's timeout must be from 1 to %d seconds, not '%s'", MOST_PATIENCE, text);
+    out->patience = (uint32_t)seconds;
+    return KILN_OK;
+}
+
+kiln_result proxy_read_settings(const kiln_gpu_host *host, const kiln_gpu_backend_desc *desc, proxy_settings *out) {
+    const char *at = desc->options ? desc->options : "";
+    size_t length = strcspn(at, ",");
+    if (!proxy_address_parse((kiln_span){at, length}, &out->address) || !out->address.port)
+        return REJECT(host, "the proxy back end needs its server's HOST:PORT, not '%.*s'", (int)length, at);
+    out->name = kiln_arena_format(&out->arena, "%s:%u", out->address.host, out->address.port);
+    out->validate = desc->validate;
+    const char *authorities = kiln_environment("KILN_PROXY_CA"), *patience = kiln_environment("KILN_PROXY_TIMEOUT"),
+               *token = NULL;
+    for (at += length; *at; at += length) {
+        length = strcspn(++at, ",");
+        const char *option = kiln_arena_copy(&out->arena, at, length);
+        const char **value = kiln_starts_with(option, "ca=")           ? &authorities
+                             : kiln_starts_with(option, "token-file=") ? &token
+                             : kiln_starts_with(option, "timeout=")    ? &patience
+                                                                       : NULL;
+        /* Without the value, which may be a token put in the wrong place. */
+        if (!value)
+            return REJECT(host, "the proxy's options are ca=FILE, token-file=FILE and timeout=SECONDS, not '%.*s'",
+                          (int)strcspn(option, "="), option);
+        *value = strchr(option, '=') + 1;
+    }
+    KILN_GPU_TRY(read_patience(host, patience, out));
+    KILN_GPU_TRY(read_token(host, token, out));
+    KILN_GPU_TRY(read_authorities(host, authorities, out));
+    const char *lacking = proxy_address_lacks(&out->address, out->token != NULL, out->has_tls);
+    if (lacking)
+        return REJECT(host, "%s is not loopback, so it needs %s: set KILN_PROXY_TOKEN or KILN_PROXY_TOKEN_FILE",
+                      out->address.host, lacking);
+    return KILN_OK;
+}
