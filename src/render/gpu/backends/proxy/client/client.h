@@ -49,6 +49,7 @@ typedef struct proxy_device {
     proxy_link *link;
     uint32_t number;
     bool is_open;
+    bool awaits_verdicts; /* Submitting waits to hear whether the server's back end refuses it. */
     kiln_gpu_states format_usage[KILN_GPU_FORMAT_COUNT];
 
     /* Under the link's lock. */

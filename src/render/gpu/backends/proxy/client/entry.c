@@ -112,6 +112,8 @@ static kiln_result open_device(void *native, void *instance_native, uint32_t ada
     proxy_device *device = native;
     proxy_instance *instance = instance_native;
     device->host = instance->host;
+    /* A back end that runs no shaders is there to find mistakes, and those should fail the call that made them. */
+    device->awaits_verdicts = instance->settings.validate && !(features & KILN_GPU_FEATURE_SHADERS);
     kiln_mutex_lock(instance->lock);
     kiln_result result = join_link(device, instance);
     kiln_mutex_unlock(instance->lock);
@@ -253,6 +255,8 @@ const kiln_gpu_backend_table *kiln_gpu_backend_entry(void) {
         .kinds[KILN_GPU_KIND_VIEWS] = RESOURCE,
         .kinds[KILN_GPU_KIND_PIPELINE] = RESOURCE,
         .kinds[KILN_GPU_KIND_TIMER] = RESOURCE,
+        .kinds[KILN_GPU_KIND_STRUCTURE] = RESOURCE,
+        .kinds[KILN_GPU_KIND_SHADER_TABLE] = RESOURCE,
         .kinds[KILN_GPU_KIND_LIST] = {sizeof(proxy_object), create_list, destroy_object},
         .kinds[KILN_GPU_KIND_FENCE] = {sizeof(proxy_fence), NULL, NULL},
         .kinds[KILN_GPU_KIND_SWAPCHAIN] = {sizeof(proxy_swapchain), proxy_create_swapchain, proxy_destroy_swapchain},

@@ -41,6 +41,25 @@ static bool follow_signal(const proxy_device *device, kiln_gpu_fence_value point
     return false;
 }
 
+/* Lets go of the link's lock meanwhile. No other submission can come between, so this one stays the last. */
+static kiln_result await_verdict(proxy_device *device, const proxy_submission *added, wire_call *call) {
+    proxy_question question;
+    kiln_arena arena = {0};
+    const wire_answer *answer;
+    KILN_PUSH(device->unfinished, *added);
+    device->sent++;
+    proxy_begin_question(device->link, call, &question);
+    kiln_mutex_unlock(device->link->lock);
+    kiln_result result = proxy_end_question(device->link, device, &question, &arena, &answer);
+    kiln_arena_free(&arena);
+    kiln_mutex_lock(device->link->lock);
+    if (result != KILN_OK && device->sent) {
+        device->unfinished.count--;
+        device->sent--;
+    }
+    return result;
+}
+
 /* Under the link's lock. */
 static kiln_result enqueue(proxy_device *device, const kiln_gpu_submission *submission, uint32_t *lists,
                            uint32_t list_count, uint32_t signal_count) {
@@ -53,10 +72,12 @@ static kiln_result enqueue(proxy_device *device, const kiln_gpu_submission *subm
     for (const kiln_gpu_fence_value *wait = submission->waits; wait < submission->waits + submission->wait_count; wait++)
         if (!is_reached(*wait) && !follow_signal(device, *wait, after))
             added.gate = *wait;
-    proxy_put_call(&added.call,
-                   WIRE_CALL(SUBMIT, .device = device->number,
+    wire_call *call = WIRE_CALL(SUBMIT, .device = device->number,
                              .submit = WIRE(Submit, submit, .queue = submission->queue, .n_lists = list_count,
-                                            .lists = lists, .n_after = KILN_GPU_QUEUE_COUNT, .after = after)));
+                                            .lists = lists, .n_after = KILN_GPU_QUEUE_COUNT, .after = after));
+    if (device->awaits_verdicts && !added.gate.fence && device->sent == device->unfinished.count)
+        return await_verdict(device, &added, call);
+    proxy_put_call(&added.call, call);
     KILN_PUSH(device->unfinished, added);
     send_what_is_free(device);
     return KILN_OK;

@@ -91,6 +91,8 @@ static kiln_result load_described(session_object *object, const wire_load *load,
     case KILN_GPU_KIND_TEXTURE: return kiln_gpu_load_texture(device, &desc->texture, (kiln_gpu_texture *)handle);
     case KILN_GPU_KIND_SAMPLER: return kiln_gpu_load_sampler(device, &desc->sampler, (kiln_gpu_sampler *)handle);
     case KILN_GPU_KIND_VIEWS: return kiln_gpu_load_views(device, &desc->views, (kiln_gpu_views *)handle);
+    case KILN_GPU_KIND_STRUCTURE: return kiln_gpu_load_structure(device, &desc->structure, (kiln_gpu_structure *)handle);
+    case KILN_GPU_KIND_SHADER_TABLE: return kiln_gpu_load_shader_table(device, &desc->shader_table, (kiln_gpu_shader_table *)handle);
     default: return kiln_gpu_load_timer(device, &desc->timer, (kiln_gpu_timer *)handle);
     }
 }
@@ -126,6 +128,20 @@ static kiln_result fill_in(session_object *object, const wire_load *load, uint32
     return result;
 }
 
+/* The cost of ray tracing is a guess, which leaves out a build's scratch memory and what one structure keeps of others. */
+static kiln_result check_true_memory(proxy_session *session) {
+    uint64_t used = 0;
+    for (int i = 0; i < PROXY_MAX_DEVICES; i++) {
+        kiln_gpu_stats stats = {0};
+        if (session->devices[i])
+            kiln_gpu_device_stats(session->devices[i]->gpu, &stats);
+        used += stats.memory_used;
+    }
+    return used <= 2 * session->settings->memory
+               ? KILN_OK
+               : SESSION_REFUSE(session, "this client's ray tracing takes over twice the server's --memory");
+}
+
 kiln_result session_load(session_device *device, const wire_load *load, uint32_t *ticket) {
     proxy_session *session = device->session;
     if (!load->object || load->object > session->objects.count + 1 || object_at(session, load->object))
@@ -140,6 +156,8 @@ kiln_result session_load(session_device *device, const wire_load *load, uint32_t
     object->device = device;
     device->object_count++;
     kiln_result result = fill_in(object, load, ticket);
+    if (result == KILN_OK && device->gpu->info.features & KILN_GPU_FEATURE_RAY_TRACING)
+        result = check_true_memory(session);
     /* A client that keeps count never comes this far, and objects that cost nothing could pile up. */
     return object->cost ? result : KILN_ERROR_CORRUPT;
 }

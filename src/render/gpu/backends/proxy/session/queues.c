@@ -58,11 +58,13 @@ static kiln_result start(session_device *device, const Kiln__Proxy__Submit *subm
         session_object *list;
         KILN_GPU_TRY(session_find(device, submit->lists[i], KILN_GPU_KIND_LIST, &list));
         lists[i].bits = list->handle;
-        list->last_submission = number;
         if (list->outputs.count)
             KILN_PUSH(job->lists, list);
     }
-    return kiln_gpu_submit(device->gpu, &desc);
+    KILN_GPU_TRY(kiln_gpu_submit(device->gpu, &desc));
+    for (size_t i = 0; i < submit->n_lists; i++)
+        device->session->objects.items[submit->lists[i] - 1]->last_submission = number;
+    return KILN_OK;
 }
 
 kiln_result session_submit(session_device *device, const Kiln__Proxy__Submit *submit) {

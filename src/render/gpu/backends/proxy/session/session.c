@@ -227,6 +227,11 @@ static kiln_result run_call(proxy_session *session, wire_call *call, kiln_arena 
     }
 }
 
+/* How long that takes is not the client's doing. */
+static bool starts_driver(const wire_call *call) {
+    return call->kind_case == KILN__PROXY__CALL__KIND_HELLO || call->kind_case == KILN__PROXY__CALL__KIND_OPEN;
+}
+
 bool proxy_session_run(proxy_session *session, kiln_span bytes) {
     kiln_arena arena = {0};
     const Kiln__Proxy__Batch *batch = proxy_take_message(&kiln__proxy__batch__descriptor, bytes, &arena);
@@ -235,7 +240,7 @@ bool proxy_session_run(proxy_session *session, kiln_span bytes) {
     for (size_t i = 0; batch && i < batch->n_calls && !session->has_ended; i++) {
         kiln_arena answer_arena = {0};
         wire_answer *answer = WIRE(Answer, answer, .ticket = 0);
-        session->busy_since = kiln_clock_ns();
+        session->busy_since = starts_driver(batch->calls[i]) ? 0 : kiln_clock_ns();
         kiln_result result = run_call(session, batch->calls[i], &answer_arena, answer);
         session->busy_since = 0;
         session_answer(session, batch->calls[i]->ticket, result, answer);

@@ -47,8 +47,11 @@ kiln_result proxy_encode_list(const kiln_gpu_host *host, const kiln_gpu_vector *
     KILN_PUSH(*staged, (kiln_span){0});
     kiln_gpu_vector rest = {0};
     kiln_result result = KILN_ERROR_MEMORY;
-    if (!count || take_updates_out(host, records, &rest, list, staged))
-        result = kiln_gpu_encode_records(host, count ? &rest : records, commands);
+    const kiln_gpu_vector *encoded = count ? &rest : records;
+    /* Room for any real list at once, so that more draws do not mean more allocations. */
+    if ((!count || take_updates_out(host, records, &rest, list, staged)) &&
+        kiln_gpu_vector_reserve(host, commands, encoded->size))
+        result = kiln_gpu_encode_records(host, encoded, commands);
     kiln_gpu_vector_free(host, &rest);
     staged->items[first] = (kiln_span){(const char *)commands->data, commands->size};
     list->size = commands->size;

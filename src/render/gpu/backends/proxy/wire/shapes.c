@@ -10,6 +10,7 @@ typedef enum form {
     FORM_LIST,  /* Of those, behind a pointer, with a 32-bit count. */
     FORM_TEXT,
     FORM_CHARS,
+    FORM_BYTES, /* A pointer with a 32-bit size. */
     FORM_CODE, /* A pointer with a size_t. Only the size is in the message. */
 } form;
 
@@ -33,6 +34,8 @@ typedef struct member {
     { #name, FORM_TEXT, offsetof(T, name), 0, 0, NULL }
 #define CHARS(name) \
     { #name, FORM_CHARS, offsetof(T, name), sizeof OF(name), 0, NULL }
+#define BYTES(name, size) \
+    { #name, FORM_BYTES, offsetof(T, name), 0, offsetof(T, size), NULL }
 #define CODE(name, size) \
     { #name, FORM_CODE, offsetof(T, name), 0, offsetof(T, size), NULL }
 #define SHAPE(name, ...) static const member name[] = {__VA_ARGS__, {0}}
@@ -65,7 +68,7 @@ SHAPE(layout, VALUE(constant_size), LIST(slots, slot_count, slot));
 SHAPE(subresources, VALUE(mip), VALUE(mip_count), VALUE(layer), VALUE(layer_count));
 #undef T
 #define T kiln_gpu_view
-SHAPE(view, VALUE(texture), VALUE(buffer), VALUE(sampler), STRUCT(subresources, subresources), VALUE(shape), VALUE(offset), VALUE(size));
+SHAPE(view, VALUE(texture), VALUE(buffer), VALUE(sampler), STRUCT(subresources, subresources), VALUE(shape), VALUE(offset), VALUE(size), VALUE(structure));
 #undef T
 #define T kiln_gpu_views_desc
 SHAPE(views_desc, STRUCT(layout, layout), LIST(views, view_count, view));
@@ -94,18 +97,33 @@ SHAPE(stencil_face, VALUE(compare), VALUE(fail), VALUE(depth_fail), VALUE(pass))
 #define T kiln_gpu_depth_stencil
 SHAPE(depth_stencil, VALUE(format), VALUE(compare), VALUE(write), VALUE(bias), VALUE(slope_bias), STRUCT(front, stencil_face), STRUCT(back, stencil_face), VALUE(stencil_ignore_mask), VALUE(stencil_keep_mask));
 #undef T
+#define T kiln_gpu_ray_group
+SHAPE(ray_group, STRUCT(generation, shader), STRUCT(miss, shader), STRUCT(callable, shader), STRUCT(closest_hit, shader), STRUCT(any_hit, shader), STRUCT(intersection, shader));
+#undef T
 #define T kiln_gpu_pipeline_desc
-SHAPE(pipeline_desc, ARRAY(arguments, layout), STRUCT(compute, shader), STRUCT(vertex, shader), STRUCT(pixel, shader), ARRAY(streams, vertex_stream), ARRAY(attributes, attribute), VALUE(topology), VALUE(cull), VALUE(front_clockwise), VALUE(alpha_to_coverage), VALUE(samples), ARRAY(colors, color_output), STRUCT(depth, depth_stencil));
+SHAPE(pipeline_desc, ARRAY(arguments, layout), STRUCT(compute, shader), STRUCT(vertex, shader), STRUCT(pixel, shader), ARRAY(streams, vertex_stream), ARRAY(attributes, attribute), VALUE(topology), VALUE(cull), VALUE(front_clockwise), VALUE(alpha_to_coverage), VALUE(samples), ARRAY(colors, color_output), STRUCT(depth, depth_stencil), LIST(ray_groups, ray_group_count, ray_group), VALUE(ray_depth));
+#undef T
+#define T kiln_gpu_geometry
+SHAPE(geometry, VALUE(type), VALUE(count), VALUE(stride), VALUE(index_size), VALUE(vertex_count), VALUE(non_opaque));
+#undef T
+#define T kiln_gpu_structure_desc
+SHAPE(structure_desc, LIST(geometries, geometry_count, geometry), VALUE(instance_count), VALUE(updatable), VALUE(fast_build));
+#undef T
+#define T kiln_gpu_shader_record
+SHAPE(shader_record, VALUE(group), BYTES(data, size));
+#undef T
+#define T kiln_gpu_shader_table_desc
+SHAPE(shader_table_desc, VALUE(pipeline), STRUCT(generation, shader_record), LIST(misses, miss_count, shader_record), LIST(hits, hit_count, shader_record), LIST(callables, callable_count, shader_record));
 #undef T
 #define T kiln_gpu_adapter_info
-SHAPE(adapter_info, CHARS(name), CHARS(driver), CHARS(code_format), VALUE(features), VALUE(software), ARRAY(own_queue, NULL), VALUE(memory_size), VALUE(subgroup_size), VALUE(max_arguments), VALUE(max_constant_size), VALUE(max_views), VALUE(max_texture_size), VALUE(max_layers), ARRAY(max_groups, NULL), VALUE(max_buffer_size), VALUE(max_buffer_view_size), ARRAY(max_group_size, NULL), VALUE(max_group_threads), ARRAY(driver_id, NULL));
+SHAPE(adapter_info, CHARS(name), CHARS(driver), CHARS(code_format), VALUE(features), VALUE(software), ARRAY(own_queue, NULL), VALUE(memory_size), VALUE(subgroup_size), VALUE(max_arguments), VALUE(max_constant_size), VALUE(max_views), VALUE(max_texture_size), VALUE(max_layers), ARRAY(max_groups, NULL), VALUE(max_buffer_size), VALUE(max_buffer_view_size), ARRAY(max_group_size, NULL), VALUE(max_group_threads), ARRAY(driver_id, NULL), VALUE(max_ray_depth), ARRAY(max_trace_size, NULL));
 #undef T
 
 static const member *const resources[] = {
     [KILN_GPU_KIND_HEAP] = heap_desc,       [KILN_GPU_KIND_BUFFER] = buffer_desc,
     [KILN_GPU_KIND_TEXTURE] = texture_desc, [KILN_GPU_KIND_SAMPLER] = sampler_desc,
     [KILN_GPU_KIND_VIEWS] = views_desc,     [KILN_GPU_KIND_PIPELINE] = pipeline_desc,
-    [KILN_GPU_KIND_TIMER] = timer_desc,
+    [KILN_GPU_KIND_TIMER] = timer_desc, [KILN_GPU_KIND_STRUCTURE] = structure_desc, [KILN_GPU_KIND_SHADER_TABLE] = shader_table_desc,
 };
 
 #define AT(type, base, offset) (*(type *)(void *)((char *)(base) + (offset)))
@@ -159,6 +177,10 @@ static void encode_member(proxy_coder *coder, const member *it, ProtobufCMessage
     case FORM_VALUE: encode_element(coder, it, field, to, from); return;
     case FORM_TEXT: AT(const char *, to, 0) = AT(const char *, from, 0); return;
     case FORM_CHARS: AT(const char *, to, 0) = from; return;
+    case FORM_BYTES:
+        if (AT(uint8_t *, from, 0))
+            AT(ProtobufCBinaryData, to, 0) = (ProtobufCBinaryData){AT(uint32_t, owner, it->count), AT(uint8_t *, from, 0)};
+        return;
     case FORM_CODE:
         if (AT(const char *, from, 0)) {
             AT(uint64_t, to, 0) = AT(size_t, owner, it->count);
@@ -213,6 +235,11 @@ static bool decode_member(proxy_coder *coder, const member *it, const ProtobufCM
         return decode_element(coder, it, field, to, from);
     if (it->form == FORM_CODE)
         return decode_code(coder, it, AT(uint64_t, from, 0), owner);
+    if (it->form == FORM_BYTES) {
+        AT(const void *, to, 0) = AT(ProtobufCBinaryData, from, 0).data;
+        AT(uint32_t, owner, it->count) = (uint32_t)AT(ProtobufCBinaryData, from, 0).len;
+        return true;
+    }
     from = AT(const char *, from, 0);
     if (it->form == FORM_TEXT) {
         AT(const char *, to, 0) = *from ? kiln_arena_text(coder->arena, from) : NULL;
@@ -223,7 +250,7 @@ static bool decode_member(proxy_coder *coder, const member *it, const ProtobufCM
     size_t count = AT(size_t, message, field->quantifier_offset);
     if (it->form == FORM_LIST) {
         AT(uint32_t, owner, it->count) = (uint32_t)count; /* A message has fewer bytes than that. */
-        to = AT(char *, owner, it->offset) = kiln_arena_alloc(coder->arena, count, it->size);
+        to = AT(char *, owner, it->offset) = count ? kiln_arena_alloc(coder->arena, count, it->size) : NULL;
     } else if (count > it->count) {
         return false;
     }

@@ -8,6 +8,7 @@ enum {
     LEVEL = 1,
     OBJECT_COST = 1024,
     ELEMENT_COST = 64,
+    PRIMITIVE_COST = 256,
 };
 
 void proxy_put_message(kiln_buffer *out, const ProtobufCMessage *message) {
@@ -82,13 +83,28 @@ void proxy_packer_free(proxy_packer *packer) {
     kiln_buffer_free(&packer->bytes);
 }
 
+static uint64_t count_primitives(const Kiln__Proxy__Structure *structure) {
+    uint64_t primitives = structure->instance_count;
+    for (size_t i = 0; i < structure->n_geometries; i++)
+        primitives += structure->geometries[i]->count;
+    return primitives;
+}
+
 uint64_t proxy_cost(const wire_load *load, uint64_t staged, uint64_t memory) {
     const wire_resource *resource = load->resource;
     uint64_t elements = load->n_handles;
-    if (resource->kind_case == KILN__PROXY__RESOURCE__KIND_VIEWS)
-        elements += resource->views->n_views;
-    if (resource->kind_case == KILN__PROXY__RESOURCE__KIND_TIMER)
-        elements += resource->timer->count;
+    switch (resource->kind_case) {
+    case KILN__PROXY__RESOURCE__KIND_VIEWS: elements += resource->views->n_views; break;
+    case KILN__PROXY__RESOURCE__KIND_TIMER: elements += resource->timer->count; break;
+    case KILN__PROXY__RESOURCE__KIND_STRUCTURE:
+        /* A guess: only the driver knows, and asking would cost a round trip for each. */
+        memory = KILN_MIN(count_primitives(resource->structure), UINT32_MAX) * PRIMITIVE_COST;
+        break;
+    case KILN__PROXY__RESOURCE__KIND_SHADER_TABLE:
+        elements += resource->shader_table->n_misses + resource->shader_table->n_hits + resource->shader_table->n_callables;
+        break;
+    default: break;
+    }
     return OBJECT_COST + elements * ELEMENT_COST + staged + KILN_MIN(memory, UINT64_MAX / 2);
 }
 

@@ -74,6 +74,8 @@ typedef union proxy_desc {
     kiln_gpu_views_desc views;
     kiln_gpu_pipeline_desc pipeline;
     kiln_gpu_timer_desc timer;
+    kiln_gpu_structure_desc structure;
+    kiln_gpu_shader_table_desc shader_table;
 } proxy_desc;
 
 typedef struct proxy_coder {
