@@ -9,6 +9,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* conda-forge's validation layer needs its own C++ library, and `kiln` would load the system's first. */
+static void suit_the_layer(void) {
+    const char *layers = getenv("VK_LAYER_PATH");
+    char library[4096];
+    snprintf(library, sizeof library, "%s/../../../lib/libstdc++.so.6", layers ? layers : "");
+    if (layers && access(library, R_OK) == 0)
+        setenv("LD_PRELOAD", library, 0);
+}
+
 test_server start_server(const char *backend, const char *more, const char *value) {
     int ends[2];
     if (pipe(ends) != 0)
@@ -20,6 +29,7 @@ test_server start_server(const char *backend, const char *more, const char *valu
     test_server server = {.process = fork()};
     if (!server.process) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        suit_the_layer();
         dup2(ends[1], STDOUT_FILENO);
         execl(KILN_PROGRAM, "kiln", "serve", "--listen", "127.0.0.1:0", "--backend", backend, "--work-timeout", "300",
               more, value, NULL);

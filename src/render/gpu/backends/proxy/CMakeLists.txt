@@ -41,6 +41,6 @@ set_target_properties(kiln-serve-session PROPERTIES LINKER_LANGUAGE CXX)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     # gRPC's threads outlive a back end that is unloaded.
     target_link_options(kiln-gpu-proxy PRIVATE LINKER:-z,nodelete)
-    # A driver may hold another version of SPIRV-Tools, and each copy of the GPU layer keeps to itself.
+    # A driver may bring another version of SPIRV-Tools.
     target_link_options(kiln-serve-session PRIVATE LINKER:--exclude-libs,ALL)
 endif()
