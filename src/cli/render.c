@@ -161,11 +161,15 @@ static kiln_result open_devices(job *it) {
     uint32_t kinds = (uint32_t)KILN_MIN(KILN_MAX(count, 1), KILN_GRAPH_MAX_DEVICES);
     for (uint32_t i = 0; !result && i < it->scene.device_count; i++) {
         kiln_gpu_backend **backend = &backends[i % kinds];
-        if (!*backend &&
-            (result = kiln_gpu_backend_load(it->graph.gpu,
-                                            KILN_DESC(kiln_gpu_backend_desc, .name = count ? names[i] : NULL,
-                                                      .validate = option(it, "--validate")),
-                                            backend)))
+        if (!*backend && (result = kiln_gpu_backend_load(
+                              it->graph.gpu,
+                              KILN_DESC(kiln_gpu_backend_desc,
+                                        .name = !count                                 ? NULL
+                                                : kiln_starts_with(names[i], "proxy:") ? "proxy"
+                                                                                       : names[i],
+                                        .options = count && kiln_starts_with(names[i], "proxy:") ? names[i] + 6 : NULL,
+                                        .validate = option(it, "--validate")),
+                              backend)))
             break;
         kiln_gpu_adapter_info best = {0}, own = {0};
         uint32_t adapter = i / kinds % kiln_gpu_adapter_count(*backend);

@@ -44,7 +44,8 @@ static kiln_exit read_options(kiln_arguments *arguments, kiln_serve_settings *se
         settings->listen = kiln_option_value(arguments, "--listen");
     const char *backend = kiln_option_value(arguments, "--backend");
     size_t length = backend ? strcspn(backend, ":/\\") : 0;
-    settings->backend = backend && backend[length] == ':' ? kiln_arena_copy(&arguments->arena, backend, length) : backend;
+    settings->backend =
+        backend && backend[length] == ':' ? kiln_arena_copy(&arguments->arena, backend, length) : backend;
     settings->backend_options = backend && backend[length] == ':' ? backend + length + 1 : NULL;
     settings->child = child_command(arguments);
     return KILN_EXIT_DONE;
@@ -87,8 +88,9 @@ const kiln_command kiln_serve_command = {
     .name = "serve",
     .operands = "",
     .summary = "Lend this machine's GPU to the proxy back end, until it is stopped",
-    .examples = "  kiln serve --listen 127.0.0.1:7411\n"
-                "  KILN_PROXY_TOKEN_FILE=token kiln serve --listen gpu-box:7411 --tls-cert cert.pem --tls-key key.pem\n",
+    .examples =
+        "  kiln serve --listen 127.0.0.1:7411\n"
+        "  KILN_PROXY_TOKEN_FILE=token kiln serve --listen gpu-box:7411 --tls-cert cert.pem --tls-key key.pem\n",
     .options = {options},
     .run = run,
 };

@@ -28,7 +28,10 @@ set_tests_properties(proxy_conformance PROPERTIES LABELS unit TIMEOUT 300)
 if(TARGET kiln-gpu-vulkan)
     add_test(NAME proxy_vulkan COMMAND test_proxy vulkan)
     add_test(NAME proxy_vulkan_conformance COMMAND through_proxy vulkan $<TARGET_FILE:test_gpu_conformance>)
-    set_tests_properties(proxy_vulkan proxy_vulkan_conformance PROPERTIES LABELS vulkan TIMEOUT 600)
+    set_tests_properties(proxy_vulkan proxy_vulkan_conformance PROPERTIES TIMEOUT 600)
+    # Each test starts the driver anew, so the newer driver runs only what the older one skips.
+    add_test(NAME proxy_vulkan_rays COMMAND through_proxy vulkan $<TARGET_FILE:test_gpu_conformance>)
+    set_tests_properties(proxy_vulkan_rays PROPERTIES LABELS vulkan TIMEOUT 600 ENVIRONMENT KILN_TEST_FILTER=rays_*)
 endif()
 
 # With clang and -DKILN_SANITIZE=fuzzer-no-link,address,undefined this is the fuzzer. Elsewhere it is only compiled.

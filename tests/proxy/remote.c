@@ -316,8 +316,9 @@ TEST(a_silent_server_is_lost_by_the_deadline) {
     kiln_gpu_buffer_desc desc = {.size = 4};
     kiln_gpu_buffer buffer = make_buffer(desc);
     /* On a loaded machine so short a deadline may pass before it is meant to. */
-    for (int tries = 0; kiln_gpu_backend_load(gpu, KILN_DESC(kiln_gpu_backend_desc, .name = "proxy", .options = options), &backend) ||
-                        kiln_gpu_device_create(backend, NULL, &device) || kiln_gpu_load_buffer(device, &desc, &buffer);
+    for (int tries = 0;
+         kiln_gpu_backend_load(gpu, KILN_DESC(kiln_gpu_backend_desc, .name = "proxy", .options = options), &backend) ||
+         kiln_gpu_device_create(backend, NULL, &device) || kiln_gpu_load_buffer(device, &desc, &buffer);
          tries++) {
         assert_true(tries < 100);
         kiln_gpu_backend_unload(backend);
@@ -366,7 +367,8 @@ static kiln_result start_endless_work(void) {
     kiln_gpu_views views =
         MAKE(views, .layout = layout, .views = &(kiln_gpu_view){.buffer = make_words("even", 0)}, .view_count = 1);
     kiln_result result = kiln_gpu_load_pipeline(
-        device, KILN_DESC(kiln_gpu_pipeline_desc, .compute = {code.data, code.size}, .arguments[0] = layout), &pipeline);
+        device, KILN_DESC(kiln_gpu_pipeline_desc, .compute = {code.data, code.size}, .arguments[0] = layout),
+        &pipeline);
     release_later(pipeline.bits);
     kiln_buffer_free(&code);
     kiln_gpu_dispatch(commands, KILN_DESC(kiln_gpu_dispatch_desc, .pipeline = pipeline, .groups = {60000, 60000},
@@ -420,5 +422,6 @@ int main(int argc, char **argv) {
     };
     int failures = cmocka_run_group_tests(any, NULL, NULL);
     return failures + (argc > 1 ? cmocka_run_group_tests(shaders, NULL, NULL)
-                                : cmocka_run_group_tests(connection, NULL, NULL)) != 0;
+                                : cmocka_run_group_tests(connection, NULL, NULL)) !=
+           0;
 }

@@ -12,8 +12,8 @@
 typedef struct proxy_settings {
     kiln_arena arena;
     proxy_address address;
-    const char *name;       /* HOST:PORT, for messages. */
-    const char *token;      /* Null for none. */
+    const char *name;        /* HOST:PORT, for messages. */
+    const char *token;       /* Null for none. */
     const char *authorities; /* PEM. Null for the system's. */
     bool has_tls, validate;
     uint32_t patience; /* Seconds of silence after which the server is lost. */

@@ -110,6 +110,7 @@ kiln_result proxy_present(proxy_device *device, const kiln_gpu_submission *submi
     KILN_GPU_TRY(fetch(device, chain, submission));
     if (chain->gpu)
         return show(chain, submission);
-    *submission->window = (kiln_gpu_rect){0, 0, submission->picture->texture.width, submission->picture->texture.height};
+    *submission->window =
+        (kiln_gpu_rect){0, 0, submission->picture->texture.width, submission->picture->texture.height};
     return KILN_OK;
 }

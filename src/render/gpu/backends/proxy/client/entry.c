@@ -36,7 +36,8 @@ static kiln_result take_adapters(proxy_instance *instance, const wire_answer *an
     kiln_buffer_free(&all);
     if (instance->adapter_count && !kiln_digest_equal(&identity, &instance->identity))
         return KILN_GPU_FAIL(instance->host, KILN_ERROR_VERSION, "gpu.proxy.changed",
-                             "the server at %s has other adapters now; load the back end again", instance->settings.name);
+                             "the server at %s has other adapters now; load the back end again",
+                             instance->settings.name);
     if (instance->adapter_count)
         return KILN_OK;
     instance->identity = identity;
@@ -53,8 +54,8 @@ static kiln_result connect_to_server(proxy_instance *instance) {
     proxy_link *link = proxy_link_open(instance->host, &instance->settings);
     kiln_arena arena = {0};
     const wire_answer *answer;
-    wire_call *hello =
-        WIRE_CALL(HELLO, .hello = WIRE(Hello, hello, .version = PROXY_VERSION, .validate = instance->settings.validate));
+    wire_call *hello = WIRE_CALL(
+        HELLO, .hello = WIRE(Hello, hello, .version = PROXY_VERSION, .validate = instance->settings.validate));
     kiln_result result = proxy_ask(link, NULL, hello, &arena, &answer);
     result = result ? result : take_adapters(instance, answer);
     if (result == KILN_OK) {

@@ -1,4 +1,5 @@
-/* The gRPC call. Calls gather in a batch, which any thread may start on its way; one thread sees to all that comes back. */
+/* The gRPC call. Calls gather in a batch, which any thread may start on its way; one thread sees to all that comes
+ * back. */
 #include "render/gpu/backends/proxy/client/client.h"
 
 #include <stdio.h>
@@ -153,7 +154,8 @@ static void read_reports(void *argument) {
     /* Rests are counted, and not the clock read, so that a stop in a debugger is not taken for silence. */
     uint32_t rests = 0;
     for (bool goes_on = true; goes_on;) {
-        gpr_timespec rest = gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_millis(PROXY_BEAT_MS, GPR_TIMESPAN));
+        gpr_timespec rest =
+            gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_millis(PROXY_BEAT_MS, GPR_TIMESPAN));
         grpc_event event = grpc_completion_queue_next(link->queue, rest, NULL);
         void *tag = event.type == GRPC_OP_COMPLETE ? event.tag : NULL;
         if (tag == &it.message)
@@ -202,7 +204,8 @@ static grpc_channel *create_channel(const proxy_settings *settings) {
     grpc_channel_credentials *credentials = settings->has_tls
                                                 ? grpc_ssl_credentials_create(settings->authorities, NULL, NULL, NULL)
                                                 : grpc_insecure_credentials_create();
-    grpc_channel *channel = grpc_channel_create(target, credentials, &(grpc_channel_args){KILN_COUNT(arguments), arguments});
+    grpc_channel *channel =
+        grpc_channel_create(target, credentials, &(grpc_channel_args){KILN_COUNT(arguments), arguments});
     grpc_channel_credentials_release(credentials);
     return channel;
 }

@@ -77,7 +77,8 @@ static kiln_result load_object(proxy_device *device, proxy_object *object, const
     list_parts(load->parts, arena, message);
     if (protobuf_c_message_get_packed_size(&message->base) > PROXY_MAX_MESSAGE / 2)
         return KILN_GPU_FAIL(device->host, KILN_ERROR_LIMIT, "gpu.limit",
-                             "'%s' is over 32 MiB without its commands and data, which is too large to send", load->label);
+                             "'%s' is over 32 MiB without its commands and data, which is too large to send",
+                             load->label);
     uint64_t staged = 0;
     for (size_t i = 0; i < load->staged.count; i++)
         staged += load->staged.items[i].size;
@@ -102,8 +103,9 @@ static kiln_result measure(proxy_device *device, kiln_gpu_kind kind, const void 
     else if (kind == KILN_GPU_KIND_HEAP)
         footprint.size = any->heap.size;
     load->memory = footprint.size;
-    load->waits = kind == KILN_GPU_KIND_PIPELINE ||
-                  (load->memory >= LARGE && (kind != KILN_GPU_KIND_BUFFER || any->buffer.memory == KILN_GPU_MEMORY_DEVICE));
+    load->waits =
+        kind == KILN_GPU_KIND_PIPELINE ||
+        (load->memory >= LARGE && (kind != KILN_GPU_KIND_BUFFER || any->buffer.memory == KILN_GPU_MEMORY_DEVICE));
     return KILN_OK;
 }
 
@@ -145,7 +147,8 @@ kiln_result proxy_load_list(proxy_device *device, proxy_object *object, const ch
                             const kiln_gpu_object_set *parts) {
     wire_list *list = WIRE(List, list, .queue = queue);
     proxy_load load = {.label = label,
-                       .resource = WIRE(Resource, resource, .kind_case = KILN__PROXY__RESOURCE__KIND_LIST, .list = list),
+                       .resource =
+                           WIRE(Resource, resource, .kind_case = KILN__PROXY__RESOURCE__KIND_LIST, .list = list),
                        .parts = parts};
     kiln_arena arena = {0};
     kiln_gpu_vector commands = {0};

@@ -69,12 +69,13 @@ static kiln_result enqueue(proxy_device *device, const kiln_gpu_submission *subm
     proxy_submission added = {.queue = submission->queue, .signal_count = signal_count};
     memcpy(added.signals, submission->signals, sizeof added.signals);
     uint64_t after[KILN_GPU_QUEUE_COUNT] = {0};
-    for (const kiln_gpu_fence_value *wait = submission->waits; wait < submission->waits + submission->wait_count; wait++)
+    for (const kiln_gpu_fence_value *wait = submission->waits; wait < submission->waits + submission->wait_count;
+         wait++)
         if (!is_reached(*wait) && !follow_signal(device, *wait, after))
             added.gate = *wait;
     wire_call *call = WIRE_CALL(SUBMIT, .device = device->number,
-                             .submit = WIRE(Submit, submit, .queue = submission->queue, .n_lists = list_count,
-                                            .lists = lists, .n_after = KILN_GPU_QUEUE_COUNT, .after = after));
+                                .submit = WIRE(Submit, submit, .queue = submission->queue, .n_lists = list_count,
+                                               .lists = lists, .n_after = KILN_GPU_QUEUE_COUNT, .after = after));
     if (device->awaits_verdicts && !added.gate.fence && device->sent == device->unfinished.count)
         return await_verdict(device, &added, call);
     proxy_put_call(&added.call, call);

@@ -8,8 +8,12 @@
 #include <grpc/grpc.h>
 #include <grpc/grpc_security.h>
 
-#define RPC_NUMBER(name, number) \
-    { GRPC_ARG_INTEGER, (name), {.integer = (number)} }
+#define RPC_NUMBER(name, number)    \
+    {                               \
+        GRPC_ARG_INTEGER, (name), { \
+            .integer = (number)     \
+        }                           \
+    }
 #define RPC_FOREVER gpr_inf_future(GPR_CLOCK_MONOTONIC)
 
 /* Takes over `bytes`, and leaves it empty. */

@@ -1,4 +1,5 @@
-/* The process that serves one client: its messages, its sign of life, and the limits that only ending it can enforce. */
+/* The process that serves one client: its messages, its sign of life, and the limits that only ending it can enforce.
+ */
 #include "core/text.h"
 #include "render/gpu/backends/proxy/session/session.h"
 #include "system/host.h"

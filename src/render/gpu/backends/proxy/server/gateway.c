@@ -270,7 +270,8 @@ static kiln_result try_backend(gateway *it, const char **adapter) {
         *adapter = hear_greeting(it, kiln_buffer_span(&bytes));
     kiln_peer_finish(&child, &bytes);
     kiln_buffer_free(&bytes);
-    return *adapter ? KILN_OK : FAIL(it->settings, KILN_ERROR_UNSUPPORTED, "serve.backend", "there is nothing to serve");
+    return *adapter ? KILN_OK
+                    : FAIL(it->settings, KILN_ERROR_UNSUPPORTED, "serve.backend", "there is nothing to serve");
 }
 
 static kiln_result start_listening(gateway *it) {

@@ -70,7 +70,8 @@ kiln_result session_load_buffer(session_object *object, const kiln_gpu_buffer_de
 /* No copy reaches every byte of every kind of texture, so each lies in a heap of its own. */
 kiln_result session_load_texture(session_object *object, const kiln_gpu_texture_desc *desc, uint64_t size,
                                  kiln_gpu_texture *handle) {
-    KILN_GPU_TRY(session_load_heap(object, &(kiln_gpu_heap_desc){.label = desc->label, .size = size}, &object->own_heap));
+    KILN_GPU_TRY(
+        session_load_heap(object, &(kiln_gpu_heap_desc){.label = desc->label, .size = size}, &object->own_heap));
     kiln_gpu_texture_desc placed = *desc;
     placed.placement = (kiln_gpu_placement){object->own_heap, 0};
     return kiln_gpu_load_texture(object->device->gpu, &placed, handle);

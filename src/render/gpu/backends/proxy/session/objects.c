@@ -91,8 +91,10 @@ static kiln_result load_described(session_object *object, const wire_load *load,
     case KILN_GPU_KIND_TEXTURE: return kiln_gpu_load_texture(device, &desc->texture, (kiln_gpu_texture *)handle);
     case KILN_GPU_KIND_SAMPLER: return kiln_gpu_load_sampler(device, &desc->sampler, (kiln_gpu_sampler *)handle);
     case KILN_GPU_KIND_VIEWS: return kiln_gpu_load_views(device, &desc->views, (kiln_gpu_views *)handle);
-    case KILN_GPU_KIND_STRUCTURE: return kiln_gpu_load_structure(device, &desc->structure, (kiln_gpu_structure *)handle);
-    case KILN_GPU_KIND_SHADER_TABLE: return kiln_gpu_load_shader_table(device, &desc->shader_table, (kiln_gpu_shader_table *)handle);
+    case KILN_GPU_KIND_STRUCTURE:
+        return kiln_gpu_load_structure(device, &desc->structure, (kiln_gpu_structure *)handle);
+    case KILN_GPU_KIND_SHADER_TABLE:
+        return kiln_gpu_load_shader_table(device, &desc->shader_table, (kiln_gpu_shader_table *)handle);
     default: return kiln_gpu_load_timer(device, &desc->timer, (kiln_gpu_timer *)handle);
     }
 }
@@ -128,7 +130,8 @@ static kiln_result fill_in(session_object *object, const wire_load *load, uint32
     return result;
 }
 
-/* The cost of ray tracing is a guess, which leaves out a build's scratch memory and what one structure keeps of others. */
+/* The cost of ray tracing is a guess, which leaves out a build's scratch memory and what one structure keeps of others.
+ */
 static kiln_result check_true_memory(proxy_session *session) {
     uint64_t used = 0;
     for (int i = 0; i < PROXY_MAX_DEVICES; i++) {

@@ -6,7 +6,8 @@ static void *allocate(void *user, size_t size) {
     uint64_t most = proxy_most_host_memory(session->settings);
     if (size > most)
         return NULL;
-    char *block = atomic_fetch_add(&session->host_memory, size) + size <= most ? malloc(sizeof(max_align_t) + size) : NULL;
+    char *block =
+        atomic_fetch_add(&session->host_memory, size) + size <= most ? malloc(sizeof(max_align_t) + size) : NULL;
     if (!block) {
         session->host_memory -= size;
         return NULL;
@@ -33,9 +34,9 @@ static void send_event(const proxy_session *session, wire_event *event) {
 }
 
 static void forward(void *user, const kiln_diagnostic *diagnostic) {
-    send_event(user, WIRE_EVENT(DIAGNOSTIC,
-                                .diagnostic = WIRE(Diagnostic, diagnostic, .severity = diagnostic->severity,
-                                                   .id = (char *)diagnostic->id, .message = (char *)diagnostic->message)));
+    send_event(user, WIRE_EVENT(DIAGNOSTIC, .diagnostic = WIRE(Diagnostic, diagnostic, .severity = diagnostic->severity,
+                                                               .id = (char *)diagnostic->id,
+                                                               .message = (char *)diagnostic->message)));
 }
 
 proxy_session *proxy_session_create(const kiln_serve_settings *settings, const proxy_client *client) {
@@ -81,7 +82,8 @@ static kiln_result greet(proxy_session *session, const Kiln__Proxy__Hello *hello
                                                                 .validate = hello->validate},
                                        &session->backend));
     /* The client's own limit may be any. The front end takes one for all devices, so it is that of the best adapter. */
-    session->gpu->argument_count = KILN_MIN(session->backend->adapters[0].max_arguments, (uint32_t)KILN_GPU_MAX_ARGUMENTS);
+    session->gpu->argument_count =
+        KILN_MIN(session->backend->adapters[0].max_arguments, (uint32_t)KILN_GPU_MAX_ARGUMENTS);
     answer->memory = session_object_memory(session);
     answer->cache = session_cache_size(session);
     answer->n_adapters = session->backend->adapter_count;
@@ -193,7 +195,8 @@ static kiln_result save_pipelines(session_device *device, kiln_arena *arena, wir
 
 static kiln_result use_staged(session_device *device, wire_call *call) {
     proxy_session *session = device->session;
-    kiln_result result = call->kind_case == KILN__PROXY__CALL__KIND_LOAD ? session_load(device, call->load, &call->ticket)
+    kiln_result result = call->kind_case == KILN__PROXY__CALL__KIND_LOAD
+                             ? session_load(device, call->load, &call->ticket)
                          : call->kind_case == KILN__PROXY__CALL__KIND_WRITE
                              ? session_write(device, call->write)
                              : session_load_pipelines(device, kiln_buffer_span(&session->staged));

@@ -35,8 +35,8 @@ bool proxy_address_parse(kiln_span text, proxy_address *out) {
     const char *end = text.data + text.size, *port = end;
     while (port > text.data && port[-1] != ':')
         port--;
-    kiln_span host = port > text.data + 1 ? (kiln_span){text.data, (size_t)(port - text.data) - 1}
-                                          : kiln_span_of("127.0.0.1");
+    kiln_span host =
+        port > text.data + 1 ? (kiln_span){text.data, (size_t)(port - text.data) - 1} : kiln_span_of("127.0.0.1");
     *out = (proxy_address){0};
     if (host.size >= sizeof out->host || !take_number(&port, end, 65535, &out->port) || port != end)
         return false;

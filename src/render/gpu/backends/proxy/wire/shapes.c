@@ -11,7 +11,7 @@ typedef enum form {
     FORM_TEXT,
     FORM_CHARS,
     FORM_BYTES, /* A pointer with a 32-bit size. */
-    FORM_CODE, /* A pointer with a size_t. Only the size is in the message. */
+    FORM_CODE,  /* A pointer with a size_t. Only the size is in the message. */
 } form;
 
 typedef struct member {
@@ -50,10 +50,12 @@ SHAPE(placement, VALUE(heap), VALUE(offset));
 SHAPE(buffer_desc, VALUE(size), VALUE(usage), VALUE(memory), STRUCT(placement, placement));
 #undef T
 #define T kiln_gpu_texture_desc
-SHAPE(texture_desc, VALUE(format), VALUE(shape), VALUE(width), VALUE(height), VALUE(depth), VALUE(layers), VALUE(mips), VALUE(samples), VALUE(usage), VALUE(graphics_queue_only), STRUCT(placement, placement));
+SHAPE(texture_desc, VALUE(format), VALUE(shape), VALUE(width), VALUE(height), VALUE(depth), VALUE(layers), VALUE(mips),
+      VALUE(samples), VALUE(usage), VALUE(graphics_queue_only), STRUCT(placement, placement));
 #undef T
 #define T kiln_gpu_sampler_desc
-SHAPE(sampler_desc, VALUE(minify), VALUE(magnify), VALUE(mip), ARRAY(wrap, NULL), VALUE(compare), VALUE(anisotropy), VALUE(mip_bias));
+SHAPE(sampler_desc, VALUE(minify), VALUE(magnify), VALUE(mip), ARRAY(wrap, NULL), VALUE(compare), VALUE(anisotropy),
+      VALUE(mip_bias));
 #undef T
 #define T kiln_gpu_timer_desc
 SHAPE(timer_desc, VALUE(count));
@@ -68,7 +70,8 @@ SHAPE(layout, VALUE(constant_size), LIST(slots, slot_count, slot));
 SHAPE(subresources, VALUE(mip), VALUE(mip_count), VALUE(layer), VALUE(layer_count));
 #undef T
 #define T kiln_gpu_view
-SHAPE(view, VALUE(texture), VALUE(buffer), VALUE(sampler), STRUCT(subresources, subresources), VALUE(shape), VALUE(offset), VALUE(size), VALUE(structure));
+SHAPE(view, VALUE(texture), VALUE(buffer), VALUE(sampler), STRUCT(subresources, subresources), VALUE(shape),
+      VALUE(offset), VALUE(size), VALUE(structure));
 #undef T
 #define T kiln_gpu_views_desc
 SHAPE(views_desc, STRUCT(layout, layout), LIST(views, view_count, view));
@@ -95,35 +98,51 @@ SHAPE(color_output, VALUE(format), VALUE(blend), STRUCT(color, blend), STRUCT(al
 SHAPE(stencil_face, VALUE(compare), VALUE(fail), VALUE(depth_fail), VALUE(pass));
 #undef T
 #define T kiln_gpu_depth_stencil
-SHAPE(depth_stencil, VALUE(format), VALUE(compare), VALUE(write), VALUE(bias), VALUE(slope_bias), STRUCT(front, stencil_face), STRUCT(back, stencil_face), VALUE(stencil_ignore_mask), VALUE(stencil_keep_mask));
+SHAPE(depth_stencil, VALUE(format), VALUE(compare), VALUE(write), VALUE(bias), VALUE(slope_bias),
+      STRUCT(front, stencil_face), STRUCT(back, stencil_face), VALUE(stencil_ignore_mask), VALUE(stencil_keep_mask));
 #undef T
 #define T kiln_gpu_ray_group
-SHAPE(ray_group, STRUCT(generation, shader), STRUCT(miss, shader), STRUCT(callable, shader), STRUCT(closest_hit, shader), STRUCT(any_hit, shader), STRUCT(intersection, shader));
+SHAPE(ray_group, STRUCT(generation, shader), STRUCT(miss, shader), STRUCT(callable, shader),
+      STRUCT(closest_hit, shader), STRUCT(any_hit, shader), STRUCT(intersection, shader));
 #undef T
 #define T kiln_gpu_pipeline_desc
-SHAPE(pipeline_desc, ARRAY(arguments, layout), STRUCT(compute, shader), STRUCT(vertex, shader), STRUCT(pixel, shader), ARRAY(streams, vertex_stream), ARRAY(attributes, attribute), VALUE(topology), VALUE(cull), VALUE(front_clockwise), VALUE(alpha_to_coverage), VALUE(samples), ARRAY(colors, color_output), STRUCT(depth, depth_stencil), LIST(ray_groups, ray_group_count, ray_group), VALUE(ray_depth));
+SHAPE(pipeline_desc, ARRAY(arguments, layout), STRUCT(compute, shader), STRUCT(vertex, shader), STRUCT(pixel, shader),
+      ARRAY(streams, vertex_stream), ARRAY(attributes, attribute), VALUE(topology), VALUE(cull), VALUE(front_clockwise),
+      VALUE(alpha_to_coverage), VALUE(samples), ARRAY(colors, color_output), STRUCT(depth, depth_stencil),
+      LIST(ray_groups, ray_group_count, ray_group), VALUE(ray_depth));
 #undef T
 #define T kiln_gpu_geometry
 SHAPE(geometry, VALUE(type), VALUE(count), VALUE(stride), VALUE(index_size), VALUE(vertex_count), VALUE(non_opaque));
 #undef T
 #define T kiln_gpu_structure_desc
-SHAPE(structure_desc, LIST(geometries, geometry_count, geometry), VALUE(instance_count), VALUE(updatable), VALUE(fast_build));
+SHAPE(structure_desc, LIST(geometries, geometry_count, geometry), VALUE(instance_count), VALUE(updatable),
+      VALUE(fast_build));
 #undef T
 #define T kiln_gpu_shader_record
 SHAPE(shader_record, VALUE(group), BYTES(data, size));
 #undef T
 #define T kiln_gpu_shader_table_desc
-SHAPE(shader_table_desc, VALUE(pipeline), STRUCT(generation, shader_record), LIST(misses, miss_count, shader_record), LIST(hits, hit_count, shader_record), LIST(callables, callable_count, shader_record));
+SHAPE(shader_table_desc, VALUE(pipeline), STRUCT(generation, shader_record), LIST(misses, miss_count, shader_record),
+      LIST(hits, hit_count, shader_record), LIST(callables, callable_count, shader_record));
 #undef T
 #define T kiln_gpu_adapter_info
-SHAPE(adapter_info, CHARS(name), CHARS(driver), CHARS(code_format), VALUE(features), VALUE(software), ARRAY(own_queue, NULL), VALUE(memory_size), VALUE(subgroup_size), VALUE(max_arguments), VALUE(max_constant_size), VALUE(max_views), VALUE(max_texture_size), VALUE(max_layers), ARRAY(max_groups, NULL), VALUE(max_buffer_size), VALUE(max_buffer_view_size), ARRAY(max_group_size, NULL), VALUE(max_group_threads), ARRAY(driver_id, NULL), VALUE(max_ray_depth), ARRAY(max_trace_size, NULL));
+SHAPE(adapter_info, CHARS(name), CHARS(driver), CHARS(code_format), VALUE(features), VALUE(software),
+      ARRAY(own_queue, NULL), VALUE(memory_size), VALUE(subgroup_size), VALUE(max_arguments), VALUE(max_constant_size),
+      VALUE(max_views), VALUE(max_texture_size), VALUE(max_layers), ARRAY(max_groups, NULL), VALUE(max_buffer_size),
+      VALUE(max_buffer_view_size), ARRAY(max_group_size, NULL), VALUE(max_group_threads), ARRAY(driver_id, NULL),
+      VALUE(max_ray_depth), ARRAY(max_trace_size, NULL));
 #undef T
 
 static const member *const resources[] = {
-    [KILN_GPU_KIND_HEAP] = heap_desc,       [KILN_GPU_KIND_BUFFER] = buffer_desc,
-    [KILN_GPU_KIND_TEXTURE] = texture_desc, [KILN_GPU_KIND_SAMPLER] = sampler_desc,
-    [KILN_GPU_KIND_VIEWS] = views_desc,     [KILN_GPU_KIND_PIPELINE] = pipeline_desc,
-    [KILN_GPU_KIND_TIMER] = timer_desc, [KILN_GPU_KIND_STRUCTURE] = structure_desc, [KILN_GPU_KIND_SHADER_TABLE] = shader_table_desc,
+    [KILN_GPU_KIND_HEAP] = heap_desc,
+    [KILN_GPU_KIND_BUFFER] = buffer_desc,
+    [KILN_GPU_KIND_TEXTURE] = texture_desc,
+    [KILN_GPU_KIND_SAMPLER] = sampler_desc,
+    [KILN_GPU_KIND_VIEWS] = views_desc,
+    [KILN_GPU_KIND_PIPELINE] = pipeline_desc,
+    [KILN_GPU_KIND_TIMER] = timer_desc,
+    [KILN_GPU_KIND_STRUCTURE] = structure_desc,
+    [KILN_GPU_KIND_SHADER_TABLE] = shader_table_desc,
 };
 
 #define AT(type, base, offset) (*(type *)(void *)((char *)(base) + (offset)))
@@ -179,7 +198,8 @@ static void encode_member(proxy_coder *coder, const member *it, ProtobufCMessage
     case FORM_CHARS: AT(const char *, to, 0) = from; return;
     case FORM_BYTES:
         if (AT(uint8_t *, from, 0))
-            AT(ProtobufCBinaryData, to, 0) = (ProtobufCBinaryData){AT(uint32_t, owner, it->count), AT(uint8_t *, from, 0)};
+            AT(ProtobufCBinaryData, to, 0) =
+                (ProtobufCBinaryData){AT(uint32_t, owner, it->count), AT(uint8_t *, from, 0)};
         return;
     case FORM_CODE:
         if (AT(const char *, from, 0)) {

@@ -101,7 +101,8 @@ uint64_t proxy_cost(const wire_load *load, uint64_t staged, uint64_t memory) {
         memory = KILN_MIN(count_primitives(resource->structure), UINT32_MAX) * PRIMITIVE_COST;
         break;
     case KILN__PROXY__RESOURCE__KIND_SHADER_TABLE:
-        elements += resource->shader_table->n_misses + resource->shader_table->n_hits + resource->shader_table->n_callables;
+        elements +=
+            resource->shader_table->n_misses + resource->shader_table->n_hits + resource->shader_table->n_callables;
         break;
     default: break;
     }

@@ -56,7 +56,8 @@ void proxy_packer_free(proxy_packer *packer);
 
 /* Turn each row but the first into its difference from the row above, and back. Pictures then compress far better. */
 void proxy_subtract_rows(unsigned char *rows, size_t row_size, size_t count);
-void proxy_add_row(unsigned char *restrict to, const unsigned char *restrict difference, const unsigned char *restrict above, size_t size);
+void proxy_add_row(unsigned char *restrict to, const unsigned char *restrict difference,
+                   const unsigned char *restrict above, size_t size);
 
 /* What an object counts against its client's memory. `memory` is that of a heap, or of a resource outside any. */
 uint64_t proxy_cost(const wire_load *load, uint64_t staged, uint64_t memory);
