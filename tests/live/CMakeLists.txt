@@ -1,5 +1,6 @@
 foreach(name maps threads)
     kiln_add_unit_test(live_${name} SOURCES ${name}.c engine.c mock_source.c USES kiln::live kiln::core Threads::Threads)
+    target_compile_definitions(test_live_${name} PRIVATE _POSIX_C_SOURCE=200809L)
     set_tests_properties(live_${name} PROPERTIES LABELS "unit;threads")
     add_dependencies(thread_tests test_live_${name})
 endforeach()
