@@ -57,3 +57,11 @@ if(FUZZ_NATS_FOUND)
     kiln_add_fuzzer(nats ROUNDS 300 SOURCES nats_worker.c ${nats}/wire.c ${nats}/queue.c USES PkgConfig::FUZZ_NATS
         WRAPS natsConnection_Request)
 endif()
+
+if(TARGET kiln-gpu-proxy)
+    kiln_add_fuzzer(proxy ROUNDS 100 SOURCES ${source}/render/gpu/backends/proxy/client/events.c
+        USES kiln::proxy_session kiln::proxy_wire kiln_proxy_messages WRAPS kiln_private_key_get)
+    target_include_directories(fuzz_proxy SYSTEM PRIVATE ${GRPC_INCLUDE_DIRS})
+    target_compile_definitions(fuzz_proxy PRIVATE PLUGIN_FOLDER="${PROJECT_BINARY_DIR}")
+    set_target_properties(fuzz_proxy PROPERTIES LINKER_LANGUAGE CXX)
+endif()

@@ -10,9 +10,10 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 TESTS = HERE.parent
-sys.path += [str(TESTS / "unreal"), str(TESTS / "graph")]
+sys.path += [str(TESTS / "unreal"), str(TESTS / "graph"), str(TESTS / "proxy")]
 
 import models  # noqa: E402
+import proxy_calls  # noqa: E402
 import unreal_files  # noqa: E402
 
 
@@ -60,6 +61,8 @@ def main(program, out):
     subprocess.run(["spirv-link", "--target-env", "vulkan1.2", "-o", "both.spv", "cover.vert.spv", "sample.frag.spv"],
                    cwd=out / "spirv", check=True)
     unreal_files.write_seeds(out / "unreal")
+    if shutil.which("protoc-c"):
+        save(out / "proxy", *proxy_calls.seeds(), proxy_calls.report_seed())
     save(out / "nats", *nats_seeds())
     save(out / "material_data", material_data())
     save(out / "gltf", *gltf_seeds())

@@ -108,3 +108,10 @@ def seeds():
          f"chunk {{ forget: true bytes {{ data: {quoted(NINE_BYTES)} size: 9 }} }}"),
     ]
     return [batch(*START) + batch(*calls) for calls in sessions]
+
+
+def report_seed():
+    events = ('answer { ticket: 1 adapters { name: "a" max_groups: 1 } }', 'diagnostic { severity: 1 id: "a" }',
+              f"filled {{ object: 1 offset: 8 row_size: 3 pitch: 16 rows {{ data: {quoted(NINE_BYTES)} size: 9 }} }}",
+              "stamp { object: 2 index: 1 time: 5 }", "done {}")
+    return b"R\0\0\0" + protoc("--encode=kiln.proxy.Report", "".join(f"events {{ {e} }}" for e in events).encode())

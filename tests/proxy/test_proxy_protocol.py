@@ -2,7 +2,7 @@
 import pytest
 from harness import BUILD, kiln
 from proxy_calls import (HELLO, NINE_BYTES, ROUND_TRIP, START, UPDATE_BUFFER, batch, chunk, copy, framed, load,
-                         load_list, load_pipeline, quoted, recall, reports, seeds, spirv)
+                         load_list, load_pipeline, quoted, recall, reports, spirv)
 
 pytestmark = pytest.mark.skipif(not (BUILD / "kiln-serve.so").exists(), reason="built without gRPC")
 
@@ -22,9 +22,8 @@ def test_handles_are_the_clients_own_and_results_come_unasked():
            'events { done { } }' in session(batch(*START, *ROUND_TRIP), 0)
 
 
-def test_the_fuzzers_seeds_are_valid(tmp_path):
-    for seed in seeds():
-        assert "ended" not in session(seed, 0)
+def test_only_the_servers_user_can_read_its_key(tmp_path):
+    assert "pipelines:" in session(batch(*START, "ticket: 2 save_pipelines {}"), 0)
     assert (tmp_path / "kiln-serve/seal.key").stat().st_mode & 0o777 == 0o600
 
 

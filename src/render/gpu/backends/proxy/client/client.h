@@ -19,6 +19,12 @@ typedef struct proxy_settings {
     uint32_t patience; /* Seconds of silence after which the server is lost. */
 } proxy_settings;
 
+/* What passes the front end and is still refused by some drivers. */
+enum {
+    PROXY_DEMANDS_INDEX_OFFSET = 1 << 0, /* In an indirect draw. */
+    PROXY_DEMANDS_MANY_DRAWS = 1 << 1,
+};
+
 /* What the server knows by a number: the native part of most objects. */
 typedef struct proxy_object {
     uint32_t number; /* Zero if the server has not heard of it. */
@@ -28,6 +34,7 @@ typedef struct proxy_object {
     unsigned char *bytes;
     uint64_t size;
     const kiln_gpu_vector *records; /* While a list is compiled. */
+    uint32_t demands;               /* Of a list: PROXY_DEMANDS bits. */
 } proxy_object;
 
 typedef struct proxy_fence {
@@ -49,7 +56,8 @@ typedef struct proxy_device {
     proxy_link *link;
     uint32_t number;
     bool is_open;
-    bool awaits_verdicts; /* Submitting waits to hear whether the server's back end refuses it. */
+    atomic_bool takes_index_offset; /* The server has accepted one. */
+    bool awaits_verdicts;           /* Submitting waits to hear whether the server's back end refuses it. */
     kiln_gpu_states format_usage[KILN_GPU_FORMAT_COUNT];
 
     /* Under the link's lock. */

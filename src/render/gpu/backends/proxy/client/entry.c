@@ -3,7 +3,8 @@
 #include "system/digest.h"
 
 enum {
-    MAX_ADAPTERS = 64
+    MAX_ADAPTERS = 64,
+    SURE_INDIRECT_DRAWS = 65535,
 };
 
 typedef struct proxy_instance {
@@ -210,6 +211,18 @@ static kiln_result create_list(void *device, kiln_gpu_object *list, const void *
     return KILN_OK;
 }
 
+static kiln_result note_demands(kiln_gpu_object *list, const kiln_gpu_work_record *record,
+                                const kiln_gpu_bindings *bindings) {
+    proxy_object *object = list->native;
+    if (!(record->has & KILN_GPU_PART_INDIRECT))
+        return KILN_OK;
+    if (record->has & KILN_GPU_INDEXED && bindings->indices.offset)
+        object->demands |= PROXY_DEMANDS_INDEX_OFFSET;
+    if (bindings->indirect->draw_count > SURE_INDIRECT_DRAWS)
+        object->demands |= PROXY_DEMANDS_MANY_DRAWS;
+    return KILN_OK;
+}
+
 static kiln_result finish_list(void *device, kiln_gpu_object *list) {
     return proxy_load_list(device, list->native, list->label, list->list.queue, &list->parts);
 }
@@ -265,6 +278,7 @@ const kiln_gpu_backend_table *kiln_gpu_backend_entry(void) {
         .map = map,
         .unmap = proxy_unmap,
         .read_timer = read_timer,
+        .encode_work = note_demands,
         .finish_list = finish_list,
         .submit = proxy_submit,
         .wait = proxy_wait,

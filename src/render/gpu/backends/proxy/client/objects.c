@@ -153,7 +153,10 @@ kiln_result proxy_load_list(proxy_device *device, proxy_object *object, const ch
     kiln_arena arena = {0};
     kiln_gpu_vector commands = {0};
     kiln_result result = proxy_encode_list(device->host, object->records, &arena, &commands, list, &load.staged);
+    load.waits = object->demands & ~(device->takes_index_offset ? (uint32_t)PROXY_DEMANDS_INDEX_OFFSET : 0);
     result = result ? result : load_object(device, object, &load, &arena);
+    if (result == KILN_OK && object->demands & PROXY_DEMANDS_INDEX_OFFSET)
+        device->takes_index_offset = true;
     object->records = NULL;
     free(load.staged.items);
     kiln_gpu_vector_free(device->host, &commands);
