@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from asset_help import MODEL, Level, ids, pull, servers
-from harness import KILN, files_in, kiln
+from harness import KILN, compute, files_in, kiln
 
 PIECE = 4 << 20
 
@@ -207,6 +207,15 @@ def test_many_at_once(share):
         roots = list(pool.map(lambda level: level.push(share[0])["root"], levels * 3))
         list(pool.map(lambda root: pull(root, share[0], "--force"), roots))
     assert len(set(roots)) == 2 and files_in("out") in [level.files() for level in levels]
+
+
+def test_a_missing_read_only_folder_is_reported(project):
+    project.write({"kiln.yaml": "shaders: [{ source: a.comp }]", "a.comp": compute()})
+    built = project.build("--shared-cache", "absent", "--shared-cache-read-only")
+    assert ids(built) == ["shared-cache.fault"] and "no such folder" in built["diagnostics"][0]["message"]
+    assert "no such folder" in pull("0" * 64, "absent", status=1)["diagnostics"][0]["message"]
+    assert not (project.folder / "absent").exists()
+    assert not ids(project.build("--shared-cache", "absent", "--cache", "empty", "-o", "other"))
 
 
 @pytest.mark.parametrize("words, message", [

@@ -162,6 +162,12 @@ static void tell_listeners(kiln_shared_cache *cache, request *r, kiln_shared_ans
 static kiln_transfer_result carry(const kiln_shared_cache *cache, void **connection, request *r) {
     memcpy(r->transfer.name, "ac/", 4);
     kiln_to_hex(r->transfer.name + 3, r->key.bytes, KILN_DIGEST_SIZE);
+    /* Nothing would ever make it, so the path is mistyped or its share is not mounted. */
+    if (!*connection && cache->read_only && !cache->is_url &&
+        kiln_file_stat(cache->location).kind != KILN_FILE_FOLDER) {
+        kiln_buffer_add_text(&r->transfer.why, "there is no such folder");
+        return KILN_TRANSFER_FAILED;
+    }
     if (!*connection)
         *connection = cache->transport->connect(cache->location, &r->transfer.why);
     if (!*connection)
