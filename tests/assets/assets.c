@@ -141,8 +141,9 @@ static const char *pull_forged(const char *path, uint64_t claimed_size, const ch
 static void a_forged_tree_writes_nothing(void **state) {
     (void)state;
     static const char *const paths[] = {
-        "../escaped",  "a/../../escaped", "..",          "a//b", "a/./b",        "a/",     "",
-        "..\\escaped", "c:escaped",       ".GIT/config", "a\n",  ".kiln-pull/0", "a/.. /b"};
+        "../escaped", "a/../../escaped", "..",        "a//b",        "a/./b", "a/",
+        "",           "..\\escaped",     "c:escaped", ".GIT/config", "a\n",   ".kiln-tmp-pull/0",
+        "a/.. /b"};
     assert_string_equal(pull_forged("a/b", 4, "text"), "");
     assert_true(kiln_file_holds("scratch/out/a/b", kiln_span_of("text")));
     for (size_t i = 0; i < KILN_COUNT(paths); i++) {

@@ -2,9 +2,11 @@
 import contextlib
 import ctypes
 import http.server
+import itertools
 import os
 import random
 import resource
+import shutil
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from asset_help import MODEL, Level, ids, pull, servers
-from harness import KILN, compute, files_in, kiln
+from harness import BUILD, KILN, compute, files_in, kiln
 
 PIECE = 4 << 20
 
@@ -125,7 +127,7 @@ def test_links_in_the_folder_are_never_followed(tmp_path):
     (tmp_path / "outside").mkdir()
     (tmp_path / "outside/precious").write_text("mine")
     (tmp_path / "out").mkdir()
-    for name, target in ("textures", "outside"), (".kiln-pull", "outside"), ("kiln.yaml", "outside/precious"):
+    for name, target in ("textures", "outside"), (".kiln-tmp-pull", "outside"), ("kiln.yaml", "outside/precious"):
         (tmp_path / "out" / name).symlink_to(tmp_path / target)
     assert ids(pull(root, "share", "--force", status=1)) == ["asset.write"]
     (tmp_path / "out/textures").unlink()
@@ -160,8 +162,31 @@ def test_killed_half_way(verb, method):
             assert "the tree" in pull(root, url, status=1)["diagnostics"][0]["message"]
         level.push(url)
         pull(root, url)
-        assert files_in("out") == level.files() and not Path("out/.kiln-pull").exists()
+        assert files_in("out") == level.files() and not Path("out/.kiln-tmp-pull").exists()
         assert level.push(url)["moved_blobs"] == 0
+
+
+@pytest.mark.parametrize("fault", ["kill", "full"])
+def test_a_pull_that_stops_at_any_change_leaves_whole_files(fault):
+    level = Level("a")
+    pull(level.push("share")["root"], "share", to="old")
+    root = level.write({"shaders/size.inc": "#define SIZE 4\n", "textures/wall.png": b"wall"}).push("share")["root"]
+    old, new = files_in("old"), level.files()
+    for moment in itertools.count():
+        shutil.rmtree("out", ignore_errors=True)
+        shutil.rmtree("fresh", ignore_errors=True)
+        shutil.copytree("old", "out")
+        faulty = {"LD_PRELOAD": str(BUILD / "tests/libdisk_faults.so"), "DISK_FAULT": f"{fault} {moment}"}
+        result = kiln("asset", "pull", root, "-o", "out", "--force", "--shared-cache", "share", "--cache", "fresh",
+                      env={**os.environ, **faulty}, status=None)
+        found = files_in("out")
+        assert all(found[name] in (old[name], new[name]) for name in new)
+        if result.returncode == 0:
+            break
+        assert result.returncode == -9 if fault == "kill" else "no space" in result.stderr
+        pull(root, "share", "--force")
+        assert files_in("out") == new
+    assert moment > 4 and found == new
 
 
 def test_a_full_disk():

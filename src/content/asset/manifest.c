@@ -74,7 +74,7 @@ static const char *asset_fault(const kiln_assets *assets, const kiln_asset *asse
         if (above && ((const kiln_asset *)above->pointer)->home == KILN_ASSET_IN_FILE)
             fault = "one of its folders is a file too";
     }
-    return asset->size > KILN_LARGEST_ASSET_FILE ? "it is larger than 4 GiB" : fault;
+    return asset->size > KILN_LARGEST_ASSET_FILE ? "it is larger than 2 GiB" : fault;
 }
 
 kiln_result kiln_manifest_check(const kiln_assets *assets, const kiln_reporter *reporter) {

@@ -10,7 +10,7 @@
 
 #include "content/asset/graph.h"
 
-#define KILN_LARGEST_ASSET_FILE (UINT64_C(4) << 30)
+#define KILN_LARGEST_ASSET_FILE (UINT64_C(2) << 30)
 #define KILN_LARGEST_MANIFEST ((size_t)128 << 20)
 
 enum {

@@ -6,7 +6,7 @@
 #include "system/path.h"
 
 /* No tree has a name like it. */
-#define STAGE ".kiln-pull"
+#define STAGE KILN_TEMPORARY_PREFIX "pull"
 
 typedef enum blob_state {
     MISSING,
