@@ -73,6 +73,16 @@ def test_devices_aliasing_and_the_prepass_change_nothing(render):
     assert differences(alone, render(model, view="27,20")) > 100
 
 
+def test_culling_drops_the_draws_that_a_strip_cannot_see(render):
+    model = Model().square(RED, (-7, 0, 0)).square(RED, (0, 0, 0)).square(RED, (7, 0, 0)).square(RED, (7, 7, 0))
+    whole = render(model)
+    assert render.results["culled"] == [0]
+    assert differences(whole, render(model, "--devices", 2)) == 0
+    assert render.results["culled"] == [2, 1]
+    render(everything(), "--zoom", 3)
+    assert render.results["culled"] == [6], "of eight instances, the board and the middle square are left"
+
+
 def test_back_ends_mix(render):
     """The mock clears its strip and draws nothing in it."""
     rows = render(everything(), "--backend", "vulkan", "--backend", "mock")
@@ -94,6 +104,28 @@ def test_materials_come_from_a_library(render, project):
                    "m0.material.yaml": "shading: unlit\noutputs: { base_color: 'float3(0, 0.5, 0.5)' }\n"})
     project.build()
     assert (0, 188, 188) == at(render(Model().square(RED), "--library", project.library), 0, 0)
+
+
+def test_materials_come_from_a_project(render, project, cache):
+    project.write({"kiln.yaml": "materials: ['*.material.yaml']\n", "sky.png": png([0, 188, 188]),
+                   "m0.material.yaml": "shading: unlit\n"
+                                       "parameters: { map: { type: texture2d, default: sky.png, srgb: true } }\n"
+                                       "outputs: { base_color: 'sample(map, uv0).rgb' }\n",
+                   "invert.material.yaml": "domain: post_process\noutputs: { emissive: 0.5 - scene_color(uv0).rgb }\n"})
+    assert (0, 188, 188) == at(render(Model().square(RED), "--project", project.folder), 0, 0)
+    assert (188, 0, 0) == at(render(Model().square(RED), "--project", project.folder, "--post", "invert"), 0, 0)
+    assert "'m0' is not a post-process material" in kiln("render", "scene.gltf", "-o", "bad.png", "--cache", cache,
+                                                         "--project", project.folder, "--post", "m0", status=1).stderr
+
+
+@pytest.mark.parametrize("source", ["--project", "--library"])
+def test_a_base_pass_that_is_pruned_is_an_error_with_its_rule(project, cache, source):
+    project.write({"kiln.yaml": "materials: [m0.material.yaml]\nshader_maps: { where: [\"pass != 'base'\"] }\n",
+                   "m0.material.yaml": "outputs: { roughness: 1 }\n"})
+    project.build()
+    result = kiln("render", Model().square(RED).save("scene.gltf"), "-o", "out.png", "--backend", "mock", source,
+                  project.library if source == "--library" else project.folder, "--cache", cache, status=1)
+    assert "pass != 'base'" in result.stderr
 
 
 def test_a_models_image_files_are_found_with_and_without_a_library(render, project):

@@ -15,8 +15,17 @@ typedef struct kiln_shadow_view {
     vec4 bias;
 } kiln_shadow_view;
 
+typedef struct kiln_planes {
+    float nearest, farthest;
+} kiln_planes;
+
+/* Sets the centre and the distance at which the model fills the picture, and puts the sun above and to the left. */
+void kiln_frame_view(kiln_model *model, kiln_scene_view *view);
+/* Drags the model across the picture, in heights of the picture. */
+void kiln_pan_view(kiln_scene_view *view, float right, float down);
+kiln_planes kiln_frame_planes(kiln_model *model, const kiln_scene_view *view);
 kiln_camera kiln_frame_camera(kiln_model *model, const kiln_scene_view *view);
-/* `direction` receives the way to the sun, which stands above and to the left of the camera. */
+/* `direction` receives the way to the sun. */
 kiln_shadow_view kiln_frame_sun(kiln_model *model, const kiln_scene_view *view, uint32_t side, vec3 direction);
 
 #endif

@@ -1,13 +1,10 @@
-/* A scene's insides. The layouts and constants are those of docs/material-passes.md. */
+/* A scene's insides. */
 #ifndef KILN_RENDER_SCENE_PARTS_H
 #define KILN_RENDER_SCENE_PARTS_H
 
-#include "render/scene/scene.h"
+#include "render/scene/group.h"
+#include "render/scene/own_pipelines.h"
 
-#include <kiln/material.h>
-
-#define HDR_FORMAT KILN_GPU_FORMAT_RGBA16F
-#define DEPTH_FORMAT KILN_GPU_FORMAT_D32F
 #define SKY_SCALE 4.f
 
 enum {
@@ -15,75 +12,116 @@ enum {
     SHADOW_SIDE = 2048
 };
 
-typedef enum mesh_pass {
-    BASE_PASS,
-    DEPTH_PASS,
-    SHADOW_PASS,
-    MESH_PASSES
-} mesh_pass;
+typedef struct scene_loader scene_loader;
+typedef struct scene_router scene_router;
+typedef struct scene_texture scene_texture;
+
+/* What shader argument 2 is made of, for one version of a material. */
+typedef struct scene_binding {
+    scene_group *group;
+    scene_texture *textures[KILN_MATERIAL_MAX_TEXTURES]; /* Null where it names no file. */
+} scene_binding;
 
 typedef struct scene_material {
-    kiln_scene_material source;
-    const kiln_material *data;
-    kiln_gpu_slot slots[KILN_MATERIAL_MAX_TEXTURES * 2];
+    const char *name;
+    kiln_live_map *map;
+    kiln_live_pipeline *pipelines[MESH_PASSES][KILN_GLTF_FACTORY_COUNT][2]; /* The last index: it is mirrored. */
+    uint64_t version;
+    const kiln_material *data; /* Null until it is bound. */
+    scene_binding binding;
     kiln_gpu_view views[KILN_MATERIAL_MAX_TEXTURES * 2]; /* Each texture, then its sampler. */
     kiln_gpu_layout layout;
     kiln_gpu_argument argument;
-    kiln_gpu_pipeline pipelines[MESH_PASSES][KILN_GLTF_FACTORY_COUNT][2]; /* The last index: whether it is mirrored. */
 } scene_material;
 
 typedef struct scene_draw {
-    const kiln_model_draw *source;
-    const scene_material *material;
+    kiln_model_draw *source;
+    const scene_material *material;           /* Its own, or the default while that is not ready. */
     kiln_gpu_pipeline pipelines[MESH_PASSES]; /* Null where it is not drawn. */
     kiln_gpu_argument argument;
-    kiln_gpu_address streams[2];
+    kiln_gpu_address streams[2]; /* Its vertices and its instances. */
+    uint64_t joints, weights;    /* In `pose`. */
     uint32_t first_index, first_object;
     double order;
 } scene_draw;
 
-typedef struct scene_image {
-    const char *path;
-    bool srgb;
-    kiln_gpu_texture texture;
-} scene_image;
-
-struct kiln_scene {
-    kiln_scene_desc desc;
-    kiln_result failure; /* Once it is set, nothing more is loaded. */
-    KILN_ARRAY(kiln_gpu_handle) handles;
-    KILN_ARRAY(scene_image) images;
-    scene_material *materials, post_process;
-    scene_draw *draws;
+/* One version of the model. */
+typedef struct scene_meshes {
+    kiln_model *model;
+    uint64_t number; /* One more for each version. */
+    bool is_animated;
+    scene_group *group;
+    scene_material *materials; /* One for each of the model's, once the scene has taken it. */
+    scene_draw *draws;         /* Sorted anew for each frame. */
     size_t draw_count;
     uint32_t object_count;
-    kiln_gpu_buffer indices, objects, no_lights;
-    kiln_gpu_texture sky, no_lightmap, no_volume;
+    kiln_gpu_buffer indices, pose; /* The second holds all that an animation changes. */
+    uint64_t pose_size;
+    kiln_gpu_view objects;
+} scene_meshes;
+
+typedef struct scene_target {
+    kiln_graph_resource resource;
+    kiln_gpu_format format;
+} scene_target;
+
+struct kiln_scene {
+    kiln_scene_desc desc; /* Its devices are the current ones. */
+    uint32_t device_count;
+    kiln_gpu_features features; /* That all of them have. */
+    scene_groups *groups;
+    scene_router *router;
+    kiln_live *live;
+    scene_loader *loader;
+    kiln_live_precache *precache;
+    kiln_result failure; /* Of an update. */
+    uint64_t updates, swaps, materials_reloaded;
+    _Atomic uint64_t creation_ns;
+    uint32_t stand_ins;
+
+    scene_meshes *meshes;
+    uint64_t pose_number; /* One more whenever the pose or a material has changed. */
+    float posed_time;
+    bool needs_pose;
+    scene_material default_material, tone_map, given_post_process;
+    const scene_material *post_process;
+    kiln_live_pipeline *own_requests[OWN_PIPELINES];
+    kiln_gpu_pipeline own[OWN_PIPELINES], post;
+
+    scene_group *basics;
+    kiln_gpu_buffer no_lights;
+    kiln_gpu_texture sky, no_lightmap, no_volume, fallbacks[2][3]; /* The last by `is_cube` and `fallback`. */
     kiln_gpu_sampler smooth, nearest, comparing;
-    kiln_gpu_pipeline cull, copy_depth, post, bloom[2]; /* Bloom replaces on the way down, and adds on the way up. */
+
+    /* Of the last frame. */
+    KILN_ARRAY(kiln_scene_pass) passes;
+    KILN_ARRAY(scene_target) targets;
+    kiln_graph_resource indirect_draws, shown_buffer;
 };
 
-extern const kiln_gpu_layout kiln_view_layout, kiln_draw_layout, kiln_mesh_pass_layouts[MESH_PASSES], kiln_post_layout,
-    kiln_cull_layout, kiln_depth_layout, kiln_bloom_layout;
-
-/* Loads one handle on every device. */
-#define LOAD(scene, kind, out, ...)                                                                    \
-    do {                                                                                               \
-        for (uint32_t nth = 0; nth < (scene)->desc.device_count && !(scene)->failure; nth++) {         \
-            (scene)->failure = kiln_gpu_load_##kind((scene)->desc.devices[nth], (__VA_ARGS__), (out)); \
-            if (!nth)                                                                                  \
-                KILN_PUSH((scene)->handles, (out)->bits);                                              \
-        }                                                                                              \
-    } while (0)
-
-kiln_gpu_buffer kiln_scene_buffer(kiln_scene *scene, const char *label, kiln_gpu_states usage, const void *data,
-                                  size_t size);
-kiln_gpu_texture kiln_scene_flat_texture(kiln_scene *scene, kiln_gpu_shape shape, const uint8_t color[4]);
+/* sky.c */
 void kiln_scene_load_sky(kiln_scene *scene);
-void kiln_scene_load_material(kiln_scene *scene, kiln_scene_material source, kiln_material_domain domain,
-                              scene_material *out);
-kiln_gpu_pipeline kiln_scene_mesh_pipeline(kiln_scene *scene, scene_material *material, mesh_pass pass,
-                                           uint32_t factory, bool mirrored);
-void kiln_scene_load_own_pipelines(kiln_scene *scene);
+
+/* meshes.c. Check the group's failure. The model is not theirs. */
+scene_meshes *kiln_meshes_create(scene_groups *groups, kiln_model *model);
+void kiln_meshes_destroy(scene_meshes *meshes);
+kiln_result kiln_meshes_write_pose(const scene_meshes *meshes, kiln_gpu_device *device);
+bool kiln_draw_is_mirrored(const scene_draw *draw);
+
+/* materials.c */
+kiln_gpu_layout kiln_material_layout(const kiln_material *data);
+void kiln_scene_request_material(kiln_scene *scene, scene_material *material, const char *name, int32_t priority);
+/* If it has a new version, or one of its textures has. */
+void kiln_scene_bind_material(kiln_scene *scene, scene_material *material);
+void kiln_scene_release_material(kiln_scene *scene, scene_material *material);
+
+/* passes.c */
+bool kiln_scene_needs_depth_pass(const kiln_scene_view *view);
+kiln_graph_resource kiln_scene_add_passes(kiln_scene *scene, kiln_graph *graph, const kiln_scene_view *view);
+
+/* inspect.c: as the graph's own, but a viewer can list and show these. A pass's name must be static. */
+kiln_graph_resource kiln_scene_create_texture(kiln_graph *graph, const kiln_gpu_texture_desc *desc);
+void kiln_scene_add_pass(kiln_graph *graph, const kiln_graph_pass_desc *desc);
+#define SCENE_PASS(graph, ...) kiln_scene_add_pass((graph), KILN_DESC(kiln_graph_pass_desc, .name = __VA_ARGS__))
 
 #endif

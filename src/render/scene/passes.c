@@ -7,11 +7,10 @@
 #define READ KILN_GRAPH_READ
 #define WRITE KILN_GRAPH_WRITE
 #define MODIFY KILN_GRAPH_MODIFY
-#define TEXTURE(graph, ...) kiln_graph_create_texture((graph), KILN_DESC(kiln_gpu_texture_desc, .label = __VA_ARGS__))
+#define TEXTURE(graph, ...) kiln_scene_create_texture((graph), KILN_DESC(kiln_gpu_texture_desc, .label = __VA_ARGS__))
 #define BUFFER(graph, ...) kiln_graph_create_buffer((graph), KILN_DESC(kiln_gpu_buffer_desc, .label = __VA_ARGS__))
 
 enum {
-    SUPERSAMPLING = 2,
     BLOOM_MIPS = 6
 };
 
@@ -20,7 +19,7 @@ typedef struct frame {
     kiln_camera camera;
     kiln_shadow_view sun;
     vec3 to_sun;
-    uint32_t width, height;
+    uint32_t width, height, supersampling;
     kiln_graph_resource draws, shadow_map, shadow_views, color, depth, whole_depth, bloom;
 } frame;
 
@@ -52,15 +51,15 @@ static void record_cull(kiln_graph_context *context, const void *data) {
     struct {
         vec4 planes[4];
         uint32_t count[4];
-    } frustum = {.count = {it->scene->object_count}};
+    } frustum = {.count = {it->scene->meshes->object_count}};
     for (int side = 0; side < 4; side++)
         for (int i = 0; i < 4; i++)
             frustum.planes[side][i] = (side % 2 ? -1.f : 1.f) * (it->camera.world_to_clip[i][side / 2] -
                                                                  edges[side] * it->camera.world_to_clip[i][3]);
-    kiln_gpu_view views[] = {{.buffer = it->scene->objects}, {.buffer = kiln_graph_buffer(context, it->draws)}};
+    kiln_gpu_view views[] = {it->scene->meshes->objects, {.buffer = kiln_graph_buffer(context, it->draws)}};
     kiln_gpu_argument argument = kiln_graph_argument(context, &kiln_cull_layout, views, &frustum);
     kiln_gpu_dispatch(kiln_graph_commands(context),
-                      KILN_DESC(kiln_gpu_dispatch_desc, .pipeline = it->scene->cull, .arguments = &argument,
+                      KILN_DESC(kiln_gpu_dispatch_desc, .pipeline = it->scene->own[OWN_CULL], .arguments = &argument,
                                 .argument_count = 1, .groups = {(frustum.count[0] + 63) / 64}));
 }
 
@@ -95,8 +94,10 @@ static void record_meshes(kiln_graph_context *context, const void *data) {
         work->pass == BASE_PASS ? lighting(context, it)
                                 : kiln_graph_argument(context, &kiln_mesh_pass_layouts[work->pass], NULL, &it->sun)};
     kiln_gpu_buffer culled = work->pass == SHADOW_PASS ? (kiln_gpu_buffer){0} : kiln_graph_buffer(context, it->draws);
-    for (const scene_draw *draw = it->scene->draws; draw < it->scene->draws + it->scene->draw_count; draw++) {
-        if ((draw->material->data->blend == KILN_MATERIAL_TRANSLUCENT) != work->translucent)
+    const scene_meshes *meshes = it->scene->meshes;
+    for (const scene_draw *draw = meshes->draws; draw < meshes->draws + meshes->draw_count; draw++) {
+        if (!draw->pipelines[work->pass].bits ||
+            (draw->material->data->blend == KILN_MATERIAL_TRANSLUCENT) != work->translucent)
             continue;
         kiln_gpu_indirect indirect = {.parameters = {culled, (uint64_t)draw->first_object * 20},
                                       .draw_count = draw->source->instance_count};
@@ -105,7 +106,7 @@ static void record_meshes(kiln_graph_context *context, const void *data) {
         kiln_graph_draw(context,
                         KILN_DESC(kiln_gpu_draw_desc, .pipeline = draw->pipelines[work->pass], .arguments = arguments,
                                   .argument_count = 4, .vertex_buffers = draw->streams, .vertex_buffer_count = 2,
-                                  .indices = {it->scene->indices, 0}, .count = draw->source->primitive->index_count,
+                                  .indices = {meshes->indices, 0}, .count = draw->source->primitive->index_count,
                                   .first = draw->first_index, .instance_count = draw->source->instance_count,
                                   .indirect = culled.bits ? &indirect : NULL));
     }
@@ -115,8 +116,8 @@ static void record_depth_copy(kiln_graph_context *context, const void *data) {
     const frame *it = ((const mesh_work *)data)->frame;
     kiln_gpu_view view = {.texture = kiln_graph_texture(context, it->depth)};
     kiln_gpu_argument argument = kiln_graph_argument(context, &kiln_depth_layout, &view, NULL);
-    kiln_graph_draw(context, KILN_DESC(kiln_gpu_draw_desc, .pipeline = it->scene->copy_depth, .arguments = &argument,
-                                       .argument_count = 1, .count = 3));
+    kiln_graph_draw(context, KILN_DESC(kiln_gpu_draw_desc, .pipeline = it->scene->own[OWN_COPY_DEPTH],
+                                       .arguments = &argument, .argument_count = 1, .count = 3));
 }
 
 static void record_bloom(kiln_graph_context *context, const void *data) {
@@ -125,13 +126,14 @@ static void record_bloom(kiln_graph_context *context, const void *data) {
         {.texture = kiln_graph_texture(context, it->source), .subresources = {.mip = it->mip, .mip_count = 1}},
         {.sampler = it->scene->smooth}};
     kiln_gpu_argument argument = kiln_graph_argument(context, &kiln_bloom_layout, views, (vec4){it->threshold});
-    kiln_graph_draw(context, KILN_DESC(kiln_gpu_draw_desc, .pipeline = it->scene->bloom[it->adds],
-                                       .arguments = &argument, .argument_count = 1, .count = 3));
+    kiln_graph_draw(context,
+                    KILN_DESC(kiln_gpu_draw_desc, .pipeline = it->scene->own[it->adds ? OWN_BLOOM_UP : OWN_BLOOM_DOWN],
+                              .arguments = &argument, .argument_count = 1, .count = 3));
 }
 
 /* The place of the post-process material's bloom among its views, or -1. */
 static int bloom_slot(const kiln_scene *scene) {
-    const kiln_material *data = scene->post_process.data;
+    const kiln_material *data = scene->post_process->data;
     for (uint32_t i = 0; i < data->texture_count; i++)
         if (kiln_text_equal(data->textures[i].name, "bloom"))
             return (int)i * 2;
@@ -141,9 +143,9 @@ static int bloom_slot(const kiln_scene *scene) {
 static void record_post_process(kiln_graph_context *context, const void *data) {
     const frame *it = ((const mesh_work *)data)->frame;
     const kiln_scene *scene = it->scene;
-    scene_material material = scene->post_process;
+    scene_material material = *scene->post_process;
     kiln_camera camera = it->camera;
-    glm_vec4_scale(camera.viewport, SUPERSAMPLING, camera.viewport);
+    glm_vec4_scale(camera.viewport, (float)it->supersampling, camera.viewport);
     if (bloom_slot(scene) >= 0)
         material.views[bloom_slot(scene)] =
             (kiln_gpu_view){.texture = kiln_graph_texture(context, it->bloom), .subresources.mip_count = 1};
@@ -163,25 +165,25 @@ static void add_shadows(kiln_graph *graph, frame *it) {
     it->shadow_views = BUFFER(graph, "shadow views", .size = sizeof it->sun);
     it->shadow_map = TEXTURE(graph, "shadow map", .format = DEPTH_FORMAT, .shape = KILN_GPU_SHAPE_2D_ARRAY,
                              .width = SHADOW_SIDE, .height = SHADOW_SIDE);
-    KILN_GRAPH_PASS(graph, "shadow views", record_shadow_views, KILN_GRAPH_DATA(mesh_work, .frame = it),
-                    .policy = KILN_GRAPH_ON_ALL, .whole = true, KILN_GRAPH_USES(WRITE(it->shadow_views, COPY_DEST)));
-    KILN_GRAPH_PASS(graph, "sun shadow", record_meshes, KILN_GRAPH_DATA(mesh_work, it, SHADOW_PASS, false),
-                    .policy = KILN_GRAPH_ON_ALL, .whole = true,
-                    KILN_GRAPH_USES(WRITE(it->shadow_map, DEPTH_WRITE, .clear = {1})));
+    SCENE_PASS(graph, "shadow views", record_shadow_views, KILN_GRAPH_DATA(mesh_work, .frame = it),
+               .policy = KILN_GRAPH_ON_ALL, .whole = true, KILN_GRAPH_USES(WRITE(it->shadow_views, COPY_DEST)));
+    SCENE_PASS(graph, "sun shadow", record_meshes, KILN_GRAPH_DATA(mesh_work, it, SHADOW_PASS, false),
+               .policy = KILN_GRAPH_ON_ALL, .whole = true,
+               KILN_GRAPH_USES(WRITE(it->shadow_map, DEPTH_WRITE, .clear = {1})));
 }
 
 static void add_culling(kiln_graph *graph, frame *it) {
-    it->draws = BUFFER(graph, "indirect draws", .size = (uint64_t)it->scene->object_count * 20);
-    KILN_GRAPH_PASS(graph, "cull", record_cull, KILN_GRAPH_DATA(mesh_work, .frame = it), .policy = KILN_GRAPH_ON_ALL,
-                    .queue = KILN_GPU_QUEUE_COMPUTE, KILN_GRAPH_USES(WRITE(it->draws, SHADER_WRITE)));
+    it->draws = BUFFER(graph, "indirect draws", .size = (uint64_t)it->scene->meshes->object_count * 20);
+    SCENE_PASS(graph, "cull", record_cull, KILN_GRAPH_DATA(mesh_work, .frame = it), .policy = KILN_GRAPH_ON_ALL,
+               .queue = KILN_GPU_QUEUE_COMPUTE, KILN_GRAPH_USES(WRITE(it->draws, SHADER_WRITE)));
 }
 
 static void add_depth_prepass(kiln_graph *graph, const frame *it) {
     kiln_graph_resource depth =
         TEXTURE(graph, "depth", .format = DEPTH_FORMAT, .width = it->width, .height = it->height);
-    KILN_GRAPH_PASS(graph, "depth pre-pass", record_meshes, KILN_GRAPH_DATA(mesh_work, it, DEPTH_PASS, false),
-                    .policy = KILN_GRAPH_ON_ALL,
-                    KILN_GRAPH_USES(READ(it->draws, INDIRECT), WRITE(depth, DEPTH_WRITE, .clear = {1})));
+    SCENE_PASS(graph, "depth pre-pass", record_meshes, KILN_GRAPH_DATA(mesh_work, it, DEPTH_PASS, false),
+               .policy = KILN_GRAPH_ON_ALL,
+               KILN_GRAPH_USES(READ(it->draws, INDIRECT), WRITE(depth, DEPTH_WRITE, .clear = {1})));
     KILN_GRAPH_PUT(graph, depth_prepass, depth);
 }
 
@@ -192,44 +194,42 @@ static void add_surfaces(kiln_graph *graph, frame *it) {
     it->color = TEXTURE(graph, "scene colour", .format = HDR_FORMAT, .width = it->width, .height = it->height);
     kiln_graph_use depth = WRITE(it->depth, DEPTH_WRITE, .clear = {1});
     depth.access = prepass ? KILN_GRAPH_ACCESS_MODIFY : depth.access;
-    KILN_GRAPH_PASS(graph, "base", record_meshes, KILN_GRAPH_DATA(mesh_work, it, BASE_PASS, false),
-                    .policy = KILN_GRAPH_ON_ALL,
-                    KILN_GRAPH_USES(READ(it->draws, INDIRECT), READ(it->shadow_map, SHADER_READ),
-                                    READ(it->shadow_views, SHADER_READ), depth,
-                                    WRITE(it->color, COLOR_TARGET, .clear = {0.03f, 0.035f, 0.048f, 1})));
-    KILN_GRAPH_PASS(graph, "translucency", record_meshes, KILN_GRAPH_DATA(mesh_work, it, BASE_PASS, true),
-                    .policy = KILN_GRAPH_ON_ALL,
-                    KILN_GRAPH_USES(READ(it->draws, INDIRECT), READ(it->shadow_map, SHADER_READ),
-                                    READ(it->shadow_views, SHADER_READ), READ(it->depth, DEPTH_READ),
-                                    MODIFY(it->color, COLOR_TARGET, .travel = KILN_GRAPH_TO_PRIMARY)));
+    SCENE_PASS(graph, "base", record_meshes, KILN_GRAPH_DATA(mesh_work, it, BASE_PASS, false),
+               .policy = KILN_GRAPH_ON_ALL,
+               KILN_GRAPH_USES(READ(it->draws, INDIRECT), READ(it->shadow_map, SHADER_READ),
+                               READ(it->shadow_views, SHADER_READ), depth,
+                               WRITE(it->color, COLOR_TARGET, .clear = {0.03f, 0.035f, 0.048f, 1})));
+    SCENE_PASS(graph, "translucency", record_meshes, KILN_GRAPH_DATA(mesh_work, it, BASE_PASS, true),
+               .policy = KILN_GRAPH_ON_ALL,
+               KILN_GRAPH_USES(READ(it->draws, INDIRECT), READ(it->shadow_map, SHADER_READ),
+                               READ(it->shadow_views, SHADER_READ), READ(it->depth, DEPTH_READ),
+                               MODIFY(it->color, COLOR_TARGET, .travel = KILN_GRAPH_TO_PRIMARY)));
 }
 
 static void add_depth_copy(kiln_graph *graph, frame *it) {
     it->whole_depth =
         TEXTURE(graph, "scene depth", .format = KILN_GPU_FORMAT_R32F, .width = it->width, .height = it->height);
-    KILN_GRAPH_PASS(graph, "depth to colour", record_depth_copy, KILN_GRAPH_DATA(mesh_work, .frame = it),
-                    .policy = KILN_GRAPH_ON_ALL,
-                    KILN_GRAPH_USES(READ(it->depth, SHADER_READ),
-                                    WRITE(it->whole_depth, COLOR_TARGET, .travel = KILN_GRAPH_TO_PRIMARY)));
+    SCENE_PASS(graph, "depth to colour", record_depth_copy, KILN_GRAPH_DATA(mesh_work, .frame = it),
+               .policy = KILN_GRAPH_ON_ALL,
+               KILN_GRAPH_USES(READ(it->depth, SHADER_READ),
+                               WRITE(it->whole_depth, COLOR_TARGET, .travel = KILN_GRAPH_TO_PRIMARY)));
 }
 
 static void add_bloom(kiln_graph *graph, frame *it) {
-    uint32_t width = it->width / 2, height = it->height / 2, mips = 1;
+    uint32_t width = KILN_MAX(it->width / 2, 1u), height = KILN_MAX(it->height / 2, 1u), mips = 1;
     while (mips < BLOOM_MIPS && KILN_MAX(width, height) >> mips)
         mips++;
     it->bloom = TEXTURE(graph, "bloom", .format = HDR_FORMAT, .width = width, .height = height, .mips = mips);
     for (uint32_t mip = 0; mip < mips; mip++) {
         bloom_work work = {it->scene, mip ? it->bloom : it->color, mip ? mip - 1 : 0, mip ? 0 : 1, false};
-        KILN_GRAPH_PASS(
-            graph, "bloom down", record_bloom, &work, sizeof work,
-            KILN_GRAPH_USES(READ(work.source, SHADER_READ, .subresources = {.mip = work.mip, .mip_count = 1}),
-                            WRITE(it->bloom, COLOR_TARGET, .subresources.mip = mip)));
+        SCENE_PASS(graph, "bloom down", record_bloom, &work, sizeof work,
+                   KILN_GRAPH_USES(READ(work.source, SHADER_READ, .subresources = {.mip = work.mip, .mip_count = 1}),
+                                   WRITE(it->bloom, COLOR_TARGET, .subresources.mip = mip)));
     }
     for (uint32_t mip = mips - 1; mip; mip--)
-        KILN_GRAPH_PASS(graph, "bloom up", record_bloom,
-                        KILN_GRAPH_DATA(bloom_work, it->scene, it->bloom, mip, 0, true),
-                        KILN_GRAPH_USES(READ(it->bloom, SHADER_READ, .subresources = {.mip = mip, .mip_count = 1}),
-                                        MODIFY(it->bloom, COLOR_TARGET, .subresources.mip = mip - 1)));
+        SCENE_PASS(graph, "bloom up", record_bloom, KILN_GRAPH_DATA(bloom_work, it->scene, it->bloom, mip, 0, true),
+                   KILN_GRAPH_USES(READ(it->bloom, SHADER_READ, .subresources = {.mip = mip, .mip_count = 1}),
+                                   MODIFY(it->bloom, COLOR_TARGET, .subresources.mip = mip - 1)));
 }
 
 static int compare_draws(const void *left, const void *right) {
@@ -240,32 +240,37 @@ static int compare_draws(const void *left, const void *right) {
 }
 
 /* What is translucent goes from far to near, and the rest by material. */
-static void sort_draws(kiln_scene *scene, vec3 camera) {
-    for (scene_draw *draw = scene->draws; draw < scene->draws + scene->draw_count; draw++) {
+static void sort_draws(scene_meshes *meshes, vec3 camera) {
+    for (scene_draw *draw = meshes->draws; draw < meshes->draws + meshes->draw_count; draw++) {
         vec3 center;
         glm_aabb_center(draw->source->boxes[0], center);
         draw->order = draw->material->data->blend == KILN_MATERIAL_TRANSLUCENT
                           ? -(double)glm_vec3_distance(center, camera)
                           : draw->source->primitive->material;
     }
-    kiln_sort(scene->draws, scene->draw_count, sizeof *scene->draws, compare_draws);
+    kiln_sort(meshes->draws, meshes->draw_count, sizeof *meshes->draws, compare_draws);
 }
 
-kiln_graph_resource kiln_scene_declare(kiln_scene *scene, kiln_graph *graph, const kiln_scene_view *view) {
+bool kiln_scene_needs_depth_pass(const kiln_scene_view *view) {
+    return view->depth_prepass;
+}
+
+kiln_graph_resource kiln_scene_add_passes(kiln_scene *scene, kiln_graph *graph, const kiln_scene_view *view) {
     kiln_scene_view large = *view;
-    large.width *= SUPERSAMPLING;
-    large.height *= SUPERSAMPLING;
+    large.width *= view->supersampling;
+    large.height *= view->supersampling;
     kiln_graph_begin_scope(graph);
-    KILN_GRAPH_PUT(graph, frame, .scene = scene, .camera = kiln_frame_camera(scene->desc.model, &large),
-                   .width = large.width, .height = large.height);
+    KILN_GRAPH_PUT(graph, frame, .scene = scene, .camera = kiln_frame_camera(scene->meshes->model, &large),
+                   .width = large.width, .height = large.height, .supersampling = view->supersampling);
     frame *it = KILN_GRAPH_GET(graph, frame);
     if (!it)
         return (kiln_graph_resource){0};
-    it->sun = kiln_frame_sun(scene->desc.model, view, SHADOW_SIDE, it->to_sun);
-    sort_draws(scene, it->camera.position_time);
+    it->sun = kiln_frame_sun(scene->meshes->model, view, SHADOW_SIDE, it->to_sun);
+    sort_draws(scene->meshes, it->camera.position_time);
     add_culling(graph, it);
+    scene->indirect_draws = it->draws;
     add_shadows(graph, it);
-    if (scene->desc.depth_prepass)
+    if (kiln_scene_needs_depth_pass(view))
         add_depth_prepass(graph, it);
     add_surfaces(graph, it);
     add_depth_copy(graph, it);
@@ -273,10 +278,9 @@ kiln_graph_resource kiln_scene_declare(kiln_scene *scene, kiln_graph *graph, con
     kiln_graph_resource picture =
         TEXTURE(graph, "picture", .format = KILN_GPU_FORMAT_RGBA8_SRGB, .width = view->width, .height = view->height);
     kiln_graph_resource bloom = bloom_slot(scene) < 0 ? (kiln_graph_resource){0} : it->bloom;
-    KILN_GRAPH_PASS(graph, "post-process", record_post_process, KILN_GRAPH_DATA(mesh_work, .frame = it),
-                    KILN_GRAPH_USES(READ(it->color, SHADER_READ), READ(it->whole_depth, SHADER_READ),
-                                    READ(bloom, SHADER_READ, .subresources.mip_count = 1),
-                                    WRITE(picture, COLOR_TARGET)));
+    SCENE_PASS(graph, "post-process", record_post_process, KILN_GRAPH_DATA(mesh_work, .frame = it),
+               KILN_GRAPH_USES(READ(it->color, SHADER_READ), READ(it->whole_depth, SHADER_READ),
+                               READ(bloom, SHADER_READ, .subresources.mip_count = 1), WRITE(picture, COLOR_TARGET)));
     kiln_graph_end_scope(graph);
     return picture;
 }

@@ -1,169 +1,332 @@
-/* Putting a model's meshes on every device. */
-#include "render/scene/parts.h"
+/* A scene's life: what it asks of kiln/live.h and its loader, and taking in what they deliver. */
+#include "render/scene/loader.h"
+#include "render/scene/pipelines.h"
+#include "render/scene/router.h"
 
-#include "core/buffer.h"
+#include "system/thread.h"
 
-typedef struct draw_constants {
-    mat4 to_world;
-    vec4 lightmap;
-    uint32_t lights[4], morph[4];
-    int32_t axes[8];
-} draw_constants;
+enum {
+    /* Above the model's materials, which cannot be drawn without these. */
+    OWN_PRIORITY = 200
+};
 
-/* As cull.comp reads it. */
-typedef struct cull_object {
-    vec4 center, extent;
-    uint32_t draw[4];
-} cull_object;
-
-typedef struct placed_primitive {
-    uint64_t vertices;
-    kiln_gpu_view deltas;
-    uint32_t first_index;
-} placed_primitive;
-
-/* All vertices, constants and shader data go in one buffer. */
-typedef struct packer {
-    kiln_buffer data;
-    KILN_ARRAY(cull_object) objects;
-    placed_primitive *primitives;
-    kiln_gpu_view (*views)[3];
-} packer;
-
-kiln_gpu_buffer kiln_scene_buffer(kiln_scene *scene, const char *label, kiln_gpu_states usage, const void *data,
-                                  size_t size) {
-    kiln_gpu_buffer buffer = {0};
-    LOAD(scene, buffer, &buffer,
-         KILN_DESC(kiln_gpu_buffer_desc, .label = label, .size = size, .usage = usage, .data = data));
-    return buffer;
-}
-
-/* Nothing still needs a view, which gets the start of the buffer. */
-static kiln_gpu_view pack(packer *it, const void *bytes, size_t size) {
-    static const char padding[KILN_GPU_CONSTANT_ALIGNMENT] = {0};
-    if (!size)
-        return (kiln_gpu_view){.size = sizeof(mat4)};
-    kiln_gpu_view view = {.offset = it->data.size, .size = size};
-    kiln_buffer_add(&it->data, bytes, size);
-    kiln_buffer_add(&it->data, padding, -size % sizeof padding);
-    return view;
-}
-
-static void pack_primitives(kiln_scene *scene, packer *it) {
-    const kiln_model *model = scene->desc.model;
-    kiln_buffer indices = {0};
-    for (size_t i = 0; i < model->primitives.count; i++) {
-        const kiln_primitive *from = model->primitives.items[i];
-        it->primitives[i].vertices = pack(it, from->vertices, from->vertex_count * sizeof(kiln_vertex)).offset;
-        it->primitives[i].deltas =
-            pack(it, from->deltas, sizeof(kiln_morph_delta) * from->vertex_count * from->target_count);
-        it->primitives[i].first_index = (uint32_t)(indices.size / 4);
-        kiln_buffer_add(&indices, from->indices, from->index_count * sizeof(uint32_t));
-    }
-    scene->indices = kiln_scene_buffer(scene, "indices", KILN_GPU_STATE_INDICES, indices.data, indices.size);
-    kiln_buffer_free(&indices);
-}
-
-static void pack_draw(kiln_scene *scene, packer *it, size_t index) {
-    kiln_model_draw *from = &scene->desc.model->draws.items[index];
-    const kiln_primitive *primitive = from->primitive;
-    const placed_primitive *placed = &it->primitives[primitive->number];
-    scene_material *material = &scene->materials[primitive->material];
-    if (!material->data)
-        kiln_scene_load_material(scene, scene->desc.materials[primitive->material], KILN_MATERIAL_SURFACE, material);
-    if (scene->failure || !material->data)
-        return;
-    /* The axes are those of the base pass: HDR, SKY_LIGHT and SHADOWS. */
-    draw_constants constants = {.morph = {primitive->target_count, primitive->vertex_count}, .axes = {1, 1, 1}};
-    mat4 first;
-    glm_mat4_mul(from->to_world, from->instances[0], first);
-    glm_mat4_copy(from->factory == 1 ? from->to_world : first, constants.to_world);
-    scene_draw *draw = &scene->draws[index];
-    *draw = (scene_draw){.source = from,
-                         .material = material,
-                         .first_index = placed->first_index,
-                         .first_object = (uint32_t)it->objects.count};
-    draw->argument.offset = pack(it, &constants, sizeof constants).offset;
-    draw->streams[0].offset = placed->vertices;
-    draw->streams[1].offset = pack(it, from->instances, from->instance_count * sizeof(mat4)).offset;
-    it->views[index][0] = pack(it, from->joints, from->joint_count * sizeof(mat4));
-    it->views[index][1] = placed->deltas;
-    it->views[index][2] = pack(it, from->weights, primitive->target_count * sizeof(float));
-    for (mesh_pass pass = 0; pass < MESH_PASSES; pass++)
-        if (pass == BASE_PASS ||
-            (material->data->blend != KILN_MATERIAL_TRANSLUCENT && (pass == SHADOW_PASS || scene->desc.depth_prepass)))
-            draw->pipelines[pass] =
-                kiln_scene_mesh_pipeline(scene, material, pass, from->factory, glm_mat4_det(first) < 0);
-    for (uint32_t i = 0; i < from->instance_count; i++) {
-        cull_object object = {.draw = {primitive->index_count, placed->first_index, i}};
-        glm_aabb_center(from->boxes[i], object.center);
-        glm_vec3_sub(from->boxes[i][1], object.center, object.extent);
-        if (material->data->moves_vertices)
-            glm_vec3_fill(object.extent, 1e30f);
-        KILN_PUSH(it->objects, object);
+static void set_devices(kiln_scene *scene, kiln_gpu_device *const *devices) {
+    memcpy(scene->desc.devices, devices, sizeof scene->desc.devices);
+    scene->features = UINT32_MAX;
+    scene->needs_pose = true;
+    for (scene->device_count = 0; scene->device_count < KILN_GRAPH_MAX_DEVICES && devices[scene->device_count];) {
+        kiln_gpu_adapter_info info = {0};
+        kiln_gpu_device_describe(devices[scene->device_count++], &info);
+        scene->features &= info.features;
     }
 }
 
-static void load_meshes(kiln_scene *scene) {
-    packer it = {.primitives = KILN_NEW(placed_primitive, scene->desc.model->primitives.count),
-                 .views = kiln_alloc(scene->draw_count, sizeof *it.views)};
-    pack_primitives(scene, &it);
-    for (size_t i = 0; i < scene->draw_count && !scene->failure; i++)
-        pack_draw(scene, &it, i);
-    scene->object_count = (uint32_t)it.objects.count;
-    scene->objects = kiln_scene_buffer(scene, "objects", KILN_GPU_STATE_SHADER_READ, it.objects.items,
-                                       it.objects.count * sizeof(cull_object));
-    kiln_gpu_buffer data = kiln_scene_buffer(
-        scene, "meshes", KILN_GPU_STATE_VERTICES | KILN_GPU_STATE_CONSTANTS | KILN_GPU_STATE_SHADER_READ, it.data.data,
-        it.data.size);
-    for (size_t i = 0; i < scene->draw_count; i++) {
-        scene_draw *draw = &scene->draws[i];
-        draw->argument.constants = draw->streams[0].buffer = draw->streams[1].buffer = data;
-        it.views[i][0].buffer = it.views[i][1].buffer = it.views[i][2].buffer = data;
-        LOAD(scene, views, &draw->argument.views,
-             KILN_DESC(kiln_gpu_views_desc, .label = "draw", .layout = kiln_draw_layout, .views = it.views[i],
-                       .view_count = 3));
-    }
-    kiln_buffer_free(&it.data);
-    free(it.objects.items);
-    free(it.primitives);
-    free(it.views);
-}
-
-kiln_result kiln_scene_create(const kiln_scene_desc *desc, kiln_scene **out) {
-    kiln_scene *scene = *out = KILN_NEW(kiln_scene, 1);
-    scene->desc = *desc;
-    scene->materials = KILN_NEW(scene_material, desc->model->material_count);
-    scene->draw_count = desc->model->draws.count;
-    scene->draws = KILN_NEW(scene_draw, scene->draw_count);
+static kiln_result load_basics(kiln_scene *scene) {
+    static const uint8_t fallbacks[][4] = {{255, 255, 255, 255}, {0, 0, 0, 255}, {128, 128, 255, 255}};
+    scene_group *group = scene->basics = kiln_group_create(scene->groups);
     kiln_gpu_sampler_desc sampler = {.wrap = {KILN_GPU_WRAP_CLAMP, KILN_GPU_WRAP_CLAMP, KILN_GPU_WRAP_CLAMP}};
-    LOAD(scene, sampler, &scene->smooth, &sampler);
+    LOAD(group, SAMPLER, &scene->smooth, &sampler);
     sampler.compare = KILN_GPU_COMPARE_LESS_EQUAL;
-    LOAD(scene, sampler, &scene->comparing, &sampler);
+    LOAD(group, SAMPLER, &scene->comparing, &sampler);
     sampler.compare = KILN_GPU_COMPARE_OFF;
     sampler.minify = sampler.magnify = sampler.mip = KILN_GPU_FILTER_NEAREST;
-    LOAD(scene, sampler, &scene->nearest, &sampler);
-    scene->no_lights = kiln_scene_buffer(scene, "no lights", KILN_GPU_STATE_SHADER_READ, (float[16]){0}, 64);
-    scene->no_lightmap = kiln_scene_flat_texture(scene, KILN_GPU_SHAPE_2D, (uint8_t[4]){0});
-    scene->no_volume = kiln_scene_flat_texture(scene, KILN_GPU_SHAPE_3D, (uint8_t[4]){0});
+    LOAD(group, SAMPLER, &scene->nearest, &sampler);
+    scene->no_lights = kiln_group_buffer(group, "no lights", KILN_GPU_STATE_SHADER_READ, (float[16]){0}, 64);
+    scene->no_lightmap = kiln_group_flat_texture(group, KILN_GPU_SHAPE_2D, (uint8_t[4]){0});
+    scene->no_volume = kiln_group_flat_texture(group, KILN_GPU_SHAPE_3D, (uint8_t[4]){0});
+    for (size_t i = 0; i < KILN_COUNT(fallbacks); i++) {
+        scene->fallbacks[0][i] = kiln_group_flat_texture(group, KILN_GPU_SHAPE_2D, fallbacks[i]);
+        scene->fallbacks[1][i] = kiln_group_flat_texture(group, KILN_GPU_SHAPE_CUBE, fallbacks[i]);
+    }
     kiln_scene_load_sky(scene);
-    kiln_scene_load_material(scene, desc->post_process, KILN_MATERIAL_POST_PROCESS, &scene->post_process);
-    kiln_scene_load_own_pipelines(scene);
-    load_meshes(scene);
-    return scene->failure;
+    return group->failure;
+}
+
+static void give_back_meshes(kiln_scene *scene, scene_meshes *meshes) {
+    if (!meshes)
+        return;
+    for (size_t i = 0; i < meshes->model->material_count; i++)
+        kiln_scene_release_material(scene, &meshes->materials[i]);
+    free(meshes->materials);
+    kiln_loader_give_back(scene->loader, meshes);
+}
+
+/* Gives the meshes that were replaced. */
+static scene_meshes *take_meshes(kiln_scene *scene) {
+    scene_meshes *before = scene->meshes, *meshes = kiln_loader_take_meshes(scene->loader);
+    if (!meshes)
+        return NULL;
+    const kiln_model *model = meshes->model;
+    meshes->materials = KILN_NEW(scene_material, model->material_count);
+    for (size_t i = 0; i < model->material_count; i++)
+        if (model->materials[i].factories)
+            kiln_scene_request_material(scene, &meshes->materials[i],
+                                        model->materials[i].name + strlen(model->gltf.path) + 1, 0);
+    scene->meshes = meshes;
+    return before;
+}
+
+static bool is_drawn(const kiln_scene_view *view, int pass) {
+    return pass != DEPTH_PASS || kiln_scene_needs_depth_pass(view);
+}
+
+static void request_draw(kiln_scene *scene, const kiln_scene_view *view, const scene_draw *draw,
+                         scene_material *material) {
+    pipeline_description it = {MESH_PIPELINE, 0, (uint8_t)draw->source->factory, kiln_draw_is_mirrored(draw)};
+    for (; it.which < MESH_PASSES; it.which++)
+        if (is_drawn(view, it.which))
+            kiln_scene_request_pipeline(scene, &material->pipelines[it.which][it.factory][it.mirrored], it,
+                                        material->name);
+}
+
+/* A draw has one material in all its passes, or their depths might disagree. It can do without the depth pass. */
+static bool choose_material(const kiln_scene_view *view, scene_draw *draw, const scene_material *material) {
+    bool is_ready = material->data, mirrored = kiln_draw_is_mirrored(draw);
+    for (int pass = 0; pass < MESH_PASSES; pass++) {
+        kiln_live_pipeline *request = material->pipelines[pass][draw->source->factory][mirrored];
+        is_ready &= kiln_scene_use_pipeline(is_drawn(view, pass) ? request : NULL, &draw->pipelines[pass]) ||
+                    pass == DEPTH_PASS;
+    }
+    if (!is_ready)
+        memset(draw->pipelines, 0, sizeof draw->pipelines);
+    draw->material = material;
+    return is_ready;
+}
+
+static scene_material *material_of(const kiln_scene *scene, const scene_draw *draw) {
+    return &scene->meshes->materials[draw->source->primitive->material];
+}
+
+static void request_own(kiln_scene *scene, const kiln_scene_view *view) {
+    for (uint8_t i = 0; i < OWN_PIPELINES; i++) {
+        const own_pipeline_info *it = &kiln_own_pipelines[i];
+        if (!(it->features & ~scene->features) && (!it->is_wanted || scene->desc.is_interactive || it->is_wanted(view)))
+            kiln_scene_request_pipeline(scene, &scene->own_requests[i],
+                                        (pipeline_description){.kind = OWN_PIPELINE, .which = i}, NULL);
+    }
+    for (size_t i = 0; scene->desc.is_interactive && i < scene->meshes->draw_count; i++)
+        request_draw(scene, view, &scene->meshes->draws[i], &scene->default_material);
+}
+
+static void request_materials(kiln_scene *scene, const kiln_scene_view *view) {
+    for (const scene_draw *draw = scene->meshes->draws; draw < scene->meshes->draws + scene->meshes->draw_count; draw++)
+        request_draw(scene, view, draw, material_of(scene, draw));
+}
+
+static void request_post_process(kiln_scene *scene, scene_material *material, const char *name) {
+    kiln_scene_request_material(scene, material, name, OWN_PRIORITY);
+    kiln_scene_request_pipeline(scene, &material->pipelines[0][0][0], (pipeline_description){.kind = POST_PIPELINE},
+                                name);
+}
+
+static kiln_result start(kiln_scene *scene, const kiln_scene_view *view) {
+    take_meshes(scene);
+    kiln_scene_request_material(scene, &scene->default_material, OWN_PREFIX "default", OWN_PRIORITY);
+    request_own(scene, view);
+    if (scene->desc.is_interactive || !scene->desc.post_process)
+        request_post_process(scene, &scene->tone_map, OWN_PREFIX "tone_map");
+    kiln_result result = scene->failure;
+    if (!result && scene->desc.precache)
+        result = kiln_scene_start_precache(scene, scene->desc.precache);
+    if (!result && !scene->desc.is_interactive)
+        request_materials(scene, view);
+    result = result ? result : load_basics(scene);
+    if (result)
+        return result;
+    /* This fails for a broken material too, which an edit may mend. Only the renderer's own shaders must be there. */
+    result = kiln_live_finish(scene->live, NULL, 0);
+    if (scene->precache)
+        kiln_live_finish_precache(scene->precache);
+    if (scene->desc.post_process)
+        request_post_process(scene, &scene->given_post_process, scene->desc.post_process);
+    if (!scene->desc.is_interactive)
+        return result;
+    kiln_scene_bind_material(scene, &scene->default_material);
+    kiln_scene_bind_material(scene, &scene->tone_map);
+    bool is_whole = scene->default_material.data && scene->tone_map.data &&
+                    kiln_scene_use_pipeline(scene->tone_map.pipelines[0][0][0], &scene->post);
+    for (int i = 0; i < OWN_PIPELINES; i++)
+        is_whole &= !scene->own_requests[i] || kiln_scene_use_pipeline(scene->own_requests[i], &scene->own[i]);
+    return is_whole ? KILN_OK : result ? result : KILN_ERROR_COMPILE;
+}
+
+static void count_reload(void *user, kiln_live_map *map, uint32_t changes) {
+    kiln_live_map_info info = {0};
+    (void)changes;
+    kiln_live_get_map_info(map, &info);
+    ((kiln_scene *)user)->materials_reloaded += info.version > 1;
+}
+
+kiln_result kiln_scene_create(const kiln_scene_desc *desc, const kiln_scene_view *view, kiln_scene **out) {
+    kiln_scene *scene = *out = KILN_NEW(kiln_scene, 1);
+    kiln_live_source source;
+    scene->desc = *desc;
+    set_devices(scene, desc->devices);
+    scene->groups = kiln_groups_create(desc->gpu, desc->devices, desc->is_interactive);
+    scene->router = kiln_router_create(&scene->desc, &source);
+    kiln_result result = kiln_loader_create(&scene->desc, scene->groups, &scene->loader);
+    if (!result)
+        result = kiln_live_create(
+            KILN_DESC(kiln_live_desc, .source = &source, .reporter = *desc->reporter, .user = scene,
+                      .thread_count = KILN_MIN(KILN_MAX(kiln_core_count(), 2u), 8u),
+                      .create_pipeline = kiln_scene_create_pipeline, .destroy_pipeline = kiln_scene_destroy_pipeline,
+                      .swapped = count_reload, .record = desc->is_interactive),
+            &scene->live);
+    return result ? result : start(scene, view);
 }
 
 void kiln_scene_destroy(kiln_scene *scene) {
     if (!scene)
         return;
-    for (size_t i = 0; i < scene->handles.count; i++)
-        kiln_gpu_release(scene->desc.gpu, scene->handles.items[i]);
-    for (size_t i = 0; i < scene->desc.model->material_count; i++)
-        kiln_material_release(scene->materials[i].data);
-    kiln_material_release(scene->post_process.data);
-    free(scene->handles.items);
-    free(scene->images.items);
-    free(scene->materials);
-    free(scene->draws);
+    kiln_loader_stop(scene->loader);
+    give_back_meshes(scene, scene->meshes);
+    kiln_scene_release_material(scene, &scene->default_material);
+    kiln_scene_release_material(scene, &scene->tone_map);
+    kiln_scene_release_material(scene, &scene->given_post_process);
+    kiln_live_destroy(scene->live);
+    kiln_router_destroy(scene->router);
+    kiln_loader_destroy(scene->loader);
+    kiln_group_destroy(scene->basics);
+    kiln_groups_destroy(scene->groups);
+    free(scene->passes.items);
+    free(scene->targets.items);
     free(scene);
+}
+
+kiln_model *kiln_scene_model(const kiln_scene *scene) {
+    return scene->meshes->model;
+}
+
+float kiln_scene_duration(const kiln_scene *scene) {
+    return scene->meshes->is_animated ? kiln_model_duration(scene->meshes->model) : 0;
+}
+
+static void bind_materials(kiln_scene *scene) {
+    kiln_scene_bind_material(scene, &scene->default_material);
+    kiln_scene_bind_material(scene, &scene->tone_map);
+    kiln_scene_bind_material(scene, &scene->given_post_process);
+    for (size_t i = 0; i < scene->meshes->model->material_count; i++)
+        kiln_scene_bind_material(scene, &scene->meshes->materials[i]);
+}
+
+/* True if a draw's material or pipelines are no longer what they were. */
+static bool choose_pipelines(kiln_scene *scene, const kiln_scene_view *view) {
+    bool has_changed = false;
+    for (int i = 0; i < OWN_PIPELINES; i++) {
+        kiln_gpu_pipeline before = scene->own[i];
+        bool can_run = !(kiln_own_pipelines[i].features & ~scene->features);
+        kiln_scene_use_pipeline(can_run ? scene->own_requests[i] : NULL, &scene->own[i]);
+        has_changed |= before.bits != scene->own[i].bits;
+    }
+    const scene_material *post_before = scene->post_process;
+    scene->post_process = &scene->given_post_process;
+    if (!kiln_scene_use_pipeline(scene->post_process->pipelines[0][0][0], &scene->post) || !scene->post_process->data) {
+        scene->post_process = &scene->tone_map;
+        kiln_scene_use_pipeline(scene->post_process->pipelines[0][0][0], &scene->post);
+    }
+    scene->stand_ins = 0;
+    for (scene_draw *draw = scene->meshes->draws; draw < scene->meshes->draws + scene->meshes->draw_count; draw++) {
+        scene_draw before = *draw;
+        if (!choose_material(view, draw, material_of(scene, draw))) {
+            choose_material(view, draw, &scene->default_material);
+            scene->stand_ins++;
+        }
+        has_changed |=
+            before.material != draw->material || memcmp(before.pipelines, draw->pipelines, sizeof draw->pipelines) != 0;
+    }
+    return has_changed || post_before != scene->post_process;
+}
+
+static void pose(kiln_scene *scene, const kiln_scene_view *view) {
+    scene_meshes *meshes = scene->meshes;
+    float time = meshes->is_animated ? view->pose_time : -1;
+    scene->needs_pose |= time != scene->posed_time;
+    scene->posed_time = time;
+    if (!scene->needs_pose)
+        return;
+    kiln_result result = (view->is_playing ? kiln_model_pose_quickly : kiln_model_pose)(meshes->model, time);
+    if (result) {
+        scene->failure = result;
+        meshes->is_animated = false;
+        kiln_model_pose(meshes->model, -1);
+    }
+}
+
+bool kiln_scene_update(kiln_scene *scene, const kiln_scene_view *view) {
+    /* The caller has waited for the last frame. */
+    scene->updates++;
+    kiln_live_tick(scene->live,
+                   KILN_DESC(kiln_live_tick_desc, .submitted = scene->updates, .completed = scene->updates));
+    scene_meshes *old = take_meshes(scene);
+    kiln_live_stats stats = {0};
+    kiln_live_get_stats(scene->live, &stats);
+    bool has_changed = kiln_loader_swap_textures(scene->loader) || old || stats.swaps != scene->swaps;
+    scene->swaps = stats.swaps;
+    bind_materials(scene);
+
+    scene->needs_pose |= old != NULL;
+    pose(scene, view);
+    request_own(scene, view);
+    request_materials(scene, view);
+    /* Only now, so that what both versions use is kept. */
+    give_back_meshes(scene, old);
+    has_changed |= choose_pipelines(scene, view);
+
+    if (scene->needs_pose || has_changed) {
+        scene->pose_number++;
+        for (uint32_t i = 0; i < scene->device_count; i++) {
+            kiln_result result = kiln_meshes_write_pose(scene->meshes, scene->desc.devices[i]);
+            scene->failure = scene->failure ? scene->failure : result;
+        }
+    }
+    scene->needs_pose = false;
+    return has_changed;
+}
+
+kiln_result kiln_scene_finish(kiln_scene *scene, const kiln_scene_view *view) {
+    /* The first round finds the textures, and the pipelines of this pose. */
+    kiln_scene_update(scene, view);
+    kiln_result result = kiln_loader_finish(scene->loader);
+    result = result ? result : kiln_live_finish(scene->live, NULL, 0);
+    kiln_scene_update(scene, view);
+    result = result ? result : kiln_loader_finish(scene->loader);
+    kiln_scene_update(scene, view);
+    result = result ? result : scene->failure;
+    if (!result && (scene->stand_ins || !scene->post.bits))
+        result = KILN_FAIL(scene->desc.reporter, KILN_ERROR_COMPILE, "render.material", KILN_IN_FILE(scene->desc.model),
+                           "some of its materials cannot be drawn");
+    return result;
+}
+
+kiln_result kiln_scene_move(kiln_scene *scene, kiln_gpu_device *const devices[KILN_GRAPH_MAX_DEVICES]) {
+    kiln_result result = kiln_groups_move(scene->groups, devices);
+    if (!result)
+        set_devices(scene, devices);
+    return result;
+}
+
+kiln_scene_status kiln_scene_get_status(kiln_scene *scene) {
+    kiln_scene_status status = {.materials_reloaded = scene->materials_reloaded,
+                                .creation_ns = scene->creation_ns,
+                                .stand_ins = scene->stand_ins};
+    kiln_loader_get_status(scene->loader, &status);
+    kiln_live_get_stats(scene->live, &status.live);
+    return status;
+}
+
+void kiln_scene_report_errors(kiln_scene *scene, const kiln_reporter *reporter) {
+    kiln_loader_report_errors(scene->loader, reporter);
+    kiln_live_report_errors(scene->live, reporter);
+}
+
+void kiln_scene_list_pending(kiln_scene *scene, void (*visit)(void *user, const char *name), void *user) {
+    size_t count = scene->meshes->model->material_count;
+    for (size_t i = 0; i <= count; i++) {
+        const scene_material *material = i < count ? &scene->meshes->materials[i] : &scene->given_post_process;
+        kiln_live_map_info info = {0};
+        if (material->map)
+            kiln_live_get_map_info(material->map, &info);
+        if (info.is_pending)
+            visit(user, material->name);
+    }
 }

@@ -29,7 +29,7 @@ void kiln_scene_load_sky(kiln_scene *scene) {
                     to[channel] = (uint8_t)lroundf(
                         (1.055f * powf(glm_clamp_zo(color[channel] / SKY_SCALE), 1 / 2.4f) - 0.055f) * 255);
             }
-    LOAD(scene, texture, &scene->sky,
+    LOAD(scene->basics, TEXTURE, &scene->sky,
          KILN_DESC(kiln_gpu_texture_desc, .label = "sky", .format = KILN_GPU_FORMAT_RGBA8_SRGB,
                    .shape = KILN_GPU_SHAPE_CUBE, .width = SIDE, .height = SIDE, .mips = SKY_MIPS,
                    .usage = KILN_GPU_STATE_SHADER_READ, .data = texels, .data_size = (size_t)(to - texels)));

@@ -1,9 +1,12 @@
-# The renderer's own shaders. `kiln render` adds the model to `materials`, unless a library has all that it needs.
+# The renderer's own shaders. `kiln render` and `kiln view` add the model to `materials`.
 shaders:
   - { name: cull, source: cull.comp }
   - { name: cover, source: cover.vert }
   - { name: depth, source: depth.frag }
   - { name: bloom, source: bloom.frag }
+  - { name: show, source: show.frag }
+  - { name: text_cell, source: text.vert }
+  - { name: text, source: text.frag }
 shader_maps:
   where:
     - HDR && SUN == 'dynamic' && INDIRECT == 'none' && LIGHTS == 0
@@ -11,4 +14,5 @@ shader_maps:
     - LIGHT == 'directional'
     - COLOR == 0
 materials:
+  - default.material.yaml
   - tone_map.material.yaml

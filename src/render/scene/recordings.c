@@ -1,0 +1,84 @@
+/* Recordings of a scene's pipelines. A file names permutations as the given source does, so that `kiln build` can use
+ * it; the scene names them as router.h says. */
+#include "render/scene/pipelines.h"
+#include "render/scene/router.h"
+
+#include "core/text.h"
+#include "system/file.h"
+
+/* Whether this scene could draw with it. Others would be made in vain, and reported as missing. */
+static bool is_of_scene(const kiln_scene *scene, pipeline_description description, const char *name) {
+    if (description.kind == OWN_PIPELINE)
+        return false;
+    if (description.kind == POST_PIPELINE)
+        return scene->desc.post_process && kiln_text_equal(name, scene->desc.post_process);
+    for (size_t i = 0; i < scene->meshes->model->material_count; i++)
+        if (scene->meshes->materials[i].map && kiln_text_equal(scene->meshes->materials[i].name, name))
+            return true;
+    return false;
+}
+
+static kiln_result rename_all(kiln_scene *scene, kiln_recording *from, kiln_recording *to, bool is_outwards) {
+    kiln_result result = KILN_OK;
+    kiln_arena arena = {0};
+    const kiln_recorded *item;
+    for (size_t i = 0; !result && (item = kiln_recording_get(from, i)); i++) {
+        pipeline_description description;
+        if (!kiln_read_description(item->state, &description))
+            continue;
+        bool is_lit = true;
+        const char *material = item->state->stages[0].name;
+        material = is_outwards ? kiln_router_outer_name(scene->router, material, &arena, &is_lit)
+                               : kiln_router_inner_name(scene->router, material);
+        if (is_outwards ? kiln_starts_with(material, OWN_PREFIX) : !is_of_scene(scene, description, material))
+            continue;
+        pipeline_name name;
+        kiln_name_pipeline(&name, description, material, is_lit);
+        result = kiln_recording_add(to, &name.state, false, item->runs, item->first_tick);
+    }
+    kiln_arena_free(&arena);
+    return result;
+}
+
+static kiln_result create_two(const kiln_scene *scene, kiln_recording **file, kiln_recording **ours) {
+    kiln_recording_desc desc = {.reporter = *scene->desc.reporter};
+    kiln_result result = kiln_recording_create(&desc, file);
+    return result ? result : kiln_recording_create(&desc, ours);
+}
+
+kiln_result kiln_scene_start_precache(kiln_scene *scene, const char *path) {
+    kiln_recording *file = NULL, *ours = NULL;
+    kiln_result result = create_two(scene, &file, &ours);
+    result = result ? result : kiln_recording_load(file, path);
+    result = result ? result : rename_all(scene, file, ours, false);
+    if (!result)
+        result = kiln_live_start_precache(
+            scene->live,
+            KILN_DESC(kiln_live_precache_desc, .recording = ours, .description_format = SCENE_DESCRIPTION_FORMAT),
+            &scene->precache);
+    kiln_recording_destroy(file);
+    kiln_recording_destroy(ours);
+    return result;
+}
+
+kiln_result kiln_scene_check_recording(const char *path, const kiln_reporter *reporter) {
+    kiln_recording *file = NULL;
+    kiln_result result = kiln_recording_create(KILN_DESC(kiln_recording_desc, .reporter = *reporter), &file);
+    if (!result && kiln_file_stat(path).kind != KILN_FILE_MISSING)
+        result = kiln_recording_load(file, path);
+    kiln_recording_destroy(file);
+    return result;
+}
+
+kiln_result kiln_scene_save_recording(kiln_scene *scene, const char *path) {
+    kiln_recording *file = NULL, *ours = NULL;
+    kiln_result result = create_two(scene, &file, &ours);
+    if (!result && kiln_file_stat(path).kind != KILN_FILE_MISSING)
+        result = kiln_recording_load(file, path);
+    result = result ? result : kiln_live_get_recording(scene->live, ours);
+    result = result ? result : rename_all(scene, ours, file, true);
+    result = result ? result : kiln_recording_save(file, path);
+    kiln_recording_destroy(file);
+    kiln_recording_destroy(ours);
+    return result;
+}

@@ -1,0 +1,13 @@
+kiln_add_part(view FOLDERS . USES kiln::scene kiln::gpu kiln::model kiln::system kiln::core PkgConfig::JANSSON)
+target_link_libraries(kiln PRIVATE kiln::view)
+
+pkg_check_modules(GLFW QUIET IMPORTED_TARGET glfw3>=3.3)
+if(GLFW_FOUND AND NOT APPLE)
+    add_library(kiln-window MODULE glfw/window.c)
+    set_target_properties(kiln-window PROPERTIES PREFIX "")
+    target_link_libraries(kiln-window PRIVATE kiln::core PkgConfig::GLFW)
+    kiln_configure(kiln-window)
+    add_dependencies(kiln_view kiln-window)
+else()
+    message(STATUS "No GLFW: kiln view runs only with --headless")
+endif()
