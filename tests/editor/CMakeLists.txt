@@ -7,7 +7,7 @@ foreach(test watcher project_source)
     add_dependencies(thread_tests test_${test})
 endforeach()
 
-foreach(program record)
+foreach(program game record)
     add_executable(editor_${program} ${program}.c)
     target_link_libraries(editor_${program} PRIVATE kiln::live)
     kiln_configure(editor_${program})

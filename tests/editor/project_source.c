@@ -221,6 +221,56 @@ static void an_edit_changes_exactly_what_depends_on_it(void **state) {
     source->close(source->user, tinted.handle);
 }
 
+/* Each step is judged by a source that is new, and so has taken nothing over. */
+static void what_is_taken_over_from_edit_to_edit_is_never_stale(void **state) {
+    (void)state;
+    static const char *const names[] = {"a.comp", "b.comp", "root", "leaf", "other", "custom"};
+    static const char *const steps[][2] = {
+        {"kiln.yaml", "shaders: [{ source: a.comp }, { source: b.comp }]\nmaterials: ['*.material.yaml']\n"},
+        {"a.comp", COMPUTE(INCLUDING, "VALUE")},
+        {"b.comp", COMPUTE("", "1")},
+        {"value.h", "#define VALUE 1\n"},
+        {"root.material.yaml", TINTED("[1, 0, 0]")},
+        {"middle.material.yaml", "parent: root\n"},
+        {"leaf.material.yaml", "parent: middle\n"},
+        {"other.material.yaml", TINTED("[0, 0, 1]")},
+        {"custom.material.yaml",
+         "nodes: { c: { type: float, include: [value.h], hlsl: 'return VALUE;' } }\n" POST("c")},
+        {"b.comp", COMPUTE(INCLUDING, "VALUE")},
+        {"value.h", "#define VALUE 2\n"},
+        {"middle.material.yaml", "parent: root\nset: { tint: [0, 1, 0] }\n"},
+        {"middle.material.yaml", "parent: other\n"},
+        {"a.comp", COMPUTE("", "3")},
+        {"other.material.yaml", TINTED("[1, 1, 1]")},
+        {"root.material.yaml", POST("2")},
+        {"other.material.yaml", "]"},
+        {"value.h", "#define VALUE 4\n"},
+        {"other.material.yaml", POST("3")},
+        {"kiln.yaml", "shaders: [{ source: a.comp, debug: true }]\nmaterials: ['l*.material.yaml']\n"},
+        {"middle.material.yaml", "parent: root\n"},
+    };
+    save_in_place("kiln.yaml", "{}");
+    begin(false);
+    for (size_t step = 0; step < KILN_COUNT(steps); step++) {
+        const kiln_live_source *fresh;
+        save_in_place(steps[step][0], steps[step][1]);
+        kiln_project_source_refresh(source);
+        kiln_project_source_create(builder, KILN_DESC(kiln_project_source_desc, .no_watch = true), &fresh);
+        for (size_t i = 0; i < KILN_COUNT(names); i++) {
+            kiln_live_snapshot ours, expected = {0};
+            kiln_result result = fresh->open(fresh->user, names[KILN_COUNT(names) - 1 - i], NULL, &expected);
+            assert_int_equal(try_open(names[KILN_COUNT(names) - 1 - i], &ours), result);
+            assert_true(step != 15 || !result);
+            assert_int_equal(ours.code_id[0], expected.code_id[0]);
+            assert_true(kiln_span_equal((kiln_span){ours.data, ours.data_size},
+                                        (kiln_span){expected.data, expected.data_size}));
+            source->close(source->user, ours.handle);
+            fresh->close(fresh->user, expected.handle);
+        }
+        fresh->destroy(fresh->user);
+    }
+}
+
 static void a_mistake_is_located_and_leaves_the_rest_alone(void **state) {
     (void)state;
     const char *custom = "nodes:\n  c:\n    type: float\n    hlsl: |\n      return nonsense;\n" POST("c");
@@ -330,6 +380,50 @@ static void a_raised_job_goes_first_and_released_ones_are_never_done(void **stat
     source->close(source->user, snapshot.handle);
 }
 
+static bool draws_with(kiln_live *live, kiln_live_map *map, float value) {
+    const kiln_shader *shader = NULL;
+    kiln_live_tick(live, NULL);
+    kiln_live_get_shader(map, NULL, 0, &shader);
+    return shader && memmem(shader->code, shader->code_size, &value, sizeof value);
+}
+
+static bool has_failed(kiln_live *live, kiln_live_map *map) {
+    kiln_live_map_info info = {.struct_size = sizeof info};
+    kiln_live_tick(live, NULL);
+    kiln_live_get_map_info(map, &info);
+    return info.error;
+}
+
+static void a_kiln_live_keeps_the_last_good_edit(void **state) {
+    (void)state;
+    save_in_place("kiln.yaml", "shaders: [{ source: a.comp }]\n");
+    for (uint32_t threads = 0; threads <= 2; threads += 2) {
+        save_in_place("a.comp", COMPUTE("", "11.5"));
+        begin(true);
+        kiln_live *live;
+        kiln_live_map *map;
+        assert_int_equal(
+            kiln_live_create(KILN_DESC(kiln_live_desc, .source = source, .thread_count = threads, .reporter = reporter),
+                             &live),
+            KILN_OK);
+        const kiln_live_source *given = source;
+        source = NULL;
+        assert_int_equal(kiln_live_request(live, KILN_DESC(kiln_live_map_desc, .name = "a.comp"), &map), KILN_OK);
+        WAIT_UNTIL(draws_with(live, map, 11.5F));
+        save_in_place("a.comp", COMPUTE("", "nonsense"));
+        WAIT_UNTIL(has_failed(live, map) && said.size);
+        expect_said("a.comp:3:");
+        assert_true(draws_with(live, map, 11.5F));
+        save_by_rename("a.comp", COMPUTE("", "12.5"));
+        WAIT_UNTIL(draws_with(live, map, 12.5F));
+        save_in_place("a.comp", COMPUTE("", "13.5"));
+        kiln_project_source_refresh(given);
+        assert_int_equal(kiln_live_finish(live, &map, 1), KILN_OK);
+        assert_true(draws_with(live, map, 13.5F));
+        kiln_live_destroy(live);
+    }
+}
+
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 size_t __sanitizer_get_current_allocated_bytes(void);
 #define HEAP_IN_USE() __sanitizer_get_current_allocated_bytes()
@@ -361,10 +455,12 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(its_shaders_are_those_of_a_build),
         IN_SCRATCH(an_edit_changes_exactly_what_depends_on_it),
+        IN_SCRATCH(what_is_taken_over_from_edit_to_edit_is_never_stale),
         IN_SCRATCH(a_mistake_is_located_and_leaves_the_rest_alone),
         IN_SCRATCH(new_files_and_the_last_of_a_burst_are_noticed),
         IN_SCRATCH(files_may_come_from_memory_or_from_elsewhere),
         IN_SCRATCH(a_raised_job_goes_first_and_released_ones_are_never_done),
+        IN_SCRATCH(a_kiln_live_keeps_the_last_good_edit),
         IN_SCRATCH(a_thousand_reloads_leave_nothing_behind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

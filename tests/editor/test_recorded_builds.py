@@ -36,7 +36,7 @@ def test_a_stripped_library_has_exactly_what_was_used(project):
         if (a, unused, b) in {(1, 0, 2), (0, 0, 0), (1, 1, 0)}:
             assert found.returncode == 0 and found.stdout == get("whole", *words).stdout
         else:
-            assert (b"A + B < 4" if a + b == 4 else b"stripped") in found.stderr
+            assert (b"A + B < 4" if a + b == 4 else b"none of the recordings") in found.stderr
     assert get(project.library, "other").returncode == 1
     assert (project.folder / "axes.h").read_bytes() == files_in("whole")["axes.h"]
     project.kiln("verify", project.library)

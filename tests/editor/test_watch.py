@@ -5,7 +5,7 @@ import shutil
 import struct
 import subprocess
 
-from harness import KILN, compute, files_in, kiln, wait_until
+from harness import BUILD, KILN, compute, files_in, kiln, wait_until
 
 SHADER = compute("data[0] = VALUE;", '#extension GL_GOOGLE_include_directive : require\n#include "value.h"')
 
@@ -82,6 +82,21 @@ def test_the_library_follows_every_kind_of_edit(project):
         shutil.move("back", project.folder)
         wait_until(lambda: builds()[-1]["ok"] and holds(project, 12.5))
     project.assert_as_clean_build()
+
+
+def test_a_running_game_picks_up_the_new_library(project):
+    def code_sizes():
+        return [int(line) for line in lines_of("game.log")]
+
+    write_project(project)
+    with running("watch.log", KILN, "watch", project.folder, "--json"):
+        wait_until(builds)
+        with running("game.log", BUILD / "tests" / "editor_game", project.library, "s"):
+            first = wait_until(code_sizes)
+            assert first == [len(project.get("s"))]
+            project.write({"second/value.h": "#define VALUE sin(data[1])"})
+            wait_until(lambda: code_sizes() != first)
+            assert code_sizes()[1:] == [len(project.get("s"))]
 
 
 def test_an_edit_overtakes_a_build_that_would_never_end(project):

@@ -1,9 +1,10 @@
-/* A project as it stands between two edits. Its files and materials are read at once, and a name is planned when it is
+/* A project as it stands between two edits. Its project file is read at once, and a name is read and planned when it is
  * first asked for, so an edit costs what is in use, and a mistake in one name leaves the others alone. */
 #ifndef KILN_BUILD_EDITION_H
 #define KILN_BUILD_EDITION_H
 
 #include "pipeline/build/builder.h"
+#include "pipeline/build/catalogue.h"
 #include "pipeline/build/frozen.h"
 
 /* What stays the same from one edition to the next. It must outlast them. */
@@ -13,6 +14,7 @@ typedef struct kiln_edition_desc {
     const char *target; /* May be null. */
     const kiln_setting *settings;
     size_t setting_count;
+    kiln_catalogue *catalogue;
     const atomic_bool *is_stopping; /* Ends a wait for the compiles of a `pair`. */
 } kiln_edition_desc;
 
@@ -26,8 +28,8 @@ kiln_edition *kiln_edition_retain(kiln_edition *edition);
 /* Accepts null. */
 void kiln_edition_release(kiln_edition *edition);
 
-/* Plans the names that were opened of `older`, so that opening them here is a look-up. */
-void kiln_edition_inherit(kiln_edition *edition, kiln_edition *older);
+/* Takes over or plans the names that were opened of `older`, so that opening them here is a look-up. */
+void kiln_edition_inherit(kiln_edition *edition, kiln_edition *older, bool same_substitutes);
 /* The caller releases `*out`. Sets `*read_more` if files were read for it. */
 kiln_result kiln_edition_open(kiln_edition *edition, const char *name, const kiln_reporter *reporter,
                               kiln_frozen_name **out, bool *read_more);

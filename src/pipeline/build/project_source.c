@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "pipeline/build/run.h"
 #include "pipeline/build/shader_maps.h"
+#include "pipeline/build/warm_up.h"
 #include "runtime/library/query.h"
 #include "system/path.h"
 #include "system/thread.h"
@@ -34,6 +35,7 @@ typedef struct project_source {
     kiln_buffer news; /* A log for the next poll. */
     kiln_build_stats stats;
 
+    kiln_warm_up warm_up;
     kiln_thread *thread;
     kiln_watcher *watcher;
     kiln_table watched; /* The thread's. */
@@ -77,10 +79,10 @@ static kiln_edition *newest(project_source *source) {
 }
 
 /* The caller holds `renewing`. */
-static void renew(project_source *source) {
+static void renew(project_source *source, bool same_substitutes) {
     kiln_edition *older = source->edition, *edition = kiln_edition_create(&source->desc, &source->substitutes);
     if (older)
-        kiln_edition_inherit(edition, older);
+        kiln_edition_inherit(edition, older, same_substitutes);
     kiln_reporter news = {add_news, source};
     if (!older || !kiln_span_equal(kiln_edition_warnings(older), kiln_edition_warnings(edition)))
         kiln_log_replay(kiln_edition_warnings(edition), begin_relay(&(relay){0}, source, &news));
@@ -96,7 +98,7 @@ static void renew(project_source *source) {
 static void renew_if_edited(project_source *source) {
     kiln_mutex_lock(source->renewing);
     if (!kiln_edition_is_current(source->edition))
-        renew(source);
+        renew(source, true);
     kiln_mutex_unlock(source->renewing);
 }
 
@@ -197,6 +199,8 @@ static kiln_result source_start(void *user, const kiln_live_load *load, void **j
     if (result)
         return result;
     *job = kiln_scheduler_submit(source->desc.builder->scheduler, spec, load->priority);
+    if (source->watcher)
+        kiln_warm_up_for(&source->warm_up, source->desc.builder, spec);
     kiln_job_notify(*job, load->done, load->context);
     return KILN_OK;
 }
@@ -269,10 +273,12 @@ static void source_destroy(void *user) {
     source->is_stopping = true;
     wake_thread(source);
     kiln_thread_join(source->thread);
+    kiln_warm_up_free(&source->warm_up);
     kiln_watcher_destroy(source->watcher);
     kiln_edition_release(source->edition);
     for (size_t i = 0; i < source->substitutes.count; i++)
         free(source->substitutes.entries[i].pointer);
+    kiln_catalogue_destroy(source->desc.catalogue);
     kiln_table_free(&source->substitutes);
     kiln_table_free(&source->watched);
     kiln_buffer_free(&source->news);
@@ -333,7 +339,7 @@ static kiln_result begin(project_source *source, const kiln_project_source_desc 
     source->desc.target = desc->target ? kiln_arena_text(arena, desc->target) : NULL;
     for (size_t i = 0; i < desc->file_count; i++)
         set_substitute(source, &desc->files[i]);
-    renew(source);
+    renew(source, false);
     if (desc->no_watch)
         return KILN_OK;
     source->watcher = kiln_watcher_create(NULL);
@@ -370,7 +376,8 @@ kiln_result kiln_project_source_create(kiln_builder *builder, const kiln_project
                                         .release = source_release,
                                         .fetch = source_fetch,
                                         .destroy = source_destroy};
-    source->desc = (kiln_edition_desc){.builder = builder, .is_stopping = &source->is_stopping};
+    source->desc = (kiln_edition_desc){
+        .builder = builder, .catalogue = kiln_catalogue_create(), .is_stopping = &source->is_stopping};
     source->renewing = kiln_mutex_create();
     source->mutex = kiln_mutex_create();
     kiln_result result = begin(source, &desc);
@@ -399,7 +406,7 @@ kiln_result kiln_project_source_set_file(const kiln_live_source *theirs, const k
         return KILN_ERROR_ARGUMENT;
     kiln_mutex_lock(source->renewing);
     set_substitute(source, file);
-    renew(source);
+    renew(source, false);
     kiln_mutex_unlock(source->renewing);
     wake_thread(source);
     return KILN_OK;

@@ -5,7 +5,6 @@
 #include "runtime/library/query.h"
 #include "system/path.h"
 
-#define KILN_STRIPPED_RULE "(stripped)"
 #define NO_LINK UINT32_MAX
 #define NO_JOB UINT32_MAX
 

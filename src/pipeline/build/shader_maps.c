@@ -147,7 +147,7 @@ static bool check_names(const kiln_plan *plan) {
     return true;
 }
 
-bool kiln_shader_maps_load(kiln_plan *plan, const kiln_reporter *reporter) {
+bool kiln_shader_maps_begin(kiln_plan *plan, const kiln_reporter *reporter) {
     kiln_project *project = &plan->project;
     if (!project->materials.count && !project->shader_maps)
         return true;
@@ -164,10 +164,16 @@ bool kiln_shader_maps_load(kiln_plan *plan, const kiln_reporter *reporter) {
                         : own_layer(plan, "{}");
     maps->materials = (kiln_materials){&maps->files, maps->passes.factory_names, (uint32_t)maps->passes.factories.count,
                                        .choice_times = &maps->passes.choice_times};
-    bool ok = search(plan, &maps->files, &maps->materials, &maps->matches);
-    ok &= kiln_materials_resolve(&maps->materials);
-    maps->only_some_are_faulty = !ok && maps->options;
-    return ok && maps->options && check_names(plan);
+    return maps->options != NULL;
+}
+
+bool kiln_shader_maps_load(kiln_plan *plan, const kiln_reporter *reporter) {
+    bool ok = kiln_shader_maps_begin(plan, reporter);
+    kiln_shader_maps *maps = plan->maps;
+    if (!ok || !maps)
+        return ok;
+    ok = search(plan, &maps->files, &maps->materials, &maps->matches);
+    return kiln_materials_resolve(&maps->materials) && ok && check_names(plan);
 }
 
 static bool resolve_settings(planner *p) {

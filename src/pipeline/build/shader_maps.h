@@ -14,12 +14,13 @@ typedef struct kiln_shader_maps {
     kiln_materials materials;
     const kiln_layer *before, *options, *after[KILN_PASS_STAGE_COUNT]; /* Around the target's. */
     kiln_table outlines, recipes;
-    kiln_buffer matches;       /* The files that the patterns gave. */
-    bool only_some_are_faulty; /* Loading failed, and yet the materials that have a map can be planned. */
+    kiln_buffer matches; /* The files that the patterns gave. */
 } kiln_shader_maps;
 
 /* Reads the project's materials into `plan->maps`, if it has any. */
 bool kiln_shader_maps_load(kiln_plan *plan, const kiln_reporter *reporter);
+/* The first part of that: the passes and options, and no material. */
+bool kiln_shader_maps_begin(kiln_plan *plan, const kiln_reporter *reporter);
 /* Takes the folders that the patterns searched as they are now, if those still match the same files. So what a build
  * writes there does not make it out of date. Accepts a plan without materials. */
 void kiln_shader_maps_list_again(kiln_plan *plan);
