@@ -1,17 +1,20 @@
 """`kiln view` on the example materials. docs/view.md gives the method."""
 
 import json
+import os
 import re
+import resource
 import shutil
 import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from screen import Screen, Viewer
-from timing import Command, time_one_process_each, timed, verdict
+from timing import CORES, Command, timed, verdict
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "materials"
 LIGHTING = "kiln/passes/lighting.hlsli"
@@ -58,11 +61,21 @@ def shaders_on_screen(program: Path, project: Path, materials: list[str]) -> lis
     return list(commands)
 
 
-def bare_compile(commands: list[Command], scratch: Path) -> float:
-    """On all cores, less what as many glslc processes take to compile nothing."""
-    empty = Command(("glslc", "--target-env=vulkan1.2", "-O", "-fshader-stage=comp", "-"),
-                    "#version 450\nvoid main() {}\n", str(scratch))
-    return time_one_process_each(commands, scratch) - time_one_process_each([empty] * len(commands), scratch)
+def processor_seconds(command: Command) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    command.run("-o", os.devnull)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def bare_compile(commands: list[Command]) -> float:
+    """What each takes beyond the same command on an empty shader, if all cores shared the work perfectly."""
+    def least(command: Command) -> float:
+        return min(processor_seconds(command) for _ in range(3))
+
+    start_up = least(replace(commands[0], stdin="void main() {}\n"))
+    each = [max(least(command) - start_up, 0) for command in commands]
+    return max(max(each), sum(each) / CORES)
 
 
 def save_and_watch(viewer: Viewer, screen: Screen, save: Callable[[], object]) -> tuple[float, str]:
@@ -79,18 +92,17 @@ def save_and_watch(viewer: Viewer, screen: Screen, save: Callable[[], object]) -
     return changed - started, line
 
 
-def time_saves(name: str, viewer: Viewer, screen: Screen, commands: list[Command], scratch: Path, frame_ms: float,
+def time_saves(name: str, viewer: Viewer, screen: Screen, commands: list[Command], frame_ms: float,
                save: Callable[[int], object]) -> None:
-    rows = []
+    rows, bare = [], 1000 * bare_compile(commands)
     for turn in range(SAVES):
-        compile_ms = 1000 * bare_compile(commands, scratch)
         seconds, line = save_and_watch(viewer, screen, lambda: save(turn))
         found = re.search(r"([\d.]+) ms creating pipelines, ([\d.]+) ms in (\d+) frame", line)
         assert found, line
         # Materials that arrive apart take a frame each, and only one of those is the driver's due.
         first_draw_ms = float(found[2]) - (int(found[3]) - 1) * frame_ms
-        rows.append((1000 * seconds, compile_ms, float(found[1]), first_draw_ms))
-    ours, bare, creation, first_draw = (statistics.median(column) for column in zip(*rows))
+        rows.append((1000 * seconds, float(found[1]), first_draw_ms))
+    ours, creation, first_draw = (statistics.median(column) for column in zip(*rows))
     verdict(name, f"{ours:.0f} ms; {len(commands)} shaders compile in {bare:.0f} ms, pipelines take {creation:.0f} ms "
             f"and the first draw {first_draw:.0f} ms", ours <= 2 * bare + creation + first_draw,
             f"{2 * bare + creation + first_draw:.0f} ms")
@@ -110,10 +122,10 @@ def save_to_pixels(program: Path, scratch: Path) -> None:
         with viewing(program, screen, project, "--frames", 20) as viewer:
             frame_ms = viewer.end(interrupt=False)["frame_ms"]
         with viewing(program, screen, project) as viewer:
-            time_saves("save a material", viewer, screen, shaders_on_screen(program, project, ["props/paint"]), scratch,
+            time_saves("save a material", viewer, screen, shaders_on_screen(program, project, ["props/paint"]),
                        frame_ms,
                        lambda turn: paint.write_text(graph.replace("lerp(color,", f"lerp(color + 0.0{turn + 1},")))
-            time_saves("save a shared header", viewer, screen, shaders_on_screen(program, project, everything), scratch,
+            time_saves("save a shared header", viewer, screen, shaders_on_screen(program, project, everything),
                        frame_ms, lambda turn: (project / LIGHTING).write_text(
                            lighting.replace("sun_color.rgb", f"(sun_color.rgb * 0.{turn + 1}1)")))
 

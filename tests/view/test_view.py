@@ -255,6 +255,23 @@ def test_a_back_end_that_cannot_be_had_leaves_the_old_one(window, project):
     it.shows({(-4, 0): PLAIN_RED, (4, 0): PLAIN_BLUE})
 
 
+@pytest.mark.skipif(not (BUILD / "kiln-serve.so").exists(), reason="built without gRPC")
+def test_a_proxy_shows_edits_and_a_local_device_takes_over_when_it_goes(window, project):
+    with subprocess.Popen([KILN, "serve", "--listen", "127.0.0.1:0", "--work-timeout", "300"], stdout=subprocess.PIPE,
+                          text=True) as server:
+        try:
+            it = window("--time", 0, "--backend", f"proxy:{server.stdout.readline().split()[2]},timeout=300")
+            project.write({"map.png": png(PLAIN_GREEN)})
+            it.shows({(-4, 0): PLAIN_RED, (4, 0): PLAIN_GREEN})
+            it.reads("1 device: proxy")
+        finally:
+            server.kill()
+    project.write({"m1.material.yaml": unlit("float3(0, 0, 0.5)")})
+    it.shows({(-4, 0): PLAIN_BLUE, (4, 0): PLAIN_GREEN})
+    it.reads("a device was lost")
+    it.viewer.end()
+
+
 def test_a_library_that_kiln_watch_keeps_current(window, project, cache):
     project.build("--cache", cache)
     with subprocess.Popen([KILN, "watch", "--cache", cache], cwd=project.folder, stdout=subprocess.DEVNULL,
