@@ -38,6 +38,9 @@ static kiln_result add_counts(kiln_render_setup *it, kiln_scene *scene, kiln_gra
     }
     kiln_json_set_number(it->results.object, "draws", kiln_scene_model(scene)->draws.count);
     json_object_set_new(it->results.object, "culled", culled);
+    kiln_scene_status status = kiln_scene_get_status(scene);
+    json_object_set_new(it->results.object, "shadows", json_string(kiln_scene_shadows_names[status.shadows]));
+    json_object_set_new(it->results.object, "occlusion", json_string(kiln_scene_occlusion_names[status.occlusion]));
     kiln_json_set_number(it->results.object, "processed", forms.made);
     kiln_json_set_number(it->results.object, "reused", forms.reused);
     kiln_json_set_number(it->results.object, "fetched", it->asset.fetched);
@@ -70,6 +73,8 @@ static kiln_exit run(kiln_arguments *arguments) {
         return KILN_EXIT_USAGE;
     if (!output)
         return kiln_usage_error(arguments, "say where the picture goes, with -o FILE.png");
+    if (it.view.shadows == KILN_SCENE_SHADOWS_RAYS || it.view.occlusion == KILN_SCENE_OCCLUSION_RAYS)
+        it.devices.features = KILN_GPU_FEATURE_RAY_TRACING;
     kiln_devices devices = {0};
     size_t draws = 0;
     kiln_result result = kiln_render_begin(&it, false);

@@ -23,6 +23,8 @@ const kiln_option kiln_scene_options[] = {
     {"--textures", NULL, "DIR", "Where the paths of its textures start (default: the project's folder, or here)"},
     {"--samples", NULL, "1|4", "For each pixel (default 4, but 1 in a viewer on a software device)"},
     {"--depth-prepass", NULL, NULL, "Draw depth before the base pass"},
+    {"--shadows", NULL, "HOW", "map (the default) or rays"},
+    {"--occlusion", NULL, "HOW", "Ambient occlusion: off (the default), screen or rays"},
     {"--backend", NULL, "NAME", "vulkan (the default), mock, proxy:HOST:PORT, or a plug-in; repeat it to mix them"},
     {"--devices", NULL, "N", "Cut the picture into this many strips"},
     {"--weights", NULL, "A,B,...", "The strips' relative widths"},
@@ -51,6 +53,17 @@ static bool read_numbers(const kiln_render_setup *it, const char *name, char bet
         text = end + 1;
     }
     return true;
+}
+
+/* The place of the option's value among `names`, which a null ends; the first if it was not given. */
+static bool read_choice(const kiln_render_setup *it, const char *name, const char *const *names, uint32_t *out) {
+    kiln_buffer all = {0};
+    for (*out = 0; option(it, name) && names[*out] && !kiln_text_equal(names[*out], option(it, name)); ++*out)
+        kiln_buffer_format(&all, "%s%s", !*out ? "" : names[*out + 1] ? ", " : " or ", names[*out]);
+    if (!names[*out])
+        kiln_usage_error(it->arguments, "%s takes %s, not '%s'", name, all.data, option(it, name));
+    kiln_buffer_free(&all);
+    return names[*out];
 }
 
 static bool is_same_file(const kiln_render_setup *it, const char *one, const char *other) {
@@ -82,6 +95,10 @@ static bool read_view(kiln_render_setup *it) {
         !read_numbers(it, "--view", ',', 2, -360, 360, angles) ||
         !read_numbers(it, "--zoom", 0, 1, 0.01f, 100, &zoom) || !read_numbers(it, "--time", 0, 1, 0, 1e6f, &time))
         return false;
+    uint32_t shadows, occlusion;
+    if (!read_choice(it, "--shadows", kiln_scene_shadows_names, &shadows) ||
+        !read_choice(it, "--occlusion", kiln_scene_occlusion_names, &occlusion))
+        return false;
     if (floorf(size[0]) != size[0] || floorf(size[1]) != size[1]) {
         kiln_usage_error(it->arguments, "--size takes whole pixels, not '%s'", option(it, "--size"));
         return false;
@@ -101,6 +118,8 @@ static bool read_view(kiln_render_setup *it) {
                                  .zoom = zoom,
                                  .time = fmaxf(time, 0),
                                  .pose_time = time,
+                                 .shadows = (kiln_scene_shadows)shadows,
+                                 .occlusion = (kiln_scene_occlusion)occlusion,
                                  .depth_prepass = option(it, "--depth-prepass")};
     return true;
 }

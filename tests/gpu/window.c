@@ -123,8 +123,9 @@ TEST(a_closed_window_is_an_error) {
     FAILS(kiln_gpu_present(device, chain, picture, NULL), OUT_OF_DATE, "gpu.window", "the window is gone");
 }
 
-int main(void) {
-    tested = (kiln_gpu_backend_desc){.name = "vulkan", .validate = true};
+int main(int argc, char **argv) {
+    tested = (kiln_gpu_backend_desc){
+        .name = argc > 1 ? argv[1] : "vulkan", .options = argc > 2 ? argv[2] : NULL, .validate = true};
     const struct CMUnitTest window[] = {
         GPU_TEST(the_picture_follows_the_window),
         GPU_TEST(a_window_moves_to_a_new_device),

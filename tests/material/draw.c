@@ -116,6 +116,13 @@ static void bind_base_pass(scene *s) {
     bind_image(s, 1, 3, KILN_GPU_SHAPE_CUBE, 1);
     bind_image(s, 1, 4, KILN_GPU_SHAPE_2D, 1);
     bind_image(s, 1, 5, KILN_GPU_SHAPE_3D, 2);
+    kiln_gpu_texture_desc screen = {.format = KILN_GPU_FORMAT_RG32F,
+                                    .width = 1,
+                                    .height = 1,
+                                    .usage = KILN_GPU_STATE_SHADER_READ,
+                                    .data = (float[]){1, 0.25F},
+                                    .data_size = 8};
+    bind(s, 1, KILN_GPU_SLOT_TEXTURE, 6, (kiln_gpu_view){.texture = texture(s, screen)});
     bind_sampler(s, 1, 0, KILN_GPU_COMPARE_OFF);
     bind_sampler(s, 1, 1, KILN_GPU_COMPARE_LESS_EQUAL);
 }

@@ -242,10 +242,10 @@ def test_the_base_pass_lights_as_gltf_says(project, mode):
           where=["!HDR + SKY_LIGHT + (SHADOWS || LIGHTS) + (INDIRECT != 'none') < 2 && LIGHTS + SHADOWS < 3"],
           passes={"depth": False, "shadow": False},
           **({mode: ["HDR", "SKY_LIGHT", "SHADOWS", "SUN", "INDIRECT", "LIGHTS"]} if mode else {})).build()
-    sun, shadowed, point, both, all_shadowed, static, _, _, display, plain, mapped, volume, sky, coated = draw(
+    sun, shadowed, point, both, all_shadowed, static, _, _, display, plain, mapped, volume, sky, coated, dimmed = draw(
         project, *(f"direct {request}" for request in requests), "open", "open INDIRECT=lightmap",
         "open INDIRECT=volume",
-        "open SKY_LIGHT=1", "coated")
+        "open SKY_LIGHT=1", "coated", "open SHADOWS=1")
 
     def sunlight(u, v, part=1, coat=0):
         return [2 * x * part for x in reflected(u, v, (0, 0.6, 0.8), coat)]
@@ -270,6 +270,8 @@ def test_the_base_pass_lights_as_gltf_says(project, mode):
     expect(minus(mapped, plain), lambda u, v: [0.75 * c * x for c, x in zip(COLOR, texel(v, u))])
     expect(minus(volume, plain), lambda u, v: [0.75 * c * x for c, x in zip(COLOR, (0.2, 0.4, 0.1))])
     ambient = minus(plain, sun)
+    for screened, pixel in zip(minus(dimmed, shadowed), ambient):
+        assert screened[:3] == pytest.approx([x / 4 for x in pixel[:3]], abs=1e-4)
     # All of the diffuse part, and of the specular part what a rough surface does not lose.
     assert all(0.5 < (x / 0.1 - 0.75 * c) / (0.03 + 0.25 * c) < 1 for pixel in ambient for x, c in zip(pixel, COLOR))
     for added, pixel in zip(minus(sky, plain), ambient):

@@ -96,6 +96,7 @@ scene_meshes *kiln_meshes_create(scene_groups *groups, kiln_model *model) {
     for (size_t i = 0; i < meshes->draw_count; i++) {
         scene_draw *draw = &meshes->draws[i];
         draw->streams[0].buffer = draw->streams[1].buffer = views[i][1].buffer = fixed;
+        draw->deltas = views[i][1];
         draw->argument.constants = views[i][0].buffer = views[i][2].buffer = meshes->pose;
         LOAD(meshes->group, VIEWS, &draw->argument.views,
              KILN_DESC(kiln_gpu_views_desc, .label = "draw", .layout = kiln_draw_layout, .views = views[i],

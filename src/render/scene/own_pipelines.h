@@ -6,6 +6,7 @@
 
 #define HDR_FORMAT KILN_GPU_FORMAT_RGBA16F
 #define DEPTH_FORMAT KILN_GPU_FORMAT_D32F
+#define SCREEN_LIGHT_FORMAT KILN_GPU_FORMAT_RG8
 
 /* Recordings hold the numbers of both enums, so add at the end. */
 typedef enum mesh_pass {
@@ -22,6 +23,11 @@ typedef enum own_pipeline {
     OWN_BLOOM_UP,
     OWN_SHOW,
     OWN_TEXT,
+    OWN_DEFORM,
+    OWN_SUN_RAYS,
+    OWN_OCCLUSION_SCREEN,
+    OWN_OCCLUSION_RAYS,
+    OWN_OCCLUSION_BLUR,
     OWN_PIPELINES
 } own_pipeline;
 
@@ -36,6 +42,6 @@ typedef struct own_pipeline_info {
 
 extern const own_pipeline_info kiln_own_pipelines[OWN_PIPELINES];
 extern const kiln_gpu_layout kiln_view_layout, kiln_draw_layout, kiln_mesh_pass_layouts[MESH_PASSES], kiln_post_layout,
-    kiln_cull_layout, kiln_depth_layout, kiln_bloom_layout, kiln_show_layout, kiln_text_layout;
+    kiln_cull_layout, kiln_depth_layout, kiln_bloom_layout, kiln_show_layout, kiln_text_layout, kiln_deform_layout;
 
 #endif

@@ -12,6 +12,7 @@ enum {
     SHADOW_SIDE = 2048
 };
 
+typedef struct ray_world ray_world;
 typedef struct scene_loader scene_loader;
 typedef struct scene_router scene_router;
 typedef struct scene_texture scene_texture;
@@ -41,6 +42,7 @@ typedef struct scene_draw {
     kiln_gpu_argument argument;
     kiln_gpu_address streams[2]; /* Its vertices and its instances. */
     uint64_t joints, weights;    /* In `pose`. */
+    kiln_gpu_view deltas;
     uint32_t first_index, first_object;
     double order;
 } scene_draw;
@@ -90,10 +92,16 @@ struct kiln_scene {
 
     scene_group *basics;
     kiln_gpu_buffer no_lights;
-    kiln_gpu_texture sky, no_lightmap, no_volume, fallbacks[2][3]; /* The last by `is_cube` and `fallback`. */
+    kiln_gpu_texture sky, no_lightmap, no_volume, no_shadow_map,
+        fallbacks[2][3]; /* The last by `is_cube` and `fallback`. */
     kiln_gpu_sampler smooth, nearest, comparing;
 
+    ray_world *ray_world;
+    uint32_t warned_stages; /* Bits for shadows and occlusion: those that are known to lack their rays. */
+
     /* Of the last frame. */
+    kiln_scene_shadows shadows;
+    kiln_scene_occlusion occlusion;
     KILN_ARRAY(kiln_scene_pass) passes;
     KILN_ARRAY(scene_target) targets;
     kiln_graph_resource indirect_draws, shown_buffer;

@@ -1,6 +1,6 @@
 /* The renderer's passes. They find each other's results in the graph's scope, and none knows how many devices draw. */
-#include "render/scene/camera.h"
-#include "render/scene/parts.h"
+#include "render/scene/ray_world.h"
+#include "render/scene/screen_light.h"
 
 #include "core/text.h"
 
@@ -14,13 +14,19 @@ enum {
     BLOOM_MIPS = 6
 };
 
+/* What shades a pass's surfaces. Either may be null. */
+typedef struct shading {
+    kiln_graph_resource shadow_map, screen_light;
+} shading;
+
 typedef struct frame {
     const kiln_scene *scene;
     kiln_camera camera;
     kiln_shadow_view sun;
     vec3 to_sun;
     uint32_t width, height, supersampling;
-    kiln_graph_resource draws, shadow_map, shadow_views, color, depth, whole_depth, bloom;
+    kiln_graph_resource draws, shadow_views, color, depth, whole_depth, bloom;
+    shading shadings[2]; /* Of what is opaque, and of what is translucent. */
 } frame;
 
 /* Only in the scope if there is one. */
@@ -32,6 +38,7 @@ typedef struct mesh_work {
     const frame *frame;
     mesh_pass pass;
     bool translucent;
+    bool skips_traced;
 } mesh_work;
 
 typedef struct bloom_work {
@@ -70,20 +77,36 @@ static void record_shadow_views(kiln_graph_context *context, const void *data) {
                            sizeof it->sun);
 }
 
-static kiln_gpu_argument lighting(kiln_graph_context *context, const frame *it) {
+static kiln_gpu_argument lighting(kiln_graph_context *context, const frame *it, shading by) {
     const kiln_scene *scene = it->scene;
-    vec4 constants[6] = {{it->to_sun[0], it->to_sun[1], it->to_sun[2], 1},
+    vec4 constants[6] = {{it->to_sun[0], it->to_sun[1], it->to_sun[2], by.shadow_map.bits ? 1.f : 0.f},
                          {2.7f, 2.55f, 2.3f},
                          {SKY_SCALE, SKY_SCALE, SKY_SCALE, SKY_MIPS - 1}};
-    kiln_gpu_view views[] = {{.buffer = scene->no_lights},
-                             {.buffer = kiln_graph_buffer(context, it->shadow_views)},
-                             {.texture = kiln_graph_texture(context, it->shadow_map)},
-                             {.texture = scene->sky},
-                             {.texture = scene->no_lightmap},
-                             {.texture = scene->no_volume},
-                             {.sampler = scene->smooth},
-                             {.sampler = scene->comparing}};
+    kiln_gpu_view views[] = {
+        {.buffer = scene->no_lights},
+        {.buffer = kiln_graph_buffer(context, it->shadow_views)},
+        {.texture = by.shadow_map.bits ? kiln_graph_texture(context, by.shadow_map) : scene->no_shadow_map},
+        {.texture = scene->sky},
+        {.texture = scene->no_lightmap},
+        {.texture = scene->no_volume},
+        {.texture = by.screen_light.bits ? kiln_graph_texture(context, by.screen_light) : scene->fallbacks[0][0]},
+        {.sampler = scene->smooth},
+        {.sampler = scene->comparing}};
     return kiln_graph_argument(context, &kiln_mesh_pass_layouts[BASE_PASS], views, constants);
+}
+
+static bool is_in_pass(const mesh_work *work, const scene_draw *draw) {
+    return draw->pipelines[work->pass].bits &&
+           (draw->material->data->blend == KILN_MATERIAL_TRANSLUCENT) == work->translucent &&
+           !(work->skips_traced && kiln_draw_is_traced(draw));
+}
+
+static bool draws_anything(mesh_work work) {
+    const scene_meshes *meshes = work.frame->scene->meshes;
+    for (size_t i = 0; i < meshes->draw_count; i++)
+        if (is_in_pass(&work, &meshes->draws[i]))
+            return true;
+    return false;
 }
 
 static void record_meshes(kiln_graph_context *context, const void *data) {
@@ -91,13 +114,12 @@ static void record_meshes(kiln_graph_context *context, const void *data) {
     const frame *it = work->frame;
     kiln_gpu_argument arguments[4] = {
         kiln_graph_argument(context, &kiln_view_layout, NULL, &it->camera),
-        work->pass == BASE_PASS ? lighting(context, it)
+        work->pass == BASE_PASS ? lighting(context, it, it->shadings[work->translucent])
                                 : kiln_graph_argument(context, &kiln_mesh_pass_layouts[work->pass], NULL, &it->sun)};
     kiln_gpu_buffer culled = work->pass == SHADOW_PASS ? (kiln_gpu_buffer){0} : kiln_graph_buffer(context, it->draws);
     const scene_meshes *meshes = it->scene->meshes;
     for (const scene_draw *draw = meshes->draws; draw < meshes->draws + meshes->draw_count; draw++) {
-        if (!draw->pipelines[work->pass].bits ||
-            (draw->material->data->blend == KILN_MATERIAL_TRANSLUCENT) != work->translucent)
+        if (!is_in_pass(work, draw))
             continue;
         kiln_gpu_indirect indirect = {.parameters = {culled, (uint64_t)draw->first_object * 20},
                                       .draw_count = draw->source->instance_count};
@@ -161,15 +183,26 @@ static void record_post_process(kiln_graph_context *context, const void *data) {
                                        .argument_count = 3, .count = 3));
 }
 
-static void add_shadows(kiln_graph *graph, frame *it) {
+static kiln_graph_resource add_shadow_map(kiln_graph *graph, const char *name, mesh_work work) {
+    kiln_graph_resource map = TEXTURE(graph, "shadow map", .format = DEPTH_FORMAT, .shape = KILN_GPU_SHAPE_2D_ARRAY,
+                                      .width = SHADOW_SIDE, .height = SHADOW_SIDE);
+    SCENE_PASS(graph, name, record_meshes, &work, sizeof work, .policy = KILN_GRAPH_ON_ALL, .whole = true,
+               KILN_GRAPH_USES(WRITE(map, DEPTH_WRITE, .clear = {1})));
+    return map;
+}
+
+/* Rays start only from the nearest opaque surface, so what is translucent still needs the whole map. */
+static void add_shadows(kiln_graph *graph, frame *it, bool has_rays) {
     it->shadow_views = BUFFER(graph, "shadow views", .size = sizeof it->sun);
-    it->shadow_map = TEXTURE(graph, "shadow map", .format = DEPTH_FORMAT, .shape = KILN_GPU_SHAPE_2D_ARRAY,
-                             .width = SHADOW_SIDE, .height = SHADOW_SIDE);
     SCENE_PASS(graph, "shadow views", record_shadow_views, KILN_GRAPH_DATA(mesh_work, .frame = it),
                .policy = KILN_GRAPH_ON_ALL, .whole = true, KILN_GRAPH_USES(WRITE(it->shadow_views, COPY_DEST)));
-    SCENE_PASS(graph, "sun shadow", record_meshes, KILN_GRAPH_DATA(mesh_work, it, SHADOW_PASS, false),
-               .policy = KILN_GRAPH_ON_ALL, .whole = true,
-               KILN_GRAPH_USES(WRITE(it->shadow_map, DEPTH_WRITE, .clear = {1})));
+    mesh_work all = {.frame = it, .pass = SHADOW_PASS}, untraced = {it, SHADOW_PASS, .skips_traced = true};
+    if (!has_rays || draws_anything((mesh_work){it, BASE_PASS, .translucent = true}))
+        it->shadings[1].shadow_map = add_shadow_map(graph, "sun shadow", all);
+    if (!has_rays)
+        it->shadings[0].shadow_map = it->shadings[1].shadow_map;
+    else if (draws_anything(untraced))
+        it->shadings[0].shadow_map = add_shadow_map(graph, "untraced shadow", untraced);
 }
 
 static void add_culling(kiln_graph *graph, frame *it) {
@@ -178,10 +211,10 @@ static void add_culling(kiln_graph *graph, frame *it) {
                .queue = KILN_GPU_QUEUE_COMPUTE, KILN_GRAPH_USES(WRITE(it->draws, SHADER_WRITE)));
 }
 
-static void add_depth_prepass(kiln_graph *graph, const frame *it) {
-    kiln_graph_resource depth =
+static void add_depth_prepass(kiln_graph *graph, frame *it) {
+    kiln_graph_resource depth = it->depth =
         TEXTURE(graph, "depth", .format = DEPTH_FORMAT, .width = it->width, .height = it->height);
-    SCENE_PASS(graph, "depth pre-pass", record_meshes, KILN_GRAPH_DATA(mesh_work, it, DEPTH_PASS, false),
+    SCENE_PASS(graph, "depth pre-pass", record_meshes, KILN_GRAPH_DATA(mesh_work, .frame = it, .pass = DEPTH_PASS),
                .policy = KILN_GRAPH_ON_ALL,
                KILN_GRAPH_USES(READ(it->draws, INDIRECT), WRITE(depth, DEPTH_WRITE, .clear = {1})));
     KILN_GRAPH_PUT(graph, depth_prepass, depth);
@@ -194,25 +227,25 @@ static void add_surfaces(kiln_graph *graph, frame *it) {
     it->color = TEXTURE(graph, "scene colour", .format = HDR_FORMAT, .width = it->width, .height = it->height);
     kiln_graph_use depth = WRITE(it->depth, DEPTH_WRITE, .clear = {1});
     depth.access = prepass ? KILN_GRAPH_ACCESS_MODIFY : depth.access;
-    SCENE_PASS(graph, "base", record_meshes, KILN_GRAPH_DATA(mesh_work, it, BASE_PASS, false),
+    SCENE_PASS(graph, "base", record_meshes, KILN_GRAPH_DATA(mesh_work, .frame = it, .pass = BASE_PASS),
                .policy = KILN_GRAPH_ON_ALL,
-               KILN_GRAPH_USES(READ(it->draws, INDIRECT), READ(it->shadow_map, SHADER_READ),
-                               READ(it->shadow_views, SHADER_READ), depth,
-                               WRITE(it->color, COLOR_TARGET, .clear = {0.03f, 0.035f, 0.048f, 1})));
-    SCENE_PASS(graph, "translucency", record_meshes, KILN_GRAPH_DATA(mesh_work, it, BASE_PASS, true),
+               KILN_GRAPH_USES(READ(it->draws, INDIRECT), READ(it->shadings[0].shadow_map, SHADER_READ),
+                               READ(it->shadings[0].screen_light, SHADER_READ), READ(it->shadow_views, SHADER_READ),
+                               depth, WRITE(it->color, COLOR_TARGET, .clear = {0.03f, 0.035f, 0.048f, 1})));
+    SCENE_PASS(graph, "translucency", record_meshes, KILN_GRAPH_DATA(mesh_work, it, BASE_PASS, .translucent = true),
                .policy = KILN_GRAPH_ON_ALL,
-               KILN_GRAPH_USES(READ(it->draws, INDIRECT), READ(it->shadow_map, SHADER_READ),
+               KILN_GRAPH_USES(READ(it->draws, INDIRECT), READ(it->shadings[1].shadow_map, SHADER_READ),
                                READ(it->shadow_views, SHADER_READ), READ(it->depth, DEPTH_READ),
                                MODIFY(it->color, COLOR_TARGET, .travel = KILN_GRAPH_TO_PRIMARY)));
 }
 
-static void add_depth_copy(kiln_graph *graph, frame *it) {
+static void add_depth_copy(kiln_graph *graph, frame *it, kiln_graph_travel travel) {
     it->whole_depth =
         TEXTURE(graph, "scene depth", .format = KILN_GPU_FORMAT_R32F, .width = it->width, .height = it->height);
     SCENE_PASS(graph, "depth to colour", record_depth_copy, KILN_GRAPH_DATA(mesh_work, .frame = it),
                .policy = KILN_GRAPH_ON_ALL,
                KILN_GRAPH_USES(READ(it->depth, SHADER_READ),
-                               WRITE(it->whole_depth, COLOR_TARGET, .travel = KILN_GRAPH_TO_PRIMARY)));
+                               WRITE(it->whole_depth, COLOR_TARGET, .clear = {1}, .travel = travel)));
 }
 
 static void add_bloom(kiln_graph *graph, frame *it) {
@@ -252,7 +285,7 @@ static void sort_draws(scene_meshes *meshes, vec3 camera) {
 }
 
 bool kiln_scene_needs_depth_pass(const kiln_scene_view *view) {
-    return view->depth_prepass;
+    return view->depth_prepass || view->shadows || view->occlusion;
 }
 
 kiln_graph_resource kiln_scene_add_passes(kiln_scene *scene, kiln_graph *graph, const kiln_scene_view *view) {
@@ -269,11 +302,19 @@ kiln_graph_resource kiln_scene_add_passes(kiln_scene *scene, kiln_graph *graph, 
     sort_draws(scene->meshes, it->camera.position_time);
     add_culling(graph, it);
     scene->indirect_draws = it->draws;
-    add_shadows(graph, it);
+    screen_light light = kiln_scene_plan_screen_light(scene, graph, view);
+    add_shadows(graph, it, light.has_sun);
     if (kiln_scene_needs_depth_pass(view))
         add_depth_prepass(graph, it);
+    if (light.has_sun || light.occlusion) {
+        /* Occluders may lie in any strip. */
+        add_depth_copy(graph, it, KILN_GRAPH_TO_ALL);
+        it->shadings[0].screen_light =
+            kiln_scene_add_screen_light(scene, graph, &large, light, it->whole_depth, it->to_sun);
+    }
     add_surfaces(graph, it);
-    add_depth_copy(graph, it);
+    if (!it->whole_depth.bits)
+        add_depth_copy(graph, it, KILN_GRAPH_TO_PRIMARY);
     add_bloom(graph, it);
     kiln_graph_resource picture =
         TEXTURE(graph, "picture", .format = KILN_GPU_FORMAT_RGBA8_SRGB, .width = view->width, .height = view->height);

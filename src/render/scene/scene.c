@@ -1,6 +1,7 @@
 /* A scene's life: what it asks of kiln/live.h and its loader, and taking in what they deliver. */
 #include "render/scene/loader.h"
 #include "render/scene/pipelines.h"
+#include "render/scene/ray_world.h"
 #include "render/scene/router.h"
 
 #include "system/thread.h"
@@ -33,6 +34,10 @@ static kiln_result load_basics(kiln_scene *scene) {
     LOAD(group, SAMPLER, &scene->nearest, &sampler);
     scene->no_lights = kiln_group_buffer(group, "no lights", KILN_GPU_STATE_SHADER_READ, (float[16]){0}, 64);
     scene->no_lightmap = kiln_group_flat_texture(group, KILN_GPU_SHAPE_2D, (uint8_t[4]){0});
+    LOAD(group, TEXTURE, &scene->no_shadow_map,
+         KILN_DESC(kiln_gpu_texture_desc, .label = "no shadow map", .format = DEPTH_FORMAT,
+                   .shape = KILN_GPU_SHAPE_2D_ARRAY, .width = 1, .height = 1, .usage = KILN_GPU_STATE_SHADER_READ,
+                   .data = &(float){1}, .data_size = sizeof(float)));
     scene->no_volume = kiln_group_flat_texture(group, KILN_GPU_SHAPE_3D, (uint8_t[4]){0});
     for (size_t i = 0; i < KILN_COUNT(fallbacks); i++) {
         scene->fallbacks[0][i] = kiln_group_flat_texture(group, KILN_GPU_SHAPE_2D, fallbacks[i]);
@@ -179,6 +184,7 @@ void kiln_scene_destroy(kiln_scene *scene) {
     if (!scene)
         return;
     kiln_loader_stop(scene->loader);
+    kiln_scene_release_ray_world(scene);
     give_back_meshes(scene, scene->meshes);
     kiln_scene_release_material(scene, &scene->default_material);
     kiln_scene_release_material(scene, &scene->tone_map);
@@ -308,7 +314,9 @@ kiln_result kiln_scene_move(kiln_scene *scene, kiln_gpu_device *const devices[KI
 kiln_scene_status kiln_scene_get_status(kiln_scene *scene) {
     kiln_scene_status status = {.materials_reloaded = scene->materials_reloaded,
                                 .creation_ns = scene->creation_ns,
-                                .stand_ins = scene->stand_ins};
+                                .stand_ins = scene->stand_ins,
+                                .shadows = scene->shadows,
+                                .occlusion = scene->occlusion};
     kiln_loader_get_status(scene->loader, &status);
     kiln_live_get_stats(scene->live, &status.live);
     return status;

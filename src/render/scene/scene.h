@@ -17,6 +17,20 @@ typedef struct kiln_scene_source {
     const char *model_name;         /* It calls the model's materials MODEL_NAME/MATERIAL. */
 } kiln_scene_source;
 
+/* Where a device cannot trace rays, the scene warns and takes the value before. */
+typedef enum kiln_scene_shadows {
+    KILN_SCENE_SHADOWS_MAP,
+    KILN_SCENE_SHADOWS_RAYS
+} kiln_scene_shadows;
+typedef enum kiln_scene_occlusion {
+    KILN_SCENE_OCCLUSION_OFF,
+    KILN_SCENE_OCCLUSION_SCREEN,
+    KILN_SCENE_OCCLUSION_RAYS
+} kiln_scene_occlusion;
+
+/* As options name the values. A null ends each. */
+extern const char *const kiln_scene_shadows_names[], *const kiln_scene_occlusion_names[];
+
 /* The camera circles `center`, at `distance` / `zoom`; kiln_frame_view sets the fields from there to `sun_yaw`. */
 typedef struct kiln_scene_view {
     uint32_t width, height, supersampling;
@@ -25,6 +39,8 @@ typedef struct kiln_scene_view {
     float pose_time; /* In the model's first animation. Negative: at rest. */
     bool is_playing; /* Bounds may be loose, which is quicker. */
     bool depth_prepass;
+    kiln_scene_shadows shadows;
+    kiln_scene_occlusion occlusion;
     bool counts_culled;  /* For kiln_scene_count_culled. */
     uint32_t shown_pass; /* From 1: the pass whose output replaces the picture. */
 } kiln_scene_view;
@@ -79,7 +95,9 @@ typedef struct kiln_scene_status {
     uint64_t materials_reloaded, creation_ns; /* The second: all the time spent creating pipelines. */
     uint64_t assets_pending, assets_reloaded; /* Models and textures. */
     kiln_forms forms;
-    uint32_t stand_ins; /* Draws that lack their own material. */
+    uint32_t stand_ins;         /* Draws that lack their own material. */
+    kiln_scene_shadows shadows; /* These two are what the last frame had. */
+    kiln_scene_occlusion occlusion;
 } kiln_scene_status;
 
 kiln_scene_status kiln_scene_get_status(kiln_scene *scene);

@@ -15,6 +15,8 @@ const viewer_control kiln_viewer_controls[] = {
     {"1 to 8", "number of devices"},
     {"a", "antialiasing"},
     {"d", "depth pre-pass"},
+    {"s", "shadows: map or rays"},
+    {"c", "occlusion: off, screen or rays"},
     {"o", "overlay"},
     {"h", "these keys"},
     {"q, escape", "quit"},
@@ -59,6 +61,8 @@ static kiln_result press(viewer *it, int32_t key) {
     case 'b': return kiln_viewer_next_backend(it);
     case 'a': view->supersampling = 3 - view->supersampling; break;
     case 'd': view->depth_prepass = !view->depth_prepass; break;
+    case 's': view->shadows = (kiln_scene_shadows)!view->shadows; break;
+    case 'c': view->occlusion = (kiln_scene_occlusion)((view->occlusion + 1) % 3); break;
     case 'o': it->shows_overlay = !it->shows_overlay; break;
     case '?':
     case 'h':

@@ -86,6 +86,9 @@ static void write_state(page *it) {
     line(it, PLAIN, "%s  %.1f ms  %s %.2f s", kiln_path_name(v->desc.scene.model), v->frame_ms,
          v->view.is_playing ? "playing" : "paused", v->time);
     line(it, PLAIN, "%s%s", devices.data, v->output.showing.devices[0] ? ", which draws nothing" : "");
+    bool falls_back = v->status.shadows != v->view.shadows || v->status.occlusion != v->view.occlusion;
+    line(it, falls_back ? BUSY : PLAIN, "shadows: %s  occlusion: %s%s", kiln_scene_shadows_names[v->status.shadows],
+         kiln_scene_occlusion_names[v->status.occlusion], falls_back ? "  (no rays here)" : "");
     line(it, PLAIN, "%llu pipelines, %llu late", (unsigned long long)live->pipelines,
          (unsigned long long)live->pipelines_late);
     if (live->shaders_pending || live->pipelines_pending || v->pending.size)

@@ -7,6 +7,11 @@ shaders:
   - { name: show, source: show.frag }
   - { name: text_cell, source: text.vert }
   - { name: text, source: text.frag }
+  - { name: deform, source: deform.comp }
+  - { name: sun_rays, source: sun_rays.frag }
+  - { name: occlusion_screen, source: occlusion_screen.frag }
+  - { name: occlusion_rays, source: occlusion_rays.frag }
+  - { name: occlusion_blur, source: occlusion_blur.frag }
 shader_maps:
   where:
     - HDR && SUN == 'dynamic' && INDIRECT == 'none' && LIGHTS == 0

@@ -19,6 +19,7 @@ Texture2DArray<float> shadow_maps : register(t2, space1);
 TextureCube<float4> sky : register(t3, space1);
 Texture2D<float4> lightmap : register(t4, space1);
 Texture3D<float4> indirect_volume : register(t5, space1);
+Texture2D<float2> screen_light : register(t6, space1);
 SamplerState linear_sampler : register(s0, space1);
 SamplerComparisonState shadow_sampler : register(s1, space1);
 
@@ -167,13 +168,16 @@ float3 shade(MaterialInputs inputs, MaterialOutputs material) {
 #if MATERIAL_HAS_CLEAR_COAT
     color += (kiln_surroundings(reflect(-surface_view, surface_coat_normal), surface_coat_roughness) - color) * kiln_coat_fresnel();
 #endif
-    color *= saturate(material.occlusion);
+    float2 reaching = float2(1.0, 1.0);
+    if (SHADOWS != 0)
+        reaching = screen_light.SampleLevel(linear_sampler, inputs.screen_uv, 0);
+    color *= saturate(material.occlusion) * reaching.y;
 
     float sun = 1.0;
     if (SUN == SUN_STATIC)
         sun = baked.a;
     else if (SHADOWS != 0)
-        sun = kiln_sun_shadow(inputs.world_position, inputs.world_normal);
+        sun = kiln_sun_shadow(inputs.world_position, inputs.world_normal) * reaching.x;
     color += kiln_reflected(sun_direction.xyz) * sun_color.rgb * sun;
     if (LIGHTS > 0) {
         int i = 0; // slangc warns of a `for` that never runs.

@@ -158,6 +158,9 @@ static kiln_result create_instance(vulkan_instance *instance, bool validate, ext
         info.enabledExtensionCount--;
         result = instance->vk.CreateInstance(&info, NULL, &handle);
     }
+    if (result == VK_ERROR_LAYER_NOT_PRESENT)
+        return KILN_GPU_FAIL(instance->host, KILN_ERROR_UNSUPPORTED, "gpu.layer",
+                             VALIDATION_LAYER " is installed, but did not load; VK_LOADER_DEBUG=error says why");
     VULKAN_TRY(instance, result, "start");
     instance->handle = handle;
     vulkan_instance_functions *vk = &instance->vk;
