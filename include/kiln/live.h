@@ -8,7 +8,7 @@
  *                  if (kiln_live_use(pipeline, &draw)) bind draw.pipeline and draw.material, and draw
  *
  * Every function but kiln_live_destroy is safe from any thread. A map is replaced only inside kiln_live_tick and
- * kiln_live_finish. No lock is held during a callback. */
+ * kiln_live_finish. Callbacks may call back in; only the allocator and `create_pipeline` may not. */
 #ifndef KILN_LIVE_H
 #define KILN_LIVE_H
 
@@ -55,8 +55,8 @@ typedef struct kiln_live_desc {
 
     /* With neither of these two there are no threads, and ticks do the work, a piece at a time. */
     uint32_t thread_count; /* Threads to start; with `submit_job`, the most jobs out at once (default: 2). */
-    /* The engine's job system. It must call `run` once, on any thread, even after kiln_live_destroy. Nothing waits for
-     * a job to start. */
+    /* The engine's job system. It must call `run` once, on any thread, but not within this call; even after
+     * kiln_live_destroy, when the last job frees a little memory. Nothing waits for a job to start. */
     void (*submit_job)(void *user, void (*run)(void *argument), void *argument);
 
     /* Called by background work, several at once. A pipeline is any 64 bits: a handle or a pointer. */
@@ -117,7 +117,8 @@ typedef struct kiln_live_map_desc {
     const char *name;
     kiln_live_mode mode;
     int32_t priority;        /* Higher goes first, on the scale of kiln/build.h. What a draw lacks is raised to 100. */
-    kiln_live_map *fallback; /* A default material, drawn with the same values and description until this is ready. */
+    kiln_live_map *fallback; /* A default material, drawn with the same values and description until this is ready. The
+                                first given stays. */
 } kiln_live_map_desc;
 
 /* One name is one map, with the highest mode and priority that were asked for; release it once for each request. A name
@@ -132,7 +133,7 @@ void kiln_live_release(kiln_live_map *map);
 kiln_result kiln_live_finish(kiln_live *live, kiln_live_map *const *maps, size_t count);
 
 /* A primitive is any pointer of the engine's. It is told once, however many of its maps change together. Detach it as
- * often as it was attached; until then it keeps the map. */
+ * often as it was attached; until then it keeps the map. One that is detached from all maps is told no more. */
 kiln_result kiln_live_attach(kiln_live_map *map, void *primitive);
 void kiln_live_detach(kiln_live_map *map, void *primitive);
 
@@ -148,7 +149,8 @@ typedef struct kiln_live_map_info {
 void kiln_live_get_map_info(kiln_live_map *map, kiln_live_map_info *info);
 
 /* For an engine that creates pipelines itself. Gives null, and starts on it, if the permutation is not there yet; also
- * null if it failed or does not exist, with the reason as the result. Valid until the next tick begins. */
+ * null if it failed or does not exist, with the reason as the result. Valid until the next tick begins. The code
+ * stays in memory for as long as the budget allows. */
 kiln_result kiln_live_get_shader(kiln_live_map *map, const kiln_axis_value *values, size_t value_count,
                                  const kiln_shader **out);
 

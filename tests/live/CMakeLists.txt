@@ -1,6 +1,7 @@
-foreach(name maps threads)
+foreach(name maps precache shipping threads)
     kiln_add_unit_test(live_${name} SOURCES ${name}.c engine.c mock_source.c USES kiln::live kiln::core Threads::Threads)
     target_compile_definitions(test_live_${name} PRIVATE _POSIX_C_SOURCE=200809L)
     set_tests_properties(live_${name} PROPERTIES LABELS "unit;threads")
     add_dependencies(thread_tests test_live_${name})
 endforeach()
+add_dependencies(test_live_shipping library_samples)

@@ -228,6 +228,7 @@ static kiln_result change_library(library_source *source, const char *patch_path
     kiln_library *root = opened->library->root;
     if (!patch_path) {
         root->drops_dictionaries = true;
+        memset(source->refused_stamp, 0, STAMP_SIZE);
         memcpy(source->stamp, root->manifest_bytes.data, STAMP_SIZE);
         source->desc.path = root->desc.path;
         source->desc.target = root->desc.target;

@@ -71,7 +71,7 @@ typedef struct kiln_values {
     const kiln_material *material; /* Null for a plain shader. */
     kiln_id data_id, state_id;     /* The second is of what a pipeline may depend on. */
     size_t references;
-    bool was_current; /* The engine may have it, so it outlasts the frame. */
+    bool was_given; /* To the engine, so it outlasts the frame. */
     kiln_ring retired;
 } kiln_values;
 
@@ -336,7 +336,7 @@ bool kiln_live_start_threads(kiln_live *live);
 void kiln_live_drain(kiln_live *live);
 /* Releases the lock, and frees the kiln_live if it is closed and no job is out. */
 void kiln_live_leave(kiln_live *live);
-/* Follows a rise at once, and a fall slowly. */
+/* Follows a rise quickly, and a fall slowly. */
 void kiln_live_learn(uint64_t *estimate, uint64_t sample);
 
 /* complaint.c */

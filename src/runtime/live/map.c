@@ -160,7 +160,6 @@ static kiln_result take_snapshot(kiln_live_map *map, kiln_snapshot *snapshot, ki
         kiln_values_release(live, values);
     if (!current->set) {
         *current = next;
-        current->values->was_current = true;
         map->version = 1;
     } else if (next.set == current->set && next.values == current->values) {
         kiln_values_release(live, next.values);
@@ -219,7 +218,6 @@ static void open_map(kiln_live *live, kiln_live_task *task) {
 void kiln_map_commit(kiln_live_map *map) {
     kiln_version old = map->versions[KILN_CURRENT], *current = &map->versions[KILN_CURRENT];
     *current = map->versions[KILN_NEXT];
-    current->values->was_current = true;
     map->versions[KILN_NEXT] = (kiln_version){0};
     end_version(map->live, &old, current);
 }
@@ -327,7 +325,9 @@ void kiln_live_get_map_info(kiln_live_map *map, kiln_live_map_info *out) {
     kiln_live_map_info info = {.name = "", .error = KILN_ERROR_ARGUMENT};
     if (map) {
         kiln_live_lock(map->live);
-        const kiln_values *values = map->versions[KILN_CURRENT].values;
+        kiln_values *values = map->versions[KILN_CURRENT].values;
+        if (values)
+            values->was_given = true;
         info = (kiln_live_map_info){.name = map->name,
                                     .version = map->version,
                                     .material = values ? values->material : NULL,

@@ -206,7 +206,7 @@ static bool recall_draw(kiln_live_pipeline *pipeline, kiln_live_draw *draw) {
 
 static void remember_draw(kiln_live_pipeline *pipeline, kiln_binding *binding) {
     uint32_t stage = kiln_binding_material_stage(binding);
-    binding->built->was_drawn = true;
+    binding->built->was_drawn = binding->uses[stage].values->was_given = true;
     kiln_pipeline_forget_draw(pipeline);
     atomic_store(&pipeline->handle, binding->built->handle);
     atomic_store(&pipeline->material, binding->uses[stage].values->material);

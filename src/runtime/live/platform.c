@@ -117,6 +117,10 @@ bool kiln_live_commit_file(const char *from, const char *to) {
 
 #else
 
+enum {
+    SPIN_NANOSECONDS = 5000
+};
+
 struct kiln_monitor {
     pthread_mutex_t lock;
     pthread_cond_t conditions[2];
@@ -141,6 +145,12 @@ static void end_monitor(kiln_monitor *monitor) {
 }
 
 void kiln_monitor_enter(kiln_monitor *monitor) {
+    /* It is held for about a microsecond, and a sleep would cost a tick many times that. */
+    if (pthread_mutex_trylock(&monitor->lock) == 0)
+        return;
+    for (uint64_t end = kiln_live_clock() + SPIN_NANOSECONDS; kiln_live_clock() < end;)
+        if (pthread_mutex_trylock(&monitor->lock) == 0)
+            return;
     pthread_mutex_lock(&monitor->lock);
 }
 

@@ -152,9 +152,10 @@ static int compare_items(const void *first, const void *second) {
 const kiln_recorded *kiln_recording_get(kiln_recording *recording, size_t index) {
     if (index >= kiln_recording_count(recording))
         return NULL;
-    if (!recording->is_sorted)
+    if (!recording->is_sorted) {
         qsort(recording->items, recording->index.count, sizeof(item *), compare_items);
-    recording->is_sorted = true;
+        recording->is_sorted = true;
+    }
     return &recording->items[index]->public;
 }
 

@@ -69,7 +69,7 @@ void kiln_snapshot_release(kiln_live *live, kiln_snapshot *snapshot) {
 void kiln_values_release(kiln_live *live, kiln_values *values) {
     if (!values || --values->references)
         return;
-    if (values->was_current) {
+    if (values->was_given) {
         kiln_ring_append(&live->retired_values, &values->retired);
         return;
     }

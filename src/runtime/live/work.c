@@ -160,5 +160,7 @@ void kiln_live_drain(kiln_live *live) {
 }
 
 void kiln_live_learn(uint64_t *estimate, uint64_t sample) {
-    *estimate = sample > *estimate ? sample : *estimate - (*estimate - sample) / 4;
+    /* A thread that lost its core gives a sample that says nothing of the work. */
+    sample = *estimate ? KILN_MIN(sample, 4 * *estimate) : sample;
+    *estimate = sample > *estimate ? sample : *estimate - (*estimate - sample) / 16;
 }

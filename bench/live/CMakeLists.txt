@@ -1,0 +1,5 @@
+add_executable(bench_live ticks.c ${PROJECT_SOURCE_DIR}/tests/live/mock_source.c)
+target_link_libraries(bench_live PRIVATE kiln::live kiln::core Threads::Threads)
+target_include_directories(bench_live PRIVATE ${PROJECT_SOURCE_DIR}/tests/live)
+target_compile_definitions(bench_live PRIVATE _POSIX_C_SOURCE=200809L)
+kiln_configure(bench_live)

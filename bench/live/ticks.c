@@ -1,0 +1,146 @@
+/* Times ticks while at least 10,000 compiles are pending. Prints JSON: each tick's time by the clock and on the
+ * CPU. docs/live.md gives the method.
+ *
+ *     bench_live THREADS BUDGET_US */
+#include "mock_source.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum {
+    MATERIALS = 4000,
+    PASSES = 2, /* Drawn, of two compiles each. */
+    PRIMITIVES = 10,
+    LEAST_PENDING = 10000,
+    TICKS = 2000,
+    BURST_EVERY = 40, /* Ticks. Then a farm's batches come back at once, and their materials are edited again. */
+    BURST_JOBS = 2000,
+    FRAME_NS = 2000000,
+    CREATE_NS = 20000,
+    PRIMITIVE_NS = 1000,
+};
+
+static uint64_t read_clock(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
+}
+
+static uint64_t now(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+static void spend(uint64_t nanoseconds) {
+    for (uint64_t end = now() + nanoseconds; now() < end;) {
+    }
+}
+
+static kiln_result create_pipeline(void *user, const kiln_live_pipeline_parts *parts, const kiln_reporter *reporter,
+                                   uint64_t *pipeline) {
+    (void)user;
+    (void)reporter;
+    spend(CREATE_NS);
+    *pipeline = ((const mock_code *)parts->shaders[1]->code)->edit;
+    return KILN_OK;
+}
+
+static void touch_primitive(void *user, void *primitive) {
+    (void)user;
+    (void)primitive;
+    spend(PRIMITIVE_NS);
+}
+
+static kiln_live_pipeline *pipelines[MATERIALS * PASSES];
+static kiln_live_map *maps[MATERIALS];
+
+static void request_scene(kiln_live *live) {
+    static char primitives[MATERIALS][PRIMITIVES];
+    for (int i = 0; i < MATERIALS; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "m%d", i);
+        kiln_live_request(live, KILN_DESC(kiln_live_map_desc, .name = name), &maps[i]);
+        for (int at = 0; at < PRIMITIVES; at++)
+            kiln_live_attach(maps[i], &primitives[i][at]);
+        for (int pass = 0; pass < PASSES; pass++) {
+            kiln_axis_value values[2][2] = {{{"pass", pass ? "p3" : "p0"}, {"stage", "vertex"}},
+                                            {{"pass", pass ? "p3" : "p0"}, {"stage", "pixel"}}};
+            kiln_pipeline_stage stages[] = {{name, values[0], 2, false}, {name, values[1], 2, false}};
+            kiln_live_request_pipeline(live, KILN_DESC(kiln_pipeline_state, .stages = stages, .stage_count = 2),
+                                       &pipelines[i * PASSES + pass]);
+        }
+    }
+    if (kiln_live_finish(live, NULL, 0))
+        abort();
+}
+
+static kiln_live_stats stats_of(kiln_live *live) {
+    kiln_live_stats stats = {0};
+    kiln_live_get_stats(live, &stats);
+    return stats;
+}
+
+static double nanoseconds_per_draw(void) {
+    enum {
+        ROUNDS = 100
+    };
+    uint64_t start = 0;
+    for (int round = 0; round <= ROUNDS; round++) {
+        start = round == 1 ? read_clock(CLOCK_THREAD_CPUTIME_ID) : start;
+        for (int i = 0; i < MATERIALS * PASSES; i++)
+            if (!kiln_live_use(pipelines[i], &(kiln_live_draw){0}))
+                abort();
+    }
+    return (double)(read_clock(CLOCK_THREAD_CPUTIME_ID) - start) / ROUNDS / (MATERIALS * PASSES);
+}
+
+static void edit_settled_materials(mock_source *mock, uint32_t edit) {
+    for (uint32_t i = 0; i < MATERIALS; i++) {
+        kiln_live_map_info info = {0};
+        kiln_live_get_map_info(maps[i], &info);
+        if (!info.is_pending)
+            mock_save(mock, i, 1, (mock_material){.edit = edit});
+    }
+}
+
+int main(int argc, char **argv) {
+    if (argc != 3)
+        return 2;
+    kiln_live_tick_desc tick = {.budget_us = (uint32_t)strtoul(argv[2], NULL, 10)};
+    mock_source *mock = mock_create(MATERIALS, 4);
+    mock->is_manual = true;
+    kiln_live *live;
+    if (kiln_live_create(KILN_DESC(kiln_live_desc, .source = &mock->source, .reporter = kiln_stderr_reporter(),
+                                   .thread_count = (uint32_t)strtoul(argv[1], NULL, 10),
+                                   .create_pipeline = create_pipeline, .release_state = touch_primitive,
+                                   .recreate_state = touch_primitive),
+                         &live))
+        return 1;
+    request_scene(live);
+    printf("{\"draw_ns\": %.1f, \"ticks_us\": [", nanoseconds_per_draw());
+    mock_save(mock, 0, MATERIALS, (mock_material){.edit = 1});
+    uint64_t least_pending = UINT64_MAX;
+    for (uint32_t frame = 1, timed = 0; timed < TICKS; frame++) {
+        uint64_t pending = stats_of(live).shaders_pending, busy = read_clock(CLOCK_THREAD_CPUTIME_ID), start = now();
+        tick.submitted = frame + 2;
+        tick.completed = frame;
+        kiln_live_tick(live, &tick);
+        uint64_t took = now() - start;
+        busy = read_clock(CLOCK_THREAD_CPUTIME_ID) - busy;
+        if (pending >= LEAST_PENDING) {
+            printf("%s[%.1f, %.1f]", timed++ ? ", " : "", (double)took / 1000, (double)busy / 1000);
+            least_pending = pending < least_pending ? pending : least_pending;
+        }
+        if (frame % BURST_EVERY == 0) {
+            edit_settled_materials(mock, frame);
+            if (pending >= LEAST_PENDING + BURST_JOBS)
+                mock_complete(mock, -1, -1, BURST_JOBS);
+        }
+        nanosleep(&(struct timespec){.tv_nsec = FRAME_NS}, NULL);
+    }
+    printf("], \"least_pending\": %llu, \"swaps\": %llu}\n", (unsigned long long)least_pending,
+           (unsigned long long)stats_of(live).swaps);
+    kiln_live_destroy(live);
+    mock_destroy(mock);
+    return 0;
+}
