@@ -1,38 +1,24 @@
-/* Times ticks while at least 10,000 compiles are pending. Prints JSON: each tick's time by the clock and on the
- * CPU. docs/live.md gives the method.
+/* Times ticks while a mock compiler has at least 10,000 jobs pending. docs/live.md gives the method.
  *
  *     bench_live THREADS BUDGET_US */
+#include "clock.h"
 #include "mock_source.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     MATERIALS = 4000,
     PASSES = 2, /* Drawn, of two compiles each. */
     PRIMITIVES = 10,
-    LEAST_PENDING = 10000,
-    TICKS = 2000,
     BURST_EVERY = 40, /* Ticks. Then a farm's batches come back at once, and their materials are edited again. */
     BURST_JOBS = 2000,
-    FRAME_NS = 2000000,
     CREATE_NS = 20000,
     PRIMITIVE_NS = 1000,
 };
 
-static uint64_t read_clock(clockid_t clock) {
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
-}
-
-static uint64_t now(void) {
-    return read_clock(CLOCK_MONOTONIC);
-}
-
 static void spend(uint64_t nanoseconds) {
-    for (uint64_t end = now() + nanoseconds; now() < end;) {
+    for (uint64_t end = read_clock(CLOCK_MONOTONIC) + nanoseconds; read_clock(CLOCK_MONOTONIC) < end;) {
     }
 }
 
@@ -74,12 +60,6 @@ static void request_scene(kiln_live *live) {
         abort();
 }
 
-static kiln_live_stats stats_of(kiln_live *live) {
-    kiln_live_stats stats = {0};
-    kiln_live_get_stats(live, &stats);
-    return stats;
-}
-
 static double nanoseconds_per_draw(void) {
     enum {
         ROUNDS = 100
@@ -117,29 +97,23 @@ int main(int argc, char **argv) {
                          &live))
         return 1;
     request_scene(live);
-    printf("{\"draw_ns\": %.1f, \"ticks_us\": [", nanoseconds_per_draw());
+    double draw_ns = nanoseconds_per_draw();
     mock_save(mock, 0, MATERIALS, (mock_material){.edit = 1});
-    uint64_t least_pending = UINT64_MAX;
-    for (uint32_t frame = 1, timed = 0; timed < TICKS; frame++) {
-        uint64_t pending = stats_of(live).shaders_pending, busy = read_clock(CLOCK_THREAD_CPUTIME_ID), start = now();
+    tick_timer timer = {0};
+    for (uint32_t frame = 1; timer.timed < TICKS; frame++) {
         tick.submitted = frame + 2;
         tick.completed = frame;
-        kiln_live_tick(live, &tick);
-        uint64_t took = now() - start;
-        busy = read_clock(CLOCK_THREAD_CPUTIME_ID) - busy;
-        if (pending >= LEAST_PENDING) {
-            printf("%s[%.1f, %.1f]", timed++ ? ", " : "", (double)took / 1000, (double)busy / 1000);
-            least_pending = pending < least_pending ? pending : least_pending;
-        }
-        if (frame % BURST_EVERY == 0) {
-            edit_settled_materials(mock, frame);
-            if (pending >= LEAST_PENDING + BURST_JOBS)
-                mock_complete(mock, -1, -1, BURST_JOBS);
-        }
-        nanosleep(&(struct timespec){.tv_nsec = FRAME_NS}, NULL);
+        time_tick(&timer, live, &tick);
+        if (frame % BURST_EVERY)
+            continue;
+        edit_settled_materials(mock, frame);
+        if (timer.pending >= LEAST_PENDING + BURST_JOBS)
+            mock_complete(mock, -1, -1, BURST_JOBS);
     }
-    printf("], \"least_pending\": %llu, \"swaps\": %llu}\n", (unsigned long long)least_pending,
-           (unsigned long long)stats_of(live).swaps);
+    kiln_live_stats stats = {0};
+    kiln_live_get_stats(live, &stats);
+    print_ticks(&timer);
+    printf("\"swaps\": %llu, \"draw_ns\": %.1f}\n", (unsigned long long)stats.swaps, draw_ns);
     kiln_live_destroy(live);
     mock_destroy(mock);
     return 0;

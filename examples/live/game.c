@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <threads.h>
 
-#define RECORDING "pipelines.kiln"
+#define RECORDING "pipelines.rec"
 
 enum {
     MOST_MESHES = 64,

@@ -19,8 +19,8 @@ static void precache(kiln_recording *recording) {
     kiln_live *live;
     kiln_live_precache *started;
     kiln_live_progress progress = {0};
-    FUZZ_CHECK(
-        !kiln_live_create(KILN_DESC(kiln_live_desc, .source = &mock->source, .create_pipeline = create_pipeline), &live));
+    FUZZ_CHECK(!kiln_live_create(KILN_DESC(kiln_live_desc, .source = &mock->source, .create_pipeline = create_pipeline),
+                                 &live));
     FUZZ_CHECK(!kiln_live_start_precache(live, KILN_DESC(kiln_live_precache_desc, .recording = recording), &started));
     kiln_live_finish_precache(started);
     kiln_live_get_progress(started, &progress);

@@ -42,6 +42,14 @@ def material_data():
     return b"KM\1\0\1\3" + span(bytes(16)) + b"\2\1" + parameters + span(b"albedo") + span(b"a.png") + b"\1\0\2\6"
 
 
+def recording():
+    def stage(name, optional, kind):
+        return span(name) + bytes([optional, 2]) + span(b"pass") + span(b"p1") + span(b"stage") + span(kind)
+    pipeline = b"\0\0\2" + stage(b"m0", 0, b"vertex") + stage(b"m1", 1, b"pixel") + span(b"rgba")
+    shader = b"\1\0\1" + stage(b"m2", 0, b"vertex") + span(b"")
+    return b"\2" + b"\3\7" + span(pipeline) + b"\0\0" + span(shader)
+
+
 def gltf_seeds():
     text = json.dumps(models.everything(), separators=(",", ":")).encode()
     text += b" " * (-len(text) % 4)
@@ -65,6 +73,7 @@ def main(program, out):
         save(out / "proxy", *proxy_calls.seeds(), proxy_calls.report_seed())
     save(out / "nats", *nats_seeds())
     save(out / "material_data", material_data())
+    save(out / "recording", recording())
     save(out / "gltf", *gltf_seeds())
     save(out / "source", '#include "a.hlsl"\r\n// é 😀\r\n'.encode("utf-16"))
     save(out / "project", "shaders: [{source: a.comp, name: é}]\r\n".encode("utf-16"))

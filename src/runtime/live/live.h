@@ -37,6 +37,7 @@ enum {
 /* In the order that they run, at equal priority: what frees memory comes before what takes it. */
 typedef enum kiln_task_kind {
     KILN_TASK_CREATE,
+    KILN_TASK_FETCH, /* Of a job that is done. */
     KILN_TASK_OPEN,
     KILN_TASK_LOAD,
     KILN_TASK_CHORE,

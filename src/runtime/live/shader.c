@@ -71,6 +71,7 @@ static void end_job(kiln_live *live, kiln_live_shader *shader) {
         kiln_live_lock(live);
     }
     shader->has_job = shader->is_job_done = false;
+    shader->task.kind = KILN_TASK_LOAD;
     kiln_snapshot_release(live, shader->job_snapshot);
     shader->job_snapshot = NULL;
 }
@@ -104,6 +105,7 @@ static void on_job_done(void *context) {
     kiln_live *live = shader->live;
     kiln_live_lock(live);
     shader->is_job_done = true;
+    shader->task.kind = KILN_TASK_FETCH;
     if (!shader->is_running)
         kiln_live_queue(live, &shader->task, shader->priority);
     kiln_live_unlock(live);
