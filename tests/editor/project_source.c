@@ -380,6 +380,29 @@ static void a_raised_job_goes_first_and_released_ones_are_never_done(void **stat
     source->close(source->user, snapshot.handle);
 }
 
+static kiln_build_stats load_with(const kiln_builder_desc *desc) {
+    kiln_build_stats stats = {.struct_size = sizeof stats};
+    kiln_builder_destroy(builder);
+    assert_int_equal(kiln_builder_create(desc, &builder), KILN_OK);
+    begin(false);
+    assert_true(now_has_constant("a.comp", 11.5F));
+    kiln_project_source_get_stats(source, &stats);
+    source->destroy(source->user);
+    source = NULL;
+    return stats;
+}
+
+static void the_farm_and_the_shared_cache_serve_it(void **state) {
+    (void)state;
+    save_in_place("kiln.yaml", "shaders: [{ source: a.comp }]\n");
+    save_in_place("a.comp", COMPUTE("", "11.5"));
+    assert_int_equal(kiln_folder_create("team"), 0);
+    kiln_build_stats stats = load_with(KILN_DESC(kiln_builder_desc, .cache = "mine", .shared_cache = "team", .farm = "command:env", .no_local = true));
+    assert_int_equal(stats.remote, 1);
+    stats = load_with(KILN_DESC(kiln_builder_desc, .cache = "yours", .shared_cache = "team"));
+    assert_true(stats.shared_hits == 1 && stats.compiled == 0);
+}
+
 static bool draws_with(kiln_live *live, kiln_live_map *map, float value) {
     const kiln_shader *shader = NULL;
     kiln_live_tick(live, NULL);
@@ -460,6 +483,7 @@ int main(void) {
         IN_SCRATCH(new_files_and_the_last_of_a_burst_are_noticed),
         IN_SCRATCH(files_may_come_from_memory_or_from_elsewhere),
         IN_SCRATCH(a_raised_job_goes_first_and_released_ones_are_never_done),
+        IN_SCRATCH(the_farm_and_the_shared_cache_serve_it),
         IN_SCRATCH(a_kiln_live_keeps_the_last_good_edit),
         IN_SCRATCH(a_thousand_reloads_leave_nothing_behind),
     };
