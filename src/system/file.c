@@ -109,7 +109,7 @@ int kiln_file_read(const char *path, kiln_buffer *bytes, kiln_file_state *state)
     return error;
 }
 
-static int write_and_close(int descriptor, kiln_span bytes, kiln_durability durability) {
+static int write_all(int descriptor, kiln_span bytes, kiln_durability durability) {
     int error = 0;
     for (size_t done = 0; done < bytes.size && !error;) {
         unsigned size = (unsigned)KILN_MIN(bytes.size - done, (size_t)LARGEST_TRANSFER);
@@ -121,8 +121,11 @@ static int write_and_close(int descriptor, kiln_span bytes, kiln_durability dura
         else
             error = written ? written : UV_EIO;
     }
-    if (!error && durability == KILN_SURVIVE_POWER_LOSS)
-        error = sync_file(descriptor);
+    return !error && durability == KILN_SURVIVE_POWER_LOSS ? sync_file(descriptor) : error;
+}
+
+static int write_and_close(int descriptor, kiln_span bytes, kiln_durability durability) {
+    int error = write_all(descriptor, bytes, durability);
     int close_error = close_file(descriptor);
     return error ? error : close_error;
 }
@@ -176,9 +179,13 @@ static int create_temporary(kiln_arena *arena, const char *folder, const char *n
 
 static int write_and_rename(int descriptor, const char *from, const char *to, kiln_span bytes,
                             kiln_durability durability) {
-    /* Closing tells of late errors, so a copy is closed, and the lock lasts until the name is gone. */
-    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-    int error = copy < 0 ? uv_translate_sys_error(errno) : write_and_close(copy, bytes, durability);
+    int error = write_all(descriptor, bytes, durability);
+    /* Closing tells of late errors, so a copy is closed, and the lock lasts until the name is gone. Nothing is written
+     * through the copy: ThreadSanitizer does not see it being made, and would report a race with its last owner. */
+    if (!error) {
+        int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+        error = copy < 0 ? uv_translate_sys_error(errno) : close_file(copy);
+    }
     uv_fs_t request;
     if (!error)
         error = finish(&request, uv_fs_rename(NULL, &request, from, to, NULL));
