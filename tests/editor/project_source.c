@@ -94,7 +94,7 @@ static kiln_result load(const kiln_live_snapshot *snapshot, const uint32_t *chos
     kiln_result result = source->start(source->user, &request, &request.job);
     if (result)
         return result;
-    WAIT_UNTIL(calls);
+    WAIT_UNTIL(atomic_load(&calls));
     result = source->fetch(source->user, &request, out);
     source->release(source->user, request.job);
     assert_int_equal(calls, 1);
@@ -104,7 +104,7 @@ static kiln_result load(const kiln_live_snapshot *snapshot, const uint32_t *chos
 static bool has_constant(const kiln_live_snapshot *snapshot, float value) {
     const kiln_shader *shader = NULL;
     assert_int_equal(load(snapshot, (uint32_t[8]){0}, &shader), KILN_OK);
-    bool has = memmem(shader->code, shader->code_size, &value, sizeof value);
+    bool has = shader && memmem(shader->code, shader->code_size, &value, sizeof value);
     kiln_shader_release(shader);
     return has;
 }
@@ -397,7 +397,8 @@ static void the_farm_and_the_shared_cache_serve_it(void **state) {
     save_in_place("kiln.yaml", "shaders: [{ source: a.comp }]\n");
     save_in_place("a.comp", COMPUTE("", "11.5"));
     assert_int_equal(kiln_folder_create("team"), 0);
-    kiln_build_stats stats = load_with(KILN_DESC(kiln_builder_desc, .cache = "mine", .shared_cache = "team", .farm = "command:env", .no_local = true));
+    kiln_build_stats stats = load_with(
+        KILN_DESC(kiln_builder_desc, .cache = "mine", .shared_cache = "team", .farm = "command:env", .no_local = true));
     assert_int_equal(stats.remote, 1);
     stats = load_with(KILN_DESC(kiln_builder_desc, .cache = "yours", .shared_cache = "team"));
     assert_true(stats.shared_hits == 1 && stats.compiled == 0);

@@ -392,31 +392,31 @@ static project_source *own(const kiln_live_source *source) {
     return source && source->poll == source_poll ? source->user : NULL;
 }
 
-void kiln_project_source_refresh(const kiln_live_source *theirs) {
-    project_source *source = own(theirs);
-    if (!source)
+void kiln_project_source_refresh(const kiln_live_source *source) {
+    project_source *ours = own(source);
+    if (!ours)
         return;
-    renew_if_edited(source);
-    wake_thread(source);
+    renew_if_edited(ours);
+    wake_thread(ours);
 }
 
-kiln_result kiln_project_source_set_file(const kiln_live_source *theirs, const kiln_project_file *file) {
-    project_source *source = own(theirs);
-    if (!source || !is_well_formed(file))
+kiln_result kiln_project_source_set_file(const kiln_live_source *source, const kiln_project_file *file) {
+    project_source *ours = own(source);
+    if (!ours || !is_well_formed(file))
         return KILN_ERROR_ARGUMENT;
-    kiln_mutex_lock(source->renewing);
-    set_substitute(source, file);
-    renew(source, false);
-    kiln_mutex_unlock(source->renewing);
-    wake_thread(source);
+    kiln_mutex_lock(ours->renewing);
+    set_substitute(ours, file);
+    renew(ours, false);
+    kiln_mutex_unlock(ours->renewing);
+    wake_thread(ours);
     return KILN_OK;
 }
 
-void kiln_project_source_get_stats(const kiln_live_source *theirs, kiln_build_stats *stats) {
-    project_source *source = own(theirs);
-    if (!source || !stats)
+void kiln_project_source_get_stats(const kiln_live_source *source, kiln_build_stats *stats) {
+    project_source *ours = own(source);
+    if (!ours || !stats)
         return;
-    kiln_mutex_lock(source->mutex);
-    kiln_desc_write(stats, &source->stats, sizeof source->stats);
-    kiln_mutex_unlock(source->mutex);
+    kiln_mutex_lock(ours->mutex);
+    kiln_desc_write(stats, &ours->stats, sizeof ours->stats);
+    kiln_mutex_unlock(ours->mutex);
 }

@@ -124,7 +124,7 @@ static kiln_link keep_only(stripper *s, kiln_link link, uint32_t axis, const use
     if (!count && s->emptied[kiln_link_index(link)] != NO_LINK)
         return s->emptied[kiln_link_index(link)];
     const uint32_t *branch = is_branch ? &s->from->words.items[kiln_link_index(link)] : NULL;
-    axis = count ? axis : branch[0];
+    axis = branch && !count ? branch[0] : axis;
     uint32_t value_count = s->from->axes[axis].value_count, *words = KILN_NEW(uint32_t, 1 + (size_t)value_count);
     words[0] = axis;
     for (size_t value = 0, first = 0, end = 0; value < value_count; value++, first = end) {
