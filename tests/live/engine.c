@@ -10,7 +10,7 @@ static void *allocate(void *user, size_t size) {
         return NULL;
     char *memory = malloc(HEADER + size);
     memcpy(memory, &size, sizeof size);
-    size_t bytes = e->bytes += size;
+    size_t bytes = atomic_fetch_add(&e->bytes, size) + size;
     if (bytes > e->peak_bytes)
         e->peak_bytes = bytes;
     return memory + HEADER;

@@ -452,6 +452,8 @@ static void misuse_is_refused(void **state) {
 
     kiln_live *live;
     assert_int_equal(kiln_live_create(NULL, &live), KILN_ERROR_ARGUMENT);
+    kiln_live_desc crowded = {.library = &(kiln_library_desc){.path = "absent"}, .thread_count = 257};
+    assert_int_equal(kiln_live_create(&crowded, &live), KILN_ERROR_ARGUMENT);
     assert_int_equal(kiln_live_mount(e->live, "patch"), KILN_ERROR_UNSUPPORTED);
     kiln_live_pipeline *pipeline;
     kiln_axis_value twice[] = {{"pass", "p0"}, {"pass", "p1"}};

@@ -159,7 +159,7 @@ kiln_result kiln_live_reopen(kiln_live *live) {
     return live ? mount(live, NULL) : KILN_ERROR_ARGUMENT;
 }
 
-void kiln_live_get_stats(kiln_live *live, kiln_live_stats *out) {
+void kiln_live_get_stats(kiln_live *live, kiln_live_stats *their_stats) {
     kiln_live_stats stats = {0};
     if (live) {
         kiln_live_lock(live);
@@ -170,6 +170,6 @@ void kiln_live_get_stats(kiln_live *live, kiln_live_stats *out) {
                         !live->unreported.next && !live->failing.next;
         kiln_live_unlock(live);
     }
-    if (out)
-        kiln_desc_write(out, &stats, sizeof stats);
+    if (their_stats)
+        kiln_desc_write(their_stats, &stats, sizeof stats);
 }

@@ -321,7 +321,7 @@ void kiln_live_release(kiln_live_map *map) {
     kiln_live_unlock(live);
 }
 
-void kiln_live_get_map_info(kiln_live_map *map, kiln_live_map_info *out) {
+void kiln_live_get_map_info(kiln_live_map *map, kiln_live_map_info *their_info) {
     kiln_live_map_info info = {.name = "", .error = KILN_ERROR_ARGUMENT};
     if (map) {
         kiln_live_lock(map->live);
@@ -335,6 +335,6 @@ void kiln_live_get_map_info(kiln_live_map *map, kiln_live_map_info *out) {
                                     .error = kiln_map_error(map)};
         kiln_live_unlock(map->live);
     }
-    if (out)
-        kiln_desc_write(out, &info, sizeof info);
+    if (their_info)
+        kiln_desc_write(their_info, &info, sizeof info);
 }

@@ -197,15 +197,15 @@ void kiln_live_release_precache(kiln_live_precache *precache) {
     kiln_live_unlock(live);
 }
 
-void kiln_live_get_progress(kiln_live_precache *precache, kiln_live_progress *out) {
+void kiln_live_get_progress(kiln_live_precache *precache, kiln_live_progress *their_progress) {
     kiln_live_progress progress = {0};
     if (precache) {
         kiln_live_lock(precache->live);
         progress = precache->progress;
         kiln_live_unlock(precache->live);
     }
-    if (out)
-        kiln_desc_write(out, &progress, sizeof progress);
+    if (their_progress)
+        kiln_desc_write(their_progress, &progress, sizeof progress);
 }
 
 kiln_result kiln_live_get_recording(kiln_live *live, kiln_recording *recording) {
