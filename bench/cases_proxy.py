@@ -18,8 +18,10 @@ def proxy(program: Path, scratch: Path) -> None:
     subprocess.run([program.parent / "example_scene"], cwd=scratch, check=True, capture_output=True)
 
     def view(backend: str) -> dict[str, float]:
-        options = f"--backend {backend} --headless --frames {FRAMES} --size 1280x720 --json".split()
-        output = timed(program, "view", scratch / "scene.gltf", "--cache", scratch / "cache", *options).output
+        options = f"--backend {backend} --headless --frames {FRAMES} --size 1280x720 --time 0 --json".split()
+        materials = "--project", Path(__file__).parent.parent / "examples" / "materials"
+        scene, cache = scratch / "scene.gltf", scratch / "cache"
+        output = timed(program, "view", scene, *materials, "--cache", cache, *options).output
         return dict(json.loads(output))
 
     command = [str(program), "serve", "--listen", "127.0.0.1:0"]

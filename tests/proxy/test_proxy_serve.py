@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import BUILD, KILN, ROOT, kiln, run
+from harness import BUILD, KILN, ROOT, kiln, kiln_json, run
 
 sys.path.append(str(ROOT / "tests/graph"))
 from models import RED, Model, everything  # noqa: E402
@@ -110,3 +110,14 @@ def test_grpc_stays_in_the_plug_ins():
     assert "grpc" in run("ldd", BUILD / "kiln-gpu-proxy.so").stdout
     for program in KILN, BUILD / "kiln-serve-session.so":
         assert "grpc" not in run("ldd", program).stdout
+
+
+def test_the_viewer_shows_the_same_for_one_round_trip_a_frame(tmp_path, cache):
+    def view(backend):
+        results = kiln_json("view", everything().save(tmp_path / "scene.gltf"), "--backend", backend, "--headless",
+                            "--frames", 5, "--size", "96x64", "--time", 1, "--no-overlay", "--cache", cache,
+                            "-o", "last.png")
+        return results["round_trips"], (tmp_path / "last.png").read_bytes()
+    with server() as proxy:
+        (trips, remote), (none, local) = view(proxy), view("vulkan")
+    assert (trips, none) == (5, 0) and remote == local
