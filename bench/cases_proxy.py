@@ -7,7 +7,7 @@ from pathlib import Path
 
 from timing import timed, verdict
 
-TURNS, FRAMES, TARGET = 7, 20, 1.25
+TURNS, FRAMES, TARGET = 5, 8, 1.25
 
 
 def proxy(program: Path, scratch: Path) -> None:

@@ -8,6 +8,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/wait.h>
 
 #define PROXY_TEST(name) cmocka_unit_test_teardown(name, finish)
 
@@ -36,6 +37,11 @@ static kiln_gpu_device *device_of(const char *name, const char *options, kiln_gp
     OK(kiln_gpu_backend_load(gpu, KILN_DESC(kiln_gpu_backend_desc, .name = name, .options = options), out));
     OK(kiln_gpu_device_create(*out, NULL, &made));
     return made;
+}
+
+static void freeze_server(void) {
+    kill(server.process, SIGSTOP);
+    assert_int_equal(waitpid(server.process, NULL, WUNTRACED), server.process);
 }
 
 static pid_t only_session(void) {
@@ -126,12 +132,12 @@ TEST(a_frame_costs_one_round_trip) {
 TEST(only_the_wait_of_a_frame_needs_the_server) {
     begin(NULL, NULL);
     frame_parts parts = make_frame_parts();
-    kill(server.process, SIGSTOP);
+    freeze_server();
     for (uint32_t frame = 1; frame <= FRAMES; frame++)
         submit_frame(&parts, frame);
     kill(server.process, SIGCONT);
     OK(kiln_gpu_wait(device, parts.fence, 2 * FRAMES, KILN_GPU_FOREVER));
-    kill(server.process, SIGSTOP);
+    freeze_server();
     read_frame(&parts, FRAMES);
     kill(server.process, SIGCONT);
 }
@@ -324,7 +330,7 @@ TEST(a_silent_server_is_lost_by_the_deadline) {
         kiln_gpu_backend_unload(backend);
         forget_reports();
     }
-    kill(server.process, SIGSTOP);
+    freeze_server();
     expect_loss(buffer, "said nothing for 1 s");
     kill(server.process, SIGCONT);
     device = device_of("mock", NULL, &backend);
@@ -359,6 +365,24 @@ TEST(a_client_that_goes_leaves_nothing_and_makes_room) {
     expect_to_work(make_device("next"));
 }
 
+TEST(what_is_past_a_limit_is_refused_and_the_device_works_on) {
+    begin(NULL, NULL);
+    enum {
+        DEVICES = 16,
+        LISTS = 65536,
+    };
+    for (int i = 1; i < DEVICES; i++)
+        make_device("one more");
+    FAILS(kiln_gpu_device_create(backend, NULL, &(kiln_gpu_device *){0}), LIMIT, "gpu.limit", "at most 16 devices");
+    static kiln_gpu_list lists[LISTS + 1];
+    lists[0] = make_list(GRAPHICS_QUEUE);
+    for (int i = 0; i < LISTS; i++)
+        lists[i + 1] = lists[0];
+    FAILS(SUBMIT(.lists = lists, .list_count = LISTS + 1), LIMIT, "gpu.limit", "at most 65536 lists");
+    OK(SUBMIT(.lists = lists, .list_count = LISTS));
+    expect_to_work(device);
+}
+
 static kiln_result start_endless_work(void) {
     kiln_buffer code = {0};
     assert_int_equal(kiln_file_read(ENDLESS_SHADER, &code, NULL), 0);
@@ -367,7 +391,8 @@ static kiln_result start_endless_work(void) {
     kiln_gpu_views views =
         MAKE(views, .layout = layout, .views = &(kiln_gpu_view){.buffer = make_words("even", 0)}, .view_count = 1);
     kiln_result result = kiln_gpu_load_pipeline(
-        device, KILN_DESC(kiln_gpu_pipeline_desc, .compute = {code.data, code.size}, .arguments[0] = layout),
+        device,
+        KILN_DESC(kiln_gpu_pipeline_desc, .compute = {.code = code.data, .size = code.size}, .arguments[0] = layout),
         &pipeline);
     release_later(pipeline.bits);
     kiln_buffer_free(&code);
@@ -411,6 +436,7 @@ int main(int argc, char **argv) {
         PROXY_TEST(only_the_wait_of_a_frame_needs_the_server),
         PROXY_TEST(an_upload_is_sent_once_by_each_client),
         PROXY_TEST(uploads_larger_than_the_cache_arrive_whole),
+        PROXY_TEST(what_is_past_a_limit_is_refused_and_the_device_works_on),
         PROXY_TEST(a_killed_server_is_a_lost_device),
         PROXY_TEST(a_silent_server_is_lost_by_the_deadline),
         PROXY_TEST(a_crash_takes_one_client_and_it_can_come_back),

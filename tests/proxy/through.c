@@ -6,6 +6,6 @@
 
 int main(int argc, char **argv) {
     if (argc == 3)
-        execl(argv[2], argv[2], "proxy", start_server(argv[1], NULL, NULL).options, NULL);
+        execl(argv[2], argv[2], "proxy", start_server(argv[1], "--max-clients", "100").options, NULL);
     return EXIT_FAILURE;
 }

@@ -150,24 +150,24 @@ kiln_result proxy_load_resource(proxy_device *device, proxy_object *object, cons
 kiln_result proxy_load_list(proxy_device *device, proxy_object *object, const char *label, kiln_gpu_queue queue,
                             const kiln_gpu_object_set *parts);
 void proxy_unload(proxy_device *device, proxy_object *object);
-kiln_result proxy_footprint(void *device, const kiln_gpu_buffer_desc *buffer, const kiln_gpu_texture_desc *texture,
+kiln_result proxy_footprint(void *native, const kiln_gpu_buffer_desc *buffer, const kiln_gpu_texture_desc *texture,
                             kiln_gpu_footprint *out);
 
 /* ---- uploads.c ---- */
 
 /* Under the staging lock. What is not `reusable` is never cached. */
 void proxy_stage(proxy_link *link, kiln_span bytes, bool reusable);
-kiln_result proxy_unmap(void *device, kiln_gpu_object *buffer, uint64_t offset, uint64_t size);
-kiln_result proxy_load_pipeline_cache(void *device, const void *bytes, size_t size);
+kiln_result proxy_unmap(void *native, kiln_gpu_object *buffer, uint64_t offset, uint64_t size);
+kiln_result proxy_load_pipeline_cache(void *native, const void *bytes, size_t size);
 
 /* ---- queues.c ---- */
 
-kiln_result proxy_submit(void *device, const kiln_gpu_submission *submission);
+kiln_result proxy_submit(void *native, const kiln_gpu_submission *submission);
 /* Submits one list in place of the submission's own, with no signal, and waits for it. */
 kiln_result proxy_run(proxy_device *device, const kiln_gpu_submission *submission, const proxy_object *list);
-kiln_result proxy_wait(void *device, kiln_gpu_fence_value point, uint64_t timeout_ns);
-kiln_result proxy_signal(void *device, kiln_gpu_fence_value point);
-uint64_t proxy_peek(void *device, kiln_gpu_object *fence);
+kiln_result proxy_wait(void *native, kiln_gpu_fence_value point, uint64_t timeout_ns);
+kiln_result proxy_signal(void *native, kiln_gpu_fence_value point);
+uint64_t proxy_peek(void *native, kiln_gpu_object *fence);
 /* Under the link's lock. False if the server has no submission to finish. */
 bool proxy_finish_oldest(proxy_device *device);
 
@@ -185,8 +185,8 @@ typedef struct proxy_swapchain {
     kiln_gpu_texture_desc shape;
 } proxy_swapchain;
 
-kiln_result proxy_create_swapchain(void *device, kiln_gpu_object *object, const void *desc);
-void proxy_destroy_swapchain(void *device, kiln_gpu_object *object);
+kiln_result proxy_create_swapchain(void *native, kiln_gpu_object *object, const void *desc);
+void proxy_destroy_swapchain(void *native, kiln_gpu_object *object);
 kiln_result proxy_present(proxy_device *device, const kiln_gpu_submission *submission);
 
 #endif

@@ -120,7 +120,7 @@ void session_forget_kept(proxy_session *session);
 kiln_result session_find(session_device *device, uint32_t number, kiln_gpu_kind kind, session_object **out);
 /* Null if `owner` has none by that handle. */
 const session_object *session_part_of(const session_object *owner, kiln_gpu_handle handle);
-kiln_gpu_handle session_translate(void *session, kiln_gpu_handle handle);
+kiln_gpu_handle session_translate(void *user, kiln_gpu_handle handle);
 /* Sets `*ticket` to zero if it is going to be answered later. */
 kiln_result session_load(session_device *device, const wire_load *load, uint32_t *ticket);
 kiln_result session_unload(session_device *device, uint32_t number);
@@ -148,6 +148,6 @@ kiln_result session_load_pipelines(session_device *device, kiln_span sealed);
 
 kiln_result session_compile(session_object *object, const char *label, const wire_list *list, kiln_gpu_list *handle);
 kiln_result session_submit(session_device *device, const Kiln__Proxy__Submit *submit);
-void session_follow(void *device);
+void session_follow(void *argument);
 
 #endif

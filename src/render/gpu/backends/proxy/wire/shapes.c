@@ -266,7 +266,7 @@ static bool decode_member(proxy_coder *coder, const member *it, const ProtobufCM
         return true;
     }
     if (it->form == FORM_CHARS)
-        return strlen(from) < it->size && memcpy(to, from, strlen(from));
+        return strlen(from) < it->size && memcpy(to, from, strlen(from) + 1);
     size_t count = AT(size_t, message, field->quantifier_offset);
     if (it->form == FORM_LIST) {
         AT(uint32_t, owner, it->count) = (uint32_t)count; /* A message has fewer bytes than that. */

@@ -54,7 +54,7 @@ wire_packed proxy_pack(proxy_packer *packer, kiln_span bytes);
 bool proxy_unpack(proxy_packer *packer, const wire_packed *packed, kiln_span *out);
 void proxy_packer_free(proxy_packer *packer);
 
-/* Turn each row but the first into its difference from the row above, and back. Pictures then compress far better. */
+/* Turn each row but the first into its difference from the row above, and back. Pictures then compress better. */
 void proxy_subtract_rows(unsigned char *rows, size_t row_size, size_t count);
 void proxy_add_row(unsigned char *restrict to, const unsigned char *restrict difference,
                    const unsigned char *restrict above, size_t size);
