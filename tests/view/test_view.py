@@ -56,17 +56,19 @@ class Window:
     font = read_font()
 
     def __init__(self, screen, viewer):
-        self.screen, self.viewer = screen, viewer
+        self.screen, self.viewer, self.last_read = screen, viewer, (b"", "")
 
     def color(self, x, y):
         return self.screen.color(*(int(SIDE / 2 * (1 + 0.94 * value / 8)) for value in (x, -y)))
 
     def until(self, condition, seen):
+        def holds():
+            assert self.viewer.process.poll() is None
+            return condition()
         try:
-            wait_until(lambda: self.viewer.process.poll() is not None or condition(), 120)
+            wait_until(holds, 120)
         except AssertionError:
-            pass
-        assert condition(), f"{seen()}\n{''.join(self.viewer.lines)}"
+            pytest.fail(f"{seen()}\n{''.join(self.viewer.lines)}")
 
     def shows(self, wanted):
         def seen():
@@ -76,6 +78,8 @@ class Window:
     def text(self):
         """The overlay, read back through its font. Ink is what is brighter than the corner of its cell."""
         pixels, pitch, lines = self.screen.grab(), self.screen.pitch, []
+        if pixels == self.last_read[0]:
+            return self.last_read[1]
 
         def light(x, y):
             return max(pixels[y * pitch + x * 4:y * pitch + x * 4 + 3])
@@ -85,15 +89,11 @@ class Window:
                 dots = "".join(".#"[light(left + 1 + i % 5, top + 1 + i // 5) > 125] for i in range(45)) \
                     if light(left, top) < 125 else ""
                 lines[-1] += self.font.get(dots, " ")
-        return "\n".join(line.strip() for line in lines)
+        self.last_read = pixels, "\n".join(line.strip() for line in lines)
+        return self.last_read[1]
 
     def reads(self, pattern, present=True):
-        seen = [""]
-
-        def matches():
-            seen[0] = seen[0] if bool(re.search(pattern, seen[0])) == present and seen[0] else self.text()
-            return bool(re.search(pattern, seen[0])) == present
-        self.until(matches, lambda: seen[0])
+        self.until(lambda: bool(re.search(pattern, self.text())) == present, self.text)
 
     def press(self, *keys):
         self.screen.send("key", *keys)
@@ -189,14 +189,14 @@ def test_the_model_reloads_and_half_written_files_change_nothing(window, project
 
     # Other meshes, factories and materials, with a buffer and an image of their own.
     model = everything()
-    for i, material in enumerate(model["materials"]):
-        material["name"] = f"other{i}"
+    for material, name in zip(model["materials"], ["board", "m0", "m4", "skin", "glass", "sign"]):
+        material["name"] = name
     model["buffers"][0]["uri"], model["images"][0]["uri"] = "corners.bin", "art/a.png"
     corners = [-1, -1, 0, 1, -1, 0, 1, 1, 0, -1, 1, 0]
     heard = len(it.viewer.lines)
     save(project, {"corners.bin": struct.pack("<12f", *corners), "art/a.png": png(PLAIN_BLUE),
                    "board.gltf": json.dumps(model)})
-    it.shows({(0, 0): PLAIN_BLUE, (-4, 0): PLAIN_GREEN, (4, -5): PLAIN_BLUE, (7, -2): BOARD})
+    it.shows({(0, 0): PLAIN_BLUE, (-4, 0): PLAIN_GREEN, (0, 5): PLAIN_RED, (4, -5): PLAIN_BLUE, (7, -2): BOARD})
     save(project, {"art/a.png": png(PLAIN_RED), "corners.bin": struct.pack("<12f", *(x / 2 for x in corners))})
     it.shows({(4, -5): PLAIN_RED, (7, -2): it.color(8.4, 0), (2, -2): BOARD})
     assert not [line for line in it.viewer.lines[heard:] if "error" in line]
@@ -289,7 +289,9 @@ def test_a_library_that_kiln_watch_keeps_current(window, project, cache):
 def test_the_default_stands_in_for_a_material_that_never_compiled(start, project):
     project.write({"m1.material.yaml": "outputs: { base_color: nonsense }\n"})
     viewer = start("-o", "last.png", "--time", 0, "--no-overlay")
-    assert [(one["file"], one["line"]) for one in errors(viewer.end())] == [("m1.material.yaml", 1)]
+    results = viewer.end()
+    assert [(one["file"], one["line"]) for one in errors(results)] == [("m1.material.yaml", 1)]
+    assert results["pipelines_late"] > 0
     row = read_png(project.folder / "last.png")[32]
     grey, green = row[17 * 4:17 * 4 + 3], row[32 * 4:32 * 4 + 3]
     assert 60 < min(grey) <= max(grey) < min(min(grey) + 25, 180) and tuple(green) == pytest.approx(PLAIN_GREEN, abs=2)
@@ -308,8 +310,7 @@ def test_a_frame_is_what_render_draws(start, project, cache):
 
 def test_a_recording_replays_with_no_late_pipeline_even_after_an_edit(start, project, cache):
     project.write({"kiln.yaml": FILES["kiln.yaml"].replace("yaml']", "yaml', board.gltf]")})
-    first = start("--backend", "mock", "--frames", 2, "--record", "board.pipelines").end(interrupt=False)
-    assert first["pipelines_late"] > 0
+    start("--backend", "mock", "--frames", 2, "--record", "board.pipelines").end(interrupt=False)
     stored = (project.folder / "board.pipelines").read_bytes()
     assert b"board.gltf/m4" in stored and b"SKY_LIGHT" not in stored and b"tone_map" not in stored
     project.write({"m1.material.yaml": "outputs: { base_color: world_normal }\n"})
@@ -346,7 +347,7 @@ def test_a_thousand_reloads_leave_nothing_behind(start, project):
 
     def churn(first, last):
         edit(first)
-        viewer, sizes = start("--backend", "mock", "--time", 0), []
+        viewer, sizes = start("--backend", "mock", "--time", 0, "--no-overlay"), []
         for turn in range(1, last - first + 1):
             edit(first + turn)
             while int(re.search(r"(\d+) in all", viewer.expect("Reloaded"))[1]) < turn * 23:
@@ -359,7 +360,7 @@ def test_a_thousand_reloads_leave_nothing_behind(start, project):
     many, sizes = churn(10, 66)
     assert many["reloads"] > 1000 and not many["diagnostics"]
     assert many["gpu_objects"] <= few["gpu_objects"] + 40
-    # Keeping each texture would be 44 MB and more.
+    # Keeping only the textures would add 50 MB.
     assert min(sizes[-6:]) < max(sizes[6:12]) + 12e6
 
 

@@ -29,6 +29,7 @@ struct scene_loader {
     kiln_watcher *watcher; /* Null unless the scene is interactive. */
     kiln_thread *thread;
 
+    kiln_mutex *turn; /* Held to set `is_ahead`, and taken before the next. */
     kiln_mutex *lock; /* Over these. Only the loader takes a texture off the list. */
     KILN_ARRAY(scene_texture *) textures;
     scene_meshes *next_meshes;
@@ -36,7 +37,7 @@ struct scene_loader {
     kiln_buffer model_errors;
     kiln_forms counts;
     uint64_t reloads;
-    bool is_busy, is_stopping, has_next_textures;
+    bool is_busy, is_ahead, is_stopping, has_next_textures;
 
     /* The rest is the loader's. The scene poses the newest model, so a thread reads images from a copy. */
     kiln_buffer log;
@@ -65,6 +66,7 @@ static void destroy_retired(scene_loader *loader) {
     for (;;) {
         kiln_mutex_lock(loader->lock);
         scene_meshes *meshes = loader->retired.count ? loader->retired.items[--loader->retired.count] : NULL;
+        loader->is_busy |= meshes != NULL;
         kiln_mutex_unlock(loader->lock);
         if (!meshes)
             return;
@@ -131,8 +133,14 @@ static kiln_result load_model(scene_loader *loader) {
     }
     forget_images(loader);
     loader->images = loader->watcher ? NULL : model;
+    kiln_mutex_lock(loader->turn);
+    kiln_mutex_lock(loader->lock);
+    loader->is_ahead = true;
+    kiln_mutex_unlock(loader->lock);
+    kiln_mutex_unlock(loader->turn);
     loader->desc->model_loaded(loader->desc->user, model->bytes);
     kiln_mutex_lock(loader->lock);
+    loader->is_ahead = false;
     scene_meshes *never_taken = loader->next_meshes;
     loader->next_meshes = meshes;
     loader->reloads += meshes->number > 1;
@@ -322,6 +330,7 @@ kiln_result kiln_loader_create(const kiln_scene_desc *desc, scene_groups *groups
     *loader = (scene_loader){.desc = desc,
                              .groups = groups,
                              .watcher = desc->is_interactive ? kiln_watcher_create(NULL) : NULL,
+                             .turn = kiln_mutex_create(),
                              .lock = kiln_mutex_create(),
                              .logger = kiln_log_reporter(&loader->log),
                              .forms.store = desc->store};
@@ -357,6 +366,7 @@ void kiln_loader_destroy(scene_loader *loader) {
     kiln_inputs_free(&loader->model_inputs);
     kiln_buffer_free(&loader->model_errors);
     kiln_buffer_free(&loader->log);
+    kiln_mutex_destroy(loader->turn);
     kiln_mutex_destroy(loader->lock);
     free(loader->textures.items);
     free(loader);
@@ -366,8 +376,17 @@ kiln_result kiln_loader_finish(scene_loader *loader) {
     return load_textures(loader, false);
 }
 
-scene_meshes *kiln_loader_take_meshes(scene_loader *loader) {
+void kiln_loader_hold(scene_loader *loader) {
+    kiln_mutex_lock(loader->turn);
+}
+
+void kiln_loader_let_go(scene_loader *loader) {
+    kiln_mutex_unlock(loader->turn);
+}
+
+scene_meshes *kiln_loader_take_meshes(scene_loader *loader, bool *is_ahead) {
     kiln_mutex_lock(loader->lock);
+    *is_ahead = loader->is_ahead;
     scene_meshes *meshes = loader->next_meshes;
     loader->next_meshes = NULL;
     kiln_mutex_unlock(loader->lock);
@@ -432,7 +451,7 @@ bool kiln_loader_swap_textures(scene_loader *loader) {
 
 void kiln_loader_get_status(scene_loader *loader, kiln_scene_status *status) {
     kiln_mutex_lock(loader->lock);
-    status->assets_pending = loader->is_busy || loader->next_meshes;
+    status->assets_pending = loader->is_busy || loader->next_meshes || loader->retired.count;
     for (size_t i = 0; i < loader->textures.count; i++)
         status->assets_pending += !loader->textures.items[i]->was_tried || loader->textures.items[i]->next;
     status->assets_reloaded = loader->reloads;

@@ -13,8 +13,12 @@ void kiln_loader_destroy(scene_loader *loader);
 /* Without a thread: loads the textures that have been asked for. */
 kiln_result kiln_loader_finish(scene_loader *loader);
 
-/* Null, or a newer model for the caller to keep until it gives it back. */
-scene_meshes *kiln_loader_take_meshes(scene_loader *loader);
+/* Between these two, the renderer's own source is not given another model. */
+void kiln_loader_hold(scene_loader *loader);
+void kiln_loader_let_go(scene_loader *loader);
+/* Null, or a newer model for the caller to keep until it gives it back. `*is_ahead` says that the renderer's own source
+ * may already have the materials of a still newer one. */
+scene_meshes *kiln_loader_take_meshes(scene_loader *loader, bool *is_ahead);
 void kiln_loader_give_back(scene_loader *loader, scene_meshes *meshes);
 
 /* `path` is as the material gives it. `model_name` is one of the scene's two, if it may be an image of the model. */

@@ -27,6 +27,8 @@ typedef struct scene_material {
     const char *name;
     kiln_live_map *map;
     kiln_live_pipeline *pipelines[MESH_PASSES][KILN_GLTF_FACTORY_COUNT][2]; /* The last index: it is mirrored. */
+    /* Bits of factories that an edit of the model gave it, which its map lacks until that has caught up. */
+    uint32_t early_factories;
     uint64_t version;
     const kiln_material *data; /* Null until it is bound. */
     scene_binding binding;

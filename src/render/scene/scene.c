@@ -4,6 +4,7 @@
 #include "render/scene/ray_world.h"
 #include "render/scene/router.h"
 
+#include "core/table.h"
 #include "system/thread.h"
 
 enum {
@@ -56,9 +57,23 @@ static void give_back_meshes(kiln_scene *scene, scene_meshes *meshes) {
     kiln_loader_give_back(scene->loader, meshes);
 }
 
+static void find_early_factories(scene_meshes *meshes, const scene_meshes *before) {
+    kiln_table known = {0};
+    for (size_t i = 0; i < before->model->material_count; i++)
+        if (before->materials[i].map)
+            kiln_table_insert(&known, kiln_span_of(before->materials[i].name), NULL)->number =
+                before->model->materials[i].factories & ~before->materials[i].early_factories;
+    for (size_t i = 0; i < meshes->model->material_count; i++) {
+        scene_material *it = &meshes->materials[i];
+        const kiln_table_entry *entry = it->map ? kiln_table_find(&known, kiln_span_of(it->name)) : NULL;
+        it->early_factories = entry ? meshes->model->materials[i].factories & ~(uint32_t)entry->number : 0;
+    }
+    kiln_table_free(&known);
+}
+
 /* Gives the meshes that were replaced. */
-static scene_meshes *take_meshes(kiln_scene *scene) {
-    scene_meshes *before = scene->meshes, *meshes = kiln_loader_take_meshes(scene->loader);
+static scene_meshes *take_meshes(kiln_scene *scene, bool *is_ahead) {
+    scene_meshes *before = scene->meshes, *meshes = kiln_loader_take_meshes(scene->loader, is_ahead);
     if (!meshes)
         return NULL;
     const kiln_model *model = meshes->model;
@@ -67,6 +82,8 @@ static scene_meshes *take_meshes(kiln_scene *scene) {
         if (model->materials[i].factories)
             kiln_scene_request_material(scene, &meshes->materials[i],
                                         model->materials[i].name + strlen(model->gltf.path) + 1, 0);
+    if (before)
+        find_early_factories(meshes, before);
     scene->meshes = meshes;
     return before;
 }
@@ -79,7 +96,7 @@ static void request_draw(kiln_scene *scene, const kiln_scene_view *view, const s
                          scene_material *material) {
     pipeline_description it = {MESH_PIPELINE, 0, (uint8_t)draw->source->factory, kiln_draw_is_mirrored(draw)};
     for (; it.which < MESH_PASSES; it.which++)
-        if (is_drawn(view, it.which))
+        if (is_drawn(view, it.which) && !(material->early_factories >> it.factory & 1))
             kiln_scene_request_pipeline(scene, &material->pipelines[it.which][it.factory][it.mirrored], it,
                                         material->name);
 }
@@ -125,7 +142,7 @@ static void request_post_process(kiln_scene *scene, scene_material *material, co
 }
 
 static kiln_result start(kiln_scene *scene, const kiln_scene_view *view) {
-    take_meshes(scene);
+    take_meshes(scene, &(bool){false});
     kiln_scene_request_material(scene, &scene->default_material, OWN_PREFIX "default", OWN_PRIORITY);
     request_own(scene, view);
     if (scene->desc.is_interactive || !scene->desc.post_process)
@@ -258,24 +275,46 @@ static void pose(kiln_scene *scene, const kiln_scene_view *view) {
     }
 }
 
-bool kiln_scene_update(kiln_scene *scene, const kiln_scene_view *view) {
-    /* The caller has waited for the last frame. */
+static void tick(kiln_scene *scene, const kiln_scene_view *view) {
+    /* The last frame has been waited for. */
     scene->updates++;
     kiln_live_tick(scene->live,
                    KILN_DESC(kiln_live_tick_desc, .submitted = scene->updates, .completed = scene->updates));
-    scene_meshes *old = take_meshes(scene);
+    bool has_caught_up = false;
+    for (size_t i = 0; i < scene->meshes->model->material_count; i++) {
+        scene_material *it = &scene->meshes->materials[i];
+        kiln_live_map_info info = {.is_pending = true};
+        if (it->early_factories)
+            kiln_live_get_map_info(it->map, &info);
+        it->early_factories = info.is_pending ? it->early_factories : 0;
+        has_caught_up |= !info.is_pending;
+    }
+    if (has_caught_up)
+        request_materials(scene, view);
+}
+
+bool kiln_scene_update(kiln_scene *scene, const kiln_scene_view *view) {
+    bool is_ahead;
+    kiln_loader_hold(scene->loader);
+    scene_meshes *old = take_meshes(scene, &is_ahead);
+    scene->needs_pose |= old != NULL;
+    pose(scene, view);
+    request_own(scene, view);
+    request_materials(scene, view);
+    /* In this order, the maps, pipelines and textures that both versions use are kept. */
+    if (old)
+        bind_materials(scene);
+    give_back_meshes(scene, old);
+
+    /* Held back, a tick cannot report as missing what only the old model had. */
+    if (!is_ahead)
+        tick(scene, view);
+    kiln_loader_let_go(scene->loader);
     kiln_live_stats stats = {0};
     kiln_live_get_stats(scene->live, &stats);
     bool has_changed = kiln_loader_swap_textures(scene->loader) || old || stats.swaps != scene->swaps;
     scene->swaps = stats.swaps;
     bind_materials(scene);
-
-    scene->needs_pose |= old != NULL;
-    pose(scene, view);
-    request_own(scene, view);
-    request_materials(scene, view);
-    /* Only now, so that what both versions use is kept. */
-    give_back_meshes(scene, old);
     has_changed |= choose_pipelines(scene, view);
 
     if (scene->needs_pose || has_changed) {

@@ -257,6 +257,7 @@ static kiln_result finish(viewer *it, loop *state) {
     totals->frame_ms = state->frame_ms[timed / 2];
     totals->frames = it->desc.frames ? state->settled_frames : totals->frames;
     totals->scene = it->status;
+    totals->reloads = it->status.materials_reloaded + it->status.assets_reloaded;
     totals->is_broken = has_error(&it->errors);
     totals->gpu = kiln_devices_stats(&it->output.drawing);
     totals->gpu.round_trips -= KILN_MIN(state->first_round_trips, totals->gpu.round_trips);

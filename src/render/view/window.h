@@ -24,7 +24,7 @@ typedef struct kiln_window_input {
     bool needs_drawing;     /* It was uncovered or resized. */
     float orbit[2], pan[2]; /* Drags, in heights of the window. */
     float scroll;
-    int32_t keys[32];
+    int32_t keys[256];
     uint32_t key_count;
 } kiln_window_input;
 
