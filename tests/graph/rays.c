@@ -107,6 +107,33 @@ TEST(rays_are_ordered_with_the_builds_on_every_device) {
     }
 }
 
+TEST(rays_survive_each_failed_allocation) {
+    use_rays(KILN_GPU_FEATURE_RAY_TRACING);
+    kiln_gpu_structure mesh = make_bottom("mesh"), world = MAKE(structure, .instance_count = 1);
+    job it = {.rays = MAKE(buffer, .size = sizeof(ray), .usage = SHADER_READ, .data = &(ray){DOWN(0.25F, 0.5F)}),
+              .pipeline = make_query_pipeline()};
+    kiln_result result = KILN_ERROR_MEMORY;
+    for (long step = 1; result; step++) {
+        kiln_graph *graph = open_graph((kiln_graph_desc){.threads = 1}, 1);
+        it.mesh = kiln_graph_import_structure(graph, mesh);
+        it.world = kiln_graph_import_structure(graph, world);
+        kiln_graph_resource hits = add_round(graph, it, "hits");
+        OK(kiln_graph_compile(graph));
+        failing_allocation = allocations + step;
+        result = kiln_graph_run(graph);
+        bool has_failed = allocations >= failing_allocation;
+        failing_allocation = 0;
+        assert_true(!result || (has_failed && result == KILN_ERROR_MEMORY));
+        if (has_failed)
+            CLAIM("gpu.memory", "");
+        if (!result)
+            expect_hits(device, (kiln_gpu_buffer){kiln_graph_exported(graph, hits)},
+                        &(hit){10, .weights = {0.25F, 0.5F}, .front = 1}, 1, false);
+        OK(kiln_gpu_wait_idle(device));
+        kiln_graph_destroy(graph);
+    }
+}
+
 static void fill(kiln_graph_context *context, const void *data) {
     static const uint32_t words[1 << 16];
     kiln_gpu_update_buffer(kiln_graph_commands(context),
@@ -134,6 +161,7 @@ TEST(passes_are_timed_on_request) {
 int run_ray_tests(void) {
     const struct CMUnitTest tests[] = {
         GPU_TEST(rays_are_ordered_with_the_builds_on_every_device),
+        GPU_TEST(rays_survive_each_failed_allocation),
         GPU_TEST(passes_are_timed_on_request),
     };
     return cmocka_run_group_tests_name("rays", tests, NULL, NULL);

@@ -189,15 +189,21 @@ static void list_instances(const kiln_scene *scene) {
     }
 }
 
+/* With nothing to do they are still declared, and culled, so that a viewer's list of passes holds still. */
+static void add_idle_builds(kiln_graph *graph) {
+    SCENE_PASS(graph, "deform");
+    SCENE_PASS(graph, "mesh structures");
+    SCENE_PASS(graph, "world structure");
+}
+
 static void add_builds(const kiln_scene *scene, kiln_graph *graph, kiln_graph_resource top) {
     const ray_world *world = scene->ray_world;
     build_work work = {.scene = scene, .is_first = !world->is_built};
 #define ON_EACH &work, sizeof work, .policy = KILN_GRAPH_ON_ALL, .whole = true, .queue = KILN_GPU_QUEUE_COMPUTE
-    if (world->deformed_size) {
+    if (world->deformed_size)
         work.positions = kiln_graph_create_buffer(
             graph, KILN_DESC(kiln_gpu_buffer_desc, .label = "deformed positions", .size = world->deformed_size));
-        SCENE_PASS(graph, "deform", record_deform, ON_EACH, KILN_GRAPH_USES(WRITE(work.positions, SHADER_WRITE)));
-    }
+    SCENE_PASS(graph, "deform", record_deform, ON_EACH, KILN_GRAPH_USES(WRITE(work.positions, SHADER_WRITE)));
     kiln_graph_use *uses = KILN_NEW(kiln_graph_use, world->mesh_count + 1);
     uint32_t count = 0;
     for (const ray_mesh *mesh = world->meshes; mesh < world->meshes + world->mesh_count; mesh++)
@@ -207,8 +213,7 @@ static void add_builds(const kiln_scene *scene, kiln_graph *graph, kiln_graph_re
                                  .access = work.is_first ? KILN_GRAPH_ACCESS_WRITE : KILN_GRAPH_ACCESS_MODIFY,
                                  .state = KILN_GPU_STATE_STRUCTURE_WRITE};
     uses[count] = (kiln_graph_use)READ(work.positions, BUILD_INPUT);
-    if (count)
-        SCENE_PASS(graph, "mesh structures", record_meshes, ON_EACH, .uses = uses, .use_count = count + 1);
+    SCENE_PASS(graph, "mesh structures", record_meshes, ON_EACH, .uses = uses, .use_count = count + 1);
     for (uint32_t i = 0; i < count; i++)
         uses[i] = (kiln_graph_use)READ(uses[i].resource, STRUCTURE_READ);
     uses[count] = (kiln_graph_use)WRITE(top, STRUCTURE_WRITE);
@@ -230,6 +235,8 @@ kiln_graph_resource kiln_scene_add_ray_world(kiln_scene *scene, kiln_graph *grap
     if (!world->is_built || world->pose_number != scene->pose_number) {
         list_instances(scene);
         add_builds(scene, graph, top);
+    } else {
+        add_idle_builds(graph);
     }
     world->is_built = true;
     world->pose_number = scene->pose_number;

@@ -269,6 +269,8 @@ TEST(rays_refuse_wrong_structures_and_builds) {
     stage on = make_stage();
     FAILS(LOAD(structure, .label = "none"), ARGUMENT, "gpu.desc", "but not both");
     FAILS(LOAD(structure, .instance_count = KILN_GPU_MAX_INSTANCES + 1), LIMIT, "gpu.limit", "instances");
+    FAILS(LOAD(structure, .geometries = &(kiln_gpu_geometry){0}, .geometry_count = KILN_GPU_MAX_GEOMETRIES + 1), LIMIT,
+          "gpu.limit", "geometries");
     FAILS(LOAD_GEOMETRY(.count = UINT32_MAX), LIMIT, "gpu.limit", "triangles or boxes");
     FAILS(LOAD_GEOMETRY(.count = 1, .stride = 14), ARGUMENT, "gpu.desc", "multiple of 4");
     FAILS(LOAD_GEOMETRY(.count = 1, .index_size = 2), ARGUMENT, "gpu.desc", "`vertex_count`");
@@ -314,6 +316,14 @@ TEST(rays_refuse_wrong_pipelines_tables_and_traces) {
     FAILS(LOAD(shader_table, .pipeline = pipeline, .generation.group = 1, .misses = &(kiln_gpu_shader_record){0},
                .miss_count = 1),
           ARGUMENT, "gpu.binding", "read at least 4");
+    FAILS(LOAD(pipeline, .ray_groups = &(kiln_gpu_ray_group){.miss = miss},
+               .ray_group_count = KILN_GPU_MAX_RAY_GROUPS + 1),
+          LIMIT, "gpu.limit", "groups");
+    FAILS(LOAD(shader_table, .pipeline = pipeline, .generation.group = 1, .hits = &(kiln_gpu_shader_record){0},
+               .hit_count = KILN_GPU_MAX_RECORDS + 1),
+          LIMIT, "gpu.limit", "hit records");
+    FAILS(LOAD(shader_table, .pipeline = pipeline, .generation = {1, KILN_GPU_MAX_RECORD_DATA + 1, ""}), ARGUMENT,
+          "gpu.binding", "1024 is the most");
     kiln_gpu_buffer hits;
     kiln_gpu_argument probe = make_probe(MAKE(structure, .instance_count = 1), &(ray){0}, 1, &hits);
     kiln_gpu_shader_table table = make_table(pipeline, 5);
