@@ -208,7 +208,8 @@ def test_the_mock_finds_no_hazard(render):
     report = render.folder / "graph.html"
     render(casters()[0], "--shadows", "rays", "--occlusion", "rays", "--backend", "mock", "--devices", 2,
            "--graph-report", report)
-    for words in ("deformed positions", "deformed mesh", "STRUCTURE_WRITE &rarr; STRUCTURE_READ", "sun rays", "untraced shadow"):
+    for words in ("deformed positions", "deformed mesh", "STRUCTURE_WRITE &rarr; STRUCTURE_READ",
+                  "sun rays", "untraced shadow"):
         assert words in report.read_text()
 
 

@@ -296,7 +296,7 @@ kiln_result kiln_gpu_check_ray_spirv(kiln_gpu_object *pipeline, const kiln_gpu_s
     module code;
     kiln_result result = kiln_gpu_open_spirv(pipeline, shader, stage, &code);
     if (result == KILN_OK)
-        result = check_variables(&code, NULL, stage, 0);
+        result = check_variables(&code, &(kiln_gpu_pipeline_desc){0}, stage, 0);
     for (uint32_t i = 1; result == KILN_OK && i < code.bound; i++) {
         const id_info *id = &code.ids[i];
         if (id->used && opcode_at(&code, id->definition) == OP_VARIABLE &&
