@@ -10,6 +10,7 @@
 #include <malloc.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #define COMPUTE(head, value) \
     "#version 450\n" head "layout(binding = 0) buffer Data { float data[]; };\nvoid main() { data[0] = " value "; }\n"
@@ -460,7 +461,8 @@ static void a_thousand_reloads_leave_nothing_behind(void **state) {
     save_in_place("kiln.yaml", "shaders: [{ source: a.comp, optimize: none }]\n");
     save_in_place("a.comp", COMPUTE(INCLUDING, "VALUE"));
     begin(true);
-    size_t warm = 0;
+    /* The least of each stretch, since workers forget in batches, and the watching thread may be at work. */
+    size_t least[4] = {SIZE_MAX, SIZE_MAX, SIZE_MAX, SIZE_MAX};
     for (int i = 0; i < 1200; i++) {
         char text[64];
         /* Each is new text, and most give tokens that the cache knows, to keep this short. */
@@ -468,14 +470,18 @@ static void a_thousand_reloads_leave_nothing_behind(void **state) {
         save_by_rename("value.h", text);
         kiln_project_source_refresh(source);
         assert_true(now_has_constant("a.comp", (float)(i - i % 10) / 10 + 0.5F));
-        warm = i == 200 ? HEAP_IN_USE() : warm;
+        size_t in_use = HEAP_IN_USE();
+        least[i / 300] = KILN_MIN(least[i / 300], in_use);
     }
-    assert_in_range(HEAP_IN_USE(), 1, warm + 65536);
+    assert_in_range(least[3], 1, least[1] + 16384);
 }
 
 #define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
-int main(void) {
+int main(int count, char **words) {
+    /* glibc counts the freed blocks that it keeps for each thread as in use, which would look like slow growth. */
+    if (count && !getenv("GLIBC_TUNABLES") && !setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0", 1))
+        execv(words[0], words);
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(its_shaders_are_those_of_a_build),
         IN_SCRATCH(an_edit_changes_exactly_what_depends_on_it),

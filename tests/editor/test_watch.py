@@ -5,7 +5,7 @@ import shutil
 import struct
 import subprocess
 
-from harness import BUILD, KILN, compute, files_in, kiln, wait_until
+from harness import BUILD, KILN, compute, kiln, wait_until
 
 SHADER = compute("data[0] = VALUE;", '#extension GL_GOOGLE_include_directive : require\n#include "value.h"')
 
@@ -64,12 +64,13 @@ def test_the_library_follows_every_kind_of_edit(project):
         shutil.rmtree(header.parent)
         wait_until(lambda: holds(project, 10.5))
 
+        manifest = project.library / "manifest.kiln"
         for name, broken in (("s.comp", "#version 450\nnonsense"), ("kiln.yaml", "shaders: ["), ("kiln.layout", "?")):
-            path, before, count = project.folder / name, files_in(project.library), len(builds())
+            path, before, count = project.folder / name, manifest.read_bytes(), len(builds())
             good = path.read_text()
             save_by_rename(path, broken)
             failed = wait_until(lambda: [build for build in builds()[count:] if not build["ok"]])[0]
-            assert failed["diagnostics"][0]["file"].endswith(name) and files_in(project.library) == before
+            assert failed["diagnostics"][0]["file"].endswith(name) and manifest.read_bytes() == before
             save_by_rename(path, good)
             wait_until(lambda: builds()[-1]["ok"])
 
