@@ -1,0 +1,4 @@
+usage: [static]
+blend: translucent
+outputs:
+  opacity: 0.25
