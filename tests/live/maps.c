@@ -325,6 +325,25 @@ static void finish_blocks_for_its_maps_alone(void **state) {
     assert_int_equal(engine_stats(e).maps, 2);
 }
 
+static void a_map_that_goes_back_to_on_demand_waits_for_no_more(void **state) {
+    engine *e = *state;
+    e->mock->is_manual = true;
+    kiln_live_map *map = request_map(e, 0, KILN_LIVE_BACKGROUND, NULL);
+    kiln_recording *recording;
+    kiln_live_precache *holder;
+    kiln_recording_create(NULL, &recording);
+    kiln_pipeline_state shader = {.stages = &(kiln_pipeline_stage){.name = "m0"}, .stage_count = 1};
+    kiln_recording_add(recording, &shader, true, 1, 0);
+    kiln_live_start_precache(e->live, KILN_DESC(kiln_live_precache_desc, .recording = recording), &holder);
+    kiln_recording_destroy(recording);
+    engine_settle(e);
+    kiln_live_release(map);
+    map = request_map(e, 0, KILN_LIVE_ON_DEMAND, NULL);
+    engine_settle(e);
+    assert_false(map_info(map).is_pending);
+    assert_int_equal(kiln_live_finish(e->live, &map, 1), KILN_OK);
+}
+
 static void spin(void *user, void *primitive) {
     (void)user;
     (void)primitive;
@@ -489,6 +508,7 @@ int main(void) {
         WITH_ENGINE(a_name_that_is_missing_or_broken_at_first_can_be_mended),
         WITH_ENGINE(a_newer_edit_cancels_the_older_and_wins),
         WITH_ENGINE(finish_blocks_for_its_maps_alone),
+        WITH_ENGINE(a_map_that_goes_back_to_on_demand_waits_for_no_more),
         WITH_ENGINE(a_thousand_reloads_do_not_grow),
         cmocka_unit_test(a_tick_carries_over_what_does_not_fit),
         cmocka_unit_test(single_shaders_are_lent_under_the_budget),

@@ -137,7 +137,7 @@ static void predict_all(world *w) {
     kiln_recording_get(w->recording, 0);
 }
 
-static void stress(uint32_t thread_count, bool has_jobs) {
+static void stress(uint32_t thread_count, bool has_jobs, bool is_served) {
     world w = {.e = engine_create(MATERIALS, PASSES), .frame = PTHREAD_RWLOCK_INITIALIZER};
     engine *e = w.e;
     e->desc.thread_count = thread_count;
@@ -150,7 +150,7 @@ static void stress(uint32_t thread_count, bool has_jobs) {
     predict_all(&w);
     kiln_live_pipeline *watched = request_pipeline(e, 1, 0);
     pthread_t threads[USERS + 1];
-    for (int i = 0; i <= USERS; i++)
+    for (int i = !is_served; i <= USERS; i++)
         pthread_create(&threads[i], NULL, i ? use : serve, &w);
     uint32_t seed = 0;
     for (uint32_t edit = 0; edit < EDITS; edit++) {
@@ -164,7 +164,7 @@ static void stress(uint32_t thread_count, bool has_jobs) {
         } while (w.rounds < 2 * edit);
     }
     w.is_over = true;
-    for (int i = 0; i <= USERS; i++)
+    for (int i = !is_served; i <= USERS; i++)
         pthread_join(threads[i], NULL);
     assert_int_equal(w.faults, 0);
 
@@ -182,22 +182,29 @@ static void stress(uint32_t thread_count, bool has_jobs) {
 
 static void with_threads(void **state) {
     (void)state;
-    stress(3, false);
+    stress(3, false, true);
 }
 
 static void with_one_thread(void **state) {
     (void)state;
-    stress(1, false);
+    stress(1, false, true);
 }
 
 static void with_the_engines_jobs(void **state) {
     (void)state;
-    stress(0, true);
+    stress(0, true, true);
+}
+
+/* No job starts and no compile ends unless it is raised, so a blocking call hangs if it fails to raise what it needs.
+ */
+static void with_jobs_that_never_start(void **state) {
+    (void)state;
+    stress(0, true, false);
 }
 
 static void with_neither(void **state) {
     (void)state;
-    stress(0, false);
+    stress(0, false, true);
 }
 
 /* Nothing but the threads or jobs does the work here. */
@@ -225,11 +232,9 @@ static void background_work_needs_no_help(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(with_threads),
-        cmocka_unit_test(with_one_thread),
-        cmocka_unit_test(with_the_engines_jobs),
-        cmocka_unit_test(with_neither),
-        cmocka_unit_test(background_work_needs_no_help),
+        cmocka_unit_test(with_threads),          cmocka_unit_test(with_one_thread),
+        cmocka_unit_test(with_the_engines_jobs), cmocka_unit_test(with_jobs_that_never_start),
+        cmocka_unit_test(with_neither),          cmocka_unit_test(background_work_needs_no_help),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

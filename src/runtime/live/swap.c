@@ -127,7 +127,7 @@ static kiln_verdict examine(kiln_ring *group, kiln_live_map *map, kiln_live_map 
     *obstacle = map;
     if (!kiln_map_is_settled(map))
         return KILN_SWAP_WAITS;
-    if (next->set->listed_failures)
+    if (map->mode != KILN_LIVE_ON_DEMAND && next->set->listed_failures)
         return KILN_SWAP_BROKEN;
     map->changes = current->values != next->values ? KILN_LIVE_CHANGED_VALUES : 0;
     if (!kiln_id_equal(current->values->state_id, next->values->state_id) ||

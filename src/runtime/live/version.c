@@ -268,5 +268,5 @@ void kiln_set_load_all(kiln_shader_set *set) {
 }
 
 bool kiln_set_is_loading(const kiln_shader_set *set) {
-    return set && (set->listing == KILN_LISTING || set->listed_pending);
+    return set && set->map->mode != KILN_LIVE_ON_DEMAND && (set->listing == KILN_LISTING || set->listed_pending);
 }
