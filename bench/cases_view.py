@@ -148,11 +148,18 @@ def replay(program: Path, scratch: Path) -> None:
 def viewer_memory(program: Path, scratch: Path) -> None:
     """Each save is new code, so each is compiled and gets a pipeline of its own."""
     project = make_project(program, scratch)
-    paint = project / "props/paint.material.yaml"
-    graph, sizes = paint.read_text(), []
+    scene, sizes = json.loads((project / "scene.gltf").read_text()), []
+    # One plain material keeps the driver's share of 1,200 reloads short.
+    scene["nodes"], scene["materials"][0]["name"] = scene["nodes"][:1], "plain"
+    (project / "scene.gltf").write_text(json.dumps(scene))
+
+    def save(turn: int) -> None:
+        (project / "plain.material.yaml").write_text(f"shading: unlit\noutputs: {{ base_color: 0.3{turn:04}1 }}\n")
+
+    save(0)
     with viewing(program, None, project, "--size", "64x36") as viewer:
         for turn in range(RELOADS + RELOADS // 5):
-            paint.write_text(graph.replace("color * 0.3", f"color * 0.3{turn:04}1"))
+            save(turn + 1)
             viewer.expect("Reloaded")
             sizes.append(viewer.resident_bytes() / 1e6)
     before, after = (statistics.median(sizes[end - 50 : end]) for end in (RELOADS // 5, len(sizes)))

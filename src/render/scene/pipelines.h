@@ -30,7 +30,7 @@ typedef struct pipeline_name {
 } pipeline_name;
 
 /* `material` is not copied. The scene asks for every material as lit; see router.h. */
-void kiln_name_pipeline(pipeline_name *out, pipeline_description description, const char *material, bool is_lit);
+void kiln_name_pipeline(pipeline_name *out, pipeline_description it, const char *material, bool is_lit);
 /* False unless it is one that this renderer makes. */
 bool kiln_read_description(const kiln_pipeline_state *state, pipeline_description *out);
 

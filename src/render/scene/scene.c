@@ -120,11 +120,11 @@ static scene_material *material_of(const kiln_scene *scene, const scene_draw *dr
 }
 
 static void request_own(kiln_scene *scene, const kiln_scene_view *view) {
-    for (uint8_t i = 0; i < OWN_PIPELINES; i++) {
+    for (int i = 0; i < OWN_PIPELINES; i++) {
         const own_pipeline_info *it = &kiln_own_pipelines[i];
         if (!(it->features & ~scene->features) && (!it->is_wanted || scene->desc.is_interactive || it->is_wanted(view)))
             kiln_scene_request_pipeline(scene, &scene->own_requests[i],
-                                        (pipeline_description){.kind = OWN_PIPELINE, .which = i}, NULL);
+                                        (pipeline_description){.kind = OWN_PIPELINE, .which = (uint8_t)i}, NULL);
     }
     for (size_t i = 0; scene->desc.is_interactive && i < scene->meshes->draw_count; i++)
         request_draw(scene, view, &scene->meshes->draws[i], &scene->default_material);

@@ -72,6 +72,6 @@ extern const viewer_control kiln_viewer_controls[];
 kiln_result kiln_viewer_take_input(viewer *it, const kiln_window_input *input, bool *has_changed);
 
 /* overlay.c */
-kiln_scene_text kiln_viewer_write_overlay(viewer *it);
+kiln_scene_text kiln_viewer_write_overlay(viewer *v);
 
 #endif

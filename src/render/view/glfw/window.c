@@ -51,12 +51,11 @@ static void on_cursor(GLFWwindow *handle, double x, double y) {
     kiln_window *window = owner(handle);
     int height;
     glfwGetWindowSize(handle, NULL, &height);
-    float *drag =
-        glfwGetMouseButton(handle, GLFW_MOUSE_BUTTON_LEFT) ? window->input.orbit
-        : glfwGetMouseButton(handle, GLFW_MOUSE_BUTTON_RIGHT) || glfwGetMouseButton(handle, GLFW_MOUSE_BUTTON_MIDDLE)
-            ? window->input.pan
-            : NULL;
-    if (drag && height) {
+    bool orbits = glfwGetMouseButton(handle, GLFW_MOUSE_BUTTON_LEFT);
+    bool pans =
+        glfwGetMouseButton(handle, GLFW_MOUSE_BUTTON_RIGHT) || glfwGetMouseButton(handle, GLFW_MOUSE_BUTTON_MIDDLE);
+    if ((orbits || pans) && height) {
+        float *drag = orbits ? window->input.orbit : window->input.pan;
         drag[0] += (float)((x - window->cursor[0]) / height);
         drag[1] += (float)((y - window->cursor[1]) / height);
     }
