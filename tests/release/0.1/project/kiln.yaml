@@ -10,6 +10,8 @@ shaders:
     when:
       - { if: "FACTOR == 1", optimize: size }
 materials: ["materials/*.material.yaml"]
+shader_maps:
+  where: ["HDR && !SKY_LIGHT && !SHADOWS && INDIRECT == 'none' && LIGHTS < 2"]
 chunks:
   count: 2
   rules:
