@@ -181,7 +181,7 @@ def lock_cache(stage):
     before = files_in("cache")
     result = stage.run(f"read-only {Path('cache').absolute()}", None)
     assert files_in("cache") == before
-    if stage.words[1] in ("cache", "farm", "render"):  # These have nowhere else to work.
+    if stage.words[1] in ("cache", "farm"):  # These have nowhere else to work.
         assert result.returncode == 1 and re.search("read-only|cannot be removed", result.stderr)
         assert outputs() == stage.old
     else:

@@ -171,7 +171,7 @@ AT_AND_PAST = {
 ONLY_PAST = {
     "Bytes of a file that is read whole": (large_file, "too large"),
     "Values in one such file": (lambda n: aliases(list(range(999)), n // 1000), "10000000 values"),
-    "Files for `--files` or `--headers`": (lambda n: shader({"s.cs.hlsl": SOURCE}, ["build", "--files", "f"],
+    "Files for `--files` or `--headers`": (lambda n: shader({"s.cs.hlsl": "never compiled"}, ["build", "--files", "f"],
                                                             axes=axes_for(n)), "the limit is 1000000"),
     "Files that one source can reach": (many_files, "100000 files"),
     "Operations of a material": (lambda n: function_chain(n.bit_length(), calls=2), "1000000 operations"),

@@ -162,3 +162,14 @@ def test_functions_that_multiply_without_end_are_stopped(project):
     write(project, {"m": "functions: {f: f0}\noutputs: {metallic: f()}"},
           {**files, "f30.function.yaml": "output: time"})
     assert "operations" in run("kiln", "build", project.folder, status=1).stderr
+
+
+@pytest.mark.parametrize("node, words", [("hlsl: 'float; if; return 1;'", "Expected"),
+                                         ("hlsl: '1', include: [gone.h]", "gone.h")])
+def test_the_compilers_messages_name_only_the_users_files(project, node, words):
+    errors = write(project, {"m": f"nodes: {{a: {{type: float, {node}}}}}\noutputs: {{metallic: a}}"}).fail()
+    assert words in errors and "kiln-material" not in errors and ("subset of HLSL" in errors) == (words == "Expected")
+
+
+def test_a_pattern_cannot_climb_out_of_what_it_matched(project):
+    assert "'..' cannot follow a wildcard" in project.write({"kiln.yaml": "materials: ['*/../*.glb']"}).fail()

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "pipeline/material/builtin.h"
 #include "pipeline/source/text.h"
+#include "system/other_case.h"
 #include "system/path.h"
 
 #include <locale.h>
@@ -53,8 +54,8 @@ const kiln_node *kiln_material_load(kiln_material_files *files, const char *path
     kiln_span text = builtin ? kiln_span_of(builtin) : (kiln_span){kiln_buffer_text(&bytes), bytes.size};
     const kiln_node *root = NULL;
     if (error) {
-        kiln_report(files->reporter, KILN_SEVERITY_ERROR, "material.unreadable", from, "cannot read '%s': %s", path,
-                    kiln_os_error_text(error));
+        kiln_report(files->reporter, KILN_SEVERITY_ERROR, "material.unreadable", from, "cannot read '%s': %s%s", path,
+                    kiln_os_error_text(error), kiln_other_case_hint(&files->arena, files->root, path));
     } else {
         kiln_table_insert(&files->texts, kiln_span_of(path), NULL)->pointer =
             kiln_arena_copy(&files->arena, text.data, text.size);

@@ -23,6 +23,25 @@ static bool is_new_folder(search *s, const char *disk_path, const char *rest) {
     return is_new;
 }
 
+static char *in_lower_case(kiln_arena *arena, const char *text) {
+    char *lower = kiln_arena_text(arena, text);
+    for (char *c = lower; *c; c++)
+        *c = kiln_to_lower(*c);
+    return lower;
+}
+
+static void warn_if_nearly_matching(search *s, const char *folder, const char *part, const char *name) {
+    kiln_arena arena = {0};
+    const char *plain = in_lower_case(&arena, name);
+    if (kiln_ends_with(plain, ".yml"))
+        plain = kiln_arena_format(&arena, "%.*saml", (int)strlen(plain) - 2, plain);
+    if (kiln_glob_match(in_lower_case(&arena, part), plain))
+        kiln_report(s->files->reporter, KILN_SEVERITY_WARNING, "material.near-match", s->pattern->where,
+                    "'%s' is left out: '%s' would match it but for its letter case or its ending",
+                    kiln_path_join(&arena, folder, name), part);
+    kiln_arena_free(&arena);
+}
+
 static bool descend(search *s, const char *folder, const char *rest) {
     kiln_arena *arena = &s->files->arena;
     size_t length = strcspn(rest, "/");
@@ -43,8 +62,13 @@ static bool descend(search *s, const char *folder, const char *rest) {
     for (size_t i = 0; i < names.count && ok; i++) {
         const char *name = names.items[i];
         /* As in a shell, which keeps editors' lock and backup files out. */
-        if ((*name == '.' && *part != '.') || !kiln_glob_match(part, name))
+        if (*name == '.' && *part != '.')
             continue;
+        if (!kiln_glob_match(part, name)) {
+            if (!*after)
+                warn_if_nearly_matching(s, folder, part, name);
+            continue;
+        }
         const char *path = kiln_path_join(arena, folder, name);
         bool is_folder = kiln_file_stat(kiln_path_join(arena, disk_path, name)).kind == KILN_FILE_FOLDER;
         /* The default output folder changes with every build, which would then never be up to date. */

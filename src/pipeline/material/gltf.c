@@ -3,6 +3,7 @@
 
 #include "core/text.h"
 #include "pipeline/material/materials.h"
+#include "system/other_case.h"
 #include "system/path.h"
 
 #include <math.h>
@@ -210,8 +211,8 @@ const kiln_node *kiln_gltf_instances(kiln_material_files *files, const char *pat
     kiln_buffer bytes = {0};
     int error = kiln_inputs_read(files->inputs, kiln_path_join(im.arena, files->root, path), &bytes);
     if (error)
-        kiln_report(files->reporter, KILN_SEVERITY_ERROR, "material.unreadable", from, "cannot read '%s': %s", path,
-                    kiln_os_error_text(error));
+        kiln_report(files->reporter, KILN_SEVERITY_ERROR, "material.unreadable", from, "cannot read '%s': %s%s", path,
+                    kiln_os_error_text(error), kiln_other_case_hint(im.arena, files->root, path));
     size_t count = 0;
     const kiln_gltf_material *uses = NULL;
     if (!error && !kiln_gltf_open(kiln_buffer_span(&bytes), path, files->reporter, &im.gltf))

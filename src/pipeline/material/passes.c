@@ -1,6 +1,7 @@
 #include "pipeline/material/passes.h"
 
 #include "core/text.h"
+#include "system/other_case.h"
 #include "system/path.h"
 
 enum {
@@ -55,7 +56,8 @@ static const char *read_path(kiln_passes *p, const kiln_node *node, const char *
     const char *path = kiln_material_path(files, kiln_path_folder(&files->arena, node->where.file), node->text);
     if (kiln_material_exists(files, path) && !strpbrk(path, "\"\r\n"))
         return path;
-    kiln_node_fail(node, files->reporter, "material.unreadable", "cannot read '%s'", path);
+    kiln_node_fail(node, files->reporter, "material.unreadable", "cannot read '%s'%s", path,
+                   kiln_other_case_hint(&files->arena, files->root, path));
     return NULL;
 }
 

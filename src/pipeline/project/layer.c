@@ -202,6 +202,9 @@ static bool read_args(kiln_layer_reader *reader, kiln_layer *layer, const kiln_n
 }
 
 static bool check_axis_name(const kiln_node *name, const kiln_reporter *reporter) {
+    if (kiln_text_equal_any_case(name->text, "true") || kiln_text_equal_any_case(name->text, "false"))
+        return kiln_node_fail(name, reporter, "project.axis", "rules take '%s' for a value, so it cannot be an axis",
+                              name->text);
     if (kiln_text_equal(name->text, "target"))
         return kiln_node_fail(name, reporter, "project.axis", "`target` is the target's name, and cannot be an axis");
     return kiln_is_identifier(name->text) ||

@@ -1,6 +1,7 @@
 #include "pipeline/project/project.h"
 
 #include "core/text.h"
+#include "system/other_case.h"
 #include "system/path.h"
 
 enum {
@@ -26,9 +27,12 @@ kiln_result kiln_project_locate(const char *path, kiln_arena *arena, const kiln_
     place->root = kiln_path_real(arena, folder);
     if (place->root && kiln_file_stat(kiln_path_join(arena, place->root, place->file)).kind == KILN_FILE_REGULAR)
         return KILN_OK;
+    const char *hint = kiln_other_case_hint(arena, folder, place->file);
+    if (is_folder && kiln_file_stat(kiln_path_join(arena, folder, "kiln.yml")).kind == KILN_FILE_REGULAR)
+        hint = "; rename kiln.yml, or give its path";
     return KILN_FAIL(reporter, KILN_ERROR_NOT_FOUND, "project.missing",
                      KILN_IN_FILE(kiln_path_join(arena, place->shown_folder, place->file)),
-                     "there is no such project file; `kiln init` makes one");
+                     "there is no such project file%s", *hint ? hint : "; `kiln init` makes one");
 }
 
 const char *kiln_project_default_output(const kiln_project_place *place, kiln_arena *arena) {
@@ -42,8 +46,8 @@ static const kiln_node *load_yaml(loader *l, const char *path, kiln_location fro
     int error = kiln_inputs_read(l->inputs, kiln_path_join(arena, l->root, path), &text);
     const kiln_node *root = error ? NULL : kiln_yaml_parse(kiln_buffer_span(&text), name, arena, l->reader.reporter);
     if (error)
-        kiln_report(l->reader.reporter, KILN_SEVERITY_ERROR, "project.unreadable", from, "cannot read '%s': %s", name,
-                    kiln_os_error_text(error));
+        kiln_report(l->reader.reporter, KILN_SEVERITY_ERROR, "project.unreadable", from, "cannot read '%s': %s%s", name,
+                    kiln_os_error_text(error), kiln_other_case_hint(arena, l->root, name));
     kiln_buffer_free(&text);
     return root;
 }

@@ -1,6 +1,7 @@
 #include "pipeline/project/rule.h"
 
 #include "core/text.h"
+#include "pipeline/project/yaml.h"
 
 #include <math.h>
 
@@ -95,6 +96,7 @@ static kiln_location here(const parser *p) {
 }
 
 static uint32_t fail(parser *p, const char *problem) {
+    problem = *p->at & 0x80 && kiln_lookalike_in(p->at) ? kiln_lookalike_in(p->at) : problem;
     kiln_report(p->reporter, KILN_SEVERITY_ERROR, "rule.syntax", here(p), "%s, in the rule \"%.200s\"", problem,
                 p->text);
     return FAILED;
@@ -132,8 +134,8 @@ static uint32_t parse_name(parser *p) {
         p->at++;
     const char *name = kiln_arena_copy(p->arena, start, (size_t)(p->at - start));
     kiln_term term = {.op = KILN_OP_CONSTANT};
-    if (kiln_text_equal(name, "true") || kiln_text_equal(name, "false")) {
-        term.value = kiln_value_of(name, p->names->texts);
+    if (kiln_text_equal_any_case(name, "true") || kiln_text_equal_any_case(name, "false")) {
+        term.value.number = kiln_to_lower(*name) == 't';
     } else if (kiln_text_equal(name, "defined") || kiln_text_equal(name, "not")) {
         p->at = start;
         return fail(p, *name == 'd' ? "write a flag's name alone, without `defined`" : "write ! for `not`");

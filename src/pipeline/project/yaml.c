@@ -37,12 +37,48 @@ static const char *line_text(reader *r, size_t line0) {
 
 #define EXCLAMATION_HINT "YAML takes an unquoted leading '!' for a tag: put the whole rule in quotes, as in \"!HDR\""
 
+static const char *hidden_character_in(const char *text) {
+    if (strstr(text, "\xC2\xA0") || strstr(text, "\xE2\x80\xAF"))
+        return "there is a no-break space here: type a plain one";
+    if (strstr(text, "\xE2\x80\x8B") || strstr(text, "\xEF\xBB\xBF"))
+        return "there is an invisible character here (U+200B or U+FEFF): type the line again";
+    return NULL;
+}
+
+#define OPENING_QUOTES "\xE2\x80\x9C", "\xE2\x80\x98", "\xE2\x80\x9E"
+#define QUOTES_HINT "there are typographic quotes here: type plain ones"
+
+const char *kiln_lookalike_in(const char *text) {
+    static const char *const quotes[] = {OPENING_QUOTES};
+    for (size_t i = 0; i < KILN_COUNT(quotes); i++)
+        if (strstr(text, quotes[i]))
+            return QUOTES_HINT;
+    return hidden_character_in(text);
+}
+
+/* Without quotes, these would silently become part of a name or a value. */
+static const char *lookalike_in_plain(const char *text) {
+    static const char *const quotes[] = {OPENING_QUOTES};
+    for (size_t i = 0; i < KILN_COUNT(quotes); i++)
+        if (kiln_starts_with(text, quotes[i]))
+            return QUOTES_HINT;
+    return hidden_character_in(text);
+}
+
 /* libyaml says what it expected, which is rarely what the user got wrong. */
 static const char *trap_in(const char *line, const char *problem) {
     size_t indent = strspn(line, " \t");
     const char *colon = strstr(line, ": "), *value = line + indent;
     if (memchr(line, '\t', indent))
         return "YAML cannot be indented with tabs: use spaces";
+    if (kiln_starts_with(line, "```"))
+        return "this is Markdown's fence around the text: delete it";
+    if (kiln_lookalike_in(line))
+        return kiln_lookalike_in(line);
+    if (strstr(line, "-\t"))
+        return "YAML takes no tab after '-': use a space";
+    if (strstr(problem, "Unicode character escape"))
+        return "write the character itself, not a pair of \\u escapes";
     if (strstr(problem, "escape") || strstr(problem, "hexdecimal"))
         return "a backslash between double quotes starts an escape: use forward slashes or single quotes";
     if (strstr(line, "[!") || strstr(line, ": !") || strstr(line, "- !") || strstr(line, ", !") || strstr(line, "[ !"))
@@ -73,7 +109,9 @@ static bool advance(reader *r) {
     const char *problem = r->parser.problem ? r->parser.problem : "out of memory";
     kiln_location where = location_of(r, r->parser.problem_mark);
     const char *hint = "save the file as UTF-8";
-    if (r->parser.error == YAML_READER_ERROR) {
+    if (kiln_starts_with(r->text.data, "<<<<<<< ") || strstr(r->text.data, "\n<<<<<<< ")) {
+        hint = "a merge has left conflict markers in the file";
+    } else if (r->parser.error == YAML_READER_ERROR) {
         for (size_t i = 0; i < r->parser.problem_offset && i < r->text.size; i++)
             where.line += r->text.data[i] == '\n';
     } else {
@@ -178,6 +216,9 @@ static bool read_scalar(reader *r, kiln_node *node) {
     node->quoted = r->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE || r->event.data.scalar.tag;
     if (!node->quoted && (!*node->text || kiln_text_equal(node->text, "~") || kiln_text_equal(node->text, "null")))
         node->kind = KILN_NODE_NULL;
+    const char *lookalike = node->quoted ? NULL : lookalike_in_plain(node->text);
+    if (lookalike)
+        return fail(r, "yaml.character", node->where, "%s, or put the value in quotes if it is meant", lookalike);
     return strlen(node->text) == r->event.data.scalar.length || fail(r, "yaml.syntax", node->where, "this holds a NUL");
 }
 

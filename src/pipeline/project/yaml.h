@@ -29,4 +29,7 @@ typedef struct kiln_node {
  * Null after an error. */
 const kiln_node *kiln_yaml_parse(kiln_span text, const char *file, kiln_arena *arena, const kiln_reporter *reporter);
 
+/* Names a character in `text` that web pages and word processors put in place of a plain one. Null if there is none. */
+const char *kiln_lookalike_in(const char *text);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "pipeline/source/text.h"
+#include "system/other_case.h"
 #include "system/path.h"
 
 /* Links to folders can give one header endless names. */
@@ -11,7 +12,8 @@ enum {
 
 typedef struct source_file {
     const char *name;
-    int error; /* Why it could not be read. */
+    int error;             /* Why it could not be read. */
+    const char *case_hint; /* Null until it is asked for. */
     bool is_folder;
     kiln_blob *text;
     kiln_scan scan;
@@ -211,9 +213,17 @@ static source_file *from_callback(kiln_sources *sources, const source_file *incl
     return entry->pointer;
 }
 
+static const char *case_hint(kiln_sources *sources, source_file *missing) {
+    if (!missing->case_hint)
+        missing->case_hint = kiln_other_case_hint(&sources->arena, sources->desc.root, missing->name);
+    return missing->case_hint;
+}
+
 static source_file *search(gatherer *g, const source_file *includer, const kiln_scanned_include *include,
                            const char **failure) {
     const char *path = kiln_path_with_slashes(&g->arena, include->spelling), *tried = "";
+    source_file **missing = KILN_ARENA_NEW(&g->arena, source_file *, g->desc->include_folder_count + 1),
+                **end = missing;
     for (size_t i = include->angled && !kiln_path_is_absolute(path); i <= g->desc->include_folder_count; i++) {
         const char *folder = i ? g->desc->include_folders[i - 1] : kiln_path_folder(&g->arena, includer->name);
         source_file *file = from_disk(g->sources, kiln_path_join(&g->arena, folder, path));
@@ -224,10 +234,14 @@ static source_file *search(gatherer *g, const source_file *includer, const kiln_
                 kiln_arena_format(&g->arena, "cannot read '%s': %s", file->name, kiln_os_error_text(file->error));
             return NULL;
         }
+        *end++ = file;
         tried = kiln_arena_format(&g->arena, "%s%s%s", tried, *tried ? ", " : "tried ", file->name);
     }
-    *failure = kiln_arena_format(&g->arena, "cannot find the include '%s' (%s)", include->spelling,
-                                 *tried ? tried : "<...> is looked for in `include` folders, and there are none");
+    const char *hint = "";
+    for (; missing < end && !*hint; missing++)
+        hint = case_hint(g->sources, *missing);
+    *failure = kiln_arena_format(&g->arena, "cannot find the include '%s' (%s)%s", include->spelling,
+                                 *tried ? tried : "<...> is looked for in `include` folders, and there are none", hint);
     return NULL;
 }
 
@@ -360,8 +374,8 @@ kiln_result kiln_sources_unit(kiln_sources *sources, const kiln_unit_desc *desc,
     source_file *source =
         desc->text.data ? from_memory(sources, desc->source, desc->text) : from_disk(sources, desc->source);
     if (source->error)
-        return KILN_FAIL(reporter, KILN_ERROR_INPUT, "source.unreadable", where, "cannot read the source '%s': %s",
-                         source->name, kiln_os_error_text(source->error));
+        return KILN_FAIL(reporter, KILN_ERROR_INPUT, "source.unreadable", where, "cannot read the source '%s': %s%s",
+                         source->name, kiln_os_error_text(source->error), case_hint(sources, source));
     kiln_buffer key = {0};
     kiln_buffer_add(&key, &source, sizeof source);
     kiln_put_number(&key, desc->searches_includers);

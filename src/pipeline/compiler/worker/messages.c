@@ -26,6 +26,11 @@ static bool parse_line(char *line, kiln_diagnostic *out) {
     return true;
 }
 
+/* The HLSL parser ends with "file: file(3): error at column 5, HLSL parsing failed.", which adds nothing. */
+static bool is_summary(const char *line) {
+    return kiln_glob_match("*(*): error at column *, HLSL parsing failed.", line);
+}
+
 static diagnostic_list parse(const char *text, const char *source_name, kiln_arena *arena) {
     diagnostic_list list = {0};
     while (*text) {
@@ -39,7 +44,8 @@ static diagnostic_list parse(const char *text, const char *source_name, kiln_are
             KILN_PUSH(list, diagnostic);
         } else if (length && list.count && !kiln_starts_with(line, "shaderc: ")) {
             kiln_diagnostic *last = &list.items[list.count - 1];
-            last->message = kiln_arena_format(arena, "%s %s", last->message, line + strspn(line, " "));
+            if (!is_summary(line))
+                last->message = kiln_arena_format(arena, "%s %s", last->message, line + strspn(line, " "));
         } else if (length) {
             KILN_PUSH(list, (kiln_diagnostic){.id = "compiler.error", .file = source_name, .message = line});
         }
@@ -93,7 +99,7 @@ bool kiln_read_messages(const char *text, bool compiler_succeeded, const kiln_op
                         const kiln_includer *includer, kiln_buffer *log) {
     const char *source_name = includer->listing->files[0].name;
     diagnostic_list list = parse(text, source_name, includer->arena);
-    bool has_error = false;
+    bool has_error = false, is_explained = false;
     for (size_t i = 0; i < list.count; i++) {
         kiln_diagnostic *diagnostic = &list.items[i];
         reword(diagnostic, options, includer);
@@ -103,10 +109,12 @@ bool kiln_read_messages(const char *text, bool compiler_succeeded, const kiln_op
         has_error |= diagnostic->severity == KILN_SEVERITY_ERROR;
         kiln_log_add(log, diagnostic);
         /* What follows either is only its consequence. */
-        if (kiln_text_equal(diagnostic->id, "compiler.include") || kiln_text_equal(diagnostic->id, "compiler.entry"))
+        is_explained =
+            kiln_text_equal(diagnostic->id, "compiler.include") || kiln_text_equal(diagnostic->id, "compiler.entry");
+        if (is_explained)
             break;
     }
-    if (has_error && options->language == KILN_LANGUAGE_HLSL && may_be_modern_hlsl(&list))
+    if (has_error && !is_explained && options->language == KILN_LANGUAGE_HLSL && may_be_modern_hlsl(&list))
         kiln_log_add(
             log,
             &(kiln_diagnostic){
