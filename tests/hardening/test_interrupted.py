@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +37,11 @@ def libraries(version):
     shaders(version)
     kiln("build", "game", "-o", f"v{version}")
     kiln("patch", "v1", f"v{version}", "-o", "patch")
+
+
+def recordings(version):
+    body = bytes([1, version, 0, 9, 1, 0, 1]) + b"\1s\0" + bytes(4) + b"\0"
+    Path(f"{version}.rec").write_bytes(b"KLPR" + struct.pack("<IQ", 1, xxhash.xxh3_64_intdigest(body)) + body)
 
 
 def cooks(version):
@@ -82,11 +88,13 @@ COMMANDS = {
                            "--axes-header out/axes.h --depfile out/lib.d", shaders),
     "build-shared-cache": Command("kiln build game -o out/lib -j 1 --shared-cache cache/shared", shaders),
     "build-farm": Command("kiln build game -o out/lib -j 1 --farm command:env --no-local", shaders),
+    "watch": Command("kiln watch game -o out/lib -j 1 --files out/files --json", shaders),
     "report": Command("kiln report game -o out/report.html -j 1", shaders, varies=True),
     "get": Command("kiln get v{v} s -o out/s.spv", libraries),
     "patch": Command("kiln patch v1 v{v} -o out/patch", libraries),
     "apply": Command("kiln apply v1 patch -o out/lib", libraries),
     "merge": Command("kiln merge v{v} -o out/lib", libraries),
+    "recording-merge": Command("kiln recording merge {v}.rec -o out/all.rec", recordings),
     "cache-prune": Command("kiln cache prune --cache-size 8K", libraries),
     "cache-clear": Command("kiln cache clear", libraries),
     "farm-run": Command("kiln farm run tasks.json --farm command:env", tasks),
@@ -106,6 +114,19 @@ def with_fault(fault):
     return {**os.environ, "LD_PRELOAD": str(BUILD / "tests/libdisk_faults.so"), "DISK_FAULT": fault}
 
 
+def run_once(words, fault="", status=0):
+    """`kiln watch` is stopped after its first build, and gets the status that `kiln build` would have."""
+    if words[1] != "watch" or fault == "count":
+        return run(words[0], words[1].replace("watch", "build"), *words[2:], env=with_fault(fault), status=status)
+    with subprocess.Popen(words, env=with_fault(fault), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as watch:
+        line = watch.stdout.readline()
+        watch.kill()
+        result = subprocess.CompletedProcess(words, int(not json.loads(line)["ok"]) if line else watch.wait(), line,
+                                             watch.stderr.read())
+    assert status in (None, result.returncode), result.stderr
+    return result
+
+
 class Stage:
     """The working folder just before the run under test, which can be had again and again."""
 
@@ -113,7 +134,7 @@ class Stage:
         self.command, self.words = command, command.line.replace("{v}", "2").split()
         command.prepare(1)
         if not command.once:
-            run(*command.line.replace("{v}", "1").split(), env=with_fault(""))
+            run_once(command.line.replace("{v}", "1").split())
         command.prepare(2)
         self.changing = [name for name in ("out", "cache") if Path(name).exists()]
         for name in self.changing:
@@ -130,7 +151,7 @@ class Stage:
             shutil.copytree(f"{name}.before", name)
 
     def run(self, fault="", status=0):
-        return run(*self.words, env=with_fault(fault), status=status)
+        return run_once(self.words, fault, status)
 
     def moments(self, seed):
         every = range(self.changes)
@@ -190,8 +211,8 @@ def lock_cache(stage):
 
 def run_twins(stage):
     stage.reset()
-    twins = [subprocess.Popen(stage.words, env=with_fault(""), stdout=subprocess.DEVNULL) for _ in range(2)]
-    statuses = sorted(twin.wait(300) for twin in twins)
+    with ThreadPoolExecutor() as threads:
+        statuses = sorted(threads.map(lambda _: stage.run(status=None).returncode, range(2)))
     assert statuses == [0, 0] or stage.command.once and statuses == [0, 1]
     assert stage.is_done()
 

@@ -74,6 +74,11 @@ def large_file(size):
     return command
 
 
+def large_recording(size):
+    large_file(size)
+    return "recording", "ls", "s.cs.hlsl"
+
+
 def aliases(item, count):
     return write({"kiln.yaml": f"$schema: [&a {item}{', *a' * (count - 1)}]"})
 
@@ -179,14 +184,25 @@ ONLY_PAST = {
         f" -D {name}={{{',' * (len(values) - 1)}}}" for name, values in axes_for(n).items())), "1000000 permutations"),
     "`--jobs`": (lambda n: shader(command=["build", "--jobs", n]), "to 1024"),
     "Pixels of a side of `kiln render --size`": (lambda n: render(models.Model(), "--size", f"{n}x1"), "8192"),
+    "Devices of a graph": (lambda n: render(models.Model(), "--devices", n), "to 8"),
+    "Bytes of a recording or a driver's cache": (large_recording, "1 GiB"),
     "Pixels of a side of an image": (wide_image, "16384"),
     "Bytes that a model unpacks to": (lambda n: empty_accessor(n + (1 << 20)), "unpack"),
 }
 CASES = {**AT_AND_PAST, **ONLY_PAST}
+# The test of its own part, and words in it.
+ELSEWHERE = {
+    "Bytes of a path": ("assets/assets.c", "long_path"),
+    "Triangles or boxes of a structure": ("gpu/conformance/rays.c", '"triangles or boxes"'),
+    "Rays of a trace": ("gpu/conformance/rays.c", "65536x32768x1 rays"),
+}
 
 
 def test_every_row_is_tested():
-    assert ROWS.keys() == CASES.keys()
+    in_c = re.findall(r"/\* (.+): ([\d,]+) \*/", Path(__file__).with_name("api_limits.c").read_text())
+    assert [int(limit.replace(",", "")) for _, limit in in_c] == [ROWS[row] for row, _ in in_c]
+    assert all(words in (ROOT / "tests" / file).read_text() for file, words in ELSEWHERE.values())
+    assert ROWS.keys() == {*CASES, *ELSEWHERE, *dict(in_c)}
 
 
 def be_quick():
