@@ -7,8 +7,6 @@
 
 #include <cmocka.h>
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 static uint64_t seed;
 
 static size_t roll(size_t sides) {
@@ -80,24 +78,6 @@ static void a_long_chain_needs_no_stack(void **state) {
     free(renamed.items);
     kiln_assets_free(&graphs[0]);
     kiln_assets_free(&graphs[1]);
-}
-
-static void mutant_manifests_are_refused_or_safe(void **state) {
-    (void)state;
-    kiln_assets assets = random_graph(7, 0);
-    kiln_buffer manifest = {0};
-    kiln_manifest_write(&assets, &manifest);
-    assert_int_equal(kiln_file_write("seed.manifest", kiln_buffer_span(&manifest), KILN_SURVIVE_KILL), 0);
-    for (int round = 0; round < 5000; round++) {
-        size_t size = roll(8) ? manifest.size : 1 + roll(manifest.size);
-        uint8_t *bytes = memcpy(KILN_NEW(uint8_t, size), manifest.data, size);
-        for (size_t n = 1 + roll(3); n; n--)
-            bytes[roll(size)] = (uint8_t)(roll(2) ? roll(256) : (size_t) "./\x01\x02"[roll(4)]);
-        LLVMFuzzerTestOneInput(bytes, size);
-        free(bytes);
-    }
-    kiln_buffer_free(&manifest);
-    kiln_assets_free(&assets);
 }
 
 static void note_id(void *id, const kiln_diagnostic *diagnostic) {
@@ -230,7 +210,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_edit_renames_exactly_its_users_even_in_cycles),
         cmocka_unit_test(a_long_chain_needs_no_stack),
-        cmocka_unit_test(mutant_manifests_are_refused_or_safe),
         cmocka_unit_test(a_forged_tree_writes_nothing),
         cmocka_unit_test_setup(cached_forms_are_the_decoded_ones, empty_scratch),
         cmocka_unit_test(posing_again_is_like_loading_again),

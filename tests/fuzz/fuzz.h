@@ -7,6 +7,9 @@
 #include "core/report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+/* A target may define the first, to change inputs in its own way. The second changes bytes. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned new_seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 
 /* A target sets it when it takes an input for valid. Every seed must be, or the seeds have gone stale. */
 extern bool fuzz_accepted;

@@ -17,6 +17,10 @@ static bool try_model(kiln_span bytes) {
     if (opened && fuzz_verdict(!kiln_model_image(&model, 0, &image)))
         kiln_image_add_mips(&image, true);
     free(image.texels);
+    kiln_assets assets = {0};
+    if (image.size && fuzz_verdict(!kiln_model_assets(&model, &assets)))
+        fuzz_verdict(!kiln_model_pose_quickly(&model, 0.25F));
+    kiln_assets_free(&assets);
     kiln_model_close(&model);
     return opened;
 }

@@ -9,43 +9,53 @@
 
 #include <stdio.h>
 
-static bool accepts(const kiln_buffer *input) {
-    uint8_t *exact = KILN_NEW(uint8_t, input->size);
+static bool accepts(const void *input, size_t size) {
+    uint8_t *exact = KILN_NEW(uint8_t, size);
     fuzz_accepted = false;
-    LLVMFuzzerTestOneInput(memcpy(exact, kiln_buffer_text(input), input->size), input->size);
+    LLVMFuzzerTestOneInput(memcpy(exact, input, size), size);
     free(exact);
     return fuzz_accepted;
 }
 
-static size_t random_below(uint64_t *state, size_t limit) {
-    *state = *state * 6364136223846793005U + 1442695040888963407U;
-    return (size_t)(*state >> 32) % limit;
+static uint64_t state;
+
+static size_t random_below(size_t limit) {
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    return (size_t)(state >> 32) % limit;
 }
 
-static void damage(kiln_buffer *bytes, uint64_t *state) {
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room) {
+    (void)room;
     static const uint32_t edges[] = {0, 1, 7, 0x100, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 0xFFFFFFFF};
-    size_t at = random_below(state, bytes->size), kind = random_below(state, 8);
+    size_t at = random_below(size), kind = random_below(8);
     if (kind == 0)
-        kiln_buffer_truncate(bytes, at + 1);
-    else if (kind < 3 && at + 4 <= bytes->size)
-        kiln_store_u32(bytes->data + at, edges[random_below(state, KILN_COUNT(edges))]);
+        return at + 1;
+    if (kind < 3 && at + 4 <= size)
+        kiln_store_u32(data + at, edges[random_below(KILN_COUNT(edges))]);
     else if (kind < 5)
-        bytes->data[at] = bytes->data[random_below(state, bytes->size)];
+        data[at] = data[random_below(size)];
     else
-        bytes->data[at] = (char)(bytes->data[at] ^ 1 << random_below(state, 8));
+        data[at] = (uint8_t)(data[at] ^ 1 << random_below(8));
+    return size;
+}
+
+__attribute__((weak)) size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned new_seed) {
+    (void)new_seed;
+    return LLVMFuzzerMutate(data, size, room);
 }
 
 static void run_damaged(const kiln_buffer *seed, long rounds) {
-    kiln_buffer bytes = {0};
-    uint64_t state = seed->size;
+    size_t room = 2 * seed->size;
+    uint8_t *bytes = KILN_NEW(uint8_t, room);
+    state = seed->size;
     for (long round = 0; round < rounds; round++) {
-        kiln_buffer_truncate(&bytes, 0);
-        kiln_buffer_add(&bytes, seed->data, seed->size);
+        size_t size = seed->size;
+        memcpy(bytes, seed->data, size);
         for (int cuts = 0; cuts <= round % 3; cuts++)
-            damage(&bytes, &state);
-        accepts(&bytes);
+            size = LLVMFuzzerCustomMutator(bytes, size, room, (unsigned)random_below(UINT32_MAX));
+        accepts(bytes, size);
     }
-    kiln_buffer_free(&bytes);
+    free(bytes);
 }
 
 static size_t run_folder(const char *folder, bool holds_seeds, long rounds) {
@@ -57,7 +67,7 @@ static size_t run_folder(const char *folder, bool holds_seeds, long rounds) {
         const char *path = kiln_path_join(&arena, folder, names.items[i]);
         fprintf(stderr, "%s\n", path);
         FUZZ_CHECK(!kiln_file_read(path, &input, NULL));
-        FUZZ_CHECK(accepts(&input) || !holds_seeds);
+        FUZZ_CHECK(accepts(kiln_buffer_text(&input), input.size) || !holds_seeds);
         if (holds_seeds)
             run_damaged(&input, rounds);
     }

@@ -2,6 +2,7 @@
 #include "../library/sample.h"
 #include "cache.h"
 
+#include "content/asset/manifest.h"
 #include "content/store/shared_entry.h"
 #include "core/log.h"
 #include "pipeline/compiler/batch.h"
@@ -120,6 +121,19 @@ static void write_records(kiln_span log) {
     kiln_inputs_free(&inputs);
 }
 
+static void write_manifest(void) {
+    static const char *const paths[] = {"a.hlsl", "inc/b.h", "inc/c.h", "d/e/f"};
+    kiln_assets assets = {0};
+    for (size_t i = 0; i < KILN_COUNT(paths); i++)
+        kiln_assets_add_file(&assets, KILN_ASSET_INCLUDE, "/in", paths[i], kiln_span_of(paths[i % 3]));
+    for (size_t i = 0; i < KILN_COUNT(paths); i++)
+        kiln_assets_link(&assets, assets.all.items[i], assets.all.items[1 + i % 2]);
+    kiln_assets_finish(&assets);
+    kiln_manifest_write(&assets, &seed);
+    save("manifest");
+    kiln_assets_free(&assets);
+}
+
 int main(int count, char **modules) {
     kiln_buffer log = {0}, module = {0};
     kiln_log_add(&log, &(kiln_diagnostic){KILN_SEVERITY_WARNING, "compiler.warning", "a.hlsl", 1, 2, "unused"});
@@ -133,6 +147,7 @@ int main(int count, char **modules) {
         write_library(level);
     for (kiln_compiler_id compiler = KILN_COMPILER_SHADERC; compiler <= KILN_COMPILER_DXC; compiler++)
         write_batch(compiler);
+    write_manifest();
     write_entries();
     write_records(kiln_buffer_span(&log));
     kiln_buffer_free(&log);

@@ -15,6 +15,3 @@ else()
     set_tests_properties(graph_vulkan PROPERTIES DISABLED ON)
 endif()
 set_tests_properties(graph_vulkan PROPERTIES LABELS "unit;vulkan" TIMEOUT 300)
-
-add_custom_command(OUTPUT seed.gltf DEPENDS models.py COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/models.py seed.gltf)
-kiln_add_unit_test(model_fuzz SOURCES fuzz_model.c seed.gltf USES kiln::model kiln::system kiln::core PkgConfig::JANSSON)

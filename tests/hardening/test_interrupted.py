@@ -1,12 +1,14 @@
 """Every command that writes, under SIGKILL, a full disk, a read-only cache and a twin that runs at the same time.
 
 Each replaces what is in out/. KILN_TEST_MOMENTS says how many moments to try, at random, or `all`."""
+import ctypes
 import json
 import os
 import random
 import re
 import shutil
 import signal
+import struct
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -40,8 +42,11 @@ def libraries(version):
 
 
 def recordings(version):
-    body = bytes([1, version, 0, 9, 1, 0, 1]) + b"\1s\0" + bytes(4) + b"\0"
-    Path(f"{version}.rec").write_bytes(b"KLPR" + struct.pack("<IQ", 1, xxhash.xxh3_64_intdigest(body)) + body)
+    key = b"\1\0\1" + b"\1s\0" + bytes(4)
+    body = bytes([1, version, 0, len(key)]) + key + b"\0"
+    checksum = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+    checksum.argtypes, checksum.restype = [ctypes.c_char_p, ctypes.c_size_t], ctypes.c_uint64
+    Path(f"{version}.rec").write_bytes(b"KLPR" + struct.pack("<IQ", 1, checksum(body, len(body))) + body)
 
 
 def cooks(version):
