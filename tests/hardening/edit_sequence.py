@@ -42,14 +42,15 @@ def header(rng, name):
     value = rng.choice(["1", "2", "3", "A", "V", "__LINE__"])
     return "".join([rng.choice(["", "#pragma once\n"]), "\n" * rng.randrange(2),
                     rng.choice(["", '#include "g.h"\n', "#include <g.h>\n"]) if name == "h" else "",
-                    rng.choice([""] * 3 + ["#pragma pack_matrix(odd)\n"]),
+                    rng.choice([""] * 11 + ["#pragma pack_matrix(odd)\n"]),  # Warns, and keeps jobs from merging.
                     f"#undef {name.upper()}\n#define {name.upper()} {value}\n"])
 
 
 def sources(rng):
     head = '#include "h.h"\n' + rng.choice(['#include "g.h"', "#include <g.h>", '#include "../sdk/g.h"'])
     body = f"data[0] = H + G * max(data[1], {rng.randrange(3)}) + A * V;\n#ifdef D\ndata[1] = D;\n#endif"
-    hlsl = f"{head}\nRWStructuredBuffer<float> data;\n[numthreads(1, 1, 1)] void main() {{\n{body}\n}}\n"
+    register = rng.choice(["u0", "cs_5_0, u0", "cs_5_0, u0"])  # A profile gives a warning.
+    hlsl = f"{head}\nRWBuffer<float> data : register({register});\n[numthreads(1, 1, 1)] void main() {{\n{body}\n}}\n"
     return {"src/s.comp": compute(body, head), "src/s.cs.hlsl": hlsl}
 
 
@@ -120,9 +121,10 @@ class Editor:
             self.save(path, re.sub(r"(?<= )\d(?=[ ;\n])", digit, path.read_text()))
 
     def edit_comment(self):
-        path = self.pick("*/*.h", "src/s.*", "*.hlsl*")
-        if path.exists():
-            self.save(path, f"// {self.rng.random()}\n" + path.read_text())
+        """Moves the lines that warnings name."""
+        for path in sorted(self.folder.glob(self.rng.choice(["*/*.h", "src/s.*", "src/s.*", "*.hlsl*"]))):
+            if path.exists():
+                self.save(path, f"// {self.rng.random()}\n" + path.read_text())
 
     def edit_header(self):
         name = self.rng.choice(HEADERS)
@@ -161,6 +163,12 @@ class Editor:
     def edit_option(self):
         keys = "source", self.rng.choice(list(OPTIONS))
         self.configure(lambda config: config["shaders"][0].update({key: self.rng.choice(OPTIONS[key]) for key in keys}))
+
+    def edit_compiler_option(self):
+        """Leaves the preprocessed text as it is."""
+        key = self.rng.choice(["optimize", "optimize", "reflect", "env"])
+        self.configure(lambda config: config["shaders"][0].update(
+            {key: self.rng.choice([value for value in OPTIONS[key] if value != config["shaders"][0][key]])}))
 
     def edit_project_key(self):
         key = self.rng.choice(list(PROJECT_KEYS))

@@ -123,7 +123,8 @@ def run_once(words, fault="", status=0):
     """`kiln watch` is stopped after its first build, and gets the status that `kiln build` would have."""
     if words[1] != "watch" or fault == "count":
         return run(words[0], words[1].replace("watch", "build"), *words[2:], env=with_fault(fault), status=status)
-    with subprocess.Popen(words, env=with_fault(fault), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as watch:
+    pipe = subprocess.PIPE
+    with subprocess.Popen(words, env=with_fault(fault), stdout=pipe, stderr=pipe, text=True) as watch:
         line = watch.stdout.readline()
         watch.kill()
         result = subprocess.CompletedProcess(words, int(not json.loads(line)["ok"]) if line else watch.wait(), line,

@@ -165,7 +165,7 @@ def test_functions_that_multiply_without_end_are_stopped(project):
 
 
 @pytest.mark.parametrize("node, words", [("hlsl: 'float; if; return 1;'", "Expected"),
-                                         ("hlsl: '1', include: [gone.h]", "gone.h")])
+                                         ("hlsl: '1', include: [gone.h]", "gone.h"), ("hlsl: typo", "typo")])
 def test_the_compilers_messages_name_only_the_users_files(project, node, words):
     errors = write(project, {"m": f"nodes: {{a: {{type: float, {node}}}}}\noutputs: {{metallic: a}}"}).fail()
     assert words in errors and "kiln-material" not in errors and ("subset of HLSL" in errors) == (words == "Expected")

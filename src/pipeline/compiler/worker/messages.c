@@ -86,8 +86,8 @@ static void reword(kiln_diagnostic *diagnostic, const kiln_options *options, con
 
 /* What its parser says of syntax and built-ins that it does not know. */
 static bool may_be_modern_hlsl(const diagnostic_list *list) {
-    static const char *const signs[] = {"Expected",      "expected",      "no matching overloaded", "unknown variable",
-                                        "Reserved word", "Unimplemented", "bad argument",           "invalid SPIR-V"};
+    static const char *const signs[] = {"Expected",      "expected",     "no matching overloaded", "Reserved word",
+                                        "Unimplemented", "bad argument", "invalid SPIR-V"};
     for (size_t i = 0; i < list->count; i++)
         for (size_t j = 0; j < KILN_COUNT(signs); j++)
             if (strstr(list->items[i].message, signs[j]))
