@@ -32,6 +32,14 @@ static void zoom(kiln_scene_view *view, float steps) {
     view->zoom = glm_clamp(view->zoom * powf(1.15f, steps), 0.01f, 100);
 }
 
+void kiln_viewer_frame_model(viewer *it) {
+    kiln_model *model = kiln_scene_model(it->scene);
+    /* While it plays, its bounds are loose. */
+    if (it->view.is_playing && kiln_scene_duration(it->scene) > 0)
+        kiln_model_pose(model, it->view.pose_time);
+    kiln_frame_view(model, &it->view);
+}
+
 static kiln_result press(viewer *it, int32_t key) {
     kiln_scene_view *view = &it->view;
     uint32_t outputs = (uint32_t)it->passes.count + 1;
@@ -47,7 +55,7 @@ static kiln_result press(viewer *it, int32_t key) {
     case '-': zoom(view, -1); break;
     case 'f':
         view->zoom = 1;
-        kiln_frame_view(kiln_scene_model(it->scene), view);
+        kiln_viewer_frame_model(it);
         break;
     case ' ': view->is_playing = !view->is_playing; break;
     case ',':

@@ -68,6 +68,7 @@ typedef struct viewer_control {
 
 /* Null keys end it. */
 extern const viewer_control kiln_viewer_controls[];
+void kiln_viewer_frame_model(viewer *it);
 /* Sets `*has_changed` if the picture must be drawn again. */
 kiln_result kiln_viewer_take_input(viewer *it, const kiln_window_input *input, bool *has_changed);
 

@@ -3,7 +3,6 @@
 
 #include "core/log.h"
 #include "core/text.h"
-#include "render/scene/camera.h"
 #include "system/path.h"
 #include "system/thread.h"
 
@@ -75,7 +74,7 @@ static kiln_result start(viewer *it) {
         return result;
     set_time(it);
     kiln_scene_update(it->scene, &it->view);
-    kiln_frame_view(kiln_scene_model(it->scene), &it->view);
+    kiln_viewer_frame_model(it);
     return kiln_viewer_start_output(it);
 }
 
