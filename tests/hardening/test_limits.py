@@ -194,6 +194,10 @@ CASES = {**AT_AND_PAST, **ONLY_PAST}
 ELSEWHERE = {
     "Bytes of a path": ("assets/assets.c", "long_path"),
     "Triangles or boxes of a structure": ("gpu/conformance/rays.c", '"triangles or boxes"'),
+    "Permutations of a live map that is not on demand": ("live/maps.c", "misuse_is_refused"),
+    "Threads of a `kiln_live`": ("live/maps.c", "thread_count = 257"),
+    "Devices of a client": ("proxy/remote.c", "at most 16 devices"),
+    "Lists of a submission": ("proxy/remote.c", "at most 65536 lists"),
     "Rays of a trace": ("gpu/conformance/rays.c", "65536x32768x1 rays"),
 }
 
