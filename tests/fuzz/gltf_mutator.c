@@ -56,8 +56,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
     for (size_t n = json ? roll(3) + 1 : 0; n; n--)
         mutate(json);
     char *text = json ? json_dumps(json, JSON_COMPACT) : NULL;
-    if (text && strlen(text) <= room)
-        memcpy(data, text, size = strlen(text));
+    if (text && strlen(text) < room)
+        size = (size_t)snprintf((char *)data, room, "%s", text);
     else
         size = LLVMFuzzerMutate(data, size, room);
     free(text);
