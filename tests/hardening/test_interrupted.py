@@ -197,7 +197,8 @@ def fill_disk(stage):
     for moment in stage.moments("full"):
         stage.reset()
         result = stage.run(f"full {moment}", None)
-        assert stage.is_done() if result.returncode == 0 else result.returncode == 1 and "no space" in result.stderr
+        is_told = result.returncode == 1 and "no space" in result.stderr
+        assert stage.is_done() if result.returncode == 0 else is_told, result.stderr
         assert not any(".kiln-tmp-" in name for name in outputs())
         stage.assert_nothing_half_written()
         stage.assert_recovers()

@@ -16,6 +16,7 @@ typedef struct job {
     const char *remote_draft, *local_draft;
     bool has_drafts, is_away, is_here, is_done;
     const char *farm_failure;
+    int folder_error; /* Of the last attempt. */
 } job;
 
 typedef struct runner {
@@ -52,7 +53,7 @@ static kiln_farm_task attempt(runner *r, job *j, const char *side, const char **
     }
     task.arguments = words + 1;
     task.output = *draft = j->has_drafts ? path : task.output;
-    kiln_folder_create(kiln_path_folder(&r->arena, task.output));
+    j->folder_error = kiln_folder_create(kiln_path_folder(&r->arena, task.output));
     /* An old output must not pass for a new one. */
     kiln_file_remove(task.output);
     return task;
@@ -111,6 +112,11 @@ static job *next_for_here(runner *r, bool farm_works) {
 
 static void start_here(runner *r, job *j) {
     kiln_farm_task task = attempt(r, j, "here", &j->local_draft);
+    if (j->folder_error) {
+        const char *why = kiln_os_error_text(j->folder_error);
+        end_here(r, j, kiln_arena_format(&r->arena, "its output's folder cannot be made: %s", why), "");
+        return;
+    }
     kiln_crew_command command = {.id = (uint64_t)(j - r->jobs), .arguments = task.arguments - 1, .folder = task.folder};
     int error = kiln_crew_start(r->crew, &command);
     j->is_here = !error;
