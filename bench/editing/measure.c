@@ -53,7 +53,10 @@ static uint64_t load(const kiln_live_source *source, char **names, int count) {
     uint64_t started = kiln_clock_ns();
     for (int i = 0; i < 2 * count; i++) {
         kiln_live_load *request = &all[i / 2].loads[i % 2];
-        *request = (kiln_live_load){all[i / 2].snapshot.handle, all[i / 2].chosen[i % 2], &reporter, .done = ignore};
+        *request = (kiln_live_load){.snapshot = all[i / 2].snapshot.handle,
+                                    .value_indices = all[i / 2].chosen[i % 2],
+                                    .reporter = &reporter,
+                                    .done = ignore};
         require(!source->start(source->user, request, &request->job));
     }
     for (int i = 0; i < 2 * count; i++) {

@@ -8,7 +8,8 @@
  *                  if (kiln_live_use(pipeline, &draw)) bind draw.pipeline and draw.material, and draw
  *
  * Every function but kiln_live_destroy is safe from any thread. A map is replaced only inside kiln_live_tick and
- * kiln_live_finish. Callbacks may call back in; only the allocator and `create_pipeline` may not. */
+ * kiln_live_finish. Callbacks may call back in, except the allocator, `submit_job`, `create_pipeline` and a source's.
+ */
 #ifndef KILN_LIVE_H
 #define KILN_LIVE_H
 
@@ -45,7 +46,7 @@ typedef struct kiln_live_desc {
     /* One of these two. A source is copied, and belongs to the kiln_live even if creating that fails. */
     const kiln_library_desc *library; /* Its reporter and allocator are replaced by those below. */
     const kiln_live_source *source;
-    uint32_t watch_ms; /* How often a tick looks for a newer library in the same folder. Default: never. */
+    uint32_t watch_ms; /* How often background work looks for a newer library in the same folder. Default: never. */
     /* Bytes of shader code and of the library's dictionaries to keep. Default: 64 MiB. */
     uint64_t memory_budget;
 
@@ -133,7 +134,8 @@ void kiln_live_release(kiln_live_map *map);
 kiln_result kiln_live_finish(kiln_live *live, kiln_live_map *const *maps, size_t count);
 
 /* A primitive is any pointer of the engine's. It is told once, however many of its maps change together. Detach it as
- * often as it was attached; until then it keeps the map. One that is detached from all maps is told no more. */
+ * often as it was attached; until then it keeps the map. One that is detached from all maps is told no more: if another
+ * thread is in a callback for it, the last detach waits for that, so hold no lock that the callback takes. */
 kiln_result kiln_live_attach(kiln_live_map *map, void *primitive);
 void kiln_live_detach(kiln_live_map *map, void *primitive);
 

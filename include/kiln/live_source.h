@@ -11,8 +11,9 @@
 extern "C" {
 #endif
 
-/* Zero when `open` gets it. What it points to stays valid until `close`. Later versions may add fields at the end. */
+/* Zero but for its size when `open` gets it. What it points to stays valid until `close`. */
 typedef struct kiln_live_snapshot {
+    uint32_t struct_size;
     void *handle; /* The source's own. */
     const kiln_axis_info *axes;
     uint32_t axis_count;
@@ -23,8 +24,9 @@ typedef struct kiln_live_snapshot {
     uint64_t code_id[2];
 } kiln_live_snapshot;
 
-/* One permutation. Valid during the call. Later versions may add fields at the end. */
+/* One permutation. Valid during the call. */
 typedef struct kiln_live_load {
+    uint32_t struct_size;
     void *snapshot; /* Its handle. */
     const uint32_t *value_indices;
     const kiln_reporter *reporter;
@@ -36,14 +38,17 @@ typedef struct kiln_live_load {
     void *job; /* For `fetch`: what `start` gave. */
 } kiln_live_load;
 
-/* `open`, `close` and `fetch` are needed. All but `poll` and `mount` are called by background work, so they may take
- * their time, and several may run at once; but never two for one job. */
+/* `open`, `close` and `fetch` are needed. All but `poll`, `trim` and `mount` are called by background work, so they may
+ * take their time, and several may run at once; but never two for one job. */
 struct kiln_live_source {
     uint32_t struct_size;
     void *user;
-    /* Called by each tick and finish, one at a time, so it must be quick. Gives a number that changes whenever any name
-     * may have. Every map is then opened again. */
+    /* Gives a number that changes whenever any name may have, and no later than `open` can see the change. Every map is
+     * then opened again. Each tick and finish calls it, so it must be quick. So does background work after an `open`,
+     * with a null reporter: keep any news for a later call. */
     uint64_t (*poll)(void *user, const kiln_reporter *reporter);
+    /* Looks for changes, which may take time, for `poll` to give. Called every `watch_ms`, one at a time. */
+    void (*look)(void *user, const kiln_reporter *reporter);
     /* Freezes the newest state of a name: no older than the last `poll`. */
     kiln_result (*open)(void *user, const char *name, const kiln_reporter *reporter, kiln_live_snapshot *snapshot);
     /* After all of its jobs are released. */
@@ -74,7 +79,7 @@ struct kiln_live_source {
 
 /* The source that `kiln_live_desc.library` stands for, to use within one of your own. Fills all of `*out`, as far as
  * its `struct_size` goes; end it with its `destroy`. Fails as kiln_library_open does. */
-kiln_result kiln_live_open_library(const kiln_library_desc *desc, uint32_t watch_ms, kiln_live_source *out);
+kiln_result kiln_live_open_library(const kiln_library_desc *desc, kiln_live_source *out);
 
 /* For a source with a compiler of its own: a copy of `model`, with its code, entry and specialisations but without
  * reflection. `allocator` may be null. Fails with ARGUMENT or MEMORY, and reports nothing. */

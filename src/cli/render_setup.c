@@ -7,10 +7,6 @@
 /* What the model is called in the project that compiles its materials. */
 #define MODEL_COPY "model.gltf"
 
-enum {
-    LIBRARY_WATCH_MS = 20
-};
-
 extern const kiln_embedded_file kiln_renderer_files[];
 
 static const char *option(const kiln_render_setup *it, const char *name) {
@@ -90,7 +86,7 @@ static const char *name_in_library(kiln_render_setup *it, const kiln_library *li
     return found ? found : kiln_path_normal(arena, it->scene.model);
 }
 
-static kiln_result open_library(kiln_render_setup *it, bool follows) {
+static kiln_result open_library(kiln_render_setup *it) {
     kiln_library_desc desc = {
         .path = option(it, "--library"), .target = option(it, "--target"), .reporter = it->reporter};
     kiln_library *library;
@@ -99,7 +95,7 @@ static kiln_result open_library(kiln_render_setup *it, bool follows) {
         return result;
     it->scene.given.model_name = name_in_library(it, library);
     kiln_library_close(library);
-    result = kiln_live_open_library(&desc, follows ? LIBRARY_WATCH_MS : 0, &it->library);
+    result = kiln_live_open_library(&desc, &it->library);
     it->scene.given.source = result ? NULL : &it->library;
     return result;
 }
@@ -108,7 +104,7 @@ static kiln_result open_given_source(kiln_render_setup *it, bool follows) {
     const char *project = option(it, "--project");
     it->scene.expects_given = project ? "project" : option(it, "--library") ? "library" : NULL;
     if (option(it, "--library"))
-        return open_library(it, follows);
+        return open_library(it);
     project = project ? project : it->asset.project;
     if (!project && follows && kiln_file_stat("kiln.yaml").kind)
         project = ".";

@@ -91,7 +91,11 @@ static void pause_before(uint64_t deadline) {
 
 static kiln_result load(const kiln_live_snapshot *snapshot, const uint32_t *chosen, const kiln_shader **out) {
     atomic_int calls = 0;
-    kiln_live_load request = {snapshot->handle, chosen, &reporter, .done = count_call, .context = &calls};
+    kiln_live_load request = {.snapshot = snapshot->handle,
+                              .value_indices = chosen,
+                              .reporter = &reporter,
+                              .done = count_call,
+                              .context = &calls};
     kiln_result result = source->start(source->user, &request, &request.job);
     if (result)
         return result;
@@ -365,9 +369,13 @@ static void a_raised_job_goes_first_and_released_ones_are_never_done(void **stat
     static void *jobs[COUNT];
     static atomic_int others, raised;
     for (uint32_t i = 0; i < COUNT; i++) {
-        kiln_live_load request = {snapshot.handle, (uint32_t[]){i % 8, i / 8 % 8, i / 64 % 8, i / 512},
-                                  &reporter,       i ? KILN_PRIORITY_NORMAL : KILN_PRIORITY_BACKGROUND,
-                                  count_call,      .context = i ? &others : &raised};
+        kiln_live_load request = {sizeof request,
+                                  snapshot.handle,
+                                  (uint32_t[]){i % 8, i / 8 % 8, i / 64 % 8, i / 512},
+                                  &reporter,
+                                  i ? KILN_PRIORITY_NORMAL : KILN_PRIORITY_BACKGROUND,
+                                  count_call,
+                                  .context = i ? &others : &raised};
         assert_int_equal(source->start(source->user, &request, &jobs[i]), KILN_OK);
     }
     source->raise(source->user, jobs[0], KILN_PRIORITY_URGENT);

@@ -161,6 +161,94 @@ static void maps_that_share_a_pipeline_are_swapped_together(void **state) {
     assert_edits(bloom, 3, 2);
 }
 
+static void a_new_pipeline_never_pairs_two_edits(void **state) {
+    engine *e = *state;
+    kiln_live_pipeline *shown = show(e, 0, 1);
+    show(e, 3, 3);
+    mock_save(e->mock, 0, 4, (mock_material){.edit = 1});
+    SAVE(e, 1, .edit = 1, .is_broken = true);
+    engine_settle(e);
+    /* Two maps that both still have their old versions go together. */
+    kiln_live_pipeline *old = request_stages(e, 0, 3, 0);
+    engine_settle(e);
+    complete(e, -1, -1);
+    assert_edits(old, 0, 0);
+
+    e->mock->is_manual = false;
+    kiln_live_map *fresh = request_map(e, 2, KILN_LIVE_ON_DEMAND, NULL);
+    kiln_live_attach(fresh, "a");
+    kiln_live_pipeline *pipeline = request_stages(e, 0, 2, 0);
+    kiln_live_finish(e->live, &fresh, 1);
+    engine_settle(e);
+    assert_null(draw_with(pipeline));
+    assert_edits(shown, 0, 0);
+    e->log[0] = '\0';
+    SAVE(e, 1, .edit = 1);
+    engine_settle(e);
+    assert_edits(pipeline, 1, 1);
+    assert_edits(old, 1, 1);
+    assert_non_null(strstr(e->log, "+a"));
+}
+
+static void finish_brings_the_partner_of_a_new_pipeline_along(void **state) {
+    engine *e = *state;
+    show(e, 0, 0);
+    mock_save(e->mock, 0, 2, (mock_material){.edit = 1});
+    kiln_live_map *fresh = request_map(e, 1, KILN_LIVE_ON_DEMAND, NULL);
+    kiln_live_pipeline *pipeline = request_stages(e, 0, 1, 0);
+    assert_int_equal(kiln_live_finish(e->live, &fresh, 1), KILN_OK);
+    assert_edits(pipeline, 1, 1);
+}
+
+static void save_both_again(mock_source *mock) {
+    mock_save(mock, 0, 2, (mock_material){.edit = mock->materials[0].edit + 1});
+}
+
+static void a_save_between_two_opens_mixes_nothing(void **state) {
+    engine *e = *state;
+    kiln_live_pipeline *pipeline = request_stages(e, 0, 1, 0);
+    for (uint32_t turn = 0; turn < 4; turn++) {
+        save_both_again(e->mock);
+        e->mock->after_open = save_both_again;
+        if (turn % 2)
+            assert_int_equal(kiln_live_finish(e->live, NULL, 0), KILN_OK);
+        for (int i = 0; i < 4; i++) {
+            const test_pipeline *drawn = draw_with(pipeline);
+            assert_true(!drawn || drawn->stages[0].edit == drawn->stages[1].edit);
+            kiln_live_tick(e->live, KILN_DESC(kiln_live_tick_desc, .budget_us = UINT32_MAX));
+        }
+        assert_edits(pipeline, 2 * turn + 2, 2 * turn + 2);
+    }
+}
+
+static void (*note_release)(void *user, void *primitive);
+static kiln_live_map *swapping_map;
+
+static void attach_while_released(void *user, void *primitive) {
+    note_release(user, primitive);
+    if (strcmp(primitive, "a") != 0)
+        return;
+    kiln_live_detach(swapping_map, primitive);
+    kiln_live_attach(swapping_map, primitive);
+    kiln_live_attach(swapping_map, "late");
+}
+
+/* A loading thread may attach one just then, and would keep the old pipeline. */
+static void a_primitive_that_is_attached_during_a_swap_is_told(void **state) {
+    (void)state;
+    engine *e = engine_create(1, 1);
+    note_release = e->desc.release_state;
+    e->desc.release_state = attach_while_released;
+    engine_start(e);
+    show(e, 0, 0);
+    swapping_map = request_map(e, 0, KILN_LIVE_ON_DEMAND, NULL);
+    kiln_live_attach(swapping_map, "a");
+    SAVE(e, 0, .edit = 1);
+    assert_int_equal(kiln_live_finish(e->live, NULL, 0), KILN_OK);
+    assert_log(e, "-a -late m0:shaders +a +late");
+    engine_destroy(e);
+}
+
 static void only_its_primitives_are_told_once_and_in_two_phases(void **state) {
     engine *e = *state;
     const char *a = "a", *b = "b", *c = "c";
@@ -225,6 +313,22 @@ static void old_pipelines_live_until_the_gpu_has_finished(void **state) {
                                           .completed = frame - 3));
     }
     assert_int_equal(e->pipelines, 1);
+}
+
+static void old_pipelines_go_even_when_ticks_have_no_time(void **state) {
+    engine *e = *state;
+    kiln_live_pipeline *pipeline = show(e, 0, 0);
+    kiln_live_map *map = request_map(e, 1, KILN_LIVE_SYNCHRONOUS, NULL);
+    kiln_live_release_pipeline(pipeline);
+    for (int frame = 0; frame < 4; frame++) {
+        for (int i = 0; i < 3; i++) {
+            const kiln_shader *shader;
+            kiln_live_get_shader(map, &(kiln_axis_value){"pass", e->mock->passes[i ? i + 2 : 0]}, 1, &shader);
+            assert_non_null(shader);
+        }
+        kiln_live_tick(e->live, KILN_DESC(kiln_live_tick_desc, .budget_us = 1));
+    }
+    assert_int_equal(e->pipelines, 0);
 }
 
 static void the_last_good_version_stays_and_the_error_is_shown_once(void **state) {
@@ -501,6 +605,11 @@ int main(void) {
         WITH_ENGINE(pruned_stages_and_unknown_values),
         WITH_ENGINE(a_map_is_swapped_whole_after_its_pipelines_exist),
         WITH_ENGINE(maps_that_share_a_pipeline_are_swapped_together),
+        WITH_ENGINE(a_new_pipeline_never_pairs_two_edits),
+        WITH_ENGINE(finish_brings_the_partner_of_a_new_pipeline_along),
+        WITH_ENGINE(a_save_between_two_opens_mixes_nothing),
+        cmocka_unit_test(a_primitive_that_is_attached_during_a_swap_is_told),
+        WITH_ENGINE(old_pipelines_go_even_when_ticks_have_no_time),
         WITH_ENGINE(only_its_primitives_are_told_once_and_in_two_phases),
         WITH_ENGINE(an_edit_costs_only_what_it_changes),
         WITH_ENGINE(old_pipelines_live_until_the_gpu_has_finished),

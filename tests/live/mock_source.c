@@ -34,6 +34,11 @@ static kiln_result open_snapshot(void *user, const char *name, const kiln_report
     mock_material material = index < mock->material_count ? mock->materials[index] : (mock_material){.is_absent = true};
     mock->snapshots += !material.is_absent && !material.is_unreadable;
     pthread_mutex_unlock(&mock->lock);
+    void (*after_open)(mock_source *) = mock->after_open;
+    if (after_open) {
+        mock->after_open = NULL;
+        after_open(mock);
+    }
     if (material.is_absent)
         return KILN_FAIL(reporter, KILN_ERROR_NOT_FOUND, "mock.unknown", KILN_NOWHERE, "no '%s'", name);
     if (material.is_unreadable)
@@ -41,7 +46,8 @@ static kiln_result open_snapshot(void *user, const char *name, const kiln_report
     mock_snapshot *snapshot = calloc(1, sizeof *snapshot);
     *snapshot = (mock_snapshot){index, material, {'K', 'M', 1, 0, 0, material.two_sided ? 2 : 0, 16}};
     memcpy(snapshot->data + CONSTANTS_AT, &material.value, sizeof material.value);
-    *out = (kiln_live_snapshot){snapshot,
+    *out = (kiln_live_snapshot){sizeof *out,
+                                snapshot,
                                 mock->axes,
                                 3,
                                 snapshot->data,

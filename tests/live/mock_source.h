@@ -45,6 +45,7 @@ typedef struct mock_source {
     const char *passes[MOCK_MOST_PASSES];
     char pass_names[MOCK_MOST_PASSES][8];
     uint64_t revision;
+    void (*after_open)(struct mock_source *mock); /* Called once. */
     kiln_allocator allocator;
 
     bool is_manual; /* Otherwise, and for what a thread is blocked on, jobs are done at once. */

@@ -41,7 +41,7 @@ static engine *prepare(void) {
 
 static bool try_start(engine *e, kiln_file_reader files) {
     kiln_library_desc desc = {.path = SAMPLES SAMPLE_LIBRARY, .allocator = e->desc.allocator, .files = files};
-    if (kiln_live_open_library(&desc, e->desc.watch_ms, &library))
+    if (kiln_live_open_library(&desc, &library))
         return false;
     kiln_live_source source = library;
     source.open = open_plain;
@@ -166,10 +166,12 @@ static void a_thousand_libraries_do_not_grow(void **state) {
     engine_destroy(e);
 }
 
-static bool lacks_dlc;
+static atomic_bool lacks_dlc;
+static _Thread_local int files_opened;
 
 static kiln_result open_file(void *user, const char *path, void **file, uint64_t *size) {
     (void)user;
+    files_opened++;
     FILE *opened = *file = lacks_dlc && strstr(path, "/dlc-") ? NULL : fopen(path, "rb");
     if (!opened)
         return KILN_ERROR_NOT_FOUND;
@@ -201,6 +203,24 @@ static void a_chunk_that_arrives_late_is_noticed(void **state) {
     while (!drawn(pipeline))
         engine_settle(e);
     assert_int_equal(drawn(pipeline), expected(0, "f1", 0));
+    engine_destroy(e);
+}
+
+static void a_tick_opens_no_file_if_there_is_a_thread(void **state) {
+    (void)state;
+    engine *e = prepare();
+    e->desc.watch_ms = 1;
+    e->desc.thread_count = 1;
+    lacks_dlc = true;
+    assert_true(try_start(e, (kiln_file_reader){open_file, read_file, close_file, NULL}));
+    kiln_live_pipeline *pipeline = request_lit(e, "f1", 0);
+    files_opened = 0;
+    for (; !drawn(pipeline); sched_yield()) {
+        kiln_live_tick(e->live, NULL);
+        if (engine_stats(e).maps_failed)
+            lacks_dlc = false;
+    }
+    assert_int_equal(files_opened, 0);
     engine_destroy(e);
 }
 
@@ -262,6 +282,7 @@ int main(void) {
         cmocka_unit_test(a_patch_swaps_what_it_changes_and_brings_what_was_missing),
         cmocka_unit_test(a_thousand_libraries_do_not_grow),
         cmocka_unit_test(a_chunk_that_arrives_late_is_noticed),
+        cmocka_unit_test(a_tick_opens_no_file_if_there_is_a_thread),
         cmocka_unit_test(threads_read_while_dictionaries_and_libraries_go),
         cmocka_unit_test(any_allocation_may_fail),
     };

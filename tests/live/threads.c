@@ -86,7 +86,8 @@ static void act(world *w, uint32_t *seed, kiln_live_map *map, uint32_t material)
         case 1: kiln_live_finish(live, NULL, 0); break;
         case 2: kiln_live_get_shader(map, &(kiln_axis_value){"pass", "p3"}, 1, &shader); break;
         case 3: kiln_live_report_errors(live, &w->e->desc.reporter); break;
-        case 4: kiln_live_use(shared, NULL); break;
+        case 4:
+        case 7: check_draw(w, shared); break;
         case 5:
             kiln_live_release_precache(precache);
             kiln_live_start_precache(
@@ -154,8 +155,11 @@ static void stress(uint32_t thread_count, bool has_jobs, bool is_served) {
         pthread_create(&threads[i], NULL, i ? use : serve, &w);
     uint32_t seed = 0;
     for (uint32_t edit = 0; edit < EDITS; edit++) {
-        mock_material material = {
-            .edit = edit / 2, .value = edit, .is_broken = !roll(&seed, 8), .is_unreadable = !roll(&seed, 16)};
+        /* All have the same code at any time, so that any mixture shows. */
+        mock_material material = {.edit = edit / 2, .value = edit};
+        mock_save(e->mock, 0, MATERIALS, material);
+        material.is_broken = !roll(&seed, 8);
+        material.is_unreadable = !roll(&seed, 16);
         mock_save(e->mock, roll(&seed, MATERIALS - 1), 2, material);
         do {
             tick(&w);
@@ -230,11 +234,100 @@ static void background_work_needs_no_help(void **state) {
     }
 }
 
+static struct { atomic_bool is_inside, is_left; } callback;
+
+/* The pause only gives a fault the time to show. */
+static void linger(void) {
+    callback.is_inside = true;
+    nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    callback.is_left = true;
+}
+
+static void release_slowly(void *user, void *primitive) {
+    (void)user;
+    (void)primitive;
+    linger();
+}
+
+static void *finish_all(void *live) {
+    kiln_live_finish(live, NULL, 0);
+    return NULL;
+}
+
+static void a_primitive_may_be_freed_once_it_is_detached(void **state) {
+    (void)state;
+    callback.is_inside = callback.is_left = false;
+    engine *e = engine_create(1, 1);
+    e->desc.release_state = release_slowly;
+    engine_start(e);
+    kiln_live_map *map = request_map(e, 0, KILN_LIVE_ON_DEMAND, NULL);
+    kiln_live_attach(map, "a");
+    pthread_t thread;
+    pthread_create(&thread, NULL, finish_all, e->live);
+    while (!callback.is_inside)
+        sched_yield();
+    kiln_live_detach(map, "a");
+    bool was_left = callback.is_left;
+    pthread_join(thread, NULL);
+    assert_true(was_left);
+    assert_log(e, "m0:both");
+    engine_destroy(e);
+}
+
+static _Thread_local bool is_in_job;
+
+static void submit_slowly(void *user, void (*run)(void *), void *argument) {
+    if (is_in_job && !callback.is_inside)
+        linger();
+    submit_job(user, run, argument);
+}
+
+static void outlast_a_job(mock_source *mock) {
+    (void)mock;
+    nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+}
+
+static void *run_jobs(void *argument) {
+    (void)argument;
+    is_in_job = true;
+    while (!callback.is_left)
+        run_a_job();
+    return NULL;
+}
+
+static void no_job_is_submitted_after_the_end(void **state) {
+    (void)state;
+    callback.is_inside = callback.is_left = false;
+    engine *e = engine_create(1, 1);
+    e->desc.submit_job = submit_slowly;
+    e->desc.thread_count = 1;
+    e->mock->after_open = outlast_a_job;
+    engine_start(e);
+    request_pipeline(e, 0, 0);
+    pthread_t thread;
+    pthread_create(&thread, NULL, run_jobs, NULL);
+    while (!callback.is_inside)
+        sched_yield();
+    kiln_live_destroy(e->live);
+    e->live = NULL;
+    bool was_left = callback.is_left;
+    pthread_join(thread, NULL);
+    while (run_a_job()) {
+    }
+    assert_true(was_left);
+    engine_destroy(e);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(with_threads),          cmocka_unit_test(with_one_thread),
-        cmocka_unit_test(with_the_engines_jobs), cmocka_unit_test(with_jobs_that_never_start),
-        cmocka_unit_test(with_neither),          cmocka_unit_test(background_work_needs_no_help),
+        cmocka_unit_test(with_threads),
+        cmocka_unit_test(with_one_thread),
+        cmocka_unit_test(with_the_engines_jobs),
+        cmocka_unit_test(with_jobs_that_never_start),
+        cmocka_unit_test(with_neither),
+        cmocka_unit_test(background_work_needs_no_help),
+        cmocka_unit_test(a_primitive_may_be_freed_once_it_is_detached),
+        cmocka_unit_test(no_job_is_submitted_after_the_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -88,8 +88,8 @@ static void renew(project_source *source, bool same_substitutes) {
         kiln_log_replay(kiln_edition_warnings(edition), begin_relay(&(relay){0}, source, &news));
     kiln_mutex_lock(source->mutex);
     source->edition = edition;
+    source->generation++; /* Under the lock, so that whoever has the new edition also polls the new number. */
     kiln_mutex_unlock(source->mutex);
-    source->generation++;
     kiln_edition_release(older);
     if (source->generation % EDITS_PER_FLUSH == 0 && source->desc.builder->shared)
         kiln_shared_flush(source->desc.builder->shared, &news);
@@ -136,7 +136,7 @@ static void wake_thread(project_source *source) {
 
 static uint64_t source_poll(void *user, const kiln_reporter *reporter) {
     project_source *source = user;
-    if (source->has_news) {
+    if (reporter && source->has_news) {
         kiln_mutex_lock(source->mutex);
         kiln_buffer news = source->news;
         source->news = (kiln_buffer){0};

@@ -48,9 +48,15 @@ static void pass_on(void *user, const kiln_diagnostic *diagnostic) {
 static uint64_t poll_sources(void *user, const kiln_reporter *reporter) {
     const kiln_scene_desc *desc = ((scene_router *)user)->desc;
     const kiln_live_source *own = desc->own.source, *given = desc->given.source;
-    return (own->poll ? own->poll(own->user, &(kiln_reporter){pass_on, &(relay){desc, reporter}}) : 0) *
-               UINT64_C(0x9e3779b97f4a7c15) +
+    kiln_reporter relayed = {pass_on, &(relay){desc, reporter}};
+    return (own->poll ? own->poll(own->user, reporter ? &relayed : NULL) : 0) * UINT64_C(0x9e3779b97f4a7c15) +
            (given && given->poll ? given->poll(given->user, reporter) : 0);
+}
+
+static void look_at_given(void *user, const kiln_reporter *reporter) {
+    const kiln_live_source *given = ((scene_router *)user)->desc->given.source;
+    if (given && given->look)
+        given->look(given->user, reporter);
 }
 
 /* What a failed try said is dropped with it. */
@@ -219,9 +225,9 @@ static uint64_t trim_sources(void *user, uint64_t bytes) {
 scene_router *kiln_router_create(const kiln_scene_desc *desc, kiln_live_source *source) {
     scene_router *router = KILN_NEW(scene_router, 1);
     *router = (scene_router){.desc = desc, .lock = kiln_mutex_create()};
-    *source = *KILN_DESC(kiln_live_source, .user = router, .poll = poll_sources, .open = open_snapshot,
-                         .close = close_snapshot, .start = start_job, .raise = raise_job, .release = release_job,
-                         .fetch = fetch_shader, .trim = trim_sources);
+    *source = *KILN_DESC(kiln_live_source, .user = router, .poll = poll_sources, .look = look_at_given,
+                         .open = open_snapshot, .close = close_snapshot, .start = start_job, .raise = raise_job,
+                         .release = release_job, .fetch = fetch_shader, .trim = trim_sources);
     return router;
 }
 

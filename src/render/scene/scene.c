@@ -9,7 +9,8 @@
 
 enum {
     /* Above the model's materials, which cannot be drawn without these. */
-    OWN_PRIORITY = 200
+    OWN_PRIORITY = 200,
+    LIBRARY_WATCH_MS = 20
 };
 
 static void set_devices(kiln_scene *scene, kiln_gpu_device *const *devices) {
@@ -192,7 +193,8 @@ kiln_result kiln_scene_create(const kiln_scene_desc *desc, const kiln_scene_view
             KILN_DESC(kiln_live_desc, .source = &source, .reporter = *desc->reporter, .user = scene,
                       .thread_count = KILN_MIN(KILN_MAX(kiln_core_count(), 2u), 8u),
                       .create_pipeline = kiln_scene_create_pipeline, .destroy_pipeline = kiln_scene_destroy_pipeline,
-                      .swapped = count_reload, .record = desc->is_interactive),
+                      .swapped = count_reload, .record = desc->is_interactive,
+                      .watch_ms = desc->is_interactive ? LIBRARY_WATCH_MS : 0),
             &scene->live);
     return result ? result : start(scene, view);
 }

@@ -185,6 +185,29 @@ static void account_for_binding(kiln_live_pipeline *pipeline, int which) {
         kiln_complaint_withdraw(&binding->complaint);
 }
 
+bool kiln_pipeline_spans_maps(const kiln_live_pipeline *pipeline) {
+    for (uint32_t i = 1; i < kiln_stage_count(pipeline); i++)
+        if (pipeline->stages[i].map != pipeline->stages[0].map)
+            return true;
+    return false;
+}
+
+/* Either the source once had them all at the same time, or each stage is as it is in the newest edit. */
+static bool versions_match(const kiln_live_pipeline *pipeline) {
+    uint64_t since = 0, until = UINT64_MAX;
+    bool are_newest = !pipeline->live->is_behind;
+    for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++) {
+        const kiln_live_map *map = pipeline->stages[i].map;
+        /* A swap that is under way was decided without this pipeline. */
+        if (!map->version || (map->is_swapping && map->versions[KILN_NEXT].set))
+            return false;
+        since = KILN_MAX(since, map->versions[KILN_CURRENT].since);
+        until = KILN_MIN(until, map->versions[KILN_CURRENT].until);
+        are_newest &= !kiln_map_is_opening(map) && !map->open_result && !kiln_pipeline_stage_changes(pipeline, i);
+    }
+    return since < until || are_newest;
+}
+
 void kiln_pipeline_account(kiln_live_pipeline *pipeline) {
     const kiln_binding *current = pipeline->bindings[KILN_CURRENT];
     account_for_binding(pipeline, KILN_CURRENT);
@@ -197,8 +220,15 @@ void kiln_pipeline_account(kiln_live_pipeline *pipeline) {
     else
         kiln_complaint_withdraw(&pipeline->complaint);
 
+    if (!pipeline->demand) {
+        pipeline->is_matched = false;
+        kiln_pipeline_forget_draw(pipeline);
+    } else if (!pipeline->is_matched) {
+        pipeline->is_matched = !kiln_pipeline_spans_maps(pipeline) || versions_match(pipeline);
+    }
+
     /* Primitives that were given a fallback, or nothing, must look again. */
-    bool has_arrived = pipeline->was_missed && current && current->state == KILN_BINDING_READY;
+    bool has_arrived = pipeline->was_missed && pipeline->is_matched && current && current->state == KILN_BINDING_READY;
     pipeline->was_missed &= !has_arrived;
     for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++) {
         pipeline->stages[i].map->untold |= has_arrived ? KILN_LIVE_CHANGED_SHADERS : 0;

@@ -57,6 +57,11 @@ void kiln_messages_release(kiln_live *live, kiln_messages *messages) {
     }
 }
 
+void kiln_messages_report(const kiln_messages *messages, const kiln_reporter *reporter) {
+    for (; messages && reporter->report; messages = messages->next)
+        reporter->report(reporter->user, &messages->diagnostic);
+}
+
 void kiln_complain(kiln_live_map *map, kiln_complaint *complaint, kiln_result result, kiln_messages *messages) {
     if (complaint->map || (!result && !messages))
         return;

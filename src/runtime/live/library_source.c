@@ -29,7 +29,6 @@ typedef struct library_source {
     /* These belong to the thread that set `is_changing`. */
     bool is_changing;
     const kiln_reporter *reporter;
-    uint64_t interval_ns, next_look;
     char stamp[STAMP_SIZE], refused_stamp[STAMP_SIZE];
 } library_source;
 
@@ -298,16 +297,16 @@ static void look_for_successor(library_source *source) {
         memcpy(source->refused_stamp, stamp, STAMP_SIZE);
 }
 
+static void look(void *user, const kiln_reporter *reporter) {
+    if (!begin_changing(user, reporter, false))
+        return;
+    look_for_successor(user);
+    end_changing(user);
+}
+
 static uint64_t poll_library(void *user, const kiln_reporter *reporter) {
     library_source *source = user;
-    if (source->interval_ns && begin_changing(source, reporter, false)) {
-        uint64_t now = kiln_live_clock();
-        if (now >= source->next_look) {
-            source->next_look = now + source->interval_ns;
-            look_for_successor(source);
-        }
-        end_changing(source);
-    }
+    (void)reporter;
     kiln_monitor_enter(source->monitor);
     uint64_t revision = source->revision;
     kiln_monitor_leave(source->monitor);
@@ -322,7 +321,7 @@ static void destroy(void *user) {
     kiln_allocator_release(&allocator, source);
 }
 
-kiln_result kiln_live_open_library(const kiln_library_desc *their_desc, uint32_t watch_ms, kiln_live_source *out) {
+kiln_result kiln_live_open_library(const kiln_library_desc *their_desc, kiln_live_source *out) {
     kiln_library_desc desc;
     kiln_desc_read(&desc, sizeof desc, their_desc);
     if (!out)
@@ -331,10 +330,8 @@ kiln_result kiln_live_open_library(const kiln_library_desc *their_desc, uint32_t
     library_source *source = kiln_allocate_zeroed(&desc.allocator, sizeof *source);
     if (!source)
         return KILN_LIVE_FAIL_MEMORY(&desc.reporter);
-    *source = (library_source){.desc = desc,
-                               .monitor = kiln_monitor_create(&desc.allocator),
-                               .allowed_bytes = UINT64_MAX,
-                               .interval_ns = (uint64_t)watch_ms * 1000000};
+    *source =
+        (library_source){.desc = desc, .monitor = kiln_monitor_create(&desc.allocator), .allowed_bytes = UINT64_MAX};
     source->desc.struct_size = sizeof desc;
     source->desc.reporter = (kiln_reporter){report_change, source};
     kiln_result result = source->monitor ? mount(source, NULL, &desc.reporter) : KILN_LIVE_FAIL_MEMORY(&desc.reporter);
@@ -344,6 +341,7 @@ kiln_result kiln_live_open_library(const kiln_library_desc *their_desc, uint32_t
     }
     kiln_live_source ours = {.user = source,
                              .poll = poll_library,
+                             .look = look,
                              .open = open_snapshot,
                              .close = close_snapshot,
                              .list = list,

@@ -32,6 +32,7 @@ static kiln_live *allocate_live(const kiln_live_desc *desc) {
     live->desc.memory_budget = desc->memory_budget ? desc->memory_budget : DEFAULT_MEMORY_BUDGET;
     live->monitor = monitor;
     live->sweeping = (kiln_live_task){.run = kiln_live_sweep, .kind = KILN_TASK_CHORE};
+    live->looking = (kiln_live_task){.run = kiln_live_look, .kind = KILN_TASK_CHORE};
     if (path_size) {
         live->desc.cache_path = memcpy(live + 1, desc->cache_path, path_size);
         live->driver_id = kiln_id_of(desc->driver_id, desc->driver_id_size);
@@ -48,7 +49,7 @@ static kiln_result start(kiln_live *live) {
         library.struct_size = sizeof library;
         library.reporter = desc->reporter;
         library.allocator = desc->allocator;
-        result = kiln_live_open_library(&library, desc->watch_ms, &live->source);
+        result = kiln_live_open_library(&library, &live->source);
     }
     if (!result && desc->record)
         result = kiln_recording_create(&(kiln_recording_desc){.reporter = desc->reporter, .allocator = desc->allocator},
@@ -121,6 +122,7 @@ void kiln_live_destroy(kiln_live *live) {
         return;
     kiln_live_lock(live);
     live->is_closing = true;
+    kiln_live_unqueue(live, &live->looking);
     drop_all_demand(live);
     for (bool has_more = true; has_more;) {
         kiln_live_drain(live);
@@ -134,6 +136,7 @@ void kiln_live_destroy(kiln_live *live) {
     for (size_t i = 0; i < KILN_COUNT(indexes); i++)
         kiln_index_clear(indexes[i], &live->desc.allocator, false);
     kiln_index_clear(&live->said, &live->desc.allocator, true);
+    kiln_messages_release(live, live->news);
     kiln_recording_destroy(live->recording);
     kiln_live_free(live, live->threads);
     kiln_live_unlock(live);
@@ -166,7 +169,8 @@ void kiln_live_get_stats(kiln_live *live, kiln_live_stats *their_stats) {
         stats = live->stats;
         stats.maps = live->maps.count;
         stats.resident_bytes = live->code_bytes + live->source_bytes;
-        stats.is_idle = !live->tasks && !live->running && !stats.shaders_pending && !live->swappable.next &&
+        bool has_work = live->queued + live->running > (size_t)live->looking.is_queued + live->is_looking;
+        stats.is_idle = !has_work && !live->is_behind && !stats.shaders_pending && !live->swappable.next &&
                         !live->unreported.next && !live->failing.next;
         kiln_live_unlock(live);
     }

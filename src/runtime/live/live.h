@@ -175,6 +175,8 @@ typedef struct kiln_binding {
 typedef struct kiln_version {
     kiln_shader_set *set; /* Null if there is no such version. */
     kiln_values *values;
+    uint64_t since,
+        until; /* The source had it at the revisions from the first to before the second, if any are known. */
 } kiln_version;
 
 struct kiln_live_map {
@@ -231,6 +233,7 @@ struct kiln_live_pipeline {
     bool lacks_memory; /* For a binding, so it has none. */
     kiln_complaint complaint;
     bool was_used, was_missed;
+    bool is_matched; /* Its maps' current versions belong together. Swaps keep that so while it is in demand. */
     kiln_live_pipeline *fallback;
     kiln_ring watchers, in_holder, in_live;
 
@@ -263,7 +266,7 @@ struct kiln_live {
     bool is_closing, is_closed;
 
     kiln_ranked *tasks;
-    size_t queued, running, waiters, jobs_out, jobs_unstarted;
+    size_t queued, running, waiters, jobs_out, jobs_unstarted, submitters;
     uint64_t task_order;
     kiln_live_thread **threads;
     uint32_t thread_count, threads_asleep, threads_woken;
@@ -272,10 +275,16 @@ struct kiln_live {
     kiln_index maps, shaders, pipelines, builts, primitives, attachments;
     kiln_ring fresh, stale, all_pipelines, precaches;
     uint64_t source_revision, revision, set_count, ticks;
-    kiln_live_task sweeping;
+    bool is_behind; /* An open may have seen an edit that no tick or finish has. */
+    kiln_live_task sweeping, looking;
+    bool is_looking;
+    uint64_t next_look;
+    kiln_messages *news; /* Of the last look, for a tick to report. */
 
     const void *swapper; /* The thread that may poll and swap. */
     kiln_ring swappable, held_back;
+    struct kiln_batch *batch; /* That has maps which are not yet swapped. */
+    kiln_id told;             /* The primitive that a callback has now, or zero. */
 
     kiln_ring unreported, reported, failing;
     kiln_index said;
@@ -353,6 +362,8 @@ void kiln_listen(kiln_live *live, kiln_listener *listener);
 /* Both accept null. */
 kiln_messages *kiln_messages_share(kiln_messages *messages);
 void kiln_messages_release(kiln_live *live, kiln_messages *messages);
+/* Without the lock. */
+void kiln_messages_report(const kiln_messages *messages, const kiln_reporter *reporter);
 /* Does nothing if it stands already. Shares the messages. */
 void kiln_complain(kiln_live_map *map, kiln_complaint *complaint, kiln_result result, kiln_messages *messages);
 void kiln_complaint_withdraw(kiln_complaint *complaint);
@@ -433,6 +444,7 @@ void kiln_pipeline_advance(kiln_live_pipeline *pipeline);
 void kiln_pipeline_account(kiln_live_pipeline *pipeline);
 /* Whether a draw would see a difference in that stage after a swap. */
 bool kiln_pipeline_stage_changes(const kiln_live_pipeline *pipeline, uint32_t stage);
+bool kiln_pipeline_spans_maps(const kiln_live_pipeline *pipeline);
 /* The first stage that has a material, or else the first. */
 uint32_t kiln_binding_material_stage(const kiln_binding *binding);
 
@@ -483,6 +495,7 @@ void kiln_map_detach_all(kiln_live_map *map);
 
 /* tick.c */
 
+void kiln_live_look(kiln_live *live, kiln_live_task *task);
 /* What the engine was given until now may be collected. */
 void kiln_live_end_frame(kiln_live *live);
 /* Does a little, and gives false if there was nothing to do. Releases the lock. */

@@ -140,7 +140,9 @@ static kiln_shader_set *set_with_same_code(kiln_live_map *map, const kiln_live_s
 /* Takes both references. */
 static kiln_result take_snapshot(kiln_live_map *map, kiln_snapshot *snapshot, kiln_values *values) {
     kiln_live *live = map->live;
-    kiln_version *current = &map->versions[KILN_CURRENT], next = {set_with_same_code(map, &snapshot->public), values};
+    uint64_t until = kiln_map_is_opening(map) || live->is_behind ? 0 : live->revision + 1;
+    kiln_version *current = &map->versions[KILN_CURRENT];
+    kiln_version next = {set_with_same_code(map, &snapshot->public), values, live->revision, until};
     if (next.set) {
         kiln_snapshot_release(live, next.set->snapshot);
         next.set->snapshot = snapshot;
@@ -162,6 +164,11 @@ static kiln_result take_snapshot(kiln_live_map *map, kiln_snapshot *snapshot, ki
         *current = next;
         map->version = 1;
     } else if (next.set == current->set && next.values == current->values) {
+        bool is_unbroken = current->until && !map->versions[KILN_NEXT].set && !map->open_result;
+        if (until) {
+            current->since = is_unbroken ? current->since : next.since;
+            current->until = until;
+        }
         kiln_values_release(live, next.values);
         set_next(map, (kiln_version){0});
     } else {
@@ -195,9 +202,12 @@ static void open_map(kiln_live *live, kiln_live_task *task) {
     kiln_live_unqueue(live, task);
     map->must_open = false;
     map->is_opening = true;
+    uint64_t revision = live->revision, polled = live->source_revision;
     kiln_live_unlock(live);
     kiln_result result = kiln_version_open(live, map->name, &listener.reporter, &snapshot, &values);
+    bool is_ahead = live->source.poll && live->source.poll(live->source.user, NULL) != polled;
     kiln_live_lock(live);
+    live->is_behind |= is_ahead && revision == live->revision;
     kiln_live_trim_source(live);
     map->is_opening = false;
     if (kiln_map_is_opening(map) && map->version) {

@@ -159,7 +159,7 @@ static kiln_binding *prepare(kiln_live_pipeline *pipeline, bool can_be_late) {
             kiln_live_help(pipeline->live);
         pipeline->awaited--;
     }
-    bool is_ready = is_in_state(pipeline, KILN_BINDING_READY);
+    bool is_ready = pipeline->is_matched && is_in_state(pipeline, KILN_BINDING_READY);
     pipeline->was_missed |= !is_ready;
     return is_ready ? pipeline->bindings[KILN_CURRENT] : NULL;
 }

@@ -159,7 +159,8 @@ static void conclude(kiln_live_shader *shader, kiln_result result, const kiln_sh
 }
 
 static kiln_live_load load_of(kiln_live_shader *shader, const kiln_reporter *reporter) {
-    return (kiln_live_load){.snapshot = shader->job_snapshot->public.handle,
+    return (kiln_live_load){.struct_size = sizeof(kiln_live_load),
+                            .snapshot = shader->job_snapshot->public.handle,
                             .value_indices = shader->value_indices,
                             .reporter = reporter,
                             .priority = shader->priority,

@@ -51,6 +51,11 @@ static kiln_attachment *create_attachment(kiln_live_map *map, void *pointer) {
         kiln_index_add(&live->attachments, &live->desc.allocator, &attachment->keyed);
         kiln_ring_append(&map->attachments, &attachment->in_map);
         kiln_map_add_demand(map);
+        /* It may yet take state from the version that is about to go. Its own callback has released that already. */
+        if (map->is_swapping && map->to_tell && !kiln_ring_is_linked(&primitive->in_batch)) {
+            bool is_released = live->swapper == kiln_live_thread_id() && kiln_id_equal(live->told, id);
+            kiln_ring_append(is_released ? &live->batch->to_recreate : &live->batch->to_release, &primitive->in_batch);
+        }
     }
     free_primitive_if_unused(live, primitive);
     return attachment;
@@ -87,6 +92,12 @@ void kiln_live_detach(kiln_live_map *map, void *primitive) {
     kiln_attachment *attachment = (kiln_attachment *)kiln_index_find(&live->attachments, attachment_id(map, primitive));
     if (attachment && !--attachment->count)
         end_attachment(map, attachment);
+    kiln_id id = attachment_id(NULL, primitive);
+    live->waiters++;
+    while (kiln_id_equal(live->told, id) && live->swapper != kiln_live_thread_id() &&
+           !kiln_index_find(&live->primitives, id))
+        kiln_monitor_wait(live->monitor, KILN_ON_PROGRESS);
+    live->waiters--;
     kiln_live_unlock(live);
 }
 
@@ -107,6 +118,9 @@ static bool stage_is_broken(const kiln_live_pipeline *pipeline, uint32_t stage) 
 
 /* Adds to the group the maps whose part of the pipeline changes too. */
 static kiln_verdict gather_partners(kiln_ring *group, const kiln_live_pipeline *pipeline, kiln_live_map **obstacle) {
+    /* Each may be of another edit. */
+    if (pipeline->live->is_behind && kiln_pipeline_spans_maps(pipeline))
+        return KILN_SWAP_WAITS;
     for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++) {
         kiln_live_map *partner = *obstacle = pipeline->stages[i].map;
         if (kiln_map_is_opening(partner))
@@ -154,6 +168,7 @@ static kiln_verdict examine(kiln_ring *group, kiln_live_map *map, kiln_live_map 
 
 static void add_to_batch(kiln_batch *batch, kiln_live_map *map) {
     kiln_ring_remove(&map->in_swaps);
+    map->live->batch = batch;
     if (!kiln_ring_is_linked(&map->in_batch)) {
         map->references++;
         map->to_tell = 0;
@@ -208,15 +223,23 @@ kiln_verdict kiln_batch_offer(kiln_batch *batch, kiln_live_map *map, kiln_live_m
     return verdict;
 }
 
+static void tell(kiln_live *live, void (*callback)(void *user, void *primitive), const kiln_primitive *primitive) {
+    if (!callback)
+        return;
+    void *pointer = primitive->pointer;
+    live->told = primitive->keyed.id;
+    kiln_live_unlock(live);
+    callback(live->desc.user, pointer);
+    kiln_live_lock(live);
+    live->told = (kiln_id){0};
+    kiln_live_note_progress(live);
+}
+
 void kiln_batch_release_states(kiln_live *live, kiln_batch *batch) {
     while (batch->to_release.next) {
-        void *pointer = KILN_OWNER(batch->to_release.next, kiln_primitive, in_batch)->pointer;
-        kiln_ring_append(&batch->to_recreate, batch->to_release.next);
-        if (!live->desc.release_state)
-            continue;
-        kiln_live_unlock(live);
-        live->desc.release_state(live->desc.user, pointer);
-        kiln_live_lock(live);
+        kiln_primitive *primitive = KILN_OWNER(batch->to_release.next, kiln_primitive, in_batch);
+        kiln_ring_append(&batch->to_recreate, &primitive->in_batch);
+        tell(live, live->desc.release_state, primitive);
     }
 }
 
@@ -245,6 +268,7 @@ static void swap_all(kiln_live *live, kiln_batch *batch) {
 void kiln_batch_complete(kiln_live *live, kiln_batch *batch) {
     kiln_batch_release_states(live, batch);
     swap_all(live, batch);
+    live->batch = NULL;
     while (batch->maps.next) {
         kiln_live_map *map = KILN_OWNER(batch->maps.next, kiln_live_map, in_batch);
         kiln_ring_remove(&map->in_batch);
@@ -257,13 +281,9 @@ void kiln_batch_complete(kiln_live *live, kiln_batch *batch) {
         kiln_map_release(map);
     }
     while (batch->to_recreate.next) {
-        void *pointer = KILN_OWNER(batch->to_recreate.next, kiln_primitive, in_batch)->pointer;
-        kiln_ring_remove(batch->to_recreate.next);
-        if (!live->desc.recreate_state)
-            continue;
-        kiln_live_unlock(live);
-        live->desc.recreate_state(live->desc.user, pointer);
-        kiln_live_lock(live);
+        kiln_primitive *primitive = KILN_OWNER(batch->to_recreate.next, kiln_primitive, in_batch);
+        kiln_ring_remove(&primitive->in_batch);
+        tell(live, live->desc.recreate_state, primitive);
     }
     batch->units = 0;
 }

@@ -12,13 +12,41 @@ static void poll_source(kiln_live *live) {
     kiln_live_unlock(live);
     uint64_t revision = live->source.poll(live->source.user, &live->desc.reporter);
     kiln_live_lock(live);
-    if (revision == live->source_revision)
+    if (revision == live->source_revision && !live->is_behind)
         return;
+    live->is_behind = false;
     live->source_revision = revision;
     live->revision++;
     kiln_index_clear(&live->said, &live->desc.allocator, true);
     kiln_ring_append_all(&live->stale, &live->fresh);
     kiln_live_queue(live, &live->sweeping, KILN_LIVE_AWAITED - 1);
+}
+
+void kiln_live_look(kiln_live *live, kiln_live_task *task) {
+    (void)task;
+    kiln_listener listener;
+    kiln_listen(live, &listener);
+    live->is_looking = true;
+    kiln_live_unlock(live);
+    live->source.look(live->source.user, &listener.reporter);
+    kiln_live_lock(live);
+    live->is_looking = false;
+    live->news = listener.messages;
+}
+
+static void keep_watch(kiln_live *live, uint64_t now) {
+    kiln_messages *news = live->news;
+    live->news = NULL;
+    if (live->source.look && live->desc.watch_ms && !live->is_looking && now >= live->next_look) {
+        live->next_look = now + (uint64_t)live->desc.watch_ms * 1000000;
+        kiln_live_queue(live, &live->looking, KILN_LIVE_AWAITED - 1);
+    }
+    if (!news)
+        return;
+    kiln_live_unlock(live);
+    kiln_messages_report(news, &live->desc.reporter);
+    kiln_live_lock(live);
+    kiln_messages_release(live, news);
 }
 
 /* Gives whether the engine asked for a retry. */
@@ -60,8 +88,9 @@ bool kiln_live_collect(kiln_live *live, uint64_t submitted, uint64_t completed) 
         kiln_live_free(live, values);
         return true;
     }
-    return kiln_live_take_back_code(live) || kiln_live_evict_code(live) ||
-           kiln_live_destroy_retired(live, submitted, completed);
+    /* Code comes back in every frame, so it goes last, or pipelines might never have their turn. */
+    return kiln_live_destroy_retired(live, submitted, completed) || kiln_live_evict_code(live) ||
+           kiln_live_take_back_code(live);
 }
 
 void kiln_live_end_frame(kiln_live *live) {
@@ -92,10 +121,12 @@ static bool swap_until(kiln_live *live, uint64_t deadline) {
 
 static void work_until(kiln_live *live, uint64_t deadline) {
     uint64_t now = kiln_live_clock();
-    for (bool is_first = true; live->tasks; is_first = false) {
-        uint64_t *estimate = &live->task_ns[KILN_OWNER(live->tasks, kiln_live_task, ranked)->kind], start = now;
-        if (!is_first && now + *estimate >= deadline)
+    for (bool has_worked = false; live->tasks;) {
+        const kiln_live_task *task = KILN_OWNER(live->tasks, kiln_live_task, ranked);
+        uint64_t *estimate = &live->task_ns[task->kind], start = now;
+        if (has_worked && now + *estimate >= deadline)
             break;
+        has_worked |= task != &live->looking; /* That may be due in every tick. */
         kiln_live_run_task(live);
         now = kiln_live_clock();
         kiln_live_learn(estimate, now - start);
@@ -114,6 +145,7 @@ void kiln_live_tick(kiln_live *live, const kiln_live_tick_desc *their_desc) {
         live->ticks++;
         kiln_live_end_frame(live);
         poll_source(live);
+        keep_watch(live, start);
         kiln_live_trim_source(live);
         while (kiln_live_collect(live, desc.submitted, desc.completed) && kiln_live_clock() < start + time / 4) {
         }
@@ -185,10 +217,40 @@ static void wait_for_maps(awaited_maps *awaited) {
     }
 }
 
+/* Gives whether it was not among them yet. */
+static bool await_partner(awaited_maps *awaited, kiln_live_map *partner) {
+    size_t count = awaited->count;
+    for (size_t i = 0; i < count; i++)
+        if (awaited->maps[i] == partner)
+            return false;
+    await_map(awaited, partner);
+    if (awaited->count > count)
+        kiln_map_await(partner);
+    return true;
+}
+
+/* A new pipeline cannot be drawn until its other maps have caught up. Gives whether there is more to wait for. */
+static bool await_matches(awaited_maps *awaited, const kiln_live_map *map, kiln_result *result) {
+    bool has_more = false;
+    KILN_EACH(at, &map->stages) {
+        const kiln_live_pipeline *pipeline = KILN_OWNER(at, kiln_stage_link, in_map)->pipeline;
+        for (uint32_t i = 0; pipeline->demand && !pipeline->is_matched && i < kiln_stage_count(pipeline); i++) {
+            kiln_live_map *partner = pipeline->stages[i].map;
+            if (!partner->version)
+                continue;
+            has_more |= await_partner(awaited, partner) || !is_finished(partner);
+            *result = *result ? *result : kiln_map_error(partner);
+        }
+    }
+    return has_more;
+}
+
 /* Gives whether there is more to wait for. */
 static bool swap_awaited(awaited_maps *awaited) {
     kiln_live *live = awaited->live;
     bool has_more = false;
+    if (live->is_behind)
+        poll_source(live);
     while (kiln_live_report_next(live)) {
     }
     for (size_t i = 0; i < awaited->count; i++)
@@ -198,21 +260,21 @@ static bool swap_awaited(awaited_maps *awaited) {
         return true;
     kiln_batch batch = {0};
     kiln_result result = KILN_OK;
-    for (size_t i = 0; i < awaited->given; i++) {
+    for (size_t i = 0; i < awaited->count; i++) {
         kiln_live_map *map = awaited->maps[i], *obstacle = NULL;
         kiln_verdict verdict = kiln_batch_offer(&batch, map, &obstacle);
         has_more |= verdict == KILN_SWAP_WAITS || !is_finished(map);
-        if (verdict == KILN_SWAP_BROKEN && !result)
+        if (verdict == KILN_SWAP_BROKEN && i < awaited->given && !result)
             result = kiln_map_error(obstacle) ? kiln_map_error(obstacle) : KILN_ERROR_COMPILE;
-        size_t count = awaited->count;
         if (verdict == KILN_SWAP_WAITS && obstacle != map)
-            await_map(awaited, obstacle);
-        if (awaited->count > count)
-            kiln_map_await(obstacle);
+            await_partner(awaited, obstacle);
     }
     kiln_batch_complete(live, &batch);
     for (size_t i = 0; i < awaited->given && !result; i++)
         result = kiln_map_error(awaited->maps[i]);
+    for (size_t i = 0; i < awaited->given; i++)
+        has_more |= await_matches(awaited, awaited->maps[i], &result);
+    has_more |= live->is_behind;
     if (!has_more && !awaited->result)
         awaited->fault = result;
     return has_more;

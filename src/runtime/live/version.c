@@ -43,6 +43,8 @@ kiln_result kiln_version_open(kiln_live *live, const char *name, const kiln_repo
                               kiln_snapshot **snapshot, kiln_values **values) {
     *snapshot = kiln_live_allocate(live, sizeof **snapshot);
     *values = kiln_live_allocate(live, sizeof **values);
+    if (*snapshot)
+        (*snapshot)->public.struct_size = sizeof(kiln_live_snapshot);
     kiln_result result = *snapshot && *values
                              ? live->source.open(live->source.user, name, reporter, &(*snapshot)->public)
                              : KILN_LIVE_FAIL_MEMORY(reporter);

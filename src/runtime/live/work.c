@@ -40,11 +40,18 @@ void kiln_live_unlock(kiln_live *live) {
     size_t jobs = jobs_to_submit(live);
     live->jobs_out += jobs;
     live->jobs_unstarted += jobs;
-    void (*submit)(void *, void (*)(void *), void *) = live->desc.submit_job;
-    void *user = live->desc.user;
+    live->submitters += jobs != 0;
     kiln_monitor_leave(live->monitor);
+    if (!jobs)
+        return;
     for (; jobs; jobs--)
-        submit(user, run_job, live);
+        live->desc.submit_job(live->desc.user, run_job, live);
+    /* A job submits its successor, and kiln_live_destroy must not return during that call. */
+    kiln_monitor_enter(live->monitor);
+    live->submitters--;
+    if (live->is_closing)
+        kiln_live_note_progress(live);
+    kiln_monitor_leave(live->monitor);
 }
 
 void kiln_live_leave(kiln_live *live) {
@@ -151,7 +158,7 @@ void kiln_live_drain(kiln_live *live) {
     for (; live->thread_count; live->thread_count--)
         kiln_live_thread_join(&live->desc.allocator, live->threads[live->thread_count - 1]);
     kiln_live_lock(live);
-    while (live->tasks || live->running) {
+    while (live->tasks || live->running || live->submitters) {
         if (live->tasks)
             kiln_live_run_task(live);
         else
