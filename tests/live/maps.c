@@ -452,9 +452,9 @@ static void spin(void *user, void *primitive) {
     (void)user;
     (void)primitive;
     struct timespec start, now;
-    timespec_get(&start, TIME_UTC);
+    clock_gettime(CLOCK_MONOTONIC, &start);
     do
-        timespec_get(&now, TIME_UTC);
+        clock_gettime(CLOCK_MONOTONIC, &now);
     while (now.tv_sec == start.tv_sec && now.tv_nsec - start.tv_nsec < 200000);
 }
 
