@@ -2,10 +2,17 @@
 #include "engine.h"
 
 #include "../library/sample_files.h"
+#include "runtime/live/platform.h"
 
 #include <sched.h>
 
 #define SAMPLES "../library/" SAMPLE_FOLDER "/"
+
+#ifdef _WIN32
+#define RELOADS 20 /* Wine opens files slowly. */
+#else
+#define RELOADS 1000
+#endif
 
 enum {
     LIT_PASSES = 20,
@@ -156,7 +163,7 @@ static void a_thousand_libraries_do_not_grow(void **state) {
     request_lit(e, "f1", 1);
     uint64_t versions[] = {expected(0, "f0", 1), expected(1, "f0", 1)};
     size_t bytes = 0;
-    for (int turn = 1; turn <= 1000; turn++) {
+    for (int turn = 1; turn <= RELOADS; turn++) {
         assert_int_equal(turn % 2 ? kiln_live_mount(e->live, SAMPLES "patch0") : kiln_live_reopen(e->live), KILN_OK);
         engine_settle(e);
         assert_int_equal(drawn(pipeline), versions[turn % 2]);
@@ -172,7 +179,7 @@ static _Thread_local int files_opened;
 static kiln_result open_file(void *user, const char *path, void **file, uint64_t *size) {
     (void)user;
     files_opened++;
-    FILE *opened = *file = lacks_dlc && strstr(path, "/dlc-") ? NULL : fopen(path, "rb");
+    FILE *opened = *file = lacks_dlc && strstr(path, "/dlc-") ? NULL : kiln_live_open_file(path, false);
     if (!opened)
         return KILN_ERROR_NOT_FOUND;
     fseek(opened, 0, SEEK_END);
