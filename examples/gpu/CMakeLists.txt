@@ -11,6 +11,8 @@ function(add_gpu_example name)
 endfunction()
 
 add_gpu_example(compute)
+add_gpu_example(graph)
+add_gpu_example(handles)
 add_gpu_example(rays)
 find_package(PNG)
 if(PNG_FOUND)

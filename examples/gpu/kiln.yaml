@@ -4,5 +4,7 @@ defaults:
 shaders:
   - { name: triangle/vertex, source: triangle.hlsl, stage: vertex, entry: vertex_main }
   - { name: triangle/pixel, source: triangle.hlsl, stage: pixel, entry: pixel_main }
+  - { name: blur/vertex, source: blur.hlsl, stage: vertex, entry: vertex_main }
+  - { name: blur/pixel, source: blur.hlsl, stage: pixel, entry: pixel_main }
   - { name: transform, source: transform.hlsl, stage: compute }
   - { name: rays, source: rays.comp, shifts: { b: 0, t: 0, s: 0, u: 0 } }   # GLSL writes its bindings out

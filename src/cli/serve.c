@@ -14,7 +14,7 @@ enum {
 #define MOST_MEMORY (UINT64_C(1) << 50)
 
 static const char *const *child_command(kiln_arguments *arguments) {
-    static const char *const passed_on[] = {"--backend", "--memory", "--work-timeout"};
+    static const char *const passed_on[] = {"--listen", "--backend", "--rays", "--memory", "--work-timeout"};
     const char **words = KILN_ARENA_NEW(&arguments->arena, const char *, 4 + 2 * KILN_COUNT(passed_on)), **next = words;
     const char *program = kiln_program_path(&arguments->arena);
     *next++ = program ? program : "kiln";
@@ -42,6 +42,9 @@ static kiln_exit read_options(kiln_arguments *arguments, kiln_serve_settings *se
         return kiln_usage_error(arguments, "--tls-cert and --tls-key go together");
     if (kiln_option_value(arguments, "--listen"))
         settings->listen = kiln_option_value(arguments, "--listen");
+    settings->rays = kiln_option_value(arguments, "--rays");
+    if (settings->rays && !kiln_text_equal(settings->rays, "on") && !kiln_text_equal(settings->rays, "off"))
+        return kiln_usage_error(arguments, "--rays takes on or off, not '%s'", settings->rays);
     const char *backend = kiln_option_value(arguments, "--backend");
     size_t length = backend ? strcspn(backend, ":/\\") : 0;
     settings->backend =
@@ -77,6 +80,7 @@ static const kiln_option options[] = {
     {"--backend", NULL, "NAME", "What runs the work: vulkan (the default), mock, or a plug-in"},
     {"--tls-cert", NULL, "FILE", "The server's certificate chain, as PEM"},
     {"--tls-key", NULL, "FILE", "Its private key, as PEM"},
+    {"--rays", NULL, "on|off", "Offer ray tracing, which cannot be checked in full (default: only on loopback)"},
     {"--memory", NULL, "SIZE", "What each client may hold (default 4G)"},
     {"--max-clients", NULL, "N", "How many are served at once (default 8)"},
     {"--work-timeout", NULL, "SECONDS", "Drop a client whose submission or pipeline takes longer (default 60)"},

@@ -67,7 +67,8 @@ static void ignore_end(void *user, const char *why) {
 }
 
 static bool run_as_server(kiln_cursor input) {
-    static const kiln_serve_settings settings = {.backend = "mock", .plugin_folder = PLUGIN_FOLDER, .memory = 16 << 20};
+    static const kiln_serve_settings settings = {
+        .backend = "mock", .rays = "on", .plugin_folder = PLUGIN_FOLDER, .memory = 16 << 20};
     /* libFuzzer cannot follow code that is unloaded. */
     static kiln_plugin mock;
     FUZZ_CHECK(mock.handle || kiln_plugin_open_in(&mock, PLUGIN_FOLDER, "kiln-gpu-mock"));

@@ -64,7 +64,7 @@ set_tests_properties(gpu_vulkan_threads PROPERTIES LABELS "unit;vulkan" TIMEOUT 
 find_package(PNG)
 if(PNG_FOUND)
     kiln_add_unit_test(gpu_examples SOURCES examples.c USES gpu_harness PNG::PNG)
-    add_dependencies(test_gpu_examples example_compute example_rays example_triangle)
+    add_dependencies(test_gpu_examples example_compute example_graph example_handles example_rays example_triangle)
 else()
     add_test(NAME gpu_examples COMMAND ${CMAKE_COMMAND} -E false)
     set_tests_properties(gpu_examples PROPERTIES DISABLED ON)

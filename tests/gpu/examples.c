@@ -35,6 +35,14 @@ TEST(the_triangle_has_its_red_corner_on_top) {
     assert_memory_equal(texels[32][32], "\0\0", 3);
 }
 
+TEST(a_handle_is_on_two_devices) {
+    assert_string_equal(output_of("'" PLUGIN_FOLDER "/example_handles'"), "on 2 devices\n");
+}
+
+TEST(the_graph_blurs_a_row) {
+    assert_string_equal(output_of("'" PLUGIN_FOLDER "/example_graph'" LIBRARY), "0 30 30 30 0\n");
+}
+
 TEST(one_ray_hits_and_one_misses) {
     use_rays(KILN_GPU_FEATURE_RAY_TRACING);
     assert_string_equal(output_of("'" PLUGIN_FOLDER "/example_rays'" LIBRARY), "3 -1\n");
@@ -47,6 +55,8 @@ int main(void) {
     const struct CMUnitTest examples[] = {
         cmocka_unit_test(matrices_are_columns_and_constants_pack_as_in_d3d),
         cmocka_unit_test(the_triangle_has_its_red_corner_on_top),
+        cmocka_unit_test(a_handle_is_on_two_devices),
+        cmocka_unit_test(the_graph_blurs_a_row),
         GPU_TEST(one_ray_hits_and_one_misses),
     };
     return cmocka_run_group_tests(examples, NULL, NULL);

@@ -9,7 +9,8 @@ import pytest
 from harness import BUILD, KILN, ROOT, kiln, kiln_json, wait_until
 from models import IDENTITY, Model, png, read_png, uri
 
-sys.path.append(str(ROOT / "bench"))
+sys.path += [str(ROOT / "bench"), str(ROOT / "tests/proxy")]
+from proxy_server import needs_server, server  # noqa: E402
 from screen import Screen, Viewer  # noqa: E402
 
 SIDE = 128
@@ -156,6 +157,27 @@ def test_strips_leave_no_seams(render, request, options):
     model = casters()[0]
     alone = render(model, "--time", 1, *options)
     assert differences(alone, render(model, "--time", 1, *options, "--devices", 3, "--weights", "1,3,2"), 1) == 0
+
+
+@needs_server
+def test_a_proxy_traces_the_same_pixels(render, rays):
+    def draw(*backends):
+        render(casters()[0], "--time", 1, "--shadows", "rays", "--occlusion", "rays",
+               *(word for backend in backends for word in ("--backend", backend)))
+        assert [render.results[key] for key in ("shadows", "occlusion", "diagnostics")] == ["rays", "rays", []]
+        return (render.folder / "out.png").read_bytes()
+    with server() as proxy:
+        assert draw(proxy) == draw("vulkan")
+        assert draw("vulkan", proxy) == draw("vulkan", "vulkan")
+
+
+@needs_server
+def test_a_server_can_withhold_rays(render):
+    for offer, shadows, warnings in ("on", "rays", []), ("off", "map", ["render.no-rays"]):
+        with server("--backend", "mock", "--rays", offer) as proxy:
+            render(board(), "--shadows", "rays", "--backend", proxy)
+        assert render.results["shadows"] == shadows
+        assert [it["id"] for it in render.results["diagnostics"]] == warnings
 
 
 def test_a_viewer_follows_animation_devices_and_edits(render, rays, tmp_path):

@@ -142,6 +142,33 @@ TEST(only_the_wait_of_a_frame_needs_the_server) {
     kill(server.process, SIGCONT);
 }
 
+/* Each strip is carried by a thread that waits for it, and the frame's end is submitted while that thread waits. */
+TEST(a_frame_with_strips_for_a_local_device_is_one_round_trip) {
+    begin(NULL, NULL);
+    kiln_gpu_backend *local_backend;
+    kiln_gpu_device *local = device_of("mock", NULL, &local_backend);
+    kiln_gpu_buffer strips[4];
+    for (uint32_t i = 0; i < KILN_COUNT(strips); i++) {
+        strips[i] = make_words("strip", i);
+        OK(kiln_gpu_load_buffer(local, KILN_DESC(kiln_gpu_buffer_desc, .size = 4), &strips[i]));
+    }
+    OK(kiln_gpu_wait_idle(device));
+    uint64_t before = stats().round_trips;
+    freeze_server();
+    for (uint32_t i = 0; i < KILN_COUNT(strips); i++) {
+        OK(kiln_gpu_transfer(KILN_DESC(kiln_gpu_transfer_desc, .from = device, .to = local,
+                                       .from_buffer = AT(strips[i], 0), .size = 4)));
+        /* Lets the thread start to wait. The count may not depend on whether it has. */
+        kiln_sleep_ms(5);
+    }
+    kill(server.process, SIGCONT);
+    OK(kiln_gpu_wait_idle(device));
+    OK(kiln_gpu_wait_idle(local));
+    assert_in_range(stats().round_trips - before, 0, 1);
+    for (uint32_t i = 0; i < KILN_COUNT(strips); i++)
+        EXPECT_WORDS_ON(local, strips[i], i);
+}
+
 static uint64_t bytes_to_load(kiln_gpu_memory memory, const uint32_t *words, size_t size) {
     uint64_t before = stats().bytes_sent;
     kiln_gpu_buffer buffer = MAKE(buffer, .size = size, .memory = memory, .data = words);
@@ -434,6 +461,7 @@ int main(int argc, char **argv) {
     };
     const struct CMUnitTest connection[] = {
         PROXY_TEST(only_the_wait_of_a_frame_needs_the_server),
+        PROXY_TEST(a_frame_with_strips_for_a_local_device_is_one_round_trip),
         PROXY_TEST(an_upload_is_sent_once_by_each_client),
         PROXY_TEST(uploads_larger_than_the_cache_arrive_whole),
         PROXY_TEST(what_is_past_a_limit_is_refused_and_the_device_works_on),

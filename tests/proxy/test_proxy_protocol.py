@@ -1,10 +1,13 @@
 """What the server makes of calls that Kiln's own client would never send."""
+import re
+
 import pytest
-from harness import BUILD, kiln
+from harness import kiln
 from proxy_calls import (HELLO, NINE_BYTES, ROUND_TRIP, START, UPDATE_BUFFER, batch, chunk, copy, framed, load,
                          load_list, load_pipeline, quoted, recall, reports, spirv)
+from proxy_server import needs_server
 
-pytestmark = pytest.mark.skipif(not (BUILD / "kiln-serve.so").exists(), reason="built without gRPC")
+pytestmark = needs_server
 
 
 @pytest.fixture(autouse=True)
@@ -12,8 +15,8 @@ def own_key(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
 
 
-def session(data, status):
-    return reports(kiln("serve", "--session", "--backend", "mock", "--memory", "16M", input=data, text=False,
+def session(data, status, *more):
+    return reports(kiln("serve", "--session", "--backend", "mock", "--memory", "16M", *more, input=data, text=False,
                         status=status).stdout)
 
 
@@ -88,6 +91,17 @@ def test_a_session_starts_with_a_greeting_of_its_version():
     assert "version 2 of the protocol, and this server version 1" in session(batch("ticket: 1 hello { version: 2 }"), 1)
     assert "must come first" in session(batch("open {}"), 1)
     assert "a batch is damaged" in session(framed(b"\xff" * 9), 1)
+
+
+@pytest.mark.parametrize("options, offered", [
+    ("", True), ("--rays off", False), ("--listen kiln.invalid:1", False), ("--listen kiln.invalid:1 --rays on", True),
+])
+def test_beyond_loopback_rays_must_be_asked_for(options, offered):
+    """A session only reads the address: it has no socket."""
+    said = session(batch(HELLO, "open {}", "ticket: 2 " + load(1, "structure { instance_count: 1 }"),
+                         "device: 1 open { features: 32 }"), 0 if offered else 1, *options.split())
+    assert int(re.search(r"features: (\d+)", said)[1]) & 40 == (40 if offered else 0)
+    assert "it needs ray tracing" in said and ("--rays on" in said) != offered
 
 
 def test_a_refused_shader_does_not_end_the_session():

@@ -1,29 +1,17 @@
 """`kiln serve` and `kiln render` as users run them. Every server is the test's own, on loopback."""
-import contextlib
 import os
 import socket
-import subprocess
 import sys
 
 import pytest
 from harness import BUILD, KILN, ROOT, kiln, kiln_json, run
+from proxy_server import needs_server, server
 
 sys.path.append(str(ROOT / "tests/graph"))
 from models import RED, Model, everything  # noqa: E402
 
-pytestmark = pytest.mark.skipif(not (BUILD / "kiln-serve.so").exists(), reason="built without gRPC")
+pytestmark = needs_server
 TOKEN = "0123456789abcdef"
-
-
-@contextlib.contextmanager
-def server(*more, **environment):
-    """Gives the value of --backend that reaches it."""
-    with subprocess.Popen([KILN, "serve", "--listen", "127.0.0.1:0", "--work-timeout", "300", *map(str, more)],
-                          stdout=subprocess.PIPE, text=True, env={**os.environ, **environment}) as process:
-        try:
-            yield f"proxy:{process.stdout.readline().split()[2]},timeout=300"
-        finally:
-            process.kill()
 
 
 @pytest.fixture(scope="module")
@@ -93,12 +81,26 @@ def test_a_port_without_a_server_is_named_and_a_taken_one_refused(render):
 @pytest.mark.parametrize("more, status, words", [
     (["--listen", "127.0.0.1:port"], 2, "--listen takes HOST:PORT"),
     (["--memory", "1M"], 2, "--memory must be from 16M"),
+    (["--rays", "yes"], 2, "--rays takes on or off"),
     (["--tls-cert", "absent.pem"], 2, "go together"),
     (["--tls-cert", "absent.pem", "--tls-key", "absent.key"], 1, "absent.pem: error: cannot use it"),
     (["--backend", "absent"], 1, "kiln-gpu-absent"),
 ])
 def test_a_server_that_cannot_start_says_why(more, status, words):
     assert words in kiln("serve", "--listen", "127.0.0.1:0", *more, status=status).stderr
+
+
+@pytest.mark.parametrize("has_token, has_tls, words", [
+    (False, False, "needs a token and TLS."), (True, False, "needs TLS."), (False, True, "needs a token."),
+    (True, True, "there is nothing to serve"),
+])
+def test_beyond_loopback_a_server_insists_on_a_token_and_tls(has_token, has_tls, words):
+    """The back end is tried before a socket is opened or a name looked up, and this one does not exist."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("KILN_PROXY_")}
+    result = kiln("serve", "--listen", "kiln.invalid:1", "--backend", "absent", *(certificate("own") if has_tls else ()),
+                  status=1 if has_token and has_tls else 2,
+                  env={**environment, "KILN_PROXY_TOKEN": TOKEN} if has_token else environment)
+    assert words in result.stderr and result.stdout == ""
 
 
 def test_a_short_token_is_refused():

@@ -66,7 +66,8 @@ kiln_gpu_stats kiln_devices_stats(const kiln_devices *it) {
         kiln_gpu_device_stats(it->devices[i], &one);
         sum.objects += one.objects;
         sum.pipeline_cache_hits += one.pipeline_cache_hits;
-        sum.round_trips += one.round_trips;
+        /* The devices of a back end share its connection. */
+        sum.round_trips += it->backends[i] ? one.round_trips : 0;
     }
     return sum;
 }

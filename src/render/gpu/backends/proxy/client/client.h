@@ -38,7 +38,9 @@ typedef struct proxy_object {
 } proxy_object;
 
 typedef struct proxy_fence {
-    uint64_t value; /* Under the link's lock. */
+    /* Under the link's lock. */
+    uint64_t value;
+    uint64_t trip; /* Of the submission that raised it last. */
 } proxy_fence;
 
 typedef struct proxy_submission {
@@ -47,6 +49,7 @@ typedef struct proxy_submission {
     kiln_gpu_fence_value signals[KILN_GPU_MAX_SUBMISSION_SIGNALS];
     kiln_gpu_fence_value gate; /* What the host must signal before it is sent, if anything. */
     kiln_buffer call;          /* Until it is sent. */
+    uint64_t trip;             /* The link's, when it was sent. */
 } proxy_submission;
 
 typedef struct proxy_link proxy_link;
@@ -107,7 +110,7 @@ struct proxy_link {
     KILN_ARRAY(proxy_object *) objects; /* By number, less one. */
     KILN_ARRAY(uint32_t) free_numbers;
     uint64_t cost;
-    bool awaits_news; /* Something was asked or submitted since a thread last had to wait. */
+    uint64_t trip; /* How many waits for work have counted as round trips. */
     uint64_t round_trips, bytes_sent, bytes_received;
 };
 
@@ -127,8 +130,6 @@ void proxy_queue(proxy_link *link, wire_call *call);
 void proxy_flush(proxy_link *link);
 /* May let go of the lock, and wait, if much is queued. */
 void proxy_make_room(proxy_link *link);
-/* Before a thread blocks until the server says something. */
-void proxy_count_wait(proxy_link *link);
 void proxy_lose(proxy_link *link, const char *format, ...) KILN_PRINTF(2, 3);
 kiln_result proxy_report_loss(proxy_link *link, proxy_device *device);
 void proxy_begin_question(proxy_link *link, wire_call *call, proxy_question *question);

@@ -71,12 +71,6 @@ void proxy_make_room(proxy_link *link) {
     }
 }
 
-/* To wait again, with nothing new on its way, is to wait for more of the same reply. */
-void proxy_count_wait(proxy_link *link) {
-    link->round_trips += link->awaits_news;
-    link->awaits_news = false;
-}
-
 void proxy_begin_question(proxy_link *link, wire_call *call, proxy_question *question) {
     link->tickets = link->tickets % UINT32_MAX + 1;
     call->ticket = link->tickets;

@@ -5,12 +5,21 @@ enum {
     MAX_LISTS = 1 << 16
 };
 
-static uint64_t *value_of(const kiln_gpu_object *fence) {
-    return &((proxy_fence *)fence->native)->value;
+static proxy_fence *state_of(const kiln_gpu_object *fence) {
+    return fence->native;
+}
+
+/* After a wait for work that was sent in `trip`. What was already on its way when an earlier wait ended, on any thread,
+ * crossed the network beside that one, and costs no more. */
+static void count_wait(proxy_link *link, uint64_t trip) {
+    if (trip != link->trip)
+        return;
+    link->trip++;
+    link->round_trips++;
 }
 
 static bool is_reached(kiln_gpu_fence_value point) {
-    return *value_of(point.fence) >= point.value;
+    return state_of(point.fence)->value >= point.value;
 }
 
 /* The server runs calls in order, so it must never be sent one that waits for a later one. */
@@ -22,7 +31,7 @@ static void send_what_is_free(proxy_device *device) {
             break;
         kiln_buffer_add(&link->batch, next->call.data, next->call.size);
         kiln_buffer_free(&next->call);
-        link->awaits_news = true;
+        next->trip = link->trip;
     }
     proxy_flush(link);
 }
@@ -66,7 +75,7 @@ static kiln_result enqueue(proxy_device *device, const kiln_gpu_submission *subm
     proxy_make_room(device->link);
     if (device->link->is_lost)
         return proxy_report_loss(device->link, device);
-    proxy_submission added = {.queue = submission->queue, .signal_count = signal_count};
+    proxy_submission added = {.queue = submission->queue, .signal_count = signal_count, .trip = device->link->trip};
     memcpy(added.signals, submission->signals, sizeof added.signals);
     uint64_t after[KILN_GPU_QUEUE_COUNT] = {0};
     for (const kiln_gpu_fence_value *wait = submission->waits; wait < submission->waits + submission->wait_count;
@@ -84,16 +93,16 @@ static kiln_result enqueue(proxy_device *device, const kiln_gpu_submission *subm
     return KILN_OK;
 }
 
-static void raise_signals(const kiln_gpu_fence_value *signals, uint32_t count) {
+static void raise_signals(const kiln_gpu_fence_value *signals, uint32_t count, uint64_t trip) {
     for (uint32_t i = 0; i < count; i++)
-        *value_of(signals[i].fence) = signals[i].value;
+        *state_of(signals[i].fence) = (proxy_fence){signals[i].value, trip};
 }
 
 bool proxy_finish_oldest(proxy_device *device) {
     if (!device->sent)
         return false;
     proxy_submission *oldest = device->unfinished.items;
-    raise_signals(oldest->signals, oldest->signal_count);
+    raise_signals(oldest->signals, oldest->signal_count, oldest->trip);
     memmove(oldest, oldest + 1, --device->unfinished.count * sizeof *oldest);
     device->sent--;
     device->finished++;
@@ -104,7 +113,7 @@ static kiln_result present(proxy_device *device, const kiln_gpu_submission *subm
     KILN_GPU_TRY(proxy_present(device, submission));
     /* The picture has come, so all that was before it is done. */
     kiln_mutex_lock(device->link->lock);
-    raise_signals(submission->signals, submission->signal_count);
+    raise_signals(submission->signals, submission->signal_count, device->link->trip);
     kiln_mutex_unlock(device->link->lock);
     return KILN_OK;
 }
@@ -130,9 +139,10 @@ kiln_result proxy_run(proxy_device *device, const kiln_gpu_submission *submissio
     proxy_link *link = device->link;
     kiln_mutex_lock(link->lock);
     kiln_result result = enqueue(device, submission, &(uint32_t){list->number}, 1, 0);
-    proxy_count_wait(link);
+    uint64_t trip = link->trip;
     while (device->unfinished.count && !link->is_lost)
         kiln_condition_wait(link->changed, link->lock);
+    count_wait(link, trip);
     if (result == KILN_OK && device->unfinished.count)
         result = proxy_report_loss(link, device);
     kiln_mutex_unlock(link->lock);
@@ -144,14 +154,15 @@ kiln_result proxy_wait(void *native, kiln_gpu_fence_value point, uint64_t timeou
     proxy_link *link = device->link;
     uint64_t start = kiln_clock_ns();
     kiln_mutex_lock(link->lock);
-    if (timeout_ns && !is_reached(point))
-        proxy_count_wait(link);
+    bool blocks = timeout_ns && !is_reached(point);
     for (bool in_time = timeout_ns; in_time && !is_reached(point) && !link->is_lost;) {
         if (timeout_ns > INT64_MAX)
             kiln_condition_wait(link->changed, link->lock);
         else
             in_time = kiln_condition_wait_until(link->changed, link->lock, start + timeout_ns);
     }
+    if (blocks && is_reached(point))
+        count_wait(link, state_of(point.fence)->trip);
     kiln_result result = is_reached(point)       ? KILN_OK
                          : !link->is_lost        ? KILN_ERROR_TIMEOUT
                          : device->has_told_loss ? KILN_ERROR_DEVICE_LOST
@@ -163,7 +174,7 @@ kiln_result proxy_wait(void *native, kiln_gpu_fence_value point, uint64_t timeou
 kiln_result proxy_signal(void *native, kiln_gpu_fence_value point) {
     proxy_device *device = native;
     kiln_mutex_lock(device->link->lock);
-    *value_of(point.fence) = point.value;
+    state_of(point.fence)->value = point.value;
     send_what_is_free(device);
     kiln_mutex_unlock(device->link->lock);
     return KILN_OK;
@@ -172,7 +183,7 @@ kiln_result proxy_signal(void *native, kiln_gpu_fence_value point) {
 uint64_t proxy_peek(void *native, kiln_gpu_object *fence) {
     proxy_device *device = native;
     kiln_mutex_lock(device->link->lock);
-    uint64_t value = *value_of(fence);
+    uint64_t value = state_of(fence)->value;
     kiln_mutex_unlock(device->link->lock);
     return value;
 }

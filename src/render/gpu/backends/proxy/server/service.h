@@ -13,6 +13,7 @@ typedef struct kiln_serve_settings {
     const char *const *child; /* The command that serves one client. Ends with a null. */
 
     const char *backend, *backend_options;
+    const char *rays;          /* "on", "off", or null for only on loopback. */
     const char *plugin_folder; /* Null: beside the program. */
     uint64_t memory;
     uint32_t work_seconds;

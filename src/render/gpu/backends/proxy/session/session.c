@@ -1,5 +1,7 @@
 /* A session's life, its devices, and the way from a call to what runs it. */
+#include "core/text.h"
 #include "render/gpu/backends/proxy/session/state.h"
+#include "render/gpu/backends/proxy/wire/address.h"
 
 static void *allocate(void *user, size_t size) {
     proxy_session *session = user;
@@ -39,10 +41,19 @@ static void forward(void *user, const kiln_diagnostic *diagnostic) {
                                                                .message = (char *)diagnostic->message)));
 }
 
+/* Nothing can check the indices that a build reads or a shader works out, and drivers do not bound them. */
+static bool offers_rays(const kiln_serve_settings *settings) {
+    proxy_address address;
+    if (settings->rays)
+        return kiln_text_equal(settings->rays, "on");
+    return settings->listen && proxy_address_parse(kiln_span_of(settings->listen), &address) && address.loopback;
+}
+
 proxy_session *proxy_session_create(const kiln_serve_settings *settings, const proxy_client *client) {
     proxy_session *session = KILN_NEW(proxy_session, 1);
     session->settings = settings;
     session->client = *client;
+    session->withheld = offers_rays(settings) ? 0 : KILN_GPU_FEATURE_RAY_TRACING | KILN_GPU_FEATURE_RAY_PIPELINES;
     session->host = (kiln_gpu_host){{allocate, release, session}, {forward, session}};
     session->lock = kiln_mutex_create();
     session->changed = kiln_condition_create();
@@ -88,8 +99,10 @@ static kiln_result greet(proxy_session *session, const Kiln__Proxy__Hello *hello
     answer->cache = session_cache_size(session);
     answer->n_adapters = session->backend->adapter_count;
     answer->adapters = KILN_ARENA_NEW(arena, Kiln__Proxy__Adapter *, answer->n_adapters);
-    for (size_t i = 0; i < answer->n_adapters; i++)
+    for (size_t i = 0; i < answer->n_adapters; i++) {
         answer->adapters[i] = proxy_encode_adapter(arena, &session->backend->adapters[i]);
+        answer->adapters[i]->features &= ~session->withheld;
+    }
     return KILN_OK;
 }
 
@@ -124,6 +137,8 @@ static bool suits(const proxy_session *session, const kiln_gpu_adapter_info *ada
 static kiln_result create_device(session_device *device, const Kiln__Proxy__Open *open) {
     proxy_session *session = device->session;
     const kiln_gpu_adapter_info *adapters = session->backend->adapters;
+    if (open->features & session->withheld)
+        return SESSION_REFUSE(session, "this server traces rays only if it is started with --rays on");
     if (open->adapter >= session->backend->adapter_count || !suits(session, &adapters[open->adapter], open->features))
         return SESSION_REFUSE(session, "there is no adapter %u with those features", (unsigned)open->adapter);
     kiln_gpu_device_desc desc = {.label = "served", .features = open->features};

@@ -71,6 +71,7 @@ struct proxy_session {
     kiln_gpu_host host;
     kiln_gpu *gpu;
     kiln_gpu_backend *backend;
+    kiln_gpu_features withheld; /* From every adapter. */
 
     kiln_mutex *lock;
     kiln_condition *changed;
