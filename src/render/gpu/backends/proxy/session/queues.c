@@ -2,7 +2,8 @@
 #include "render/gpu/backends/proxy/session/state.h"
 
 enum {
-    MAX_LISTS = 1 << 16
+    MAX_LISTS = 1 << 16,
+    BAND_SIZE = 256 << 10, /* Rows are gone over three times at each end, so they should stay in the cache. */
 };
 
 static void note_outputs(session_object *object, const kiln_gpu_object *list, const kiln_gpu_vector *records) {
@@ -122,7 +123,7 @@ static void add_rows(follower *it, const session_object *buffer, uint64_t offset
 
 static void add_filled(follower *it, const session_output *output) {
     const kiln_gpu_rows *rows = &output->rows;
-    uint64_t step = KILN_MAX(PROXY_CHUNK_SIZE / rows->row_size, 1U);
+    uint64_t step = KILN_MAX(BAND_SIZE / rows->row_size, 1U);
     for (uint64_t row = 0; row < rows->count; row += step)
         for (uint64_t start = 0; start < rows->row_size; start += PROXY_CHUNK_SIZE)
             add_rows(it, output->object, output->offset + row * rows->pitch + start,
