@@ -97,8 +97,8 @@ def test_a_server_that_cannot_start_says_why(more, status, words):
 def test_beyond_loopback_a_server_insists_on_a_token_and_tls(has_token, has_tls, words):
     """The back end is tried before a socket is opened or a name looked up, and this one does not exist."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("KILN_PROXY_")}
-    result = kiln("serve", "--listen", "kiln.invalid:1", "--backend", "absent", *(certificate("own") if has_tls else ()),
-                  status=1 if has_token and has_tls else 2,
+    result = kiln("serve", "--listen", "kiln.invalid:1", "--backend", "absent",
+                  *(certificate("own") if has_tls else ()), status=1 if has_token and has_tls else 2,
                   env={**environment, "KILN_PROXY_TOKEN": TOKEN} if has_token else environment)
     assert words in result.stderr and result.stdout == ""
 
