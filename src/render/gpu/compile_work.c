@@ -280,7 +280,7 @@ KILN_GPU_HOT kiln_result compile_one(kiln_gpu_compiler *compiler, const kiln_gpu
                                         : KILN_OK;
 }
 
-kiln_result kiln_gpu_compile_work(kiln_gpu_compiler *compiler, const kiln_gpu_vector *records) {
+KILN_GPU_HOT kiln_result compile_run(kiln_gpu_compiler *compiler, const kiln_gpu_vector *records, bool compute) {
     kiln_gpu_subject *subject = &compiler->subject;
     const unsigned char *at = (const void *)subject->record, *end = records->data + records->size;
     uint32_t type = subject->record->type;
@@ -290,8 +290,14 @@ kiln_result kiln_gpu_compile_work(kiln_gpu_compiler *compiler, const kiln_gpu_ve
         const kiln_gpu_work_record *record = (const void *)at;
         subject->record = &record->record;
         at += record->record.size;
-        KILN_GPU_TRY(compile_one(compiler, record, type != KILN_GPU_RECORD_DRAW));
+        KILN_GPU_TRY(compile_one(compiler, record, compute));
         if (at == end || ((const kiln_gpu_record *)(const void *)at)->type != type)
             return KILN_OK;
     }
+}
+
+/* Draws get a loop of their own. */
+kiln_result kiln_gpu_compile_work(kiln_gpu_compiler *compiler, const kiln_gpu_vector *records) {
+    return compiler->subject.record->type == KILN_GPU_RECORD_DRAW ? compile_run(compiler, records, false)
+                                                                  : compile_run(compiler, records, true);
 }

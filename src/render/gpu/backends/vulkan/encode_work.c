@@ -130,19 +130,16 @@ static kiln_result encode_trace(vulkan_list *list, const kiln_gpu_work_record *r
     return KILN_OK;
 }
 
-kiln_result vulkan_encode_work(kiln_gpu_object *object, const kiln_gpu_work_record *record,
-                               const kiln_gpu_bindings *bindings) {
+KILN_GPU_HOT kiln_result encode(kiln_gpu_object *object, const kiln_gpu_work_record *record,
+                                const kiln_gpu_bindings *bindings, bool compute) {
     vulkan_list *list = object->native;
     const vulkan_device_functions *vk = &list->device->vk;
     VkCommandBuffer commands = list->recorder.main;
-    if (bindings->table)
-        return encode_trace(list, record, bindings);
-    bool compute = record->record.type == KILN_GPU_RECORD_DISPATCH;
     VkPipelineBindPoint point = compute ? VK_PIPELINE_BIND_POINT_COMPUTE : VK_PIPELINE_BIND_POINT_GRAPHICS;
     if (bindings->changed & KILN_GPU_PART_PIPELINE)
         vk->CmdBindPipeline(commands, point, ((const vulkan_pipeline *)bindings->pipeline->native)->handle);
     KILN_GPU_TRY(bind_arguments(list, bindings, point));
-    if (bindings->changed & ~(uint32_t)(KILN_GPU_PART_ARGUMENTS | KILN_GPU_PART_PIPELINE))
+    if (!compute && bindings->changed & ~(uint32_t)(KILN_GPU_PART_ARGUMENTS | KILN_GPU_PART_PIPELINE))
         set_draw_state(vk, commands, bindings);
     if (record->has & KILN_GPU_PART_INDIRECT)
         return encode_indirect(object, record, bindings);
@@ -154,4 +151,11 @@ kiln_result vulkan_encode_work(kiln_gpu_object *object, const kiln_gpu_work_reco
     else
         vk->CmdDraw(commands, record->count, record->instance_count, record->first, record->first_instance);
     return KILN_OK;
+}
+
+kiln_result vulkan_encode_work(kiln_gpu_object *object, const kiln_gpu_work_record *record,
+                               const kiln_gpu_bindings *bindings) {
+    if (record->record.type == KILN_GPU_RECORD_DRAW)
+        return encode(object, record, bindings, false);
+    return bindings->table ? encode_trace(object->native, record, bindings) : encode(object, record, bindings, true);
 }
