@@ -316,19 +316,22 @@ static void old_pipelines_live_until_the_gpu_has_finished(void **state) {
 }
 
 static void old_pipelines_go_even_when_ticks_have_no_time(void **state) {
-    engine *e = *state;
+    (void)state;
+    engine *e = engine_create(2, 300);
+    engine_start(e);
     kiln_live_pipeline *pipeline = show(e, 0, 0);
     kiln_live_map *map = request_map(e, 1, KILN_LIVE_SYNCHRONOUS, NULL);
     kiln_live_release_pipeline(pipeline);
     for (int frame = 0; frame < 4; frame++) {
-        for (int i = 0; i < 3; i++) {
+        for (int i = 0; i < 300; i++) {
             const kiln_shader *shader;
-            kiln_live_get_shader(map, &(kiln_axis_value){"pass", e->mock->passes[i ? i + 2 : 0]}, 1, &shader);
+            kiln_live_get_shader(map, &(kiln_axis_value){"pass", e->mock->passes[i == 2 ? 0 : i]}, 1, &shader);
             assert_non_null(shader);
         }
         kiln_live_tick(e->live, KILN_DESC(kiln_live_tick_desc, .budget_us = 1));
     }
     assert_int_equal(e->pipelines, 0);
+    engine_destroy(e);
 }
 
 static void the_last_good_version_stays_and_the_error_is_shown_once(void **state) {
@@ -427,6 +430,21 @@ static void finish_blocks_for_its_maps_alone(void **state) {
     engine_settle(e);
     assert_int_equal(e->mock->cancelled, 18 * 7);
     assert_int_equal(engine_stats(e).maps, 2);
+}
+
+static void finish_raises_a_background_map_after_other_edits(void **state) {
+    engine *e = *state;
+    e->mock->is_manual = true;
+    kiln_live_map *map = request_map(e, 0, KILN_LIVE_BACKGROUND, NULL);
+    for (uint32_t edit = 0; edit < 2; edit++) {
+        SAVE(e, 0, .edit = edit);
+        engine_settle(e);
+        SAVE(e, 1, .edit = edit);
+        engine_settle(e);
+        assert_int_equal(e->mock->pending, 7);
+        assert_int_equal(kiln_live_finish(e->live, &map, 1), KILN_OK);
+        assert_int_equal(e->mock->pending, 0);
+    }
 }
 
 static void a_map_that_goes_back_to_on_demand_waits_for_no_more(void **state) {
@@ -609,7 +627,7 @@ int main(void) {
         WITH_ENGINE(finish_brings_the_partner_of_a_new_pipeline_along),
         WITH_ENGINE(a_save_between_two_opens_mixes_nothing),
         cmocka_unit_test(a_primitive_that_is_attached_during_a_swap_is_told),
-        WITH_ENGINE(old_pipelines_go_even_when_ticks_have_no_time),
+        cmocka_unit_test(old_pipelines_go_even_when_ticks_have_no_time),
         WITH_ENGINE(only_its_primitives_are_told_once_and_in_two_phases),
         WITH_ENGINE(an_edit_costs_only_what_it_changes),
         WITH_ENGINE(old_pipelines_live_until_the_gpu_has_finished),
@@ -617,6 +635,7 @@ int main(void) {
         WITH_ENGINE(a_name_that_is_missing_or_broken_at_first_can_be_mended),
         WITH_ENGINE(a_newer_edit_cancels_the_older_and_wins),
         WITH_ENGINE(finish_blocks_for_its_maps_alone),
+        WITH_ENGINE(finish_raises_a_background_map_after_other_edits),
         WITH_ENGINE(a_map_that_goes_back_to_on_demand_waits_for_no_more),
         WITH_ENGINE(a_thousand_reloads_do_not_grow),
         cmocka_unit_test(a_tick_carries_over_what_does_not_fit),

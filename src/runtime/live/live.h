@@ -96,7 +96,8 @@ typedef struct kiln_shader_set {
     size_t row_count, rows_done;
     kiln_ring listed;
     size_t listed_pending, listed_failures;
-    uint64_t listed_sum; /* Of their code. */
+    int32_t least_priority; /* That one of those which are pending may have. */
+    uint64_t listed_sum;    /* Of their code. */
     kiln_complaint complaint;
 } kiln_shader_set;
 

@@ -155,6 +155,7 @@ static int32_t listed_priority(const kiln_live_map *map) {
 
 static void add_listed_shaders(kiln_live *live, kiln_shader_set *set) {
     uint32_t width = set->snapshot->public.axis_count;
+    set->least_priority = KILN_MIN(set->least_priority, listed_priority(set->map));
     for (int i = 0; i < KILN_LIVE_PIECE && set->rows_done < set->row_count; i++) {
         kiln_live_shader *shader = kiln_shader_get(live, set, set->rows + set->rows_done++ * width);
         if (!shader) {
@@ -234,6 +235,7 @@ kiln_shader_set *kiln_set_create(kiln_live_map *map, kiln_snapshot *snapshot) {
                                  .snapshot = snapshot,
                                  .number = ++map->live->set_count,
                                  .references = 1,
+                                 .least_priority = INT32_MAX,
                                  .task = {.run = work_on_set, .kind = KILN_TASK_OPEN}};
     return set;
 }
@@ -260,8 +262,10 @@ void kiln_set_load_all(kiln_shader_set *set) {
         set->listing = KILN_LISTING;
     if (set->listing == KILN_LISTING && !set->is_running)
         kiln_live_queue(set->map->live, &set->task, priority);
-    if (!set->listed_pending)
+    /* Every edit to anything comes here, and must not walk all that is pending. */
+    if (!set->listed_pending || priority <= set->least_priority)
         return;
+    set->least_priority = priority;
     KILN_EACH(at, &set->listed) {
         kiln_live_shader *shader = KILN_OWNER(at, kiln_live_shader, in_set);
         if (!shader->is_known)
