@@ -26,7 +26,7 @@ int main(int argc, char **argv) {
         kiln_live_map *map;
         snprintf(name, sizeof name, "s%lu", i);
         kiln_live_map_desc desc = {.name = name, .mode = KILN_LIVE_BACKGROUND, .priority = -(int32_t)i};
-        if (kiln_live_request(live, &desc, &map))
+        if (kiln_live_request_map(live, &desc, &map))
             return 1;
     }
     tick_timer timer = {0};

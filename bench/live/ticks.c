@@ -45,7 +45,7 @@ static void request_scene(kiln_live *live) {
     for (int i = 0; i < MATERIALS; i++) {
         char name[16];
         snprintf(name, sizeof name, "m%d", i);
-        kiln_live_request(live, KILN_DESC(kiln_live_map_desc, .name = name), &maps[i]);
+        kiln_live_request_map(live, KILN_DESC(kiln_live_map_desc, .name = name), &maps[i]);
         for (int at = 0; at < PRIMITIVES; at++)
             kiln_live_attach(maps[i], &primitives[i][at]);
         for (int pass = 0; pass < PASSES; pass++) {

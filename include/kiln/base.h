@@ -95,6 +95,12 @@ typedef enum kiln_stage {
 /* The stage as project files write it, such as "pixel". Never null. */
 const char *kiln_stage_name(kiln_stage stage);
 
+/* A value for a specialisation constant, to be given when a pipeline is created. */
+typedef struct kiln_specialization {
+    uint32_t id;
+    uint32_t value; /* The bits of a bool, an int or a float. */
+} kiln_specialization;
+
 #ifdef __cplusplus
 }
 #endif

@@ -136,7 +136,7 @@ typedef struct kiln_job_desc {
     const char *entry;
     const char *profile;
     const char *preamble;
-    kiln_environment_id environment;
+    kiln_environment environment;
     kiln_optimization optimization;
     bool debug, reflect;
     uint32_t shift_b, shift_t, shift_s, shift_u;

@@ -108,7 +108,7 @@ typedef struct kiln_gpu_stats {
     uint64_t round_trips, bytes_sent, bytes_received; /* Of a proxy's connection: waits for the server, and traffic. */
 } kiln_gpu_stats;
 
-kiln_result kiln_gpu_device_stats(kiln_gpu_device *device, kiln_gpu_stats *out);
+kiln_result kiln_gpu_device_get_stats(kiln_gpu_device *device, kiln_gpu_stats *out);
 
 /* Each device caches what its driver compiles. Loading adds what an earlier save gave, at any time, without holding up
  * pipelines that other threads are creating. Damaged bytes (CORRUPT) and those of another driver, GPU or format

@@ -189,7 +189,7 @@ void kiln_gpu_timestamp(kiln_gpu_commands *commands, kiln_gpu_timer timer, uint3
 
 /* Graphics and compute queues. Once a structure is built, updated or unloaded, those that hold instances of it must be
  * built or updated too before rays use them. A submission that breaks this, or uses an unbuilt one, is refused. */
-void kiln_gpu_build(kiln_gpu_commands *commands, const kiln_gpu_build_desc *build);
+void kiln_gpu_build_structure(kiln_gpu_commands *commands, const kiln_gpu_build_desc *build);
 void kiln_gpu_trace(kiln_gpu_commands *commands, const kiln_gpu_trace_desc *trace);
 
 /* Any queue that has the states named: the copy queue has the two for copies, and the compute queue adds CONSTANTS,

@@ -265,17 +265,13 @@ typedef struct kiln_gpu_views_desc {
     uint32_t view_count;
 } kiln_gpu_views_desc;
 
-typedef struct kiln_gpu_specialization {
-    uint32_t id, value; /* The bits of a 32-bit constant. */
-} kiln_gpu_specialization;
-
 /* In the back end's code format. Kiln checks its framing, entry point, bindings, inputs and outputs, and trusts
  * the rest to be a compiler's valid output. */
 typedef struct kiln_gpu_shader {
     const void *code;
     size_t size;
     const char *entry; /* Null means "main". */
-    const kiln_gpu_specialization *specializations;
+    const kiln_specialization *specializations;
     uint32_t specialization_count;
 } kiln_gpu_shader;
 

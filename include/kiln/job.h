@@ -28,7 +28,7 @@ bool kiln_job_is_done(const kiln_job *job);
 
 #define KILN_WAIT_FOREVER UINT32_MAX
 /* Waits until all these jobs of one builder are done, well or not. Gives KILN_OK or KILN_ERROR_TIMEOUT. */
-kiln_result kiln_jobs_wait(kiln_job *const *jobs, size_t count, uint32_t timeout_ms);
+kiln_result kiln_job_wait_all(kiln_job *const *jobs, size_t count, uint32_t timeout_ms);
 
 /* Waits for the job, and reports its errors and warnings, also when it came from the cache. The caller releases
  * `*out` with kiln_shader_release. Fails with COMPILE or CANCELLED and leaves it null. It also warns, once, if the

@@ -4,7 +4,7 @@
  *     kiln_library_open(KILN_DESC(kiln_library_desc, .path = "shaders"), &library);
  *     const kiln_shader *blur;
  *     kiln_library_fetch(library, KILN_DESC(kiln_shader_query, .name = "blur",
- *                        .values = (kiln_axis_value[]){{"RADIUS", "4"}}, .value_count = 1), &blur);
+ *                        .values = (kiln_axis_value[]){{"RADIUS", "2"}}, .value_count = 1), &blur);
  *
  * An open library never changes, so every function but kiln_library_close is safe from any number of threads. */
 #ifndef KILN_LIBRARY_H
@@ -32,7 +32,7 @@ typedef struct kiln_library_desc {
     const char *path;   /* The library's folder. */
     const char *target; /* For queries that name none. Not needed when the library has one target. */
     /* What the device can run. A shader built for a later or different one is refused. Zero accepts all. */
-    kiln_environment_id environment;
+    kiln_environment environment;
     kiln_reporter reporter; /* Called on the thread of the call that fails. */
     kiln_allocator allocator;
     kiln_file_reader files;

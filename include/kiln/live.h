@@ -125,9 +125,9 @@ typedef struct kiln_live_map_desc {
 /* One name is one map, with the highest mode and priority that were asked for; release it once for each request. A name
  * that is unknown or does not compile is a map that has failed, and an edit or a patch may mend it. So this fails only
  * with ARGUMENT or MEMORY. */
-kiln_result kiln_live_request(kiln_live *live, const kiln_live_map_desc *desc, kiln_live_map **out);
+kiln_result kiln_live_request_map(kiln_live *live, const kiln_live_map_desc *desc, kiln_live_map **out);
 /* The last release cancels its work. Accepts null. */
-void kiln_live_release(kiln_live_map *map);
+void kiln_live_release_map(kiln_live_map *map);
 
 /* Raises these maps above all else, waits for their newest edit and the pipelines requested of them, and swaps them in.
  * With null `maps`, all maps. Gives the error of one that failed. The calling thread helps. */

@@ -18,14 +18,14 @@ typedef enum kiln_code_format {
     KILN_CODE_OTHER = 6, /* Whatever a project's own command wrote. */
 } kiln_code_format;
 
-typedef enum kiln_environment_id {
+typedef enum kiln_environment {
     KILN_ENVIRONMENT_DEFAULT = 0,
     KILN_ENVIRONMENT_VULKAN_1_0 = 1,
     KILN_ENVIRONMENT_VULKAN_1_1 = 2,
     KILN_ENVIRONMENT_VULKAN_1_2 = 3,
     KILN_ENVIRONMENT_VULKAN_1_3 = 4,
     KILN_ENVIRONMENT_OPENGL_4_5 = 5,
-} kiln_environment_id;
+} kiln_environment;
 
 typedef enum kiln_reflected_kind {
     KILN_REFLECTED_UNIFORM_BUFFER = 0,
@@ -57,12 +57,6 @@ typedef struct kiln_reflected {
     uint32_t size;    /* Of a block or member, in bytes, less a last array that is sized at run time. */
 } kiln_reflected;
 
-/* A value for a specialisation constant, to be given when a pipeline is created. */
-typedef struct kiln_specialization {
-    uint32_t id;
-    uint32_t value; /* The bits of a bool, an int or a float. */
-} kiln_specialization;
-
 /* Only Kiln makes these, so later versions may add fields at the end. */
 typedef struct kiln_shader {
     const void *code; /* Aligned to 4 bytes, and followed by a NUL for the sake of source text. */
@@ -70,7 +64,7 @@ typedef struct kiln_shader {
     const char *entry;
     kiln_stage stage;
     kiln_code_format format;
-    kiln_environment_id environment;
+    kiln_environment environment;
 
     bool has_reflection; /* The rest is zero unless reflection was asked for. */
     const kiln_reflected *reflected;
@@ -86,7 +80,7 @@ void kiln_shader_release(const kiln_shader *shader);
 
 /* As project files and `kiln get --json` write them. Never null. */
 const char *kiln_code_format_name(kiln_code_format format);
-const char *kiln_environment_name(kiln_environment_id environment);
+const char *kiln_environment_name(kiln_environment environment);
 const char *kiln_reflected_kind_name(kiln_reflected_kind kind);
 
 #ifdef __cplusplus

@@ -75,7 +75,7 @@ static void remove_abandoned(const char *folder, kiln_arena *arena) {
 
 char *kiln_scratch_folder_create(kiln_arena *arena) {
     static bool has_swept;
-    const char *folder = kiln_environment("TMPDIR");
+    const char *folder = kiln_getenv("TMPDIR");
     folder = folder ? folder : "/tmp";
     if (!has_swept)
         remove_abandoned(folder, arena);

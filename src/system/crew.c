@@ -251,7 +251,7 @@ const char *kiln_program_locate(kiln_arena *arena, const char *folder, const cha
     if (strchr(name, '/'))
         return if_program(arena, kiln_path_join(arena, folder, name));
     const char *found = NULL;
-    for (const char *list = kiln_environment("PATH"); list && *list && !found;) {
+    for (const char *list = kiln_getenv("PATH"); list && *list && !found;) {
         size_t length = strcspn(list, ":");
         found = length ? if_program(arena, kiln_path_join(arena, kiln_arena_copy(arena, list, length), name)) : NULL;
         list += length + (list[length] != '\0');

@@ -5,7 +5,7 @@
 
 static const char *find(const char *name, kiln_arena *arena, kiln_buffer *why) {
     kiln_text_list folders = {0};
-    for (const char *list = kiln_environment("KILN_PLUGIN_PATH"); list && *list;) {
+    for (const char *list = kiln_getenv("KILN_PLUGIN_PATH"); list && *list;) {
         size_t length = strcspn(list, ":");
         if (length)
             KILN_PUSH(folders, kiln_arena_copy(arena, list, length));

@@ -12,7 +12,7 @@
 #include <unistd.h>
 #include <uv.h>
 
-const char *kiln_environment(const char *name) {
+const char *kiln_getenv(const char *name) {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
 }
@@ -24,7 +24,7 @@ char *kiln_program_path(kiln_arena *arena) {
 }
 
 char *kiln_user_cache_folder(kiln_arena *arena) {
-    const char *folder = kiln_environment("XDG_CACHE_HOME");
+    const char *folder = kiln_getenv("XDG_CACHE_HOME");
     if (folder)
         return kiln_arena_text(arena, folder);
     char home[4096];
@@ -50,7 +50,7 @@ void kiln_loaded_libraries(kiln_arena *arena, kiln_text_list *paths) {
 }
 
 uint32_t kiln_terminal_width(void) {
-    const char *terminal = kiln_environment("TERM");
+    const char *terminal = kiln_getenv("TERM");
     if (!isatty(STDERR_FILENO) || (terminal && kiln_text_equal(terminal, "dumb")))
         return 0;
     struct winsize size;

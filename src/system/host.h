@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* Null when unset or empty. */
-const char *kiln_environment(const char *name);
+const char *kiln_getenv(const char *name);
 /* Null when the system will not say. */
 char *kiln_program_path(kiln_arena *arena);
 /* Where this user's caches belong; null without a home. */

@@ -28,7 +28,7 @@ static bool are_ends_of_one_pipe(int reading, int writing) {
 }
 
 kiln_jobserver *kiln_jobserver_open(void) {
-    const char *flags = kiln_environment("MAKEFLAGS");
+    const char *flags = kiln_getenv("MAKEFLAGS");
     const char *value = flags ? last_value_of(flags, "--jobserver-auth=") : NULL;
     if (!value)
         return NULL;

@@ -213,8 +213,8 @@ bool kiln_process_ask(const char *const *arguments, const char *const *environme
 void kiln_program_libraries(const char *program, kiln_arena *arena, kiln_text_list *paths) {
     const char *environment[4] = {0}, *names[] = {"PATH", "LD_LIBRARY_PATH", "LD_PRELOAD"};
     for (size_t i = 0, count = 0; i < KILN_COUNT(names); i++)
-        if (kiln_environment(names[i]))
-            environment[count++] = kiln_arena_format(arena, "%s=%s", names[i], kiln_environment(names[i]));
+        if (kiln_getenv(names[i]))
+            environment[count++] = kiln_arena_format(arena, "%s=%s", names[i], kiln_getenv(names[i]));
     kiln_buffer answer = {0};
     bool answered = kiln_process_ask((const char *[]){"ldd", program, NULL}, environment, 30000, &answer);
     /* "name => path (address)", or "path (address)". */

@@ -4,7 +4,7 @@
 #include "system/host.h"
 
 bool kiln_secret_read(const char *name, kiln_arena *arena, const char **secret, kiln_buffer *why) {
-    const char *text = kiln_environment(name), *file = kiln_environment(kiln_arena_format(arena, "%s_FILE", name));
+    const char *text = kiln_getenv(name), *file = kiln_getenv(kiln_arena_format(arena, "%s_FILE", name));
     *secret = NULL;
     if (!text && !file)
         return true;

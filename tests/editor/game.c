@@ -10,7 +10,7 @@ int main(int count, char **words) {
         kiln_live_create(KILN_DESC(kiln_live_desc, .library = KILN_DESC(kiln_library_desc, .path = words[1]),
                                    .watch_ms = 10, .thread_count = 1, .reporter = kiln_stderr_reporter()),
                          &live) ||
-        kiln_live_request(live, KILN_DESC(kiln_live_map_desc, .name = words[2]), &map))
+        kiln_live_request_map(live, KILN_DESC(kiln_live_map_desc, .name = words[2]), &map))
         return 1;
     for (uint64_t shown = 0;; thrd_sleep(&(struct timespec){.tv_nsec = 5000000}, NULL)) {
         const kiln_shader *shader = NULL;

@@ -441,7 +441,7 @@ static void a_kiln_live_keeps_the_last_good_edit(void **state) {
             KILN_OK);
         const kiln_live_source *given = source;
         source = NULL;
-        assert_int_equal(kiln_live_request(live, KILN_DESC(kiln_live_map_desc, .name = "a.comp"), &map), KILN_OK);
+        assert_int_equal(kiln_live_request_map(live, KILN_DESC(kiln_live_map_desc, .name = "a.comp"), &map), KILN_OK);
         WAIT_UNTIL(draws_with(live, map, 11.5F));
         save_in_place("a.comp", COMPUTE("", "nonsense"));
         WAIT_UNTIL(has_failed(live, map) && said.size);

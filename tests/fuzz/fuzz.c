@@ -38,7 +38,7 @@ static void report(void *user, const kiln_diagnostic *diagnostic) {
     (void)user;
     touch_diagnostic(diagnostic);
     errors += diagnostic->severity == KILN_SEVERITY_ERROR;
-    if (kiln_environment("FUZZ_VERBOSE"))
+    if (kiln_getenv("FUZZ_VERBOSE"))
         fprintf(stderr, "%s:%u:%u: %s [%s]\n", diagnostic->file ? diagnostic->file : "", (unsigned)diagnostic->line,
                 (unsigned)diagnostic->column, diagnostic->message, diagnostic->id);
 }

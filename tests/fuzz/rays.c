@@ -66,9 +66,10 @@ static void build(machine *it, uint32_t index, uint32_t other, bool update) {
     kiln_gpu_geometry_source source = {.points = {it->points, (uint64_t)other * 4}};
     kiln_gpu_instance instances[] = {{.structure = it->structures[other % STRUCTURES]},
                                      {.structure = it->structures[other / STRUCTURES % BOTTOMS]}};
-    kiln_gpu_build(it->commands, KILN_DESC(kiln_gpu_build_desc, .structure = it->structures[index], .sources = &source,
-                                           .source_count = index < BOTTOMS, .instances = instances,
-                                           .instance_count = index < BOTTOMS ? 0 : 2, .update = update));
+    kiln_gpu_build_structure(it->commands,
+                             KILN_DESC(kiln_gpu_build_desc, .structure = it->structures[index], .sources = &source,
+                                       .source_count = index < BOTTOMS, .instances = instances,
+                                       .instance_count = index < BOTTOMS ? 0 : 2, .update = update));
 }
 
 static void compile(machine *it, uint32_t index, kiln_gpu_queue queue) {
@@ -127,7 +128,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t i = 0; i < STRUCTURES; i++)
         FUZZ_CHECK(!kiln_gpu_release(gpu, it.structures[i].bits) && !kiln_gpu_release(gpu, it.views[i].bits));
     kiln_gpu_stats stats = {0};
-    FUZZ_CHECK(!kiln_gpu_wait_idle(it.device) && !kiln_gpu_device_stats(it.device, &stats) && !stats.objects);
+    FUZZ_CHECK(!kiln_gpu_wait_idle(it.device) && !kiln_gpu_device_get_stats(it.device, &stats) && !stats.objects);
     kiln_gpu_commands_destroy(it.commands);
     kiln_gpu_device_destroy(it.device);
     return 0;

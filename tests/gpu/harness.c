@@ -155,7 +155,7 @@ bool runs_shaders(void) {
 
 kiln_gpu_stats stats(void) {
     kiln_gpu_stats now = {0};
-    OK(kiln_gpu_device_stats(device, &now));
+    OK(kiln_gpu_device_get_stats(device, &now));
     return now;
 }
 

@@ -20,17 +20,17 @@ static void place_points(kiln_graph_context *context, const void *data) {
 static void build_mesh(kiln_graph_context *context, const void *data) {
     const job *it = data;
     kiln_gpu_geometry_source source = {.points.buffer = kiln_graph_buffer(context, it->points)};
-    kiln_gpu_build(kiln_graph_commands(context),
-                   KILN_DESC(kiln_gpu_build_desc, .structure = kiln_graph_structure(context, it->mesh),
-                             .sources = &source, .source_count = 1, .update = it->update));
+    kiln_gpu_build_structure(kiln_graph_commands(context),
+                             KILN_DESC(kiln_gpu_build_desc, .structure = kiln_graph_structure(context, it->mesh),
+                                       .sources = &source, .source_count = 1, .update = it->update));
 }
 
 static void build_world(kiln_graph_context *context, const void *data) {
     const job *it = data;
     kiln_gpu_instance instance = {kiln_graph_structure(context, it->mesh), MOVED(0, 0, 0)};
-    kiln_gpu_build(kiln_graph_commands(context),
-                   KILN_DESC(kiln_gpu_build_desc, .structure = kiln_graph_structure(context, it->world),
-                             .instances = &instance, .instance_count = 1));
+    kiln_gpu_build_structure(kiln_graph_commands(context),
+                             KILN_DESC(kiln_gpu_build_desc, .structure = kiln_graph_structure(context, it->world),
+                                       .instances = &instance, .instance_count = 1));
 }
 
 static void cast(kiln_graph_context *context, const void *data) {

@@ -136,7 +136,8 @@ kiln_live_map *request_map(engine *e, uint32_t material, kiln_live_mode mode, ki
     char name[16];
     snprintf(name, sizeof name, "m%u", (unsigned)material);
     kiln_live_map *map;
-    kiln_live_request(e->live, KILN_DESC(kiln_live_map_desc, .name = name, .mode = mode, .fallback = fallback), &map);
+    kiln_live_request_map(e->live, KILN_DESC(kiln_live_map_desc, .name = name, .mode = mode, .fallback = fallback),
+                          &map);
     return map;
 }
 

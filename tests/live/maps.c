@@ -426,7 +426,7 @@ static void finish_blocks_for_its_maps_alone(void **state) {
     assert_edits(pipeline, 0, 0);
     assert_true(map_info(maps[0]).is_pending && !map_info(maps[19]).is_pending);
     for (uint32_t i = 0; i < 18; i++)
-        kiln_live_release(maps[i]);
+        kiln_live_release_map(maps[i]);
     engine_settle(e);
     assert_int_equal(e->mock->cancelled, 18 * 7);
     assert_int_equal(engine_stats(e).maps, 2);
@@ -459,7 +459,7 @@ static void a_map_that_goes_back_to_on_demand_waits_for_no_more(void **state) {
     kiln_live_start_precache(e->live, KILN_DESC(kiln_live_precache_desc, .recording = recording), &holder);
     kiln_recording_destroy(recording);
     engine_settle(e);
-    kiln_live_release(map);
+    kiln_live_release_map(map);
     map = request_map(e, 0, KILN_LIVE_ON_DEMAND, NULL);
     engine_settle(e);
     assert_false(map_info(map).is_pending);
@@ -520,7 +520,7 @@ static void single_shaders_are_lent_under_the_budget(void **state) {
     }
     const kiln_shader *shader;
     assert_int_equal(kiln_live_get_shader(map, &(kiln_axis_value){"pass", "p"}, 1, &shader), KILN_ERROR_NOT_FOUND);
-    kiln_live_release(map);
+    kiln_live_release_map(map);
     engine_settle(e);
     assert_int_equal(engine_stats(e).maps, 0);
     engine_destroy(e);

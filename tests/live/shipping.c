@@ -112,7 +112,8 @@ static void code_and_dictionaries_stay_within_the_budget(void **state) {
         }
         assert_int_equal(engine_stats(e).shaders_loaded, 3 * LIT_PASSES);
         kiln_live_map *all;
-        kiln_live_request(e->live, KILN_DESC(kiln_live_map_desc, .name = "f1", .mode = KILN_LIVE_SYNCHRONOUS), &all);
+        kiln_live_request_map(e->live, KILN_DESC(kiln_live_map_desc, .name = "f1", .mode = KILN_LIVE_SYNCHRONOUS),
+                              &all);
         assert_int_equal(engine_stats(e).shaders_loaded, 3 * LIT_PASSES + 2 * (LIT_PASSES + 2));
         engine_settle(e);
         bytes[is_small] = e->bytes;

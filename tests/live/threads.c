@@ -110,11 +110,11 @@ static void *use(void *argument) {
         uint32_t material = 1 + roll(&seed, MATERIALS - 1);
         kiln_live_map *fallback = request_map(w->e, 0, (kiln_live_mode)roll(&seed, 3), NULL);
         kiln_live_map *map = request_map(w->e, material, (kiln_live_mode)roll(&seed, 3), fallback);
-        kiln_live_release(fallback);
+        kiln_live_release_map(fallback);
         kiln_live_attach(map, "primitive");
         act(w, &seed, map, material);
         kiln_live_detach(map, "primitive");
-        kiln_live_release(map);
+        kiln_live_release_map(map);
         w->rounds++;
     }
     return NULL;

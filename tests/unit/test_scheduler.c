@@ -59,8 +59,8 @@ static void priority_comes_first_and_then_length(void **state) {
     run_next(&b, "long");
     kiln_job_raise(raised, KILN_PRIORITY_URGENT);
     run_next(&b, "raised");
-    assert_int_equal(kiln_jobs_wait((kiln_job *[]){raised, b.jobs[2]}, 2, 0), KILN_OK);
-    assert_int_equal(kiln_jobs_wait(b.jobs, 4, 1), KILN_ERROR_TIMEOUT);
+    assert_int_equal(kiln_job_wait_all((kiln_job *[]){raised, b.jobs[2]}, 2, 0), KILN_OK);
+    assert_int_equal(kiln_job_wait_all(b.jobs, 4, 1), KILN_ERROR_TIMEOUT);
     run_next(&b, "short");
     end(&b);
 }

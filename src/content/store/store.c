@@ -72,12 +72,12 @@ bool kiln_parse_size(const char *text, uint64_t *bytes) {
 
 kiln_result kiln_store_open(const char *folder, uint64_t limit, const kiln_reporter *reporter, kiln_store **out) {
     *out = NULL;
-    const char *limit_text = kiln_environment("KILN_CACHE_SIZE");
+    const char *limit_text = kiln_getenv("KILN_CACHE_SIZE");
     if (!limit && limit_text && !kiln_parse_size(limit_text, &limit))
         return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "cache.size", KILN_NOWHERE,
                          "KILN_CACHE_SIZE is '%s', not a size such as 500M or 5G", limit_text);
     kiln_store *store = KILN_NEW(kiln_store, 1);
-    folder = folder ? folder : kiln_environment("KILN_CACHE");
+    folder = folder ? folder : kiln_getenv("KILN_CACHE");
     if (!folder) {
         const char *caches = kiln_user_cache_folder(&store->arena);
         folder = caches ? kiln_path_join(&store->arena, caches, "kiln") : ".kiln-cache";

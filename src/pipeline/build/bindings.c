@@ -46,8 +46,8 @@ static bool find_collision(kiln_span module, resource *found) {
     return collides;
 }
 
-kiln_result kiln_check_bindings(kiln_span code, kiln_environment_id environment, const char *family,
-                                kiln_location where, const kiln_reporter *reporter) {
+kiln_result kiln_check_bindings(kiln_span code, kiln_environment environment, const char *family, kiln_location where,
+                                const kiln_reporter *reporter) {
     resource at;
     /* OpenGL numbers each kind of resource by itself. */
     if (environment == KILN_ENVIRONMENT_OPENGL_4_5 || !kiln_spirv_has_header(code) || !find_collision(code, &at))

@@ -64,7 +64,7 @@ static void finish_oldest(checker *c) {
     do
         c->cancelled = !kiln_progress_update(&c->meter, c->run, stats->checked,
                                              (double)stats->checked / (double)stats->permutations);
-    while (!c->cancelled && kiln_jobs_wait(&t->plain, 1, WAIT_MS) != KILN_OK);
+    while (!c->cancelled && kiln_job_wait_all(&t->plain, 1, WAIT_MS) != KILN_OK);
     if (c->cancelled)
         return;
     const char *difference = find_difference(c, t);

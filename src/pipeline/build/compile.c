@@ -82,7 +82,7 @@ static kiln_result run_jobs(kiln_run *run) {
             cancel_others(run, &p, shader_with(&run->plan, p.first_failure));
             give_up_ns = kiln_clock_ns() + GRACE_NS;
         }
-        kiln_jobs_wait(p.jobs, p.count, WAIT_MS);
+        kiln_job_wait_all(p.jobs, p.count, WAIT_MS);
     }
     for (size_t i = 0; i < total; i++)
         kiln_job_count_work(run->jobs[i], &run->stats);

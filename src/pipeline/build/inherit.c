@@ -4,7 +4,7 @@
 #include "system/host.h"
 
 static const char *given_or_inherited(const char *given, const char *variable) {
-    const char *value = given ? given : kiln_environment(variable);
+    const char *value = given ? given : kiln_getenv(variable);
     return value && kiln_text_equal(value, "off") ? NULL : value;
 }
 

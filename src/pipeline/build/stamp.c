@@ -44,7 +44,7 @@ static kiln_digest stamp_key(kiln_run *run) {
         kiln_key_add_text(&key, "strip to", kiln_path_absolute(&run->arena, run->desc.strip_to[i]));
     static const char *const variables[] = {KILN_COMPILER_VARIABLES};
     for (size_t i = 0; i < KILN_COUNT(variables); i++)
-        kiln_key_add_text(&key, variables[i], kiln_environment(variables[i]) ? kiln_environment(variables[i]) : "");
+        kiln_key_add_text(&key, variables[i], kiln_getenv(variables[i]) ? kiln_getenv(variables[i]) : "");
     const char *const further[] = {run->desc.axes_header, run->desc.files_folder, run->desc.headers_folder};
     for (size_t i = 0; i < KILN_COUNT(further); i++)
         kiln_key_add_text(&key, "further output", further[i] ? kiln_path_absolute(&run->arena, further[i]) : "");

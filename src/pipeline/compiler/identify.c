@@ -10,7 +10,7 @@ enum {
 };
 
 static const char *variable_or_empty(const char *name) {
-    const char *value = kiln_environment(name);
+    const char *value = kiln_getenv(name);
     return value ? value : "";
 }
 
@@ -20,7 +20,7 @@ const char *kiln_external_locate(const kiln_external_request *request, kiln_inpu
     char *variable = kiln_arena_format(arena, "KILN_%s", kind);
     for (char *c = variable; *c; c++)
         *c = kiln_to_upper(*c);
-    const char *program = request->program ? request->program : kiln_environment(variable);
+    const char *program = request->program ? request->program : kiln_getenv(variable);
     program = program ? program : kind;
     kiln_text_list places = {0};
     if (strchr(program, '/')) {
@@ -29,9 +29,9 @@ const char *kiln_external_locate(const kiln_external_request *request, kiln_inpu
         const char *list = variable_or_empty("PATH");
         for (const char *folder; (folder = kiln_next_in_path_list(&list, arena));)
             KILN_PUSH(places, kiln_path_join(arena, folder, program));
-        if (kiln_environment("VULKAN_SDK"))
+        if (kiln_getenv("VULKAN_SDK"))
             KILN_PUSH(places, kiln_arena_format(arena, "%s/bin/%s",
-                                                kiln_path_absolute(arena, kiln_environment("VULKAN_SDK")), program));
+                                                kiln_path_absolute(arena, kiln_getenv("VULKAN_SDK")), program));
     }
     const char *found = NULL;
     kiln_buffer bytes = {0}, missed = {0};

@@ -47,7 +47,7 @@ typedef struct kiln_options {
     kiln_stage stage;
     const char *entry;
     const char *profile; /* A forced GLSL version such as "450core", a shader model such as "6_5", or empty. */
-    kiln_environment_id environment;
+    kiln_environment environment;
     uint32_t spirv_version; /* Minor version plus one, so that zero can mean the environment's own. */
     kiln_optimization optimization;
     bool debug, reflect;

@@ -45,7 +45,7 @@ kiln_options kiln_take_options(kiln_cursor *cursor) {
     options.stage = (kiln_stage)kiln_take_below(cursor, KILN_STAGE_COUNT);
     options.entry = kiln_take_text(cursor);
     options.profile = kiln_take_text(cursor);
-    options.environment = (kiln_environment_id)kiln_take_below(cursor, KILN_ENVIRONMENT_COUNT);
+    options.environment = (kiln_environment)kiln_take_below(cursor, KILN_ENVIRONMENT_COUNT);
     options.spirv_version = kiln_take_below(cursor, SPIRV_VERSION_COUNT);
     options.optimization = (kiln_optimization)kiln_take_below(cursor, KILN_OPTIMIZE_NONE + 1);
     options.debug = kiln_take_number(cursor);

@@ -10,7 +10,7 @@
 #define IDENTIFY_TIME_LIMIT_MS 30000
 
 static const char *find_on_path(kiln_arena *arena) {
-    const char *list = kiln_environment("PATH");
+    const char *list = kiln_getenv("PATH");
     for (const char *folder; (folder = kiln_next_in_path_list(&list, arena));) {
         const char *path = kiln_path_join(arena, folder, WORKER_NAME);
         if (kiln_file_stat(path).kind == KILN_FILE_REGULAR)
@@ -21,7 +21,7 @@ static const char *find_on_path(kiln_arena *arena) {
 
 static kiln_result locate(const char *path, const kiln_reporter *reporter, kiln_tool *tool) {
     kiln_arena *arena = &tool->arena;
-    const char *places[3] = {path ? path : kiln_environment("KILN_WORKER")};
+    const char *places[3] = {path ? path : kiln_getenv("KILN_WORKER")};
     size_t place_count = 1;
     if (!places[0]) {
         const char *program = kiln_program_path(arena);
@@ -83,7 +83,7 @@ static kiln_digest memo_key(const kiln_tool *tool) {
     kiln_key_add_text(&key, "path", tool->path);
     static const char *const loader_settings[] = {"LD_LIBRARY_PATH", "LD_PRELOAD"};
     for (size_t i = 0; i < KILN_COUNT(loader_settings); i++) {
-        const char *value = kiln_environment(loader_settings[i]);
+        const char *value = kiln_getenv(loader_settings[i]);
         kiln_key_add_text(&key, loader_settings[i], value ? value : "");
     }
     return kiln_key_end(&key);

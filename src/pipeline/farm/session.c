@@ -34,7 +34,7 @@ struct kiln_session {
 };
 
 const char *kiln_session_parent_folder(const kiln_session_desc *desc) {
-    const char *chosen = kiln_environment("KILN_FARM_DIR");
+    const char *chosen = kiln_getenv("KILN_FARM_DIR");
     return chosen ? chosen : desc->cache;
 }
 

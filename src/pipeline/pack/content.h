@@ -21,7 +21,7 @@ typedef struct kiln_pack_leaf {
     bool is_base;               /* Shared by many families. */
     kiln_code_format format;
     kiln_stage stage;
-    kiln_environment_id environment;
+    kiln_environment environment;
     const char *entry;
 } kiln_pack_leaf;
 

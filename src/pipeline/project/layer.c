@@ -83,7 +83,7 @@ static bool read_stage(const kiln_node *node, const kiln_reporter *reporter, uin
 
 static bool read_environment(const kiln_node *node, const kiln_reporter *reporter, uint32_t *number) {
     const char *names[KILN_ENVIRONMENT_COUNT] = {0};
-    for (kiln_environment_id id = KILN_ENVIRONMENT_VULKAN_1_0; (int)id < KILN_ENVIRONMENT_COUNT; id++)
+    for (kiln_environment id = KILN_ENVIRONMENT_VULKAN_1_0; (int)id < KILN_ENVIRONMENT_COUNT; id++)
         names[id] = kiln_environment_name(id);
     *number = KILN_ENVIRONMENT_OPENGL_4_5;
     return kiln_text_equal_any_case(node->text, "opengl") ||

@@ -182,7 +182,7 @@ static bool apply_field(const resolver *r, const kiln_layer *layer, kiln_field f
         break;
     case KILN_FIELD_REFLECT: options->reflect = number; break;
     case KILN_FIELD_BINDINGS: options->switches = (options->switches & ~automatic) | (number ? automatic : 0); break;
-    case KILN_FIELD_ENV: options->environment = (kiln_environment_id)number; break;
+    case KILN_FIELD_ENV: options->environment = (kiln_environment)number; break;
     case KILN_FIELD_SPIRV: options->spirv_version = number; break;
     default: options->shifts[field - KILN_FIELD_SHIFT_B] = number;
     }

@@ -135,7 +135,7 @@ void kiln_gpu_device_lose(kiln_gpu_device *device) {
         device->lost = true;
 }
 
-kiln_result kiln_gpu_device_stats(kiln_gpu_device *device, kiln_gpu_stats *out) {
+kiln_result kiln_gpu_device_get_stats(kiln_gpu_device *device, kiln_gpu_stats *out) {
     if (!device)
         return KILN_ERROR_ARGUMENT;
     if (!out)

@@ -217,7 +217,7 @@ void kiln_gpu_trace(kiln_gpu_commands *commands, const kiln_gpu_trace_desc *trac
                                    .instance_count = ours.size[2]});
 }
 
-void kiln_gpu_build(kiln_gpu_commands *commands, const kiln_gpu_build_desc *build) {
+void kiln_gpu_build_structure(kiln_gpu_commands *commands, const kiln_gpu_build_desc *build) {
     kiln_gpu_build_desc ours;
     kiln_desc_read(&ours, sizeof ours, build);
     if (ours.source_count > (ours.sources ? KILN_GPU_MAX_GEOMETRIES : 0) ||

@@ -63,7 +63,7 @@ kiln_gpu_stats kiln_devices_stats(const kiln_devices *it) {
     kiln_gpu_stats sum = {0};
     for (size_t i = 0; i < KILN_COUNT(it->devices) && it->devices[i]; i++) {
         kiln_gpu_stats one = {0};
-        kiln_gpu_device_stats(it->devices[i], &one);
+        kiln_gpu_device_get_stats(it->devices[i], &one);
         sum.objects += one.objects;
         sum.pipeline_cache_hits += one.pipeline_cache_hits;
         /* The devices of a back end share its connection. */

@@ -16,7 +16,7 @@ kiln_gpu_layout kiln_material_layout(const kiln_material *data) {
 
 void kiln_scene_request_material(kiln_scene *scene, scene_material *material, const char *name, int32_t priority) {
     material->name = name;
-    kiln_result result = kiln_live_request(
+    kiln_result result = kiln_live_request_map(
         scene->live, KILN_DESC(kiln_live_map_desc, .name = name, .priority = priority), &material->map);
     scene->failure = scene->failure ? scene->failure : result;
 }
@@ -88,6 +88,6 @@ void kiln_scene_release_material(kiln_scene *scene, scene_material *material) {
         for (int factory = 0; factory < KILN_GLTF_FACTORY_COUNT; factory++)
             for (int mirrored = 0; mirrored < 2; mirrored++)
                 kiln_live_release_pipeline(material->pipelines[pass][factory][mirrored]);
-    kiln_live_release(material->map);
+    kiln_live_release_map(material->map);
     release_binding(scene, &material->binding);
 }

@@ -46,8 +46,8 @@ bool kiln_read_description(const kiln_pipeline_state *state, pipeline_descriptio
 static kiln_gpu_shader code_of(const kiln_shader *shader) {
     if (!shader)
         return (kiln_gpu_shader){0};
-    return (kiln_gpu_shader){shader->code, shader->code_size, shader->entry,
-                             (const kiln_gpu_specialization *)shader->specializations, shader->specialization_count};
+    return (kiln_gpu_shader){shader->code, shader->code_size, shader->entry, shader->specializations,
+                             shader->specialization_count};
 }
 
 #define ATTRIBUTE(format, field) \

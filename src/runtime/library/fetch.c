@@ -29,7 +29,7 @@ static kiln_result choose(const kiln_library *library, const kiln_library_entry 
     return KILN_OK;
 }
 
-static bool can_run(kiln_environment_id device, kiln_environment_id shader) {
+static bool can_run(kiln_environment device, kiln_environment shader) {
     if (device == KILN_ENVIRONMENT_DEFAULT || device == shader)
         return true;
     return device <= KILN_ENVIRONMENT_VULKAN_1_3 && shader <= device;

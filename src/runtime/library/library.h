@@ -71,7 +71,7 @@ typedef struct kiln_leaf {
     uint32_t code_blob;
     uint32_t reflection_blob1; /* From 1; 0 for none. */
     kiln_stage stage;
-    kiln_environment_id environment;
+    kiln_environment environment;
     const char *entry;
 } kiln_leaf;
 

@@ -54,7 +54,7 @@ static void take_leaves(record_reader *r, kiln_map *map) {
         uint64_t reflection = kiln_take_number(&r->cursor);
         leaf->reflection_blob1 = reflection ? take_blob(r, reflection - 1, true) + 1 : 0;
         leaf->stage = (kiln_stage)kiln_take_below(&r->cursor, KILN_STAGE_COUNT);
-        leaf->environment = (kiln_environment_id)kiln_take_below(&r->cursor, KILN_ENVIRONMENT_COUNT);
+        leaf->environment = (kiln_environment)kiln_take_below(&r->cursor, KILN_ENVIRONMENT_COUNT);
         leaf->entry = kiln_take_text(&r->cursor);
     }
 }

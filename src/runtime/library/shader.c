@@ -9,7 +9,7 @@ typedef struct owned_shader {
     kiln_allocator allocator;
 } owned_shader;
 
-const char *kiln_environment_name(kiln_environment_id environment) {
+const char *kiln_environment_name(kiln_environment environment) {
     static const char *const names[KILN_ENVIRONMENT_COUNT] = {"default",   "vulkan1.0", "vulkan1.1",
                                                               "vulkan1.2", "vulkan1.3", "opengl4.5"};
     return (unsigned)environment < KILN_COUNT(names) ? names[environment] : "unknown";

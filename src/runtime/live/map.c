@@ -296,7 +296,7 @@ static void apply_request(kiln_live_map *map, const kiln_live_map_desc *desc, in
     }
 }
 
-kiln_result kiln_live_request(kiln_live *live, const kiln_live_map_desc *their_desc, kiln_live_map **out) {
+kiln_result kiln_live_request_map(kiln_live *live, const kiln_live_map_desc *their_desc, kiln_live_map **out) {
     kiln_live_map_desc desc;
     kiln_desc_read(&desc, sizeof desc, their_desc);
     if (out)
@@ -321,7 +321,7 @@ kiln_result kiln_live_request(kiln_live *live, const kiln_live_map_desc *their_d
     return map ? KILN_OK : KILN_LIVE_FAIL_MEMORY(&live->desc.reporter);
 }
 
-void kiln_live_release(kiln_live_map *map) {
+void kiln_live_release_map(kiln_live_map *map) {
     if (!map)
         return;
     kiln_live *live = map->live;

@@ -39,7 +39,7 @@ TEST(dispatches_chain_through_barriers) {
 TEST(indirect_dispatch_is_specialised_and_sees_part_of_a_buffer) {
     uint32_t words[68] = {[64] = 5, 6, 7, 8};
     kiln_gpu_shader code = shader("scale.comp");
-    code.specializations = &(kiln_gpu_specialization){7, 10};
+    code.specializations = &(kiln_specialization){7, 10};
     code.specialization_count = 1;
     kiln_gpu_view views[] = {
         {.buffer = MAKE(buffer, .size = sizeof words, .usage = SHADER_READ, .data = words), .offset = 256},

@@ -35,7 +35,7 @@ TEST(a_saved_pipeline_cache_loads_on_another_device) {
         &pipeline));
     release_later(pipeline.bits);
     kiln_gpu_stats counts = {0};
-    OK(kiln_gpu_device_stats(other, &counts));
+    OK(kiln_gpu_device_get_stats(other, &counts));
     assert_int_equal(counts.pipelines, 1);
     if (!runs_shaders()) { /* A driver need keep nothing, and Mesa's software driver does not. */
         assert_int_equal(stats().pipeline_cache_hits, 0);
@@ -79,7 +79,7 @@ typedef struct maker {
 
 static kiln_result make_and_cache(const maker *job, uint32_t index) {
     kiln_gpu_shader code = job->code;
-    code.specializations = &(kiln_gpu_specialization){7, job->first + index};
+    code.specializations = &(kiln_specialization){7, job->first + index};
     code.specialization_count = 1;
     kiln_gpu_pipeline pipeline = {0};
     kiln_result result = kiln_gpu_load_pipeline(

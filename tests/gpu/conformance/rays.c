@@ -83,7 +83,7 @@ static kiln_gpu_pipeline make_ray_pipeline(void) {
                                    {.closest_hit = shader("probe.rchit"), .any_hit = shader("probe.rahit")},
                                    {.closest_hit = shader("probe.rchit"), .intersection = shader("probe.rint")},
                                    {.callable = shader("probe.rcall")}};
-    groups[4].callable.specializations = &(kiln_gpu_specialization){1, 1000};
+    groups[4].callable.specializations = &(kiln_specialization){1, 1000};
     groups[4].callable.specialization_count = 1;
     return MAKE(pipeline, .label = "probes", .ray_groups = groups, .ray_group_count = 5, .arguments[0] = probe_layout);
 }

@@ -44,7 +44,7 @@ static void disconnect(void *state) {
 }
 
 static bool set_credentials(connection *c, kiln_buffer *why) {
-    const char *token, *password, *user = kiln_environment("KILN_CACHE_USER"), *ca = kiln_environment("KILN_CACHE_CA");
+    const char *token, *password, *user = kiln_getenv("KILN_CACHE_USER"), *ca = kiln_getenv("KILN_CACHE_CA");
     if (!kiln_secret_read("KILN_CACHE_TOKEN", &c->arena, &token, why) ||
         !kiln_secret_read("KILN_CACHE_PASSWORD", &c->arena, &password, why))
         return false;

@@ -50,8 +50,7 @@ typedef struct fastbuild {
 static bool is_available(const char *address, kiln_farm_reason *reason) {
     kiln_arena arena = {0};
     bool installed = kiln_program_locate(&arena, ".", "fbuild");
-    bool has_workers =
-        *address || kiln_environment("FASTBUILD_WORKERS") || kiln_environment("FASTBUILD_BROKERAGE_PATH");
+    bool has_workers = *address || kiln_getenv("FASTBUILD_WORKERS") || kiln_getenv("FASTBUILD_BROKERAGE_PATH");
     kiln_arena_free(&arena);
     kiln_reason_set(reason, "%s",
                     installed ? "no workers are named: use fastbuild:HOST,HOST or set FASTBUILD_BROKERAGE_PATH"

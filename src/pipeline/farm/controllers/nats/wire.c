@@ -54,7 +54,7 @@ static void ignore_error(natsConnection *connection, natsSubscription *subscript
 }
 
 static bool set_security(natsOptions *options, const char *address, kiln_farm_reason *reason) {
-    const char *token, *ca = kiln_environment("KILN_NATS_CA");
+    const char *token, *ca = kiln_getenv("KILN_NATS_CA");
     kiln_arena arena = {0};
     kiln_buffer why = {0};
     if (kiln_secret_read("KILN_NATS_TOKEN", &arena, &token, &why) && token)

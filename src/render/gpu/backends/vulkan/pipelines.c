@@ -80,7 +80,7 @@ static kiln_result add_stage(const vulkan_device *device, stages *all, const kil
     if (!code)
         return KILN_ERROR_MEMORY;
     for (uint32_t i = 0; i < count; i++) {
-        size_t offset = i * sizeof *shader->specializations + offsetof(kiln_gpu_specialization, value);
+        size_t offset = i * sizeof *shader->specializations + offsetof(kiln_specialization, value);
         entries[i] = (VkSpecializationMapEntry){shader->specializations[i].id, (uint32_t)offset, sizeof(uint32_t)};
     }
     all->constants[at].info =

@@ -71,7 +71,7 @@ kiln_result proxy_read_settings(const kiln_gpu_host *host, const kiln_gpu_backen
         return REJECT(host, "the proxy back end needs its server's HOST:PORT, not '%.*s'", (int)length, at);
     out->name = kiln_arena_format(&out->arena, "%s:%u", out->address.host, out->address.port);
     out->validate = desc->validate;
-    const char *authorities = kiln_environment("KILN_PROXY_CA"), *patience = kiln_environment("KILN_PROXY_TIMEOUT"),
+    const char *authorities = kiln_getenv("KILN_PROXY_CA"), *patience = kiln_getenv("KILN_PROXY_TIMEOUT"),
                *token = NULL;
     for (at += length; *at; at += length) {
         length = strcspn(++at, ",");

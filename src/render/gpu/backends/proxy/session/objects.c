@@ -137,7 +137,7 @@ static kiln_result check_true_memory(proxy_session *session) {
     for (int i = 0; i < PROXY_MAX_DEVICES; i++) {
         kiln_gpu_stats stats = {0};
         if (session->devices[i])
-            kiln_gpu_device_stats(session->devices[i]->gpu, &stats);
+            kiln_gpu_device_get_stats(session->devices[i]->gpu, &stats);
         used += stats.memory_used;
     }
     return used <= 2 * session->settings->memory

@@ -184,7 +184,7 @@ static kiln_result close_device(session_device *device) {
 
 static kiln_result count(const session_device *device, kiln_arena *arena, wire_answer *answer) {
     kiln_gpu_stats stats = {0};
-    KILN_GPU_TRY(kiln_gpu_device_stats(device->gpu, &stats));
+    KILN_GPU_TRY(kiln_gpu_device_get_stats(device->gpu, &stats));
     answer->stats = KILN_ARENA_NEW(arena, Kiln__Proxy__Stats, 1);
     *answer->stats = *WIRE(Stats, stats, .descriptor_sets = stats.descriptor_sets, .memory_blocks = stats.memory_blocks,
                            .memory_reserved = stats.memory_reserved, .pipeline_cache_hits = stats.pipeline_cache_hits);

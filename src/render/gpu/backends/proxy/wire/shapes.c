@@ -76,7 +76,7 @@ SHAPE(view, VALUE(texture), VALUE(buffer), VALUE(sampler), STRUCT(subresources, 
 #define T kiln_gpu_views_desc
 SHAPE(views_desc, STRUCT(layout, layout), LIST(views, view_count, view));
 #undef T
-#define T kiln_gpu_specialization
+#define T kiln_specialization
 SHAPE(specialization, VALUE(id), VALUE(value));
 #undef T
 #define T kiln_gpu_shader
