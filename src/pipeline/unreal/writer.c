@@ -46,9 +46,9 @@ static uint64_t start_of(const arrangement *plan, size_t position) {
 }
 
 static void add_preloads(arrangement *plan, kiln_unreal_ids *positions) {
-    size_t first = plan->preloads.count;
+    size_t first = plan->preloads.count, count = positions->count;
     kiln_unreal_ids_sort(positions);
-    for (size_t i = 0; i < positions->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         uint64_t start = start_of(plan, positions->items[i]), end = plan->ends.items[positions->items[i]];
         byte_range *last = i ? &plan->preloads.items[plan->preloads.count - 1] : NULL;
         if (last && start - (last->offset + last->size) <= PRELOAD_GAP)
