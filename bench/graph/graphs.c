@@ -124,7 +124,7 @@ static void measure_memory(kiln_graph *graph) {
 }
 
 int main(void) {
-    kiln_graph_desc desc = {.threads = 1, .jobs = {time_recording, NULL}};
+    kiln_graph_desc desc = {.thread_count = 1, .jobs = {time_recording, NULL}};
     kiln_gpu_backend *vulkan;
     kiln_graph *graph;
     kiln_buffer vertex = {0}, pixel = {0};

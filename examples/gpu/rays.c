@@ -23,12 +23,12 @@ int main(int argc, char **argv) {
     check(kiln_gpu_load_buffer(it.device, &input, &source.points.buffer));
     check(kiln_gpu_load_structure(it.device, &one_triangle, &mesh));
     check(kiln_gpu_load_structure(it.device, KILN_DESC(kiln_gpu_structure_desc, .instance_count = 1), &world));
-    kiln_gpu_build_structure(it.commands,
-                             KILN_DESC(kiln_gpu_build_desc, .structure = mesh, .sources = &source, .source_count = 1));
+    kiln_gpu_build_structure(it.commands, KILN_DESC(kiln_gpu_structure_build_desc, .structure = mesh,
+                                                    .sources = &source, .source_count = 1));
     after_build(it, mesh);
     kiln_gpu_instance instance = {.structure = mesh, .transform = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 3}}};
-    kiln_gpu_build_structure(
-        it.commands, KILN_DESC(kiln_gpu_build_desc, .structure = world, .instances = &instance, .instance_count = 1));
+    kiln_gpu_build_structure(it.commands, KILN_DESC(kiln_gpu_structure_build_desc, .structure = world,
+                                                    .instances = &instance, .instance_count = 1));
     after_build(it, world);
 
     /* t0 and u0 of space 0. */

@@ -38,12 +38,12 @@ void kiln_builder_destroy(kiln_builder *builder);
 /* Projects */
 
 /* Later versions may add fields at the end. */
-typedef struct kiln_progress {
+typedef struct kiln_build_progress {
     bool checking; /* The build is done, and these are the plain compiles of `check`. */
     uint64_t jobs, jobs_done;
     double fraction;     /* Of the expected work; it never goes back. */
     double seconds_left; /* Negative while unknown. */
-} kiln_progress;
+} kiln_build_progress;
 
 typedef struct kiln_build_desc {
     uint32_t struct_size;
@@ -65,7 +65,7 @@ typedef struct kiln_build_desc {
     bool locked;     /* Fail instead of changing the layout file. */
     kiln_reporter reporter;
     /* Called about ten times a second while compiling. Return false to cancel. */
-    bool (*progress)(void *user, const kiln_progress *progress);
+    bool (*progress)(void *user, const kiln_build_progress *progress);
     void *user;
     /* Further outputs, each of which may be null. A file whose content stays the same is not touched. */
     const char *axes_header;    /* A C header with each shader's axes as enums. */

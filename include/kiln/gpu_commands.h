@@ -124,14 +124,14 @@ typedef struct kiln_gpu_instance {
     uint32_t flags;
 } kiln_gpu_instance;
 
-typedef struct kiln_gpu_build_desc {
+typedef struct kiln_gpu_structure_build_desc {
     uint32_t struct_size;
     kiln_gpu_structure structure;
     const kiln_gpu_geometry_source *sources; /* One for each of its geometries. */
     const kiln_gpu_instance *instances;
     uint32_t source_count, instance_count;
     bool update; /* Refits the last build: quicker, but slower to trace. Indices must be as they were. */
-} kiln_gpu_build_desc;
+} kiln_gpu_structure_build_desc;
 
 typedef enum kiln_gpu_load {
     KILN_GPU_LOAD_CLEAR = 0,
@@ -189,7 +189,7 @@ void kiln_gpu_timestamp(kiln_gpu_commands *commands, kiln_gpu_timer timer, uint3
 
 /* Graphics and compute queues. Once a structure is built, updated or unloaded, those that hold instances of it must be
  * built or updated too before rays use them. A submission that breaks this, or uses an unbuilt one, is refused. */
-void kiln_gpu_build_structure(kiln_gpu_commands *commands, const kiln_gpu_build_desc *build);
+void kiln_gpu_build_structure(kiln_gpu_commands *commands, const kiln_gpu_structure_build_desc *build);
 void kiln_gpu_trace(kiln_gpu_commands *commands, const kiln_gpu_trace_desc *trace);
 
 /* Any queue that has the states named: the copy queue has the two for copies, and the compute queue adds CONSTANTS,

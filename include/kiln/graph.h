@@ -41,7 +41,7 @@ typedef struct kiln_graph_desc {
     uint32_t margin;                                  /* Texels drawn beyond each side of a strip, for filters. */
     kiln_gpu_queue queue;                             /* Where a run ends. */
     kiln_graph_jobs jobs;                             /* Zero: Kiln starts threads for each run. */
-    uint32_t threads;                                 /* How many record at once; zero means one for each core. */
+    uint32_t thread_count;                            /* How many record at once; zero means one for each core. */
     bool no_aliasing;
     bool debug;       /* Keeps times and pictures for kiln_graph_report, which is slow. */
     uint64_t shuffle; /* Not zero: the seed of a random legal order, to find missing declarations. */

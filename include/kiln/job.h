@@ -26,7 +26,7 @@ void kiln_job_raise(kiln_job *job, int32_t priority);
 void kiln_job_cancel(kiln_job *job);
 bool kiln_job_is_done(const kiln_job *job);
 
-#define KILN_WAIT_FOREVER UINT32_MAX
+#define KILN_JOB_FOREVER UINT32_MAX
 /* Waits until all these jobs of one builder are done, well or not. Gives KILN_OK or KILN_ERROR_TIMEOUT. */
 kiln_result kiln_job_wait_all(kiln_job *const *jobs, size_t count, uint32_t timeout_ms);
 

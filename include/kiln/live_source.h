@@ -79,7 +79,7 @@ struct kiln_live_source {
 
 /* The source that `kiln_live_desc.library` stands for, to use within one of your own. Fills all of `*out`, as far as
  * its `struct_size` goes; end it with its `destroy`. Fails as kiln_library_open does. */
-kiln_result kiln_live_open_library(const kiln_library_desc *desc, kiln_live_source *out);
+kiln_result kiln_library_source_create(const kiln_library_desc *desc, kiln_live_source *out);
 
 /* For a source with a compiler of its own: a copy of `model`, with its code, entry and specialisations but without
  * reflection. `allocator` may be null. Fails with ARGUMENT or MEMORY, and reports nothing. */

@@ -21,7 +21,7 @@ void kiln_command_help(const kiln_command *command) {
     if (command->options[0])
         puts("\noptions:");
     for (size_t i = 0; i < KILN_OPTION_TABLES && command->options[i]; i++) {
-        for (const kiln_option *option = command->options[i]; option->name; option++) {
+        for (const kiln_option *option = command->options[i]; option->help; option++) {
             int width = printf("  %s%s%s %s", option->alias ? option->alias : "", option->alias ? ", " : "",
                                option->name, option->value ? option->value : "");
             printf("%*s%s\n", KILN_MAX(26 - width, 1), "", option->help);

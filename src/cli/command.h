@@ -16,7 +16,7 @@ typedef struct kiln_option {
     const char *name;  /* With its dashes. Null ends a table. */
     const char *alias; /* A short name, or null. */
     const char *value; /* What to call its value; null if it takes none. */
-    const char *help;
+    const char *help;  /* Null for one that only Kiln itself passes. These come last. */
 } kiln_option;
 
 typedef struct kiln_given_option {

@@ -20,7 +20,7 @@ static void add_json(json_t *object, const kiln_shader *shader) {
     kiln_json_set_text(object, "stage", kiln_stage_name(shader->stage));
     kiln_json_set_text(object, "env", kiln_environment_name(shader->environment));
     kiln_json_set_text(object, "format", kiln_code_format_name(shader->format));
-    kiln_json_set_number(object, "size", shader->code_size);
+    kiln_json_set_number(object, "bytes", shader->code_size);
     json_t *constants = json_array();
     for (uint32_t i = 0; i < shader->specialization_count; i++)
         json_array_append_new(constants, json_pack("{s:I, s:I}", "id", (json_int_t)shader->specializations[i].id,

@@ -19,8 +19,9 @@ static void print_help(FILE *to) {
         fprintf(to, "  %-11s%s\n", kiln_commands[i]->name, kiln_commands[i]->summary);
     fputs("\nexamples:\n"
           "  kiln init demo && kiln build demo\n"
-          "  kiln get demo/build/shaders blur RADIUS=4 -o blur.spv\n\n"
-          "`kiln COMMAND --help` tells more. Exit status: 0 done, 1 the work failed, 2 wrong usage.\n",
+          "  kiln get demo/build/shaders blur RADIUS=4 HDR=1 -o blur.spv\n\n"
+          "`kiln COMMAND --help` tells more, and `kiln --version` the version.\n"
+          "Exit status: 0 done, 1 the work failed, 2 wrong usage.\n",
           to);
 }
 

@@ -26,7 +26,7 @@ static void print_manual_option(const kiln_option *option) {
 
 static void each_option(const kiln_command *command, void (*print)(const kiln_option *option)) {
     for (size_t i = 0; i < KILN_OPTION_TABLES && command->options[i]; i++)
-        for (const kiln_option *option = command->options[i]; option->name; option++)
+        for (const kiln_option *option = command->options[i]; option->help; option++)
             print(option);
 }
 

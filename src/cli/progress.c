@@ -15,7 +15,7 @@ kiln_progress_view kiln_progress_view_create(void) {
     return (kiln_progress_view){width, kiln_clock_ns() + (width ? FIRST_BAR_NS : LINE_INTERVAL_NS), false};
 }
 
-static void describe(const kiln_progress *progress, kiln_buffer *text) {
+static void describe(const kiln_build_progress *progress, kiln_buffer *text) {
     kiln_buffer_format(text, "%3d%%  %s %llu of %llu", (int)(100 * progress->fraction),
                        progress->checking ? "checked" : "jobs", (unsigned long long)progress->jobs_done,
                        (unsigned long long)progress->jobs);
@@ -37,7 +37,7 @@ static void draw_bar(kiln_progress_view *view, double fraction, const kiln_buffe
     view->bar_is_drawn = true;
 }
 
-bool kiln_progress_show(void *user, const kiln_progress *progress) {
+bool kiln_progress_show(void *user, const kiln_build_progress *progress) {
     kiln_progress_view *view = user;
     uint64_t now = kiln_clock_ns();
     if (now < view->next_ns || progress->jobs_done == progress->jobs)

@@ -12,7 +12,7 @@ typedef struct kiln_progress_view {
 
 kiln_progress_view kiln_progress_view_create(void);
 /* Both take the view. */
-bool kiln_progress_show(void *user, const kiln_progress *progress);
+bool kiln_progress_show(void *user, const kiln_build_progress *progress);
 void kiln_progress_clear(void *user);
 
 #endif

@@ -95,7 +95,7 @@ static kiln_result open_library(kiln_render_setup *it) {
         return result;
     it->scene.given.model_name = name_in_library(it, library);
     kiln_library_close(library);
-    result = kiln_live_open_library(&desc, &it->library);
+    result = kiln_library_source_create(&desc, &it->library);
     it->scene.given.source = result ? NULL : &it->library;
     return result;
 }

@@ -84,7 +84,7 @@ static const kiln_option options[] = {
     {"--memory", NULL, "SIZE", "What each client may hold (default 4G)"},
     {"--max-clients", NULL, "N", "How many are served at once (default 8)"},
     {"--work-timeout", NULL, "SECONDS", "Drop a client whose submission or pipeline takes longer (default 60)"},
-    {"--session", NULL, NULL, "Serve one client on stdin and stdout, as the server's children do"},
+    {"--session", NULL, NULL, NULL}, /* Serves one client on stdin and stdout, as the server's children do. */
     {0},
 };
 

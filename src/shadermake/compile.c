@@ -84,7 +84,7 @@ bool kiln_shadermake_compile(kiln_shadermake_run *run, kiln_builder *builder) {
         kiln_shadermake_job *job = &run->jobs.items[i];
         if (!job->job)
             continue;
-        kiln_job_wait_all(&job->job, 1, KILN_WAIT_FOREVER);
+        kiln_job_wait_all(&job->job, 1, KILN_JOB_FOREVER);
         const kiln_product *product = kiln_job_product(job->job);
         uint64_t compiled_before = stats.compiled;
         kiln_job_count_work(job->job, &stats);

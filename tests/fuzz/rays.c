@@ -67,8 +67,8 @@ static void build(machine *it, uint32_t index, uint32_t other, bool update) {
     kiln_gpu_instance instances[] = {{.structure = it->structures[other % STRUCTURES]},
                                      {.structure = it->structures[other / STRUCTURES % BOTTOMS]}};
     kiln_gpu_build_structure(it->commands,
-                             KILN_DESC(kiln_gpu_build_desc, .structure = it->structures[index], .sources = &source,
-                                       .source_count = index < BOTTOMS, .instances = instances,
+                             KILN_DESC(kiln_gpu_structure_build_desc, .structure = it->structures[index],
+                                       .sources = &source, .source_count = index < BOTTOMS, .instances = instances,
                                        .instance_count = index < BOTTOMS ? 0 : 2, .update = update));
 }
 

@@ -29,7 +29,7 @@ typedef struct hit {
 /* From z = 10, straight down. */
 #define DOWN(x, y) .origin = {(x), (y), 10}, .direction = {0, 0, -1}
 #define MOVED(x, y, z) .transform = {{1, 0, 0, (x)}, {0, 1, 0, (y)}, {0, 0, 1, (z)}}
-#define BUILD(...) kiln_gpu_build_structure(commands, KILN_DESC(kiln_gpu_build_desc, __VA_ARGS__))
+#define BUILD(...) kiln_gpu_build_structure(commands, KILN_DESC(kiln_gpu_structure_build_desc, __VA_ARGS__))
 #define BUILT(it) BARRIER(.structure = (it), .before = STRUCTURE_WRITE, .after = STRUCTURE_READ)
 
 /* The constants are the index of the miss record. */

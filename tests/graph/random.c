@@ -149,7 +149,7 @@ static void declare(kiln_graph *graph, kiln_gpu_buffer results, uint32_t *expect
 }
 
 static void check_random_graphs(uint32_t devices, uint32_t count) {
-    kiln_graph_desc desc = {.devices = {device}, .threads = 3};
+    kiln_graph_desc desc = {.devices = {device}, .thread_count = 3};
     lasting.bits = lasting_state = 0;
     for (uint32_t i = 0; i < devices; i++) {
         desc.devices[i] = i ? make_device("secondary") : device;

@@ -21,16 +21,18 @@ static void build_mesh(kiln_graph_context *context, const void *data) {
     const job *it = data;
     kiln_gpu_geometry_source source = {.points.buffer = kiln_graph_buffer(context, it->points)};
     kiln_gpu_build_structure(kiln_graph_commands(context),
-                             KILN_DESC(kiln_gpu_build_desc, .structure = kiln_graph_structure(context, it->mesh),
-                                       .sources = &source, .source_count = 1, .update = it->update));
+                             KILN_DESC(kiln_gpu_structure_build_desc,
+                                       .structure = kiln_graph_structure(context, it->mesh), .sources = &source,
+                                       .source_count = 1, .update = it->update));
 }
 
 static void build_world(kiln_graph_context *context, const void *data) {
     const job *it = data;
     kiln_gpu_instance instance = {kiln_graph_structure(context, it->mesh), MOVED(0, 0, 0)};
     kiln_gpu_build_structure(kiln_graph_commands(context),
-                             KILN_DESC(kiln_gpu_build_desc, .structure = kiln_graph_structure(context, it->world),
-                                       .instances = &instance, .instance_count = 1));
+                             KILN_DESC(kiln_gpu_structure_build_desc,
+                                       .structure = kiln_graph_structure(context, it->world), .instances = &instance,
+                                       .instance_count = 1));
 }
 
 static void cast(kiln_graph_context *context, const void *data) {
@@ -62,7 +64,7 @@ static kiln_graph_resource add_round(kiln_graph *graph, job it, const char *labe
 TEST(rays_are_ordered_with_the_builds_on_every_device) {
     use_rays(KILN_GPU_FEATURE_RAY_TRACING);
     /* One thread, because the validation layer wants a build to be recorded before its update. */
-    kiln_graph_desc desc = {.devices = {device, make_ray_device("second")}, .threads = 1};
+    kiln_graph_desc desc = {.devices = {device, make_ray_device("second")}, .thread_count = 1};
     kiln_gpu_structure mesh = {0}, world = {0};
     job it = {0};
     for (int i = 0; i < 2; i++) {
@@ -114,7 +116,7 @@ TEST(rays_survive_each_failed_allocation) {
               .pipeline = make_query_pipeline()};
     kiln_result result = KILN_ERROR_MEMORY;
     for (long step = 1; result; step++) {
-        kiln_graph *graph = open_graph((kiln_graph_desc){.threads = 1}, 1);
+        kiln_graph *graph = open_graph((kiln_graph_desc){.thread_count = 1}, 1);
         it.mesh = kiln_graph_import_structure(graph, mesh);
         it.world = kiln_graph_import_structure(graph, world);
         kiln_graph_resource hits = add_round(graph, it, "hits");

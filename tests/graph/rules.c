@@ -235,7 +235,7 @@ TEST(steady_state_allocates_nothing) {
 TEST(survives_each_failed_allocation) {
     kiln_gpu_buffer result = MAKE(buffer, .size = 4);
     for (long step = 1, failed = 1; failed; step++) {
-        kiln_graph *graph = open_graph((kiln_graph_desc){.threads = 1}, 1);
+        kiln_graph *graph = open_graph((kiln_graph_desc){.thread_count = 1}, 1);
         failing_allocation = allocations + step;
         declare_chain(graph, result, 3);
         kiln_result outcome = kiln_graph_compile(graph);
@@ -261,7 +261,7 @@ static void meet(kiln_graph_context *context, const void *data) {
 }
 
 TEST(records_in_parallel) {
-    kiln_graph *graph = open_graph((kiln_graph_desc){.threads = 2}, 1);
+    kiln_graph *graph = open_graph((kiln_graph_desc){.thread_count = 2}, 1);
     ADD_PASS("one", meet, .keep = true);
     ADD_PASS("other", meet, .keep = true);
     OK(kiln_graph_run(graph));

@@ -48,7 +48,7 @@ static engine *prepare(void) {
 
 static bool try_start(engine *e, kiln_file_reader files) {
     kiln_library_desc desc = {.path = SAMPLES SAMPLE_LIBRARY, .allocator = e->desc.allocator, .files = files};
-    if (kiln_live_open_library(&desc, &library))
+    if (kiln_library_source_create(&desc, &library))
         return false;
     kiln_live_source source = library;
     source.open = open_plain;

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT, SLANG, run
+from harness import BUILD, ROOT, SLANG, kiln, run
 from pages import BLOCK, read_steps, run_page
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -45,6 +45,12 @@ def test_a_wrong_example_is_noticed(example, tmp_path):
     (tmp_path / "page.md").write_text(f"```console\n{example}\n```\n")
     with pytest.raises(AssertionError, match="page.md:2"):
         run_page(tmp_path / "page.md", tmp_path / "logs")
+
+
+def test_the_examples_of_the_first_help_run():
+    examples = kiln("--help").stdout.split("examples:\n")[1].split("\n\n")[0]
+    run("bash", "-ec", examples)
+    assert Path("blur.spv").exists()
 
 
 def anchors(page):

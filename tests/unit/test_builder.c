@@ -135,7 +135,7 @@ static void threads_share_one_worker_and_one_library(void **state) {
     kiln_builder_destroy(builder);
 }
 
-static bool go_on_if_told(void *user, const kiln_progress *progress) {
+static bool go_on_if_told(void *user, const kiln_build_progress *progress) {
     double *fraction = user;
     assert_true(progress->fraction >= *fraction && progress->jobs == VALUE_COUNT);
     bool go_on = *fraction >= 0;

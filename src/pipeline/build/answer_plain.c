@@ -65,7 +65,7 @@ static kiln_text_list list_partners(kiln_edition *edition, kiln_table *pairs) {
     return names;
 }
 
-static bool is_still_wanted(void *user, const kiln_progress *progress) {
+static bool is_still_wanted(void *user, const kiln_build_progress *progress) {
     (void)progress;
     kiln_edition *edition = user;
     return !*edition->desc->is_stopping && kiln_inputs_unchanged(&edition->inputs, NULL);

@@ -11,7 +11,7 @@ kiln_progress_meter kiln_progress_begin(bool checking, uint64_t jobs) {
 }
 
 bool kiln_progress_update(kiln_progress_meter *meter, const kiln_run *run, uint64_t jobs_done, double fraction) {
-    kiln_progress *progress = &meter->progress;
+    kiln_build_progress *progress = &meter->progress;
     uint64_t now = kiln_clock_ns(), elapsed = now - meter->started_ns;
     bool is_last = jobs_done == progress->jobs;
     if (!run->desc.progress || (!is_last && meter->reported_ns && now - meter->reported_ns < INTERVAL_NS))

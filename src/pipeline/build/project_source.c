@@ -254,7 +254,7 @@ static kiln_result source_fetch(void *user, const kiln_live_load *load, const ki
     if (result)
         return result;
     kiln_job *job = load->job;
-    kiln_job_wait_all(&job, 1, KILN_WAIT_FOREVER);
+    kiln_job_wait_all(&job, 1, KILN_JOB_FOREVER);
     const kiln_product *product = kiln_job_product(job);
     kiln_builder_advise(source->desc.builder, &(kiln_reporter){add_news, source});
     if (product->log)

@@ -86,7 +86,7 @@ void kiln_run_date_target(kiln_run *run);
 
 /* progress.c */
 typedef struct kiln_progress_meter {
-    kiln_progress progress;
+    kiln_build_progress progress;
     uint64_t started_ns, reported_ns;
 } kiln_progress_meter;
 

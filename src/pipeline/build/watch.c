@@ -51,7 +51,7 @@ static void watch_inputs(kiln_project_watch *watch) {
 
 /* At the end it looks for itself: the watcher holds back a file that is still being written, and that must not go into
  * the library. */
-static bool is_still_wanted(void *user, const kiln_progress *progress) {
+static bool is_still_wanted(void *user, const kiln_build_progress *progress) {
     kiln_project_watch *watch = user;
     if (!watch->is_watching)
         watch_inputs(watch);

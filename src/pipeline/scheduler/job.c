@@ -135,7 +135,7 @@ const kiln_product *kiln_job_product(const kiln_job *job) {
 }
 
 kiln_result kiln_job_wait_all(kiln_job *const *jobs, size_t count, uint32_t timeout_ms) {
-    uint64_t deadline = timeout_ms == KILN_WAIT_FOREVER ? UINT64_MAX : kiln_clock_ns() + timeout_ms * KILN_MILLISECOND;
+    uint64_t deadline = timeout_ms == KILN_JOB_FOREVER ? UINT64_MAX : kiln_clock_ns() + timeout_ms * KILN_MILLISECOND;
     bool done = true;
     for (size_t i = 0; i < count && done; i++) {
         if (!jobs[i])
@@ -157,7 +157,7 @@ kiln_result kiln_job_finish(kiln_job *job, const kiln_reporter *reporter, const 
         return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "job.argument", KILN_NOWHERE,
                          "finishing needs a job and somewhere to put the shader");
     *out = NULL;
-    kiln_job_wait_all(&job, 1, KILN_WAIT_FOREVER);
+    kiln_job_wait_all(&job, 1, KILN_JOB_FOREVER);
     const kiln_product *product = kiln_job_product(job);
     if (!product)
         return KILN_FAIL(reporter, KILN_ERROR_CANCELLED, "job.cancelled", KILN_NOWHERE, "the job was cancelled");

@@ -217,8 +217,8 @@ void kiln_gpu_trace(kiln_gpu_commands *commands, const kiln_gpu_trace_desc *trac
                                    .instance_count = ours.size[2]});
 }
 
-void kiln_gpu_build_structure(kiln_gpu_commands *commands, const kiln_gpu_build_desc *build) {
-    kiln_gpu_build_desc ours;
+void kiln_gpu_build_structure(kiln_gpu_commands *commands, const kiln_gpu_structure_build_desc *build) {
+    kiln_gpu_structure_build_desc ours;
     kiln_desc_read(&ours, sizeof ours, build);
     if (ours.source_count > (ours.sources ? KILN_GPU_MAX_GEOMETRIES : 0) ||
         ours.instance_count > (ours.instances ? KILN_GPU_MAX_INSTANCES : 0)) {

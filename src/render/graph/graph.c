@@ -76,7 +76,7 @@ kiln_result kiln_graph_create(const kiln_graph_desc *desc, kiln_graph **out) {
     if (!graph)
         return KILN_ERROR_MEMORY;
     ours.label = memcpy(graph + 1, label, strlen(label) + 1);
-    ours.threads = KILN_MIN(ours.threads ? ours.threads : kiln_core_count(), 64u);
+    ours.thread_count = KILN_MIN(ours.thread_count ? ours.thread_count : kiln_core_count(), 64u);
     graph->desc = ours;
     graph->host = ours.gpu->host;
     kiln_result result = add_devices(graph);

@@ -12,7 +12,8 @@ typedef struct recording {
 
 /* Cuts each batch into lists: a few for each thread, since passes differ in cost. */
 static kiln_result make_contexts(kiln_graph *graph) {
-    uint32_t length = graph->desc.threads == 1 ? UINT32_MAX : graph->steps.count / (graph->desc.threads * 4) + 1;
+    uint32_t length =
+        graph->desc.thread_count == 1 ? UINT32_MAX : graph->steps.count / (graph->desc.thread_count * 4) + 1;
     graph->context_count = 0;
     EACH (const graph_batch, batch, graph->batches)
         for (uint32_t step = batch->first_step; step != NONE;) {
@@ -46,7 +47,7 @@ static kiln_result record_all(kiln_graph *graph) {
         recording work = {.graph = graph};
         kiln_thread *threads[64];
         uint32_t count = 0;
-        while (count + 1 < KILN_MIN(graph->desc.threads, graph->context_count) &&
+        while (count + 1 < KILN_MIN(graph->desc.thread_count, graph->context_count) &&
                (threads[count] = kiln_thread_start(record_until_done, &work)))
             count++;
         record_until_done(&work);

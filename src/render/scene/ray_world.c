@@ -160,15 +160,15 @@ static void record_meshes(kiln_graph_context *context, const void *data) {
         if (mesh->is_deformed)
             source.points.buffer = kiln_graph_buffer(context, work->positions);
         kiln_gpu_build_structure(kiln_graph_commands(context),
-                                 KILN_DESC(kiln_gpu_build_desc, .structure = mesh->structure, .sources = &source,
-                                           .source_count = 1, .update = !work->is_first));
+                                 KILN_DESC(kiln_gpu_structure_build_desc, .structure = mesh->structure,
+                                           .sources = &source, .source_count = 1, .update = !work->is_first));
     }
 }
 
 static void record_top(kiln_graph_context *context, const void *data) {
     const ray_world *world = ((const build_work *)data)->scene->ray_world;
     kiln_gpu_build_structure(kiln_graph_commands(context),
-                             KILN_DESC(kiln_gpu_build_desc, .structure = world->top,
+                             KILN_DESC(kiln_gpu_structure_build_desc, .structure = world->top,
                                        .instances = world->instances.items,
                                        .instance_count = (uint32_t)world->instances.count));
 }

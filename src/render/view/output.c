@@ -34,7 +34,7 @@ kiln_result kiln_viewer_start_output(viewer *it) {
         graph.weights[0] = 1e-9f;
     graph.timed = true;
     /* Starting threads for each frame costs more than these few passes take to record. */
-    graph.threads = 1;
+    graph.thread_count = 1;
     if (it->window)
         it->calls->describe(it->window, &swapchain);
     kiln_result result = kiln_graph_create(&graph, &output->graph);

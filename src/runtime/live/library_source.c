@@ -321,7 +321,7 @@ static void destroy(void *user) {
     kiln_allocator_release(&allocator, source);
 }
 
-kiln_result kiln_live_open_library(const kiln_library_desc *their_desc, kiln_live_source *out) {
+kiln_result kiln_library_source_create(const kiln_library_desc *their_desc, kiln_live_source *out) {
     kiln_library_desc desc;
     kiln_desc_read(&desc, sizeof desc, their_desc);
     if (!out)

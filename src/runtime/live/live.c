@@ -49,7 +49,7 @@ static kiln_result start(kiln_live *live) {
         library.struct_size = sizeof library;
         library.reporter = desc->reporter;
         library.allocator = desc->allocator;
-        result = kiln_live_open_library(&library, &live->source);
+        result = kiln_library_source_create(&library, &live->source);
     }
     if (!result && desc->record)
         result = kiln_recording_create(&(kiln_recording_desc){.reporter = desc->reporter, .allocator = desc->allocator},
