@@ -2,7 +2,7 @@
  *
  * Descriptors. Every field's zero is its default. The first field, `struct_size`, lets a program run against a
  * Kiln whose structs have grown; KILN_DESC fills it in. Zero there means "built with the same headers as Kiln".
- * Structs that Kiln fills in follow the same rule. Text is UTF-8. */
+ * Stats and other structs that Kiln fills in follow the same rule. Text is UTF-8. docs/interface.md has the rest. */
 #ifndef KILN_BASE_H
 #define KILN_BASE_H
 
@@ -36,7 +36,7 @@ typedef enum kiln_result {
     KILN_ERROR_TIMEOUT = 13,
     KILN_ERROR_HANDLE = 14, /* A handle is null, stale or of the wrong kind. */
     KILN_ERROR_DEVICE_LOST = 15,
-    KILN_ERROR_OUT_OF_DATE = 16, /* A swap chain no longer matches its window. */
+    KILN_ERROR_OUT_OF_DATE = 16, /* A swap chain's window is gone, or has another swap chain. */
 } kiln_result;
 
 /* A few words for a result, such as "not found". Never null. */
@@ -48,7 +48,7 @@ typedef enum kiln_severity {
     KILN_SEVERITY_NOTE = 2, /* Belongs to the error or warning before it. */
 } kiln_severity;
 
-/* Valid only during the callback that receives it. */
+/* Valid only during the callback that receives it. Later versions may add fields at the end. */
 typedef struct kiln_diagnostic {
     kiln_severity severity;
     const char *id;   /* Stable, for programs to match: "project.unknown-key". */
@@ -58,7 +58,8 @@ typedef struct kiln_diagnostic {
     const char *message;
 } kiln_diagnostic;
 
-/* Where diagnostics go. A function that fails reports at least one error. All zero discards them. */
+/* Where diagnostics go. A function that fails reports at least one error, unless its comment says otherwise. All zero
+ * discards them. */
 typedef struct kiln_reporter {
     void (*report)(void *user, const kiln_diagnostic *diagnostic);
     void *user;

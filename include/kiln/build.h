@@ -1,4 +1,4 @@
-/* Compiling shaders from an engine's own tools. Link kiln::build.
+/* Compiling shaders from an engine's own tools. Link kiln::build. docs/building.md is the manual.
  *
  * A builder owns worker processes and a cache. Give it whole projects, single jobs, or both at once: equal work is
  * done once. Every function but kiln_builder_destroy is safe from any thread. Callbacks run on the thread of the call
@@ -21,7 +21,7 @@ typedef struct kiln_builder_desc {
     uint64_t cache_limit;     /* In bytes. Default: KILN_CACHE_SIZE, or 5 GiB. */
     uint32_t worker_count;    /* Default: one for each core. They start when there is work. */
     uint32_t timeout_ms;      /* After which a compile counts as hung. Default: two minutes. */
-    const char *worker_path;  /* Of kiln-compiler. Default: KILN_WORKER, or beside this program. */
+    const char *worker_path;  /* Of kiln-compiler. Default: KILN_WORKER, beside this program, or on the PATH. */
     kiln_reporter reporter;   /* For this call alone. */
     const char *shared_cache; /* A folder or a URL. Default: none. */
     bool shared_cache_read_only;
@@ -32,7 +32,7 @@ typedef struct kiln_builder_desc {
 } kiln_builder_desc;
 
 kiln_result kiln_builder_create(const kiln_builder_desc *desc, kiln_builder **out);
-/* Ends the workers. Release its jobs first. */
+/* Ends the workers. Release its jobs and end its project sources first. Accepts null. */
 void kiln_builder_destroy(kiln_builder *builder);
 
 /* Projects */
@@ -125,7 +125,7 @@ void kiln_project_source_get_stats(const struct kiln_live_source *source, kiln_b
 
 /* Single jobs */
 
-/* The fields mean what the keys of a project file mean. */
+/* The fields mean what the keys of docs/projects.md mean. `arguments` is `args`, and `include_folders` `include`. */
 typedef struct kiln_job_desc {
     uint32_t struct_size;
     const char *source; /* A path, or just a name when `text` is given. */

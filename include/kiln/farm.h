@@ -4,7 +4,7 @@
  * fails to. All calls on one started farm come from one thread, and none but `start` and `poll` should wait long.
  *
  * As a plug-in, a controller is the shared library kiln-farm-NAME.so in a folder of KILN_PLUGIN_PATH. It defines
- * kiln_farm_plugin and needs this header alone. */
+ * kiln_farm_plugin and needs this header alone. docs/farm.md is the manual. */
 #ifndef KILN_FARM_H
 #define KILN_FARM_H
 
@@ -53,7 +53,7 @@ typedef enum kiln_farm_event_kind {
     KILN_FARM_DOWN = 3, /* The whole farm is of no use. Kiln stops it and takes all tasks back. */
 } kiln_farm_event_kind;
 
-/* Events for tasks that have ended or were cancelled are ignored. */
+/* Events for tasks that have ended or were cancelled are ignored. Later versions may add fields at the end. */
 typedef struct kiln_farm_event {
     kiln_farm_event_kind kind;
     uint64_t id;

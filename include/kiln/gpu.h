@@ -1,4 +1,4 @@
-/* The GPU layer: back ends, devices, resources and queues. docs/gpu.md is the manual.
+/* The GPU layer: back ends, devices, resources and queues. Link kiln::gpu. docs/gpu.md is the manual.
  *
  * Threads. Every function may be called from any thread, except that nothing may use a kiln_gpu, a back end or a
  * device while it is destroyed. The reporter is called from several threads and must not call back into the layer.
@@ -34,8 +34,8 @@ void kiln_gpu_destroy(kiln_gpu *gpu);
 
 typedef struct kiln_gpu_backend_desc {
     uint32_t struct_size;
-    const char *name;    /* "vulkan" (the default), "mock", or the path of a plug-in. */
-    const char *options; /* The back end's own. For Vulkan, a library to use in place of the system's loader. */
+    const char *name;    /* "vulkan" (the default), "mock", "proxy", or the path of a plug-in. */
+    const char *options; /* For Vulkan, a library in place of the system's loader; for the proxy, HOST:PORT. */
     bool validate;       /* Reports the findings of the API's debug layers, and fails if they are missing. */
 } kiln_gpu_backend_desc;
 
@@ -121,8 +121,8 @@ kiln_result kiln_gpu_pipeline_cache_save(kiln_gpu_device *device,
 
 /* ---- Resources ----
  *
- * Each call creates a resource on the device, under `*handle`. If that is null, it becomes a new handle, which the
- * caller must release. Otherwise the device must hold nothing under it yet. Descriptors are copied. */
+ * Each kiln_gpu_load_* creates a resource on the device, under `*handle`. If that is null, it becomes a new handle,
+ * which the caller must release. Otherwise the device must hold nothing under it yet. Descriptors are copied. */
 kiln_result kiln_gpu_load_heap(kiln_gpu_device *device, const kiln_gpu_heap_desc *desc, kiln_gpu_heap *handle);
 kiln_result kiln_gpu_load_buffer(kiln_gpu_device *device, const kiln_gpu_buffer_desc *desc, kiln_gpu_buffer *handle);
 kiln_result kiln_gpu_load_texture(kiln_gpu_device *device, const kiln_gpu_texture_desc *desc, kiln_gpu_texture *handle);

@@ -31,7 +31,8 @@ void kiln_gpu_commands_reset(kiln_gpu_commands *commands);
 /* The queues that every recorded command may run on, as bits `1 << queue`. */
 uint32_t kiln_gpu_commands_queues(const kiln_gpu_commands *commands);
 
-/* A portable, versioned form. `*bytes` belongs to `commands` and lasts until the next call on it. */
+/* A form for another process or machine, and not for keeping: another version of Kiln may refuse it. `*bytes` belongs
+ * to `commands` and lasts until the next call on it. */
 kiln_result kiln_gpu_commands_serialize(kiln_gpu_commands *commands, const void **bytes, size_t *size);
 /* Replaces the commands. The bytes need not be trusted: on failure, `commands` does not compile until it is reset. */
 kiln_result kiln_gpu_commands_deserialize(kiln_gpu_commands *commands, const void *bytes, size_t size);

@@ -122,6 +122,7 @@ typedef enum kiln_gpu_format {
     KILN_GPU_FORMAT_BC7_SRGB,
 } kiln_gpu_format;
 
+/* Later versions may add fields at the end. */
 typedef struct kiln_gpu_format_info {
     const char *name;
     uint32_t block_bytes; /* Zero for an unknown format. */
@@ -458,8 +459,8 @@ typedef enum kiln_gpu_window_system {
     KILN_GPU_WINDOW_METAL,        /* Null and CAMetalLayer *. */
 } kiln_gpu_window_system;
 
-/* The window must outlive the swap chain's release and the kiln_gpu_wait_idle after it. Unlike any other,
- * this release may wait for the graphics queue. */
+/* The window must outlive the swap chain's release and the kiln_gpu_wait_idle after it. Unlike any other, this
+ * release may wait for the graphics queue. */
 typedef struct kiln_gpu_swapchain_desc {
     uint32_t struct_size;
     const char *label;

@@ -27,7 +27,8 @@ void kiln_job_cancel(kiln_job *job);
 bool kiln_job_is_done(const kiln_job *job);
 
 #define KILN_JOB_FOREVER UINT32_MAX
-/* Waits until all these jobs of one builder are done, well or not. Gives KILN_OK or KILN_ERROR_TIMEOUT. */
+/* Waits until all these jobs of one builder are done, well or not. Null ones are passed over. Gives KILN_OK or,
+ * unreported, KILN_ERROR_TIMEOUT. */
 kiln_result kiln_job_wait_all(kiln_job *const *jobs, size_t count, uint32_t timeout_ms);
 
 /* Waits for the job, and reports its errors and warnings, also when it came from the cache. The caller releases
@@ -52,7 +53,7 @@ typedef struct kiln_build_stats {
     uint64_t warnings;          /* Distinct ones. */
     uint64_t checked;           /* Permutations that `check` compared. */
     uint64_t library_bytes;
-    uint64_t chunks, chunks_packed; /* The others were unchanged. */
+    uint64_t chunks, chunks_packed; /* In the library; of those, the ones that were compressed anew. */
     uint64_t shared_hits, shared_misses;
     uint64_t shared_errors; /* Misses because the shared cache was slow, dead or damaged. */
 } kiln_build_stats;

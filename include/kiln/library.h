@@ -1,4 +1,4 @@
-/* Reading a shader library in a game. Link kiln::library.
+/* Reading a shader library in a game. Link kiln::library. docs/library.md is the manual.
  *
  *     kiln_library *library;
  *     kiln_library_open(KILN_DESC(kiln_library_desc, .path = "shaders"), &library);
@@ -44,6 +44,7 @@ kiln_result kiln_library_open(const kiln_library_desc *desc, kiln_library **out)
 /* Gives a second library: `base` with a patch file laid over it. `base` is unchanged and may be in use meanwhile; close
  * both, in any order. Fails as opening does, and with VERSION if the patch was made for other content. */
 kiln_result kiln_library_mount(const kiln_library *base, const char *patch_path, kiln_library **out);
+/* Accepts null. */
 void kiln_library_close(kiln_library *library);
 
 typedef struct kiln_axis_value {
@@ -71,6 +72,7 @@ kiln_result kiln_library_fetch(const kiln_library *library, const kiln_shader_qu
 /* Reads all shaders of the query's name and target into memory, still compressed. A fetch that is given the result
  * reads no file. Release it before the library is closed. */
 kiln_result kiln_library_preload(const kiln_library *library, const kiln_shader_query *query, kiln_preloaded **out);
+/* Accepts null. */
 void kiln_preloaded_release(kiln_preloaded *preloaded);
 
 typedef struct kiln_file_range {
@@ -116,6 +118,7 @@ typedef struct kiln_library_entry {
     bool is_missing; /* Its chunk is absent or damaged, so only the names above are filled in. */
 } kiln_library_entry;
 
+/* Later versions may add fields at the end. */
 typedef struct kiln_chunk_info {
     const char *name;
     const char *file; /* In the library's folder. */
@@ -144,8 +147,8 @@ const kiln_library_entry *kiln_library_get_entry(const kiln_library *library, ui
 kiln_result kiln_library_find_entry(const kiln_library *library, const kiln_shader_query *query,
                                     const kiln_library_entry **out);
 
-/* Checks every byte; other calls check only what they use. Fails with NOT_FOUND if all is well but a chunk is absent.
- */
+/* Checks every byte; other calls check only what they use. Fails with NOT_FOUND if all is well but a chunk is
+ * absent. */
 kiln_result kiln_library_verify(const kiln_library *library);
 
 #ifdef __cplusplus

@@ -8,8 +8,8 @@
  *                  if (kiln_live_use(pipeline, &draw)) bind draw.pipeline and draw.material, and draw
  *
  * Every function but kiln_live_destroy is safe from any thread. A map is replaced only inside kiln_live_tick and
- * kiln_live_finish. Callbacks may call back in, except the allocator, `submit_job`, `create_pipeline` and a source's.
- */
+ * kiln_live_finish. Callbacks may call back in, except the allocator, `submit_job`, `create_pipeline` and those of
+ * a source. */
 #ifndef KILN_LIVE_H
 #define KILN_LIVE_H
 
@@ -117,7 +117,7 @@ typedef struct kiln_live_map_desc {
     uint32_t struct_size;
     const char *name;
     kiln_live_mode mode;
-    int32_t priority;        /* Higher goes first, on the scale of kiln/build.h. What a draw lacks is raised to 100. */
+    int32_t priority;        /* Higher goes first, on the scale of kiln/job.h. What a draw lacks is raised to 100. */
     kiln_live_map *fallback; /* A default material, drawn with the same values and description until this is ready. The
                                 first given stays. */
 } kiln_live_map_desc;
@@ -214,7 +214,8 @@ typedef struct kiln_live_progress {
 
 void kiln_live_get_progress(kiln_live_precache *precache, kiln_live_progress *progress);
 
-/* Writes the driver's cache to `cache_path`, if a pipeline was created since it was loaded or saved. */
+/* Writes the driver's cache to `cache_path`, unless `create_pipeline` is set and has made nothing since the cache was
+ * loaded or saved. */
 kiln_result kiln_live_save_cache(kiln_live *live);
 
 /* For overlays and logs */

@@ -53,8 +53,8 @@ struct kiln_live_source {
     kiln_result (*open)(void *user, const char *name, const kiln_reporter *reporter, kiln_live_snapshot *snapshot);
     /* After all of its jobs are released. */
     void (*close)(void *user, void *snapshot);
-    /* Visits each permutation that no rule prunes, until `visit` gives false. Without it, all combinations are tried.
-     */
+    /* Visits each permutation that no rule prunes, until `visit` gives false. Without it, all combinations are
+     * tried. */
     void (*list)(void *user, void *snapshot, bool (*visit)(void *context, const uint32_t *value_indices),
                  void *context);
 

@@ -51,7 +51,7 @@ typedef enum kiln_material_fallback {
 
 typedef struct kiln_material_texture {
     const char *name;
-    /* As the material gave it; Kiln does not open it. Image N inside a glTF file is "FILE#N". Empty for none. */
+    /* As the material gave it; a build never opens it. Image N inside a glTF file is "FILE#N". Empty for none. */
     const char *path;
     kiln_material_fallback fallback; /* What to bind without an image. */
     kiln_material_wrap wrap[2];
