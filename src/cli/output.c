@@ -32,7 +32,7 @@ void kiln_json_set_number(json_t *object, const char *key, uint64_t number) {
     json_object_set_new(object, key, json_integer((json_int_t)number));
 }
 
-void kiln_json_print(json_t *object) {
+static void print_and_release(json_t *object) {
     json_dumpf(object, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
     putchar('\n');
     json_decref(object);
@@ -65,7 +65,7 @@ void kiln_results_begin(kiln_results *results, const kiln_arguments *arguments) 
 kiln_exit kiln_results_end(kiln_results *results, kiln_result result) {
     if (results->object) {
         json_object_set_new(results->object, "ok", json_boolean(!result));
-        kiln_json_print(results->object);
+        print_and_release(results->object);
     }
     return result ? KILN_EXIT_FAILED : KILN_EXIT_DONE;
 }

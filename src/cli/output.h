@@ -13,8 +13,6 @@ json_t *kiln_json_text(const char *text);
 json_t *kiln_json_texts(const char *const *texts, size_t count);
 void kiln_json_set_text(json_t *object, const char *key, const char *text);
 void kiln_json_set_number(json_t *object, const char *key, uint64_t number);
-/* Prints it on stdout and releases it. */
-void kiln_json_print(json_t *object);
 
 /* Prints diagnostics on stderr. With --json it keeps them too, and kiln_results_end prints the one object. */
 typedef struct kiln_results {

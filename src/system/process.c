@@ -165,7 +165,7 @@ kiln_buffer *kiln_process_output(kiln_process *process) {
     return &process->output_bytes;
 }
 
-bool kiln_process_succeeded(const kiln_process *process) {
+static bool has_succeeded(const kiln_process *process) {
     return process->exited && !process->status && !process->signal;
 }
 
@@ -198,7 +198,7 @@ bool kiln_process_ask(const char *const *arguments, const char *const *environme
     while (running && kiln_clock_ns() < deadline)
         running = kiln_process_poll(process, 100);
     uv_run(&process->loop, UV_RUN_NOWAIT); /* Its stderr may lag behind. */
-    bool succeeded = kiln_process_succeeded(process);
+    bool succeeded = has_succeeded(process);
     if (succeeded)
         kiln_buffer_format(answer, "%s%s", kiln_buffer_text(&process->output_bytes),
                            kiln_buffer_text(&process->error_bytes));

@@ -18,7 +18,6 @@ bool kiln_process_poll(kiln_process *process, uint32_t timeout_ms);
 /* Its stdout so far. The caller may take from it. */
 kiln_buffer *kiln_process_output(kiln_process *process);
 
-bool kiln_process_succeeded(const kiln_process *process);
 /* Appends "signal 11, Segmentation fault" or "exit status 3", and the last line of its stderr. */
 void kiln_process_describe_end(const kiln_process *process, kiln_buffer *text);
 

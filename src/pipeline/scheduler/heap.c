@@ -12,7 +12,7 @@ static void place(kiln_work_heap *heap, kiln_work *work, size_t index) {
     work->queue_index = index;
 }
 
-void kiln_work_heap_reorder(kiln_work_heap *heap, kiln_work *work) {
+static void reorder(kiln_work_heap *heap, kiln_work *work) {
     kiln_work **items = heap->items;
     size_t at = work->queue_index;
     for (; at && kiln_work_runs_before(work, items[(at - 1) / 2]); at = (at - 1) / 2)
@@ -29,13 +29,13 @@ void kiln_work_heap_reorder(kiln_work_heap *heap, kiln_work *work) {
 void kiln_work_heap_add(kiln_work_heap *heap, kiln_work *work) {
     work->queue_index = heap->count;
     KILN_PUSH(*heap, work);
-    kiln_work_heap_reorder(heap, work);
+    reorder(heap, work);
 }
 
 void kiln_work_heap_remove(kiln_work_heap *heap, kiln_work *work) {
     kiln_work *last = heap->items[--heap->count];
     if (last != work) {
         last->queue_index = work->queue_index;
-        kiln_work_heap_reorder(heap, last);
+        reorder(heap, last);
     }
 }

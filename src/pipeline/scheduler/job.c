@@ -14,7 +14,7 @@ struct kiln_job {
     kiln_job *next_to_notify, **link; /* `link` is what points to it in its work's list, or null. */
 };
 
-kiln_digest kiln_scheduler_job_key(const kiln_scheduler *scheduler, const kiln_job_spec *spec) {
+static kiln_digest job_key(const kiln_scheduler *scheduler, const kiln_job_spec *spec) {
     kiln_key key = kiln_key_begin("job");
     kiln_key_add_digest(&key, "compiler", &scheduler->identity);
     kiln_key_add_digest(&key, "options", &spec->options->digest);
@@ -27,7 +27,7 @@ kiln_job *kiln_scheduler_submit(kiln_scheduler *scheduler, const kiln_job_spec *
     kiln_task task = {KILN_PHASE_PREPROCESS, spec->options, spec->bundle, spec->defines, NULL};
     if (spec->route != KILN_ROUTE_ALL_SAVINGS)
         task.phase = spec->route == KILN_ROUTE_PLAIN ? KILN_PHASE_WHOLE : kiln_compile_phase(spec->options);
-    kiln_digest key = kiln_scheduler_job_key(scheduler, spec);
+    kiln_digest key = job_key(scheduler, spec);
     kiln_job *job = KILN_NEW(kiln_job, 1);
     *job = (kiln_job){.scheduler = scheduler, .options = kiln_blob_retain(spec->options)};
     kiln_mutex_lock(scheduler->mutex);
@@ -41,7 +41,7 @@ kiln_job *kiln_scheduler_submit(kiln_scheduler *scheduler, const kiln_job_spec *
 bool kiln_scheduler_is_cached(kiln_scheduler *scheduler, const kiln_job_spec *spec) {
     kiln_mutex_lock(scheduler->mutex);
     kiln_work *probe = kiln_work_create(scheduler, NULL, &(kiln_task){0}, 0);
-    probe->key = kiln_scheduler_job_key(scheduler, spec);
+    probe->key = job_key(scheduler, spec);
     bool cached = kiln_result_load(scheduler, probe);
     kiln_work_free_if_unwanted(scheduler, probe);
     kiln_mutex_unlock(scheduler->mutex);

@@ -41,7 +41,6 @@ typedef struct kiln_job_spec {
 
 /* Retains what the spec points to. */
 kiln_job *kiln_scheduler_submit(kiln_scheduler *scheduler, const kiln_job_spec *spec, int32_t priority);
-kiln_digest kiln_scheduler_job_key(const kiln_scheduler *scheduler, const kiln_job_spec *spec);
 /* Whether submitting it would be answered at once by the cache. */
 bool kiln_scheduler_is_cached(kiln_scheduler *scheduler, const kiln_job_spec *spec);
 

@@ -119,7 +119,6 @@ void kiln_work_notify(kiln_work *work);
 bool kiln_work_runs_before(const kiln_work *a, const kiln_work *b);
 void kiln_work_heap_add(kiln_work_heap *heap, kiln_work *work);
 void kiln_work_heap_remove(kiln_work_heap *heap, kiln_work *work);
-void kiln_work_heap_reorder(kiln_work_heap *heap, kiln_work *work);
 
 /* away.c */
 bool kiln_away_may_take(const kiln_scheduler *scheduler, const kiln_work *work);
