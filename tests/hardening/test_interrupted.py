@@ -107,6 +107,10 @@ COMMANDS = {
     "unreal-merge": Command(f"kiln unreal merge cook/{ARCHIVE} -o out/{ARCHIVE}", cooks),
     "unreal-patch": Command(f"kiln unreal patch old/{ARCHIVE} cook/{ARCHIVE} -o out/{ARCHIVE}", cooks),
     "render": Command("kiln render m.gltf -o out/m.png --size {v}6x16 --backend mock", scene),
+    "render-report": Command("kiln render m.gltf -o out/m.png --size {v}6x16 --backend mock "
+                             "--graph-report out/graph.html", scene, varies=True),
+    "view": Command("kiln view m.gltf --headless --frames 1 --size {v}6x16 --backend mock --no-overlay -o out/m.png "
+                    "--record out/{v}.rec", scene, varies=True),
     "shadermake": Command("kiln-shadermake -p DXIL -c s.cfg -o out --compiler ./dxc -bBH", config),
 }
 
