@@ -40,8 +40,17 @@ static kiln_result rename_all(kiln_scene *scene, kiln_recording *from, kiln_reco
     return result;
 }
 
+/* Unlike the recording's own writer, this makes the folder and clears away what a killed run left. */
+static kiln_result write_file(void *user, const char *path, const void *bytes, size_t size) {
+    const kiln_scene *scene = user;
+    int error = kiln_file_write(path, (kiln_span){bytes, size}, KILN_SURVIVE_POWER_LOSS);
+    return error ? KILN_FAIL(scene->desc.reporter, KILN_ERROR_IO, "recording.write", KILN_IN_FILE(path), "%s",
+                             kiln_os_error_text(error))
+                 : KILN_OK;
+}
+
 static kiln_result create_two(const kiln_scene *scene, kiln_recording **file, kiln_recording **ours) {
-    kiln_recording_desc desc = {.reporter = *scene->desc.reporter};
+    kiln_recording_desc desc = {.reporter = *scene->desc.reporter, .writer = {write_file, (void *)scene}};
     kiln_result result = kiln_recording_create(&desc, file);
     return result ? result : kiln_recording_create(&desc, ours);
 }
