@@ -2,6 +2,7 @@
 
 #include "content/model/model.h"
 #include "core/text.h"
+#include "pipeline/build/chunk_settings.h"
 #include "pipeline/build/run.h"
 #include "pipeline/build/shader_maps.h"
 #include "system/path.h"
@@ -66,6 +67,17 @@ static void add_project_files(lister *it) {
                              add_file(it, KILN_ASSET_PROJECT, from_root(it, kiln_inputs_at(&inputs, i)->path)));
     kiln_project_free(&project);
     kiln_inputs_free(&inputs);
+}
+
+/* Without it, a build of a pulled project would put families in other chunks. There is none before the first build. */
+static void add_layout(lister *it) {
+    kiln_chunk_settings settings;
+    if (!kiln_chunk_settings_read(it->run.plan.project.chunks, it->arena, &it->run.reporter, &settings))
+        it->result = KILN_ERROR_INPUT;
+    const char *file = it->result ? NULL : kiln_chunk_settings_layout_file(&settings, it->run.place.file, it->arena);
+    if (file && kiln_file_stat(kiln_path_join(it->arena, it->root, file)).kind)
+        kiln_assets_link(it->assets, it->assets->project, add_file(it, KILN_ASSET_PROJECT, file));
+    kiln_chunk_settings_free(&settings);
 }
 
 static void add_model(lister *it, const char *written) {
@@ -260,6 +272,7 @@ static void list(lister *it) {
             kiln_table_insert(&it->sources, kiln_span_of(normal_path(it, kiln_inputs_at(&it->run.inputs, i)->path)),
                               NULL);
     add_project_files(it);
+    add_layout(it);
     if (it->run.plan.maps)
         add_materials(it, it->run.plan.maps);
     if (it->result)

@@ -113,6 +113,17 @@ def test_a_gltf_material_as_a_parent():
     assert level.tree()["files"] == len(level.files())
 
 
+@pytest.mark.parametrize("chunks, layout", [("count: 2", "kiln.layout"), ("layout: ship/a.txt", "ship/a.txt")])
+def test_the_layout_file_goes_with_its_project(project, chunks, layout):
+    project.write({"kiln.yaml": f"shaders: [{{ source: a.comp }}]\nchunks: {{ {chunks} }}\n", "ship/other.txt": "",
+                   "a.comp": "#version 450\nvoid main() {}\n"})
+    assert paths(kiln_json("asset", "tree", project.folder)) == {"kiln.yaml", "a.comp"}
+    project.build()
+    assert paths(kiln_json("asset", "tree", project.folder, "--users", layout)) == {"kiln.yaml"}
+    pull(kiln_json("asset", "push", project.folder, "--shared-cache", "share")["root"], "share")
+    assert kiln_json("build", "out", "--locked")["ok"]
+
+
 def test_paths_that_climb_survive_a_pull():
     level = Level("game")
     model = json.loads((level.folder / MODEL).read_text())

@@ -111,6 +111,11 @@ void kiln_chunk_settings_free(kiln_chunk_settings *settings) {
     free(settings->patterns.items);
 }
 
-bool kiln_chunk_settings_split(const kiln_chunk_settings *settings) {
-    return settings->count || settings->size || settings->rules.count || settings->layout;
+const char *kiln_chunk_settings_layout_file(const kiln_chunk_settings *settings, const char *project_file,
+                                            kiln_arena *arena) {
+    if (settings->layout || !(settings->count || settings->size || settings->rules.count))
+        return settings->layout;
+    const char *dot = strrchr(project_file, '.');
+    int stem = (int)(dot ? (size_t)(dot - project_file) : strlen(project_file));
+    return kiln_arena_format(arena, "%.*s.layout", stem, project_file);
 }

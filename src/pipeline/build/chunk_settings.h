@@ -18,7 +18,8 @@ typedef struct kiln_chunk_settings {
 bool kiln_chunk_settings_read(const kiln_node *node, kiln_arena *arena, const kiln_reporter *reporter,
                               kiln_chunk_settings *settings);
 void kiln_chunk_settings_free(kiln_chunk_settings *settings);
-/* Whether there is a layout file. If not, all goes into one chunk. */
-bool kiln_chunk_settings_split(const kiln_chunk_settings *settings);
+/* From the project's folder. Null if there is none, and all goes into one chunk. */
+const char *kiln_chunk_settings_layout_file(const kiln_chunk_settings *settings, const char *project_file,
+                                            kiln_arena *arena);
 
 #endif

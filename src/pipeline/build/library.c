@@ -40,7 +40,7 @@ static const kiln_pack_leaf *gather_leaves(const writer *w, bool for_debug, kiln
         const kiln_product *product = kiln_job_product(w->run->jobs[i]);
         const kiln_options *options = &plan->jobs.items[i].recipe->settings.options;
         kiln_pack_leaf *leaf = &leaves[i];
-        *leaf = (kiln_pack_leaf){.is_base = plan->jobs.items[i].is_base && kiln_chunk_settings_split(&w->settings),
+        *leaf = (kiln_pack_leaf){.is_base = plan->jobs.items[i].is_base && w->layout_file,
                                  .format = for_debug ? KILN_CODE_OTHER : options->format,
                                  .stage = options->stage,
                                  .environment = options->environment,
@@ -158,12 +158,9 @@ static kiln_result read_settings_and_layout(writer *w) {
     kiln_run *run = w->run;
     if (!kiln_chunk_settings_read(run->plan.project.chunks, &run->arena, &run->reporter, &w->settings))
         return KILN_ERROR_INPUT;
-    if (!kiln_chunk_settings_split(&w->settings))
+    w->layout_file = kiln_chunk_settings_layout_file(&w->settings, run->place.file, &run->arena);
+    if (!w->layout_file)
         return KILN_OK;
-    const char *project = run->place.file, *dot = strrchr(project, '.');
-    int stem = (int)(dot ? (size_t)(dot - project) : strlen(project));
-    w->layout_file =
-        w->settings.layout ? w->settings.layout : kiln_arena_format(&run->arena, "%.*s.layout", stem, project);
     int error = kiln_inputs_read(&run->layout, layout_path(w), &w->layout_text);
     w->layout_exists = !error;
     if (error && !kiln_os_error_is_missing(error))
