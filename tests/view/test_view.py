@@ -174,6 +174,12 @@ def test_the_model_reloads_and_half_written_files_change_nothing(window, project
     project.write({"board.gltf": moved[:len(moved) // 2], "map.png": png(PLAIN_RED)[:40]})
     it.reads(r"board\.gltf:1:\d+: error")
     it.reads(r"map\.png: error")
+    # This one is longer than a line, and is broken between words.
+    project.write({"m1.material.yaml": unlit("a_name_that_nothing_in_this_material_declares")})
+    said = it.viewer.expect("a_name_that").split()
+    assert len(" ".join(said)) > SIDE / 6
+    it.reads(r"\s".join(map(re.escape, said)))
+    project.write({"m1.material.yaml": FILES["m1.material.yaml"]})
     it.shows({(0, -4): PLAIN_RED, (4, -4): BOARD, (4, 0): PLAIN_BLUE})
     project.write({"board.gltf": moved, "map.png": png(PLAIN_RED)})
     it.shows({(0, -4): BOARD, (4, -4): PLAIN_GREEN, (4, 0): PLAIN_RED})
@@ -201,6 +207,41 @@ def test_the_model_reloads_and_half_written_files_change_nothing(window, project
     it.shows({(4, -5): PLAIN_RED, (7, -2): it.color(8.4, 0), (2, -2): BOARD})
     assert not [line for line in it.viewer.lines[heard:] if "error" in line]
     it.viewer.end()
+
+
+def test_a_texture_is_followed_while_its_model_is_broken(start, project):
+    model = Model()
+    texture = model.add("textures", source=model.add("images", uri="skin.png"))
+    model.square([1, 1, 1, 1], (0, 0, 0), attributes={"TEXCOORD_0": model.data(UV)},
+                 texture={"baseColorTexture": {"index": texture}})
+    project.write({"art/a.gltf": json.dumps(model), "art/skin.png": png(PLAIN_RED), "skin.png": png(PLAIN_BLUE)})
+    viewer = start("-o", "last.png", "--time", 0, "--no-overlay", model="art/a.gltf")
+    save(project, {"art/a.gltf": "{"})
+    viewer.expect("a.gltf:1")
+    save(project, {"art/skin.png": png(PLAIN_GREEN)})
+    viewer.expect("Reloaded")
+    viewer.end()
+    assert tuple(read_png(project.folder / "last.png")[32][32 * 4:32 * 4 + 3]) == pytest.approx(PLAIN_GREEN, abs=2)
+
+
+def test_a_burst_of_saves_that_rename_materials_is_no_error(start, project):
+    def edit(prefix):
+        model = board()
+        for i in range(30):
+            model.square(RED, (i / 4, 4, 0))
+        for i, material in enumerate(model["materials"]):
+            material["name"] = f"{prefix}{i}"
+        return json.dumps(model)
+
+    versions = [edit("a"), edit("b")]
+    # It takes several saves within a frame, so these frames are real ones.
+    viewer = start()
+    for turn in range(60):
+        save(project, {"board.gltf": versions[turn % 2]})
+        viewer.says("Reloaded", turn % 6 / 200)
+    save(project, {"board.gltf": "{"})
+    viewer.expect("board.gltf:1")
+    assert [one["id"] for one in viewer.end()["diagnostics"]] == ["gltf.syntax"]
 
 
 def test_keys_and_the_mouse(window, project):

@@ -1,5 +1,7 @@
 #include "render/scene/loader.h"
 
+#include "render/scene/router.h"
+
 #include "core/log.h"
 #include "core/text.h"
 #include "system/path.h"
@@ -18,7 +20,8 @@ struct scene_texture {
     /* The scene's. */
     scene_group *current;
     /* The loader's. */
-    bool is_embedded, is_stale;
+    bool needs_model, is_stale; /* The first: it is read again with each version of the model. */
+    char *file;                 /* Where the model last had it, if that is a file. */
     kiln_inputs inputs;
     kiln_digest name; /* Of the last version that was loaded. */
 };
@@ -26,6 +29,7 @@ struct scene_texture {
 struct scene_loader {
     const kiln_scene_desc *desc;
     scene_groups *groups;
+    scene_router *router;
     kiln_watcher *watcher; /* Null unless the scene is interactive. */
     kiln_thread *thread;
 
@@ -107,7 +111,7 @@ static void forget_images(scene_loader *loader) {
     kiln_inputs_free(&loader->copy_inputs);
     kiln_mutex_lock(loader->lock);
     for (size_t i = 0; i < loader->textures.count; i++)
-        loader->textures.items[i]->is_stale |= loader->textures.items[i]->is_embedded;
+        loader->textures.items[i]->is_stale |= loader->textures.items[i]->needs_model;
     kiln_mutex_unlock(loader->lock);
 }
 
@@ -138,7 +142,7 @@ static kiln_result load_model(scene_loader *loader) {
     loader->is_ahead = true;
     kiln_mutex_unlock(loader->lock);
     kiln_mutex_unlock(loader->turn);
-    loader->desc->model_loaded(loader->desc->user, model->bytes);
+    kiln_router_give_model(loader->router, model);
     kiln_mutex_lock(loader->lock);
     loader->is_ahead = false;
     scene_meshes *never_taken = loader->next_meshes;
@@ -182,19 +186,24 @@ static kiln_result read_texture(scene_loader *loader, scene_texture *texture, ki
     size_t index = model ? find_image(model, texture, arena) : SIZE_MAX;
     kiln_inputs_free(&texture->inputs);
     /* One that is gone from the model is about to be dropped by its material. */
-    texture->is_embedded =
-        index == SIZE_MAX ? texture->model_name &&
-                                kiln_starts_with(texture->path, kiln_arena_format(arena, "%s#", texture->model_name))
-                          : !has_own_file(model, index);
-    if (texture->is_embedded && index == SIZE_MAX && loader->watcher)
+    bool is_embedded = index == SIZE_MAX
+                           ? texture->model_name &&
+                                 kiln_starts_with(texture->path, kiln_arena_format(arena, "%s#", texture->model_name))
+                           : !has_own_file(model, index);
+    texture->needs_model = is_embedded || (texture->model_name && !model);
+    if (is_embedded && index == SIZE_MAX && loader->watcher)
         return KILN_OK;
-    if (index != SIZE_MAX && (texture->is_embedded || !loader->watcher)) {
+    if (index != SIZE_MAX && (is_embedded || !loader->watcher)) {
         kiln_result result = kiln_model_texture(model, index, texture->srgb, image, name);
         take_counts(loader, model);
         return result;
     }
-    const char *path = index == SIZE_MAX ? kiln_path_join(arena, loader->desc->texture_folder, texture->path)
-                                         : kiln_gltf_image_path(&model->gltf, index, arena);
+    if (index != SIZE_MAX) {
+        free(texture->file);
+        texture->file = kiln_copy_text(kiln_gltf_image_path(&model->gltf, index, arena));
+    }
+    const char *path =
+        texture->file ? texture->file : kiln_path_join(arena, loader->desc->texture_folder, texture->path);
     kiln_buffer bytes = {0};
     int error = loader->watcher ? kiln_inputs_read(&texture->inputs, kiln_path_absolute(arena, path), &bytes)
                                 : kiln_file_read(path, &bytes, NULL);
@@ -248,6 +257,7 @@ static void destroy_texture(scene_texture *texture) {
     kiln_inputs_free(&texture->inputs);
     kiln_buffer_free(&texture->errors);
     free(texture->path);
+    free(texture->file);
     free(texture);
 }
 
@@ -325,10 +335,12 @@ static void follow_files(void *argument) {
     }
 }
 
-kiln_result kiln_loader_create(const kiln_scene_desc *desc, scene_groups *groups, scene_loader **out) {
+kiln_result kiln_loader_create(const kiln_scene_desc *desc, scene_groups *groups, scene_router *router,
+                               scene_loader **out) {
     scene_loader *loader = *out = KILN_NEW(scene_loader, 1);
     *loader = (scene_loader){.desc = desc,
                              .groups = groups,
+                             .router = router,
                              .watcher = desc->is_interactive ? kiln_watcher_create(NULL) : NULL,
                              .turn = kiln_mutex_create(),
                              .lock = kiln_mutex_create(),

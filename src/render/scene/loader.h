@@ -6,7 +6,8 @@
 #include "render/scene/parts.h"
 
 /* Loads the model once, here. Destroy `*out` even after a failure, and after every texture is released. */
-kiln_result kiln_loader_create(const kiln_scene_desc *desc, scene_groups *groups, scene_loader **out);
+kiln_result kiln_loader_create(const kiln_scene_desc *desc, scene_groups *groups, scene_router *router,
+                               scene_loader **out);
 /* Ends the thread, which must come before the destruction. */
 void kiln_loader_stop(scene_loader *loader);
 void kiln_loader_destroy(scene_loader *loader);

@@ -5,6 +5,8 @@
 #include "core/text.h"
 #include "system/thread.h"
 
+#define OUTDATED "render.outdated"
+
 enum {
     IS_GIVEN = 1,
     IS_THE_MODELS = 2,
@@ -15,7 +17,9 @@ enum {
 struct scene_router {
     const kiln_scene_desc *desc;
     kiln_mutex *lock;
-    kiln_table routes; /* A name -> the bits above. */
+    kiln_table routes;      /* A name -> the bits above. */
+    kiln_mutex *model_lock; /* Held while the own source changes its model, so no frame may take it. */
+    kiln_table model_names; /* Of that model's materials. */
 };
 
 typedef struct routed_snapshot {
@@ -67,8 +71,48 @@ static kiln_result try_open(const kiln_live_source *source, const char *name, ki
     return source->open(source->user, name, &reporter, &out->inner);
 }
 
-static kiln_result find(const kiln_scene_desc *desc, const char *name, bool is_post, kiln_buffer *log,
-                        routed_snapshot *out, uint64_t *route) {
+static kiln_result open_in_model(scene_router *router, const char *name, kiln_arena *arena, kiln_buffer *log,
+                                 routed_snapshot *out) {
+    const char *whole = kiln_arena_format(arena, "%s/%s", router->desc->own.model_name, name);
+    kiln_result result = try_open(router->desc->own.source, whole, log, out);
+    if (result != KILN_ERROR_NOT_FOUND)
+        return result;
+    kiln_mutex_lock(router->model_lock);
+    if (kiln_table_find(&router->model_names, kiln_span_of(name))) {
+        /* It may have come back since the first try. */
+        result = try_open(router->desc->own.source, whole, log, out);
+    } else {
+        kiln_reporter reporter = kiln_log_reporter(log);
+        kiln_buffer_truncate(log, 0);
+        kiln_report(&reporter, KILN_SEVERITY_ERROR, OUTDATED, KILN_NOWHERE, "the model no longer has '%s'", name);
+    }
+    kiln_mutex_unlock(router->model_lock);
+    return result;
+}
+
+void kiln_router_give_model(scene_router *router, const kiln_model *model) {
+    kiln_mutex_lock(router->model_lock);
+    kiln_table_free(&router->model_names);
+    for (size_t i = 0; i < model->material_count; i++)
+        kiln_table_insert(&router->model_names, kiln_span_of(model->materials[i].name + strlen(model->gltf.path) + 1),
+                          NULL);
+    router->desc->model_loaded(router->desc->user, model->bytes);
+    kiln_mutex_unlock(router->model_lock);
+}
+
+static void drop_outdated(void *user, const kiln_diagnostic *diagnostic) {
+    const kiln_reporter *to = user;
+    if (to->report && !kiln_text_equal(diagnostic->id, OUTDATED))
+        to->report(to->user, diagnostic);
+}
+
+kiln_reporter kiln_router_filter(const kiln_reporter *to) {
+    return (kiln_reporter){drop_outdated, (void *)to};
+}
+
+static kiln_result find(scene_router *router, const char *name, bool is_post, kiln_buffer *log, routed_snapshot *out,
+                        uint64_t *route) {
+    const kiln_scene_desc *desc = router->desc;
     if (kiln_starts_with(name, OWN_PREFIX))
         return try_open(desc->own.source, name + strlen(OWN_PREFIX), log, out);
     kiln_arena arena = {0};
@@ -84,7 +128,7 @@ static kiln_result find(const kiln_scene_desc *desc, const char *name, bool is_p
     }
     if (result == KILN_ERROR_NOT_FOUND && !is_post) {
         *route = IS_THE_MODELS;
-        result = try_open(desc->own.source, kiln_arena_format(&arena, "%s/%s", desc->own.model_name, name), log, out);
+        result = open_in_model(router, name, &arena, log, out);
     }
     kiln_arena_free(&arena);
     return result;
@@ -128,7 +172,7 @@ static kiln_result open_snapshot(void *user, const char *name, const kiln_report
     routed_snapshot *it = KILN_NEW(routed_snapshot, 1);
     kiln_buffer log = {0};
     uint64_t route = 0;
-    kiln_result result = find(router->desc, name, is_post, &log, it, &route);
+    kiln_result result = find(router, name, is_post, &log, it, &route);
     kiln_reporter relayed = {pass_on, &(relay){router->desc, reporter}};
     kiln_log_replay(kiln_buffer_span(&log), route & IS_GIVEN ? reporter : &relayed);
     kiln_buffer_free(&log);
@@ -224,7 +268,7 @@ static uint64_t trim_sources(void *user, uint64_t bytes) {
 
 scene_router *kiln_router_create(const kiln_scene_desc *desc, kiln_live_source *source) {
     scene_router *router = KILN_NEW(scene_router, 1);
-    *router = (scene_router){.desc = desc, .lock = kiln_mutex_create()};
+    *router = (scene_router){.desc = desc, .lock = kiln_mutex_create(), .model_lock = kiln_mutex_create()};
     *source = *KILN_DESC(kiln_live_source, .user = router, .poll = poll_sources, .look = look_at_given,
                          .open = open_snapshot, .close = close_snapshot, .start = start_job, .raise = raise_job,
                          .release = release_job, .fetch = fetch_shader, .trim = trim_sources);
@@ -233,6 +277,8 @@ scene_router *kiln_router_create(const kiln_scene_desc *desc, kiln_live_source *
 
 void kiln_router_destroy(scene_router *router) {
     kiln_table_free(&router->routes);
+    kiln_table_free(&router->model_names);
+    kiln_mutex_destroy(router->model_lock);
     kiln_mutex_destroy(router->lock);
     free(router);
 }

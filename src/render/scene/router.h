@@ -15,6 +15,12 @@
 scene_router *kiln_router_create(const kiln_scene_desc *desc, kiln_live_source *source);
 void kiln_router_destroy(scene_router *router);
 
+/* Hands the renderer's own source a new version of the model. */
+void kiln_router_give_model(scene_router *router, const kiln_model *model);
+/* For what the kiln_live reports. Opens run beside reloads, so one may ask a newer model for an older one's material,
+ * and this drops that error. `to` must outlive it. */
+kiln_reporter kiln_router_filter(const kiln_reporter *to);
+
 /* What the source of that material calls the model. Null if it is the renderer's own. */
 const char *kiln_router_model_name(scene_router *router, const char *name);
 /* What the given source called it when it was last opened; otherwise `name`. */

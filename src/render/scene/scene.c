@@ -187,10 +187,10 @@ kiln_result kiln_scene_create(const kiln_scene_desc *desc, const kiln_scene_view
     set_devices(scene, desc->devices);
     scene->groups = kiln_groups_create(desc->gpu, desc->devices, desc->is_interactive);
     scene->router = kiln_router_create(&scene->desc, &source);
-    kiln_result result = kiln_loader_create(&scene->desc, scene->groups, &scene->loader);
+    kiln_result result = kiln_loader_create(&scene->desc, scene->groups, scene->router, &scene->loader);
     if (!result)
         result = kiln_live_create(
-            KILN_DESC(kiln_live_desc, .source = &source, .reporter = *desc->reporter, .user = scene,
+            KILN_DESC(kiln_live_desc, .source = &source, .reporter = kiln_router_filter(desc->reporter), .user = scene,
                       .thread_count = KILN_MIN(KILN_MAX(kiln_core_count(), 2u), 8u),
                       .create_pipeline = kiln_scene_create_pipeline, .destroy_pipeline = kiln_scene_destroy_pipeline,
                       .swapped = count_reload, .record = desc->is_interactive,
@@ -365,7 +365,8 @@ kiln_scene_status kiln_scene_get_status(kiln_scene *scene) {
 
 void kiln_scene_report_errors(kiln_scene *scene, const kiln_reporter *reporter) {
     kiln_loader_report_errors(scene->loader, reporter);
-    kiln_live_report_errors(scene->live, reporter);
+    kiln_reporter filter = kiln_router_filter(reporter);
+    kiln_live_report_errors(scene->live, &filter);
 }
 
 void kiln_scene_list_pending(kiln_scene *scene, void (*visit)(void *user, const char *name), void *user) {
