@@ -1,15 +1,12 @@
 """`kiln render`, judged by its pixels."""
 import json
-import os
 import re
-from pathlib import Path
 
 import pytest
-from harness import kiln, kiln_json
+from harness import DATA, kiln, kiln_json
 from models import RED, Model, everything, png, read_png
 
 SIDE = 64
-DATA = Path(os.environ.get("KILN_TEST_DATA", "absent")) / "gltf"
 
 
 @pytest.fixture(scope="module")
@@ -196,9 +193,9 @@ def test_wrong_usage(words):
     assert words[0] in kiln("render", "model.glb", "-o", "out.png", *words, status=2).stderr
 
 
-@pytest.mark.skipif(not DATA.is_dir(), reason="KILN_TEST_DATA has no gltf folder")
+@pytest.mark.skipif(not (DATA / "gltf").is_dir(), reason="KILN_TEST_DATA has no gltf folder")
 def test_real_models(render):
-    paths = sorted(DATA.glob("*.glb"))
+    paths = sorted(DATA.glob("gltf/*.glb"))
     assert paths
     for path in paths:
         rows = render(path, "--time", 1, view="25,20")
