@@ -160,7 +160,9 @@ static void CmdPipelineBarrier2(VkCommandBuffer commands, const VkDependencyInfo
     VkPipelineStageFlags2 used = 0, allowed = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_HOST_BIT |
                                               VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT;
     if (family == FAKE_COMPUTE_FAMILY)
-        allowed |= VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT;
+        allowed |= VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT |
+                   VK_PIPELINE_STAGE_2_ACCELERATION_STRUCTURE_BUILD_BIT_KHR |
+                   VK_PIPELINE_STAGE_2_RAY_TRACING_SHADER_BIT_KHR;
     for (uint32_t i = 0; i < info->memoryBarrierCount; i++)
         used |= info->pMemoryBarriers[i].srcStageMask | info->pMemoryBarriers[i].dstStageMask;
     for (uint32_t i = 0; i < info->imageMemoryBarrierCount; i++)
