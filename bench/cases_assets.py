@@ -55,7 +55,7 @@ def scene(folder: Path) -> Path:
 
 
 def assets(program: Path, scratch: Path) -> None:
-    model, loader = scene(scratch / "scene"), program.with_name("bench_assets")
+    model, loader = scene(scratch / "scene"), program.with_name("measure_assets")
     runs: dict[str, list[Any]] = {"plain": [], "cold": [], "cached": []}
     for turn in range(TURNS):
         for name, results in runs.items():

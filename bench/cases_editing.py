@@ -12,7 +12,7 @@ def one_size(program: Path, scratch: Path, roots: int, instances: int) -> None:
     text = root.read_text().replace("sample(t0, uv0).rgb", "sample(t0, uv0 * 3.000).rgb")
     root.write_text(text)
     on_screen = [f"materials/r{i}/root" for i in range(min(roots, 20))]
-    output = timed(program.parent / "measure_editing", project, scratch / "cache", root, *on_screen).output
+    output = timed(program.with_name("measure_editing"), project, scratch / "cache", root, *on_screen).output
     rows = [[float(word) for word in line.split()] for line in output.splitlines()]
     known = statistics.median(row[0] for row in rows)
     whole, bare = (statistics.median(row[1] for row in rows[first::2]) for first in (2, 1))

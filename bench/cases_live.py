@@ -27,7 +27,7 @@ def judge(name: str, ticks: list[list[float]], more: str) -> None:
 def ticks_in_bursts(program: Path, scratch: Path) -> None:
     for name, threads in ("tick, one thread", 1), ("tick, no threads", 0):
         ours, unbounded = (
-            json.loads(timed(program.with_name("bench_live"), str(threads), str(budget)).output)
+            json.loads(timed(program.with_name("measure_live"), str(threads), str(budget)).output)
             for budget in (BUDGET_US, NO_BUDGET_US)
         )
         assert ours["swaps"] >= 1000
@@ -49,7 +49,7 @@ def ticks_beside_a_compiler(program: Path, scratch: Path) -> None:
     shaders = [{"name": f"s{i}", "source": "s.comp", "defines": {"GAIN": i + 2}} for i in range(SHADERS)]
     axes = {"STEPS": list(range(1, 33))}
     (project / "kiln.yaml").write_text(json.dumps({"defaults": {"axes": axes}, "shaders": shaders}))
-    run = json.loads(timed(program.with_name("bench_live_project"), project, scratch / "cache", str(SHADERS)).output)
+    run = json.loads(timed(program.with_name("measure_live_project"), project, scratch / "cache", str(SHADERS)).output)
     assert run["compiled"]
     judge("tick, real compiles", run["ticks_us"], f"{run['compiled']} compiled meanwhile")
 

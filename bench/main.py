@@ -3,7 +3,6 @@
 import argparse
 import importlib
 import statistics
-import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -100,7 +99,7 @@ def main() -> None:
         cases.update({case.__name__: case for case in importlib.import_module(module.stem).CASES})
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument("project", nargs="?", type=Path, help="measure this project instead of the generated ones")
-    parser.add_argument("--case", action="append", choices=[*cases, "programs"], help="only this case")
+    parser.add_argument("--case", action="append", choices=cases, help="only this case")
     parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     program = arguments.build.resolve() / "kiln"
@@ -112,9 +111,6 @@ def main() -> None:
         for name, case in cases.items():
             if name in (arguments.case or cases):
                 case(program, Path(scratch) / name)
-    if "programs" in (arguments.case or ["programs"]):
-        for other in sorted(arguments.build.glob("bench_*")):
-            subprocess.run([other], check=True)
 
 
 if __name__ == "__main__":

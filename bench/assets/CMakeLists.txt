@@ -1,3 +1,3 @@
-add_executable(bench_assets load.c)
-target_link_libraries(bench_assets PRIVATE kiln::model kiln::content kiln::system kiln::core PkgConfig::JANSSON)
-kiln_configure(bench_assets)
+add_executable(measure_assets load.c)
+target_link_libraries(measure_assets PRIVATE kiln::model kiln::content kiln::system kiln::core PkgConfig::JANSSON)
+kiln_configure(measure_assets)

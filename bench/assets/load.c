@@ -1,6 +1,6 @@
 /* Loads a model and its mip chains as the renderer does, and prints the times and a checksum as JSON.
  *
- *     bench_assets MODEL [CACHE] */
+ *     measure_assets MODEL [CACHE] */
 #include "content/model/model.h"
 #include "core/checksum.h"
 #include "system/thread.h"

@@ -54,7 +54,7 @@ static struct {
 
 static void insist(bool condition, const char *what) {
     if (!condition) {
-        fprintf(stderr, "bench_gpu: %s\n", what);
+        fprintf(stderr, "measure_gpu: %s\n", what);
         exit(1);
     }
 }

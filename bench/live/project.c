@@ -1,6 +1,6 @@
 /* Times ticks while a real compiler has at least 10,000 jobs pending. docs/live.md gives the method.
  *
- *     bench_live_project PROJECT CACHE SHADERS      which are named s0, s1 ... */
+ *     measure_live_project PROJECT CACHE SHADERS      which are named s0, s1 ... */
 #include "clock.h"
 
 #include <kiln/build.h>

@@ -1,6 +1,6 @@
 /* Times ticks while a mock compiler has at least 10,000 jobs pending. docs/live.md gives the method.
  *
- *     bench_live THREADS BUDGET_US */
+ *     measure_live THREADS BUDGET_US */
 #include "clock.h"
 #include "mock_source.h"
 
