@@ -34,5 +34,9 @@ int main(void) {
                   shaderc_result_get_length(module) / 4, compare, whole);
     if (!agrees)
         printf("shaderc and SPIRV-Tools disagree. %s", shaderc_result_get_error_message(whole));
+    /* Under LeakSanitizer a leak would look like a shaderc that does not work. */
+    shaderc_result_release(module);
+    shaderc_result_release(whole);
+    shaderc_compiler_release(compiler);
     return !agrees;
 }
