@@ -106,7 +106,8 @@ static kiln_result open_given_source(kiln_render_setup *it, bool follows) {
     if (option(it, "--library"))
         return open_library(it);
     project = project ? project : it->asset.project;
-    if (!project && follows && kiln_file_stat("kiln.yaml").kind)
+    /* A root hash looks the same from any folder. */
+    if (!project && follows && !it->asset.workspace.path && kiln_file_stat("kiln.yaml").kind)
         project = ".";
     if (!project && option(it, "--post"))
         return KILN_FAIL(&it->reporter, KILN_ERROR_NOT_FOUND, "render.material", KILN_NOWHERE,

@@ -367,6 +367,17 @@ def test_a_recording_replays_with_no_late_pipeline_even_after_an_edit(start, pro
     assert (project.folder / "board.pipelines").read_bytes() == stored[:-3]
 
 
+def test_a_root_hash_is_not_drawn_with_the_working_folders_project(start, project, tmp_path):
+    def left_square(*more):
+        root = project.kiln("asset", "push", "board.gltf", *more, *share).stdout.strip()
+        start(*share, "--frames", 1, "--no-overlay", "-o", "last.png", model=root).end(interrupt=False)
+        return tuple(read_png(project.folder / "last.png")[32][17 * 4:17 * 4 + 3])
+
+    share = ["--shared-cache", tmp_path / "share"]
+    assert left_square() == (0, 0, 0)
+    assert left_square("--project", ".") == pytest.approx(PLAIN_RED, abs=2)
+
+
 def large_png(shade):
     """A megabyte once it is decoded."""
     small, side = png([0, 0, 0]), 512
