@@ -378,6 +378,19 @@ def test_a_root_hash_is_not_drawn_with_the_working_folders_project(start, projec
     assert left_square("--project", ".") == pytest.approx(PLAIN_RED, abs=2)
 
 
+@pytest.mark.parametrize("name, status", [("skin.png", 1), ("map.png", 0)])
+def test_a_missing_texture_fails_a_script_as_it_fails_render(project, cache, name, status):
+    model = board()
+    texture = model.add("textures", source=model.add("images", uri="skin.png"))
+    model.square([1, 1, 1, 1], (4, -4, 0), attributes={"TEXCOORD_0": model.data(UV)},
+                 texture={"baseColorTexture": {"index": texture}})
+    project.write({**FILES, "board.gltf": json.dumps(model), "skin.png": png(PLAIN_RED)})
+    (project.folder / name).unlink()
+    common = ["board.gltf", "--project", ".", "--backend", "mock", "--size", "64x64", "--cache", cache]
+    for command in (["render", "-o", "out.png"], ["view", "--headless", "--frames", 1]):
+        assert name in project.kiln(*command, *common, status=status).stderr
+
+
 def large_png(shade):
     """A megabyte once it is decoded."""
     small, side = png([0, 0, 0]), 512

@@ -179,7 +179,7 @@ static bool has_own_file(const kiln_model *model, size_t image) {
     return uri && !kiln_starts_with(uri, "data:");
 }
 
-/* Leaves the image empty, with a warning, if a project's texture cannot be read. */
+/* Leaves the image empty if its file cannot be read: an error for the model's, and a warning for a project's. */
 static kiln_result read_texture(scene_loader *loader, scene_texture *texture, kiln_arena *arena, kiln_image *image,
                                 kiln_digest *name) {
     kiln_model *model = texture->model_name ? model_for_images(loader) : NULL;
@@ -207,9 +207,10 @@ static kiln_result read_texture(scene_loader *loader, scene_texture *texture, ki
     kiln_buffer bytes = {0};
     int error = loader->watcher ? kiln_inputs_read(&texture->inputs, kiln_path_absolute(arena, path), &bytes)
                                 : kiln_file_read(path, &bytes, NULL);
+    bool is_the_models = model ? index != SIZE_MAX : texture->file != NULL;
     if (error)
-        kiln_report(&loader->logger, KILN_SEVERITY_WARNING, "render.texture", KILN_IN_FILE(path),
-                    "cannot read this texture: %s", kiln_os_error_text(error));
+        kiln_report(&loader->logger, is_the_models ? KILN_SEVERITY_ERROR : KILN_SEVERITY_WARNING, "render.texture",
+                    KILN_IN_FILE(path), "cannot read this texture: %s", kiln_os_error_text(error));
     kiln_result result = error ? KILN_OK
                                : kiln_forms_texture(&loader->forms, kiln_buffer_span(&bytes), path, texture->srgb,
                                                     &loader->logger, image, name);
