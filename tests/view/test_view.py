@@ -391,6 +391,15 @@ def test_a_missing_texture_fails_a_script_as_it_fails_render(project, cache, nam
         assert name in project.kiln(*command, *common, status=status).stderr
 
 
+def test_a_recording_that_cannot_be_written_is_refused_at_the_start(project, cache):
+    project.write({**FILES, "board.gltf": json.dumps(board())})
+    common = ["view", "--headless", "--frames", 1, "--backend", "mock", "--cache", cache, "--record"]
+    said = project.kiln(*common, "map.png/run.rec", "board.gltf", status=1).stderr
+    assert "map.png/run.rec: error: cannot write it" in said and "Showing" not in said
+    project.kiln(*common, "runs/run.rec", "absent.gltf", status=1)
+    assert not list(project.folder.glob("runs/*"))
+
+
 def large_png(shade):
     """A megabyte once it is decoded."""
     small, side = png([0, 0, 0]), 512

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "system/file.h"
+#include "system/path.h"
 
 /* Whether this scene could draw with it. Others would be made in vain, and reported as missing. */
 static bool is_of_scene(const kiln_scene *scene, pipeline_description description, const char *name) {
@@ -70,13 +71,27 @@ kiln_result kiln_scene_start_precache(kiln_scene *scene, const char *path) {
     return result;
 }
 
+/* By writing beside it, so that a run which fails leaves no empty recording. */
+static kiln_result check_writable(const char *path, const kiln_reporter *reporter) {
+    kiln_arena arena = {0};
+    const char *real = kiln_path_real(&arena, path);
+    const char *probe =
+        kiln_path_join(&arena, kiln_path_folder(&arena, real ? real : path), KILN_TEMPORARY_PREFIX "probe");
+    int error = kiln_file_write(probe, kiln_span_of(""), KILN_SURVIVE_KILL);
+    kiln_file_remove(probe);
+    kiln_arena_free(&arena);
+    return error ? KILN_FAIL(reporter, KILN_ERROR_IO, "recording.write", KILN_IN_FILE(path), "cannot write it: %s",
+                             kiln_os_error_text(error))
+                 : KILN_OK;
+}
+
 kiln_result kiln_scene_check_recording(const char *path, const kiln_reporter *reporter) {
     kiln_recording *file = NULL;
     kiln_result result = kiln_recording_create(KILN_DESC(kiln_recording_desc, .reporter = *reporter), &file);
     if (!result && kiln_file_stat(path).kind != KILN_FILE_MISSING)
         result = kiln_recording_load(file, path);
     kiln_recording_destroy(file);
-    return result;
+    return result ? result : check_writable(path, reporter);
 }
 
 kiln_result kiln_scene_save_recording(kiln_scene *scene, const char *path) {

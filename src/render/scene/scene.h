@@ -105,7 +105,7 @@ kiln_scene_status kiln_scene_get_status(kiln_scene *scene);
 void kiln_scene_report_errors(kiln_scene *scene, const kiln_reporter *reporter);
 /* Visits the name of each material that is being compiled. */
 void kiln_scene_list_pending(kiln_scene *scene, void (*visit)(void *user, const char *name), void *user);
-/* Fails if the file is there and could not be merged into. */
+/* Fails if the file could not be written, or is there and could not be merged into. */
 kiln_result kiln_scene_check_recording(const char *path, const kiln_reporter *reporter);
 /* Merges the pipelines used so far into a file, under the names that their sources have for them. */
 kiln_result kiln_scene_save_recording(kiln_scene *scene, const char *path);
