@@ -4,9 +4,11 @@
  *     count            prints "disk changes: N" at exit
  *     kill N           SIGKILL just before change N, or halfway through it if it is a write
  *     full N           from change N on, there is no room
- *     read-only PATH   nothing at or below PATH can be changed */
+ *     read-only PATH   nothing at or below PATH can be changed
+ *     hold PATH        while PATH exists, a thread that would write an entry of the cache waits */
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -40,6 +42,8 @@ static bool is_due(void) {
 }
 
 static bool is_refused(const char *path, bool takes_room) {
+    while (*fault == 'h' && !fnmatch("*/entries/?/*", path, 0) && !access(strchr(fault, ' ') + 1, F_OK))
+        usleep(1000);
     bool due = is_due();
     if (due && *fault == 'k')
         kill(getpid(), SIGKILL);

@@ -400,6 +400,22 @@ def test_a_recording_that_cannot_be_written_is_refused_at_the_start(project, cac
     assert not list(project.folder.glob("runs/*"))
 
 
+def test_a_saved_texture_is_pending_while_it_is_read_and_frames_go_on(window, project, tmp_path):
+    hold = tmp_path / "hold"
+    held = {"LD_PRELOAD": str(BUILD / "tests/libdisk_faults.so"), "DISK_FAULT": f"hold {hold}"}
+    it = window("--time", 0, variables=held)
+    # No other test has these texels, so their mip chain is made, and held on its way into the cache.
+    hold.touch()
+    save(project, {"map.png": png([188, 188, 1])})
+    it.reads("loading 1 asset")
+    it.press("period")
+    it.reads(r"paused 0\.03")
+    it.shows({(4, 0): PLAIN_BLUE})
+    hold.unlink()
+    it.shows({(4, 0): (188, 188, 0)})
+    it.reads("loading", present=False)
+
+
 def large_png(shade):
     """A megabyte once it is decoded."""
     small, side = png([0, 0, 0]), 512

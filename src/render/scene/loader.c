@@ -14,7 +14,7 @@ struct scene_texture {
     bool srgb;
     /* Under the lock. */
     uint32_t users;
-    bool was_tried;
+    bool was_tried, is_loading;
     scene_group *next;
     kiln_buffer errors;
     /* The scene's. */
@@ -224,6 +224,9 @@ static kiln_result load_texture(scene_loader *loader, scene_texture *texture) {
     kiln_digest name = {{0}};
     scene_group *group = NULL;
     texture->is_stale = false;
+    kiln_mutex_lock(loader->lock);
+    texture->is_loading = true;
+    kiln_mutex_unlock(loader->lock);
     kiln_result result = read_texture(loader, texture, &arena, &image, &name);
     if (!result && image.texels && !kiln_digest_equal(&name, &texture->name)) {
         group = kiln_group_create(loader->groups);
@@ -245,6 +248,7 @@ static kiln_result load_texture(scene_loader *loader, scene_texture *texture) {
         loader->reloads += texture->was_tried;
     }
     texture->was_tried = true;
+    texture->is_loading = false;
     kiln_mutex_unlock(loader->lock);
     kiln_group_destroy(group);
     free(image.texels);
@@ -465,8 +469,10 @@ bool kiln_loader_swap_textures(scene_loader *loader) {
 void kiln_loader_get_status(scene_loader *loader, kiln_scene_status *status) {
     kiln_mutex_lock(loader->lock);
     status->assets_pending = loader->is_busy || loader->next_meshes || loader->retired.count;
-    for (size_t i = 0; i < loader->textures.count; i++)
-        status->assets_pending += !loader->textures.items[i]->was_tried || loader->textures.items[i]->next;
+    for (size_t i = 0; i < loader->textures.count; i++) {
+        const scene_texture *it = loader->textures.items[i];
+        status->assets_pending += !it->was_tried || it->is_loading || it->next;
+    }
     status->assets_reloaded = loader->reloads;
     status->forms = loader->counts;
     kiln_mutex_unlock(loader->lock);
