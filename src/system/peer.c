@@ -22,6 +22,8 @@ static int spawn(const char *const *arguments, const char *withheld, int socket,
     if (!error) {
         error = posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
         error = error ? error : posix_spawn_file_actions_adddup2(&actions, socket, STDOUT_FILENO);
+        /* Not every library marks its sockets to be closed. */
+        error = error ? error : posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
         error = error ? error
                       : posix_spawn(process, arguments[0], &actions, NULL, (char *const *)arguments, environment.items);
         posix_spawn_file_actions_destroy(&actions);

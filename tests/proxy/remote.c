@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define PROXY_TEST(name) cmocka_unit_test_teardown(name, finish)
 
@@ -377,6 +378,20 @@ TEST(a_crash_takes_one_client_and_it_can_come_back) {
     expect_recovery(buffer);
 }
 
+static bool holds_descriptor(pid_t process, int descriptor) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)process, descriptor);
+    return access(path, F_OK) == 0;
+}
+
+TEST(a_clients_process_inherits_none_of_the_servers_descriptors) {
+    int stray = dup2(STDERR_FILENO, 200);
+    begin(NULL, NULL);
+    close(stray);
+    assert_true(holds_descriptor(server.process, stray));
+    assert_false(holds_descriptor(only_session(), stray));
+}
+
 TEST(a_client_that_goes_leaves_nothing_and_makes_room) {
     begin("--max-clients", "1");
     make_words("left behind", 1);
@@ -465,6 +480,7 @@ int main(int argc, char **argv) {
         PROXY_TEST(an_upload_is_sent_once_by_each_client),
         PROXY_TEST(uploads_larger_than_the_cache_arrive_whole),
         PROXY_TEST(what_is_past_a_limit_is_refused_and_the_device_works_on),
+        PROXY_TEST(a_clients_process_inherits_none_of_the_servers_descriptors),
         PROXY_TEST(a_killed_server_is_a_lost_device),
         PROXY_TEST(a_silent_server_is_lost_by_the_deadline),
         PROXY_TEST(a_crash_takes_one_client_and_it_can_come_back),
