@@ -5,7 +5,7 @@ import shutil
 import struct
 import subprocess
 
-from harness import BUILD, KILN, compute, kiln, wait_until
+from harness import BUILD, KILN, compute, files_in, kiln, kiln_json, wait_until
 
 SHADER = compute("data[0] = VALUE;", '#extension GL_GOOGLE_include_directive : require\n#include "value.h"')
 
@@ -64,13 +64,15 @@ def test_the_library_follows_every_kind_of_edit(project):
         shutil.rmtree(header.parent)
         wait_until(lambda: holds(project, 10.5))
 
-        manifest = project.library / "manifest.kiln"
+        # Not the folder's listing: the last build may still be removing the chunks that it replaced.
+        chunks = [chunk["file"] for chunk in kiln_json("ls", project.library)["chunks"]]
+        before = {name: (project.library / name).read_bytes() for name in ("manifest.kiln", *chunks)}
         for name, broken in (("s.comp", "#version 450\nnonsense"), ("kiln.yaml", "shaders: ["), ("kiln.layout", "?")):
-            path, before, count = project.folder / name, manifest.read_bytes(), len(builds())
+            path, count = project.folder / name, len(builds())
             good = path.read_text()
             save_by_rename(path, broken)
             failed = wait_until(lambda: [build for build in builds()[count:] if not build["ok"]])[0]
-            assert failed["diagnostics"][0]["file"].endswith(name) and manifest.read_bytes() == before
+            assert failed["diagnostics"][0]["file"].endswith(name) and files_in(project.library) == before
             save_by_rename(path, good)
             wait_until(lambda: builds()[-1]["ok"])
 
