@@ -11,8 +11,9 @@ import zlib
 import pytest
 from harness import BUILD, KILN, ROOT, kiln, kiln_json, run, wait_until
 
-sys.path += [str(ROOT / "bench"), str(ROOT / "tests" / "graph")]
+sys.path += [str(ROOT / "bench"), str(ROOT / "tests" / "graph"), str(ROOT / "tests" / "proxy")]
 from models import BLUE, GREEN, RED, Model, everything, png, read_png  # noqa: E402
+from proxy_server import needs_server, server  # noqa: E402
 from screen import Screen, Viewer  # noqa: E402
 
 SIDE = 480
@@ -296,17 +297,13 @@ def test_a_back_end_that_cannot_be_had_leaves_the_old_one(window, project):
     it.shows({(-4, 0): PLAIN_RED, (4, 0): PLAIN_BLUE})
 
 
-@pytest.mark.skipif(not (BUILD / "kiln-serve.so").exists(), reason="built without gRPC")
+@needs_server
 def test_a_proxy_shows_edits_and_a_local_device_takes_over_when_it_goes(window, project):
-    with subprocess.Popen([KILN, "serve", "--listen", "127.0.0.1:0", "--work-timeout", "300"], stdout=subprocess.PIPE,
-                          text=True) as server:
-        try:
-            it = window("--time", 0, "--backend", f"proxy:{server.stdout.readline().split()[2]},timeout=300")
-            project.write({"map.png": png(PLAIN_GREEN)})
-            it.shows({(-4, 0): PLAIN_RED, (4, 0): PLAIN_GREEN})
-            it.reads("1 device: proxy")
-        finally:
-            server.kill()
+    with server() as proxy:
+        it = window("--time", 0, "--backend", proxy)
+        project.write({"map.png": png(PLAIN_GREEN)})
+        it.shows({(-4, 0): PLAIN_RED, (4, 0): PLAIN_GREEN})
+        it.reads("1 device: proxy")
     project.write({"m1.material.yaml": unlit("float3(0, 0, 0.5)")})
     it.shows({(-4, 0): PLAIN_BLUE, (4, 0): PLAIN_GREEN})
     it.reads("a device was lost")
