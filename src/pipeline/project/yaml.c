@@ -37,7 +37,14 @@ static const char *line_text(reader *r, size_t line0) {
 
 #define EXCLAMATION_HINT "YAML takes an unquoted leading '!' for a tag: put the whole rule in quotes, as in \"!HDR\""
 
-static const char *hidden_character_in(const char *text) {
+/* Quotes count only within the first `reach` bytes. */
+static const char *lookalike_in(const char *text, size_t reach) {
+    static const char *const quotes[] = {"\xE2\x80\x9C", "\xE2\x80\x98", "\xE2\x80\x9E"};
+    for (size_t i = 0; i < KILN_COUNT(quotes); i++) {
+        const char *found = strstr(text, quotes[i]);
+        if (found && (size_t)(found - text) < reach)
+            return "there are typographic quotes here: type plain ones";
+    }
     if (strstr(text, "\xC2\xA0") || strstr(text, "\xE2\x80\xAF"))
         return "there is a no-break space here: type a plain one";
     if (strstr(text, "\xE2\x80\x8B") || strstr(text, "\xEF\xBB\xBF"))
@@ -45,24 +52,8 @@ static const char *hidden_character_in(const char *text) {
     return NULL;
 }
 
-#define OPENING_QUOTES "\xE2\x80\x9C", "\xE2\x80\x98", "\xE2\x80\x9E"
-#define QUOTES_HINT "there are typographic quotes here: type plain ones"
-
 const char *kiln_lookalike_in(const char *text) {
-    static const char *const quotes[] = {OPENING_QUOTES};
-    for (size_t i = 0; i < KILN_COUNT(quotes); i++)
-        if (strstr(text, quotes[i]))
-            return QUOTES_HINT;
-    return hidden_character_in(text);
-}
-
-/* Without quotes, these would silently become part of a name or a value. */
-static const char *lookalike_in_plain(const char *text) {
-    static const char *const quotes[] = {OPENING_QUOTES};
-    for (size_t i = 0; i < KILN_COUNT(quotes); i++)
-        if (kiln_starts_with(text, quotes[i]))
-            return QUOTES_HINT;
-    return hidden_character_in(text);
+    return lookalike_in(text, SIZE_MAX);
 }
 
 /* libyaml says what it expected, which is rarely what the user got wrong. */
@@ -216,7 +207,8 @@ static bool read_scalar(reader *r, kiln_node *node) {
     node->quoted = r->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE || r->event.data.scalar.tag;
     if (!node->quoted && (!*node->text || kiln_text_equal(node->text, "~") || kiln_text_equal(node->text, "null")))
         node->kind = KILN_NODE_NULL;
-    const char *lookalike = node->quoted ? NULL : lookalike_in_plain(node->text);
+    /* Without quotes, these would silently become part of a name or a value. */
+    const char *lookalike = node->quoted ? NULL : lookalike_in(node->text, 1);
     if (lookalike)
         return fail(r, "yaml.character", node->where, "%s, or put the value in quotes if it is meant", lookalike);
     return strlen(node->text) == r->event.data.scalar.length || fail(r, "yaml.syntax", node->where, "this holds a NUL");
