@@ -4,7 +4,7 @@
 #include <kiln/gpu.h>
 
 static kiln_gpu *gpu;
-static kiln_gpu_device *device;
+static kiln_gpu_device *device, *ray_device;
 
 static void open_device(void) {
     kiln_gpu_backend *backend;
@@ -12,6 +12,8 @@ static void open_device(void) {
         !kiln_gpu_create(KILN_DESC(kiln_gpu_desc, .reporter = fuzz_reporter, .plugin_folder = PLUGIN_FOLDER), &gpu));
     FUZZ_CHECK(!kiln_gpu_backend_load(gpu, KILN_DESC(kiln_gpu_backend_desc, .name = "mock"), &backend));
     FUZZ_CHECK(!kiln_gpu_device_create(backend, NULL, &device));
+    FUZZ_CHECK(!kiln_gpu_device_create(
+        backend, KILN_DESC(kiln_gpu_device_desc, .features = KILN_GPU_FEATURE_RAY_PIPELINES), &ray_device));
 }
 
 static void try_pipeline(kiln_gpu_pipeline_desc *desc) {
@@ -22,7 +24,7 @@ static void try_pipeline(kiln_gpu_pipeline_desc *desc) {
                                           {KILN_GPU_SLOT_RW_TEXTURE, 1, 0}};
     desc->arguments[0] = desc->arguments[1] = (kiln_gpu_layout){64, KILN_COUNT(slots), slots};
     kiln_gpu_pipeline pipeline = {0};
-    fuzz_verdict(!kiln_gpu_load_pipeline(device, desc, &pipeline));
+    fuzz_verdict(!kiln_gpu_load_pipeline(desc->ray_groups ? ray_device : device, desc, &pipeline));
     FUZZ_CHECK(!kiln_gpu_release(gpu, (kiln_gpu_handle){pipeline.bits}));
 }
 
@@ -38,4 +40,8 @@ void fuzz_pipelines(const uint8_t *data, size_t size) {
                                .attributes = {{.format = KILN_GPU_FORMAT_RGBA32F}},
                                .topology = with_pixel ? KILN_GPU_TOPOLOGY_TRIANGLES : KILN_GPU_TOPOLOGY_POINTS,
                                .colors = {{.format = KILN_GPU_FORMAT_RGBA32F}}));
+    kiln_gpu_ray_group groups[] = {{.generation = shader},  {.miss = shader},    {.callable = shader},
+                                   {.closest_hit = shader}, {.any_hit = shader}, {.intersection = shader}};
+    for (size_t i = 0; i < KILN_COUNT(groups); i++)
+        try_pipeline(KILN_DESC(kiln_gpu_pipeline_desc, .ray_groups = &groups[i], .ray_group_count = 1));
 }

@@ -62,6 +62,7 @@ def main(program, out):
     shutil.copytree(HERE / "seeds", out)
     save(out / "spirv")
     names = "bindless.comp", "shapes.comp", "point.vert", "matrix.vert", "cover.vert", "sample.frag"
+    names += "probe.rgen", "probe.rmiss", "probe.rchit", "probe.rcall"
     subprocess.run(["glslc", "-c", "--target-env=vulkan1.2", *(TESTS / "gpu/shaders" / name for name in names)],
                    cwd=out / "spirv", check=True)
     subprocess.run(["glslc", "-g", "-o", "debug.spv", TESTS / "gpu/shaders/scale.comp"], cwd=out / "spirv", check=True)
