@@ -4,6 +4,7 @@
 #include <kiln/gpu.h>
 
 static kiln_gpu *gpu;
+/* The first lacks rays, so that the refusal of their capabilities is reached too. */
 static kiln_gpu_device *device, *ray_device;
 
 static void open_device(void) {

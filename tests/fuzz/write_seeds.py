@@ -62,9 +62,10 @@ def main(program, out):
     shutil.copytree(HERE / "seeds", out)
     save(out / "spirv")
     names = "bindless.comp", "shapes.comp", "point.vert", "matrix.vert", "cover.vert", "sample.frag"
-    names += "probe.rgen", "probe.rmiss", "probe.rchit", "probe.rcall"
-    subprocess.run(["glslc", "-c", "--target-env=vulkan1.2", *(TESTS / "gpu/shaders" / name for name in names)],
-                   cwd=out / "spirv", check=True)
+    names += "probe.rgen", "probe.rmiss", "probe.rchit", "probe.rahit", "probe.rint", "probe.rcall"
+    for name in names:  # Left to itself, glslc calls every ray shader probe.spv.
+        subprocess.run(["glslc", "--target-env=vulkan1.2", "-o", f"{name}.spv", TESTS / "gpu/shaders" / name],
+                       cwd=out / "spirv", check=True)
     subprocess.run(["glslc", "-g", "-o", "debug.spv", TESTS / "gpu/shaders/scale.comp"], cwd=out / "spirv", check=True)
     subprocess.run([program, *sorted((out / "spirv").iterdir())], cwd=out, check=True)
     subprocess.run(["spirv-link", "--target-env", "vulkan1.2", "-o", "both.spv", "cover.vert.spv", "sample.frag.spv"],
