@@ -8,6 +8,13 @@ enum {
     HEADER_SIZE = 20
 };
 
+const char *kiln_spirv_text(kiln_spirv_instruction instruction, size_t word) {
+    if (word >= kiln_spirv_word_count(instruction))
+        return "";
+    const char *text = instruction.bytes.data + 4 * word;
+    return memchr(text, '\0', instruction.bytes.size - 4 * word) ? text : "";
+}
+
 bool kiln_spirv_has_header(kiln_span module) {
     return module.size >= HEADER_SIZE && module.size % 4 == 0 && kiln_load_u32(module.data) == KILN_SPIRV_MAGIC;
 }

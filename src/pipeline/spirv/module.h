@@ -9,6 +9,32 @@ typedef struct kiln_spirv_instruction {
     kiln_span bytes; /* With its first word. */
 } kiln_spirv_instruction;
 
+/* Opcodes that are newer than Debian 12's headers. */
+enum {
+    KILN_OP_TYPE_UNTYPED_POINTER = 4417,
+    KILN_OP_UNTYPED_VARIABLE = 4418,
+    KILN_OP_UNTYPED_ACCESS_CHAIN = 4419,
+    KILN_OP_UNTYPED_IN_BOUNDS_ACCESS_CHAIN = 4420,
+    KILN_OP_UNTYPED_PTR_ACCESS_CHAIN = 4423,
+    KILN_OP_UNTYPED_IN_BOUNDS_PTR_ACCESS_CHAIN = 4424,
+    KILN_OP_UNTYPED_ARRAY_LENGTH = 4425,
+    KILN_OP_CONSTANT_COMPOSITE_REPLICATE = 4461,
+    KILN_OP_SPEC_CONSTANT_COMPOSITE_REPLICATE = 4462,
+    KILN_OP_TYPE_VECTOR_ID = 5288, /* A cooperative or long vector. */
+};
+
+static inline size_t kiln_spirv_word_count(kiln_spirv_instruction instruction) {
+    return instruction.bytes.size / 4;
+}
+
+/* Word 0 holds the opcode. Past the end it gives 0, which is no id. */
+static inline uint32_t kiln_spirv_word(kiln_spirv_instruction instruction, size_t number) {
+    return number < kiln_spirv_word_count(instruction) ? kiln_load_u32(instruction.bytes.data + 4 * number) : 0;
+}
+
+/* The string that starts at a word. Empty if it does not end within the instruction. */
+const char *kiln_spirv_text(kiln_spirv_instruction instruction, size_t word);
+
 bool kiln_spirv_has_header(kiln_span module);
 /* A cursor at the first instruction. */
 kiln_cursor kiln_spirv_instructions(kiln_span module);

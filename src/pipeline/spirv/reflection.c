@@ -43,7 +43,8 @@ void kiln_reflection_of_survivors(kiln_span declared, kiln_span module, kiln_buf
     kiln_cursor cursor = kiln_spirv_instructions(module);
     for (kiln_spirv_instruction next; kiln_spirv_next(&cursor, &next) && next.opcode != SpvOpFunction;) {
         bool is_constant = next.opcode >= SpvOpSpecConstantTrue && next.opcode <= SpvOpSpecConstant;
-        if ((next.opcode == SpvOpVariable || is_constant) && next.bytes.size >= 12)
+        bool is_variable = next.opcode == SpvOpVariable || next.opcode == KILN_OP_UNTYPED_VARIABLE;
+        if ((is_variable || is_constant) && next.bytes.size >= 12)
             kiln_table_insert(&survivors, (kiln_span){next.bytes.data + 8, 4}, NULL);
     }
     cursor = kiln_cursor_over(declared);
