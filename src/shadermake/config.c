@@ -1,7 +1,7 @@
 #include "shadermake/config.h"
 
 #include "core/text.h"
-#include "pipeline/source/text.h"
+#include "system/decode.h"
 #include "system/path.h"
 
 enum {
@@ -129,6 +129,8 @@ static bool read_line(reader *r, const char *line) {
     } else if (!strstr(line, "#endif") && !strstr(line, "#else")) {
         if (is_active && *line == '#')
             return FAIL(r, "the only directives are #ifdef, #if 0, #if 1, #else and #endif");
+        if (is_active && kiln_refuse_strays(kiln_span_of(line), r->where, r->reporter))
+            return false;
         r->line = line;
         return !is_active || (check_size(r, line) && expand(r, line));
     } else if (!top) {
@@ -160,7 +162,7 @@ bool kiln_config_read(const char *path, const kiln_text_list *defines, const kil
     kiln_buffer text = {0};
     int error = kiln_file_read(path, &text, NULL);
     bool ok = !error || FAIL(&r, "cannot read it: %s", kiln_os_error_text(error));
-    kiln_source_normalize(&text);
+    kiln_decode_file(&text);
     for (const char *at = text.data, *end; ok && (end = memchr(at, '\n', text.size - (size_t)(at - text.data)));
          at = end + 1) {
         r.where.line++;

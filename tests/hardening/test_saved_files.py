@@ -7,6 +7,7 @@ from harness import files_in
 
 FILES = {
     "kiln.yaml": """import: [pöst]
+chunks: { count: 2 }
 materials: ['materials\\*.material.yaml']
 shader_maps:
   passes: { base: false, depth: false, shadow: false, own: pass.yaml }
@@ -73,24 +74,24 @@ def test_each_way_of_saving_gives_the_same_library_and_the_same_places(project):
     plain = files_in(project.library)
     mistakes = [{ROOT: FILES[ROOT].replace(*change)} for change in (("* wet", "* moist"), ("masked", "masked: 1"))]
     messages = [save(project, files=mistake).fail() for mistake in mistakes]
-    assert messages[0].startswith(f"{ROOT}:6:29: ") and "quote any value" in messages[1]
+    assert messages[0].startswith(f"{ROOT}:6:29: ") and "at ':' in: blend: masked: 1" in messages[1]
     for way, encode in WAYS.items():
         assert save(project, encode).build()["warnings"] == 0 and files_in(project.library) == plain, way
-        assert [save(project, encode, mistake).fail() for mistake in mistakes] == messages, way
+        assert [save(project, encode, each).fail().replace("Masked", "masked") for each in mistakes] == messages, way
 
 
 @pytest.mark.parametrize("name, old, new, words", [
-    (ROOT, "  wet:", "\twet:", "tabs"),
-    ("pöst/kiln.yaml", "- name", "-\tname", "no tab"),
-    (ROOT, "blend: ", "blend:\xa0", "no-break space"),
-    (ROOT, "  wet:", "\xa0\xa0wet:", "no-break space"),
-    (ROOT, "twice(ripple) * wet", '"wet *\xa02"', "no-break space"),
-    ("pöst/kiln.yaml", "A == True", "A ==\xa0True", "no-break space"),
-    ("pöst/kiln.yaml", "岩", "rock\u200b", "invisible"),
-    ("pöst/kiln.yaml", "岩", "“rock”", "typographic quotes"),
-    ("pöst/kiln.yaml", "岩", json.dumps("😀"), "the character itself"),
-    (ROOT, "blend", "```yaml\nblend", "Markdown"),
-    (ROOT, "blend: masked", "<<<<<<< HEAD\nblend: masked\n=======\n>>>>>>> theirs", "conflict markers"),
+    (ROOT, "  wet:", "\twet:", "at a tab in: \\twet:"),
+    ("pöst/kiln.yaml", "- name", "-\tname", "at a tab in: -\\tname: 岩"),
+    (ROOT, "blend: ", "blend:\xa0", "blend:U+00A0masked"),
+    (ROOT, "  wet:", "\xa0\xa0wet:", "U+00A0"),
+    (ROOT, "twice(ripple) * wet", '"wet *\xa02"', "U+00A0"),
+    ("pöst/kiln.yaml", "A == True", "A ==\xa0True", "U+00A0"),
+    ("pöst/kiln.yaml", "岩", "rock\u200b", "U+200B"),
+    ("pöst/kiln.yaml", "岩", "“rock”", "U+201C"),
+    ("pöst/kiln.yaml", "岩", json.dumps("😀"), 'in: - name: "\\ud83d'),
+    (ROOT, "blend", "```yaml\nblend", "at '`' in: ```yaml"),
+    (ROOT, "blend: masked", "<<<<<<< HEAD\nblend: masked\n=======\n>>>>>>> theirs", "<<<<<<< HEAD"),
     (ROOT, "blend", "Blend", "did you mean 'blend'"),
     (ROOT, "twice: twice", "twice: Twice", "did you mean 'twice.function.yaml'"),
     ("kiln.yaml", "pass.yaml", "PASS.yaml", "did you mean 'pass.yaml'"),
@@ -119,8 +120,29 @@ def test_a_material_that_a_pattern_nearly_matches_is_not_left_out_in_silence(pro
     assert f"'materials/{name}' is left out" in save(project).write({f"materials/{name}": "{}"}).kiln("explain").stderr
 
 
+@pytest.mark.parametrize("encoding, words", [("cp1252", "Größe"), ("gbk", "阴影"), ("shift_jis", "表示 表")])
+def test_comments_in_a_code_page_are_passed_over(project, encoding, words):
+    save(project).build()
+    plain = files_in(project.library)
+    for name in [name for name in FILES if name.endswith(".yaml")] + ["kiln.layout"]:
+        path = project.folder / name
+        path.write_bytes(f"# {words}\n".encode(encoding) + path.read_bytes())
+    assert project.build("--locked")["warnings"] == 0 and files_in(project.library) == plain
+
+
+def test_a_layout_file_is_read_as_any_other(project):
+    save(project).build()
+    plain, layout = files_in(project.library), project.folder / "kiln.layout"
+    text = layout.read_text()
+    for way, encode in WAYS.items():
+        layout.write_bytes(encode(text))
+        assert project.build("--locked") and files_in(project.library) == plain, way
+    layout.write_bytes(text.encode("cp1252", "replace"))
+    assert "the byte 0xE9 is not UTF-8; save the file as UTF-8. The line is: materials/\\xE9" in project.fail()
+
+
 def test_a_config_that_a_project_cannot_hold_is_refused_at_its_line(project):
     project.write({"a.cfg": b"a.hlsl -T ps -D A=1 -D A=2\n", "b.cfg": "\n\né.hlsl -T ps\n".encode("cp1252")})
-    assert project.kiln("init", "--from", "b.cfg", status=1).stderr.startswith("b.cfg:3:1: error: a project cannot")
+    assert project.kiln("init", "--from", "b.cfg", status=1).stderr.startswith("b.cfg:3:1: error: the byte 0xE9")
     project.kiln("init", "--from", "a.cfg")
     assert "A: [2]" in (project.folder / "kiln.yaml").read_text()

@@ -106,14 +106,15 @@ def test_verify_names_the_assets_whose_maps_are_missing():
     assert "needed by /Game/B" in kiln("unreal", "verify", base, status=1).stderr
 
 
-@pytest.mark.parametrize("mark", ["", "\ufeff"], ids=["bare", "marked"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
-def test_side_files_as_windows_saves_them(encoding, mark):
+def test_side_files_as_windows_saves_them(encoding):
     assets = {"/Game/岩": [A], "/Game/Mossé": [B]}
     archive = write_cook("cook", assets)
     for path, text in ((assetinfo_path(archive), assetinfo_text(assets)), (Path("p.csv"), "/Game/Mossé,/Game/岩\n")):
-        path.write_bytes((mark + text.replace("\n", "\r\n")).encode(encoding))
+        path.write_bytes(("\ufeff" + text.replace("\n", "\r\n")).encode(encoding))
     assert families(archive, "--registry", "p.csv") == {"/Game/岩": "/Game/岩", "/Game/Mossé": "/Game/岩"}
+    assetinfo_path(archive).write_bytes(assetinfo_text(assets).encode("utf-16-le"))
+    assert "UTF-16 needs a byte order mark" in kiln("unreal", "info", archive, status=1).stderr
 
 
 @pytest.mark.parametrize("text, cause", [

@@ -2,9 +2,10 @@
 
 #include "core/text.h"
 #include "runtime/library/format.h"
+#include "system/decode.h"
 
 static bool is_blank(char c) {
-    return c == ' ' || c == '\t' || c == '\r';
+    return c == ' ' || c == '\t';
 }
 
 static kiln_span trim(const char *from, const char *end) {
@@ -35,9 +36,8 @@ static kiln_span unescape(kiln_span name, kiln_arena *arena) {
 
 static bool read_line(kiln_span line, kiln_location where, kiln_arena *arena, const kiln_reporter *reporter,
                       kiln_table *lines) {
-    if (memchr(line.data, 0, line.size))
-        return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.syntax", where,
-                          "this is not UTF-8 text; save it as that");
+    if (kiln_refuse_strays(line, where, reporter))
+        return false;
     if (line.size >= 7 && (!memcmp(line.data, "<<<<<<<", 7) || !memcmp(line.data, "=======", 7) ||
                            !memcmp(line.data, ">>>>>>>", 7) || !memcmp(line.data, "|||||||", 7)))
         return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.conflict", where,
@@ -65,24 +65,31 @@ static bool read_line(kiln_span line, kiln_location where, kiln_arena *arena, co
     return true;
 }
 
-bool kiln_layout_file_read(kiln_span text, const char *file, kiln_arena *arena, const kiln_reporter *reporter,
+bool kiln_layout_file_read(kiln_span bytes, const char *file, kiln_arena *arena, const kiln_reporter *reporter,
                            kiln_table *lines) {
-    size_t at = text.size >= 3 && !memcmp(text.data, "\xEF\xBB\xBF", 3) ? 3 : 0;
-    for (uint32_t number = 1; at < text.size; number++) {
-        size_t end = at;
-        while (end < text.size && text.data[end] != '\n' && text.data[end] != '\r')
-            end++;
-        kiln_span line = trim(text.data + at, text.data + end);
-        if (line.size && line.data[0] != '#' &&
-            !read_line(line, (kiln_location){file, number, 1}, arena, reporter, lines))
-            return false;
-        at = end + 1 + (end + 1 < text.size && text.data[end] == '\r' && text.data[end + 1] == '\n');
+    kiln_buffer text = {0};
+    kiln_buffer_add(&text, bytes.data, bytes.size);
+    kiln_decode_file(&text);
+    kiln_location where = {file, 1, 1};
+    bool ok = true;
+    for (const char *at = text.data, *end; ok && (end = strchr(at, '\n')); at = end + 1, where.line++) {
+        kiln_span line = trim(at, end);
+        ok = !line.size || line.data[0] == '#' || read_line(line, where, arena, reporter, lines);
     }
-    return true;
+    kiln_buffer_free(&text);
+    return ok;
 }
 
 static int compare_families(const void *a, const void *b) {
     return strcmp(((const kiln_table_entry *)a)->key.data, ((const kiln_table_entry *)b)->key.data);
+}
+
+static bool is_utf8(kiln_span name) {
+    kiln_buffer text = {0};
+    kiln_decode(name, "UTF-8", &text);
+    bool is_valid = !kiln_find_stray(kiln_buffer_span(&text));
+    kiln_buffer_free(&text);
+    return is_valid;
 }
 
 void kiln_layout_file_write(const kiln_table *lines, kiln_buffer *text) {
@@ -93,9 +100,11 @@ void kiln_layout_file_write(const kiln_table *lines, kiln_buffer *text) {
     kiln_buffer_add_text(text, "# Which chunk holds each family. Kiln writes this file; commit it.\n");
     for (size_t i = 0; i < lines->count; i++) {
         kiln_span name = sorted[i].key;
+        bool is_text = is_utf8(name);
         for (size_t at = 0; at < name.size; at++) {
             unsigned char c = (unsigned char)name.data[at];
-            if (c < ' ' || c == '%' || (at == 0 && strchr("# <=>|", c)) || (at + 1 == name.size && c == ' '))
+            if (c < ' ' || c == '%' || (c > '~' && !is_text) || (at == 0 && strchr("# <=>|", c)) ||
+                (at + 1 == name.size && c == ' '))
                 kiln_buffer_format(text, "%%%02X", c);
             else
                 kiln_buffer_add_char(text, (char)c);

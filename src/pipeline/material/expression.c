@@ -2,6 +2,7 @@
 #include "pipeline/material/evaluate.h"
 
 #include "core/text.h"
+#include "system/decode.h"
 
 enum {
     MOST_ARGUMENTS = 32,
@@ -31,8 +32,10 @@ static bool take(parser *p, const char *sign) {
 
 static bool expected(parser *p, const char *what) {
     kiln_site site = here(p);
-    if (*p->at & 0x80 && kiln_lookalike_in(p->at))
-        return kiln_site_fail(site, "material.syntax", "%s", kiln_lookalike_in(p->at));
+    if (*p->at & 0x80)
+        return kiln_site_fail(site, "material.syntax", "expected %s before %s in '%.*s'", what,
+                              kiln_describe_character(p->at, &p->site.evaluator->arena), (int)strcspn(p->at, "\n"),
+                              p->at);
     if (*p->at)
         return kiln_site_fail(site, "material.syntax", "expected %s before '%.*s'", what, (int)strcspn(p->at, "\n"),
                               p->at);

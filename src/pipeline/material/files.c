@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 #include "pipeline/material/builtin.h"
-#include "pipeline/source/text.h"
+#include "system/decode.h"
 #include "system/other_case.h"
 #include "system/path.h"
 
@@ -28,7 +28,7 @@ const char *kiln_material_builtin(kiln_material_files *files, const char *path) 
     if (entry && !entry->pointer) {
         kiln_buffer own = {0};
         int error = kiln_inputs_read(files->inputs, kiln_path_join(&files->arena, files->root, path), &own);
-        kiln_source_normalize(&own);
+        kiln_decode_file(&own);
         entry->pointer = kiln_arena_text(&files->arena, error ? builtin : kiln_buffer_text(&own));
         if (error && !kiln_os_error_is_missing(error))
             kiln_report(files->reporter, KILN_SEVERITY_WARNING, "material.unreadable", KILN_IN_FILE(path),
@@ -50,7 +50,7 @@ const kiln_node *kiln_material_load(kiln_material_files *files, const char *path
     const char *builtin = kiln_material_builtin(files, path);
     kiln_buffer bytes = {0};
     int error = builtin ? 0 : kiln_inputs_read(files->inputs, kiln_path_join(&files->arena, files->root, path), &bytes);
-    kiln_source_normalize(&bytes);
+    kiln_decode_file(&bytes);
     kiln_span text = builtin ? kiln_span_of(builtin) : (kiln_span){kiln_buffer_text(&bytes), bytes.size};
     const kiln_node *root = NULL;
     if (error) {
@@ -59,7 +59,7 @@ const kiln_node *kiln_material_load(kiln_material_files *files, const char *path
     } else {
         kiln_table_insert(&files->texts, kiln_span_of(path), NULL)->pointer =
             kiln_arena_copy(&files->arena, text.data, text.size);
-        root = kiln_yaml_parse(text, path, &files->arena, files->reporter);
+        root = kiln_yaml_parse_decoded(text, path, &files->arena, files->reporter);
     }
     kiln_buffer_free(&bytes);
     return root;

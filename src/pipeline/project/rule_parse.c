@@ -1,7 +1,7 @@
 #include "pipeline/project/rule.h"
 
 #include "core/text.h"
-#include "pipeline/project/yaml.h"
+#include "system/decode.h"
 
 #include <math.h>
 
@@ -96,7 +96,8 @@ static kiln_location here(const parser *p) {
 }
 
 static uint32_t fail(parser *p, const char *problem) {
-    problem = *p->at & 0x80 && kiln_lookalike_in(p->at) ? kiln_lookalike_in(p->at) : problem;
+    if (*p->at & 0x80)
+        problem = kiln_arena_format(p->arena, "%s, at %s", problem, kiln_describe_character(p->at, p->arena));
     kiln_report(p->reporter, KILN_SEVERITY_ERROR, "rule.syntax", here(p), "%s, in the rule \"%.200s\"", problem,
                 p->text);
     return FAILED;
@@ -170,7 +171,7 @@ static uint32_t parse_primary(parser *p) {
 }
 
 static uint32_t parse_unary(parser *p) {
-    if (++p->depth > MOST_NESTING)
+    if (p->depth++ > MOST_NESTING)
         return fail(p, "nested more than 200 deep");
     kiln_operator op = accept(p, "!")   ? KILN_OP_NOT
                        : accept(p, "-") ? KILN_OP_NEGATE

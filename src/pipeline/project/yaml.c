@@ -2,7 +2,7 @@
 
 #include "core/table.h"
 #include "core/text.h"
-#include "pipeline/source/text.h"
+#include "system/decode.h"
 
 #include <yaml.h>
 
@@ -28,90 +28,46 @@ static kiln_location location_of(const reader *r, yaml_mark_t mark) {
     return (kiln_location){r->file, (uint32_t)mark.line + 1, (uint32_t)mark.column + 1};
 }
 
-static const char *line_text(reader *r, size_t line0) {
-    const char *at = r->text.data, *end = at + r->text.size, *newline;
-    while ((newline = memchr(at, '\n', (size_t)(end - at))) && line0--)
-        at = newline + 1;
-    return kiln_arena_copy(r->arena, at, (size_t)((newline ? newline : end) - at));
+/* A mark counts characters, not bytes. */
+static const char *text_at(const reader *r, yaml_mark_t mark) {
+    const char *at = r->text.data;
+    for (size_t i = 0; i < mark.index && *at; i++)
+        while ((*++at & 0xC0) == 0x80) {
+        }
+    return at;
 }
 
-#define EXCLAMATION_HINT "YAML takes an unquoted leading '!' for a tag: put the whole rule in quotes, as in \"!HDR\""
-
-/* Quotes count only within the first `reach` bytes. */
-static const char *lookalike_in(const char *text, size_t reach) {
-    static const char *const quotes[] = {"\xE2\x80\x9C", "\xE2\x80\x98", "\xE2\x80\x9E"};
-    for (size_t i = 0; i < KILN_COUNT(quotes); i++) {
-        const char *found = strstr(text, quotes[i]);
-        if (found && (size_t)(found - text) < reach)
-            return "there are typographic quotes here: type plain ones";
-    }
-    if (strstr(text, "\xC2\xA0") || strstr(text, "\xE2\x80\xAF"))
-        return "there is a no-break space here: type a plain one";
-    if (strstr(text, "\xE2\x80\x8B") || strstr(text, "\xEF\xBB\xBF"))
-        return "there is an invisible character here (U+200B or U+FEFF): type the line again";
-    return NULL;
-}
-
-const char *kiln_lookalike_in(const char *text) {
-    return lookalike_in(text, SIZE_MAX);
-}
-
-/* libyaml says what it expected, which is rarely what the user got wrong. */
-static const char *trap_in(const char *line, const char *problem) {
-    size_t indent = strspn(line, " \t");
-    const char *colon = strstr(line, ": "), *value = line + indent;
-    if (memchr(line, '\t', indent))
-        return "YAML cannot be indented with tabs: use spaces";
-    if (kiln_starts_with(line, "```"))
-        return "this is Markdown's fence around the text: delete it";
-    if (kiln_lookalike_in(line))
-        return kiln_lookalike_in(line);
-    if (strstr(line, "-\t"))
-        return "YAML takes no tab after '-': use a space";
-    if (strstr(problem, "Unicode character escape"))
-        return "write the character itself, not a pair of \\u escapes";
-    if (strstr(problem, "escape") || strstr(problem, "hexdecimal"))
-        return "a backslash between double quotes starts an escape: use forward slashes or single quotes";
-    if (strstr(line, "[!") || strstr(line, ": !") || strstr(line, "- !") || strstr(line, ", !") || strstr(line, "[ !"))
-        return EXCLAMATION_HINT;
-    value = colon ? colon + 2 : value + strspn(value, "- ");
-    if (strstr(line, ":[") || strstr(line, ":{"))
-        return "YAML needs a space after the ':'";
-    if (*value == '*' || strstr(line, "[*") || strstr(line, ", *"))
-        return "YAML takes an unquoted leading '*' for an alias: put the value in quotes";
-    for (const char *brace = line; (brace = strchr(brace, '{')); brace++) {
-        const char *name_end = brace + 1;
-        while (kiln_is_word_char(*name_end))
-            name_end++;
-        if (name_end > brace + 1 && (*name_end == '}' || (*name_end == ':' && name_end[1] != ' ')))
-            return "YAML takes '{' for a map, at the start of a value or inside { } or [ ]: put the value in quotes";
-    }
-    if (strstr(line, " ? ") && strstr(line, " : "))
-        return "YAML takes ' : ' for a key and its value: put the whole rule in quotes";
-    if (strchr(value, '"') || strchr(value, '\''))
-        return "a value that starts with a quote must end with it: put the whole value in quotes of the other kind";
-    return strstr(problem, "mapping values") ? "check the indentation, and quote any value that holds ': '" : NULL;
+static void report_syntax(reader *r) {
+    const yaml_parser_t *parser = &r->parser;
+    const char *at = parser->error == YAML_READER_ERROR ? r->text.data + KILN_MIN(parser->problem_offset, r->text.size)
+                                                        : text_at(r, parser->problem_mark);
+    kiln_location where = kiln_locate_in_text(r->file, r->text, at);
+    const char *line_start = at;
+    while (line_start > r->text.data && line_start[-1] != '\n')
+        line_start--;
+    if (kiln_refuse_strays((kiln_span){line_start, strcspn(line_start, "\n")}, where, r->reporter))
+        return;
+    const char *context = "";
+    if (parser->context && parser->context_mark.line != parser->problem_mark.line)
+        context = kiln_arena_format(r->arena, " %s from line %zu (%s)", parser->context, parser->context_mark.line + 1,
+                                    kiln_describe_line(r->text, text_at(r, parser->context_mark), r->arena));
+    else if (parser->context)
+        context = kiln_arena_format(r->arena, " %s", parser->context);
+    else if (where.line > 1 && parser->error == YAML_SCANNER_ERROR)
+        context =
+            kiln_arena_format(r->arena, " after the line (%s)", kiln_describe_line(r->text, line_start - 1, r->arena));
+    const char *place = *at ? kiln_arena_format(r->arena, "%s in: %s", kiln_describe_character(at, r->arena),
+                                                kiln_describe_line(r->text, at, r->arena))
+                            : "the end of the file";
+    kiln_report(r->reporter, KILN_SEVERITY_ERROR, "yaml.syntax", where, "%s%s, at %s",
+                parser->problem ? parser->problem : "out of memory", context, place);
 }
 
 static bool advance(reader *r) {
     yaml_event_delete(&r->event);
     if (yaml_parser_parse(&r->parser, &r->event))
         return true;
-    const char *problem = r->parser.problem ? r->parser.problem : "out of memory";
-    kiln_location where = location_of(r, r->parser.problem_mark);
-    const char *hint = "save the file as UTF-8";
-    if (kiln_starts_with(r->text.data, "<<<<<<< ") || strstr(r->text.data, "\n<<<<<<< ")) {
-        hint = "a merge has left conflict markers in the file";
-    } else if (r->parser.error == YAML_READER_ERROR) {
-        for (size_t i = 0; i < r->parser.problem_offset && i < r->text.size; i++)
-            where.line += r->text.data[i] == '\n';
-    } else {
-        hint = trap_in(line_text(r, r->parser.problem_mark.line), problem);
-        if (!hint && r->parser.context)
-            hint = kiln_arena_format(r->arena, "%s from line %zu", r->parser.context, r->parser.context_mark.line + 1);
-    }
-    kiln_report(r->reporter, KILN_SEVERITY_ERROR, "yaml.syntax", where, "%s%s%s", problem, hint ? "; " : "",
-                hint ? hint : "");
+    report_syntax(r);
     return false;
 }
 
@@ -201,16 +157,37 @@ static bool read_collection(reader *r, int depth, kiln_node *node) {
     return ok;
 }
 
+/* Without quotes, these would silently become part of a name or a value. */
+static const char *find_needing_quotes(const char *text) {
+    static const char *const quotes[] = {u8"\u201C", u8"\u2018", u8"\u201E"};
+    for (size_t i = 0; i < KILN_COUNT(quotes); i++)
+        if (kiln_starts_with(text, quotes[i]))
+            return text;
+    for (const char *at = text; *at; at++)
+        if ((*at & 0xC0) == 0xC0 && kiln_is_unseen(at))
+            return at;
+    return NULL;
+}
+
 static bool read_scalar(reader *r, kiln_node *node) {
     node->text = kiln_arena_copy(r->arena, r->event.data.scalar.value, r->event.data.scalar.length);
     node->bytes = r->event.data.scalar.length;
     node->quoted = r->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE || r->event.data.scalar.tag;
     if (!node->quoted && (!*node->text || kiln_text_equal(node->text, "~") || kiln_text_equal(node->text, "null")))
         node->kind = KILN_NODE_NULL;
-    /* Without quotes, these would silently become part of a name or a value. */
-    const char *lookalike = node->quoted ? NULL : lookalike_in(node->text, 1);
-    if (lookalike)
-        return fail(r, "yaml.character", node->where, "%s, or put the value in quotes if it is meant", lookalike);
+    if (kiln_find_stray(kiln_span_of(node->text))) {
+        const char *stray = kiln_find_stray(kiln_span_of(text_at(r, r->event.start_mark)));
+        if (stray)
+            return fail(r, "text.encoding", kiln_locate_in_text(r->file, r->text, stray), "%s",
+                        kiln_describe_stray(r->text, stray, r->arena));
+    }
+    const char *odd = node->quoted ? NULL : find_needing_quotes(node->text);
+    if (odd)
+        return fail(
+            r, "yaml.character", node->where,
+            "%s is no plain space or quote; retype it, or put the value in quotes if it is meant. The line is: %s",
+            kiln_describe_character(odd, r->arena),
+            kiln_describe_line(r->text, text_at(r, r->event.start_mark), r->arena));
     return strlen(node->text) == r->event.data.scalar.length || fail(r, "yaml.syntax", node->where, "this holds a NUL");
 }
 
@@ -236,7 +213,8 @@ static const kiln_node *read_node(reader *r, int depth) {
                                         : is_map  ? event->data.mapping_start.anchor
                                                   : event->data.sequence_start.anchor);
     if (tag && !kiln_text_equal(tag, YAML_STR_TAG))
-        return fail(r, "yaml.tag", where, EXCLAMATION_HINT);
+        return fail(r, "yaml.tag", where,
+                    "YAML takes an unquoted leading '!' for a tag: put the whole rule in quotes, as in \"!HDR\"");
     anchor = anchor ? kiln_arena_text(r->arena, anchor) : NULL;
 
     kiln_node *node = KILN_ARENA_NEW(r->arena, kiln_node, 1);
@@ -268,20 +246,25 @@ static const kiln_node *read_document(reader *r) {
     return root;
 }
 
-const kiln_node *kiln_yaml_parse(kiln_span text, const char *file, kiln_arena *arena, const kiln_reporter *reporter) {
-    reader r = {.file = kiln_arena_text(arena, file), .arena = arena, .reporter = reporter};
+const kiln_node *kiln_yaml_parse_decoded(kiln_span text, const char *file, kiln_arena *arena,
+                                         const kiln_reporter *reporter) {
+    reader r = {.text = text, .file = kiln_arena_text(arena, file), .arena = arena, .reporter = reporter};
     if (!yaml_parser_initialize(&r.parser))
         return fail(&r, "yaml.syntax", KILN_IN_FILE(file), "out of memory");
-    kiln_buffer plain = {0};
-    kiln_buffer_add(&plain, text.data, text.size);
-    kiln_source_normalize(&plain);
-    r.text = kiln_buffer_span(&plain);
     yaml_parser_set_encoding(&r.parser, YAML_UTF8_ENCODING);
-    yaml_parser_set_input_string(&r.parser, (const unsigned char *)r.text.data, r.text.size);
+    yaml_parser_set_input_string(&r.parser, (const unsigned char *)text.data, text.size);
     const kiln_node *root = read_document(&r);
     yaml_event_delete(&r.event);
     yaml_parser_delete(&r.parser);
     kiln_table_free(&r.anchors);
-    kiln_buffer_free(&plain);
+    return root;
+}
+
+const kiln_node *kiln_yaml_parse(kiln_span bytes, const char *file, kiln_arena *arena, const kiln_reporter *reporter) {
+    kiln_buffer text = {0};
+    kiln_buffer_add(&text, bytes.data, bytes.size);
+    kiln_decode_file(&text);
+    const kiln_node *root = kiln_yaml_parse_decoded(kiln_buffer_span(&text), file, arena, reporter);
+    kiln_buffer_free(&text);
     return root;
 }

@@ -25,11 +25,10 @@ typedef struct kiln_node {
     size_t bytes;  /* Of their texts. */
 } kiln_node;
 
-/* The text may be in any encoding that a source may. Anchors and `<<` are applied. `file` and the tree live in `arena`.
- * Null after an error. */
-const kiln_node *kiln_yaml_parse(kiln_span text, const char *file, kiln_arena *arena, const kiln_reporter *reporter);
-
-/* Names a character in `text` that web pages and word processors put in place of a plain one. Null if there is none. */
-const char *kiln_lookalike_in(const char *text);
+/* Takes a file's bytes. Anchors and `<<` are applied. `file` and the tree live in `arena`. Null after an error. */
+const kiln_node *kiln_yaml_parse(kiln_span bytes, const char *file, kiln_arena *arena, const kiln_reporter *reporter);
+/* The same for text from kiln_decode_file. */
+const kiln_node *kiln_yaml_parse_decoded(kiln_span text, const char *file, kiln_arena *arena,
+                                         const kiln_reporter *reporter);
 
 #endif

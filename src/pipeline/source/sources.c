@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "pipeline/source/text.h"
+#include "system/decode.h"
 #include "system/other_case.h"
 #include "system/path.h"
 
@@ -87,7 +88,7 @@ static source_file *wrap(kiln_sources *sources, source_file *file, const char *b
     kiln_buffer text = {0};
     kiln_buffer_format(&text, "%s\n#include \"%s\"\n%s", before,
                        sources->is_external ? kiln_path_name(file->name) : WRAPPED_SPELLING, after);
-    kiln_source_normalize(&text);
+    kiln_decode_file(&text);
     set_text(wrapper, kiln_buffer_span(&text));
     kiln_buffer_free(&text);
     wrapper->wrapped = file;
@@ -135,7 +136,7 @@ static void adopt_text(kiln_sources *sources, source_file *file, kiln_buffer *te
         kiln_buffer_free(text);
         return;
     }
-    kiln_source_normalize(text);
+    kiln_source_decode(text, &sources->arena);
     if (sources->is_external) {
         kiln_source_turn_slashes(text);
         forward_if_second_name(sources, file, text, disk_path);

@@ -1,44 +1,87 @@
 #include "pipeline/source/text.h"
 
 #include "core/text.h"
+#include "system/decode.h"
 
-static void add_utf8(kiln_buffer *out, uint32_t point) {
-    static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    int trailing = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    kiln_buffer_add_char(out, (char)(leads[trailing] | point >> 6 * trailing));
-    while (trailing--)
-        kiln_buffer_add_char(out, (char)(0x80 | (point >> 6 * trailing & 0x3F)));
+/* Whether a `//` comment's line ends in a backslash that may be the second half of a GBK or Shift-JIS character. */
+static bool ends_in_doubt(const char *comment, const char *newline) {
+    return newline[-1] == '\\' && newline[-2] & 0x80 &&
+           kiln_find_stray((kiln_span){comment, (size_t)(newline - comment)});
 }
 
-static void convert_utf16(kiln_buffer *text, bool big_endian) {
-    const unsigned char *bytes = (const unsigned char *)text->data;
-    kiln_buffer out = {0};
-    uint32_t high = 0;
-    for (size_t i = 2; i + 1 < text->size; i += 2) {
-        uint32_t unit = (uint32_t)bytes[i + !big_endian] << 8 | bytes[i + big_endian];
-        if ((unit & 0xFC00) == 0xD800) {
-            high = unit;
-            continue;
-        }
-        add_utf8(&out, high && (unit & 0xFC00) == 0xDC00 ? 0x10000 + ((high & 0x3FF) << 10 | (unit & 0x3FF)) : unit);
-        high = 0;
+/* Where the string, character or comment that starts at `at` ends, or else the next byte. */
+static const char *skip_token(const char *at) {
+    if (kiln_starts_with(at, "/*")) {
+        const char *close = strstr(at + 2, "*/");
+        return close ? close + 2 : at + strlen(at);
     }
-    kiln_buffer_free(text);
-    *text = out;
+    if (kiln_starts_with(at, "//")) {
+        const char *newline = strchr(at, '\n');
+        while (newline[-1] == '\\' && newline[1] && !ends_in_doubt(at, newline))
+            newline = strchr(newline + 1, '\n');
+        return newline;
+    }
+    if (kiln_starts_with(at, "'\"'"))
+        return at + 3;
+    for (const char *c = at + 1; *at == '"' && *c && *c != '\n'; c += *c == '\\' && c[1] ? 2 : 1)
+        if (*c == '"')
+            return c + 1;
+    return at + 1;
 }
 
-void kiln_source_normalize(kiln_buffer *text) {
-    if (kiln_starts_with(kiln_buffer_text(text), "\xFF\xFE") || kiln_starts_with(kiln_buffer_text(text), "\xFE\xFF"))
-        convert_utf16(text, text->data[0] == '\xFE');
-    size_t size = 0;
-    for (size_t i = kiln_starts_with(kiln_buffer_text(text), "\xEF\xBB\xBF") ? 3 : 0; i < text->size; i++) {
-        char c = text->data[i];
-        i += c == '\r' && text->data[i + 1] == '\n';
-        text->data[size++] = (char)(c == '\r' ? '\n' : c);
+/* Not with spaces: some compilers join lines at a backslash that only spaces follow. A backslash after such a byte may
+ * be the second half of a character, and goes too. */
+static void add_blanked(kiln_buffer *out, const char *at, const char *end) {
+    for (const char *c = at; c < end; c++) {
+        bool is_blanked = *c & 0x80 || (*c == '\\' && c[-1] & 0x80);
+        if (!is_blanked)
+            kiln_buffer_add_char(out, *c);
+        else if ((*c & 0xC0) != 0x80)
+            kiln_buffer_add_char(out, '?');
     }
-    kiln_buffer_truncate(text, size);
-    if (!size || text->data[size - 1] != '\n')
-        kiln_buffer_add_char(text, '\n');
+}
+
+/* Slang stops reading at a byte that is not UTF-8. A comment that is UTF-8 stays, since debug info shows it. */
+static const char *blank_comments(kiln_span text, kiln_buffer *out) {
+    for (const char *at = text.data, *end; *at; at = end) {
+        end = skip_token(at);
+        const char *stray = kiln_find_stray((kiln_span){at, (size_t)(end - at)});
+        if (!stray)
+            kiln_buffer_add(out, at, (size_t)(end - at));
+        else if (*at != '/' || !kiln_stray_byte(stray))
+            return stray;
+        else if (at[1] == '/' && ends_in_doubt(at, end))
+            return end - 1;
+        else
+            add_blanked(out, at, end);
+    }
+    return NULL;
+}
+
+kiln_source_fault kiln_source_decode(kiln_buffer *file, kiln_arena *arena) {
+    kiln_decode_file(file);
+    kiln_span text = kiln_buffer_span(file);
+    kiln_source_fault fault = {0};
+    if (!kiln_find_stray(text))
+        return fault;
+    kiln_buffer blanked = {0};
+    const char *at = blank_comments(text, &blanked);
+    if (!at) {
+        kiln_buffer_free(file);
+        *file = blanked;
+        return fault;
+    }
+    kiln_buffer_free(&blanked);
+    fault.where = kiln_locate_in_text(NULL, text, at);
+    if (*at == '\\')
+        fault.message =
+            kiln_arena_format(arena,
+                              "this comment is not UTF-8 and ends in a backslash, which may be half a "
+                              "character or may hide the next line; save the file as UTF-8. The line is: %s",
+                              kiln_describe_line(text, at, arena));
+    else
+        fault.message = kiln_describe_stray(text, at, arena);
+    return fault;
 }
 
 static const char *after(const char *at, const char *word) {

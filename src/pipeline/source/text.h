@@ -3,9 +3,17 @@
 #define KILN_SOURCE_TEXT_H
 
 #include "core/buffer.h"
+#include "core/memory.h"
+#include "core/report.h"
 
-/* UTF-8 without a byte order mark, with every line ended by LF. So checkouts from different systems build alike. */
-void kiln_source_normalize(kiln_buffer *text);
+typedef struct kiln_source_fault {
+    const char *message; /* Null if there is no fault. */
+    kiln_location where; /* Without its file. */
+} kiln_source_fault;
+
+/* kiln_decode_file, and then what is not ASCII is blanked in each comment that is not UTF-8. After a fault the text is
+ * of no use. */
+kiln_source_fault kiln_source_decode(kiln_buffer *file, kiln_arena *arena);
 
 /* Gives the paths of #include lines forward slashes, which are all that other compilers take everywhere. */
 void kiln_source_turn_slashes(kiln_buffer *text);

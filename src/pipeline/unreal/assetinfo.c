@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "pipeline/unreal/files.h"
+#include "system/decode.h"
 
 #include <jansson.h>
 
@@ -80,7 +81,10 @@ kiln_result kiln_unreal_assetinfo_read(kiln_unreal_assetinfo *info, const char *
     kiln_result result = kiln_unreal_read_file(path, reporter, &text);
     json_t *root = NULL;
     if (!result) {
-        kiln_unreal_decode_text(&text);
+        kiln_decode_file(&text);
+        result = kiln_refuse_strays(kiln_buffer_span(&text), KILN_IN_FILE(path), reporter);
+    }
+    if (!result) {
         json_error_t error;
         root = json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES, &error);
         if (root) {

@@ -1,7 +1,6 @@
 #include "pipeline/unreal/files.h"
 
 #include "core/text.h"
-#include "pipeline/source/text.h"
 #include "system/path.h"
 
 #define EXTENSION ".ushaderbytecode"
@@ -101,18 +100,6 @@ bool kiln_unreal_refuse_lfs(const char *path, const char *head, const kiln_repor
         kiln_report(reporter, KILN_SEVERITY_ERROR, "unreal.lfs", KILN_IN_FILE(path),
                     "this is a Git LFS pointer, not the file itself; run `git lfs pull`");
     return is_pointer;
-}
-
-void kiln_unreal_decode_text(kiln_buffer *text) {
-    size_t size = text->size;
-    if (size >= 2 && !text->data[0] != !text->data[1]) {
-        const char *mark = text->data[0] ? "\xFF\xFE" : "\xFE\xFF";
-        kiln_buffer_extend(text, 2);
-        memmove(text->data + 2, text->data, size);
-        text->data[0] = mark[0];
-        text->data[1] = mark[1];
-    }
-    kiln_source_normalize(text);
 }
 
 kiln_result kiln_unreal_read_file(const char *path, const kiln_reporter *reporter, kiln_buffer *bytes) {

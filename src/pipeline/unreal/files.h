@@ -22,8 +22,6 @@ const char *kiln_unreal_find_registry(kiln_arena *arena, const char *archive_pat
 
 bool kiln_unreal_same_file(kiln_arena *arena, const char *a, const char *b);
 kiln_result kiln_unreal_read_file(const char *path, const kiln_reporter *reporter, kiln_buffer *bytes);
-/* As kiln_source_normalize, but also for UTF-16 with no byte order mark. The text must start with ASCII for that. */
-void kiln_unreal_decode_text(kiln_buffer *text);
 /* Reports, and is true, if a file that starts with the text `head` is a Git LFS pointer. */
 bool kiln_unreal_refuse_lfs(const char *path, const char *head, const kiln_reporter *reporter);
 

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "pipeline/unreal/files.h"
 #include "pipeline/unreal/registry.h"
+#include "system/decode.h"
 #include "system/path.h"
 
 typedef struct package {
@@ -130,11 +131,8 @@ static const char *take_field(char **line) {
 
 static kiln_result read_lines(kiln_unreal_parents *parents, kiln_buffer *text, const char *path,
                               const kiln_reporter *reporter) {
-    kiln_unreal_decode_text(text);
+    kiln_decode_file(text);
     kiln_location where = {.file = path};
-    if (strlen(text->data) != text->size)
-        return KILN_FAIL(reporter, KILN_ERROR_INPUT, "unreal.parents", where,
-                         "this is neither an asset registry nor text with lines of `child,parent`");
     kiln_result result = KILN_OK;
     for (char *next = text->data; *next && !result;) {
         char *line = next + strspn(next, " \t");
@@ -143,6 +141,13 @@ static kiln_result read_lines(kiln_unreal_parents *parents, kiln_buffer *text, c
         where.line++;
         if (*line == '#' || !line[strspn(line, " \t,;\"")])
             continue;
+        const char *stray = kiln_find_stray(kiln_span_of(line));
+        if (stray && !kiln_stray_byte(stray))
+            return KILN_FAIL(reporter, KILN_ERROR_INPUT, "unreal.parents", where,
+                             "this is neither an asset registry nor text with lines of `child,parent` (UTF-16 needs a "
+                             "byte order mark)");
+        if (stray)
+            return kiln_refuse_strays(kiln_span_of(line), where, reporter);
         bool has_two = strpbrk(line, ",;\t");
         const char *child = take_field(&line), *parent = take_field(&line);
         bool is_header = !parents->packages.count && has_two && !strpbrk(child, "/\\") && !strpbrk(parent, "/\\");

@@ -1,7 +1,7 @@
 #include "pipeline/unreal/registry.h"
 
 #include "core/text.h"
-#include "pipeline/source/text.h"
+#include "system/decode.h"
 
 #define MAGIC "\xe7\x9e\x7f\x71\x3a\x49\xb0\xe9\x32\x91\xb3\x88\x07\x81\x38\x1b"
 #define STORE_BEGIN 0x12345679U
@@ -93,14 +93,9 @@ static name take_names(reader *r, int count) {
     return take_name(r);
 }
 
-/* Narrow text is Latin-1, so both kinds widen to UTF-16, which the source reader turns into UTF-8. */
 static void spell_string(string text, kiln_buffer *out) {
     kiln_buffer_truncate(out, 0);
-    kiln_buffer_add_text(out, "\xFF\xFE");
-    for (size_t i = 0; i < text.bytes.size; i++)
-        kiln_buffer_add(out, (char[]){text.bytes.data[i], '\0'}, text.is_wide ? 1 : 2);
-    kiln_source_normalize(out);
-    kiln_buffer_truncate(out, out->size - 1);
+    kiln_decode(text.bytes, text.is_wide ? "UTF-16LE" : "ISO-8859-1", out);
 }
 
 static void spell_name(reader *r, name spelled, kiln_buffer *out) {

@@ -141,8 +141,8 @@ static kiln_result place(splitter *s) {
     s->split->layout = path;
     kiln_buffer *text = &s->old_layout;
     kiln_result result = KILN_OK;
-    if (kiln_file_stat(path).kind != KILN_FILE_MISSING && !(result = kiln_unreal_read_file(path, s->reporter, text)))
-        kiln_unreal_decode_text(text);
+    if (kiln_file_stat(path).kind != KILN_FILE_MISSING)
+        result = kiln_unreal_read_file(path, s->reporter, text);
     kiln_layout_desc request = {.count = s->desc->parts,
                                 .rules = s->desc->rules,
                                 .rule_count = s->desc->rule_count,
