@@ -2,8 +2,10 @@
 #include "fuzz.h"
 
 #include "pipeline/pack/encode.h"
+#include "pipeline/spirv/describe.h"
 #include "pipeline/spirv/module.h"
 #include "pipeline/spirv/reflection.h"
+#include "pipeline/spirv/resources.h"
 #include "pipeline/spirv/varyings.h"
 #include "runtime/library/stream.h"
 
@@ -34,7 +36,9 @@ static void walk(kiln_span module) {
     kiln_reflection_of_survivors(kiln_buffer_span(&declared), module, &out);
     kiln_buffer_truncate(&out, 0);
     kiln_buffer_add(&out, module.data, module.size);
-    kiln_varyings_apply(" v=3 ", KILN_STAGE_VERTEX, &out, &declared);
+    kiln_varyings_apply(" 13:v:=0.3 ", KILN_STAGE_VERTEX, &out, &declared);
+    kiln_spirv_describe(module, &out);
+    free(kiln_spirv_used_resources(module).items);
     kiln_buffer_free(&out);
     kiln_buffer_free(&declared);
 }

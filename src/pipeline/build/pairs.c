@@ -1,76 +1,81 @@
-/* Makes the vertex and pixel shaders of a `pair` agree on their varyings. They are first compiled as they are. Where
- * locations differ and are Kiln's to choose, each name gets one location for the whole pair, and they go again. */
+/* Makes the vertex and pixel shaders of a `pair` agree on their varyings and bindings. They are first compiled as they
+ * are. Where they differ in what is Kiln's to choose, each thing gets one place for the whole pair, and they go again.
+ */
 #include "pipeline/build/run.h"
 
 #include "core/text.h"
-#include "pipeline/spirv/varyings.h"
+#include "pipeline/build/pair_parts.h"
 #include "runtime/library/query.h"
 #include "runtime/library/shader.h"
 
-typedef KILN_ARRAY(kiln_reflected) varying_list;
-
 typedef struct matcher {
     kiln_run *run;
-    bool may_move;
-    const kiln_planned_shader *walked, *other;
-    kiln_table compared; /* Two job numbers each. */
-    kiln_table to_move;  /* Names of pairs. */
+    kiln_arena arena;
+    kiln_table pairs;      /* By name. */
+    kiln_table sources;    /* By source_key. */
+    kiln_paired_job *jobs; /* One for each of the plan's. */
+    kiln_table compared;   /* Two job numbers each. */
     bool failed;
+
+    kiln_pair *pair;
+    const char *pair_name;
+    const kiln_planned_shader *walked, *other;
 } matcher;
 
-static const kiln_settings *settings_of(const kiln_run *run, uint32_t job) {
-    return &run->plan.jobs.items[job].recipe->settings;
+/* Null for a format that has no reflection. */
+static const char *pair_of(const kiln_recipe *recipe) {
+    return *recipe->settings.options.varyings ? recipe->settings.pair : NULL;
 }
 
-static const char *pair_of(const kiln_run *run, uint32_t job) {
-    const kiln_settings *settings = settings_of(run, job);
-    return *settings->options.varyings ? settings->pair : NULL;
+static kiln_pair *pair_named(matcher *m, const char *name) {
+    kiln_table_entry *entry = kiln_table_insert(&m->pairs, kiln_span_of(name), NULL);
+    if (!entry->pointer)
+        entry->pointer = kiln_arena_copy(&m->arena, &(kiln_pair){.arena = &m->arena}, sizeof(kiln_pair));
+    return entry->pointer;
 }
 
-static varying_list varyings_of(const kiln_run *run, uint32_t job) {
-    varying_list list = {0};
-    kiln_cursor cursor = kiln_cursor_over(kiln_blob_span(kiln_job_product(run->jobs[job])->reflection));
+/* Recipes that share a job have the same. */
+static kiln_table_entry *source_entry(matcher *m, const kiln_recipe *recipe) {
+    const kiln_digest key[] = {recipe->options->digest, recipe->unit->bundle->listing->digest};
+    return kiln_table_insert(&m->sources, (kiln_span){(const char *)key, sizeof key}, NULL);
+}
+
+static kiln_pair_source *source_of(matcher *m, const kiln_planned_job *job) {
+    kiln_table_entry *entry = source_entry(m, job->recipe);
+    if (entry->pointer)
+        return entry->pointer;
+    const kiln_bundle *bundle = job->recipe->unit->bundle;
+    kiln_span *texts = KILN_ARENA_NEW(&m->arena, kiln_span, bundle->file_count);
+    for (uint32_t i = 0; i < bundle->file_count; i++)
+        texts[i] = kiln_blob_span(bundle->texts[i]);
+    kiln_pair_source *source = entry->pointer = KILN_ARENA_NEW(&m->arena, kiln_pair_source, 1);
+    kiln_annotations_read(texts, bundle->file_count, kiln_blob_span(job->defines), &source->annotations);
+    return source;
+}
+
+static void add_job(matcher *m, uint32_t number) {
+    const kiln_planned_job *planned = &m->run->plan.jobs.items[number];
+    const kiln_product *product = kiln_job_product(m->run->jobs[number]);
+    kiln_paired_job *job = &m->jobs[number];
+    *job = (kiln_paired_job){.options = &planned->recipe->settings.options, .source = source_of(m, planned)};
+    kiln_cursor cursor = kiln_cursor_over(kiln_blob_span(product->reflection));
     for (int i = 0; i < 3; i++)
         kiln_take_number(&cursor);
-    while (cursor.left) {
-        kiln_reflected item = kiln_take_reflected(&cursor);
-        item.name = kiln_varying_name(&item, settings_of(run, job)->options.stage);
-        if (item.name)
-            KILN_PUSH(list, item);
-    }
-    return list;
+    while (cursor.left)
+        KILN_PUSH(job->reflection, kiln_take_reflected(&cursor));
+    kiln_pair *pair = pair_named(m, pair_of(planned->recipe));
+    KILN_PUSH(pair->jobs, job);
+    kiln_pair_list_varyings(pair, job);
+    kiln_pair_list_resources(pair, job, kiln_blob_span(product->code));
 }
 
-static bool is_automatic(const kiln_run *run, uint32_t job) {
-    return settings_of(run, job)->options.switches & KILN_SWITCH_AUTO_LOCATIONS;
-}
-
-static const char *find_fault(matcher *m, const kiln_reflected *input, const varying_list *outputs, uint32_t vertex,
-                              uint32_t pixel) {
-    kiln_arena *arena = &m->run->arena;
-    bool by_name = is_automatic(m->run, vertex) && is_automatic(m->run, pixel);
-    kiln_nearest nearest = {.word = input->name};
-    for (const kiln_reflected *output = outputs->items; output < outputs->items + outputs->count; output++) {
-        kiln_nearest_offer(&nearest, output->name);
-        if (by_name ? !kiln_text_equal(output->name, input->name) : output->binding != input->binding)
-            continue;
-        if (!kiln_text_equal(output->type, input->type) || output->count != input->count)
-            return kiln_arena_format(arena, "as %s[%u], and the vertex shader writes %s[%u]", input->type,
-                                     (unsigned)input->count, output->type, (unsigned)output->count);
-        if (output->binding == input->binding)
-            return NULL;
-        if (!m->may_move)
-            return kiln_arena_format(arena,
-                                     "at location %u, and the vertex shader writes it at %u; Kiln cannot move blocks "
-                                     "or varyings that share a name, so give explicit locations",
-                                     (unsigned)input->binding, (unsigned)output->binding);
-        kiln_table_insert(&m->to_move, kiln_span_of(pair_of(m->run, pixel)), NULL);
-        return NULL;
+static void add_shader(matcher *m, const kiln_planned_shader *shader) {
+    for (size_t i = 0; i < shader->recipes.count; i++) {
+        const kiln_recipe *recipe = shader->recipes.entries[i].pointer;
+        kiln_pair *pair = recipe->settings.pair ? pair_named(m, recipe->settings.pair) : NULL;
+        if (pair && (!pair->shaders.count || pair->shaders.items[pair->shaders.count - 1] != shader))
+            KILN_PUSH(pair->shaders, shader);
     }
-    return by_name ? kiln_arena_format(arena, "and the vertex shader writes nothing of that name%s",
-                                       kiln_nearest_hint(&nearest))
-                   : kiln_arena_format(arena, "at location %u, where the vertex shader writes nothing",
-                                       (unsigned)input->binding);
 }
 
 /* Axes of one name take one value, and the other shader's own axes their defaults. False if it has no such permutation.
@@ -89,109 +94,133 @@ static bool find_partner(const matcher *m, const uint32_t *chosen, uint32_t *par
     return kiln_link_kind_of(link) == KILN_LINK_LEAF;
 }
 
+static bool is_in_pair(const matcher *m, uint32_t job) {
+    const char *pair = pair_of(m->run->plan.jobs.items[job].recipe);
+    return pair && kiln_text_equal(pair, m->pair_name);
+}
+
 static bool compare_with_partner(void *user, const uint32_t *chosen, uint32_t job) {
     matcher *m = user;
     uint32_t partner[KILN_MAX_AXES], other;
-    if (!pair_of(m->run, job) || !find_partner(m, chosen, partner, &other) || !pair_of(m->run, other) ||
-        !kiln_text_equal(pair_of(m->run, job), pair_of(m->run, other)) ||
-        settings_of(m->run, job)->options.stage == settings_of(m->run, other)->options.stage)
+    if (!is_in_pair(m, job) || !find_partner(m, chosen, partner, &other) || !is_in_pair(m, other) ||
+        m->jobs[job].options->stage == m->jobs[other].options->stage)
         return true;
-    bool is_pixel = settings_of(m->run, job)->options.stage == KILN_STAGE_PIXEL, is_new;
+    bool is_pixel = m->jobs[job].options->stage == KILN_STAGE_PIXEL, is_new;
     uint32_t jobs[2] = {is_pixel ? other : job, is_pixel ? job : other};
     kiln_table_insert(&m->compared, (kiln_span){(const char *)jobs, sizeof jobs}, &is_new);
     if (!is_new)
         return true;
-    varying_list outputs = varyings_of(m->run, jobs[0]), inputs = varyings_of(m->run, jobs[1]);
-    for (size_t i = 0; i < inputs.count && !m->failed; i++) {
-        const char *fault = find_fault(m, &inputs.items[i], &outputs, jobs[0], jobs[1]);
-        const kiln_space *pixel = &(is_pixel ? m->walked : m->other)->space,
-                         *vertex = &(is_pixel ? m->other : m->walked)->space;
-        m->failed = fault != NULL;
-        if (fault)
-            kiln_report(&m->run->reporter, KILN_SEVERITY_ERROR, "pair.mismatch", pixel->where,
-                        "'%s' with %s does not fit '%s' with %s: it reads %s %s", pixel->entry.name,
-                        kiln_describe_choice(&(kiln_word_list){0}, &pixel->entry, is_pixel ? chosen : partner),
-                        vertex->entry.name,
-                        kiln_describe_choice(&(kiln_word_list){0}, &vertex->entry, is_pixel ? partner : chosen),
-                        inputs.items[i].name, fault);
-    }
-    free(outputs.items);
-    free(inputs.items);
+    const char *warning = NULL, *fault = kiln_pair_compare_varyings(m->pair, &m->jobs[jobs[0]], &m->jobs[jobs[1]]);
+    const char *id = fault ? "pair.mismatch" : "binding.clash";
+    if (!fault)
+        fault = kiln_pair_compare_resources(m->pair, &m->jobs[jobs[0]], &m->jobs[jobs[1]], &warning);
+    const kiln_space *pixel = &(is_pixel ? m->walked : m->other)->space,
+                     *vertex = &(is_pixel ? m->other : m->walked)->space;
+    if (fault)
+        kiln_report(&m->run->reporter, KILN_SEVERITY_ERROR, id, pixel->where,
+                    "'%s' with %s does not fit '%s' with %s: %s", pixel->entry.name,
+                    kiln_describe_choice(&(kiln_word_list){0}, &pixel->entry, is_pixel ? chosen : partner),
+                    vertex->entry.name,
+                    kiln_describe_choice(&(kiln_word_list){0}, &vertex->entry, is_pixel ? partner : chosen), fault);
+    else if (warning)
+        kiln_report(&m->run->reporter, KILN_SEVERITY_WARNING, "binding.alias", pixel->where,
+                    "'%s' is paired with '%s', and %s", pixel->entry.name, vertex->entry.name, warning);
+    m->failed = fault != NULL;
     return !m->failed;
 }
 
-static bool share_a_pair(const kiln_planned_shader *one, const kiln_planned_shader *other) {
-    for (size_t i = 0; i < one->recipes.count; i++) {
-        const char *pair = ((const kiln_recipe *)one->recipes.entries[i].pointer)->settings.pair;
-        for (size_t j = 0; pair && j < other->recipes.count; j++) {
-            const char *its = ((const kiln_recipe *)other->recipes.entries[j].pointer)->settings.pair;
-            if (its && kiln_text_equal(pair, its))
-                return true;
+static void compare_shaders(matcher *m) {
+    const kiln_pair *pair = m->pair;
+    for (size_t i = 0; i < pair->shaders.count; i++) {
+        m->walked = pair->shaders.items[i];
+        for (size_t j = 0; j < pair->shaders.count && !m->failed; j++) {
+            m->other = pair->shaders.items[j];
+            if (i != j)
+                kiln_diagram_each(&m->walked->diagram, NULL, compare_with_partner, m);
         }
     }
-    return false;
+    if (pair->shaders.count == 1 && m->walked->recipes.count == 1)
+        kiln_report(&m->run->reporter, KILN_SEVERITY_WARNING, "pair.alone", m->walked->space.where,
+                    "no other shader has the `pair` of '%s'", m->walked->space.entry.name);
 }
 
-/* Names none if the pair has a varying whose size is not known, or two of one name. */
-static const char *choose_locations(kiln_run *run, const char *pair) {
-    kiln_table sizes = {0};
-    bool can_move = true;
-    for (uint32_t job = 0; job < run->plan.jobs.count; job++) {
-        if (!pair_of(run, job) || !kiln_text_equal(pair_of(run, job), pair))
+/* Returns whether anything in it moves. */
+static bool move_recipe(matcher *m, kiln_recipe *recipe) {
+    const kiln_pair_source *source = pair_of(recipe) ? source_entry(m, recipe)->pointer : NULL;
+    if (!source || !source->moves.count)
+        return false;
+    kiln_buffer moves = {0};
+    kiln_buffer_add_text(&moves, recipe->settings.options.varyings);
+    for (size_t i = 0; i < source->moves.count; i++)
+        kiln_buffer_format(&moves, "%s ", source->moves.entries[i].key.data);
+    recipe->settings.options.varyings = kiln_arena_text(&m->run->arena, moves.data);
+    kiln_buffer_free(&moves);
+    kiln_blob_release(recipe->options);
+    recipe->options = kiln_options_encode(&recipe->settings.options);
+    return true;
+}
+
+/* Returns whether the pairs must be compiled and compared again. */
+static bool move_pairs(matcher *m) {
+    bool again = false;
+    for (size_t i = 0; i < m->pairs.count; i++) {
+        kiln_pair *pair = m->pairs.entries[i].pointer;
+        kiln_pair_place_varyings(pair);
+        kiln_pair_place_resources(pair);
+        again |= pair->is_unsettled;
+    }
+    for (size_t i = 0; i < m->run->plan.shaders.count; i++) {
+        const kiln_table *recipes = &m->run->plan.shaders.items[i]->recipes;
+        for (size_t j = 0; j < recipes->count; j++)
+            again |= move_recipe(m, recipes->entries[j].pointer);
+    }
+    return again;
+}
+
+static void free_matcher(matcher *m) {
+    for (size_t i = 0; i < m->pairs.count; i++) {
+        kiln_pair *pair = m->pairs.entries[i].pointer;
+        for (size_t j = 0; j < pair->jobs.count; j++) {
+            free(pair->jobs.items[j]->reflection.items);
+            free(pair->jobs.items[j]->varyings.items);
+            free(pair->jobs.items[j]->resources.items);
+        }
+        free(pair->jobs.items);
+        free(pair->shaders.items);
+        kiln_table_free(&pair->split_keys);
+    }
+    for (size_t i = 0; i < m->sources.count; i++) {
+        kiln_pair_source *source = m->sources.entries[i].pointer;
+        if (!source)
             continue;
-        varying_list list = varyings_of(run, job);
-        for (size_t i = 0; i < list.count; i++) {
-            kiln_table_entry *entry = kiln_table_insert(&sizes, kiln_span_of(list.items[i].name), NULL);
-            entry->number = KILN_MAX(entry->number, kiln_varying_size(&list.items[i]));
-            can_move &= kiln_varying_size(&list.items[i]) != 0;
-            for (size_t j = 0; j < i; j++)
-                can_move &= !kiln_text_equal(list.items[i].name, list.items[j].name);
-        }
-        free(list.items);
+        kiln_annotations_free(&source->annotations);
+        kiln_table_free(&source->moves);
     }
-    const char *locations = kiln_arena_format(&run->arena, " (%s) ", pair);
-    for (size_t i = 0, next = 0; can_move && i < sizes.count; next += sizes.entries[i++].number)
-        locations = kiln_arena_format(&run->arena, "%s%s=%zu ", locations, sizes.entries[i].key.data, next);
-    kiln_table_free(&sizes);
-    return locations;
-}
-
-static void move_pair(kiln_run *run, const char *pair) {
-    const char *locations = choose_locations(run, pair);
-    for (size_t i = 0; i < run->plan.shaders.count; i++) {
-        const kiln_table *recipes = &run->plan.shaders.items[i]->recipes;
-        for (size_t j = 0; j < recipes->count; j++) {
-            kiln_recipe *recipe = recipes->entries[j].pointer;
-            if (!*recipe->settings.options.varyings || !kiln_text_equal(recipe->settings.pair, pair))
-                continue;
-            recipe->settings.options.varyings = locations;
-            kiln_blob_release(recipe->options);
-            recipe->options = kiln_options_encode(&recipe->settings.options);
-        }
-    }
+    free(m->jobs);
+    kiln_table_free(&m->pairs);
+    kiln_table_free(&m->sources);
+    kiln_table_free(&m->compared);
+    kiln_arena_free(&m->arena);
 }
 
 kiln_result kiln_run_match_pairs(kiln_run *run, bool *moved) {
-    matcher m = {.run = run, .may_move = moved != NULL};
-    for (size_t i = 0; i < run->plan.shaders.count; i++) {
-        m.walked = run->plan.shaders.items[i];
-        bool is_alone = share_a_pair(m.walked, m.walked) && m.walked->recipes.count == 1;
-        for (size_t j = 0; j < run->plan.shaders.count && !m.failed && share_a_pair(m.walked, m.walked); j++) {
-            m.other = run->plan.shaders.items[j];
-            if (m.other == m.walked || !share_a_pair(m.walked, m.other))
-                continue;
-            is_alone = false;
-            kiln_diagram_each(&m.walked->diagram, NULL, compare_with_partner, &m);
-        }
-        if (is_alone && !m.failed)
-            kiln_report(&run->reporter, KILN_SEVERITY_WARNING, "pair.alone", m.walked->space.where,
-                        "no other shader has the `pair` of '%s'", m.walked->space.entry.name);
+    matcher m = {.run = run};
+    for (size_t i = 0; i < run->plan.shaders.count; i++)
+        add_shader(&m, run->plan.shaders.items[i]);
+    if (!m.pairs.count)
+        return KILN_OK;
+    m.jobs = KILN_NEW(kiln_paired_job, run->plan.jobs.count);
+    for (uint32_t i = 0; i < run->plan.jobs.count; i++)
+        if (pair_of(run->plan.jobs.items[i].recipe))
+            add_job(&m, i);
+    for (size_t i = 0; i < m.pairs.count && !m.failed; i++) {
+        m.pair = m.pairs.entries[i].pointer;
+        m.pair_name = m.pairs.entries[i].key.data;
+        m.pair->may_move = moved != NULL;
+        compare_shaders(&m);
     }
-    for (size_t i = 0; moved && !m.failed && i < m.to_move.count; i++) {
-        move_pair(run, m.to_move.entries[i].key.data);
-        *moved = true;
-    }
-    kiln_table_free(&m.compared);
-    kiln_table_free(&m.to_move);
+    if (moved && !m.failed)
+        *moved = move_pairs(&m);
+    free_matcher(&m);
     return m.failed ? KILN_ERROR_COMPILE : KILN_OK;
 }

@@ -38,6 +38,19 @@ void kiln_declared_edit(kiln_buffer *declared, void (*edit)(void *user, uint32_t
     *declared = edited;
 }
 
+const char *kiln_declared_name(kiln_span declared, uint32_t id) {
+    kiln_cursor cursor = kiln_cursor_over(declared);
+    for (int i = 0; i < 3; i++)
+        kiln_take_number(&cursor);
+    while (cursor.left) {
+        bool is_wanted = kiln_take_u32(&cursor) == id;
+        kiln_reflected item = kiln_take_reflected(&cursor);
+        if (is_wanted)
+            return item.name;
+    }
+    return "";
+}
+
 void kiln_reflection_of_survivors(kiln_span declared, kiln_span module, kiln_buffer *out) {
     kiln_table survivors = {0};
     kiln_cursor cursor = kiln_spirv_instructions(module);

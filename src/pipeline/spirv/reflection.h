@@ -11,6 +11,8 @@
 void kiln_put_declared(kiln_buffer *declared, uint32_t id, const kiln_reflected *item);
 /* Shows each item to `edit`, which may change it. */
 void kiln_declared_edit(kiln_buffer *declared, void (*edit)(void *user, uint32_t id, kiln_reflected *item), void *user);
+/* Empty if there is no such item. */
+const char *kiln_declared_name(kiln_span declared, uint32_t id);
 /* Appends reflection as libraries store it. */
 void kiln_reflection_of_survivors(kiln_span declared, kiln_span module, kiln_buffer *out);
 

@@ -1,0 +1,174 @@
+#include "pipeline/spirv/resources.h"
+
+#include "pipeline/spirv/describe.h"
+
+#include <spirv/unified1/spirv.h>
+
+typedef KILN_ARRAY(uint32_t) id_list;
+
+typedef struct function {
+    id_list callees, resources;
+} function;
+
+typedef struct walker {
+    kiln_spirv_globals globals;
+    kiln_table functions; /* By id. */
+    kiln_arena arena;
+} walker;
+
+typedef struct word_range {
+    size_t first, end;
+} word_range;
+
+/* The operands that may be a resource's variable itself. Going by opcode keeps literals from being taken for ids. */
+static word_range pointer_operands(kiln_spirv_instruction instruction) {
+    switch (instruction.opcode) {
+    case SpvOpStore:
+    case SpvOpCopyMemory:
+    case SpvOpCopyMemorySized: return (word_range){1, 3};
+    case SpvOpAtomicStore:
+    case SpvOpReturnValue: return (word_range){1, 2};
+    case SpvOpLoad:
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain:
+    case SpvOpPtrAccessChain:
+    case SpvOpInBoundsPtrAccessChain:
+    case SpvOpArrayLength:
+    case SpvOpImageTexelPointer:
+    case SpvOpCopyObject:
+    case SpvOpBitcast: return (word_range){3, 4};
+    case KILN_OP_UNTYPED_ACCESS_CHAIN:
+    case KILN_OP_UNTYPED_IN_BOUNDS_ACCESS_CHAIN:
+    case KILN_OP_UNTYPED_PTR_ACCESS_CHAIN:
+    case KILN_OP_UNTYPED_IN_BOUNDS_PTR_ACCESS_CHAIN:
+    case KILN_OP_UNTYPED_ARRAY_LENGTH: return (word_range){4, 5};
+    case SpvOpFunctionCall:
+    case SpvOpSelect:
+    case SpvOpPhi: return (word_range){3, kiln_spirv_word_count(instruction)};
+    default: break;
+    }
+    bool is_atomic = instruction.opcode >= SpvOpAtomicLoad && instruction.opcode <= SpvOpAtomicXor;
+    return is_atomic ? (word_range){3, 4} : (word_range){0, 0};
+}
+
+static kiln_span key_of(const uint32_t *id) {
+    return (kiln_span){(const char *)id, sizeof *id};
+}
+
+static function *function_at(walker *w, uint32_t id) {
+    kiln_table_entry *entry = kiln_table_insert(&w->functions, key_of(&id), NULL);
+    if (!entry->pointer)
+        entry->pointer = KILN_ARENA_NEW(&w->arena, function, 1);
+    return entry->pointer;
+}
+
+static void read_functions(walker *w) {
+    function *current = function_at(w, 0);
+    kiln_cursor cursor = w->globals.functions;
+    for (kiln_spirv_instruction next; kiln_spirv_next(&cursor, &next);) {
+        if (next.opcode == SpvOpFunction)
+            current = function_at(w, kiln_spirv_word(next, 2));
+        if (next.opcode == SpvOpFunctionCall)
+            KILN_PUSH(current->callees, kiln_spirv_word(next, 3));
+        for (word_range words = pointer_operands(next); words.first < words.end; words.first++) {
+            const kiln_spirv_global *global = kiln_spirv_global_at(&w->globals, kiln_spirv_word(next, words.first));
+            if (global->decorations.has_binding)
+                KILN_PUSH(current->resources, global->id);
+        }
+    }
+}
+
+static void add_resource(const walker *w, uint32_t id, uint32_t entry_point, kiln_resource_list *list) {
+    const kiln_spirv_global *variable = kiln_spirv_global_at(&w->globals, id);
+    const kiln_spirv_global *type = kiln_spirv_variable_type(&w->globals, variable);
+    kiln_resource resource = {
+        .id = id,
+        .entry_point = entry_point,
+        .set = variable->decorations.set,
+        .binding = variable->decorations.binding,
+        .type = type->id,
+        .is_array = type->element != type,
+        .is_read_only =
+            variable->decorations.is_read_only || kiln_spirv_member(&w->globals, type->element, 0)->is_read_only,
+    };
+    if (kiln_spirv_kind_of(&w->globals, variable, &resource.kind) && resource.kind < KILN_REFLECTED_PUSH_CONSTANTS)
+        KILN_PUSH(*list, resource);
+}
+
+static void add_entry_point(walker *w, uint32_t number, kiln_resource_list *list) {
+    kiln_table reached = {0}, used = {0};
+    uint32_t start = kiln_spirv_word(w->globals.entry_points.items[number], 2);
+    kiln_table_insert(&reached, key_of(&start), NULL)->number = start;
+    for (size_t i = 0; i < reached.count; i++) {
+        const function *f = function_at(w, (uint32_t)reached.entries[i].number);
+        for (size_t j = 0; j < f->callees.count; j++)
+            kiln_table_insert(&reached, key_of(&f->callees.items[j]), NULL)->number = f->callees.items[j];
+        for (size_t j = 0; j < f->resources.count; j++) {
+            bool is_new;
+            kiln_table_insert(&used, key_of(&f->resources.items[j]), &is_new);
+            if (is_new)
+                add_resource(w, f->resources.items[j], number, list);
+        }
+    }
+    kiln_table_free(&reached);
+    kiln_table_free(&used);
+}
+
+static int compare_resources(const void *one, const void *other) {
+    const kiln_resource *a = one, *b = other;
+    const uint32_t keys[][2] = {{a->entry_point, b->entry_point},
+                                {a->set, b->set},
+                                {a->binding, b->binding},
+                                {a->kind, b->kind},
+                                {a->id, b->id}};
+    for (size_t i = 0; i < KILN_COUNT(keys); i++)
+        if (keys[i][0] != keys[i][1])
+            return keys[i][0] < keys[i][1] ? -1 : 1;
+    return 0;
+}
+
+kiln_resource_list kiln_spirv_used_resources(kiln_span module) {
+    walker w = {0};
+    kiln_resource_list list = {0};
+    kiln_spirv_globals_read(module, &w.globals);
+    read_functions(&w);
+    for (uint32_t i = 0; i < w.globals.entry_points.count; i++)
+        add_entry_point(&w, i, &list);
+    kiln_sort(list.items, list.count, sizeof *list.items, compare_resources);
+    for (size_t i = 0; i < w.functions.count; i++) {
+        function *f = w.functions.entries[i].pointer;
+        free(f->callees.items);
+        free(f->resources.items);
+    }
+    kiln_table_free(&w.functions);
+    kiln_arena_free(&w.arena);
+    kiln_spirv_globals_free(&w.globals);
+    return list;
+}
+
+kiln_reflected_kind kiln_descriptor_kind(kiln_reflected_kind kind) {
+    return kind == KILN_REFLECTED_TEXTURE || kind == KILN_REFLECTED_SAMPLER ? KILN_REFLECTED_COMBINED_SAMPLER : kind;
+}
+
+uint32_t kiln_numbering_of(kiln_reflected_kind kind, kiln_environment environment) {
+    if (environment != KILN_ENVIRONMENT_OPENGL_4_5)
+        return 0;
+    if (kind == KILN_REFLECTED_UNIFORM_TEXEL_BUFFER)
+        return KILN_REFLECTED_COMBINED_SAMPLER;
+    return kind == KILN_REFLECTED_STORAGE_TEXEL_BUFFER ? KILN_REFLECTED_STORAGE_IMAGE : kiln_descriptor_kind(kind);
+}
+
+const char *kiln_resource_phrase(kiln_arena *arena, kiln_reflected_kind kind, const char *name) {
+    char *words = kiln_arena_text(arena, kiln_reflected_kind_name(kind));
+    for (char *c = words; (c = strchr(c, '_'));)
+        *c = ' ';
+    return kiln_arena_format(arena, *name ? "%s '%s'" : "%s without a name%s", words, name);
+}
+
+const char *kiln_binding_cure(kiln_language language) {
+    if (language == KILN_LANGUAGE_GLSL)
+        return "; give each its own layout(binding = N), or leave that out and set `bindings: auto`";
+    return "; Vulkan numbers b, t, s and u registers together, so set `shifts` such as { t: 100, s: 200, u: 300 }, "
+           "give "
+           "each its own [[vk::binding(N)]], or leave out the registers and set `bindings: auto`";
+}
