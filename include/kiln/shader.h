@@ -25,6 +25,7 @@ typedef enum kiln_environment {
     KILN_ENVIRONMENT_VULKAN_1_2 = 3,
     KILN_ENVIRONMENT_VULKAN_1_3 = 4,
     KILN_ENVIRONMENT_OPENGL_4_5 = 5,
+    KILN_ENVIRONMENT_VULKAN_1_4 = 6,
 } kiln_environment;
 
 typedef enum kiln_reflected_kind {

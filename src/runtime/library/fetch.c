@@ -32,7 +32,9 @@ static kiln_result choose(const kiln_library *library, const kiln_library_entry 
 static bool can_run(kiln_environment device, kiln_environment shader) {
     if (device == KILN_ENVIRONMENT_DEFAULT || device == shader)
         return true;
-    return device <= KILN_ENVIRONMENT_VULKAN_1_3 && shader <= device;
+    if (device == KILN_ENVIRONMENT_OPENGL_4_5 || shader == KILN_ENVIRONMENT_OPENGL_4_5)
+        return false;
+    return shader <= device;
 }
 
 kiln_result kiln_find_leaf(const kiln_library *library, const kiln_indexed_entry *entry, const uint32_t *chosen,

@@ -10,8 +10,8 @@ typedef struct owned_shader {
 } owned_shader;
 
 const char *kiln_environment_name(kiln_environment environment) {
-    static const char *const names[KILN_ENVIRONMENT_COUNT] = {"default",   "vulkan1.0", "vulkan1.1",
-                                                              "vulkan1.2", "vulkan1.3", "opengl4.5"};
+    static const char *const names[KILN_ENVIRONMENT_COUNT] = {"default",   "vulkan1.0", "vulkan1.1", "vulkan1.2",
+                                                              "vulkan1.3", "opengl4.5", "vulkan1.4"};
     return (unsigned)environment < KILN_COUNT(names) ? names[environment] : "unknown";
 }
 
