@@ -51,9 +51,10 @@ typedef struct kiln_build_desc {
     const char *output;  /* The library's folder. Default: build/shaders in the project's folder. */
     const kiln_setting *settings;
     size_t setting_count;
+    /* With `output`, the library holds only what these two select. Without, its other shaders stay as they were. */
     const char *const *targets; /* Default: all. */
     size_t target_count;
-    const char *const *only; /* Patterns for shaders' names. Default: all. The library holds nothing else. */
+    const char *const *only; /* Patterns for shaders' names. Default: all. */
     size_t only_count;
     const char *depfile;        /* For make and ninja. */
     const char *depfile_target; /* Default: `output`. */

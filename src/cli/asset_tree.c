@@ -21,13 +21,13 @@ static void print_line(const kiln_asset *asset, size_t depth, const char *mark) 
     char name[2 * SHOWN_BYTES + 1];
     kiln_arena arena = {0};
     kiln_to_hex(name, asset->name.bytes, SHOWN_BYTES);
-    printf("%s  %-8s  %*s", name, kiln_asset_kind_names[asset->kind], 2 * (int)KILN_MIN(depth, DEEPEST_INDENT), "");
+    kiln_print("%s  %-8s  %*s", name, kiln_asset_kind_names[asset->kind], 2 * (int)KILN_MIN(depth, DEEPEST_INDENT), "");
     for (const char *c = asset->path; *c; c++)
         putchar((unsigned char)*c < ' ' ? '?' : *c);
     if (*mark || is_missing(asset))
-        printf("  (%s)", *mark ? mark : "missing");
+        kiln_print("  (%s)", *mark ? mark : "missing");
     else if (asset->home == KILN_ASSET_IN_FILE)
-        printf("  %s", kiln_size_text(&arena, asset->size));
+        kiln_print("  %s", kiln_size_text(&arena, asset->size));
     putchar('\n');
     kiln_arena_free(&arena);
 }

@@ -68,8 +68,9 @@ static kiln_exit run(kiln_arguments *arguments) {
     kiln_build_stats stats = {0};
     kiln_project_place place;
     kiln_result result = kiln_project_locate(desc.project, &arguments->arena, &results.reporter, &place);
-    if (!result && !desc.output)
-        desc.output = kiln_project_default_output(&place, &arguments->arena);
+    const char *library = desc.output;
+    if (!result && !library)
+        library = kiln_project_default_output(&place, &arguments->arena);
     if (!result)
         result = kiln_builder_create(&builder_desc, &builder);
     if (!result)
@@ -81,11 +82,11 @@ static kiln_exit run(kiln_arguments *arguments) {
     if (stats.failed)
         fprintf(stderr, "kiln: %llu of %llu permutation%s failed; %s was left as it was\n",
                 (unsigned long long)stats.failed, (unsigned long long)stats.permutations,
-                kiln_plural(stats.permutations), desc.output);
+                kiln_plural(stats.permutations), library);
     if (results.object)
-        kiln_json_set_build(results.object, &stats, desc.output, seconds);
+        kiln_json_set_build(results.object, &stats, library, seconds);
     else if (!result)
-        print_summary(&stats, desc.output, seconds, &arguments->arena);
+        print_summary(&stats, library, seconds, &arguments->arena);
     return kiln_results_end(&results, result);
 }
 

@@ -9,7 +9,7 @@ enum {
 };
 
 const kiln_option kiln_build_options[] = {
-    {"--output", "-o", "LIB", "The library's folder (default: build/shaders in the project)"},
+    {"--output", "-o", "LIB", "The library's folder (default: build/shaders, which --only and --target update)"},
     {"--jobs", "-j", "N", "Worker processes (default: one for each core)"},
     {"--keep-going", "-k", NULL, "Compile every shader, even after one has failed"},
     {"--check", NULL, NULL, "Also compile every permutation the plain way, and fail on any difference"},

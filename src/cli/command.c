@@ -2,6 +2,7 @@
 
 #include "content/store/store.h"
 #include "core/text.h"
+#include "system/path.h"
 
 #include <stdio.h>
 
@@ -57,7 +58,7 @@ static kiln_exit parse(kiln_arguments *arguments, int count, char **words) {
     for (int i = 0; i < count; i++) {
         const char *word = words[i], *value = NULL;
         if (options_ended || word[0] != '-' || !word[1]) {
-            KILN_PUSH(arguments->operands, word);
+            KILN_PUSH(arguments->operands, kiln_path_expand_home(&arguments->arena, word));
             continue;
         }
         options_ended = kiln_text_equal(word, "--");
@@ -73,7 +74,8 @@ static kiln_exit parse(kiln_arguments *arguments, int count, char **words) {
             value = words[++i];
         if (option->value && (!value || !*value))
             return kiln_usage_error(arguments, "%s needs a value: %s", option->name, option->value);
-        KILN_PUSH(arguments->options, (kiln_given_option){option->name, value ? value : ""});
+        value = value ? kiln_path_expand_home(&arguments->arena, value) : "";
+        KILN_PUSH(arguments->options, (kiln_given_option){option->name, value});
     }
     if (arguments->operands.count < command->fewest_operands)
         return kiln_usage_error(arguments, "too few arguments");
@@ -90,6 +92,7 @@ kiln_exit kiln_command_run(const kiln_command *command, int count, char **words)
             return KILN_EXIT_DONE;
         }
     }
+    kiln_expand_home_in_variables();
     kiln_arguments arguments = {.command = command};
     kiln_exit status = parse(&arguments, count, words);
     if (!status)

@@ -38,29 +38,29 @@ static void add_json(json_t *object, const kiln_diff *diff) {
 
 static void print_shaders(const kiln_shader_changes *shaders, kiln_arena *arena) {
     if (shaders->added)
-        printf(" +%llu shader%s (%s)", (unsigned long long)shaders->added, kiln_plural(shaders->added),
-               kiln_size_text(arena, shaders->added_bytes));
+        kiln_print(" +%llu shader%s (%s)", (unsigned long long)shaders->added, kiln_plural(shaders->added),
+                   kiln_size_text(arena, shaders->added_bytes));
     if (shaders->removed)
-        printf(" -%llu shader%s (%s)", (unsigned long long)shaders->removed, kiln_plural(shaders->removed),
-               kiln_size_text(arena, shaders->removed_bytes));
+        kiln_print(" -%llu shader%s (%s)", (unsigned long long)shaders->removed, kiln_plural(shaders->removed),
+                   kiln_size_text(arena, shaders->removed_bytes));
 }
 
 static void print_diff(const kiln_diff *diff, kiln_arena *arena) {
     for (size_t i = 0; i < diff->entries.count; i++) {
         const kiln_entry_change *change = &diff->entries.items[i];
-        printf("%-8s%s (%s):", kind_of(change), entry_of(change)->name, entry_of(change)->map->shape->target);
+        kiln_print("%-8s%s (%s):", kind_of(change), entry_of(change)->name, entry_of(change)->map->shape->target);
         print_shaders(&change->shaders, arena);
         if (data_bytes(change))
-            printf(" material data (%s)", kiln_size_text(arena, data_bytes(change)));
+            kiln_print(" material data (%s)", kiln_size_text(arena, data_bytes(change)));
         puts(change->shaders.added || change->shaders.removed || data_bytes(change) ? "" : " its index only");
     }
     if (!diff->entries.count) {
         puts("The content is the same");
         return;
     }
-    printf("%zu name%s differ%s", diff->entries.count, kiln_plural(diff->entries.count),
-           diff->entries.count == 1 ? "s" : "");
-    printf("%s", diff->shaders.added || diff->shaders.removed ? ":" : "");
+    kiln_print("%zu name%s differ%s", diff->entries.count, kiln_plural(diff->entries.count),
+               diff->entries.count == 1 ? "s" : "");
+    kiln_print("%s", diff->shaders.added || diff->shaders.removed ? ":" : "");
     print_shaders(&diff->shaders, arena);
     putchar('\n');
 }
@@ -83,8 +83,8 @@ static void show_new_chunks(const kiln_library *old, const kiln_library *now, js
         json_object_set_new(object, "new_chunks", kiln_json_texts(names.items, names.count));
         kiln_json_set_number(object, "new_chunk_bytes", bytes);
     } else if (names.count) {
-        printf("%zu of %u chunk files new (%s)\n", names.count, (unsigned)kiln_library_get_info(now)->chunk_count,
-               kiln_size_text(arena, bytes));
+        kiln_print("%zu of %u chunk files new (%s)\n", names.count, (unsigned)kiln_library_get_info(now)->chunk_count,
+                   kiln_size_text(arena, bytes));
     }
     free(names.items);
     kiln_table_free(&old_files);

@@ -1,6 +1,6 @@
 #include "cli/farm_tasks.h"
 
-#include "core/table.h"
+#include "content/store/claims.h"
 #include "core/text.h"
 #include "pipeline/farm/words.h"
 #include "pipeline/project/fields.h"
@@ -22,7 +22,7 @@ typedef struct reader {
     kiln_arena *arena;
     const kiln_reporter *reporter;
     const char *folder;
-    kiln_table inputs, outputs;
+    kiln_claims claims;
 } reader;
 
 static const char *path_of(reader *r, const kiln_node *node) {
@@ -59,13 +59,12 @@ static bool must_exist(reader *r, const kiln_node *node) {
 
 /* Tasks run in any order, so none may touch what another writes. */
 static bool claim(reader *r, const kiln_node *node, const char *path, bool writes) {
-    kiln_span name = kiln_span_of(kiln_path_normal(r->arena, path));
-    bool is_new;
-    kiln_table_insert(writes ? &r->outputs : &r->inputs, name, &is_new);
-    if (writes && !is_new)
+    const kiln_claim *earlier = kiln_claims_add(&r->claims, path, writes);
+    if (!earlier)
+        return true;
+    if (writes && earlier->writes)
         return kiln_node_fail(node, r->reporter, "farm.task-file", "another task writes '%s' too", node->text);
-    return !kiln_table_find(writes ? &r->inputs : &r->outputs, name) ||
-           kiln_node_fail(node, r->reporter, "farm.task-file", "'%s' is both an input and an output", node->text);
+    return kiln_node_fail(node, r->reporter, "farm.task-file", "'%s' is both an input and an output", node->text);
 }
 
 static bool claim_files(reader *r, const kiln_node *const *fields, const kiln_farm_task *task) {
@@ -125,10 +124,20 @@ static bool read_chore(reader *r, const kiln_node *node, kiln_chore *chore) {
            (!fields[PRIORITY] || read_priority(r, fields[PRIORITY], &task->priority));
 }
 
+/* Editors allow lines of // comments in JSON. Each becomes a comment of YAML. */
+static void convert_comments(kiln_buffer *text) {
+    for (char *line = text->data; line && *line; line += strcspn(line, "\n")) {
+        line += strspn(line, " \t\r\n");
+        if (kiln_starts_with(line, "//"))
+            *line = '#';
+    }
+}
+
 kiln_result kiln_farm_tasks_read(const char *path, kiln_arena *arena, const kiln_reporter *reporter,
                                  kiln_chore **chores, size_t *count) {
     kiln_buffer text = {0};
     int error = kiln_file_read(path, &text, NULL);
+    convert_comments(&text);
     const kiln_node *list = error ? NULL : kiln_yaml_parse(kiln_buffer_span(&text), path, arena, reporter);
     kiln_buffer_free(&text);
     if (error)
@@ -137,12 +146,12 @@ kiln_result kiln_farm_tasks_read(const char *path, kiln_arena *arena, const kiln
     if (!list || !kiln_node_expect(list, KILN_NODE_LIST, "a task file", reporter))
         return KILN_ERROR_INPUT;
     reader r = {arena, reporter, .folder = kiln_path_folder(arena, kiln_path_absolute(arena, path))};
+    kiln_claims_add(&r.claims, path, false);
     *count = list->count;
     *chores = KILN_ARENA_NEW(arena, kiln_chore, list->count);
     bool valid = true;
     for (size_t i = 0; i < list->count && valid; i++)
         valid = read_chore(&r, list->items[i], &(*chores)[i]);
-    kiln_table_free(&r.inputs);
-    kiln_table_free(&r.outputs);
+    kiln_claims_free(&r.claims);
     return valid ? KILN_OK : KILN_ERROR_INPUT;
 }

@@ -37,6 +37,23 @@ static void add_json(json_t *object, const kiln_shader *shader) {
                         json_pack("[I, I, I]", (json_int_t)size[0], (json_int_t)size[1], (json_int_t)size[2]));
 }
 
+static kiln_result check_output(kiln_arguments *arguments, const kiln_shader *shader, const char *path,
+                                const kiln_reporter *reporter) {
+    kiln_claims claims = {0};
+    kiln_claim_library(&claims, arguments->operands.items[0]);
+    size_t count;
+    const char **patches = kiln_option_values(arguments, "--patch", &count);
+    for (size_t i = 0; i < count; i++)
+        kiln_claims_add(&claims, patches[i], false);
+    bool is_binary =
+        shader->format == KILN_CODE_SPIRV || shader->format == KILN_CODE_DXIL || shader->format == KILN_CODE_DXBC;
+    kiln_output_kind kind =
+        is_binary || kiln_option_value(arguments, "--debug") ? KILN_OUTPUT_DATA : KILN_OUTPUT_SOURCE;
+    kiln_result result = kiln_claim_named_output(&claims, path, kind, reporter);
+    kiln_claims_free(&claims);
+    return result;
+}
+
 static kiln_result write_code(const kiln_shader *shader, const char *path, const kiln_reporter *reporter) {
     if (kiln_text_equal(path, "-")) {
         fwrite(shader->code, 1, shader->code_size, stdout);
@@ -100,6 +117,8 @@ static kiln_exit run(kiln_arguments *arguments) {
     if (!result)
         result = kiln_option_value(arguments, "--debug") ? fetch_debug_data(library, &query, &shader)
                                                          : kiln_library_fetch(library, &query, &shader);
+    if (!result && output && !kiln_text_equal(output, "-"))
+        result = check_output(arguments, shader, output, &results.reporter);
     if (!result && output)
         result = write_code(shader, output, &results.reporter);
     if (!result && results.object)

@@ -1,6 +1,8 @@
 #include "cli/library_options.h"
 
 #include "core/text.h"
+#include "runtime/library/format.h"
+#include "system/path.h"
 #include "system/thread.h"
 
 const kiln_option kiln_patch_option[] = {
@@ -36,6 +38,42 @@ void kiln_loaded_library_free(kiln_loaded_library *loaded) {
     kiln_library_close(loaded->library);
 }
 
+static void claim_files_in(kiln_claims *claims, const char *folder) {
+    kiln_text_list names = {0};
+    kiln_folder_list(folder, &claims->arena, &names);
+    for (size_t i = 0; i < names.count; i++)
+        if (kiln_text_equal(names.items[i], KILN_MANIFEST_NAME) || kiln_ends_with(names.items[i], KILN_CHUNK_SUFFIX))
+            kiln_claims_add(claims, kiln_path_join(&claims->arena, folder, names.items[i]), false);
+    free(names.items);
+}
+
+void kiln_claim_library(kiln_claims *claims, const char *folder) {
+    claim_files_in(claims, folder);
+    claim_files_in(claims, kiln_path_join(&claims->arena, folder, KILN_DEBUG_FOLDER));
+}
+
+/* The output may be one of the libraries, which is then replaced whole. It may not be the debug data of one, or
+ * hold a patch under the name of one of its own files. */
+static kiln_result check_library_output(kiln_arguments *arguments, const kiln_packed *packed, const char *output,
+                                        const kiln_reporter *reporter) {
+    kiln_claims claims = {0};
+    for (size_t i = 0; i < arguments->operands.count; i++) {
+        const char *operand = arguments->operands.items[i];
+        if (kiln_file_is_same(operand, output))
+            continue;
+        kiln_claims_add(&claims, operand, false);
+        const char *debug = kiln_path_join(&arguments->arena, operand, KILN_DEBUG_FOLDER "/" KILN_MANIFEST_NAME);
+        if (kiln_file_stat(debug).kind != KILN_FILE_MISSING)
+            kiln_claims_add(&claims, debug, false);
+    }
+    kiln_result result = KILN_OK;
+    for (size_t i = 0; i < packed->files.count && !result; i++)
+        result = kiln_claim_output(&claims, kiln_path_join(&arguments->arena, output, packed->files.items[i].name),
+                                   reporter);
+    kiln_claims_free(&claims);
+    return result;
+}
+
 kiln_result kiln_write_library(kiln_arguments *arguments, kiln_results *results, const kiln_content *content,
                                bool release, const kiln_content *debug) {
     const char *output = kiln_option_value(arguments, "--output");
@@ -45,7 +83,9 @@ kiln_result kiln_write_library(kiln_arguments *arguments, kiln_results *results,
     options.companion = &content->identity;
     if (debug && debug->entries.count)
         packed_debug = kiln_pack(debug, &options);
-    kiln_result result = kiln_packed_commit(&packed, debug ? &packed_debug : NULL, output, &results->reporter);
+    kiln_result result = check_library_output(arguments, &packed, output, &results->reporter);
+    if (!result)
+        result = kiln_packed_commit(&packed, debug ? &packed_debug : NULL, output, &results->reporter);
     char identity[2 * KILN_DIGEST_SIZE + 1];
     kiln_to_hex(identity, content->identity.bytes, KILN_DIGEST_SIZE);
     if (!result && results->object) {

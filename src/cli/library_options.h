@@ -3,6 +3,7 @@
 #define KILN_CLI_LIBRARY_OPTIONS_H
 
 #include "cli/output.h"
+#include "content/store/claims.h"
 #include "pipeline/pack/pack.h"
 
 extern const kiln_option kiln_patch_option[];
@@ -24,5 +25,8 @@ void kiln_loaded_library_free(kiln_loaded_library *loaded);
 /* Packs `content` into the folder of --output and prints what was written. `debug` is as for kiln_packed_commit. */
 kiln_result kiln_write_library(kiln_arguments *arguments, kiln_results *results, const kiln_content *content,
                                bool release, const kiln_content *debug);
+
+/* Claims a library's files as inputs, with its debug data. Call it before any output is claimed. */
+void kiln_claim_library(kiln_claims *claims, const char *folder);
 
 #endif

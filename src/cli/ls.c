@@ -19,15 +19,15 @@ static json_t *entry_json(const kiln_library_entry *entry) {
 
 static void print_entry(const kiln_library_entry *entry) {
     if (entry->is_missing) {
-        printf("%s (%s): in chunk %s, which is missing\n", entry->name, entry->target, entry->chunk);
+        kiln_print("%s (%s): in chunk %s, which is missing\n", entry->name, entry->target, entry->chunk);
         return;
     }
-    printf("%s (%s): %llu permutation%s\n", entry->name, entry->target, (unsigned long long)entry->permutation_count,
-           kiln_plural(entry->permutation_count));
+    kiln_print("%s (%s): %llu permutation%s\n", entry->name, entry->target,
+               (unsigned long long)entry->permutation_count, kiln_plural(entry->permutation_count));
     for (const kiln_axis_info *axis = entry->axes; axis < entry->axes + entry->axis_count; axis++) {
-        printf("    %s:", axis->name);
+        kiln_print("    %s:", axis->name);
         for (uint32_t i = 0; i < axis->value_count; i++)
-            printf("%s %s", i ? "," : "", *axis->values[i] ? axis->values[i] : "(none)");
+            kiln_print("%s %s", i ? "," : "", *axis->values[i] ? axis->values[i] : "(none)");
         puts(axis->is_flag ? " (flag)" : "");
     }
 }
@@ -51,11 +51,11 @@ static void print_summary(const kiln_library *library, kiln_arena *arena) {
     const kiln_library_info *info = kiln_library_get_info(library);
     const kiln_chunk_info *chunk;
     for (uint32_t i = 0; info->chunk_count > 1 && (chunk = kiln_library_get_chunk(library, i)); i++)
-        printf("chunk %s: %s, %s%s\n", chunk->name, chunk->file, kiln_size_text(arena, chunk->size),
-               chunk->is_missing ? ", missing" : "");
-    printf("%llu permutation%s, %u shader%s, %s\n", (unsigned long long)info->permutation_count,
-           kiln_plural(info->permutation_count), (unsigned)info->shader_count, kiln_plural(info->shader_count),
-           kiln_size_text(arena, info->file_bytes));
+        kiln_print("chunk %s: %s, %s%s\n", chunk->name, chunk->file, kiln_size_text(arena, chunk->size),
+                   chunk->is_missing ? ", missing" : "");
+    kiln_print("%llu permutation%s, %u shader%s, %s\n", (unsigned long long)info->permutation_count,
+               kiln_plural(info->permutation_count), (unsigned)info->shader_count, kiln_plural(info->shader_count),
+               kiln_size_text(arena, info->file_bytes));
 }
 
 static bool chunk_is_missing(const kiln_library *library, const char *name) {

@@ -94,3 +94,19 @@ void kiln_add_shell_word(kiln_buffer *line, const char *word) {
         kiln_buffer_add(line, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
     kiln_buffer_add_char(line, '\'');
 }
+
+int kiln_print(const char *format, ...) {
+    va_list arguments, again;
+    va_start(arguments, format);
+    va_copy(again, arguments);
+    int size = vsnprintf(NULL, 0, format, arguments);
+    size_t room = (size_t)KILN_MAX(size, 0) + 1;
+    char *text = KILN_NEW(char, room);
+    vsnprintf(text, room, format, again);
+    va_end(again);
+    va_end(arguments);
+    kiln_hide_controls(text);
+    fputs(text, stdout);
+    free(text);
+    return size;
+}

@@ -21,13 +21,13 @@ static kiln_result write_and_try(const char *old, const char *path, kiln_span by
     return result;
 }
 
-static bool is_file_of(const kiln_library *library, const kiln_file_state *file) {
-    bool found = false;
-    for (uint32_t i = 0; i <= library->info.chunk_count && !found; i++) {
-        kiln_file_state state = kiln_file_stat(i ? library->chunks[i - 1].file.path : library->manifest.path);
-        found = kiln_file_state_equal(&state, file);
-    }
-    return found;
+static kiln_result check_output(const char *const *libraries, const char *output, const kiln_reporter *reporter) {
+    kiln_claims claims = {0};
+    kiln_claim_library(&claims, libraries[0]);
+    kiln_claim_library(&claims, libraries[1]);
+    kiln_result result = kiln_claim_named_output(&claims, output, KILN_OUTPUT_DATA, reporter);
+    kiln_claims_free(&claims);
+    return result;
 }
 
 static kiln_exit run(kiln_arguments *arguments) {
@@ -40,10 +40,8 @@ static kiln_exit run(kiln_arguments *arguments) {
     kiln_result result = kiln_load_library(operands[0], NULL, 0, &results.reporter, &old);
     if (!result)
         result = kiln_load_library(operands[1], NULL, 0, &results.reporter, &now);
-    kiln_file_state existing = kiln_file_stat(output);
-    if (!result && (is_file_of(old.library, &existing) || is_file_of(now.library, &existing)))
-        result = KILN_FAIL(&results.reporter, KILN_ERROR_ARGUMENT, "patch.write", KILN_IN_FILE(output),
-                           "the patch would overwrite this part of a library");
+    if (!result)
+        result = check_output(operands, output, &results.reporter);
     kiln_buffer bytes = {0};
     if (!result) {
         kiln_pack_options options = {.level = KILN_PACK_RELEASE, .threads = kiln_core_count()};

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "content/store/claims.h"
 #include "core/report.h"
 #include "core/text.h"
 
@@ -86,6 +87,14 @@ static kiln_result write_file(void *user, const char *path, const void *bytes, s
     return *error ? KILN_ERROR_IO : KILN_OK;
 }
 
+/* It may be one of the recordings, since it keeps all that they have. */
+static kiln_result check_output(const char *output, const kiln_reporter *reporter) {
+    kiln_claims claims = {0};
+    kiln_result result = kiln_claim_named_output(&claims, output, KILN_OUTPUT_DATA, reporter);
+    kiln_claims_free(&claims);
+    return result;
+}
+
 static kiln_exit run(kiln_arguments *arguments) {
     const char *verb = arguments->operands.items[0], *output = kiln_option_value(arguments, "--output");
     bool merges = kiln_text_equal(verb, "merge");
@@ -105,6 +114,8 @@ static kiln_exit run(kiln_arguments *arguments) {
         KILN_DESC(kiln_recording_desc, .reporter = results.reporter, .writer = {write_file, &error}), &recording);
     for (size_t i = 1; i < arguments->operands.count && !result; i++)
         result = kiln_recording_load(recording, arguments->operands.items[i]);
+    if (!result && merges)
+        result = check_output(output, &results.reporter);
     if (!result && merges)
         result = kiln_recording_save(recording, output);
     if (error)

@@ -110,8 +110,18 @@ static kiln_result write_page(const json_t *data, const char *path, const kiln_r
                  : KILN_OK;
 }
 
-static kiln_result compile(kiln_run *run) {
+static kiln_result check_output(const kiln_run *run, const char *output) {
+    kiln_claims claims = {0};
+    kiln_claims_add_inputs(&claims, &run->inputs);
+    kiln_result result = kiln_claim_named_output(&claims, output, KILN_OUTPUT_DATA, &run->desc.reporter);
+    kiln_claims_free(&claims);
+    return result;
+}
+
+static kiln_result compile(kiln_run *run, const char *output) {
     kiln_result result = kiln_run_plan(run);
+    if (!result)
+        result = check_output(run, output);
     if (result)
         return result;
     result = kiln_run_compile(run);
@@ -144,7 +154,7 @@ static kiln_exit run(kiln_arguments *arguments) {
     if (!result)
         result = kiln_run_begin(&build, builder, &desc);
     if (!result)
-        result = compile(&build);
+        result = compile(&build, output);
     kiln_progress_clear(&view);
     json_t *data = result ? NULL : measure(&build);
     if (data && output)

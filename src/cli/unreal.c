@@ -11,6 +11,7 @@ static const kiln_option options[] = {
     {"--layout", NULL, "FILE", "split: keeps families in their parts from cook to cook (default: in the folder)"},
     {"--rule", NULL, "GLOB=PART", "split: send the families that match to a part; may be repeated"},
     {"--rebalance", NULL, NULL, "split: place every family afresh"},
+    {"--by-hash", NULL, NULL, "split: with no asset info, place each map by itself, the engine's own too"},
     {"--keep-order", NULL, NULL, "merge, patch: keep the inputs' order of maps instead of sorting by hash"},
     {0},
 };
@@ -30,7 +31,7 @@ static const verb verbs[] = {
      1,
      1,
      {"--parts", "--output"},
-     {"--registry", "--layout", "--rule", "--rebalance"},
+     {"--registry", "--layout", "--rule", "--rebalance", "--by-hash"},
      kiln_unreal_split_verb},
     {"merge", "at least one ARCHIVE", 1, SIZE_MAX, {"--output"}, {"--keep-order"}, kiln_unreal_merge_verb},
     {"patch",

@@ -103,40 +103,41 @@ static void describe_families(json_t *object, kiln_unreal_cook *cook) {
 static void print_rows(const json_t *rows, const char *heading, size_t most, kiln_arena *arena) {
     size_t count = json_array_size(rows);
     if (count)
-        printf("\n%10s %10s %6s %8s  %s\n", "size", "unshared", "maps", "shaders", heading);
+        kiln_print("\n%10s %10s %6s %8s  %s\n", "size", "unshared", "maps", "shaders", heading);
     for (size_t i = 0; i < count && i < most; i++) {
         const json_t *row = json_array_get(rows, i);
-        printf("%10s %10s %6u %8u  %s\n", kiln_size_text(arena, number(row, "bytes")),
-               kiln_size_text(arena, number(row, "own_bytes")), (unsigned)number(row, "maps"),
-               (unsigned)number(row, "shaders"), text(row, "name", ""));
+        kiln_print("%10s %10s %6u %8u  %s\n", kiln_size_text(arena, number(row, "bytes")),
+                   kiln_size_text(arena, number(row, "own_bytes")), (unsigned)number(row, "maps"),
+                   (unsigned)number(row, "shaders"), text(row, "name", ""));
     }
     if (count > most)
-        printf("%39s... and %zu more; --all lists them\n", "", count - most);
+        kiln_print("%39s... and %zu more; --all lists them\n", "", count - most);
 }
 
 static void print(const json_t *facts, const kiln_unreal_archive *archive, size_t most_rows, kiln_arena *arena) {
     bool is_index = archive->kind == KILN_UNREAL_IOSTORE;
-    printf("kind:       %s\nlibrary:    %s\nformat:     %s\n", text(facts, "kind", ""),
-           text(facts, "library", "not in the file's name"), text(facts, "format", "not in the file's name"));
-    printf("size:       %s, of which tables %s\n", kiln_size_text(arena, number(facts, "bytes")),
-           kiln_size_text(arena, number(facts, "table_bytes")));
-    printf("code:       %s stored, %s raw", kiln_size_text(arena, number(facts, "code_bytes")),
-           kiln_size_text(arena, number(facts, "raw_bytes")));
+    kiln_print("kind:       %s\nlibrary:    %s\nformat:     %s\n", text(facts, "kind", ""),
+               text(facts, "library", "not in the file's name"), text(facts, "format", "not in the file's name"));
+    kiln_print("size:       %s, of which tables %s\n", kiln_size_text(arena, number(facts, "bytes")),
+               kiln_size_text(arena, number(facts, "table_bytes")));
+    kiln_print("code:       %s stored, %s raw", kiln_size_text(arena, number(facts, "code_bytes")),
+               kiln_size_text(arena, number(facts, "raw_bytes")));
     if (is_index)
-        printf(", in %u groups of a .ucas container; sizes below are raw", (unsigned)archive->groups.count);
+        kiln_print(", in %u groups of a .ucas container; sizes below are raw", (unsigned)archive->groups.count);
     else if (text(facts, "codec", NULL))
-        printf("; looks like %s", text(facts, "codec", ""));
-    printf("\nshaders:    %u\n", (unsigned)archive->shaders.count);
+        kiln_print("; looks like %s", text(facts, "codec", ""));
+    kiln_print("\nshaders:    %u\n", (unsigned)archive->shaders.count);
     if (archive->kind == KILN_UNREAL_VERSION_1)
         return;
-    printf("maps:       %u", (unsigned)archive->maps.count);
+    kiln_print("maps:       %u", (unsigned)archive->maps.count);
     if (number(facts, "unlisted_maps") && text(facts, "assetinfo", NULL))
-        printf(", %u of them listed for no asset", (unsigned)number(facts, "unlisted_maps"));
-    printf("\nsharing:    %u shader%s in two or more maps, which saves %s\n", (unsigned)number(facts, "shared_shaders"),
-           kiln_plural(number(facts, "shared_shaders")), kiln_size_text(arena, number(facts, "saved_bytes")));
-    printf("asset info: %s\n", text(facts, "assetinfo", "none found; --assetinfo gives sizes by asset"));
+        kiln_print(", %u of them listed for no asset", (unsigned)number(facts, "unlisted_maps"));
+    kiln_print("\nsharing:    %u shader%s in two or more maps, which saves %s\n",
+               (unsigned)number(facts, "shared_shaders"), kiln_plural(number(facts, "shared_shaders")),
+               kiln_size_text(arena, number(facts, "saved_bytes")));
+    kiln_print("asset info: %s\n", text(facts, "assetinfo", "none found; --assetinfo gives sizes by asset"));
     if (json_array_size(json_object_get(facts, "assets")))
-        printf("parents:    %s\n", text(facts, "registry", "none read; --registry gives sizes by family"));
+        kiln_print("parents:    %s\n", text(facts, "registry", "none read; --registry gives sizes by family"));
     if (text(facts, "registry", NULL))
         print_rows(json_object_get(facts, "families"), "family", most_rows, arena);
     print_rows(json_object_get(facts, "assets"), "asset", most_rows, arena);

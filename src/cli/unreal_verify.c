@@ -49,9 +49,9 @@ static void show_archives(const kiln_unreal_cook *cook, json_t *object) {
         kiln_json_set_number(item, "shaders", archive->shaders.count);
         json_array_append_new(list, item);
         if (!object)
-            printf("%s: ok: %s, %u map%s, %u shader%s\n", archive->path, kiln_unreal_kind_name(archive->kind),
-                   (unsigned)archive->maps.count, kiln_plural(archive->maps.count), (unsigned)archive->shaders.count,
-                   kiln_plural(archive->shaders.count));
+            kiln_print("%s: ok: %s, %u map%s, %u shader%s\n", archive->path, kiln_unreal_kind_name(archive->kind),
+                       (unsigned)archive->maps.count, kiln_plural(archive->maps.count),
+                       (unsigned)archive->shaders.count, kiln_plural(archive->shaders.count));
     }
     if (object) {
         json_object_set(object, "archives", list);
@@ -69,7 +69,7 @@ static void warn_about_names(kiln_unreal_cook *cook, const kiln_reporter *report
         for (size_t k = 0; names[i].library && k < i; k++) {
             if (!names[k].library || !kiln_text_equal_any_case(names[i].library, names[k].library) ||
                 !kiln_text_equal_any_case(names[i].format, names[k].format) ||
-                kiln_unreal_same_file(&cook->arena, path, cook->archives[k].path))
+                kiln_file_is_same(path, cook->archives[k].path))
                 continue;
             kiln_report(reporter, KILN_SEVERITY_WARNING, "unreal.name", KILN_IN_FILE(path),
                         "it has the same name as %s; the maps of both are counted, but in a game one hides the other",
@@ -83,10 +83,11 @@ static void print_coverage(const kiln_unreal_cook *cook, const char *given) {
     if (!cook->side.info.maps.count)
         puts("no asset info lists any map, so assets were not checked");
     else if (given)
-        printf("every map that %s lists is present (%zu)\n", given, cook->side.info.maps.count);
+        kiln_print("every map that %s lists is present (%zu)\n", given, cook->side.info.maps.count);
     else
-        printf("every map that their own asset info lists is present (%zu); --assetinfo checks against a whole cook\n",
-               cook->side.info.maps.count);
+        kiln_print(
+            "every map that their own asset info lists is present (%zu); --assetinfo checks against a whole cook\n",
+            cook->side.info.maps.count);
 }
 
 kiln_exit kiln_unreal_verify_verb(kiln_arguments *arguments) {

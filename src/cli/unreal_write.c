@@ -77,6 +77,7 @@ kiln_exit kiln_unreal_split_verb(kiln_arguments *arguments) {
         .assetinfo = kiln_option_value(arguments, "--assetinfo"),
         .registry = kiln_option_value(arguments, "--registry"),
         .layout = kiln_option_value(arguments, "--layout"),
+        .allows_hashes = kiln_option_value(arguments, "--by-hash") != NULL,
         .rebalance = kiln_option_value(arguments, "--rebalance") != NULL,
     };
     if (!kiln_option_number(arguments, "--parts", KILN_MOST_CHUNKS, &desc.parts) || !read_rules(arguments, &desc))

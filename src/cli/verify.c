@@ -40,8 +40,8 @@ static kiln_exit run(kiln_arguments *arguments) {
     if (!result && results.object)
         kiln_json_set_text(results.object, "identity", info->identity);
     else if (!result)
-        printf("%s is %s: %u shader%s, identity %s\n", path, partial ? "sound" : "whole", (unsigned)info->shader_count,
-               kiln_plural(info->shader_count), info->identity);
+        kiln_print("%s is %s: %u shader%s, identity %s\n", path, partial ? "sound" : "whole",
+                   (unsigned)info->shader_count, kiln_plural(info->shader_count), info->identity);
     kiln_library_close(library);
     return kiln_results_end(&results, result);
 }

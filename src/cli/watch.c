@@ -23,7 +23,8 @@ static void print_outcome(const kiln_build_stats *stats, kiln_result result, con
 }
 
 /* False once nobody reads what it prints. */
-static bool build_once(const kiln_arguments *arguments, kiln_project_watch *watch, kiln_build_desc desc) {
+static bool build_once(const kiln_arguments *arguments, kiln_project_watch *watch, kiln_build_desc desc,
+                       const char *library) {
     uint64_t started = kiln_clock_ns();
     kiln_progress_view view = kiln_progress_view_create();
     kiln_results results;
@@ -38,11 +39,11 @@ static bool build_once(const kiln_arguments *arguments, kiln_project_watch *watc
     double seconds = (double)(kiln_clock_ns() - started) / 1e9;
     if (result != KILN_ERROR_CANCELLED && results.object) {
         json_object_set_new(results.object, "ok", json_boolean(!result));
-        kiln_json_set_build(results.object, &stats, desc.output, seconds);
+        kiln_json_set_build(results.object, &stats, library, seconds);
         json_dumpf(results.object, stdout, JSON_REAL_PRECISION(6));
         putchar('\n');
     } else if (result != KILN_ERROR_CANCELLED) {
-        print_outcome(&stats, result, desc.output, seconds);
+        print_outcome(&stats, result, library, seconds);
     }
     json_decref(results.object);
     return fflush(stdout) == 0;
@@ -59,7 +60,7 @@ static kiln_exit run(kiln_arguments *arguments) {
     if (kiln_project_locate(desc.project, &arguments->arena, &reporter, &place) ||
         kiln_builder_create(&builder_desc, &builder))
         return KILN_EXIT_FAILED;
-    desc.output = desc.output ? desc.output : kiln_project_default_output(&place, &arguments->arena);
+    const char *library = desc.output ? desc.output : kiln_project_default_output(&place, &arguments->arena);
     kiln_project_watch *watch = kiln_project_watch_create(builder);
     if (watch)
         fprintf(stderr, "Watching %s; Ctrl-C stops\n",
@@ -67,7 +68,7 @@ static kiln_exit run(kiln_arguments *arguments) {
     else
         kiln_report(&reporter, KILN_SEVERITY_ERROR, "source.watch", KILN_NOWHERE,
                     "cannot watch the project: there is no file descriptor left");
-    while (watch && build_once(arguments, watch, desc))
+    while (watch && build_once(arguments, watch, desc, library))
         kiln_project_watch_wait(watch);
     kiln_project_watch_destroy(watch);
     kiln_builder_destroy(builder);

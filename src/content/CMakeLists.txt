@@ -1,6 +1,5 @@
 pkg_check_modules(STORE_ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 kiln_add_part(content FOLDERS store USES kiln::system kiln::core PkgConfig::STORE_ZSTD)
-target_compile_definitions(kiln_system PRIVATE KILN_BUILT_PLUGINS="${PROJECT_BINARY_DIR}")
 
 # kiln_add_extension(name SOURCES file... USES target...): an optional part that system/extension.h loads.
 function(kiln_add_extension name)

@@ -24,5 +24,7 @@ void kiln_report(const kiln_reporter *reporter, kiln_severity severity, const ch
     (kiln_report((reporter), KILN_SEVERITY_ERROR, (id), (where), __VA_ARGS__), (kiln_result)(result))
 
 const char *kiln_severity_name(kiln_severity severity);
+/* Turns each control character but tabs and line ends into '?', for text that goes to a terminal. */
+void kiln_hide_controls(char *text);
 
 #endif

@@ -132,6 +132,7 @@ static bool build(kiln_shadermake_run *run, kiln_builder_desc *desc) {
 
 int main(int argc, char **argv) {
     kiln_ignore_file_size_signal();
+    kiln_expand_home_in_variables();
     kiln_shadermake_run run = {.flags = {.model = "6_5",
                                          .project = "",
                                          .vulkan_version = "1.3",
@@ -140,6 +141,7 @@ int main(int argc, char **argv) {
                                .reporter = kiln_stderr_reporter()};
     kiln_builder_desc desc = {.reporter = run.reporter};
     bool is_done = false, ok = read_command_line(&run, &desc, argc, argv, &is_done) && (is_done || build(&run, &desc));
+    kiln_claims_free(&run.inputs);
     kiln_config_free(&run.config);
     free(run.jobs.items);
     free(run.flags.compiler_options.items);

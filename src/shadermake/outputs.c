@@ -10,6 +10,8 @@ enum {
 
 static bool write_file(kiln_shadermake_run *run, const char *name, kiln_span bytes) {
     const char *path = kiln_path_join(&run->arena, run->flags.out, name);
+    if (run->only_checks)
+        return !kiln_claims_has(&run->inputs, path) || !kiln_claim_output(&run->inputs, path, &run->reporter);
     int error = run->flags.force ? kiln_file_write(path, bytes, KILN_SURVIVE_KILL) : kiln_file_update(path, bytes);
     return !error || !KILN_FAIL(&run->reporter, KILN_ERROR_IO, "shadermake.write", KILN_IN_FILE(path),
                                 "cannot write it: %s", kiln_os_error_text(error));
@@ -21,7 +23,7 @@ static bool write_header(kiln_shadermake_run *run, const char *name, const char 
     for (const char *c = kiln_path_name(name); *c; c++)
         kiln_buffer_add_char(&text, (char)(*c == '.' ? '_' : *c));
     kiln_buffer_format(&text, "_%s[] = {", kiln_code_format_name(run->flags.format));
-    for (size_t i = 0, row = ROW_WIDTH + 1; i < bytes.size; i++) {
+    for (size_t i = 0, row = ROW_WIDTH + 1; i < bytes.size && !run->only_checks; i++) {
         if (row > ROW_WIDTH) {
             kiln_buffer_add_text(&text, "\n    ");
             row = 0;
@@ -96,7 +98,7 @@ static void add_to_blob(blob *to, const kiln_shadermake_job *job, kiln_arena *ar
     kiln_buffer_add(&to->bytes, code.data, code.size);
 }
 
-bool kiln_shadermake_write(kiln_shadermake_run *run, bool with_blobs) {
+static bool write_all(kiln_shadermake_run *run, bool with_blobs) {
     kiln_table blobs = {0};
     bool ok = true;
     for (const kiln_shadermake_job *job = run->jobs.items; job < run->jobs.items + run->jobs.count && ok; job++) {
@@ -117,4 +119,12 @@ bool kiln_shadermake_write(kiln_shadermake_run *run, bool with_blobs) {
     }
     kiln_table_free(&blobs);
     return ok;
+}
+
+bool kiln_shadermake_write(kiln_shadermake_run *run, bool with_blobs) {
+    kiln_claims_add(&run->inputs, run->flags.config, false);
+    run->only_checks = true;
+    bool is_safe = write_all(run, with_blobs);
+    run->only_checks = false;
+    return is_safe && write_all(run, with_blobs);
 }

@@ -2,6 +2,7 @@
 #ifndef KILN_SHADERMAKE_RUN_H
 #define KILN_SHADERMAKE_RUN_H
 
+#include "content/store/claims.h"
 #include "pipeline/build/prepare.h"
 #include "pipeline/scheduler/scheduler.h"
 #include "shadermake/config.h"
@@ -33,6 +34,8 @@ typedef struct kiln_shadermake_run {
     const char *root; /* The config's folder, as a real path. */
     kiln_config config;
     KILN_ARRAY(kiln_shadermake_job) jobs;
+    kiln_claims inputs; /* Compiling fills it. */
+    bool only_checks;   /* While outputs are compared with those, before the first is written. */
     kiln_arena arena;
 } kiln_shadermake_run;
 

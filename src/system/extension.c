@@ -16,9 +16,6 @@ static const char *find(const char *name, kiln_arena *arena, kiln_buffer *why) {
         KILN_PUSH(folders, kiln_path_folder(arena, program));
         KILN_PUSH(folders, kiln_path_join(arena, kiln_path_folder(arena, program), "../lib/kiln"));
     }
-#ifdef KILN_BUILT_PLUGINS
-    KILN_PUSH(folders, KILN_BUILT_PLUGINS);
-#endif
     const char *found = NULL;
     for (size_t i = 0; i < folders.count && !found; i++) {
         const char *path = kiln_arena_format(arena, "%s/%s" KILN_PLUGIN_SUFFIX, folders.items[i], name);

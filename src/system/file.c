@@ -11,7 +11,10 @@
 #define LARGEST_READ_WHOLE (UINT64_C(2) << 30)
 
 enum {
-    LARGEST_TRANSFER = 1 << 30
+    LARGEST_TRANSFER = 1 << 30,
+    MODE_EXECUTE = 0111,
+    MODE_READ = 0444,
+    MODE_PERMISSIONS = 0777,
 };
 
 const char *kiln_os_error_text(int error) {
@@ -69,6 +72,45 @@ kiln_file_state kiln_file_stat(const char *path) {
 bool kiln_file_state_equal(const kiln_file_state *a, const kiln_file_state *b) {
     return a->kind == b->kind && a->size == b->size && a->inode == b->inode && a->modified_ns == b->modified_ns &&
            a->changed_ns == b->changed_ns;
+}
+
+static bool add_device_and_inode(const char *path, kiln_buffer *identity) {
+    uv_fs_t request;
+    bool exists = uv_fs_stat(NULL, &request, path, NULL) == 0;
+    if (exists) {
+        kiln_put_u64(identity, request.statbuf.st_dev);
+        kiln_put_u64(identity, request.statbuf.st_ino);
+    }
+    uv_fs_req_cleanup(&request);
+    return exists;
+}
+
+void kiln_file_identify(const char *path, kiln_buffer *identity) {
+    if (add_device_and_inode(path, identity))
+        return;
+    kiln_arena arena = {0};
+    const char *future = kiln_path_future(&arena, path);
+    const char *existing = future;
+    while (!add_device_and_inode(existing, identity) && strcmp(existing, kiln_path_folder(&arena, existing)) != 0)
+        existing = kiln_path_folder(&arena, existing);
+    kiln_buffer_add_text(identity, future + KILN_MIN(strlen(existing), strlen(future)));
+    kiln_arena_free(&arena);
+}
+
+bool kiln_file_is_same(const char *a, const char *b) {
+    kiln_buffer first = {0}, second = {0};
+    kiln_file_identify(a, &first);
+    kiln_file_identify(b, &second);
+    bool is_same = kiln_span_equal(kiln_buffer_span(&first), kiln_buffer_span(&second));
+    kiln_buffer_free(&first);
+    kiln_buffer_free(&second);
+    return is_same;
+}
+
+int kiln_file_check_within(const char *folder, const char *path) {
+    if (!folder || kiln_path_is_within(folder, path))
+        return 0;
+    return kiln_file_stat(path).kind == KILN_FILE_MISSING ? UV_ENOENT : UV_EACCES;
 }
 
 static int read_all(int descriptor, uint64_t expected_size, kiln_buffer *bytes) {
@@ -186,9 +228,8 @@ static int write_and_rename(int descriptor, const char *from, const char *to, ki
         int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
         error = copy < 0 ? uv_translate_sys_error(errno) : close_file(copy);
     }
-    uv_fs_t request;
     if (!error)
-        error = finish(&request, uv_fs_rename(NULL, &request, from, to, NULL));
+        error = kiln_file_rename(from, to);
     if (error)
         kiln_file_remove(from);
     close_file(descriptor);
@@ -202,7 +243,8 @@ static bool is_link_or_special(const char *path) {
     return special;
 }
 
-int kiln_file_write(const char *path, kiln_span bytes, kiln_durability durability) {
+/* With a `mode` of zero, the file has the permissions of any new one. */
+static int write_with_mode(const char *path, kiln_span bytes, kiln_durability durability, int mode) {
     kiln_arena arena = {0};
     /* A rename would replace the link or the device itself. */
     if (is_link_or_special(path)) {
@@ -216,6 +258,10 @@ int kiln_file_write(const char *path, kiln_span bytes, kiln_durability durabilit
     }
     const char *folder = kiln_path_folder(&arena, path), *temporary;
     int descriptor = create_temporary(&arena, folder, kiln_path_name(path), &temporary);
+    uv_fs_t request;
+    /* Some file systems have no permissions, so this may fail. */
+    if (descriptor >= 0 && mode)
+        finish(&request, uv_fs_fchmod(NULL, &request, descriptor, mode, NULL));
     int error = descriptor < 0 ? descriptor : write_and_rename(descriptor, temporary, path, bytes, durability);
     if (!error && durability == KILN_SURVIVE_POWER_LOSS) {
         descriptor = open_file(folder, UV_FS_O_RDONLY);
@@ -226,6 +272,40 @@ int kiln_file_write(const char *path, kiln_span bytes, kiln_durability durabilit
     }
     kiln_arena_free(&arena);
     return error;
+}
+
+int kiln_file_write(const char *path, kiln_span bytes, kiln_durability durability) {
+    return write_with_mode(path, bytes, durability, 0);
+}
+
+static int mode_of(const char *path) {
+    uv_fs_t request;
+    int mode = uv_fs_stat(NULL, &request, path, NULL) == 0 ? (int)(request.statbuf.st_mode & MODE_PERMISSIONS) : 0;
+    return finish(&request, mode);
+}
+
+int kiln_file_copy(const char *from, const char *to) {
+    kiln_buffer bytes = {0};
+    int error = kiln_file_read(from, &bytes, NULL);
+    if (!error)
+        error = write_with_mode(to, kiln_buffer_span(&bytes), KILN_SURVIVE_KILL, mode_of(from));
+    kiln_buffer_free(&bytes);
+    return error;
+}
+
+int kiln_file_rename(const char *from, const char *to) {
+    uv_fs_t request;
+    return finish(&request, uv_fs_rename(NULL, &request, from, to, NULL));
+}
+
+bool kiln_file_is_executable(const char *path) {
+    return mode_of(path) & MODE_EXECUTE;
+}
+
+int kiln_file_make_executable(const char *path) {
+    uv_fs_t request;
+    int mode = mode_of(path), for_readers = (mode & MODE_READ) >> 2;
+    return finish(&request, uv_fs_chmod(NULL, &request, path, mode | for_readers, NULL));
 }
 
 bool kiln_file_holds(const char *path, kiln_span bytes) {

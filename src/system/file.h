@@ -29,6 +29,12 @@ bool kiln_os_error_is_missing(int error);
 
 kiln_file_state kiln_file_stat(const char *path);
 bool kiln_file_state_equal(const kiln_file_state *a, const kiln_file_state *b);
+/* Appends bytes that are equal for all paths to one file: through links, hard links and other spellings, and also
+ * before the file is made. */
+void kiln_file_identify(const char *path, kiln_buffer *identity);
+bool kiln_file_is_same(const char *a, const char *b);
+/* An error if `path` exists outside the real folder `folder`. A null folder allows all. */
+int kiln_file_check_within(const char *folder, const char *path);
 /* Replaces `bytes` with a regular file's, of at most 2 GiB. `state`, which may be null, is taken before the first byte
  * is read. */
 int kiln_file_read(const char *path, kiln_buffer *bytes, kiln_file_state *state);
@@ -44,7 +50,12 @@ typedef enum kiln_durability {
 int kiln_file_write(const char *path, kiln_span bytes, kiln_durability durability);
 /* The same, but leaves a file that already holds `bytes` untouched. */
 int kiln_file_update(const char *path, kiln_span bytes);
+/* Replaces `to` whole with a copy that has the permissions of `from`. */
+int kiln_file_copy(const char *from, const char *to);
+int kiln_file_rename(const char *from, const char *to);
 int kiln_file_remove(const char *path);
+bool kiln_file_is_executable(const char *path);
+int kiln_file_make_executable(const char *path);
 int kiln_file_set_time(const char *path, int64_t modified_ns);
 
 int kiln_folder_create(const char *path);

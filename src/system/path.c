@@ -5,6 +5,11 @@
 
 #include <uv.h>
 
+enum {
+    MOST_LINKS_FOLLOWED = 40,
+    LONGEST_HOME = 4096
+};
+
 bool kiln_path_is_absolute(const char *path) {
     return path[0] == '/';
 }
@@ -106,6 +111,65 @@ char *kiln_path_from_root(kiln_arena *arena, const char *root, const char *path)
     if (!real || (normal_real && kiln_text_equal(real, normal_real)))
         return normal;
     return kiln_path_relative(arena, root, real);
+}
+
+/* Null unless `path` is a link. */
+static const char *link_target(kiln_arena *arena, const char *path) {
+    uv_fs_t request;
+    const char *target = NULL;
+    if (uv_fs_readlink(NULL, &request, path, NULL) == 0)
+        target = kiln_path_join(arena, kiln_path_folder(arena, path), request.ptr);
+    uv_fs_req_cleanup(&request);
+    return target;
+}
+
+static const char *future_path(kiln_arena *arena, const char *path, unsigned *links_left) {
+    const char *real = kiln_path_real(arena, path);
+    if (real)
+        return real;
+    const char *folder = kiln_path_folder(arena, path);
+    if (strcmp(folder, path) == 0)
+        return path;
+    const char *name = path + strlen(folder) + strspn(path + strlen(folder), "/");
+    path = kiln_path_normal(arena, kiln_path_join(arena, future_path(arena, folder, links_left), name));
+    const char *target = *links_left ? link_target(arena, path) : NULL;
+    if (!target)
+        return path;
+    --*links_left;
+    return future_path(arena, target, links_left);
+}
+
+const char *kiln_path_future(kiln_arena *arena, const char *path) {
+    return future_path(arena, kiln_path_absolute(arena, path), &(unsigned){MOST_LINKS_FOLLOWED});
+}
+
+bool kiln_path_is_within(const char *folder, const char *path) {
+    kiln_arena arena = {0};
+    const char *real = kiln_path_real(&arena, path);
+    const char *way = real ? kiln_path_relative(&arena, folder, real) : "..";
+    bool is_within = !kiln_text_equal(way, "..") && !kiln_starts_with(way, "../");
+    kiln_arena_free(&arena);
+    return is_within;
+}
+
+const char *kiln_path_expand_home(kiln_arena *arena, const char *path) {
+    char home[LONGEST_HOME];
+    if (!kiln_starts_with(path, "~/") || uv_os_homedir(home, &(size_t){sizeof home}) != 0)
+        return path;
+    return kiln_arena_format(arena, "%s%s", home, path + 1);
+}
+
+void kiln_expand_home_in_variables(void) {
+    uv_env_item_t *variables;
+    int count;
+    if (uv_os_environ(&variables, &count) != 0)
+        return;
+    kiln_arena arena = {0};
+    for (int i = 0; i < count; i++)
+        if (kiln_starts_with(variables[i].name, "KILN_") && *variables[i].value == '~')
+            uv_os_setenv(variables[i].name, kiln_path_expand_home(&arena, variables[i].value));
+    kiln_arena_free(&arena);
+    uv_os_free_environ(variables, count);
 }
 
 char *kiln_next_in_path_list(const char **list, kiln_arena *arena) {

@@ -16,6 +16,8 @@ const char *kiln_path_name(const char *path);
 char *kiln_path_normal(kiln_arena *arena, const char *path);
 /* Absolute, with links resolved; null if it does not exist. */
 char *kiln_path_real(kiln_arena *arena, const char *path);
+/* The real path that it will have once its file and folders are made. */
+const char *kiln_path_future(kiln_arena *arena, const char *path);
 /* Joined to the working folder. */
 char *kiln_path_absolute(kiln_arena *arena, const char *path);
 /* The way from `folder` to `path`, both absolute and normal. */
@@ -23,6 +25,14 @@ char *kiln_path_relative(kiln_arena *arena, const char *folder, const char *path
 /* The short name of the file that `path` reaches from the real folder `root`: its normal form, unless ".." steps out
  * of a link and so leads elsewhere. */
 char *kiln_path_from_root(kiln_arena *arena, const char *root, const char *path);
+
+/* Whether `path`, once links are resolved, is the real folder `folder` or lies below it. False if it does not exist. */
+bool kiln_path_is_within(const char *folder, const char *path);
+
+/* With a leading "~/" replaced by the user's home, as a shell does unless the word is quoted or follows a '='. */
+const char *kiln_path_expand_home(kiln_arena *arena, const char *path);
+/* The same for this process's KILN_ variables. For a program's start, before it has threads. */
+void kiln_expand_home_in_variables(void);
 
 /* The next folder of a list like PATH, which may be null. Null at its end. */
 char *kiln_next_in_path_list(const char **list, kiln_arena *arena);

@@ -153,6 +153,7 @@ def test_merging_targets_gives_what_one_build_does(project, tmp_path):
 def test_debug_data_lies_apart_and_changes_nothing_that_ships(project):
     def build(name, debug, *arguments):
         text = f"targets: {{ a: {{ debug: {debug} }}, b: {{ env: vulkan1.3, debug: {debug} }} }}"
+        shutil.rmtree(project.library, ignore_errors=True)  # Or --target would update it.
         return snapshot(write_families(project, range(2), "{ count: 2 }", text), name, *arguments)
 
     def debug_data(library, **options):

@@ -164,7 +164,10 @@ def test_without_parents_it_groups_by_asset():
 def test_without_asset_info_it_splits_by_map_hash():
     split(write_cook("cook", *game()))
     maps = [shader_map(str(i)) for i in range(20)]
-    result = split(write_cook("bare", {}, unlisted=maps))
+    bare = write_cook("bare", {}, unlisted=maps)
+    refused = kiln("unreal", "split", bare, "--parts", 4, "-o", "refused", status=1)
+    assert "--by-hash" in refused.stderr and not Path("refused").exists()
+    result = split(bare, 4, "--by-hash")
     assert result["grouped_by"] == "map hash" and warnings(result) == ["unreal.no-assetinfo"]
     assert [len(held) for held in parts_in().values()] == [5] * 4 and not list(Path("out").glob("*.json"))
     before = files_in("out")
@@ -201,7 +204,7 @@ def test_a_split_without_asset_info_does_not_forget_the_families():
     split(archive)
     before = files_in("out")
     assetinfo_path(archive).rename("aside.json")
-    assert split(archive)["grouped_by"] == "map hash"
+    assert split(archive, 4, "--by-hash")["grouped_by"] == "map hash"
     split(archive, 4, "--assetinfo", "aside.json")
     assert files_in("out") == before
 
@@ -326,3 +329,22 @@ def test_formats_and_codecs_are_not_mixed(verb):
                                (first, vulkan.name, "shader format is SF_VULKAN_SM5")):
         assert cause in kiln("unreal", verb, first, second, "-o", f"out/{out}", status=1).stderr
     assert not Path("out").exists()
+
+
+def test_plug_ins_materials_stay_in_the_first_part_unless_they_are_sent_elsewhere():
+    assets = {f"/{root}/M{i}": [shader_map(f"{root}{i}", 40)] for root in ("Game", "Paper2D") for i in range(8)}
+    archive = write_cook("cook", assets)
+    plug_in = [maps[0] for name, maps in assets.items() if name.startswith("/Paper2D")]
+    split(archive)
+    assert homes(plug_in) == [BASE]
+    split(archive, 4, "--rule", "/Paper2D=2")
+    assert homes(plug_in) == [BASE.replace("Game", "Game_Part2")]
+
+
+def test_a_split_does_not_write_its_layout_over_an_input():
+    assets, parents = game()
+    archive = write_cook("cook", assets, parents)
+    Path("empty.txt").write_text("# child,parent\n")
+    result = kiln("unreal", "split", archive, "--parts", 2, "-o", "out", "--registry", "empty.txt", "--layout",
+                  "./empty.txt", status=1)
+    assert "would overwrite the input" in result.stderr and Path("empty.txt").read_text() == "# child,parent\n"

@@ -4,6 +4,13 @@
 #include "core/text.h"
 #include "runtime/library/query.h"
 
+typedef struct declared_shader {
+    kiln_library_entry entry;
+    kiln_location where;
+} declared_shader;
+
+typedef KILN_ARRAY(declared_shader) shader_list;
+
 typedef struct writer {
     kiln_run *run;
     kiln_buffer *out;
@@ -13,7 +20,7 @@ typedef struct writer {
 } writer;
 
 /* Gives a new C name. `value` may be null. */
-static const char *declare(writer *w, const kiln_space *space, char (*change_case)(char), const char *stem,
+static const char *declare(writer *w, const declared_shader *shader, char (*change_case)(char), const char *stem,
                            const char *part, const char *value) {
     kiln_arena *arena = &w->run->arena;
     kiln_buffer name = {0};
@@ -23,10 +30,10 @@ static const char *declare(writer *w, const kiln_space *space, char (*change_cas
     if (value)
         kiln_add_c_name(&name, value, change_case);
     const char *meaning =
-        kiln_arena_format(arena, "%s%s%s of '%s'", part, value ? "=" : "", value ? value : "", space->entry.name);
+        kiln_arena_format(arena, "%s%s%s of '%s'", part, value ? "=" : "", value ? value : "", shader->entry.name);
     kiln_table_entry *entry = kiln_table_insert(&w->names, kiln_buffer_span(&name), NULL);
     if (entry->pointer && !w->failed)
-        kiln_report(&w->run->reporter, KILN_SEVERITY_ERROR, "export.name", space->where,
+        kiln_report(&w->run->reporter, KILN_SEVERITY_ERROR, "export.name", shader->where,
                     "in the header, %s and %s would both be %s", (const char *)entry->pointer, meaning, name.data);
     w->failed |= entry->pointer != NULL;
     entry->pointer = (void *)meaning;
@@ -43,15 +50,15 @@ static void add_string(kiln_buffer *out, const char *text) {
 }
 
 /* With `target`, the declarations are for that one alone. */
-static void add_shader(writer *w, const kiln_space *space, const char *target) {
-    const kiln_library_entry *entry = &space->entry;
+static void add_shader(writer *w, const declared_shader *shader, const char *target) {
+    const kiln_library_entry *entry = &shader->entry;
     kiln_buffer *out = w->out, parameters = {0}, indices = {0};
     const char *stem = target ? kiln_arena_format(&w->run->arena, "%s_%s", entry->name, target) : entry->name;
     for (const kiln_axis_info *axis = entry->axes; axis < entry->axes + entry->axis_count; axis++) {
         kiln_buffer_add_text(out, "typedef enum {\n");
         for (uint32_t i = 0; i < axis->value_count; i++)
-            kiln_buffer_format(out, "    %s,\n", declare(w, space, kiln_to_upper, stem, axis->name, axis->values[i]));
-        const char *type = declare(w, space, kiln_to_lower, stem, axis->name, NULL);
+            kiln_buffer_format(out, "    %s,\n", declare(w, shader, kiln_to_upper, stem, axis->name, axis->values[i]));
+        const char *type = declare(w, shader, kiln_to_lower, stem, axis->name, NULL);
         kiln_buffer_format(out, "} %s;\n\n", type);
         kiln_buffer_format(&parameters, "    %s %s_value,\n", type, axis->name);
         kiln_buffer_format(&indices, "(uint32_t)%s_value, ", axis->name);
@@ -61,7 +68,7 @@ static void add_shader(writer *w, const kiln_space *space, const char *target) {
         "static inline kiln_result %s(\n    const kiln_library *library,\n%s    const kiln_shader **out) {\n"
         "    const uint32_t indices[] = {%s0};\n    kiln_shader_query query;\n    memset(&query, 0, sizeof query);\n"
         "    query.struct_size = sizeof query;\n    query.name = ",
-        declare(w, space, kiln_to_lower, stem, "fetch", NULL), kiln_buffer_text(&parameters),
+        declare(w, shader, kiln_to_lower, stem, "fetch", NULL), kiln_buffer_text(&parameters),
         kiln_buffer_text(&indices));
     add_string(out, entry->name);
     if (target) {
@@ -76,31 +83,77 @@ static void add_shader(writer *w, const kiln_space *space, const char *target) {
     kiln_buffer_free(&indices);
 }
 
-kiln_result kiln_run_axes_header(kiln_run *run, const char *file_name, kiln_buffer *text) {
+static kiln_span key_of(kiln_run *run, const char *name, const char *target) {
+    return kiln_span_of(kiln_arena_format(&run->arena, "%zu %s%s", strlen(target), target, name));
+}
+
+/* From the plan where it has the shader, since stripping must not change the header. */
+static const declared_shader *find_shader(kiln_run *run, const kiln_table *planned, const kiln_content *library,
+                                          const char *name, const char *target) {
+    const kiln_table_entry *known = kiln_table_find(planned, key_of(run, name, target));
+    if (known)
+        return known->pointer;
+    kiln_pack_entry wanted = {.name = name, .map = &(kiln_pack_map){.shape = &(kiln_library_entry){.target = target}}};
+    const kiln_pack_entry *kept =
+        library->entries.count
+            ? bsearch(&wanted, library->entries.items, library->entries.count, sizeof wanted, kiln_compare_pack_entries)
+            : NULL;
+    if (!kept)
+        return NULL;
+    declared_shader shader = {*kept->map->shape, KILN_IN_FILE(run->place.file)};
+    shader.entry.name = name;
+    return kiln_arena_copy(&run->arena, &shader, sizeof shader);
+}
+
+/* In the order of the project, so that an update which changes no axis leaves the header as it was. */
+static shader_list list_shaders(kiln_run *run, const kiln_content *library) {
+    kiln_table planned = {0};
+    for (size_t i = 0; i < run->planned_name_count; i++) {
+        const kiln_planned_name *name = &run->planned_names[i];
+        if (name->data.size)
+            continue;
+        declared_shader shader = {name->shader->space.entry, name->shader->space.where};
+        kiln_table_insert(&planned, key_of(run, name->name, shader.entry.target), NULL)->pointer =
+            kiln_arena_copy(&run->arena, &shader, sizeof shader);
+    }
+    const kiln_project *project = &run->plan.project;
+    shader_list list = {0};
+    for (size_t target = 0; target < project->targets.count; target++) {
+        for (size_t i = 0; i < project->shaders.count; i++) {
+            const declared_shader *shader = find_shader(run, &planned, library, project->shaders.items[i].name,
+                                                        project->targets.items[target].name);
+            if (shader)
+                KILN_PUSH(list, *shader);
+        }
+    }
+    kiln_table_free(&planned);
+    return list;
+}
+
+kiln_result kiln_run_axes_header(kiln_run *run, const kiln_content *library, const char *file_name, kiln_buffer *text) {
     const char *stem = kiln_arena_copy(&run->arena, file_name, strcspn(file_name, "."));
     writer w = {
         run, text, kiln_is_digit(*stem) || !*stem ? kiln_arena_format(&run->arena, "kiln_%s", stem) : stem, {0}, false};
     kiln_buffer_add_text(text,
-                         "/* Written by Kiln. A fetch fails, and says why, on a library whose axes are not these. */\n"
-                         "#pragma once\n\n#include <kiln/library.h>\n#include <string.h>\n\n");
+                         KILN_HEADER_MARK " A fetch fails, and says why, on a library whose axes are not these. */\n"
+                                          "#pragma once\n\n#include <kiln/library.h>\n#include <string.h>\n\n");
     /* Name -> its axes' hash, or zero where targets differ in them. */
     kiln_table hashes = {0}, written = {0};
+    shader_list shaders = list_shaders(run, library);
     for (int pass = 0; pass < 2; pass++) {
-        for (const kiln_planned_name *name = run->planned_names; name < run->planned_names + run->planned_name_count;
-             name++) {
-            const kiln_space *space = &name->shader->space;
-            if (name->data.size)
-                continue;
+        for (size_t i = 0; i < shaders.count; i++) {
+            const declared_shader *shader = &shaders.items[i];
             bool is_new;
-            kiln_table_entry *entry = kiln_table_insert(&hashes, kiln_span_of(name->name), &is_new);
-            uint64_t hash = kiln_axes_hash(&space->entry);
+            kiln_table_entry *entry = kiln_table_insert(&hashes, kiln_span_of(shader->entry.name), &is_new);
+            uint64_t hash = kiln_axes_hash(&shader->entry);
             entry->number = is_new || entry->number == hash ? hash : 0;
             if (pass)
-                kiln_table_insert(&written, kiln_span_of(name->name), &is_new);
+                kiln_table_insert(&written, kiln_span_of(shader->entry.name), &is_new);
             if (pass && (is_new || !entry->number))
-                add_shader(&w, space, entry->number ? NULL : space->entry.target);
+                add_shader(&w, shader, entry->number ? NULL : shader->entry.target);
         }
     }
+    free(shaders.items);
     kiln_table_free(&hashes);
     kiln_table_free(&written);
     kiln_table_free(&w.names);

@@ -32,12 +32,24 @@ static kiln_result build(kiln_run *run) {
     return result;
 }
 
+/* The depfile is no part of a stamp, so it may be another than the last build's. */
+static kiln_result write_depfile_alone(kiln_run *run) {
+    kiln_claims claims = {0};
+    kiln_claims_add_inputs(&claims, &run->inputs);
+    for (size_t i = 0; i < kiln_inputs_count(&run->outputs); i++)
+        kiln_claims_add(&claims, kiln_inputs_at(&run->outputs, i)->path, true);
+    kiln_result result = kiln_run_claim_depfile(run, &claims);
+    kiln_claims_free(&claims);
+    return result ? result : kiln_run_write_depfile(run);
+}
+
 kiln_result kiln_run_build(kiln_run *run) {
+    run->updates = !run->desc.output && (run->desc.only_count || run->desc.target_count);
     kiln_result result = KILN_OK;
     if (run->desc.check || run->desc.rebalance || !kiln_stamp_restore(run))
         result = build(run);
     else if (run->desc.depfile)
-        result = kiln_run_write_depfile(run);
+        result = write_depfile_alone(run);
     if (!result && run->desc.depfile)
         kiln_run_date_target(run);
     return result;

@@ -63,6 +63,16 @@ void kiln_run_date_target(kiln_run *run) {
     kiln_file_set_time(target_of(run), kiln_inputs_unchanged(&run->inputs, NULL) ? now : (int64_t)KILN_SECOND);
 }
 
+kiln_result kiln_run_claim_depfile(kiln_run *run, kiln_claims *claims) {
+    const kiln_build_desc *desc = &run->desc;
+    kiln_result result = kiln_claim_named_output(claims, desc->depfile, KILN_OUTPUT_DATA, &desc->reporter);
+    if (result || !desc->depfile)
+        return result;
+    /* Its time is set. It may well be one of the outputs. */
+    const kiln_claim *earlier = desc->depfile_target ? kiln_claims_add(claims, desc->depfile_target, true) : NULL;
+    return earlier && !earlier->writes ? kiln_claim_output(claims, desc->depfile_target, &desc->reporter) : KILN_OK;
+}
+
 kiln_result kiln_run_write_depfile(kiln_run *run) {
     const kiln_build_desc *desc = &run->desc;
     const char *target = target_of(run);

@@ -1,10 +1,10 @@
 #include "pipeline/build/export.h"
 
+#include "core/checksum.h"
 #include "core/text.h"
+#include "pipeline/build/file_list.h"
 #include "system/path.h"
 
-/* Lists what Kiln wrote in a folder, so that it can remove just those when their permutations go. */
-#define LIST_NAME ".kiln-files"
 enum {
     MOST_FILES = 1000000,
     LONGEST_NAME = 200,
@@ -15,10 +15,25 @@ typedef struct exporter {
     kiln_run *run;
     const char *folder;
     bool as_headers;
+    const char *list_path;
+    kiln_listed_build own; /* This build, without its files. */
     const kiln_planned_name *name;
-    kiln_table paths; /* From the folder -> job number. */
+    kiln_table paths; /* From the folder -> its loose_file. */
     kiln_table taken; /* The same as C names, which also tells those apart that differ only in case. */
 } exporter;
+
+typedef struct loose_file {
+    kiln_listed_file listed;
+    uint32_t job;
+} loose_file;
+
+/* What another build in a folder's list is to this one. */
+typedef enum relation {
+    SAME_BUILD,
+    EQUIVALENT, /* Of the same project and settings, so a path means the same to both. */
+    UNKNOWN,    /* Its project is gone, or the list does not say. */
+    OTHER_BUILD,
+} relation;
 
 static kiln_result write_output(kiln_run *run, const char *path, kiln_span bytes) {
     kiln_arena arena = {0};
@@ -53,12 +68,26 @@ static void add_digest_of(kiln_buffer *text, size_t keep) {
     kiln_buffer_format(text, ".%016llx", (unsigned long long)kiln_load_u64(digest.bytes));
 }
 
+static kiln_span code_of(const exporter *e, uint32_t job) {
+    return kiln_blob_span(kiln_job_product(e->run->jobs[job])->code);
+}
+
+/* False if it was taken before. */
+static bool take_name(exporter *e, const char *path_without_extension) {
+    kiln_buffer symbol = {0};
+    bool is_new;
+    kiln_add_c_name(&symbol, path_without_extension, kiln_to_lower);
+    kiln_table_insert(&e->taken, kiln_buffer_span(&symbol), &is_new);
+    kiln_buffer_free(&symbol);
+    return is_new;
+}
+
 static bool name_file(void *user, const uint32_t *chosen, uint32_t job) {
     static const char *const extensions[KILN_CODE_FORMAT_COUNT] = {"spv",  "dxil", "dxbc", "metal",
                                                                    "essl", "hlsl", "bin"};
     exporter *e = user;
     const kiln_library_entry *entry = &e->name->shader->space.entry;
-    kiln_buffer path = {0}, symbol = {0};
+    kiln_buffer path = {0};
     add_path_part(&path, entry->target, false);
     kiln_buffer_add_char(&path, '/');
     add_path_part(&path, e->name->name, true);
@@ -69,22 +98,21 @@ static bool name_file(void *user, const uint32_t *chosen, uint32_t job) {
     }
     if (strlen(kiln_path_name(path.data)) > LONGEST_NAME)
         add_digest_of(&path, stem);
-    bool is_new;
-    kiln_add_c_name(&symbol, path.data, kiln_to_lower);
-    kiln_table_insert(&e->taken, kiln_buffer_span(&symbol), &is_new);
-    if (!is_new)
+    if (!take_name(e, path.data))
         add_digest_of(&path, path.size);
     kiln_buffer_format(&path, ".%s%s", extensions[e->run->plan.jobs.items[job].recipe->settings.options.format],
                        e->as_headers ? ".h" : "");
-    kiln_table_insert(&e->paths, kiln_buffer_span(&path), NULL)->number = job;
+    kiln_table_entry *named = kiln_table_insert(&e->paths, kiln_buffer_span(&path), NULL);
+    kiln_span code = code_of(e, job);
+    loose_file file = {{named->key.data, entry->target, e->name->name, kiln_checksum(code.data, code.size)}, job};
+    named->pointer = kiln_arena_copy(&e->run->arena, &file, sizeof file);
     kiln_buffer_free(&path);
-    kiln_buffer_free(&symbol);
     return true;
 }
 
 static void add_array(kiln_buffer *out, const char *path, kiln_code_format format, kiln_span code) {
     bool in_words = format == KILN_CODE_SPIRV, is_text = format >= KILN_CODE_MSL && format <= KILN_CODE_HLSL;
-    kiln_buffer_format(out, "/* Written by Kiln. */\n#pragma once\n#include <stdint.h>\n\nstatic const %s kiln_",
+    kiln_buffer_format(out, KILN_HEADER_MARK " */\n#pragma once\n#include <stdint.h>\n\nstatic const %s kiln_",
                        in_words ? "uint32_t" : "uint8_t");
     kiln_add_c_name(out, path, kiln_to_lower);
     kiln_buffer_truncate(out, out->size - strlen(".h"));
@@ -95,39 +123,208 @@ static void add_array(kiln_buffer *out, const char *path, kiln_code_format forma
     kiln_buffer_add_text(out, "\n};\n");
 }
 
-static kiln_result write_files(exporter *e) {
-    kiln_result result = KILN_OK;
-    for (const kiln_table_entry *file = e->paths.entries; file < e->paths.entries + e->paths.count && !result; file++) {
-        kiln_arena arena = {0};
-        kiln_buffer header = {0};
-        kiln_span code = kiln_blob_span(kiln_job_product(e->run->jobs[file->number])->code);
-        if (e->as_headers)
-            add_array(&header, file->key.data, e->run->plan.jobs.items[file->number].recipe->settings.options.format,
-                      code);
-        result = write_output(e->run, kiln_path_join(&arena, e->folder, file->key.data),
-                              e->as_headers ? kiln_buffer_span(&header) : code);
-        kiln_buffer_free(&header);
-        kiln_arena_free(&arena);
+static bool is_header_of_kiln(const char *path) {
+    kiln_buffer text = {0};
+    bool is_ours = !kiln_file_read(path, &text, NULL) && kiln_starts_with(kiln_buffer_text(&text), KILN_HEADER_MARK);
+    kiln_buffer_free(&text);
+    return is_ours;
+}
+
+/* `header` may hold the result. */
+static kiln_span bytes_of(const exporter *e, const loose_file *file, kiln_buffer *header) {
+    if (!e->as_headers)
+        return code_of(e, file->job);
+    kiln_buffer_truncate(header, 0);
+    add_array(header, file->listed.path, e->run->plan.jobs.items[file->job].recipe->settings.options.format,
+              code_of(e, file->job));
+    return kiln_buffer_span(header);
+}
+
+static const char *in_folder(const exporter *e, const char *path) {
+    return kiln_path_join(&e->run->arena, e->folder, path);
+}
+
+static bool is_written_now(const exporter *e, const kiln_listed_file *file) {
+    return kiln_table_find(&e->paths, kiln_span_of(file->path)) != NULL;
+}
+
+static relation relation_to(const exporter *e, const kiln_listed_build *build) {
+    const char *project = in_folder(e, build->project), *library = in_folder(e, build->library);
+    if (!*build->project || kiln_file_stat(project).kind == KILN_FILE_MISSING)
+        return UNKNOWN;
+    if (!kiln_file_is_same(project, in_folder(e, e->own.project)))
+        return OTHER_BUILD;
+    if (kiln_file_is_same(library, e->run->output) || kiln_file_stat(library).kind == KILN_FILE_MISSING)
+        return SAME_BUILD;
+    return build->settings == e->own.settings ? EQUIVALENT : OTHER_BUILD;
+}
+
+static kiln_file_list read_list(const exporter *e) {
+    kiln_buffer text = {0};
+    kiln_file_read(e->list_path, &text, NULL);
+    kiln_file_list list = kiln_file_list_parse(kiln_buffer_text(&text), &e->run->arena);
+    kiln_buffer_free(&text);
+    return list;
+}
+
+/* Files that are not selected stay, and so do their names. */
+static void take_kept_names(exporter *e, const kiln_listed_build *build) {
+    for (size_t i = 0; i < build->files.count; i++) {
+        const kiln_listed_file *file = &build->files.items[i];
+        if (kiln_run_selects(e->run, file->name, file->target))
+            continue;
+        char *stem = kiln_arena_text(&e->run->arena, file->path);
+        for (int extensions = e->as_headers ? 2 : 1; extensions && strchr(stem, '.'); extensions--)
+            *strrchr(stem, '.') = '\0';
+        take_name(e, stem);
     }
+}
+
+/* `owner` is null if no build lists the file. */
+static kiln_result check_foreign(const exporter *e, const loose_file *file, const kiln_listed_build *owner) {
+    const char *path = in_folder(e, file->listed.path);
+    if (kiln_file_stat(path).kind != KILN_FILE_REGULAR || (!owner && e->as_headers && is_header_of_kiln(path)))
+        return KILN_OK;
+    kiln_buffer header = {0};
+    bool is_unchanged = kiln_file_holds(path, bytes_of(e, file, &header));
+    kiln_buffer_free(&header);
+    if (is_unchanged)
+        return KILN_OK;
+    const kiln_reporter *reporter = &e->run->desc.reporter;
+    if (!owner)
+        return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "output.exists", KILN_IN_FILE(path),
+                         "this output would overwrite a file that Kiln did not write; choose another folder, or remove "
+                         "the file");
+    return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "output.other-build", KILN_IN_FILE(path),
+                     "this output would overwrite a file of the build of %s into %s; choose another folder, or remove "
+                     "the file",
+                     kiln_path_normal(&e->run->arena, in_folder(e, owner->project)),
+                     kiln_path_normal(&e->run->arena, in_folder(e, owner->library)));
+}
+
+static kiln_result name_and_claim(exporter *e, kiln_claims *claims) {
+    kiln_run *run = e->run;
+    kiln_file_list list = read_list(e);
+    kiln_table owners = {0}; /* Each listed path -> the other build that has it, or null. */
+    for (size_t i = 0; i < list.count; i++) {
+        kiln_listed_build *build = &list.items[i];
+        relation to_us = relation_to(e, build);
+        if (to_us == SAME_BUILD)
+            take_kept_names(e, build);
+        for (size_t n = 0; n < build->files.count; n++) {
+            kiln_table_entry *entry = kiln_table_insert(&owners, kiln_span_of(build->files.items[n].path), NULL);
+            entry->pointer = to_us == OTHER_BUILD ? build : entry->pointer;
+        }
+    }
+    for (size_t i = 0; i < run->plan.names.count; i++) {
+        e->name = &run->plan.names.items[i];
+        kiln_diagram_each(&e->name->shader->diagram, NULL, name_file, e);
+    }
+    kiln_result result = kiln_claim_output(claims, e->list_path, &run->desc.reporter);
+    for (size_t i = 0; i < e->paths.count && !result; i++) {
+        const loose_file *file = e->paths.entries[i].pointer;
+        const kiln_table_entry *listed = kiln_table_find(&owners, e->paths.entries[i].key);
+        result = kiln_claim_output(claims, in_folder(e, file->listed.path), &run->desc.reporter);
+        if (!result && (!listed || listed->pointer))
+            result = check_foreign(e, file, listed ? listed->pointer : NULL);
+    }
+    kiln_table_free(&owners);
+    kiln_file_list_free(&list);
     return result;
 }
 
-static kiln_result replace_list(exporter *e) {
-    kiln_arena *arena = &e->run->arena;
-    const char *list = kiln_path_join(arena, e->folder, e->as_headers ? LIST_NAME ".h.txt" : LIST_NAME ".txt");
-    kiln_buffer text = {0};
-    kiln_file_read(list, &text, NULL);
-    for (const char *line = kiln_buffer_text(&text); *line; line += strspn(line, "\n")) {
-        const char *path = kiln_arena_copy(arena, line, strcspn(line, "\n"));
-        line += strlen(path);
-        if (!kiln_table_find(&e->paths, kiln_span_of(path)) && !strchr("/.", *path) && !strstr(path, "/."))
-            kiln_file_remove(kiln_path_join(arena, e->folder, path));
+static bool is_as_written(const exporter *e, const kiln_listed_file *file, const char *path) {
+    if (e->as_headers)
+        return is_header_of_kiln(path);
+    kiln_buffer code = {0};
+    bool is_same = !kiln_file_read(path, &code, NULL) &&
+                   (!*file->name || kiln_checksum(kiln_buffer_text(&code), code.size) == file->checksum);
+    kiln_buffer_free(&code);
+    return is_same;
+}
+
+/* A list of version 1 is that of the last build into the folder, which was this one if they have a file in common. */
+static bool is_own_of_version_1(const exporter *e, const kiln_listed_build *build) {
+    bool overlaps = false;
+    for (size_t i = 0; i < build->files.count; i++)
+        overlaps |= is_written_now(e, &build->files.items[i]);
+    return !*build->project && overlaps && !e->run->only.count && !e->run->desc.target_count;
+}
+
+/* Takes from a listed build the files that are now this one's: into `own` if they stay, into `gone` if they go. */
+static void take_over(const exporter *e, kiln_listed_build *build, bool is_own, kiln_listed_build *own,
+                      kiln_listed_build *gone) {
+    bool is_unknown = relation_to(e, build) == UNKNOWN;
+    size_t left = 0;
+    for (size_t i = 0; i < build->files.count; i++) {
+        kiln_listed_file file = build->files.items[i];
+        if ((is_own || is_unknown) && is_written_now(e, &file))
+            continue;
+        if (!is_own)
+            build->files.items[left++] = file;
+        else if (kiln_run_selects(e->run, file.name, file.target))
+            KILN_PUSH(gone->files, file);
+        else
+            KILN_PUSH(own->files, file);
     }
-    kiln_buffer_truncate(&text, 0);
+    build->files.count = left;
+}
+
+static void remove_gone(const exporter *e, const kiln_listed_build *gone, const kiln_file_list *list,
+                        const kiln_claims *claims) {
+    kiln_table listed = {0};
+    for (size_t i = 0; i < list->count && gone->files.count; i++)
+        for (size_t n = 0; n < list->items[i].files.count; n++)
+            kiln_table_insert(&listed, kiln_span_of(list->items[i].files.items[n].path), NULL);
+    for (size_t i = 0; i < gone->files.count; i++) {
+        const kiln_listed_file *file = &gone->files.items[i];
+        const char *path = in_folder(e, file->path);
+        if (!kiln_table_find(&listed, kiln_span_of(file->path)) && !kiln_claims_has(claims, path) &&
+            is_as_written(e, file, path))
+            kiln_file_remove(path);
+    }
+    kiln_table_free(&listed);
+}
+
+static int by_project_and_library(const void *a, const void *b) {
+    const kiln_listed_build *left = a, *right = b;
+    int order = strcmp(left->project, right->project);
+    return order ? order : strcmp(left->library, right->library);
+}
+
+/* Before the files, so that none of a killed build's passes for a user's. */
+static kiln_result replace_list(const exporter *e, const kiln_claims *claims) {
+    kiln_folder_create(e->folder);
+    kiln_folder_lock lock = kiln_folder_acquire(e->folder);
+    kiln_file_list list = read_list(e);
+    kiln_listed_build own = e->own, gone = {0};
+    for (size_t i = 0; i < list.count; i++) {
+        kiln_listed_build *build = &list.items[i];
+        take_over(e, build, relation_to(e, build) == SAME_BUILD || is_own_of_version_1(e, build), &own, &gone);
+    }
     for (size_t i = 0; i < e->paths.count; i++)
-        kiln_buffer_format(&text, "%s\n", e->paths.entries[i].key.data);
-    kiln_result result = write_output(e->run, list, kiln_buffer_span(&text));
+        KILN_PUSH(own.files, ((const loose_file *)e->paths.entries[i].pointer)->listed);
+    KILN_PUSH(list, own);
+    remove_gone(e, &gone, &list, claims);
+    kiln_sort(list.items, list.count, sizeof *list.items, by_project_and_library);
+    kiln_buffer text = {0};
+    kiln_file_list_write(&list, &text);
+    kiln_result result = write_output(e->run, e->list_path, kiln_buffer_span(&text));
+    kiln_folder_release(lock);
     kiln_buffer_free(&text);
+    free(gone.files.items);
+    kiln_file_list_free(&list);
+    return result;
+}
+
+static kiln_result write_folder(const exporter *e, const kiln_claims *claims) {
+    kiln_result result = replace_list(e, claims);
+    kiln_buffer header = {0};
+    for (size_t i = 0; i < e->paths.count && !result; i++) {
+        const loose_file *file = e->paths.entries[i].pointer;
+        result = write_output(e->run, in_folder(e, file->listed.path), bytes_of(e, file, &header));
+    }
+    kiln_buffer_free(&header);
     return result;
 }
 
@@ -143,30 +340,59 @@ kiln_result kiln_run_check_export(kiln_run *run) {
     return KILN_OK;
 }
 
-static kiln_result export_folder(kiln_run *run, const char *folder, bool as_headers) {
-    if (!folder)
-        return KILN_OK;
-    exporter e = {.run = run, .folder = folder, .as_headers = as_headers};
-    for (size_t i = 0; i < run->plan.names.count; i++) {
-        e.name = &run->plan.names.items[i];
-        kiln_diagram_each(&e.name->shader->diagram, NULL, name_file, &e);
+static uint64_t settings_checksum(const kiln_build_desc *desc) {
+    kiln_buffer all = {0};
+    for (size_t i = 0; i < desc->setting_count; i++) {
+        kiln_put_text(&all, desc->settings[i].name);
+        kiln_put_text(&all, desc->settings[i].value);
     }
-    kiln_result result = replace_list(&e);
-    result = result ? result : write_files(&e);
-    kiln_table_free(&e.paths);
-    kiln_table_free(&e.taken);
-    return result;
+    uint64_t checksum = kiln_checksum(kiln_buffer_text(&all), all.size);
+    kiln_buffer_free(&all);
+    return checksum;
 }
 
-kiln_result kiln_run_export(kiln_run *run) {
+static exporter begin_folder(kiln_run *run, const char *given_folder, bool as_headers) {
+    kiln_arena *arena = &run->arena;
+    exporter e = {.run = run, .folder = given_folder, .as_headers = as_headers};
+    const char *folder = kiln_path_future(arena, given_folder);
+    e.list_path = in_folder(&e, as_headers ? ".kiln-files.h.txt" : ".kiln-files.txt");
+    e.own.project = kiln_path_relative(arena, folder, kiln_path_join(arena, run->place.root, run->place.file));
+    e.own.library = kiln_path_relative(arena, folder, kiln_path_future(arena, run->output));
+    e.own.settings = settings_checksum(&run->desc);
+    return e;
+}
+
+static kiln_result make_axes_header(kiln_run *run, const kiln_content *library, kiln_claims *claims,
+                                    kiln_buffer *text) {
+    const char *path = run->desc.axes_header;
+    kiln_result result = is_header_of_kiln(path)
+                             ? kiln_claim_output(claims, path, &run->desc.reporter)
+                             : kiln_claim_named_output(claims, path, KILN_OUTPUT_DATA, &run->desc.reporter);
+    return result ? result : kiln_run_axes_header(run, library, kiln_path_name(path), text);
+}
+
+kiln_result kiln_run_export(kiln_run *run, const kiln_content *library, kiln_claims *claims) {
     const kiln_build_desc *desc = &run->desc;
-    kiln_result result = export_folder(run, desc->files_folder, false);
-    result = result ? result : export_folder(run, desc->headers_folder, true);
-    if (result || !desc->axes_header)
-        return result;
-    kiln_buffer text = {0};
-    result = kiln_run_axes_header(run, kiln_path_name(desc->axes_header), &text);
-    result = result ? result : write_output(run, desc->axes_header, kiln_buffer_span(&text));
-    kiln_buffer_free(&text);
+    exporter folders[2];
+    size_t count = 0;
+    if (desc->files_folder)
+        folders[count++] = begin_folder(run, desc->files_folder, false);
+    if (desc->headers_folder)
+        folders[count++] = begin_folder(run, desc->headers_folder, true);
+    kiln_buffer axes = {0};
+    kiln_result result = desc->axes_header ? make_axes_header(run, library, claims, &axes) : KILN_OK;
+    for (size_t i = 0; i < count && !result; i++)
+        result = name_and_claim(&folders[i], claims);
+    if (!result)
+        result = kiln_run_claim_depfile(run, claims);
+    for (size_t i = 0; i < count && !result; i++)
+        result = write_folder(&folders[i], claims);
+    if (!result && desc->axes_header)
+        result = write_output(run, desc->axes_header, kiln_buffer_span(&axes));
+    for (size_t i = 0; i < count; i++) {
+        kiln_table_free(&folders[i].paths);
+        kiln_table_free(&folders[i].taken);
+    }
+    kiln_buffer_free(&axes);
     return result;
 }

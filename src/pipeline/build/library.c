@@ -3,6 +3,7 @@
 
 #include "pipeline/build/chunk_settings.h"
 #include "pipeline/build/export.h"
+#include "pipeline/build/update.h"
 #include "pipeline/layout/layout_file.h"
 #include "pipeline/pack/encode.h"
 #include "pipeline/pack/memo.h"
@@ -14,6 +15,7 @@ typedef struct writer {
     kiln_pack_options options;
     kiln_pack_memo memo;
     kiln_content content;
+    kiln_update update;
     uint64_t *sizes; /* Of the families; null until the layout asks. */
 
     kiln_layout layout;
@@ -225,19 +227,27 @@ static kiln_result save_layout(writer *w) {
     return KILN_OK;
 }
 
-static kiln_packed pack_debug_data(const writer *w) {
+/* `built` alone, unless an update keeps something. */
+static const kiln_content *with_kept(kiln_content *kept, const kiln_content *built) {
+    if (!kept->entries.count)
+        return built;
+    kiln_update_join(kept, built);
+    return kept;
+}
+
+static kiln_packed pack_debug_data(writer *w, const kiln_content *library) {
     bool has_any = false;
     for (size_t i = 0; i < w->run->plan.jobs.count; i++)
         has_any |= kiln_job_product(w->run->jobs[i])->debug != NULL;
-    if (!has_any)
+    if (!has_any && !w->update.debug.entries.count)
         return (kiln_packed){0};
     kiln_content content = {0};
     gather(w, true, &content);
     kiln_content_finish(&content);
     kiln_pack_options options = w->options;
     options.level = KILN_PACK_QUICK;
-    options.companion = &w->content.identity;
-    kiln_packed packed = kiln_pack(&content, &options);
+    options.companion = &library->identity;
+    kiln_packed packed = kiln_pack(with_kept(&w->update.debug, &content), &options);
     kiln_content_free(&content);
     return packed;
 }
@@ -264,17 +274,32 @@ static void expect_outputs(kiln_run *run, const char *folder, const kiln_packed 
                            kiln_buffer_span(&packed->files.items[i].bytes));
 }
 
+/* The library's files are in `outputs` by now. */
+static kiln_result claim_and_export(writer *w, const kiln_content *library) {
+    kiln_run *run = w->run;
+    kiln_claims claims = {0};
+    kiln_claims_add_inputs(&claims, &run->inputs);
+    kiln_result result = kiln_claim_output(&claims, w->layout_file ? layout_path(w) : NULL, &run->desc.reporter);
+    for (size_t i = 0; i < kiln_inputs_count(&run->outputs) && !result; i++)
+        result = kiln_claim_output(&claims, kiln_inputs_at(&run->outputs, i)->path, &run->desc.reporter);
+    if (!result)
+        result = kiln_run_export(run, library, &claims);
+    kiln_claims_free(&claims);
+    return result;
+}
+
 static kiln_result pack_and_commit(writer *w) {
     kiln_run *run = w->run;
-    kiln_packed packed = kiln_pack(&w->content, &w->options), debug = pack_debug_data(w);
-    kiln_result result = run->desc.check ? check(w, &packed) : KILN_OK;
-    if (!result)
-        result = kiln_run_export(run);
-    if (!result)
-        result = save_layout(w);
+    const kiln_content *library = with_kept(&w->update.content, &w->content);
+    kiln_packed packed = kiln_pack(library, &w->options), debug = pack_debug_data(w, library);
     const char *folder = kiln_path_absolute(&run->arena, run->output);
     expect_outputs(run, folder, &packed);
     expect_outputs(run, kiln_path_join(&run->arena, folder, KILN_DEBUG_FOLDER), &debug);
+    kiln_result result = run->desc.check ? check(w, &packed) : KILN_OK;
+    if (!result)
+        result = claim_and_export(w, library);
+    if (!result)
+        result = save_layout(w);
     if (!result && run->desc.depfile)
         result = kiln_run_write_depfile(run);
     if (!result)
@@ -296,7 +321,11 @@ kiln_result kiln_run_write_library(kiln_run *run) {
                             .threads = KILN_MAX(run->builder->worker_count, 1),
                             .cache = run->builder->store,
                             .tools = kiln_pack_tools()}};
-    kiln_result result = read_settings_and_layout(&w);
+    kiln_result result = kiln_update_begin(run, &w.update);
+    if (w.update.is_release)
+        w.options.level = KILN_PACK_RELEASE;
+    if (!result)
+        result = read_settings_and_layout(&w);
     if (!result) {
         kiln_pack_memo_open(&w.memo, &w.options, kiln_path_join(&run->arena, run->place.root, run->place.file));
         const kiln_pack_leaf *leaves = gather(&w, false, &w.content);
@@ -308,6 +337,7 @@ kiln_result kiln_run_write_library(kiln_run *run) {
     }
     if (!result)
         result = pack_and_commit(&w);
+    kiln_update_end(&w.update);
     kiln_layout_free(&w.layout);
     kiln_buffer_free(&w.layout_text);
     kiln_content_free(&w.content);

@@ -63,8 +63,12 @@ kiln_result kiln_run_begin(kiln_run *run, kiln_builder *builder, const kiln_buil
 }
 
 kiln_result kiln_run_plan(kiln_run *run) {
+    kiln_run_select(run);
+    kiln_build_desc desc = run->desc;
+    desc.only = run->only.items;
+    desc.only_count = run->only.count;
     kiln_result result =
-        kiln_plan_create(&run->place, &run->desc, run->builder->toolbox, &run->inputs, &run->reporter, &run->plan);
+        kiln_plan_create(&run->place, &desc, run->builder->toolbox, &run->inputs, &run->reporter, &run->plan);
     run->stats.permutations = run->plan.permutation_count;
     run->stats.jobs = run->plan.jobs.count;
     run->planned_names = run->plan.names.items;
@@ -81,6 +85,7 @@ void kiln_run_free(kiln_run *run) {
     for (size_t i = 0; run->jobs && i < run->plan.jobs.count; i++)
         kiln_job_release(run->jobs[i]);
     free(run->jobs);
+    free(run->only.items);
     kiln_recording_destroy(run->order_by);
     kiln_recording_destroy(run->strip_to);
     kiln_plan_free(&run->plan);

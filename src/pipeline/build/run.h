@@ -2,6 +2,7 @@
 #ifndef KILN_BUILD_RUN_H
 #define KILN_BUILD_RUN_H
 
+#include "content/store/claims.h"
 #include "pipeline/build/builder.h"
 #include "pipeline/build/plan.h"
 
@@ -12,7 +13,9 @@ typedef struct kiln_run {
     kiln_build_desc desc;
     kiln_build_stats stats;
     kiln_project_place place;
-    const char *output; /* As the user would write it. */
+    const char *output;  /* As the user would write it. */
+    bool updates;        /* The library keeps the shaders that are not selected. */
+    kiln_text_list only; /* Once planned: the descriptor's patterns, and for an update the other stages of pairs. */
     kiln_arena arena;
 
     /* Takes files relative to the project, drops repeats, and keeps all in `log`. */
@@ -47,6 +50,12 @@ void kiln_run_free(kiln_run *run);
 const char *kiln_shown_path(const kiln_project_place *place, kiln_arena *arena, const char *path);
 const char *kiln_run_shown_path(kiln_run *run, const char *path);
 
+/* selection.c */
+
+/* Fills `only`. */
+void kiln_run_select(kiln_run *run);
+bool kiln_run_selects(const kiln_run *run, const char *name, const char *target);
+
 /* build.c: all of a build, once it has begun. */
 kiln_result kiln_run_build(kiln_run *run);
 
@@ -80,6 +89,8 @@ kiln_result kiln_run_check_chunks(kiln_run *run);
 kiln_result kiln_run_write_library(kiln_run *run);
 
 /* depfile.c */
+/* `claims` has the inputs and the other outputs. */
+kiln_result kiln_run_claim_depfile(kiln_run *run, kiln_claims *claims);
 kiln_result kiln_run_write_depfile(kiln_run *run);
 /* Once the library is there. */
 void kiln_run_date_target(kiln_run *run);

@@ -10,11 +10,12 @@ enum {
 };
 
 /* Where the arguments name the output, each attempt writes a draft of its own, and a good one replaces the output
- * whole. So attempts can race, and a failure leaves the old output. */
+ * whole. So attempts can race, and a failure leaves the old output. Any other task writes its output in place, and the
+ * old one waits beside it under another name. */
 typedef struct job {
     const kiln_chore *chore;
     const char *remote_draft, *local_draft;
-    bool has_drafts, is_away, is_here, is_done;
+    bool has_drafts, was_started, is_away, is_here, is_done;
     const char *farm_failure;
     int folder_error; /* Of the last attempt. */
 } job;
@@ -39,6 +40,31 @@ static int by_priority(const void *a, const void *b) {
     return first < second ? -1 : first > second;
 }
 
+static const char *old_output_path(runner *r, const job *j) {
+    const char *output = j->chore->task.output;
+    return kiln_arena_format(&r->arena, "%s/.kiln-old-%s", kiln_path_folder(&r->arena, output), kiln_path_name(output));
+}
+
+/* An old output must not pass for a new one. */
+static int clear_output(runner *r, job *j, const char *path) {
+    if (kiln_file_stat(path).kind != KILN_FILE_REGULAR)
+        return 0;
+    /* After an earlier attempt or a killed run, the one that was set aside is the last that is known to be whole. */
+    if (j->has_drafts || j->was_started || kiln_file_stat(old_output_path(r, j)).kind != KILN_FILE_MISSING)
+        return kiln_file_remove(path);
+    return kiln_file_rename(path, old_output_path(r, j));
+}
+
+static void settle_old_output(runner *r, const job *j, bool succeeded) {
+    if (j->has_drafts || !j->was_started)
+        return;
+    const char *output = j->chore->task.output, *old = old_output_path(r, j);
+    if (succeeded)
+        kiln_file_remove(old);
+    else if (kiln_file_rename(old, output) && kiln_file_stat(output).kind == KILN_FILE_REGULAR)
+        kiln_file_remove(output);
+}
+
 /* The command is the word before the arguments, and a null follows them. */
 static kiln_farm_task attempt(runner *r, job *j, const char *side, const char **draft) {
     kiln_farm_task task = j->chore->task;
@@ -54,8 +80,9 @@ static kiln_farm_task attempt(runner *r, job *j, const char *side, const char **
     task.arguments = words + 1;
     task.output = *draft = j->has_drafts ? path : task.output;
     j->folder_error = kiln_folder_create(kiln_path_folder(&r->arena, task.output));
-    /* An old output must not pass for a new one. */
-    kiln_file_remove(task.output);
+    if (!j->folder_error)
+        j->folder_error = clear_output(r, j, task.output);
+    j->was_started |= !j->folder_error;
     return task;
 }
 
@@ -65,10 +92,7 @@ static const char *accept_draft(runner *r, const job *j, const char *draft) {
         return "it wrote no output";
     if (!j->has_drafts)
         return NULL;
-    kiln_buffer bytes = {0};
-    int error = kiln_file_read(draft, &bytes, NULL);
-    error = error ? error : kiln_file_write(j->chore->task.output, kiln_buffer_span(&bytes), KILN_SURVIVE_KILL);
-    kiln_buffer_free(&bytes);
+    int error = kiln_file_copy(draft, j->chore->task.output);
     kiln_file_remove(draft);
     return error ? kiln_arena_format(&r->arena, "its output cannot be written: %s", kiln_os_error_text(error)) : NULL;
 }
@@ -78,6 +102,7 @@ static void finish(runner *r, job *j, size_t *count) {
         kiln_session_cancel(r->session, j);
     if (j->is_here)
         kiln_crew_stop(r->crew, (uint64_t)(j - r->jobs));
+    settle_old_output(r, j, count != &r->counts->failed);
     j->is_done = true;
     ++*count;
     r->left--;
@@ -114,7 +139,7 @@ static void start_here(runner *r, job *j) {
     kiln_farm_task task = attempt(r, j, "here", &j->local_draft);
     if (j->folder_error) {
         const char *why = kiln_os_error_text(j->folder_error);
-        end_here(r, j, kiln_arena_format(&r->arena, "its output's folder cannot be made: %s", why), "");
+        end_here(r, j, kiln_arena_format(&r->arena, "its output's folder cannot be made or written: %s", why), "");
         return;
     }
     kiln_crew_command command = {.id = (uint64_t)(j - r->jobs), .arguments = task.arguments - 1, .folder = task.folder};
@@ -126,7 +151,12 @@ static void start_here(runner *r, job *j) {
 }
 
 static void start_away(runner *r, job *j) {
-    kiln_session_send(r->session, attempt(r, j, "away", &j->remote_draft), 0, j);
+    kiln_farm_task task = attempt(r, j, "away", &j->remote_draft);
+    if (j->folder_error) {
+        KILN_PUSH(r->returned, j);
+        return;
+    }
+    kiln_session_send(r->session, task, 0, j);
     j->is_away = true;
 }
 

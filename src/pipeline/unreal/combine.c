@@ -1,5 +1,6 @@
 #include "pipeline/unreal/combine.h"
 
+#include "content/store/claims.h"
 #include "core/text.h"
 #include "pipeline/unreal/files.h"
 #include "system/path.h"
@@ -49,7 +50,7 @@ static kiln_result check_patch_name(const kiln_unreal_combine_desc *desc, const 
                                     const kiln_reporter *reporter) {
     bool clashes = false;
     for (size_t i = 0; i < desc->count; i++) {
-        if (kiln_unreal_same_file(arena, desc->archives[i], desc->output))
+        if (kiln_file_is_same(desc->archives[i], desc->output))
             return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "unreal.overwrite", KILN_IN_FILE(desc->output),
                              "the patch would replace an archive that it is made from; give -o another name");
         const char *other = kiln_unreal_name_of(arena, desc->archives[i]).library;
@@ -69,15 +70,22 @@ static kiln_result check_side_files(const kiln_unreal_combine_desc *desc, kiln_a
         kiln_path_join(arena, kiln_path_folder(arena, desc->output), kiln_unreal_assetinfo_name(arena, desc->output));
     bool is_in_place = false;
     for (size_t i = 0; i < desc->count; i++)
-        is_in_place |= kiln_unreal_same_file(arena, desc->archives[i], desc->output);
+        is_in_place |= kiln_file_is_same(desc->archives[i], desc->output);
     for (size_t i = 0; i <= desc->count; i++) {
         const char *input = i < desc->count ? kiln_unreal_find_assetinfo(arena, desc->archives[i]) : desc->assetinfo;
-        if (input && (kiln_unreal_same_file(arena, input, desc->output) ||
-                      (!is_in_place && kiln_unreal_same_file(arena, input, own))))
+        if (input && (kiln_file_is_same(input, desc->output) || (!is_in_place && kiln_file_is_same(input, own))))
             return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "unreal.overwrite", KILN_IN_FILE(input),
                              "the output or its asset info would replace this file; give -o another name or folder");
     }
-    return KILN_OK;
+    kiln_claims claims = {0};
+    for (size_t i = 0; i < desc->count; i++)
+        if (!kiln_file_is_same(desc->archives[i], desc->output))
+            kiln_claims_add(&claims, desc->archives[i], false);
+    kiln_result result = kiln_claim_named_output(&claims, desc->output, KILN_OUTPUT_DATA, reporter);
+    if (!result)
+        result = kiln_claim_output(&claims, own, reporter);
+    kiln_claims_free(&claims);
+    return result;
 }
 
 /* A wildcard over a cook's folder takes in Global unasked. */

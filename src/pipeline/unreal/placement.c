@@ -41,6 +41,9 @@ static void decide(const placer *p, uint32_t family, const kiln_table *lines, gr
     const kiln_table_entry *line = kiln_table_find(lines, kiln_span_of(name));
     if (!own->part && line && !p->request->rebalance)
         own->part = line->pointer;
+    /* It may be of a plug-in that loads before the game can open the other parts. */
+    if (!own->part && *name == '/' && !kiln_starts_with(name, "/Game/"))
+        own->part = KILN_UNREAL_BASE_PART;
 }
 
 /* Starts a group for each part that has families already, and one for each family that is new. */

@@ -1,5 +1,6 @@
 #include "pipeline/unreal/split.h"
 
+#include "content/store/claims.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "pipeline/layout/layout_file.h"
@@ -22,6 +23,7 @@ typedef struct splitter {
     bool is_by_hash;
     kiln_buffer old_layout;
     kiln_layout layout;
+    kiln_claims claims;
     kiln_result side_result;
     kiln_buffer side_log;
 } splitter;
@@ -60,7 +62,7 @@ static kiln_result check_archive(splitter *s) {
                          "Global cannot be split: the engine needs all of its shaders at start-up, before the game "
                          "can open another library, and they belong to no material");
     const char *base = kiln_path_join(s->arena, s->desc->folder, kiln_unreal_archive_name(s->arena, s->name));
-    if (kiln_unreal_same_file(s->arena, path, base))
+    if (kiln_file_is_same(path, base))
         return KILN_FAIL(s->reporter, KILN_ERROR_ARGUMENT, "unreal.overwrite", KILN_IN_FILE(path),
                          "the first part would replace the archive itself; give -o another folder");
     return KILN_OK;
@@ -118,6 +120,11 @@ static kiln_result find_families(splitter *s) {
              kiln_plural(missing.count));
     free(missing.items);
     s->found = kiln_unreal_families_make(s->cook);
+    if (!s->found.families.maps.count && !s->desc->allows_hashes)
+        return KILN_FAIL(s->reporter, KILN_ERROR_INPUT, "unreal.no-assetinfo", KILN_IN_FILE(s->desc->archive),
+                         "no asset info %s, so the engine's default materials cannot be kept in the first part; give "
+                         "--assetinfo, or --by-hash to split all the same",
+                         s->cook->side.assetinfo_path ? "lists any of its maps" : "was found");
     if (s->found.families.maps.count)
         group_by_family(s);
     else
@@ -233,6 +240,8 @@ static bool is_earlier_part(const splitter *s, const char *file) {
 
 static kiln_result remove_leftover(const splitter *s, const char *name) {
     const char *path = kiln_path_join(s->arena, s->desc->folder, name);
+    if (kiln_claims_has(&s->claims, path))
+        return KILN_OK;
     int error = kiln_file_remove(path);
     if (!error)
         kiln_report(s->reporter, KILN_SEVERITY_NOTE, "unreal.leftover", KILN_IN_FILE(path),
@@ -263,13 +272,29 @@ static kiln_result remove_leftovers(const splitter *s) {
     return result;
 }
 
-static kiln_result write_parts(splitter *s) {
-    kiln_unreal_split *split = s->split;
+static kiln_result claim_files(splitter *s) {
+    const kiln_unreal_split *split = s->split;
     const char *folder = s->desc->folder, *source = s->cook->side.assetinfo_path;
     const char *first = kiln_path_join(s->arena, folder, kiln_unreal_assetinfo_name(s->arena, split->parts[0].name));
-    if (source && kiln_unreal_same_file(s->arena, source, first))
+    if (source && kiln_file_is_same(source, first))
         return KILN_FAIL(s->reporter, KILN_ERROR_ARGUMENT, "unreal.overwrite", KILN_IN_FILE(source),
                          "the first part's asset info would replace this file; give -o another folder");
+    const char *inputs[] = {s->desc->archive, source, s->cook->side.parents_path};
+    for (size_t i = 0; i < KILN_COUNT(inputs); i++)
+        kiln_claim_input(&s->claims, inputs[i], s->reporter);
+    kiln_result result = kiln_claim_output(&s->claims, split->layout, s->reporter);
+    for (size_t i = 0; i < split->part_count && !result; i++) {
+        const char *name = split->parts[i].name, *info = kiln_unreal_assetinfo_name(s->arena, name);
+        result = kiln_claim_output(&s->claims, kiln_path_join(s->arena, folder, name), s->reporter);
+        if (!result && s->cook->side.info.version)
+            result = kiln_claim_output(&s->claims, kiln_path_join(s->arena, folder, info), s->reporter);
+    }
+    return result;
+}
+
+static kiln_result write_parts(splitter *s) {
+    kiln_unreal_split *split = s->split;
+    const char *folder = s->desc->folder;
     kiln_staging *staging;
     int error = kiln_staging_begin(folder, &staging);
     kiln_result result = error ? kiln_unreal_write_failed(folder, error, s->reporter)
@@ -312,8 +337,8 @@ static void count_duplicates(kiln_unreal_split *split) {
 
 kiln_result kiln_unreal_split_run(const kiln_unreal_split_desc *desc, const kiln_reporter *reporter,
                                   kiln_unreal_split *split) {
-    static kiln_result (*const steps[])(splitter *) = {open_cook, check_archive, find_families,
-                                                       place,     make_parts,    write_parts};
+    static kiln_result (*const steps[])(splitter *) = {open_cook,  check_archive, find_families, place,
+                                                       make_parts, claim_files,   write_parts};
     *split = (kiln_unreal_split){0};
     splitter s = {
         .desc = desc, .reporter = reporter, .split = split, .cook = &split->cook, .arena = &split->cook.arena};
@@ -322,6 +347,7 @@ kiln_result kiln_unreal_split_run(const kiln_unreal_split_desc *desc, const kiln
         result = steps[i](&s);
     if (!result)
         count_duplicates(split);
+    kiln_claims_free(&s.claims);
     kiln_buffer_free(&s.side_log);
     kiln_buffer_free(&s.old_layout);
     kiln_layout_free(&s.layout);

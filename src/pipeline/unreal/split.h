@@ -13,6 +13,7 @@ typedef struct kiln_unreal_split_desc {
     uint32_t parts;                   /* Counts the base part, but not those that rules name. */
     const kiln_layout_rule *rules;
     size_t rule_count;
+    bool allows_hashes; /* Without asset info, place each map by itself. Otherwise that is refused. */
     bool rebalance;
 } kiln_unreal_split_desc;
 
