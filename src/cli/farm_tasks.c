@@ -5,6 +5,7 @@
 #include "pipeline/farm/words.h"
 #include "pipeline/project/fields.h"
 #include "system/crew.h"
+#include "system/decode.h"
 #include "system/path.h"
 
 enum {
@@ -137,8 +138,9 @@ kiln_result kiln_farm_tasks_read(const char *path, kiln_arena *arena, const kiln
                                  kiln_chore **chores, size_t *count) {
     kiln_buffer text = {0};
     int error = kiln_file_read(path, &text, NULL);
+    kiln_decode_file(&text);
     convert_comments(&text);
-    const kiln_node *list = error ? NULL : kiln_yaml_parse(kiln_buffer_span(&text), path, arena, reporter);
+    const kiln_node *list = error ? NULL : kiln_yaml_parse_decoded(kiln_buffer_span(&text), path, arena, reporter);
     kiln_buffer_free(&text);
     if (error)
         return KILN_FAIL(reporter, KILN_ERROR_IO, "farm.tasks", KILN_IN_FILE(path), "cannot read it: %s",

@@ -29,7 +29,8 @@ def spell(folder, name, way):
         os.link(folder / name, folder / "other")
     elif way == "linked folder":
         (folder / "here").symlink_to(".")
-    return {"linked folder": f"here/{name}", "new folder": f"new/../{name}", "absolute": folder / name}.get(way, "other")
+    paths = {"linked folder": f"here/{name}", "new folder": f"new/../{name}", "absolute": folder / name}
+    return paths.get(way, "other")
 
 
 def refused(project, *arguments):
@@ -55,7 +56,8 @@ def test_no_spelling_of_an_input_is_an_output(two, way):
 def test_no_spelling_of_a_library_s_file_is_an_output(two, way):
     two.build()
     path = spell(two.folder, "build/shaders/manifest.kiln", way)
-    for arguments in (["get", two.library, "a", "-o"], ["patch", two.library, two.library, "-o"], ["build", "--depfile"]):
+    for arguments in (["get", two.library, "a", "-o"], ["patch", two.library, two.library, "-o"],
+                      ["build", "--depfile"]):
         assert "would overwrite" in refused(two, *arguments, path), arguments
 
 
@@ -152,7 +154,8 @@ def test_an_update_does_not_drop_the_shaders_of_a_damaged_library(two):
 
 def test_an_update_takes_in_the_other_stage_of_a_pair(project):
     def write(location):
-        project.write({"s.vert": f"#version 450\nlayout(location = {location}) out vec4 c;\nvoid main() {{ c = vec4(1); }}",
+        project.write({"s.vert": f"#version 450\nlayout(location = {location}) out vec4 c;\n"
+                                 "void main() { c = vec4(1); }",
                        "s.frag": f"#version 450\nlayout(location = {location}) in vec4 c;\n"
                                  "layout(location = 0) out vec4 o;\nvoid main() { o = c; }"})
     project.write({"kiln.yaml": "shaders: [{name: v, source: s.vert, pair: p}, {name: f, source: s.frag, pair: p}]"})

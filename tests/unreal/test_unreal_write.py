@@ -171,7 +171,7 @@ def test_without_asset_info_it_splits_by_map_hash():
     assert result["grouped_by"] == "map hash" and warnings(result) == ["unreal.no-assetinfo"]
     assert [len(held) for held in parts_in().values()] == [5] * 4 and not list(Path("out").glob("*.json"))
     before = files_in("out")
-    split(write_cook("bare", {}, unlisted=[*maps, shader_map("new")]))
+    split(write_cook("bare", {}, unlisted=[*maps, shader_map("new")]), 4, "--by-hash")
     assert len(changed_parts(before)) == 1
 
 
