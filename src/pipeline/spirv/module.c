@@ -40,9 +40,9 @@ void kiln_spirv_strip_names(kiln_span module, kiln_buffer *out) {
     kiln_cursor cursor = kiln_spirv_instructions(module);
     for (kiln_spirv_instruction instruction; kiln_spirv_next(&cursor, &instruction);) {
         uint32_t opcode = instruction.opcode;
-        /* OpString stays: debugPrintf keeps its formats there. */
-        if (opcode != SpvOpName && opcode != SpvOpMemberName && opcode != SpvOpSource &&
-            opcode != SpvOpSourceContinued && opcode != SpvOpSourceExtension)
+        /* OpString stays: debugPrintf keeps its formats there. So does OpSource: the optimiser lowers the bound of ids
+         * only if it has changed something, as it always has in a whole compile. */
+        if (opcode != SpvOpName && opcode != SpvOpMemberName && opcode != SpvOpSourceExtension)
             kiln_buffer_add(out, instruction.bytes.data, instruction.bytes.size);
     }
 }

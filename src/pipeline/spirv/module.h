@@ -41,7 +41,7 @@ kiln_cursor kiln_spirv_instructions(kiln_span module);
 /* False at the end, and at an instruction that overruns it. */
 bool kiln_spirv_next(kiln_cursor *cursor, kiln_spirv_instruction *instruction);
 
-/* Appends the module without its names and source notes, which the optimiser would drop first anyway. */
+/* Appends the module without its names, which the optimiser would drop first anyway. */
 void kiln_spirv_strip_names(kiln_span module, kiln_buffer *out);
 
 /* Appends the module with each OpString replaced by what `rewrite` appends. The text that it gets ends with a NUL. */

@@ -28,13 +28,16 @@ static shaderc_shader_kind shader_kind(kiln_stage stage) {
     return kinds[stage];
 }
 
+static uint32_t vulkan_minor(kiln_environment environment) {
+    return environment == KILN_ENVIRONMENT_VULKAN_1_4 ? 4 : environment - KILN_ENVIRONMENT_VULKAN_1_0;
+}
+
 static void set_target(shaderc_compile_options_t to, const kiln_options *options) {
     if (options->environment == KILN_ENVIRONMENT_OPENGL_4_5)
         shaderc_compile_options_set_target_env(to, shaderc_target_env_opengl, shaderc_env_version_opengl_4_5);
     else
         shaderc_compile_options_set_target_env(
-            to, shaderc_target_env_vulkan,
-            shaderc_env_version_vulkan_1_0 | (uint32_t)(options->environment - KILN_ENVIRONMENT_VULKAN_1_0) << 12);
+            to, shaderc_target_env_vulkan, shaderc_env_version_vulkan_1_0 | vulkan_minor(options->environment) << 12);
     if (options->spirv_version)
         shaderc_compile_options_set_target_spirv(
             to, (shaderc_spirv_version)(shaderc_spirv_version_1_0 | (options->spirv_version - 1) << 8));
@@ -59,7 +62,7 @@ static void set_switches(shaderc_compile_options_t to, uint32_t switches) {
     shaderc_compile_options_set_auto_combined_image_sampler(to, switches & KILN_SWITCH_COMBINED_SAMPLERS);
 }
 
-static void set_shifts(shaderc_compile_options_t to, const uint32_t shifts[KILN_SHIFT_COUNT]) {
+static void set_shifts(shaderc_compile_options_t to, const uint32_t *shifts) {
     shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_buffer, shifts[0]);
     shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_texture, shifts[1]);
     shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_sampler, shifts[2]);
@@ -74,13 +77,9 @@ typedef struct call {
     kiln_includer includer;
 } call;
 
-static shaderc_compilation_result_t call_shaderc(call *c, kiln_optimization optimization, bool debug) {
+/* Gives preprocessed text, or a module that is neither legalised nor optimised. */
+static shaderc_compilation_result_t call_shaderc(call *c, bool preprocess, bool debug) {
     kiln_running_task *r = c->r;
-    static const shaderc_optimization_level levels[] = {
-        [KILN_OPTIMIZE_PERFORMANCE] = shaderc_optimization_level_performance,
-        [KILN_OPTIMIZE_SIZE] = shaderc_optimization_level_size,
-        [KILN_OPTIMIZE_NONE] = shaderc_optimization_level_zero,
-    };
     const kiln_options *options = &r->options;
     shaderc_compile_options_t to = shaderc_compile_options_initialize();
     if (options->language == KILN_LANGUAGE_HLSL) {
@@ -89,7 +88,6 @@ static shaderc_compilation_result_t call_shaderc(call *c, kiln_optimization opti
     }
     if (debug)
         shaderc_compile_options_set_generate_debug_info(to);
-    shaderc_compile_options_set_optimization_level(to, levels[optimization]);
     set_target(to, options);
     set_switches(to, options->switches);
     set_shifts(to, options->shifts);
@@ -98,10 +96,12 @@ static shaderc_compilation_result_t call_shaderc(call *c, kiln_optimization opti
         shaderc_compile_options_add_macro_definition(to, name.data, name.size, value.data, value.size);
     }
     kiln_includer_attach(&c->includer, &r->listing, r->texts, &r->arena, to);
+    kiln_bypass_optimizer(true);
     shaderc_compilation_result_t result =
-        (r->task->phase == KILN_PHASE_PREPROCESS ? shaderc_compile_into_preprocessed_text : shaderc_compile_into_spv)(
+        (preprocess ? shaderc_compile_into_preprocessed_text : shaderc_compile_into_spv)(
             c->shaderc, r->texts[0].data, r->texts[0].size, shader_kind(options->stage), r->listing.files[0].name,
             options->entry, to);
+    kiln_bypass_optimizer(false);
     shaderc_compile_options_release(to);
     if (!result)
         abort(); /* Only when memory has run out. */
@@ -119,7 +119,7 @@ static kiln_span bytes_of(shaderc_compilation_result_t result) {
 /* A failure here is not reported: the compile that follows says it properly. */
 void kiln_embedded_preprocess(shaderc_compiler_t shaderc, kiln_running_task *r) {
     call c = {.shaderc = shaderc, .r = r};
-    shaderc_compilation_result_t result = call_shaderc(&c, KILN_OPTIMIZE_NONE, r->options.debug);
+    shaderc_compilation_result_t result = call_shaderc(&c, true, r->options.debug);
     r->outcome.succeeded = succeeded(result) && !*shaderc_result_get_error_message(result);
     kiln_key exact = kiln_key_begin("positions");
     for (uint32_t i = 0; i < r->listing.file_count; i++) {
@@ -132,63 +132,118 @@ void kiln_embedded_preprocess(shaderc_compiler_t shaderc, kiln_running_task *r) 
     }
     r->outcome.token_bytes = r->texts[0].size;
     if (succeeded(result)) {
-        r->outcome.succeeded &= !kiln_has_telling_pragma(bytes_of(result));
         kiln_key_add(&exact, "text", bytes_of(result));
         r->outcome.exact = kiln_key_end(&exact);
         r->outcome.tokens = kiln_digest_tokens(bytes_of(result), &r->outcome.token_bytes);
+        r->outcome.succeeded &= !kiln_has_telling_pragma(bytes_of(result));
     }
     shaderc_result_release(result);
 }
 
-static bool reflect(call *c, kiln_span module, bool has_names, bool debug) {
-    kiln_running_task *r = c->r;
-    shaderc_compilation_result_t named = has_names ? NULL : call_shaderc(c, KILN_OPTIMIZE_NONE, debug);
-    bool reflected =
-        kiln_reflect(named ? bytes_of(named) : module, r->listing.files[0].name, &r->reporter, &r->declared);
-    if (named)
-        shaderc_result_release(named);
-    return reflected;
+/* A module, and what the compiler said while making it. */
+typedef struct product {
+    kiln_buffer *module, messages;
+    bool has_optimizer_message;
+} product;
+
+static bool run_front_end(call *c, bool debug, product *out) {
+    shaderc_compilation_result_t result = call_shaderc(c, false, debug);
+    bool ok = succeeded(result);
+    kiln_buffer_add_text(&out->messages, shaderc_result_get_error_message(result));
+    if (ok)
+        kiln_buffer_add(out->module, bytes_of(result).data, bytes_of(result).size);
+    shaderc_result_release(result);
+    return ok;
+}
+
+static void keep_optimized(void *user, const uint32_t *words, size_t word_count) {
+    product *out = user;
+    kiln_buffer_truncate(out->module, 0);
+    kiln_buffer_add(out->module, words, word_count * sizeof *words);
+}
+
+static void keep_message(void *user, const char *message) {
+    product *out = user;
+    kiln_buffer_format(&out->messages, "%s%s\n", out->has_optimizer_message ? "" : KILN_INVALID_MODULE_MESSAGE,
+                       message);
+    out->has_optimizer_message = true;
+}
+
+/* Does to `out->module` what shaderc would have gone on to do. */
+static bool optimize(const kiln_options *options, kiln_optimization optimization, bool debug, product *out) {
+    kiln_optimizer_setup setup = {
+        .opengl = options->environment == KILN_ENVIRONMENT_OPENGL_4_5,
+        .vulkan_minor = vulkan_minor(options->environment),
+        .legalize = options->language == KILN_LANGUAGE_HLSL,
+        .strip = optimization != KILN_OPTIMIZE_NONE && !debug,
+        .for_speed = optimization == KILN_OPTIMIZE_PERFORMANCE,
+        .for_size = optimization == KILN_OPTIMIZE_SIZE,
+        .user = out,
+        .keep = keep_optimized,
+        .report = keep_message,
+    };
+    if (!setup.legalize && optimization == KILN_OPTIMIZE_NONE)
+        return true;
+    size_t said_before = out->messages.size;
+    bool ok =
+        kiln_optimize(&setup, (const uint32_t *)(const void *)out->module->data, out->module->size / sizeof(uint32_t));
+    if (ok)
+        kiln_buffer_truncate(&out->messages, said_before);
+    return ok;
 }
 
 /* A compile of its own, so that the shipped code is the same with and without it. */
 static void keep_debug_module(call *c) {
-    shaderc_compilation_result_t result = call_shaderc(c, c->r->options.optimization, true);
-    if (succeeded(result))
-        kiln_buffer_add(&c->r->debug, bytes_of(result).data, bytes_of(result).size);
-    shaderc_result_release(result);
+    kiln_running_task *r = c->r;
+    product debug = {.module = &r->debug};
+    if (!run_front_end(c, true, &debug) || !optimize(&r->options, r->options.optimization, true, &debug))
+        kiln_buffer_truncate(&r->debug, 0);
+    kiln_buffer_free(&debug.messages);
+}
+
+/* `named` is the front end's module. */
+static bool reflect(kiln_running_task *r, kiln_buffer *named) {
+    product legal = {.module = named};
+    optimize(&r->options, KILN_OPTIMIZE_NONE, false, &legal);
+    kiln_buffer_free(&legal.messages);
+    return kiln_reflect(kiln_buffer_span(named), r->listing.files[0].name, &r->reporter, &r->declared);
 }
 
 bool kiln_embedded_compile(shaderc_compiler_t shaderc, kiln_running_task *r) {
     call c = {.shaderc = shaderc, .r = r};
     bool front_end_only = r->task->phase == KILN_PHASE_FRONT_END, debug = r->options.debug && !r->options.debug_apart;
-    kiln_optimization optimization = front_end_only ? KILN_OPTIMIZE_NONE : r->options.optimization;
-    shaderc_compilation_result_t result = call_shaderc(&c, optimization, debug);
-    bool ok = kiln_read_messages(shaderc_result_get_error_message(result), succeeded(result), &r->options, &c.includer,
-                                 &r->log);
-    if (ok && kiln_options_need_names(&r->options))
-        ok = reflect(&c, bytes_of(result), optimization == KILN_OPTIMIZE_NONE, debug);
-    if (ok && front_end_only && !debug)
-        kiln_spirv_strip_names(bytes_of(result), &r->code);
-    else if (ok)
-        kiln_buffer_add(&r->code, bytes_of(result).data, bytes_of(result).size);
-    shaderc_result_release(result);
+    bool needs_names = kiln_options_need_names(&r->options);
+    product code = {.module = &r->code};
+    bool ok = run_front_end(&c, debug, &code);
+    kiln_buffer named = {0};
+    if (ok && needs_names)
+        kiln_buffer_add(&named, r->code.data, r->code.size);
+    if (ok && !front_end_only)
+        ok = optimize(&r->options, r->options.optimization, debug, &code);
+    ok = kiln_read_messages(kiln_buffer_text(&code.messages), ok, &r->options, &c.includer, &r->log);
+    if (ok && needs_names)
+        ok = reflect(r, &named);
+    if (ok && front_end_only && !debug) {
+        kiln_buffer stripped = {0};
+        kiln_spirv_strip_names(kiln_buffer_span(&r->code), &stripped);
+        kiln_buffer_free(&r->code);
+        r->code = stripped;
+    }
     if (ok && r->options.debug_apart)
         keep_debug_module(&c);
+    if (!ok)
+        kiln_buffer_truncate(&r->code, 0);
+    kiln_buffer_free(&named);
+    kiln_buffer_free(&code.messages);
     return ok;
 }
 
-static void keep_optimized(void *code, const uint32_t *words, size_t word_count) {
-    kiln_buffer_add(code, words, word_count * 4);
-}
-
 bool kiln_embedded_optimize(kiln_running_task *r) {
-    kiln_span module = r->task->module;
-    kiln_optimizer_setup setup = {
-        .opengl = r->options.environment == KILN_ENVIRONMENT_OPENGL_4_5,
-        .vulkan_minor = (int)r->options.environment - KILN_ENVIRONMENT_VULKAN_1_0,
-        .for_size = r->options.optimization == KILN_OPTIMIZE_SIZE,
-        .strip = !r->options.debug,
-    };
-    const uint32_t *aligned = kiln_arena_copy(&r->arena, module.data, module.size);
-    return kiln_optimize(&setup, aligned, module.size / 4, keep_optimized, &r->code);
+    product code = {.module = &r->code};
+    kiln_buffer_add(&r->code, r->task->module.data, r->task->module.size);
+    bool ok = optimize(&r->options, r->options.optimization, r->options.debug, &code);
+    if (!ok)
+        kiln_buffer_truncate(&r->code, 0);
+    kiln_buffer_free(&code.messages);
+    return ok;
 }

@@ -55,7 +55,7 @@ static diagnostic_list parse(const char *text, const char *source_name, kiln_are
 }
 
 static void reword(kiln_diagnostic *diagnostic, const kiln_options *options, const kiln_includer *includer) {
-    static const char invalid[] = "shaderc: internal error: compilation succeeded but failed to optimize: ";
+    static const char invalid[] = KILN_INVALID_MODULE_MESSAGE;
     const char *message = diagnostic->message;
     if (strstr(message, "Entry point not found") || strstr(message, "Missing entry point")) {
         /* For HLSL the compiler only warns, and gives an empty shader. */

@@ -5,6 +5,9 @@
 #include "pipeline/compiler/options.h"
 #include "pipeline/compiler/worker/includer.h"
 
+/* How shaderc begins what the optimiser says of a module that it refuses. */
+#define KILN_INVALID_MODULE_MESSAGE "shaderc: internal error: compilation succeeded but failed to optimize: "
+
 /* Appends to `log`, and returns whether the compile really succeeded. A failure always logs an error. */
 bool kiln_read_messages(const char *text, bool compiler_succeeded, const kiln_options *options,
                         const kiln_includer *includer, kiln_buffer *log);

@@ -1,0 +1,91 @@
+"""What is particular to the embedded compiler: its optimiser's faults, HLSL's bindings, pragmas and its version."""
+import os
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, compute, run
+
+# Each is a statement that leaves its answer in `r`, with the right answer. data[i] holds i, and `same` hides a constant
+# from the front end. The text is both GLSL and HLSL.
+NESTED = """{} for (int i = 0; i < at(2); i++) {{
+    if (at(1) > 5) {{ if (at(2) > 5) continue; break; }}
+    else {{ {v} = at(3); for (int k = 0; k < at(3); k++) data[40 + k] += 1.0; {v} = {v} * 10 + 4; }}
+}} r = {v};"""
+FAULTS = [
+    (NESTED.format("int v = 1;", v="v"), 34),
+    (NESTED.format("Pair p; p.a = 1; p.b = 2;", v="p.b"), 34),
+    (NESTED.format("int a[2]; a[0] = 1; a[1] = 2;", v="a[1]"), 34),
+    ("r = same(48271) % same(2147483647);", 48271),
+    ("r = same(1073741830) % (same(1 << 30) + 9) - (1 << 30);", 6),
+    ("r = same(-2147483647 - 1); r = same(-1) == -1 ? 5 : r / same(-1);", 5),
+    ("r = int(-(uint(at(9)) / 2u));", -4),
+    ("r = -(same(-2147483647 - 1) / at(8)) >> 20;", 256),
+    ("int n = 0; UNROLL while (n++ < 3) r += at(2); r += 100 * n;", 406),
+    ("int s = 1; UNROLL for (int i = 0; s *= 2, i < 3; i++) r += at(1); r += s;", 19),
+    ("UNROLL for (uint i = 3u; i < 4u; i += uint(-1)) r += at(5);", 20),
+]
+HELPERS = "struct Pair { int a; int b; };\nint same(int x) { return x; }\nint at(int i) { return int(data[i]); }\n"
+HEADS = {
+    "comp": "#version 450\n#extension GL_EXT_control_flow_attributes : require\n#define UNROLL [[unroll]]\n"
+            "layout(binding = 0) buffer Data { float data[]; };\n" + HELPERS,
+    "hlsl": "#define UNROLL [unroll]\nRWStructuredBuffer<float> data : register(u0);\n" + HELPERS
+            + "[numthreads(1, 1, 1)]\n",
+}
+
+
+def faulty_source(language, faults):
+    return HEADS[language] + "void main() {\n" + "".join(
+        f"{{ int r = 0; {statement} data[{16 + i}] = float(r); }}\n" for i, (statement, _) in enumerate(faults)) + "}\n"
+
+
+def results_of(library, name, count):
+    driver = next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
+    software = {**os.environ, "VK_ICD_FILENAMES": str(driver), "MESA_SHADER_CACHE_DISABLE": "true"}
+    printed = run(BUILD / "tests/run_compute", library, name, env=software).stdout.split()
+    return [float.fromhex(line) for line in printed[16:16 + count]]
+
+
+@pytest.mark.parametrize("language", HEADS)
+def test_optimised_code_computes_what_the_source_says(project, language):
+    ways = {"fast": "", "small": "optimize: size", "none": "optimize: none", "apart": "debug: separate",
+            "debug": "debug: true"}
+    project.write({f"a.{language}": faulty_source(language, FAULTS), "kiln.yaml": "shaders:\n" + "".join(
+        f"- {{ name: {name}, source: a.{language}, stage: compute, {keys} }}\n" for name, keys in ways.items())})
+    project.build("--check")
+    for name in ways:
+        assert results_of(project.library, name, len(FAULTS)) == [answer for _, answer in FAULTS], name
+
+
+def test_translated_code_has_no_wrong_constant(project):
+    project.write({"a.comp": faulty_source("comp", FAULTS[3:4]),
+                   "kiln.yaml": "shaders: [{ name: a, source: a.comp, format: hlsl }]"}).build()
+    assert b"48271" in project.get("a")
+
+
+# Near to each fault, but out of its reach.
+HARMLESS = [
+    "int v = 1; for (int i = 0; i < at(2); i++) { v = at(3); for (int k = 0; k < at(3); k++) v += k;"
+    " if (v > 9) break; } r = v;",
+    "r = same(48271) % same(1000) + at(3) % same(2147483647) + same(-7) % same(3);",
+    "r = -(at(9) / 2) + int(uint(at(9)) / 2u);",
+    "int n = 2; UNROLL for (int i = 0; i < n * 2; i++) r += at(i);",
+    "UNROLL for (uint i = 4u; i > 0u; i--) r += at(5);",
+]
+
+
+@pytest.mark.parametrize("keys, flags", [("", ["-O"]), ("optimize: size", ["-Os"]), ("optimize: none", []),
+                                         ("debug: true", ["-g", "-O"])])
+def test_other_shaders_have_the_bytes_of_glslc(project, keys, flags):
+    sources = {f"a.{language}": faulty_source(language, [(text, 0) for text in HARMLESS]) for language in HEADS}
+    # The optimiser finds nothing to do here.
+    sources["b.comp"] = compute("switch (o[0]) { case 1: o[1] = 7; break; default: o[2] = 3; }").replace(
+        "float data", "int o")
+    project.write({**sources, "kiln.yaml": "chunks: { exact: true }\nshaders:\n" + "".join(
+        f"- {{ name: {name.replace('.', '_')}, source: {name}, stage: compute, env: vulkan1.1, {keys} }}\n"
+        for name in sources)}).build("--check")
+    for name in sources:
+        language = ["-fhlsl-iomap"] if name.endswith("hlsl") else []
+        plain = run("glslc", "-fshader-stage=compute", "--target-env=vulkan1.1", *language, *flags, name, "-o", "-",
+                    cwd=project.folder, text=False).stdout
+        assert project.get(name.replace(".", "_")) == plain, name
