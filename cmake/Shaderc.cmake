@@ -65,4 +65,8 @@ kiln_hook_shaderc("${KILN_SHADERC_LIBRARIES}")
 add_library(kiln_shaderc INTERFACE)
 target_include_directories(kiln_shaderc SYSTEM INTERFACE ${SHADERC_INCLUDE_DIRS})
 target_link_libraries(kiln_shaderc INTERFACE ${link})
-target_compile_definitions(kiln_shaderc INTERFACE KILN_SHADERC_VERSION="${SHADERC_VERSION}" ${definitions})
+target_compile_definitions(kiln_shaderc INTERFACE KILN_SHADERC_VERSION="${SHADERC_VERSION}" ${definitions}
+    KILN_SHADERC_HAS_VULKAN_1_4=$<VERSION_GREATER_EQUAL:${SHADERC_VERSION},2024.4>)
+# For `kiln --version`, which links no compiler.
+set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/cli/main.c DIRECTORY ${PROJECT_SOURCE_DIR}/src
+    APPEND PROPERTY COMPILE_DEFINITIONS KILN_SHADERC_VERSION="${SHADERC_VERSION}")

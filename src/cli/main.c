@@ -27,7 +27,7 @@ static void print_help(FILE *to) {
 
 static kiln_exit run(int count, char **words) {
     if (count && kiln_text_equal(words[0], "--version")) {
-        puts("kiln " KILN_VERSION);
+        puts("kiln " KILN_VERSION "\nembedded compiler: shaderc " KILN_SHADERC_VERSION);
         return KILN_EXIT_DONE;
     }
     bool wants_help = count && (kiln_text_equal(words[0], "help") || kiln_text_equal(words[0], "--help") ||

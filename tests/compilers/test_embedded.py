@@ -1,10 +1,11 @@
 """What is particular to the embedded compiler: its optimiser's faults, HLSL's bindings, pragmas and its version."""
 import os
+import re
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, compute, run
+from harness import BUILD, compute, kiln, run
 
 # Each is a statement that leaves its answer in `r`, with the right answer. data[i] holds i, and `same` hides a constant
 # from the front end. The text is both GLSL and HLSL.
@@ -89,3 +90,21 @@ def test_other_shaders_have_the_bytes_of_glslc(project, keys, flags):
         plain = run("glslc", "-fshader-stage=compute", "--target-env=vulkan1.1", *language, *flags, name, "-o", "-",
                     cwd=project.folder, text=False).stdout
         assert project.get(name.replace(".", "_")) == plain, name
+
+
+def embedded_version():
+    return re.search(r"^embedded compiler: (shaderc \d+\.\S+)$", kiln("--version").stdout, re.M)[1]
+
+
+def test_a_refused_extension_tells_how_to_switch(project):
+    said = project.write({"a.comp": compute(head="#extension GL_EXT_not_yet_written : require"),
+                          "kiln.yaml": "shaders: [{ name: a, source: a.comp }]"}).fail()
+    assert re.search(rf"a.comp:2:.* error: .*GL_EXT_not_yet_written.*{embedded_version()};.*`compiler: glslc`", said)
+
+
+def test_vulkan_1_4_builds_or_tells_how_to_switch(project):
+    project.write({"a.comp": compute(), "kiln.yaml": "shaders: [{ name: a, source: a.comp, env: vulkan1.4 }]"})
+    if embedded_version() >= "shaderc 2024.4":
+        assert project.build()["compiled"] == 1
+    else:
+        assert re.search(rf"a.comp: error: `env: vulkan1.4`.*{embedded_version()};.*`compiler: glslc`", project.fail())

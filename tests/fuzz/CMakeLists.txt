@@ -50,6 +50,7 @@ kiln_add_fuzzer(gltf ROUNDS 500 SOURCES gltf_mutator.c USES kiln::model PkgConfi
 
 set(worker ${source}/pipeline/compiler/worker)
 kiln_add_fuzzer(lines ROUNDS 300 SOURCES typed_lines.c ${worker}/messages.c ${worker}/printout.c ${worker}/tokens.c)
+target_compile_definitions(fuzz_lines PRIVATE KILN_SHADERC_VERSION="${SHADERC_VERSION}")
 target_include_directories(fuzz_lines SYSTEM PRIVATE $<TARGET_PROPERTY:kiln_shaderc,INTERFACE_INCLUDE_DIRECTORIES>)
 
 kiln_add_fuzzer(library ROUNDS 1000 SOURCES ${source}/runtime/library/access.c USES PkgConfig::ZSTD)

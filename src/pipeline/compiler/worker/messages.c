@@ -76,6 +76,9 @@ static void reword(kiln_diagnostic *diagnostic, const kiln_options *options, con
                                         0,
                                         0,
                                         kiln_arena_format(includer->arena, "in one of its defines: %s", message)};
+    } else if (kiln_starts_with(message, "'#extension' : extension not supported")) {
+        diagnostic->id = "compiler.extension";
+        diagnostic->message = kiln_arena_format(includer->arena, "%s (" KILN_SWITCH_COMPILER_HINT ")", message);
     } else if (kiln_starts_with(message, "'#if' : unexpected tokens")) {
         diagnostic->message =
             kiln_arena_format(includer->arena, "%s (the embedded compiler has no __has_include)", message);

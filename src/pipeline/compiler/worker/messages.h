@@ -5,6 +5,10 @@
 #include "pipeline/compiler/options.h"
 #include "pipeline/compiler/worker/includer.h"
 
+#define KILN_SWITCH_COMPILER_HINT                            \
+    "the embedded compiler is shaderc " KILN_SHADERC_VERSION \
+    "; to use a newer one, set `compiler: glslc` on the shader or its target"
+
 /* How shaderc begins what the optimiser says of a module that it refuses. */
 #define KILN_INVALID_MODULE_MESSAGE "shaderc: internal error: compilation succeeded but failed to optimize: "
 
