@@ -1,4 +1,5 @@
 """What is particular to the embedded compiler: its optimiser's faults, HLSL's bindings, pragmas and its version."""
+import json
 import os
 import re
 from pathlib import Path
@@ -90,6 +91,52 @@ def test_other_shaders_have_the_bytes_of_glslc(project, keys, flags):
         plain = run("glslc", "-fshader-stage=compute", "--target-env=vulkan1.1", *language, *flags, name, "-o", "-",
                     cwd=project.folder, text=False).stdout
         assert project.get(name.replace(".", "_")) == plain, name
+
+
+RESOURCES = """
+    Texture2D unused;
+    RWStructuredBuffer<uint> counted;
+    float4 loose;
+    AppendStructuredBuffer<uint> list;
+    Texture2D placed : register(t1);
+    AppendStructuredBuffer<uint> far : register(u0, space2);
+    cbuffer Look { float4 tint; };
+    ConsumeStructuredBuffer<uint> idle;
+    Texture2D layers[4];
+    [[vk::binding(4)]] Texture2D pinned;
+    namespace Inner { Texture2D detail; }
+    struct Point { float4 at; };
+    ConstantBuffer<Point> origin;
+    SamplerState linear_filter;
+    float4 main(float2 uv : TEXCOORD0) : SV_Target {
+        float4 sum = origin.at + Inner::detail.Sample(linear_filter, uv) + pinned.Sample(linear_filter, uv);
+        far.Append(counted.IncrementCounter());
+        list.Append(counted[0]);
+        return sum + layers[1].Sample(linear_filter, uv) + tint + placed.Sample(linear_filter, uv) + loose;
+    }"""
+
+
+def slots_by_name(project, name):
+    items = project.kiln("get", project.library, name, "--json").stdout
+    return {item["name"]: (item["set"], item["binding"]) for item in json.loads(items)["reflection"]
+            if item["kind"] not in ("member", "input", "output")}
+
+
+@pytest.mark.parametrize("debug", ["false", "true"])
+def test_hlsl_resources_with_no_register_are_numbered_as_dxc_numbers_them(project, debug):
+    project.write({"a.hlsl": RESOURCES, "b.hlsl": """
+        Texture2D albedo;
+        cbuffer Look : register(b0) { float4 tint; };
+        float4 main(int3 at : TEXCOORD0) : SV_Target { return tint * albedo.Load(at); }""", "kiln.yaml": """
+        defaults: { stage: pixel, reflect: true, debug: %s }
+        shaders: [{ name: a, source: a.hlsl }, { name: b, source: b.hlsl, shifts: { b: 7, t: 100 } }]""" % debug})
+    project.build("--check")
+    # As `dxc -spirv` 1.9 gives them.
+    in_first_set = {"placed": 1, "counted": 2, "$Global": 3, "pinned": 4, "list": 5, "list@count": 6, "Look": 7,
+                    "layers": 10, "Inner::detail": 11, "origin": 12, "linear_filter": 13, "counted@count": 14}
+    assert slots_by_name(project, "a") == {**{name: (0, binding) for name, binding in in_first_set.items()},
+                                           "far": (2, 0), "far@count": (2, 1)}
+    assert slots_by_name(project, "b") == {"albedo": (0, 0), "Look": (0, 7)}
 
 
 def embedded_version():

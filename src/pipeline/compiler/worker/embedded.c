@@ -1,6 +1,7 @@
 /* Tasks for shaderc, which is linked in. */
 #include "pipeline/compiler/worker/task.h"
 
+#include "pipeline/compiler/worker/hlsl_bindings.h"
 #include "pipeline/compiler/worker/includer.h"
 #include "pipeline/compiler/worker/messages.h"
 #include "pipeline/compiler/worker/optimize.h"
@@ -62,19 +63,24 @@ static void set_switches(shaderc_compile_options_t to, uint32_t switches) {
     shaderc_compile_options_set_auto_combined_image_sampler(to, switches & KILN_SWITCH_COMBINED_SAMPLERS);
 }
 
-static void set_shifts(shaderc_compile_options_t to, const uint32_t *shifts) {
-    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_buffer, shifts[0]);
-    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_texture, shifts[1]);
-    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_sampler, shifts[2]);
-    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_unordered_access_view, shifts[3]);
-    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_image, shifts[3]);
-    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_storage_buffer, shifts[3]);
+static bool numbers_resources(const kiln_options *options) {
+    return options->language == KILN_LANGUAGE_HLSL && !(options->switches & KILN_SWITCH_AUTO_BINDINGS);
+}
+
+static void set_shifts(shaderc_compile_options_t to, const uint32_t *shifts, uint32_t mark) {
+    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_buffer, shifts[0] + mark);
+    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_texture, shifts[1] + mark);
+    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_sampler, shifts[2] + mark);
+    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_unordered_access_view, shifts[3] + mark);
+    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_image, shifts[3] + mark);
+    shaderc_compile_options_set_binding_base(to, shaderc_uniform_kind_storage_buffer, shifts[3] + mark);
 }
 
 typedef struct call {
     shaderc_compiler_t shaderc;
     kiln_running_task *r;
     kiln_includer includer;
+    uint32_t binding_mark; /* Added to every shift. */
 } call;
 
 /* Gives preprocessed text, or a module that is neither legalised nor optimised. */
@@ -90,7 +96,7 @@ static shaderc_compilation_result_t call_shaderc(call *c, bool preprocess, bool 
         shaderc_compile_options_set_generate_debug_info(to);
     set_target(to, options);
     set_switches(to, options->switches);
-    set_shifts(to, options->shifts);
+    set_shifts(to, options->shifts, c->binding_mark);
     for (kiln_cursor defines = kiln_cursor_over(r->task->defines); defines.left;) {
         kiln_span name = kiln_take_span(&defines), value = kiln_take_span(&defines);
         shaderc_compile_options_add_macro_definition(to, name.data, name.size, value.data, value.size);
@@ -140,19 +146,43 @@ void kiln_embedded_preprocess(shaderc_compiler_t shaderc, kiln_running_task *r) 
     shaderc_result_release(result);
 }
 
+static void add_preprocessed(void *user, kiln_buffer *text) {
+    shaderc_compilation_result_t result = call_shaderc(user, true, false);
+    kiln_buffer_add(text, bytes_of(result).data, bytes_of(result).size);
+    shaderc_result_release(result);
+}
+
 /* A module, and what the compiler said while making it. */
 typedef struct product {
     kiln_buffer *module, messages;
     bool has_optimizer_message;
 } product;
 
+/* Debug info records the shifts, where the mark must not show. */
+static void redo_without_mark(call *c, kiln_buffer *numbered) {
+    c->binding_mark = 0;
+    shaderc_compilation_result_t result = call_shaderc(c, false, true);
+    kiln_buffer plain = {0};
+    kiln_buffer_add(&plain, bytes_of(result).data, bytes_of(result).size);
+    shaderc_result_release(result);
+    kiln_copy_hlsl_bindings(kiln_buffer_span(numbered), &plain);
+    kiln_buffer_free(numbered);
+    *numbered = plain;
+}
+
 static bool run_front_end(call *c, bool debug, product *out) {
+    c->binding_mark = numbers_resources(&c->r->options) ? KILN_HLSL_BINDING_MARK : 0;
     shaderc_compilation_result_t result = call_shaderc(c, false, debug);
     bool ok = succeeded(result);
     kiln_buffer_add_text(&out->messages, shaderc_result_get_error_message(result));
     if (ok)
         kiln_buffer_add(out->module, bytes_of(result).data, bytes_of(result).size);
     shaderc_result_release(result);
+    if (ok && c->binding_mark) {
+        kiln_number_hlsl_resources(out->module, add_preprocessed, c);
+        if (debug)
+            redo_without_mark(c, out->module);
+    }
     return ok;
 }
 
