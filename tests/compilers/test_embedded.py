@@ -139,6 +139,24 @@ def test_hlsl_resources_with_no_register_are_numbered_as_dxc_numbers_them(projec
     assert slots_by_name(project, "b") == {"albedo": (0, 0), "Look": (0, 7)}
 
 
+def test_a_pragma_keeps_merging(project):
+    source = "#pragma pack_matrix(row_major)\n#pragma message(\"a b\") // why\n" + faulty_source("hlsl", FAULTS[6:7])
+    project.write({"a.hlsl": source + "#if N > 9\n#error\n#endif\n",
+                   "kiln.yaml": "shaders: [{ name: a, source: a.hlsl, stage: compute, axes: { N: [1, 2, 3] } }]"})
+    assert project.build()["compiled"] == 1
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_pragmas_that_differ_only_in_a_space_are_kept_apart(project, together):
+    lines = ["#pragma STDGL invariant(all)", "#pragma STDGLinvariant(all)"]
+    texts = [f"#if N\n{lines[1]}\n#else\n{lines[0]}\n#endif"] * 2 if together else lines
+    project.write({f"{n}.vert": f"#version 450\n{text}\nvoid main() {{ gl_Position = vec4(1); }}\n"
+                   for n, text in enumerate(texts)})
+    project.write({"kiln.yaml": "shaders:\n" + "".join(
+        f"- {{ name: s{n}, source: {n}.vert, defines: {{ N: {n} }} }}\n" for n in range(2))}).build()
+    assert ["Invariant" in project.disassemble(f"s{n}") for n in range(2)] == [True, False]
+
+
 def embedded_version():
     return re.search(r"^embedded compiler: (shaderc \d+\.\S+)$", kiln("--version").stdout, re.M)[1]
 

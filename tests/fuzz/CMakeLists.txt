@@ -49,7 +49,8 @@ kiln_add_fuzzer(tasks ROUNDS 300 SOURCES ${source}/cli/farm_tasks.c WRAPS kiln_p
 kiln_add_fuzzer(gltf ROUNDS 500 SOURCES gltf_mutator.c USES kiln::model PkgConfig::JANSSON)
 
 set(worker ${source}/pipeline/compiler/worker)
-kiln_add_fuzzer(lines ROUNDS 300 SOURCES typed_lines.c ${worker}/messages.c ${worker}/printout.c ${worker}/tokens.c)
+kiln_add_fuzzer(lines ROUNDS 300 SOURCES typed_lines.c ${worker}/messages.c ${worker}/printout.c ${worker}/tokens.c
+    ${worker}/pragmas.c)
 target_compile_definitions(fuzz_lines PRIVATE KILN_SHADERC_VERSION="${SHADERC_VERSION}")
 target_include_directories(fuzz_lines SYSTEM PRIVATE $<TARGET_PROPERTY:kiln_shaderc,INTERFACE_INCLUDE_DIRECTORIES>)
 

@@ -3,6 +3,7 @@
 #include "fuzz.h"
 
 #include "pipeline/compiler/worker/messages.h"
+#include "pipeline/compiler/worker/pragmas.h"
 #include "pipeline/compiler/worker/printout.h"
 #include "pipeline/compiler/worker/tokens.h"
 #include "pipeline/farm/controllers/fastbuild_files.h"
@@ -23,7 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint64_t token_bytes;
     kiln_digest_tokens((kiln_span){(const char *)data, size}, &token_bytes);
     FUZZ_CHECK(token_bytes <= size);
-    fuzz_accepted |= kiln_has_telling_pragma((kiln_span){(const char *)data, size});
+    kiln_key key = kiln_key_begin("pragmas");
+    kiln_key_add_pragmas(&key, (kiln_span){(const char *)data, size}, &(kiln_span){text, strlen(text)}, 1);
 
     kiln_farm_event event = {0};
     fuzz_accepted |= kiln_monitor_read(text, &event);

@@ -42,7 +42,7 @@ def header(rng, name):
     value = rng.choice(["1", "2", "3", "A", "V", "__LINE__"])
     return "".join([rng.choice(["", "#pragma once\n"]), "\n" * rng.randrange(2),
                     rng.choice(["", '#include "g.h"\n', "#include <g.h>\n"]) if name == "h" else "",
-                    rng.choice([""] * 11 + ["#pragma pack_matrix(odd)\n"]),  # Warns, and keeps jobs from merging.
+                    rng.choice([""] * 11 + ["#pragma pack_matrix(odd)\n"]),  # Warns.
                     f"#undef {name.upper()}\n#define {name.upper()} {value}\n"])
 
 

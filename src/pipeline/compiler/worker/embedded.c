@@ -5,6 +5,7 @@
 #include "pipeline/compiler/worker/includer.h"
 #include "pipeline/compiler/worker/messages.h"
 #include "pipeline/compiler/worker/optimize.h"
+#include "pipeline/compiler/worker/pragmas.h"
 #include "pipeline/compiler/worker/reflect.h"
 #include "pipeline/compiler/worker/tokens.h"
 #include "pipeline/spirv/module.h"
@@ -128,10 +129,13 @@ void kiln_embedded_preprocess(shaderc_compiler_t shaderc, kiln_running_task *r) 
     shaderc_compilation_result_t result = call_shaderc(&c, true, r->options.debug);
     r->outcome.succeeded = succeeded(result) && !*shaderc_result_get_error_message(result);
     kiln_key exact = kiln_key_begin("positions");
+    kiln_span *used = KILN_ARENA_NEW(&r->arena, kiln_span, r->listing.file_count);
+    size_t used_count = 0;
     for (uint32_t i = 0; i < r->listing.file_count; i++) {
         const kiln_bundled_file *file = &r->listing.files[i];
         if (!c.includer.used[i])
             continue;
+        used[used_count++] = r->texts[i];
         r->outcome.succeeded &= !(file->hazards & 1U << r->options.language);
         kiln_key_add_text(&exact, "name", file->name);
         kiln_key_add_digest(&exact, "file", &file->digest);
@@ -140,8 +144,11 @@ void kiln_embedded_preprocess(shaderc_compiler_t shaderc, kiln_running_task *r) 
     if (succeeded(result)) {
         kiln_key_add(&exact, "text", bytes_of(result));
         r->outcome.exact = kiln_key_end(&exact);
-        r->outcome.tokens = kiln_digest_tokens(bytes_of(result), &r->outcome.token_bytes);
-        r->outcome.succeeded &= !kiln_has_telling_pragma(bytes_of(result));
+        kiln_digest tokens = kiln_digest_tokens(bytes_of(result), &r->outcome.token_bytes);
+        kiln_key parsed = kiln_key_begin("tokens and pragmas");
+        kiln_key_add_digest(&parsed, "tokens", &tokens);
+        r->outcome.succeeded &= kiln_key_add_pragmas(&parsed, bytes_of(result), used, used_count);
+        r->outcome.tokens = kiln_key_end(&parsed);
     }
     shaderc_result_release(result);
 }

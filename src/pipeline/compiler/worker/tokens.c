@@ -50,14 +50,3 @@ kiln_digest kiln_digest_tokens(kiln_span text, uint64_t *token_bytes) {
     kiln_buffer_free(&tokens);
     return digest;
 }
-
-bool kiln_has_telling_pragma(kiln_span text) {
-    const char *end = text.data + text.size;
-    for (const char *hash = text.data; (hash = memchr(hash, '#', (size_t)(end - hash))); hash++) {
-        kiln_span rest = {hash, (size_t)(end - hash)};
-        if (starts_with(rest, "#pragma") && !starts_with(rest, "#pragma warning") &&
-            !starts_with(rest, "#pragma dxc") && !starts_with(rest, "#pragma clang"))
-            return true;
-    }
-    return false;
-}

@@ -6,8 +6,4 @@
 /* A digest of shaderc's preprocessed text that ignores layout and #line, and nothing else. */
 kiln_digest kiln_digest_tokens(kiln_span text, uint64_t *token_bytes);
 
-/* shaderc writes a pragma with its words run together, so equal text does not prove equal pragmas. That is harmless
- * only for those that are meant for other compilers. */
-bool kiln_has_telling_pragma(kiln_span text);
-
 #endif
