@@ -11,7 +11,8 @@
 #include "system/path.h"
 #include "system/thread.h"
 
-/* Both are extended by the time that the bytes moved would take at 100 kB/s. */
+/* Both are extended by the time that the bytes moved would take at 100 kB/s, and by pauses that the server
+ * asks for. */
 #define SLOW_NS KILN_SECOND
 #define DEADLINE_NS (5 * KILN_SECOND)
 #define NS_PER_BYTE UINT64_C(10000)
@@ -70,6 +71,9 @@ struct kiln_shared_cache {
     uint64_t closed_ns;
     kiln_buffer trouble; /* The first since the last flush. */
     bool has_advised;
+    size_t denied_count;  /* Of look-ups since the last flush. */
+    bool is_asset_denied; /* One of them was expected to be there. */
+    bool has_access;      /* Something was found or written. */
 };
 
 static bool is_url(const char *location) {
@@ -179,7 +183,8 @@ static kiln_transfer_result carry(const kiln_shared_cache *cache, void **connect
 }
 
 static bool is_later_than(const request *r, uint64_t allowance_ns) {
-    return kiln_clock_ns() - r->started_ns > allowance_ns + r->transfer.moved * NS_PER_BYTE;
+    return kiln_clock_ns() - r->started_ns >
+           allowance_ns + r->transfer.moved * NS_PER_BYTE + r->transfer.paused_ms * KILN_MILLISECOND;
 }
 
 static void conclude(kiln_shared_cache *cache, request *r, kiln_transfer_result result, bool damaged) {
@@ -193,6 +198,12 @@ static void conclude(kiln_shared_cache *cache, request *r, kiln_transfer_result 
     kiln_shared_answer answer = failed || damaged              ? KILN_SHARED_FAULT
                                 : result == KILN_TRANSFER_DONE ? KILN_SHARED_HIT
                                                                : KILN_SHARED_MISS;
+    /* A writer with a wrong token hears of it when it writes. */
+    if (result == KILN_TRANSFER_ABSENT_OR_DENIED && cache->read_only) {
+        cache->denied_count++;
+        cache->is_asset_denied |= r->is_inspection;
+    }
+    cache->has_access |= result == KILN_TRANSFER_DONE;
     if (answer == KILN_SHARED_HIT)
         kiln_table_insert(&cache->present, kiln_digest_span(&r->key), NULL);
     tell_listeners(cache, r, answer);
@@ -416,7 +427,15 @@ bool kiln_shared_flush(kiln_shared_cache *cache, const kiln_reporter *reporter) 
     kiln_buffer trouble = cache->trouble;
     cache->trouble = (kiln_buffer){0};
     cache->has_advised = false;
+    bool seems_denied = !cache->has_access && (cache->is_asset_denied || cache->denied_count >= MOST_STRIKES);
+    cache->denied_count = 0;
+    cache->is_asset_denied = false;
     kiln_mutex_unlock(cache->mutex);
+    if (seems_denied)
+        kiln_report(reporter, KILN_SEVERITY_NOTE, "shared-cache.denied", KILN_NOWHERE,
+                    "the shared cache %s answered with HTTP status 403, as S3 does for a miss, and gave nothing; if it "
+                    "should have, check KILN_CACHE_TOKEN, or KILN_CACHE_USER and KILN_CACHE_PASSWORD",
+                    cache->location);
     return warn_and_free(reporter, &trouble);
 }
 

@@ -11,6 +11,7 @@
 typedef enum kiln_transfer_result {
     KILN_TRANSFER_DONE,
     KILN_TRANSFER_ABSENT,
+    KILN_TRANSFER_ABSENT_OR_DENIED, /* S3 does not tell a reader which. */
     KILN_TRANSFER_FAILED,
 } kiln_transfer_result;
 
@@ -19,6 +20,7 @@ typedef struct kiln_transfer {
     kiln_buffer bytes, why;
     bool only_asks;        /* A get that needs no bytes. */
     atomic_size_t moved;   /* Bytes so far, if the transport can tell. */
+    atomic_uint paused_ms; /* The time that the server has asked it to wait. */
     atomic_bool abandoned; /* Nobody waits for it any more. */
 } kiln_transfer;
 

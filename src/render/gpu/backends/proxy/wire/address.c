@@ -1,22 +1,14 @@
 #include "render/gpu/backends/proxy/wire/address.h"
 
 #include "core/text.h"
+#include "system/loopback.h"
 
-/* Decimal with no leading zero, which some resolvers take for octal. */
+/* Decimal, with no leading zero. */
 static bool take_number(const char **at, const char *end, unsigned most, unsigned *out) {
     const char *start = *at;
     for (*out = 0; *at < end && kiln_is_digit(**at) && *out <= most; ++*at)
         *out = *out * 10 + (unsigned)(**at - '0');
     return *at > start && *out <= most && (*start != '0' || *at == start + 1);
-}
-
-static bool is_loopback_ipv4(const char *host) {
-    const char *end = host + strlen(host);
-    unsigned number;
-    for (int part = 0; part < 4; part++)
-        if (!take_number(&host, end, 255, &number) || (!part && number != 127) || *host++ != (part < 3 ? '.' : '\0'))
-            return false;
-    return true;
 }
 
 static bool is_host(const char *host) {
@@ -43,7 +35,7 @@ bool proxy_address_parse(kiln_span text, proxy_address *out) {
     memcpy(out->host, host.data, host.size);
     if (kiln_text_equal_any_case(out->host, "localhost"))
         out->loopback = "127.0.0.1";
-    else if (is_loopback_ipv4(out->host) || kiln_text_equal(out->host, "[::1]"))
+    else if (kiln_is_loopback(out->host))
         out->loopback = out->host;
     return is_host(out->host);
 }
