@@ -1,8 +1,10 @@
 """A real nats-server, with real workers."""
 
 import contextlib
+import json
 import os
 import signal
+import socket
 import subprocess
 from pathlib import Path
 
@@ -185,7 +187,8 @@ def test_a_killed_builds_batches_end_on_the_worker(farm):
 
 def test_urgent_batches_go_first(farm):
     _, compiler, _ = farm.hold_a_batch(files={**TINY, "a.comp": compute("data[0] = 2;")})
-    assert run(BUILD / "tests" / "farm_priorities", farm.url, compiler).stdout.splitlines() == [
+    env = {**os.environ, "KILN_PLUGIN_PATH": str(BUILD)}
+    assert run(BUILD / "tests" / "farm_priorities", farm.url, compiler, env=env).stdout.splitlines() == [
         f"{priority}: a worker failed a batch: the batch is truncated or damaged" for priority in (100, 0, -100)
     ]
 
@@ -213,3 +216,52 @@ def test_token_and_tls(bare, tmp_path):
 
 def test_tls_is_not_given_up_for_a_plain_server(farm):
     on_farm(farm.url.replace("nats:", "tls:")).check("does not offer TLS")
+
+
+def test_a_token_never_goes_unencrypted_beyond_loopback(bare):
+    bare.serve("--auth", "hunter2")
+    # This reaches the test's server, which would take the token, and is no loopback address.
+    url, token = f"nats://0.0.0.0:{bare.server.port}", {"KILN_NATS_TOKEN": "hunter2"}
+    on_farm(url, env=token).check("does not offer TLS")
+    assert "a token beyond loopback" in kiln("worker", url, env={**os.environ, **token}, status=1, timeout=30).stderr
+
+
+def test_a_token_on_loopback_needs_no_tls(bare):
+    token = {"KILN_NATS_TOKEN": "hunter2"}
+    bare.serve("--auth", "hunter2").add_worker(env=token)
+    assert on_farm(bare.url, env=token).check()["remote"] == COMPILES
+
+
+def serve_an_account(farm, limits, stream=None):
+    """`stream` is the name of one that its administrator has made."""
+    settings = farm.folder / "account.conf"
+    settings.write_text(f"accounts {{ A {{ jetstream {{ {limits} }}, users [{{ user: u }}] }} }}\nno_auth_user: u\n")
+    farm.serve("-c", settings)
+    if stream:
+        body = json.dumps({"name": stream, "subjects": ["kiln.job.>"], "retention": "workqueue", "max_bytes": 50000})
+        with socket.create_connection(("127.0.0.1", farm.server.port)) as link, link.makefile() as answers:
+            link.sendall('CONNECT {"verbose":false}\r\nSUB r 1\r\n'
+                         f"PUB $JS.API.STREAM.CREATE.{stream} r {len(body)}\r\n{body}\r\n".encode())
+            assert '"error"' not in next(line for line in answers if line.startswith("{"))
+
+
+@pytest.mark.parametrize("limits, stream", [
+    ("max_mem: 0, max_file: 10M", None),
+    ("max_mem: 10M, max_file: 10M, max_bytes_required: true, max_ack_pending: 100", None),
+    ("max_mem: 0, max_file: 10M, max_bytes_required: true", None),
+    ("max_mem: 0, max_file: 60K, max_bytes_required: true, max_streams: 1", "KILN"),
+])
+def test_an_account_with_limits(bare, limits, stream):
+    serve_an_account(bare, limits, stream)
+    bare.add_worker()
+    assert on_farm(bare.url).check()["remote"] == COMPILES
+
+
+@pytest.mark.parametrize("limits, stream, words", [
+    ("max_mem: 0, max_file: 60K, max_bytes_required: true", None, "have its administrator make a stream KILN"),
+    ("max_mem: 10M, max_file: 10M", "SHADERS", "name it KILN"),
+    ("max_mem: 10M, max_file: 10M, max_consumers: 2", None, "three consumers"),
+])
+def test_limits_that_leave_no_room_say_what_to_do(bare, limits, stream, words):
+    serve_an_account(bare, limits, stream)
+    assert words in kiln("worker", bare.url, status=1, timeout=30).stderr

@@ -6,7 +6,8 @@
 #define WITHIN_TWO_SECONDS "{\"batch\":1,\"expires\":2000000000}"
 
 enum {
-    MOST_IDLE_SLOTS = 1 << 16
+    MOST_IDLE_SLOTS = 1 << 16,
+    STREAM_BYTES = 1 << 20 /* Where the account demands a limit. It holds about 10,000 tickets. */
 };
 
 static natsStatus add_consumer(jsCtx *js, const char *tool, int level, jsErrCode *code) {
@@ -25,7 +26,7 @@ static natsStatus add_consumer(jsCtx *js, const char *tool, int level, jsErrCode
     return js_AddConsumer(NULL, js, STREAM, &consumer, NULL, code);
 }
 
-bool kiln_nats_queue_prepare(natsConnection *connection, const kiln_service *service, kiln_farm_reason *reason) {
+static natsStatus add_stream(jsCtx *js, jsErrCode *code) {
     jsStreamConfig stream;
     jsStreamConfig_Init(&stream);
     stream.Name = STREAM;
@@ -34,22 +35,57 @@ bool kiln_nats_queue_prepare(natsConnection *connection, const kiln_service *ser
     stream.Retention = js_WorkQueuePolicy;
     stream.Storage = js_MemoryStorage; /* A build takes its batches back when it loses the server. */
     stream.MaxAge = HOUR_NS;
+    for (;;) {
+        *code = 0;
+        natsStatus status = js_AddStream(NULL, js, &stream, NULL, code);
+        if (*code == JSStreamMaxBytesRequiredErr && stream.MaxBytes != STREAM_BYTES)
+            stream.MaxBytes = STREAM_BYTES;
+        else if (*code == JSMemoryResourcesExceededErr && stream.Storage != js_FileStorage)
+            stream.Storage = js_FileStorage;
+        else
+            return status;
+    }
+}
+
+static bool has_stream(jsCtx *js) {
+    jsStreamInfo *info = NULL;
+    natsStatus status = js_GetStreamInfo(&info, js, STREAM, NULL, NULL);
+    jsStreamInfo_Destroy(info);
+    return status == NATS_OK;
+}
+
+static const char *advice_for(jsErrCode code) {
+    switch (code) {
+    case JSStreamSubjectOverlapErr: return "; another stream has the subjects " KILN_NATS_JOBS ">, so name it " STREAM;
+    case JSMaximumConsumersLimitErr: return "; it needs three consumers for each compiler, and their number is limited";
+    case JSAccountResourcesExceededErr:
+    case JSMaximumStreamsLimitErr:
+    case JSStorageResourcesExceededErr:
+    case JSStreamMaxStreamBytesExceededErr:
+        return "; the account's limits leave no room, so have its administrator make a stream " STREAM
+               " for the subjects " KILN_NATS_JOBS ">";
+    default: return "";
+    }
+}
+
+bool kiln_nats_queue_prepare(natsConnection *connection, const kiln_service *service, kiln_farm_reason *reason) {
     jsCtx *js = NULL;
     jsErrCode code = 0;
     natsStatus status = natsConnection_JetStream(&js, connection, NULL);
-    if (status == NATS_OK)
-        status = js_AddStream(NULL, js, &stream, NULL, &code);
-    /* An administrator may have made it with settings of their own. */
-    if (code == JSStreamNameExistErr)
-        status = NATS_OK;
+    /* An administrator may have made it with settings of their own, and another worker may be making it now. */
+    if (status == NATS_OK && !has_stream(js)) {
+        status = add_stream(js, &code);
+        if (code && has_stream(js))
+            status = NATS_OK;
+    }
     for (size_t i = 0; i < service->tool_count * KILN_NATS_LEVELS && status == NATS_OK; i++)
         status = add_consumer(js, service->tools[i / KILN_NATS_LEVELS], (int)(i % KILN_NATS_LEVELS), &code);
     jsCtx_Destroy(js);
     if (status == NATS_NO_RESPONDERS || code == JSNotEnabledErr || code == JSNotEnabledForAccountErr)
         kiln_reason_set(reason, "%s has no JetStream; start nats-server with -js", service->address);
     else if (status != NATS_OK)
-        kiln_reason_set(reason, "cannot make the work queue on %s: %s (JetStream error %d)", service->address,
-                        natsStatus_GetText(status), (int)code);
+        kiln_reason_set(reason, "cannot make the work queue on %s: %s (JetStream error %d)%s", service->address,
+                        natsStatus_GetText(status), (int)code, advice_for(code));
     return status == NATS_OK;
 }
 

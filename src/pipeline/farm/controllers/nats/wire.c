@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "system/host.h"
+#include "system/loopback.h"
 #include "system/secret.h"
 
 enum {
@@ -53,14 +54,27 @@ static void ignore_error(natsConnection *connection, natsSubscription *subscript
     (void)connection, (void)subscription, (void)status, (void)user;
 }
 
+/* From nats://HOST:PORT, in which the port may be missing. */
+static const char *host_in(const char *address, kiln_arena *arena) {
+    const char *slashes = strstr(address, "://"), *host = slashes ? slashes + strlen("://") : address;
+    const char *colon = strrchr(host, ':');
+    return colon && !strchr(colon, ']') ? kiln_arena_copy(arena, host, (size_t)(colon - host)) : host;
+}
+
 static bool set_security(natsOptions *options, const char *address, kiln_farm_reason *reason) {
     const char *token, *ca = kiln_getenv("KILN_NATS_CA");
     kiln_arena arena = {0};
     kiln_buffer why = {0};
-    if (kiln_secret_read("KILN_NATS_TOKEN", &arena, &token, &why) && token)
-        natsOptions_SetToken(options, token);
-    if (ca || kiln_starts_with(address, "tls:"))
+    bool has_token = kiln_secret_read("KILN_NATS_TOKEN", &arena, &token, &why) && token;
+    bool needs_tls =
+        ca || kiln_starts_with(address, "tls:") || (has_token && !kiln_is_loopback(host_in(address, &arena)));
+    if (needs_tls)
         natsOptions_SetSecure(options, true);
+    if (has_token) {
+        natsOptions_SetToken(options, token);
+        /* The rest of a cluster is on other machines. */
+        natsOptions_SetIgnoreDiscoveredServers(options, !needs_tls);
+    }
     if (!why.size && ca && natsOptions_LoadCATrustedCertificates(options, ca) != NATS_OK)
         kiln_buffer_format(&why, "cannot load the certificates in %s", ca);
     bool usable = !why.size;
@@ -75,7 +89,8 @@ static const char *explain(natsStatus status) {
     switch (status) {
     case NATS_CONNECTION_AUTH_FAILED: return "it refused the token; check KILN_NATS_TOKEN";
     case NATS_SSL_ERROR: return "TLS failed; check KILN_NATS_CA and the host's name";
-    case NATS_SECURE_CONNECTION_WANTED: return "it does not offer TLS";
+    case NATS_SECURE_CONNECTION_WANTED:
+        return "it does not offer TLS, which is needed with tls://, with KILN_NATS_CA and for a token beyond loopback";
     case NATS_SECURE_CONNECTION_REQUIRED: return "it needs TLS; use tls:// or set KILN_NATS_CA";
     case NATS_NO_SERVER: return "nothing answers there";
     default: return natsStatus_GetText(status);
