@@ -53,6 +53,7 @@ int main(void) {
     shaderc_compilation_result_t whole = compile(compiler);
     kiln_bypass_optimizer(true);
     shaderc_compilation_result_t module = compile(compiler);
+    kiln_bypass_optimizer(false);
     kiln_optimizer_setup setup = {.legalize = true, .strip = true, .for_speed = true, .user = whole, .keep = compare};
     kiln_optimize(&setup, (const uint32_t *)shaderc_result_get_bytes(module), shaderc_result_get_length(module) / 4);
     bool is_hooked = saw_variables && saw_fold && saw_loops && saw_counter;
