@@ -89,11 +89,6 @@ const char *kiln_unreal_find_registry(kiln_arena *arena, const char *archive_pat
     return find(arena, archive_path, places, KILN_COUNT(places), "AssetRegistry.bin");
 }
 
-bool kiln_unreal_same_file(kiln_arena *arena, const char *a, const char *b) {
-    const char *real_a = kiln_path_real(arena, a), *real_b = kiln_path_real(arena, b);
-    return real_a && real_b && kiln_text_equal(real_a, real_b);
-}
-
 bool kiln_unreal_refuse_lfs(const char *path, const char *head, const kiln_reporter *reporter) {
     bool is_pointer = kiln_starts_with(head, "version https://git-lfs");
     if (is_pointer)

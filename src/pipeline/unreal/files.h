@@ -20,7 +20,6 @@ const char *kiln_unreal_assetinfo_name(kiln_arena *arena, const char *archive_pa
 const char *kiln_unreal_find_assetinfo(kiln_arena *arena, const char *archive_path);
 const char *kiln_unreal_find_registry(kiln_arena *arena, const char *archive_path);
 
-bool kiln_unreal_same_file(kiln_arena *arena, const char *a, const char *b);
 kiln_result kiln_unreal_read_file(const char *path, const kiln_reporter *reporter, kiln_buffer *bytes);
 /* Reports, and is true, if a file that starts with the text `head` is a Git LFS pointer. */
 bool kiln_unreal_refuse_lfs(const char *path, const char *head, const kiln_reporter *reporter);
