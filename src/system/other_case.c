@@ -4,6 +4,13 @@
 #include "system/file.h"
 #include "system/path.h"
 
+char *kiln_in_lower_case(kiln_arena *arena, const char *text) {
+    char *lower = kiln_arena_text(arena, text);
+    for (char *c = lower; *c; c++)
+        *c = kiln_to_lower(*c);
+    return lower;
+}
+
 static const char *real_name(kiln_arena *arena, const char *folder, const char *name) {
     if (kiln_file_stat(kiln_path_join(arena, folder, name)).kind != KILN_FILE_MISSING)
         return name;

@@ -14,6 +14,12 @@ bool kiln_path_is_absolute(const char *path) {
     return path[0] == '/';
 }
 
+bool kiln_is_absolute_anywhere(const char *path) {
+    char letter = kiln_to_lower(path[0]);
+    bool has_drive = letter >= 'a' && letter <= 'z' && path[1] == ':' && (path[2] == '/' || path[2] == '\\');
+    return has_drive || path[0] == '/' || path[0] == '\\';
+}
+
 char *kiln_path_with_slashes(kiln_arena *arena, const char *path) {
     char *copy = kiln_arena_text(arena, path);
     for (char *at = copy; (at = strchr(at, '\\'));)

@@ -5,6 +5,8 @@
 #include "core/memory.h"
 
 bool kiln_path_is_absolute(const char *path);
+/* Also by the rules of Windows, which a compiler may follow: from a backslash or a drive. */
+bool kiln_is_absolute_anywhere(const char *path);
 /* For paths written in files, which must mean the same on every system. */
 char *kiln_path_with_slashes(kiln_arena *arena, const char *path);
 /* `path` alone if it is absolute or `folder` is ".". */

@@ -16,6 +16,9 @@ typedef struct kiln_input {
     kiln_file_state state;
     kiln_digest digest;
     kiln_digest real_path; /* If it was resolved. */
+    /* For a listed folder that was searched, of whose names only those in `sought` matter. */
+    const kiln_table *sought;
+    kiln_span names; /* Sorted, and each ended by a NUL. */
 } kiln_input;
 
 /* What is read in place of a path: another file, or bytes that cannot change. */
@@ -30,6 +33,8 @@ typedef struct kiln_inputs {
     kiln_arena arena;
     const kiln_table *substitutes; /* May be null. An absolute, normal path -> its kiln_substitute. */
     bool torn;                     /* One path was read twice, with different content. */
+    kiln_table *sought;            /* In lower case. Null until a folder is searched. */
+    const char *confined_to;       /* May be null. A real folder: nothing outside it is read or listed. */
 } kiln_inputs;
 
 static inline size_t kiln_inputs_count(const kiln_inputs *inputs) {
@@ -46,6 +51,10 @@ int kiln_inputs_read(kiln_inputs *inputs, const char *absolute_path, kiln_buffer
 const char *kiln_inputs_resolve(kiln_inputs *inputs, const char *absolute_path, kiln_arena *arena);
 /* Appends a folder's names, sorted, which live in `arena`. The listing, or its failure, is remembered. */
 int kiln_inputs_list_folder(kiln_inputs *inputs, const char *absolute_path, kiln_arena *arena, kiln_text_list *names);
+/* Gives a folder's names, sorted and each ended by a NUL, for looking some up. Unlike a listing, it changes only when
+ * a name comes or goes that was passed to kiln_inputs_seek, in any letter case. */
+int kiln_inputs_search_folder(kiln_inputs *inputs, const char *absolute_path, kiln_span *names);
+void kiln_inputs_seek(kiln_inputs *inputs, const char *lower_case_name);
 /* Remembers a file that should hold `bytes`, without reading it. */
 void kiln_inputs_expect(kiln_inputs *inputs, const char *absolute_path, kiln_span bytes);
 void kiln_inputs_free(kiln_inputs *inputs);

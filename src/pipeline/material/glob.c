@@ -1,6 +1,7 @@
 #include "pipeline/material/files.h"
 
 #include "core/text.h"
+#include "system/other_case.h"
 #include "system/path.h"
 
 enum {
@@ -23,19 +24,12 @@ static bool is_new_folder(search *s, const char *disk_path, const char *rest) {
     return is_new;
 }
 
-static char *in_lower_case(kiln_arena *arena, const char *text) {
-    char *lower = kiln_arena_text(arena, text);
-    for (char *c = lower; *c; c++)
-        *c = kiln_to_lower(*c);
-    return lower;
-}
-
 static void warn_if_nearly_matching(search *s, const char *folder, const char *part, const char *name) {
     kiln_arena arena = {0};
-    const char *plain = in_lower_case(&arena, name);
+    const char *plain = kiln_in_lower_case(&arena, name);
     if (kiln_ends_with(plain, ".yml"))
         plain = kiln_arena_format(&arena, "%.*saml", (int)strlen(plain) - 2, plain);
-    if (kiln_glob_match(in_lower_case(&arena, part), plain))
+    if (kiln_glob_match(kiln_in_lower_case(&arena, part), plain))
         kiln_report(s->files->reporter, KILN_SEVERITY_WARNING, "material.near-match", s->pattern->where,
                     "'%s' is left out: '%s' would match it but for its letter case or its ending",
                     kiln_path_join(&arena, folder, name), part);
