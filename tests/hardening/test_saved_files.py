@@ -51,7 +51,7 @@ def other_case(text):
     for word in ": masked", ": size", ": switch", "default: true", "wet: false":
         head, value = word.split(" ")
         text = text.replace(word, f"{head} {value.title()}")
-    return text.encode()
+    return text.replace("s.cs.hlsl", "S.cs.hlsl").replace("inc/h.h", "Inc\\H.h").encode()
 
 
 WAYS = {
@@ -96,8 +96,6 @@ def test_each_way_of_saving_gives_the_same_library_and_the_same_places(project):
     (ROOT, "twice: twice", "twice: Twice", "did you mean 'twice.function.yaml'"),
     ("kiln.yaml", "pass.yaml", "PASS.yaml", "did you mean 'pass.yaml'"),
     ("pöst/kiln.yaml", "rows.json", "Rows.JSON", "did you mean 'pöst/rows.json'"),
-    ("pöst/kiln.yaml", "s.cs.hlsl", "S.cs.hlsl", "did you mean 'pöst/s.cs.hlsl'"),
-    ("pöst/s.cs.hlsl", "inc/h.h", "Inc\\H.h", "did you mean 'pöst/inc/h.h'"),
 ])
 def test_what_cannot_be_read_is_named(project, name, old, new, words):
     error = save(project, files={**FILES, name: FILES[name].replace(old, new)}).fail()

@@ -183,13 +183,21 @@ kiln_result kiln_prepare(const kiln_workshop *workshop, kiln_settings *settings,
         options->reflect = true;
     }
     kiln_result result = is_external ? prepare_external(workshop, settings) : prepare_embedded(workshop, settings);
-    kiln_unit_desc desc = {settings->source,
-                           text,
-                           settings->include_folders,
-                           settings->include_folder_count,
-                           settings->preamble,
-                           is_external,
-                           is_external && options->compiler != KILN_COMPILER_SLANGC};
+    kiln_unit_desc desc = {.source = settings->source,
+                           .text = text,
+                           .include_folders = settings->include_folders,
+                           .include_folder_count = settings->include_folder_count,
+                           .preamble = settings->preamble,
+                           .for_external = is_external,
+                           .searches_includers = is_external && options->compiler != KILN_COMPILER_SLANGC,
+                           .defines = settings->defines,
+                           .define_count = settings->define_count,
+                           .axes = settings->fixed_axes,
+                           .axis_count = settings->fixed_axis_count};
+    const char *program = !result && options->compiler == KILN_COMPILER_SLANGC
+                              ? kiln_path_real(workshop->arena, settings->external->path)
+                              : NULL;
+    desc.own_folder = program ? kiln_path_folder(workshop->arena, program) : NULL;
     if (!result)
         result = kiln_sources_unit(workshop->sources, &desc, settings->source_where, workshop->reporter, unit);
     if (!result && is_external)

@@ -96,6 +96,22 @@ void kiln_recipe_weigh(kiln_plan *plan, const kiln_planned_shader *shader, kiln_
     free(owners.items);
 }
 
+/* An axis that could name a file changes what a source includes, so each of its values has a recipe. */
+static void mark_axes_of_paths(const kiln_space *space, bool *substituted) {
+    for (uint32_t i = 0; i < space->entry.axis_count; i++)
+        for (uint32_t value = 0; value < space->entry.axes[i].value_count; value++)
+            substituted[i] |= kiln_could_lead_to_file(axis_define(space, i, value).value);
+}
+
+static void set_fixed_axes(planner *p, const uint32_t *chosen, kiln_settings *settings) {
+    const kiln_space *space = &p->shader->space;
+    kiln_define *axes = KILN_ARENA_NEW(&p->plan->arena, kiln_define, space->entry.axis_count);
+    for (uint32_t i = 0; i < space->entry.axis_count; i++)
+        if (p->shader->substituted[i])
+            axes[settings->fixed_axis_count++] = axis_define(space, i, chosen[i]);
+    settings->fixed_axes = axes;
+}
+
 static bool find_recipe(void *user, const uint32_t *chosen, uint32_t *leaf) {
     planner *p = user;
     *leaf = 0;
@@ -107,6 +123,7 @@ static bool find_recipe(void *user, const uint32_t *chosen, uint32_t *leaf) {
     if (!kiln_settings_resolve(&p->shader->space, chosen, (const bool *)p->key.data, &p->plan->arena, p->reporter,
                                settings))
         return false;
+    set_fixed_axes(p, chosen, settings);
     if (!kiln_recipe_prepare(p->plan, recipe, (kiln_span){0}, p->reporter))
         return false;
     kiln_recipe_weigh(p->plan, p->shader, recipe, chosen);
@@ -152,6 +169,7 @@ static bool check_axis_values(const kiln_space *space, const kiln_reporter *repo
 bool kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader, const kiln_reporter *reporter) {
     planner p = {.plan = plan, .shader = shader, .reporter = reporter};
     kiln_settings_mark_axes(&shader->space, shader->substituted);
+    mark_axes_of_paths(&shader->space, shader->substituted);
     memcpy(p.kept, shader->substituted, sizeof p.kept);
     bool ok = check_axis_values(&shader->space, reporter) &&
               kiln_space_walk(&shader->space, shader->substituted, find_recipe, &p, reporter, &shader->diagram);

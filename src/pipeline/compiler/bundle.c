@@ -1,6 +1,7 @@
 #include "pipeline/compiler/bundle.h"
 
 #include "core/text.h"
+#include "system/path.h"
 
 static kiln_blob *write_listing(const kiln_listing *listing) {
     kiln_buffer bytes = {0};
@@ -72,10 +73,22 @@ void kiln_bundle_release(kiln_bundle *bundle) {
     free(bundle);
 }
 
+const char *kiln_bundle_path(kiln_arena *arena, const char *folder, const char *name) {
+    const char *root = "/";
+    for (size_t size = KILN_MAX(strspn(folder, "./"), strspn(name, "./")), i = 0; i < size; i += strlen("../"))
+        root = kiln_path_join(arena, root, KILN_LEVEL_NAME);
+    return kiln_path_relative(arena, kiln_path_normal(arena, kiln_path_join(arena, root, folder)),
+                              kiln_path_normal(arena, kiln_path_join(arena, root, name)));
+}
+
 void kiln_unwrap_diagnostic(kiln_diagnostic *diagnostic, kiln_arena *arena) {
-    if (!kiln_ends_with(diagnostic->file, KILN_WRAPPER_SUFFIX))
+    if (strstr(diagnostic->file, "../" KILN_LEVEL_NAME "/"))
+        diagnostic->file = kiln_bundle_path(arena, ".", diagnostic->file);
+    if (kiln_ends_with(diagnostic->file, KILN_WRAPPER_SUFFIX))
+        diagnostic->file =
+            kiln_arena_copy(arena, diagnostic->file, strlen(diagnostic->file) - strlen(KILN_WRAPPER_SUFFIX));
+    else if (diagnostic->line < KILN_PREAMBLE_LINE)
         return;
-    diagnostic->file = kiln_arena_copy(arena, diagnostic->file, strlen(diagnostic->file) - strlen(KILN_WRAPPER_SUFFIX));
     if (diagnostic->line)
         diagnostic->message = kiln_arena_format(arena, "in its preamble: %s", diagnostic->message);
     diagnostic->line = 0;

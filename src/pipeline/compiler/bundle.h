@@ -9,6 +9,10 @@
 #define KILN_INCLUDE_FAILS UINT32_MAX
 /* Ends the name of a file that Kiln wrote to go around the real one. */
 #define KILN_WRAPPER_SUFFIX " (kiln)"
+/* The name of the project's folder, and of those above it, where a bundle is laid out as files. */
+#define KILN_LEVEL_NAME ".k"
+/* The number that a preamble's first line is given where it is put inside the source. */
+#define KILN_PREAMBLE_LINE 10000000
 
 typedef struct kiln_bundled_include {
     const char *spelling;
@@ -44,6 +48,9 @@ typedef struct kiln_bundle {
 kiln_bundle *kiln_bundle_create(const char *source_name, const kiln_listing *listing, kiln_blob *const *texts);
 kiln_bundle *kiln_bundle_retain(kiln_bundle *bundle);
 void kiln_bundle_release(kiln_bundle *bundle);
+
+/* The way from a folder to a file, both by their names in a bundle that is laid out as files. */
+const char *kiln_bundle_path(kiln_arena *arena, const char *folder, const char *name);
 
 /* The user never wrote a wrapper, so what happens in one is laid to the file that it goes around. */
 void kiln_unwrap_diagnostic(kiln_diagnostic *diagnostic, kiln_arena *arena);

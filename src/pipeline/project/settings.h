@@ -20,6 +20,8 @@ typedef struct kiln_settings {
     size_t include_folder_count;
     kiln_define *defines;
     size_t define_count;
+    const kiln_define *fixed_axes; /* Those with one value for these settings, as macros. Only sources look at them. */
+    size_t fixed_axis_count;
     kiln_options options;
     kiln_location where;
     const char *pair; /* May be null. */

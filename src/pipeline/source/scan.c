@@ -2,6 +2,7 @@
 
 #include "core/buffer.h"
 #include "core/text.h"
+#include "system/path.h"
 
 enum {
     LONGEST_NUMBER_SUFFIX = 24
@@ -110,18 +111,16 @@ static void add_include(kiln_scan *scan, const char *at) {
         scan->includes_computed = true;
         return;
     }
-    scan->includes_absolute |= at[1] == '/' || at[1] == '\\';
+    scan->includes_absolute |= kiln_is_absolute_anywhere(at + 1);
     bool angled = *at++ == '<';
     size_t length = strcspn(at, angled ? ">\n" : "\"\n");
     if (at[length] != (angled ? '>' : '"'))
         return;
     scan->includes_computed |= kiln_is_precompiled_module((kiln_span){at, length});
-    for (size_t i = 0; i < scan->includes.count; i++) {
-        const kiln_scanned_include *known = &scan->includes.items[i];
-        if (known->angled == angled && kiln_span_equal(kiln_span_of(known->spelling), (kiln_span){at, length}))
-            return;
-    }
-    KILN_PUSH(scan->includes, (kiln_scanned_include){kiln_arena_copy(&scan->arena, at, length), angled});
+    bool is_new;
+    const char *marked = kiln_table_insert(&scan->included, (kiln_span){at - 1, length + 1}, &is_new)->key.data;
+    if (is_new)
+        KILN_PUSH(scan->includes, (kiln_scanned_include){marked + 1, angled});
 }
 
 static bool word_is(const char *at, const char *end, const char *word) {
@@ -140,7 +139,7 @@ static void check_macro_name(kiln_scan *scan, const char *name) {
 
 static void read_directive(kiln_scan *scan, const char *after_hash) {
     const char *name = skip_spaces(after_hash), *end = skip_word(name);
-    if (word_is(name, end, "include"))
+    if (word_is(name, end, "include") || word_is(name, end, "include_next"))
         add_include(scan, skip_spaces(end));
     else if (word_is(name, end, "define") || word_is(name, end, "undef"))
         check_macro_name(scan, skip_spaces(end));
@@ -181,12 +180,28 @@ size_t kiln_count_climbs(kiln_span path) {
 }
 
 /* `at` is at a '"' or a '<' that may start a path. */
-static void check_path(kiln_scan *scan, const char *at, const char *end) {
+static void check_path(kiln_scan *scan, const char *at, const char *end, unsigned place) {
     const char *stop = line_end(at, end), *close = memchr(at + 1, *at == '<' ? '>' : '"', (size_t)(stop - at - 1));
     kiln_span path = {at + 1, close ? (size_t)(close - at - 1) : 0};
     size_t climbs = kiln_count_climbs(path);
     scan->most_climbs = KILN_MAX(scan->most_climbs, climbs);
     scan->has_odd_string |= path.size && (at[1] == '/' || memchr(path.data, '\\', path.size));
+    if (path.size && (*at == '"' || !memchr(path.data, ' ', path.size)))
+        kiln_table_insert(&scan->paths, path, NULL)->number |= KILN_PATH_ENCLOSED | place;
+}
+
+/* `after` is the end of the word, and `before` the word ahead of it. A macro can stand for the word itself too. */
+static void add_test(kiln_scan *scan, kiln_span before, const char *after) {
+    static const char *const mentions[] = {"defined", "ifdef", "ifndef", "define", "undef"};
+    const char *open = skip_spaces(after), *operand = *open == '(' ? skip_spaces(open + 1) : "";
+    if (*operand == '"' || *operand == '<') {
+        add_include(scan, operand);
+        return;
+    }
+    for (size_t i = 0; i < KILN_COUNT(mentions); i++)
+        if (kiln_span_equal(before, kiln_span_of(mentions[i])))
+            return;
+    scan->tests_computed = scan->includes_computed = true;
 }
 
 static bool starts_line(const char *start, const char *at) {
@@ -195,14 +210,17 @@ static bool starts_line(const char *start, const char *at) {
     return at == start || at[-1] == '\n';
 }
 
-/* `text` is followed by a NUL. */
-static void collect(kiln_scan *scan, kiln_span text) {
+/* `text` is followed by a NUL. `place` is KILN_PATH_IN_CODE if its comments are blanked. */
+static void collect(kiln_scan *scan, kiln_span text, unsigned place) {
+    kiln_span last_word = {"", 0};
+    const char *line_directive_end = text.data;
     for (const char *at = text.data, *end = at + text.size; at < end;) {
         if (kiln_is_word_char(*at)) {
             const char *stop = skip_word(at);
             add_word(scan, at, stop);
-            if (word_is(at, stop, "__has_include") && *skip_spaces(stop) == '(')
-                add_include(scan, skip_spaces(skip_spaces(stop) + 1));
+            if (word_is(at, stop, "__has_include") || word_is(at, stop, "__has_include_next"))
+                add_test(scan, last_word, stop);
+            last_word = (kiln_span){at, (size_t)(stop - at)};
             if (word_is(at, stop, "import") || word_is(at, stop, "__import") || word_is(at, stop, "__include") ||
                 word_is(at, stop, "implementing"))
                 add_import(scan, stop);
@@ -217,8 +235,13 @@ static void collect(kiln_scan *scan, kiln_span text) {
             scan->pastes |= at[1] == '#';
             scan->stringifies |= !starts_line(text.data, at) && at[1] != '#' && at[-1] != '#';
             read_directive(scan, at + 1);
+            const char *name = skip_spaces(at + 1);
+            if (starts_line(text.data, at) && (kiln_is_digit(*name) || word_is(name, skip_word(name), "line")))
+                line_directive_end = line_end(at, end);
         } else if (*at == '"' || *at == '<') {
-            check_path(scan, at, end);
+            check_path(scan, at, end, at < line_directive_end ? 0 : place);
+        } else if (*at == '/' && kiln_is_word_char(at[1]) && (at == text.data || strchr(" \t(,", at[-1]))) {
+            kiln_table_insert(&scan->paths, (kiln_span){at, strcspn(at, " \t\n),;")}, NULL)->number |= place;
         } else if (*at == '\'') {
             /* Preprocessed HLSL drops the quotes: '1' comes out as 1. */
             scan->hazards |= KILN_HAZARD(KILN_LANGUAGE_HLSL) | KILN_HAZARD_EXTERNAL;
@@ -237,12 +260,12 @@ void kiln_scan_text(kiln_scan *scan, kiln_span text) {
 
     kiln_buffer_add(&code, joined.data, joined.size);
     bool sure = blank_comments(&code);
-    collect(scan, kiln_buffer_span(&code));
+    collect(scan, kiln_buffer_span(&code), KILN_PATH_IN_CODE);
     if (!sure || comment_continues) {
-        collect(scan, kiln_buffer_span(&joined));
+        collect(scan, kiln_buffer_span(&joined), 0);
         kiln_buffer_truncate(&code, 0);
         kiln_buffer_add(&code, text.data, text.size);
-        collect(scan, kiln_buffer_span(&code));
+        collect(scan, kiln_buffer_span(&code), 0);
     }
     kiln_buffer_free(&joined);
     kiln_buffer_free(&code);
@@ -250,6 +273,8 @@ void kiln_scan_text(kiln_scan *scan, kiln_span text) {
 
 void kiln_scan_free(kiln_scan *scan) {
     kiln_table_free(&scan->words);
+    kiln_table_free(&scan->included);
+    kiln_table_free(&scan->paths);
     free(scan->includes.items);
     free(scan->imports.items);
     kiln_arena_free(&scan->arena);

@@ -18,17 +18,26 @@ typedef struct kiln_scanned_include {
     bool angled;
 } kiln_scanned_include;
 
+/* How a text that could be a path was written. */
+enum {
+    KILN_PATH_ENCLOSED = 1, /* In quotes or angle brackets. Others start with a slash, and would need a macro's `#`. */
+    KILN_PATH_IN_CODE = 2,  /* And not in what looks like a comment. */
+};
+
 /* All zero is empty. */
 typedef struct kiln_scan {
     kiln_table words;
     bool pastes; /* It has `##`. */
     uint32_t hazards;
     KILN_ARRAY(kiln_scanned_include) includes;
+    kiln_table included;              /* The same, each after its opening mark. */
     KILN_ARRAY(const char *) imports; /* The modules that Slang could look for, such as "a/b_c". */
 
     /* For keeping an external compiler inside a folder. */
     size_t most_climbs; /* ".." in any one path. */
     bool includes_absolute, includes_computed, stringifies, has_odd_string;
+    bool tests_computed; /* It may give __has_include a path from a macro. That is also a computed include. */
+    kiln_table paths;    /* All that a macro could pass on as a path -> how it was written. */
     kiln_arena arena;
 } kiln_scan;
 

@@ -24,6 +24,9 @@ typedef struct kiln_unit_desc {
      * own, every file that an include or an import could mean is taken. */
     bool for_external;
     bool searches_includers; /* That compiler may look beside every file on its stack of includes. */
+    const char *own_folder;  /* Absolute, or null. That compiler looks here before it looks in the include folders. */
+    const kiln_define *defines, *axes; /* Only those count whose values could lead to a file. */
+    size_t define_count, axis_count;
 } kiln_unit_desc;
 
 /* Lives as long as its kiln_sources. */
@@ -38,9 +41,12 @@ typedef struct kiln_sources kiln_sources;
 
 kiln_sources *kiln_sources_create(const kiln_sources_desc *desc);
 void kiln_sources_destroy(kiln_sources *sources);
-/* Fails, at `where`, only if the source itself cannot be read: a missing include may be one that is never reached. */
+/* A missing include is no failure: it may be one that is never reached. `where` is the place that names the source. */
 kiln_result kiln_sources_unit(kiln_sources *sources, const kiln_unit_desc *desc, kiln_location where,
                               const kiln_reporter *reporter, kiln_unit **out);
+
+/* Whether a macro with this value could lead a compiler to a file. */
+bool kiln_could_lead_to_file(const char *value);
 
 /* A path as a unit for an external compiler names it. */
 const char *kiln_sources_relative(kiln_sources *sources, const char *path);

@@ -113,11 +113,62 @@ bool kiln_source_find_pragma_once(kiln_span text, size_t from, kiln_span *pragma
     return false;
 }
 
-void kiln_source_turn_slashes(kiln_buffer *text) {
-    const char *end = text->data + text->size;
-    for (char *hash = text->data; (hash = memchr(hash, '#', (size_t)(end - hash))); hash++) {
-        const char *name = after(hash + 1, "include"), *path = after(name, "\"") ? after(name, "\"") : after(name, "<");
-        for (char *c = path ? hash + (path - hash) : NULL; c && *c && !strchr("\">\n", *c); c++)
-            *c = (char)(*c == '\\' && c[1] != '\n' ? '/' : *c);
+static bool is_word_at(const char *start, const char *at, const char *word) {
+    return kiln_starts_with(at, word) && (at == start || !kiln_is_word_char(at[-1])) &&
+           !kiln_is_word_char(at[strlen(word)]);
+}
+
+/* Where the operand is, if a word that takes a path starts at `at`. */
+static const char *operand_at(const char *start, const char *at, kiln_path_use *use) {
+    static const char *const imports[] = {"import", "__import", "__include", "implementing"};
+    const char *end = NULL;
+    if (*at == '#') {
+        *use = KILN_PATH_INCLUDED;
+        end = after(at + 1, "include_next") ? after(at + 1, "include_next") : after(at + 1, "include");
+        return end && !kiln_is_word_char(*end) ? after(end, "") : NULL;
     }
+    if (is_word_at(start, at, "__has_include") || is_word_at(start, at, "__has_include_next")) {
+        *use = KILN_PATH_TESTED;
+        return after(after(at + strcspn(at, " \t(/"), "("), "");
+    }
+    *use = KILN_PATH_IMPORTED;
+    for (size_t i = 0; i < KILN_COUNT(imports); i++)
+        if (is_word_at(start, at, imports[i]))
+            end = at + strlen(imports[i]);
+    return end ? end + strspn(end, " \t\n") : NULL;
+}
+
+bool kiln_source_find_path(kiln_span text, size_t from, kiln_written_path *found) {
+    for (const char *at = text.data + from; (at = strpbrk(at, "#_i")); at++) {
+        const char *open = operand_at(text.data, at, &found->use);
+        if (!open || (*open != '"' && (*open != '<' || found->use == KILN_PATH_IMPORTED)))
+            continue;
+        found->angled = *open == '<';
+        found->path = (kiln_span){open + 1, strcspn(open + 1, found->angled ? ">\n" : "\"\n")};
+        if (open[1 + found->path.size] == (found->angled ? '>' : '"'))
+            return true;
+    }
+    return false;
+}
+
+void kiln_source_turn_slashes(kiln_buffer *text) {
+    kiln_written_path found;
+    for (size_t at = 0; kiln_source_find_path(kiln_buffer_span(text), at, &found);) {
+        size_t start = (size_t)(found.path.data - text->data);
+        for (at = start; at < start + found.path.size; at++)
+            if (text->data[at] == '\\' && found.use != KILN_PATH_IMPORTED)
+                text->data[at] = '/';
+    }
+}
+
+kiln_span kiln_source_find_version(const char *text) {
+    const char *at = text;
+    while (kiln_starts_with(at += strspn(at, " \t\n\v\f"), "//") || kiln_starts_with(at, "/*"))
+        at = skip_token(at);
+    const char *end = after(after(at, "#"), "version");
+    if (!end || kiln_is_word_char(*end))
+        return (kiln_span){0};
+    while (*end && *end != '\n')
+        end = skip_token(end);
+    return (kiln_span){at, (size_t)(end - at)};
 }

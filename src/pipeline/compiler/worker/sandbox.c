@@ -8,8 +8,7 @@
 enum {
     DEEPEST = 64
 };
-/* A name that no project's folder has. */
-#define LEVEL "/.k"
+#define LEVEL "/" KILN_LEVEL_NAME
 
 static bool fail(kiln_running_task *r, const char *what, const char *why) {
     kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.sandbox", KILN_IN_FILE(r->listing.files[0].name), "%s: %s",
