@@ -142,6 +142,7 @@ def test_an_update_leaves_the_rest_as_it_was(two):
     assert {name: two.get(name, "--target", "x") for name in "ab"} == old
     assert two.get("b", "--target", "y") == old["b"] and two.get("a", "--target", "y") != old["a"]
     assert len(loose(two.folder / "out")) == 4
+    two.write({"b.comp": compute("data[0] = 2;")}).build("--only", "a")
     two.build("--only", "a", "-o", two.library)
     assert {entry["name"] for entry in kiln_json("ls", two.library)["entries"]} == {"a"}
 

@@ -34,6 +34,7 @@ static kiln_digest stamp_key(kiln_run *run) {
     kiln_key_add_digest(&key, "compiler", &run->builder->tool.identity);
     kiln_key_add_text(&key, "output", kiln_path_absolute(&run->arena, run->output));
     kiln_key_add_text(&key, "level", run->desc.release ? "release" : "default");
+    kiln_key_add_text(&key, "unselected shaders", run->updates ? "kept" : "dropped");
     for (size_t i = 0; i < run->desc.target_count; i++)
         kiln_key_add_text(&key, "target", run->desc.targets[i]);
     for (size_t i = 0; i < run->desc.only_count; i++)
