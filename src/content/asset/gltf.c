@@ -2,6 +2,7 @@
 
 #include "core/table.h"
 #include "core/text.h"
+#include "system/decode.h"
 #include "system/path.h"
 
 const char *const kiln_gltf_factory_names[] = {"static", "instanced", "skinned", "morph", "skinned_morph"};
@@ -73,18 +74,25 @@ kiln_result kiln_gltf_open(kiln_span bytes, const char *path, const kiln_reporte
     kiln_result result = is_binary ? split_binary(gltf, &bytes) : KILN_OK;
     if (result)
         return result;
-    size_t mark = bytes.size >= 3 && memcmp(bytes.data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    while (bytes.size > mark && !bytes.data[bytes.size - 1])
+    /* Some exporters pad the JSON with zeros. In UTF-16 the last may be half of a character. */
+    bool is_wide = bytes.size >= 2 && memcmp(bytes.data, "\xFF\xFE", 2) == 0;
+    while (!is_wide && bytes.size && !bytes.data[bytes.size - 1])
         bytes.size--;
+    kiln_buffer_add(&gltf->decoded, bytes.data, bytes.size);
+    kiln_decode_file(&gltf->decoded);
+    kiln_span json = kiln_buffer_span(&gltf->decoded);
+    if (kiln_refuse_strays(json, KILN_IN_FILE(path), reporter))
+        return KILN_ERROR_INPUT;
     json_error_t error;
-    gltf->json = json_loadb(bytes.size ? bytes.data + mark : "", bytes.size - mark, 0, &error);
+    /* Less the last line's end, so that a file which is cut short has its error on a line that it has. */
+    gltf->json = json_loadb(json.data, json.size - 1, 0, &error);
     if (!gltf->json) {
         kiln_location where = {path, (uint32_t)KILN_MAX(error.line, 0), (uint32_t)KILN_MAX(error.column, 0)};
         return KILN_FAIL(reporter, KILN_ERROR_INPUT, "gltf.syntax", is_binary ? KILN_IN_FILE(path) : where,
                          "this is not glTF's JSON: %s", error.text);
     }
     if (!is_binary)
-        gltf->text = (kiln_span){bytes.data + mark, bytes.size - mark};
+        gltf->text = json;
     const char *version = json_string_value(json_object_get(json_object_get(gltf->json, "asset"), "version"));
     if (!version || !kiln_starts_with(version, "2."))
         return MALFORMED(gltf, "`asset.version` is %s, and Kiln reads version 2", version ? version : "missing");
@@ -98,6 +106,7 @@ kiln_result kiln_gltf_open(kiln_span bytes, const char *path, const kiln_reporte
 void kiln_gltf_close(kiln_gltf *gltf) {
     json_decref(gltf->json);
     gltf->json = NULL;
+    kiln_buffer_free(&gltf->decoded);
 }
 
 json_t *kiln_gltf_item(const kiln_gltf *gltf, const char *array, const json_t *index) {

@@ -2,7 +2,7 @@
 #ifndef KILN_ASSET_GLTF_H
 #define KILN_ASSET_GLTF_H
 
-#include "core/cursor.h"
+#include "core/buffer.h"
 #include "core/memory.h"
 #include "core/report.h"
 
@@ -12,7 +12,8 @@ typedef struct kiln_gltf {
     const char *path;
     const kiln_reporter *reporter;
     json_t *json;
-    kiln_span text;   /* A .gltf's JSON, inside the caller's bytes. Empty for a .glb, which has no lines. */
+    kiln_buffer decoded;
+    kiln_span text;   /* A .gltf's JSON, in `decoded`. Empty for a .glb, which has no lines. */
     kiln_span binary; /* A .glb's own buffer, inside the caller's bytes. May be empty. */
 } kiln_gltf;
 
