@@ -89,9 +89,38 @@ static const char *moved_text(job *it) {
                              kiln_plural(it->mover.moved_blobs), kiln_size_text(arena, it->mover.moved_bytes));
 }
 
+static void allow(job *it, const char *path, kiln_text_list *allowed) {
+    const char *real = kiln_path_real(&it->arguments->arena, path);
+    if (real)
+        KILN_PUSH(*allowed, real);
+}
+
+/* A model or a project: itself, which may be a link, and its folder. */
+static void allow_with_folder(job *it, const char *path, kiln_text_list *allowed) {
+    allow(it, path, allowed);
+    if (kiln_file_stat(path).kind != KILN_FILE_FOLDER)
+        allow(it, kiln_path_folder(&it->arguments->arena, path), allowed);
+}
+
+static kiln_result refuse_outside_files(job *it) {
+    kiln_text_list allowed = {0};
+    allow(it, ".", &allowed);
+    allow_with_folder(it, it->operand, &allowed);
+    if (option(it, "--project"))
+        allow_with_folder(it, option(it, "--project"), &allowed);
+    size_t count;
+    const char **given = kiln_option_values(it->arguments, "--allow", &count);
+    for (size_t i = 0; i < count; i++)
+        allow(it, given[i], &allowed);
+    kiln_result result = kiln_assets_check_within(&it->assets, allowed.items, allowed.count, &it->results.reporter);
+    free(allowed.items);
+    return result;
+}
+
 /* The hash is alone on stdout, for scripts. */
 static kiln_result push(job *it) {
-    kiln_result result = kiln_assets_push(&it->mover, &it->assets, option(it, "--repair"));
+    kiln_result result = refuse_outside_files(it);
+    result = result ? result : kiln_assets_push(&it->mover, &it->assets);
     if (!result && !it->results.object) {
         fprintf(stderr, "sent %s\n", moved_text(it));
         puts(it->root);
@@ -182,7 +211,7 @@ static const struct verb {
     kiln_result (*run)(job *it);
     const char *own_options[3];
 } verbs[] = {
-    {"push", push, {"--repair"}},
+    {"push", push, {"--allow", "--repair"}},
     {"pull", pull, {"--output", "--force"}},
     {"tree", tree, {"--needs", "--users", "--since"}},
 };
@@ -238,7 +267,8 @@ static kiln_exit run(kiln_arguments *arguments) {
 
 static const kiln_option options[] = {
     {"--project", NULL, "PROJECT", "With a model: take in this project's materials, shaders and textures too"},
-    {"--repair", NULL, NULL, "push: read back what the shared cache has, and send what is damaged"},
+    {"--allow", NULL, "PATH", "push: send this file, or files in this folder, although it is outside; may be repeated"},
+    {"--repair", NULL, NULL, "push: changes nothing, since damaged blobs are always sent again"},
     {"--output", "-o", "DIR", "pull: where the files go"},
     {"--force", NULL, NULL, "pull: replace files that differ"},
     {"--needs", NULL, "ASSET", "tree: only what this asset depends on"},

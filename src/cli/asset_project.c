@@ -13,9 +13,10 @@ typedef struct lister {
     kiln_inputs *inputs;
     kiln_arena *arena;
     const char *root;
-    kiln_table sources; /* The normal paths of the files that planning read. */
-    kiln_table units;   /* The address of a kiln_unit -> the kiln_asset_list that its user needs. */
-    kiln_asset *user;   /* While parameters are visited. */
+    kiln_table sources;   /* The normal paths of the files that planning read. */
+    kiln_table units;     /* The address of a kiln_unit -> the kiln_asset_list that its user needs. */
+    kiln_table compilers; /* The addresses of those that were added. */
+    kiln_asset *user;     /* While parameters are visited. */
     kiln_result result;
 } lister;
 
@@ -232,6 +233,48 @@ static const kiln_asset_list *add_unit(lister *it, const kiln_recipe *recipe) {
     return first;
 }
 
+static void add_compiler_file(lister *it, const char *path) {
+    kiln_asset_kind kind = kiln_file_is_executable(path) ? KILN_ASSET_PROGRAM : KILN_ASSET_PROJECT;
+    kiln_assets_link(it->assets, it->assets->project, add_file(it, kind, from_root(it, path)));
+}
+
+/* What is named by an absolute path or found on the PATH is installed, and no part of the project. */
+static bool is_brought(lister *it, const char *written, const char *path) {
+    if (!kiln_path_is_absolute(written))
+        return true;
+    if (kiln_path_is_within(it->root, path))
+        kiln_report(&it->run.reporter, KILN_SEVERITY_WARNING, "asset.compiler", KILN_IN_FILE(path),
+                    "the tree lacks this file of a compiler, since a copy would not find it by its absolute path");
+    return false;
+}
+
+/* The programs, scripts and libraries that the project brings. */
+static void add_compiler(lister *it, const kiln_settings *settings) {
+    const kiln_external *external = settings->external;
+    bool is_new;
+    kiln_table_insert(&it->compilers, (kiln_span){(const char *)&external, sizeof(void *)}, &is_new);
+    if (!is_new)
+        return;
+    for (size_t i = 0; i < external->companion_count; i++)
+        if (is_brought(it, external->companions[i].word, external->companions[i].path))
+            add_compiler_file(it, external->companions[i].path);
+    const kiln_word *word = &settings->compiler;
+    if (!word->text || !strpbrk(word->text, "/\\"))
+        return;
+    const char *written = kiln_path_with_slashes(it->arena, word->text);
+    const char *program = kiln_path_join(it->arena, it->root, kiln_path_join(it->arena, word->folder, written));
+    if (!is_brought(it, written, program))
+        return;
+    add_compiler_file(it, program);
+    const char *beside = kiln_path_future(it->arena, kiln_path_folder(it->arena, program));
+    for (size_t i = 0; i < kiln_inputs_count(&external->files); i++) {
+        const kiln_input *file = kiln_inputs_at(&external->files, i);
+        const char *path = kiln_path_normal(it->arena, file->path);
+        if (is_file(file) && (kiln_path_is_within(it->root, path) || kiln_path_is_within(beside, path)))
+            add_compiler_file(it, kiln_path_join(it->arena, it->root, kiln_path_relative(it->arena, it->root, path)));
+    }
+}
+
 static void add_includes(lister *it) {
     const kiln_plan *plan = &it->run.plan;
     for (const kiln_planned_name *name = plan->names.items; name < plan->names.items + plan->names.count; name++) {
@@ -242,6 +285,8 @@ static void add_includes(lister *it) {
             const kiln_recipe *recipe = shader->map ? shader->part_recipes[i] : shader->recipes.entries[i].pointer;
             if (recipe && recipe->unit)
                 link_all(it, user ? user : it->assets->project, add_unit(it, recipe));
+            if (recipe && recipe->settings.external)
+                add_compiler(it, &recipe->settings);
         }
     }
 }
@@ -296,6 +341,7 @@ kiln_result kiln_project_assets(const char *project, const kiln_builder_desc *bu
     for (size_t i = 0; i < it.units.count; i++)
         free(((kiln_asset_list *)it.units.entries[i].pointer)->items);
     kiln_table_free(&it.units);
+    kiln_table_free(&it.compilers);
     kiln_table_free(&it.sources);
     kiln_run_free(&it.run);
     kiln_builder_destroy(builder);

@@ -22,12 +22,19 @@ kiln_result kiln_asset_mover_open(const kiln_arguments *arguments, bool writes, 
         return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "asset.read-only", KILN_NOWHERE,
                          "KILN_SHARED_CACHE_READ_ONLY is set, so nothing can be pushed");
     kiln_result result = kiln_store_open(desc.cache, desc.cache_limit, reporter, &mover->store);
-    return result || !desc.shared_cache ? result
-                                        : kiln_shared_open(desc.shared_cache, !writes, reporter, &mover->shared);
+    if (result || !desc.shared_cache)
+        return result;
+    kiln_arena arena = {0};
+    const char *folder = kiln_path_join(&arena, desc.shared_cache, KILN_ASSET_FOLDER_NAME);
+    /* Not as read-only, for which a folder that nothing was pushed to yet would be a fault. */
+    result = kiln_shared_open(folder, false, reporter, &mover->shared);
+    kiln_arena_free(&arena);
+    return result || writes ? result : kiln_shared_open(desc.shared_cache, true, reporter, &mover->earlier);
 }
 
 void kiln_asset_mover_close(kiln_asset_mover *mover) {
     kiln_shared_close(mover->shared);
+    kiln_shared_close(mover->earlier);
     if (mover->store)
         kiln_store_flush(mover->store, mover->reporter);
     kiln_store_close(mover->store);
@@ -52,6 +59,7 @@ static kiln_result lay_out(kiln_asset_mover *mover, const kiln_assets *assets, k
     source->project = assets->project ? kiln_path_join(arena, folder, assets->project->path) : NULL;
     if (source->project && kiln_text_equal(kiln_path_name(source->project), KILN_PROJECT_FILE))
         source->project = kiln_path_folder(arena, source->project);
+    source->tree = kiln_path_future(arena, folder);
     return kiln_assets_pull(mover, assets, folder, true);
 }
 

@@ -20,6 +20,7 @@ bool kiln_operand_is_root(const char *operand, kiln_digest *root);
 typedef struct kiln_asset_source {
     const char *model;
     const char *project; /* The one that was pushed with it, as `kiln build` takes it. May be null. */
+    const char *tree;    /* The real folder that holds both. Null unless they came by hash. */
     uint64_t fetched;    /* Blobs that came from the shared cache. */
     kiln_workspace workspace;
 } kiln_asset_source;

@@ -3,6 +3,7 @@ import contextlib
 import ctypes
 import http.server
 import itertools
+import json
 import os
 import random
 import resource
@@ -15,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from asset_help import MODEL, Level, ids, pull, servers
-from harness import BUILD, KILN, compute, files_in, kiln
+from harness import BUILD, KILN, compute, files_in, kiln, kiln_json
 
 PIECE = 4 << 20
 
@@ -24,17 +25,17 @@ PIECE = 4 << 20
 def share(request, tmp_path):
     """The location, and the folder that holds its entries."""
     if request.param == "folder":
-        yield tmp_path / "share", tmp_path / "share" / "ac"
+        yield tmp_path / "share", tmp_path / "share/assets/ac"
         return
     if not servers.find_program("nginx"):
         pytest.skip("not on the PATH: nginx")
     with servers.Nginx(tmp_path / "nginx") as nginx:
-        yield nginx.url, nginx.entries
+        yield nginx.url, nginx.entries.parent / "assets/ac"
 
 
 @contextlib.contextmanager
 def simple_server(before=lambda method, path: None):
-    """It has no HEAD. `before` may return a status to refuse with."""
+    """`before` may return a status to refuse with."""
     entries = {}
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -98,17 +99,72 @@ def test_a_large_file_moves_in_pieces():
     assert PIECE < pushed["moved_bytes"] == pulled["moved_bytes"] < PIECE + 4096 and files_in("out") == level.files()
 
 
-@pytest.mark.parametrize("fault, mend", [("asset.missing", []), ("asset.damaged", ["--repair"])])
-def test_a_lost_blob_is_named_and_can_be_sent_again(share, fault, mend):
+@pytest.mark.parametrize("fault", ["asset.missing", "asset.damaged"])
+def test_a_lost_blob_is_named_and_can_be_sent_again(share, fault):
     level = Level("a").write({"textures/wall.png": random.Random(1).randbytes(9000)})
     root = level.push(share[0])["root"]
     entry = max(share[1].iterdir(), key=lambda path: path.stat().st_size)
-    entry.write_bytes(entry.read_bytes()[:-1]) if mend else entry.unlink()
+    entry.write_bytes(entry.read_bytes()[:-1]) if fault == "asset.damaged" else entry.unlink()
     failed = pull(root, share[0], status=1)
     assert [(it["id"], it["file"]) for it in failed["diagnostics"]] == [(fault, "textures/wall.png")]
     assert not os.listdir("out")
-    assert level.push(share[0], *mend)["moved_blobs"] == pull(root, share[0])["moved_blobs"] == 1
+    assert level.push(share[0])["moved_blobs"] == pull(root, share[0])["moved_blobs"] == 1
     assert files_in("out") == level.files()
+
+
+def test_pruning_the_entries_of_builds_loses_no_asset():
+    level = Level("a")
+    root = level.push("share")["root"]
+    level.build("--shared-cache", Path("share").absolute(), "--only", "*blur*", "-o", Path("library").absolute())
+    shutil.rmtree("share/ac")
+    pull(root, "share", "--cache", "empty")
+    assert files_in("out") == level.files()
+
+
+def test_trees_are_found_where_the_first_release_pushed_them(share):
+    level = Level("a")
+    pushed = level.push(share[0])
+    earlier = share[1].parent.parent / "ac"
+    earlier.mkdir(exist_ok=True)
+    for entry in list(share[1].iterdir())[1:]:
+        entry.rename(earlier / entry.name)
+    pull(pushed["root"], share[0])
+    assert files_in("out") == level.files()
+    assert level.push(share[0])["moved_blobs"] == pushed["moved_blobs"] - 1
+
+
+@pytest.mark.parametrize("uri", ["../../private/key", "link"])
+def test_files_outside_are_pushed_only_if_they_are_allowed(project, uri):
+    model = {"asset": {"version": "2.0"}, "buffers": [{"uri": uri, "byteLength": 4}], "scenes": [{"nodes": []}]}
+    project.write({"private/key": "secret", "downloads/model/m.gltf": json.dumps(model)})
+    (project.folder / "downloads/model/link").symlink_to(project.folder / "private/key")
+    push = ["asset", "push", "model/m.gltf", "--shared-cache", Path("share").absolute()]
+    refused = kiln(*push, "--allow", "../priv", cwd=project.folder / "downloads", status=1)
+    assert "private/key: error: it is outside" in refused.stderr and not Path("share").exists()
+    for allowed in "../private", "../private/key":
+        kiln(*push, "--allow", allowed, cwd=project.folder / "downloads")
+
+
+def test_a_pulled_project_has_its_own_compiler(project):
+    project.write({
+        "kiln.yaml": """
+            shaders:
+              - { name: a, source: a.comp, format: other, command: [./cc.sh, "{source}", "{output}"] }
+              - name: b
+                source: a.comp
+                format: other
+                command: [sh, tools/cc.sh, "{source}", "{output}"]
+                compiler_files: [tools/prefix.txt]
+            """,
+        "a.comp": "text", "cc.sh": '#!/bin/sh\ncp "$1" "$2"\n',
+        "tools/cc.sh": 'cat "$(dirname "$0")/prefix.txt" "$1" > "$2"\n', "tools/prefix.txt": "prefix"})
+    (project.folder / "cc.sh").chmod(0o755)
+    root = kiln_json("asset", "push", project.folder, "--shared-cache", "share")["root"]
+    pull(root, "share")
+    assert files_in("out") == files_in(project.folder) and not os.access("out/tools/cc.sh", os.X_OK)
+    project.build()
+    kiln("build", "out", "--cache", "empty")
+    assert files_in("out/build") == files_in(project.folder / "build")
 
 
 def test_damage_in_the_local_cache_is_a_miss():
@@ -214,7 +270,7 @@ def test_read_only_caches():
     level = Level("a")
     root = level.push("share", "--cache", "other")["root"]
     Path("cache").mkdir(0o555)
-    Path("share/ac").chmod(0o555)
+    Path("share/assets/ac").chmod(0o555)
     assert ids(pull(root, "share", preexec_fn=obey_permissions)) == ["cache.write"]
     assert files_in("out") == level.files()
     assert level.push("share", preexec_fn=obey_permissions)["root"] == root

@@ -34,10 +34,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         for name, value in {**headers, "Content-Length": len(content)}.items():
             self.send_header(name, value)
         self.end_headers()
-        if self.command != "HEAD":
-            self.wfile.write(content)
+        self.wfile.write(content)
 
-    do_GET = do_HEAD = do_PUT = answer
+    do_GET = do_PUT = answer
 
     def log_message(self, *_):
         pass

@@ -17,5 +17,9 @@ static void report_as_error(void *reporter, const kiln_diagnostic *diagnostic) {
 
 kiln_result kiln_blobs_wait(const kiln_asset_mover *mover) {
     kiln_reporter strict = {report_as_error, (void *)mover->reporter};
-    return !mover->shared || kiln_shared_flush(mover->shared, &strict) ? KILN_OK : KILN_ERROR_IO;
+    bool went_well = !mover->shared || kiln_shared_flush(mover->shared, &strict);
+    /* Second, since misses in the first ask it. */
+    if (mover->earlier)
+        went_well &= kiln_shared_flush(mover->earlier, went_well ? &strict : NULL);
+    return went_well ? KILN_OK : KILN_ERROR_IO;
 }

@@ -21,7 +21,8 @@ typedef enum kiln_asset_kind {
     KILN_ASSET_SHADER,
     KILN_ASSET_INCLUDE,
     KILN_ASSET_PROJECT,
-    KILN_ASSET_FOLDER, /* One that a path steps into and out of again, so it must be there. */
+    KILN_ASSET_FOLDER,  /* One that a path steps into and out of again, so it must be there. */
+    KILN_ASSET_PROGRAM, /* An executable file of a compiler that the project brings. */
     KILN_ASSET_KIND_COUNT
 } kiln_asset_kind;
 

@@ -5,13 +5,22 @@
 #define MAGIC "KLNA"
 
 enum {
-    VERSION = 1
+    FIRST_VERSION = 1,
+    VERSION = 2 /* Has programs. */
 };
+
+/* The oldest that will do, since the root hash covers it and a tree must keep its hash. */
+static uint32_t version_for(const kiln_assets *assets) {
+    for (size_t i = 0; i < assets->all.count; i++)
+        if (assets->all.items[i]->kind == KILN_ASSET_PROGRAM)
+            return VERSION;
+    return FIRST_VERSION;
+}
 
 kiln_digest kiln_manifest_write(const kiln_assets *assets, kiln_buffer *manifest) {
     kiln_buffer_truncate(manifest, 0);
     kiln_buffer_add_text(manifest, MAGIC);
-    kiln_put_u32(manifest, VERSION);
+    kiln_put_u32(manifest, version_for(assets));
     kiln_put_number(manifest, assets->all.count);
     for (size_t i = 0; i < assets->all.count; i++) {
         const kiln_asset *asset = assets->all.items[i];
@@ -135,9 +144,9 @@ kiln_result kiln_manifest_read(kiln_span manifest, const kiln_reporter *reporter
     if (cursor.failed || memcmp(magic, MAGIC, 4) != 0 || manifest.size > KILN_LARGEST_MANIFEST)
         return KILN_FAIL(reporter, KILN_ERROR_CORRUPT, "asset.manifest", KILN_NOWHERE,
                          "that hash names a blob, but not the root of a tree");
-    if (version != VERSION)
+    if (version < FIRST_VERSION || version > VERSION)
         return KILN_FAIL(reporter, KILN_ERROR_VERSION, "asset.version", KILN_NOWHERE,
-                         "the tree is of version %u, and this Kiln reads version %d", (unsigned)version, VERSION);
+                         "the tree is of version %u, and this Kiln reads up to version %d", (unsigned)version, VERSION);
     for (uint32_t count = kiln_take_count(&cursor); count && !cursor.failed; count--)
         take_asset(&cursor, assets);
     for (size_t i = 0; i < assets->all.count && !cursor.failed; i++)

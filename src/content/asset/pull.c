@@ -18,7 +18,7 @@ typedef enum blob_state {
 typedef struct blob {
     kiln_digest digest;
     const char *user; /* The first file that has it. Null for a manifest. */
-    kiln_store *store;
+    const kiln_asset_mover *mover;
     kiln_buffer bytes;
     blob_state state;
 } blob;
@@ -31,20 +31,29 @@ typedef struct puller {
     kiln_arena arena;
 } puller;
 
-static void on_answer(void *user, kiln_shared_answer answer, kiln_span value) {
+static void take_answer(void *user, kiln_shared_answer answer, kiln_span value) {
     blob *it = user;
-    it->state = answer == KILN_SHARED_MISS ? MISSING : DAMAGED;
+    if (answer != KILN_SHARED_MISS)
+        it->state = DAMAGED;
     if (answer != KILN_SHARED_HIT || !kiln_blob_matches(&it->digest, value))
         return;
     kiln_digest key = kiln_blob_key(&it->digest);
-    kiln_store_put(it->store, &key, value);
+    kiln_store_put(it->mover->store, &key, value);
     kiln_buffer_add(&it->bytes, value.data, value.size);
     it->state = FETCHED;
 }
 
+static void on_answer(void *user, kiln_shared_answer answer, kiln_span value) {
+    blob *it = user;
+    take_answer(it, answer, value);
+    kiln_digest key = kiln_blob_key(&it->digest);
+    if (it->state != FETCHED && it->mover->earlier)
+        kiln_shared_inspect(it->mover->earlier, &key, take_answer, it);
+}
+
 static void request(kiln_asset_mover *mover, blob *it) {
     kiln_digest key = kiln_blob_key(&it->digest);
-    it->store = mover->store;
+    it->mover = mover;
     if (kiln_store_get(mover->store, &key, &it->bytes) &&
         kiln_blob_matches(&it->digest, kiln_buffer_span(&it->bytes))) {
         it->state = FOUND;
@@ -65,7 +74,7 @@ static kiln_result conclude(kiln_asset_mover *mover, const blob *it) {
     const char *what = it->user ? "its blob" : "the tree";
     if (it->state == DAMAGED)
         return KILN_FAIL(mover->reporter, KILN_ERROR_CORRUPT, "asset.damaged", KILN_IN_FILE(it->user),
-                         "%s %s is damaged in the shared cache; `kiln asset push --repair` sends it again", what, hex);
+                         "%s %s is damaged in the shared cache; `kiln asset push` sends it again", what, hex);
     return KILN_FAIL(mover->reporter, KILN_ERROR_NOT_FOUND, "asset.missing", KILN_IN_FILE(it->user), "%s %s is not %s",
                      what, hex,
                      mover->shared ? "in the shared cache; it was never pushed there, or has been evicted"
@@ -115,9 +124,11 @@ static kiln_result survey(puller *p, kiln_asset *asset, bool replace) {
     if (kind != KILN_FILE_MISSING && is_folder != (kind == KILN_FILE_FOLDER))
         return KILN_FAIL(p->mover->reporter, KILN_ERROR_IO, "asset.exists", KILN_IN_FILE(path),
                          "the tree has a %s here, and something else is in the way", is_folder ? "folder" : "file");
-    if (kind == KILN_FILE_FOLDER || (kind == KILN_FILE_REGULAR && holds(path, asset)))
+    bool has_content = kind == KILN_FILE_REGULAR && holds(path, asset);
+    if (kind == KILN_FILE_FOLDER ||
+        (has_content && (asset->kind != KILN_ASSET_PROGRAM || kiln_file_is_executable(path))))
         return KILN_OK;
-    if (kind != KILN_FILE_MISSING && !replace)
+    if (kind != KILN_FILE_MISSING && !has_content && !replace)
         return KILN_FAIL(p->mover->reporter, KILN_ERROR_IO, "asset.exists", KILN_IN_FILE(path),
                          "it is not as the tree has it; --force replaces it");
     KILN_PUSH(p->lacking, asset);
@@ -163,14 +174,15 @@ static kiln_result stage_file(puller *p, const kiln_asset *asset) {
         fits = it->bytes.size == KILN_MIN(asset->size - bytes.size, KILN_ASSET_PIECE_SIZE);
         kiln_buffer_add(&bytes, kiln_buffer_text(&it->bytes), it->bytes.size);
     }
-    kiln_result result = fits
-                             ? check_write(p, path_of(p, asset),
-                                           kiln_file_write(kiln_path_join(&p->arena, p->folder, staged_name(p, asset)),
-                                                           kiln_buffer_span(&bytes), KILN_SURVIVE_KILL))
-                             : KILN_FAIL(p->mover->reporter, KILN_ERROR_CORRUPT, "asset.manifest",
-                                         KILN_IN_FILE(asset->path), "its blobs are not of the size that the tree says");
+    const char *staged = kiln_path_join(&p->arena, p->folder, staged_name(p, asset));
+    int error = fits ? kiln_file_write(staged, kiln_buffer_span(&bytes), KILN_SURVIVE_KILL) : 0;
     kiln_buffer_free(&bytes);
-    return result;
+    if (!fits)
+        return KILN_FAIL(p->mover->reporter, KILN_ERROR_CORRUPT, "asset.manifest", KILN_IN_FILE(asset->path),
+                         "its blobs are not of the size that the tree says");
+    if (!error && asset->kind == KILN_ASSET_PROGRAM)
+        error = kiln_file_make_executable(staged);
+    return check_write(p, path_of(p, asset), error);
 }
 
 /* Stages files from `*next` on, until a batch is full. */

@@ -15,26 +15,18 @@ typedef struct pusher {
     uint64_t waiting_bytes;
 } pusher;
 
-static void note_presence(void *user, kiln_shared_answer answer, kiln_span value) {
-    (void)value;
-    ((blob *)user)->is_there = answer == KILN_SHARED_HIT;
-}
-
 static void note_soundness(void *user, kiln_shared_answer answer, kiln_span value) {
     blob *it = user;
     it->is_there = answer == KILN_SHARED_HIT && kiln_blob_matches(&it->digest, value);
 }
 
-static void ask(pusher *p, const kiln_digest *digest, bool repair) {
+static void ask(pusher *p, const kiln_digest *digest) {
     kiln_table_entry *entry = kiln_table_insert(&p->blobs, kiln_digest_span(digest), NULL);
     if (entry->pointer)
         return;
     entry->pointer = kiln_arena_copy(&p->arena, &(blob){*digest, false}, sizeof(blob));
     kiln_digest key = kiln_blob_key(digest);
-    if (repair)
-        kiln_shared_inspect(p->mover->shared, &key, note_soundness, entry->pointer);
-    else
-        kiln_shared_probe(p->mover->shared, &key, note_presence, entry->pointer);
+    kiln_shared_inspect(p->mover->shared, &key, note_soundness, entry->pointer);
 }
 
 static blob *blob_of(const pusher *p, const kiln_digest *digest) {
@@ -76,14 +68,13 @@ static kiln_result send_file(pusher *p, const char *folder, const kiln_asset *as
     return result;
 }
 
-static kiln_result push(pusher *p, const kiln_assets *assets, kiln_span manifest, const kiln_digest *root,
-                        bool repair) {
-    ask(p, root, repair);
+static kiln_result push(pusher *p, const kiln_assets *assets, kiln_span manifest, const kiln_digest *root) {
+    ask(p, root);
     /* The root says nothing of its blobs: a cache may have evicted some. */
     for (size_t i = 0; i < assets->all.count; i++) {
         const kiln_asset *asset = assets->all.items[i];
         for (uint64_t n = 0; asset->home == KILN_ASSET_IN_FILE && n < kiln_asset_piece_count(asset->size); n++)
-            ask(p, &asset->pieces[n], repair);
+            ask(p, &asset->pieces[n]);
     }
     kiln_result result = kiln_blobs_wait(p->mover);
     for (size_t i = 0; i < assets->all.count && !result; i++)
@@ -95,7 +86,27 @@ static kiln_result push(pusher *p, const kiln_assets *assets, kiln_span manifest
     return result ? result : kiln_blobs_wait(p->mover);
 }
 
-kiln_result kiln_assets_push(kiln_asset_mover *mover, const kiln_assets *assets, bool repair) {
+kiln_result kiln_assets_check_within(const kiln_assets *assets, const char *const *places, size_t place_count,
+                                     const kiln_reporter *reporter) {
+    kiln_arena arena = {0};
+    kiln_result result = KILN_OK;
+    /* Pushing refuses such a path, and its file may not be the one that the tree has. */
+    for (size_t i = 0; i < assets->all.count && !assets->unportable; i++) {
+        const char *path = kiln_path_join(&arena, assets->folder, assets->all.items[i]->path);
+        bool is_allowed = assets->all.items[i]->home != KILN_ASSET_IN_FILE;
+        for (size_t n = 0; n < place_count && !is_allowed; n++)
+            is_allowed = kiln_path_is_within(places[n], path);
+        if (!is_allowed)
+            result =
+                KILN_FAIL(reporter, KILN_ERROR_INPUT, "asset.outside", KILN_IN_FILE(kiln_path_future(&arena, path)),
+                          "it is outside the working, the model's and the project's folders, so nothing was "
+                          "pushed; if all who read the cache may have it, give it or its folder to --allow");
+    }
+    kiln_arena_free(&arena);
+    return result;
+}
+
+kiln_result kiln_assets_push(kiln_asset_mover *mover, const kiln_assets *assets) {
     pusher p = {.mover = mover};
     kiln_buffer manifest = {0};
     kiln_digest root = kiln_manifest_write(assets, &manifest);
@@ -103,7 +114,7 @@ kiln_result kiln_assets_push(kiln_asset_mover *mover, const kiln_assets *assets,
     if (!result && manifest.size > KILN_LARGEST_MANIFEST)
         result = KILN_FAIL(mover->reporter, KILN_ERROR_INPUT, "asset.limit", KILN_NOWHERE,
                            "the manifest of these %zu assets is larger than 128 MiB", assets->all.count);
-    result = result ? result : push(&p, assets, kiln_buffer_span(&manifest), &root, repair);
+    result = result ? result : push(&p, assets, kiln_buffer_span(&manifest), &root);
     kiln_buffer_free(&manifest);
     kiln_table_free(&p.blobs);
     kiln_arena_free(&p.arena);

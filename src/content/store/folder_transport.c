@@ -11,10 +11,6 @@ static void *connect_folder(const char *location, kiln_buffer *why) {
 static kiln_transfer_result move(const char *folder, kiln_transfer *transfer, bool writes) {
     kiln_buffer path = {0};
     kiln_buffer_format(&path, "%s/%s", folder, transfer->name);
-    if (transfer->only_asks && kiln_file_stat(path.data).kind == KILN_FILE_REGULAR) {
-        kiln_buffer_free(&path);
-        return KILN_TRANSFER_DONE;
-    }
     int error = writes ? kiln_file_write(path.data, kiln_buffer_span(&transfer->bytes), KILN_SURVIVE_KILL)
                        : kiln_file_read(path.data, &transfer->bytes, NULL);
     kiln_buffer_free(&path);

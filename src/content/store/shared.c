@@ -37,7 +37,7 @@ typedef struct request {
     kiln_digest key;
     kiln_buffer value;
     KILN_ARRAY(listener) listeners;
-    bool is_inspection; /* Or a probe. It is not among those `asked`. */
+    bool is_inspection; /* It is not among those `asked`. */
     uint64_t started_ns;
     kiln_transfer transfer;
 } request;
@@ -224,12 +224,11 @@ static void run_requests(void *argument) {
             continue;
         }
         r->started_ns = kiln_clock_ns();
-        r->transfer.moved =
-            r->is_inspection && !r->transfer.only_asks && !cache->is_url ? INSPECTED_BYTES : r->value.size;
+        r->transfer.moved = r->is_inspection && !cache->is_url ? INSPECTED_BYTES : r->value.size;
         self->request = r;
         kiln_mutex_unlock(cache->mutex);
         kiln_transfer_result result = carry(cache, &connection, r);
-        bool damaged = result == KILN_TRANSFER_DONE && from == &cache->reads && !r->transfer.only_asks &&
+        bool damaged = result == KILN_TRANSFER_DONE && from == &cache->reads &&
                        !kiln_shared_entry_read(&r->key, kiln_buffer_span(&r->transfer.bytes), &r->value);
         kiln_mutex_lock(cache->mutex);
         self->request = NULL;
@@ -350,24 +349,15 @@ bool kiln_shared_get(kiln_shared_cache *cache, const kiln_digest *key, kiln_shar
     return r != NULL;
 }
 
-static bool inspect(kiln_shared_cache *cache, const kiln_digest *key, bool only_asks, listener to_tell) {
+bool kiln_shared_inspect(kiln_shared_cache *cache, const kiln_digest *key, kiln_shared_callback callback, void *user) {
     kiln_mutex_lock(cache->mutex);
     request *r = add_request(cache, &cache->reads, key);
     if (r) {
         r->is_inspection = true;
-        r->transfer.only_asks = only_asks;
-        KILN_PUSH(r->listeners, to_tell);
+        KILN_PUSH(r->listeners, (listener){callback, user});
     }
     kiln_mutex_unlock(cache->mutex);
     return r != NULL;
-}
-
-bool kiln_shared_inspect(kiln_shared_cache *cache, const kiln_digest *key, kiln_shared_callback callback, void *user) {
-    return inspect(cache, key, false, (listener){callback, user});
-}
-
-bool kiln_shared_probe(kiln_shared_cache *cache, const kiln_digest *key, kiln_shared_callback callback, void *user) {
-    return inspect(cache, key, true, (listener){callback, user});
 }
 
 void kiln_shared_put(kiln_shared_cache *cache, const kiln_digest *key, kiln_span value) {

@@ -28,10 +28,9 @@ void kiln_shared_close(kiln_shared_cache *cache);
 
 /* False while the cache is left alone. Otherwise the callback runs once, and never within this call. */
 bool kiln_shared_get(kiln_shared_cache *cache, const kiln_digest *key, kiln_shared_callback callback, void *user);
-/* The same two for callers that check and mend entries themselves: an inspection answers FAULT for a damaged entry and
- * counts it as nothing gone wrong, and a probe answers HIT with no value and without reading the entry. */
+/* The same for callers that check and mend entries themselves: a damaged entry is a FAULT, but counts as nothing gone
+ * wrong. */
 bool kiln_shared_inspect(kiln_shared_cache *cache, const kiln_digest *key, kiln_shared_callback callback, void *user);
-bool kiln_shared_probe(kiln_shared_cache *cache, const kiln_digest *key, kiln_shared_callback callback, void *user);
 /* Copies the value. A key that was written or found since the last flush is not written again. */
 void kiln_shared_put(kiln_shared_cache *cache, const kiln_digest *key, kiln_span value);
 /* Waits for the requests made so far. False, after one warning, if any since the last flush went wrong. */

@@ -18,7 +18,6 @@ typedef enum kiln_transfer_result {
 typedef struct kiln_transfer {
     char name[68]; /* ac/<64 hex digits> */
     kiln_buffer bytes, why;
-    bool only_asks;        /* A get that needs no bytes. */
     atomic_size_t moved;   /* Bytes so far, if the transport can tell. */
     atomic_uint paused_ms; /* The time that the server has asked it to wait. */
     atomic_bool abandoned; /* Nobody waits for it any more. */

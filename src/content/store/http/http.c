@@ -29,7 +29,6 @@ enum {
     HTTP_NOT_FOUND = 404,
     HTTP_METHOD_NOT_ALLOWED = 405,
     HTTP_TOO_MANY_REQUESTS = 429,
-    HTTP_NOT_IMPLEMENTED = 501,
     HTTP_UNAVAILABLE = 503
 };
 
@@ -45,7 +44,7 @@ typedef struct connection {
     origin home;                 /* The only one that gets the credentials. */
     const char *user, *password; /* Null without basic authentication. */
     kiln_transfer *transfer;
-    bool keeps_body, refuses_head;
+    bool keeps_body;
     long status;
     char error[CURL_ERROR_SIZE];
 } connection;
@@ -272,23 +271,8 @@ static kiln_transfer_result perform(connection *c, kiln_transfer *transfer, bool
 
 static kiln_transfer_result get(void *state, kiln_transfer *transfer) {
     connection *c = state;
-    bool was_forbidden = false;
-    if (transfer->only_asks && !c->refuses_head) {
-        curl_easy_setopt(c->curl, CURLOPT_HTTPGET, 1L);
-        curl_easy_setopt(c->curl, CURLOPT_NOBODY, 1L);
-        kiln_transfer_result result = perform(c, transfer, true);
-        curl_easy_setopt(c->curl, CURLOPT_NOBODY, 0L);
-        was_forbidden = c->status == HTTP_FORBIDDEN;
-        c->refuses_head = c->status == HTTP_METHOD_NOT_ALLOWED || c->status == HTTP_NOT_IMPLEMENTED;
-        if (!c->refuses_head && !was_forbidden)
-            return result;
-        kiln_buffer_truncate(&transfer->why, 0);
-    }
     curl_easy_setopt(c->curl, CURLOPT_HTTPGET, 1L);
-    kiln_transfer_result result = perform(c, transfer, true);
-    /* So it was the method that was forbidden, and no miss. */
-    c->refuses_head |= was_forbidden && c->status != HTTP_FORBIDDEN;
-    return result;
+    return perform(c, transfer, true);
 }
 
 static kiln_transfer_result put(void *state, kiln_transfer *transfer) {
