@@ -110,6 +110,23 @@ void kiln_answer_material(kiln_edition *edition, const char *name, kiln_answer *
         kiln_buffer_add(&to->log, edition->map_errors.data, edition->map_errors.size);
 }
 
+bool kiln_answer_refuse_duplicate(kiln_edition *edition, const kiln_project_shader *shader, kiln_answer *to) {
+    if (!edition->plan.maps || edition->passes_result)
+        return false;
+    /* Two quick looks first, since reading a name that is no material's searches the whole project. */
+    const char *own_file = kiln_arena_format(&edition->arena, "%s" KILN_MATERIAL_SUFFIX, shader->name);
+    if (!kiln_material_exists(&edition->plan.maps->files, own_file) &&
+        !kiln_catalogue_recall(edition->desc->catalogue, &edition->plan, shader->name, &edition->arena))
+        return false;
+    bool is_duplicate = kiln_edition_read_material(edition, shader->name, &(bool){false}) != NULL;
+    if (is_duplicate) {
+        kiln_shader_maps_report_duplicate(shader, &edition->reporter);
+        to->result = KILN_ERROR_INPUT;
+        to->log = kiln_edition_take_log(edition);
+    }
+    return is_duplicate;
+}
+
 void kiln_edition_free_maps(kiln_edition *edition) {
     for (size_t i = 0; i < edition->frozen_maps.count; i++)
         kiln_frozen_shader_release(((frozen_map *)edition->frozen_maps.entries[i].pointer)->shader);

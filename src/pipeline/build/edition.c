@@ -132,7 +132,9 @@ static void work_out(kiln_edition *edition, const char *name, kiln_answer *to) {
         to->result = KILN_ERROR_INPUT;
         kiln_buffer_add(&to->log, edition->errors.data, edition->errors.size);
     } else if (shader) {
-        kiln_answer_plain(edition, (size_t)(shader - edition->shader_numbers.entries), to);
+        size_t number = (size_t)(shader - edition->shader_numbers.entries);
+        if (!kiln_answer_refuse_duplicate(edition, &edition->plan.project.shaders.items[number], to))
+            kiln_answer_plain(edition, number, to);
     } else {
         kiln_answer_material(edition, name, to);
     }

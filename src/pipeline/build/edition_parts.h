@@ -68,6 +68,8 @@ void kiln_answer_plain(kiln_edition *edition, size_t number, kiln_answer *to);
 void kiln_answer_material(kiln_edition *edition, const char *name, kiln_answer *to);
 /* Reads it and its parents. Null if there is none, and without a map if it is faulty. */
 const kiln_project_material *kiln_edition_read_material(kiln_edition *edition, const char *name, bool *file_is_faulty);
+/* Fails the answer if a material has a plain shader's name too. */
+bool kiln_answer_refuse_duplicate(kiln_edition *edition, const kiln_project_shader *shader, kiln_answer *to);
 void kiln_edition_free_maps(kiln_edition *edition);
 
 /* carry_over.c */

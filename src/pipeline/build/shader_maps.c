@@ -120,6 +120,11 @@ static void offer_switch(void *nearest, const kiln_bound_parameter *parameter) {
         kiln_nearest_offer(nearest, parameter->name);
 }
 
+void kiln_shader_maps_report_duplicate(const kiln_project_shader *shader, const kiln_reporter *reporter) {
+    kiln_node_fail(shader->layer->node, reporter, "project.duplicate", "there is a material named '%s' too",
+                   shader->name);
+}
+
 static bool check_names(const kiln_plan *plan) {
     const kiln_shader_maps *maps = plan->maps;
     for (size_t i = 0; i < maps->passes.deferred.count; i++) {
@@ -140,9 +145,10 @@ static bool check_names(const kiln_plan *plan) {
     for (size_t i = 0; i < plan->project.shaders.count; i++) {
         const kiln_project_shader *shader = &plan->project.shaders.items[i];
         const kiln_table_entry *entry = kiln_table_find(&maps->materials.by_name, kiln_span_of(shader->name));
-        if (entry && ((const kiln_project_material *)entry->pointer)->is_listed)
-            return kiln_node_fail(shader->layer->node, maps->files.reporter, "project.duplicate",
-                                  "there is a material named '%s' too", shader->name);
+        if (entry && ((const kiln_project_material *)entry->pointer)->is_listed) {
+            kiln_shader_maps_report_duplicate(shader, maps->files.reporter);
+            return false;
+        }
     }
     return true;
 }

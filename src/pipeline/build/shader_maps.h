@@ -21,6 +21,8 @@ typedef struct kiln_shader_maps {
 bool kiln_shader_maps_load(kiln_plan *plan, const kiln_reporter *reporter);
 /* The first part of that: the passes and options, and no material. */
 bool kiln_shader_maps_begin(kiln_plan *plan, const kiln_reporter *reporter);
+/* For a plain shader that has a material's name. */
+void kiln_shader_maps_report_duplicate(const kiln_project_shader *shader, const kiln_reporter *reporter);
 /* Takes the folders that the patterns searched as they are now, if those still match the same files. So what a build
  * writes there does not make it out of date. Accepts a plan without materials. */
 void kiln_shader_maps_list_again(kiln_plan *plan);
