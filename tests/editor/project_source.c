@@ -311,6 +311,36 @@ static void a_mistake_is_located_and_leaves_the_rest_alone(void **state) {
     source->close(source->user, snapshot.handle);
 }
 
+static void a_shader_may_not_have_the_name_of_a_material(void **state) {
+    (void)state;
+    save_in_place("kiln.yaml", "materials: ['art/*.material.yaml']\n"
+                               "shaders: [{ name: art/a, source: a.comp }, { name: unlisted, source: a.comp }]\n");
+    save_in_place("a.comp", COMPUTE("", "1"));
+    save_in_place("unlisted.material.yaml", POST("1"));
+    save_by_rename("art/other.material.yaml", POST("1"));
+    begin(false);
+    assert_int_not_equal(code_id("art/a"), 0);
+    save_by_rename("art/a.material.yaml", POST("1"));
+    kiln_project_source_refresh(source);
+    assert_int_equal(code_id("art/a"), 0);
+    expect_said("kiln.yaml:2: project.duplicate");
+    assert_int_not_equal(code_id("unlisted"), 0);
+}
+
+static void an_open_library_outlasts_a_manifest_that_is_written_over(void **state) {
+    (void)state;
+    save_in_place("kiln.yaml", "shaders: [{ source: a.comp }]");
+    save_in_place("a.comp", COMPUTE("", "1"));
+    assert_int_equal(kiln_build_project(builder, NULL, NULL), KILN_OK);
+    kiln_library *library;
+    assert_int_equal(kiln_library_open(KILN_DESC(kiln_library_desc, .path = "build/shaders"), &library), KILN_OK);
+    save_in_place("build/shaders/manifest.kiln", "");
+    const kiln_shader *shader;
+    assert_int_equal(kiln_library_fetch(library, KILN_DESC(kiln_shader_query, .name = "a.comp"), &shader), KILN_OK);
+    kiln_shader_release(shader);
+    kiln_library_close(library);
+}
+
 static void new_files_and_the_last_of_a_burst_are_noticed(void **state) {
     (void)state;
     save_in_place("kiln.yaml", "include: [first, second]\nshaders: [{ source: a.comp }]\n"
@@ -495,6 +525,8 @@ int main(int count, char **words) {
         IN_SCRATCH(an_edit_changes_exactly_what_depends_on_it),
         IN_SCRATCH(what_is_taken_over_from_edit_to_edit_is_never_stale),
         IN_SCRATCH(a_mistake_is_located_and_leaves_the_rest_alone),
+        IN_SCRATCH(a_shader_may_not_have_the_name_of_a_material),
+        IN_SCRATCH(an_open_library_outlasts_a_manifest_that_is_written_over),
         IN_SCRATCH(new_files_and_the_last_of_a_burst_are_noticed),
         IN_SCRATCH(files_may_come_from_memory_or_from_elsewhere),
         IN_SCRATCH(a_raised_job_goes_first_and_released_ones_are_never_done),

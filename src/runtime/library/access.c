@@ -162,11 +162,16 @@ kiln_result kiln_library_read_manifest(kiln_library *library, const char *path, 
     if (result)
         return result;
     library->manifest_bytes = (kiln_span){file->mapped, (size_t)file->size};
-    if (!file->mapped) {
+    /* Chunks are named by their content. Copying a newer library over this one changes its manifest in place. */
+    if (!file->mapped || strcmp(magic, KILN_MANIFEST_MAGIC) == 0) {
         char *bytes = file->size <= SIZE_MAX / 2 ? kiln_hold(&library->holdings, (size_t)file->size, 1) : NULL;
         library->manifest_bytes.data = bytes;
-        result = bytes ? read_through_engine(library, reporter, file, 0, (size_t)file->size, bytes)
-                       : KILN_FAIL_MEMORY(reporter);
+        if (!bytes)
+            result = KILN_FAIL_MEMORY(reporter);
+        else if (file->mapped)
+            memcpy(bytes, file->mapped, (size_t)file->size);
+        else
+            result = read_through_engine(library, reporter, file, 0, (size_t)file->size, bytes);
         kiln_library_file_close(library, file);
     }
     return result ? result : kiln_check_file_header(reporter, path, library->manifest_bytes, magic);
