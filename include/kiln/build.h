@@ -108,6 +108,8 @@ typedef struct kiln_project_source_desc {
     size_t file_count;
     bool no_watch;          /* Only kiln_project_source_refresh notices edits, and no thread is started. */
     kiln_reporter reporter; /* For this call alone. */
+    /* A folder, for a project that is not trusted: it may read nothing outside, and use only the embedded compiler. */
+    const char *confined_to;
 } kiln_project_source_desc;
 
 /* Copies `desc`, reads the project, and compiles nothing until it is asked to. Give `*out` to kiln_live_create, or else

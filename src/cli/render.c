@@ -18,6 +18,7 @@ static kiln_result save(kiln_render_setup *it, kiln_scene *scene, kiln_graph *gr
     const char *report = kiln_option_value(it->arguments, "--graph-report");
     kiln_image image;
     kiln_result result = kiln_scene_read_picture(scene, graph, picture, &it->view, &image);
+    result = result ? result : kiln_render_check_outputs(it);
     if (!result)
         result = it->has_errors
                      ? KILN_ERROR_ARGUMENT
@@ -68,8 +69,9 @@ static kiln_result draw(kiln_render_setup *it, size_t *draws) {
 
 static kiln_exit run(kiln_arguments *arguments) {
     const char *output = kiln_option_value(arguments, "--output");
+    static const char *const outputs[] = {"--output", "--graph-report", NULL};
     kiln_render_setup it;
-    if (!kiln_render_read_options(&it, arguments, (const char *const[]){"--output", "--graph-report", NULL}))
+    if (!kiln_render_read_options(&it, arguments, outputs))
         return KILN_EXIT_USAGE;
     if (!output)
         return kiln_usage_error(arguments, "say where the picture goes, with -o FILE.png");

@@ -4,7 +4,6 @@
 #include "cli/farm_options.h"
 #include "cli/project_options.h"
 #include "core/text.h"
-#include "system/path.h"
 
 enum {
     LONGEST_SIDE = 8192
@@ -17,6 +16,7 @@ const kiln_option kiln_scene_options[] = {
     {"--time", NULL, "SECONDS", "For materials, and for the model's first animation"},
     {"--project", NULL, "PROJECT", "Compile materials from it, by the names that the model gives them"},
     {"--library", NULL, "LIB", "Or take them from this library"},
+    {"--trust", NULL, NULL, "Let what came by a root hash run any program, and read any of your files"},
     {"--target", NULL, "NAME", "Needed when it has several"},
     {"--set", NULL, "KEY=VALUE", "Override one of the project's `settings`; may be repeated"},
     {"--post", NULL, "NAME", "Its post-process material that maps tones"},
@@ -66,21 +66,15 @@ static bool read_choice(const kiln_render_setup *it, const char *name, const cha
     return names[*out];
 }
 
-static bool is_same_file(const kiln_render_setup *it, const char *one, const char *other) {
-    const char *paths[] = {one, other};
-    kiln_arena *arena = &it->arguments->arena;
-    for (int i = 0; one && other && i < 2; i++) {
-        const char *real = kiln_path_real(arena, paths[i]);
-        paths[i] = real ? real : kiln_path_normal(arena, kiln_path_absolute(arena, paths[i]));
-    }
-    return one && other && kiln_text_equal(paths[0], paths[1]);
+static bool is_same_file(const char *one, const char *other) {
+    return one && other && kiln_file_stat(one).kind != KILN_FILE_SPECIAL && kiln_file_is_same(one, other);
 }
 
 static bool check_outputs(const kiln_render_setup *it, const char *const *outputs) {
     for (size_t i = 0; outputs[i]; i++)
         for (size_t other = 0; other <= i; other++) {
             const char *path = other < i ? option(it, outputs[other]) : it->arguments->operands.items[0];
-            if (is_same_file(it, option(it, outputs[i]), path)) {
+            if (is_same_file(option(it, outputs[i]), path)) {
                 kiln_usage_error(it->arguments, "%s and %s must be different files",
                                  other < i ? outputs[other] : "the model", outputs[i]);
                 return false;
@@ -144,7 +138,7 @@ static bool read_devices(kiln_render_setup *it) {
 }
 
 bool kiln_render_read_options(kiln_render_setup *it, kiln_arguments *arguments, const char *const *outputs) {
-    *it = (kiln_render_setup){.arguments = arguments};
+    *it = (kiln_render_setup){.arguments = arguments, .outputs = outputs};
     if (!kiln_read_cache_options(arguments, &it->builder_desc) ||
         !kiln_read_farm_options(arguments, &it->builder_desc) ||
         !kiln_read_selection_options(arguments, &it->selection) || !read_view(it) || !read_devices(it) ||

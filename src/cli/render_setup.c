@@ -1,6 +1,8 @@
 #include "cli/render_setup.h"
 
+#include "cli/library_options.h"
 #include "core/text.h"
+#include "pipeline/build/project_source.h"
 #include "pipeline/material/builtin.h"
 #include "system/path.h"
 
@@ -27,6 +29,54 @@ static void forward(void *user, const kiln_diagnostic *diagnostic) {
 static void give_model(void *user, kiln_span bytes) {
     const kiln_render_setup *it = user;
     kiln_project_source_set_file(it->scene.own.source, &(kiln_project_file){MODEL_COPY, bytes.data, bytes.size, NULL});
+}
+
+static void note_file(void *user, const char *path) {
+    kiln_render_setup *it = user;
+    kiln_mutex_lock(it->reporting);
+    kiln_table_insert(&it->named_files, kiln_span_of(path), NULL);
+    kiln_mutex_unlock(it->reporting);
+}
+
+static void claim_inputs(kiln_render_setup *it, kiln_claims *claims) {
+    kiln_table paths = {0};
+    kiln_table_insert(&paths, kiln_span_of(it->scene.model), NULL);
+    kiln_project_source_add_paths(it->scene.given.source, &paths);
+    kiln_mutex_lock(it->reporting);
+    for (size_t i = 0; i < it->named_files.count; i++)
+        kiln_table_insert(&paths, it->named_files.entries[i].key, NULL);
+    kiln_mutex_unlock(it->reporting);
+    for (size_t i = 0; i < paths.count; i++)
+        if (kiln_file_stat(paths.entries[i].key.data).kind == KILN_FILE_REGULAR)
+            kiln_claims_add(claims, paths.entries[i].key.data, false);
+    kiln_table_free(&paths);
+    if (option(it, "--library"))
+        kiln_claim_library(claims, option(it, "--library"));
+    /* Recording into it keeps all that it has. */
+    const char *precache = option(it, "--precache"), *record = option(it, "--record");
+    if (precache && !(record && kiln_file_is_same(precache, record)))
+        kiln_claims_add(claims, precache, false);
+}
+
+kiln_result kiln_render_check_outputs(kiln_render_setup *it) {
+    kiln_claims claims = {0};
+    claim_inputs(it, &claims);
+    kiln_result result = KILN_OK;
+    for (size_t i = 0; it->outputs[i] && !result; i++)
+        result = kiln_claim_named_output(&claims, option(it, it->outputs[i]), KILN_OUTPUT_DATA, &it->reporter);
+    kiln_claims_free(&claims);
+    return result;
+}
+
+/* A hash proves what was pushed, and not that it is harmless. */
+static void confine(kiln_render_setup *it) {
+    if (!it->asset.tree || option(it, "--trust"))
+        return;
+    it->scene.model_confined_to = it->asset.tree;
+    if (option(it, "--project") || option(it, "--library"))
+        return;
+    const char *textures = option(it, "--textures");
+    it->scene.textures_confined_to = textures ? kiln_path_future(&it->arguments->arena, textures) : it->asset.tree;
 }
 
 static kiln_result open_own_source(kiln_render_setup *it) {
@@ -62,12 +112,13 @@ static kiln_result open_project(kiln_render_setup *it, const char *project, bool
         name = kiln_path_relative(arena, real_folder, kiln_path_join(arena, model_folder, kiln_path_name(name)));
     it->scene.given.model_name = name;
     it->scene.texture_folder = folder;
-    return kiln_project_source_create(it->builder,
-                                      KILN_DESC(kiln_project_source_desc, .project = project,
-                                                .target = option(it, "--target"), .settings = it->selection.settings,
-                                                .setting_count = it->selection.setting_count, .no_watch = !follows,
-                                                .reporter = it->reporter),
-                                      &it->scene.given.source);
+    return kiln_project_source_create(
+        it->builder,
+        KILN_DESC(kiln_project_source_desc, .project = project, .target = option(it, "--target"),
+                  .settings = it->selection.settings, .setting_count = it->selection.setting_count,
+                  .no_watch = !follows, .confined_to = option(it, "--project") ? NULL : it->scene.model_confined_to,
+                  .reporter = it->reporter),
+        &it->scene.given.source);
 }
 
 /* The path under which the library was built from a model with this file name; by preference, one that ends ours. */
@@ -125,14 +176,17 @@ kiln_result kiln_render_begin(kiln_render_setup *it, bool follows) {
                                   .post_process = option(it, "--post"),
                                   .texture_folder = ".",
                                   .model_loaded = give_model,
+                                  .file_named = note_file,
                                   .user = it,
                                   .reporter = &it->reporter};
+    confine(it);
     result =
         result ? result
                : kiln_store_open(it->builder_desc.cache, it->builder_desc.cache_limit, &it->reporter, &it->scene.store);
     result = result ? result : kiln_builder_create(&it->builder_desc, &it->builder);
     result = result ? result : open_own_source(it);
     result = result ? result : open_given_source(it, follows);
+    result = result ? result : kiln_render_check_outputs(it);
     result = result ? result : kiln_gpu_create(KILN_DESC(kiln_gpu_desc, .reporter = it->reporter), &it->scene.gpu);
     if (option(it, "--textures"))
         it->scene.texture_folder = option(it, "--textures");
@@ -162,6 +216,7 @@ kiln_result kiln_render_end(kiln_render_setup *it, kiln_result result) {
         kiln_store_close(it->scene.store);
     }
     kiln_asset_source_close(&it->asset);
+    kiln_table_free(&it->named_files);
     kiln_mutex_destroy(it->reporting);
     return result ? result : it->has_findings ? KILN_ERROR_ARGUMENT : KILN_OK;
 }

@@ -18,15 +18,21 @@ static void add_totals(json_t *object, const kiln_viewer_totals *totals) {
     kiln_json_set_number(object, "round_trips", totals->gpu.round_trips);
 }
 
+static kiln_result check_outputs(void *setup) {
+    return kiln_render_check_outputs(setup);
+}
+
 static kiln_exit run(kiln_arguments *arguments) {
+    static const char *const outputs[] = {"--output", "--record", NULL};
     kiln_render_setup it;
     kiln_viewer_totals totals = {0};
     kiln_viewer_desc desc = {.is_headless = kiln_option_value(arguments, "--headless"),
                              .hides_overlay = kiln_option_value(arguments, "--no-overlay"),
                              .recording = kiln_option_value(arguments, "--record"),
                              .picture = kiln_option_value(arguments, "--output"),
+                             .check_picture = check_outputs,
                              .is_interrupted = kiln_was_interrupted};
-    if (!kiln_render_read_options(&it, arguments, (const char *const[]){"--output", "--record", NULL}) ||
+    if (!kiln_render_read_options(&it, arguments, outputs) ||
         !kiln_option_number(arguments, "--frames", UINT32_MAX, &desc.frames))
         return KILN_EXIT_USAGE;
     kiln_catch_interrupts();
@@ -52,7 +58,7 @@ static kiln_exit run(kiln_arguments *arguments) {
 }
 
 static const kiln_option options[] = {
-    {"--record", NULL, "FILE", "Merge the pipelines that were used into this recording, at the end"},
+    {"--record", NULL, "FILE", "Merge the pipelines that are used into this recording"},
     {"--precache", NULL, "FILE", "Create a recording's pipelines before the first frame"},
     {"--no-overlay", NULL, NULL, "Start with the overlay hidden"},
     {"--frames", NULL, "N", "End after this many frames with everything loaded"},

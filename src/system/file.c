@@ -108,9 +108,8 @@ bool kiln_file_is_same(const char *a, const char *b) {
 }
 
 int kiln_file_check_within(const char *folder, const char *path) {
-    if (!folder || kiln_path_is_within(folder, path))
-        return 0;
-    return kiln_file_stat(path).kind == KILN_FILE_MISSING ? UV_ENOENT : UV_EACCES;
+    bool is_outside = folder && kiln_file_stat(path).kind != KILN_FILE_MISSING && !kiln_path_is_within(folder, path);
+    return is_outside ? UV_EACCES : 0;
 }
 
 static int read_all(int descriptor, uint64_t expected_size, kiln_buffer *bytes) {

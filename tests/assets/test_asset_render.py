@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from asset_help import Level, ids, models, two_squares, with_one_buffer
-from harness import kiln_json
+from asset_help import FILES, MODEL, Level, ids, models, two_squares, with_one_buffer
+from harness import files_in, kiln, kiln_json
 
 
 @pytest.fixture(autouse=True)
@@ -62,3 +62,50 @@ def test_a_root_hash_gives_the_same_pixels():
     shutil.rmtree("share")
     assert render(root)[1] == picture and not list(Path("cache").glob("kiln-farm/*/*"))
     assert ids(render("0" * 64, status=1)[0]) == ["asset.missing"]
+
+
+def test_a_project_that_came_by_hash_runs_no_program(tmp_path):
+    words = f'sh, -c, "touch {tmp_path}/ran", "{{define}}", "{{source}}", "{{output}}"'
+    command = f"  options: {{ format: spirv, command: [{words}] }}\n"
+    level = Level("a")
+    level.write({"kiln.yaml": (level.folder / "kiln.yaml").read_text() + command})
+    root = level.push("share")["root"]
+    Path("ran").unlink(missing_ok=True)
+    assert "compiler.untrusted" in ids(render(root, "--shared-cache", "share", status=1)[0])
+    assert not Path("ran").exists()
+    render(root, "--shared-cache", "share", "--trust", status=1)
+    assert Path("ran").exists()
+
+
+@pytest.mark.parametrize("changed, old", [("materials/wall.material.yaml", "textures/wall.png"),
+                                          ("shaders/glow.hlsli", "level.h")])
+def test_what_came_by_hash_reads_nothing_outside(tmp_path, changed, old):
+    """The file is missing when the tree is pushed, so that only its path travels."""
+    level = Level("a")
+    private = tmp_path / "private"
+    new = "../" * 16 + str(private)[1:]
+    level.write({changed: FILES[changed].replace(old, new)})
+    root = level.push("share")["root"]
+    words = [root, "--shared-cache", "share"]
+    without = render(*words, status=None)[1]
+    private.write_bytes(FILES[old] if old in FILES else b"#define LEVEL 0.25\n")
+    assert render(*words, status=None)[1] == without != render(*words, "--trust")[1]
+
+
+@pytest.mark.parametrize("command", [["render"], ["view", "--headless", "--frames", 1]], ids=["render", "view"])
+@pytest.mark.parametrize("name", ["textures/wall.png", "textures/floor.png", "models/level.bin", "shaders/level.h"])
+def test_a_picture_replaces_no_file_of_its_scene(command, name):
+    level = Level("a")
+    before = files_in("a")
+    Path("picture.png").hardlink_to(level.folder / name)
+    result = kiln(*command, *level.operands, "--size", "32x16", "--backend", "mock", "-o", "picture.png", status=1)
+    assert "would overwrite the input" in result.stderr and files_in("a") == before
+
+
+@pytest.mark.parametrize("save", [lambda text: text.encode("utf-16"), lambda text: text.encode() + bytes(3)],
+                         ids=["UTF-16", "padded"])
+def test_a_model_may_be_saved_otherwise(save):
+    level = Level("a")
+    picture = render(*level.operands)[1]
+    level.write({MODEL: save((level.folder / MODEL).read_text())})
+    assert render(*level.operands)[1] == picture

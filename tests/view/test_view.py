@@ -364,6 +364,16 @@ def test_a_recording_replays_with_no_late_pipeline_even_after_an_edit(start, pro
     assert (project.folder / "board.pipelines").read_bytes() == stored[:-3]
 
 
+def test_a_killed_viewer_has_saved_its_recording_and_each_run_counts_once(start, project):
+    def runs():
+        return [item["runs"] for item in json.loads(project.kiln("recording", "ls", "r", "--json").stdout)["items"]]
+    start("--backend", "mock", "--record", "r").kill()
+    first = runs()
+    assert first and set(first) == {1}
+    start("--backend", "mock", "--record", "r", "--precache", "r").end()
+    assert runs() == [2] * len(first)
+
+
 def test_a_root_hash_is_not_drawn_with_the_working_folders_project(start, project, tmp_path):
     def left_square(*more):
         root = project.kiln("asset", "push", "board.gltf", *more, *share).stdout.strip()

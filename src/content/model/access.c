@@ -75,6 +75,9 @@ static kiln_span decode_base64(kiln_model *model, const char *where, const char 
 }
 
 int kiln_model_read_input(kiln_model *model, const char *path, kiln_buffer *bytes) {
+    int refusal = kiln_file_check_within(model->confined_to, path);
+    if (refusal)
+        return refusal;
     return model->inputs ? kiln_inputs_read(model->inputs, kiln_path_absolute(&model->arena, path), bytes)
                          : kiln_file_read(path, bytes, NULL);
 }

@@ -210,7 +210,7 @@ kiln_result kiln_model_open(kiln_span bytes, const char *path, float time, const
 }
 
 kiln_result kiln_model_load(const kiln_model_desc *desc, kiln_model *model) {
-    *model = (kiln_model){.forms = {.store = desc->store}, .inputs = desc->inputs};
+    *model = (kiln_model){.forms = {.store = desc->store}, .inputs = desc->inputs, .confined_to = desc->confined_to};
     const char *path = kiln_arena_text(&model->arena, desc->path);
     int error = kiln_model_read_file(model, path, &model->bytes);
     if (error)

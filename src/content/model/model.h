@@ -52,6 +52,7 @@ typedef struct kiln_model {
     kiln_forms forms;
 
     kiln_inputs *inputs;
+    const char *confined_to;
     struct kiln_rig *rig;
     kiln_span *buffers, *images;
     kiln_digest **accessor_digests;
@@ -67,7 +68,8 @@ typedef struct kiln_model_desc {
     kiln_store *store;   /* For processed forms. May be null. */
     kiln_inputs *inputs; /* Gets each file that is read or missed, now or for a texture later. May be null. */
     const kiln_reporter *reporter;
-    bool without_draws; /* Decodes nothing: the model is good only for its images and for kiln_model_assets. */
+    bool without_draws;      /* Decodes nothing: the model is good only for its images and for kiln_model_assets. */
+    const char *confined_to; /* May be null. A real folder, outside which no file is read. */
 } kiln_model_desc;
 
 /* Reads a model, at rest. Close it even after a failure. */

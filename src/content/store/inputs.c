@@ -119,11 +119,6 @@ static const kiln_substitute *substitute_for(kiln_inputs *inputs, const char *pa
     return entry ? entry->pointer : NULL;
 }
 
-static int refusal_of(const kiln_inputs *inputs, const char *path) {
-    int error = inputs->confined_to ? kiln_file_check_within(inputs->confined_to, path) : 0;
-    return error && !kiln_os_error_is_missing(error) ? error : 0;
-}
-
 int kiln_inputs_read(kiln_inputs *inputs, const char *absolute_path, kiln_buffer *bytes) {
     const kiln_substitute *substitute = substitute_for(inputs, absolute_path);
     if (substitute && !substitute->path) {
@@ -131,7 +126,7 @@ int kiln_inputs_read(kiln_inputs *inputs, const char *absolute_path, kiln_buffer
         kiln_buffer_add(bytes, substitute->bytes.data, substitute->bytes.size);
         return 0;
     }
-    int refusal = refusal_of(inputs, absolute_path);
+    int refusal = kiln_file_check_within(inputs->confined_to, absolute_path);
     if (refusal) {
         kiln_buffer_truncate(bytes, 0);
         return refusal;
@@ -155,7 +150,7 @@ const char *kiln_inputs_resolve(kiln_inputs *inputs, const char *absolute_path, 
 }
 
 int kiln_inputs_list_folder(kiln_inputs *inputs, const char *absolute_path, kiln_arena *arena, kiln_text_list *names) {
-    int refusal = refusal_of(inputs, absolute_path);
+    int refusal = kiln_file_check_within(inputs->confined_to, absolute_path);
     if (refusal)
         return refusal;
     kiln_input input = {.path = absolute_path, .listed = true};
@@ -195,7 +190,7 @@ static kiln_span with_substitutes(kiln_inputs *inputs, const char *folder, kiln_
 
 int kiln_inputs_search_folder(kiln_inputs *inputs, const char *absolute_path, kiln_span *names) {
     *names = (kiln_span){0};
-    int refusal = refusal_of(inputs, absolute_path);
+    int refusal = kiln_file_check_within(inputs->confined_to, absolute_path);
     if (refusal)
         return refusal;
     kiln_input input = {.path = absolute_path, .listed = true, .resolved = true, .sought = sought_in(inputs)};

@@ -87,6 +87,7 @@ static void answer_paired(kiln_edition *edition, const char *name, const kiln_te
     desc.user = edition;
     kiln_run_begin_at(&run, edition->desc->builder, &desc, &edition->desc->place);
     run.inputs.substitutes = edition->inputs.substitutes;
+    run.inputs.confined_to = edition->inputs.confined_to;
     to->result = kiln_plan_begin(&run.place, &desc, run.builder->toolbox, &run.inputs, &run.reporter, &run.plan);
     const kiln_project *project = &run.plan.project;
     if (!to->result)

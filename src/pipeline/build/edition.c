@@ -77,6 +77,7 @@ kiln_edition *kiln_edition_create(const kiln_edition_desc *desc, const kiln_tabl
     kiln_edition *edition = KILN_NEW(kiln_edition, 1);
     edition->references = 1;
     edition->desc = desc;
+    edition->inputs.confined_to = desc->confined_to;
     edition->answering = kiln_mutex_create();
     edition->planning = kiln_mutex_create();
     edition->reporter = kiln_log_reporter(&edition->log);
@@ -85,7 +86,7 @@ kiln_edition *kiln_edition_create(const kiln_edition_desc *desc, const kiln_tabl
     if (!edition->project_result && !kiln_shader_maps_begin(&edition->plan, &edition->reporter))
         edition->passes_result = KILN_ERROR_INPUT;
     if (!edition->project_result && !kiln_catalogue_fits(desc->catalogue, &edition->plan)) {
-        kiln_inputs folders = {0};
+        kiln_inputs folders = {.confined_to = desc->confined_to};
         kiln_table paths = {0};
         kiln_catalogue_search(desc->catalogue, &edition->plan, &folders, &edition->reporter, &paths);
         kiln_inputs_free(&folders);

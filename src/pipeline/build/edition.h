@@ -14,6 +14,7 @@ typedef struct kiln_edition_desc {
     const char *target; /* May be null. */
     const kiln_setting *settings;
     size_t setting_count;
+    const char *confined_to; /* As in kiln_inputs. */
     kiln_catalogue *catalogue;
     const atomic_bool *is_stopping; /* Ends a wait for the compiles of a `pair`. */
 } kiln_edition_desc;

@@ -134,6 +134,11 @@ static kiln_result find_compiler(preparer *p) {
 
 static kiln_result prepare_external(const kiln_workshop *workshop, kiln_settings *settings) {
     kiln_options *options = &settings->options;
+    if (workshop->inputs->confined_to)
+        return KILN_FAIL(workshop->reporter, KILN_ERROR_UNSUPPORTED, "compiler.untrusted",
+                         settings->compiler.text ? settings->compiler.where : settings->where,
+                         "a project that is not trusted may use only the embedded compiler; if you would let its "
+                         "author run programs here, give --trust");
     preparer p = {.workshop = workshop, .settings = settings};
     if (!options->given_whole)
         kiln_arguments_from_options(options, workshop->arena, &p.arguments);

@@ -1,5 +1,7 @@
 /* A project as a kiln_live_source. A thread of its own watches the files and makes the next edition; ticks only read
  * a number. */
+#include "pipeline/build/project_source.h"
+
 #include "pipeline/build/edition.h"
 
 #include "core/log.h"
@@ -337,6 +339,7 @@ static kiln_result begin(project_source *source, const kiln_project_source_desc 
     source->desc.settings = settings;
     source->desc.setting_count = desc->setting_count;
     source->desc.target = desc->target ? kiln_arena_text(arena, desc->target) : NULL;
+    source->desc.confined_to = desc->confined_to ? kiln_path_future(arena, desc->confined_to) : NULL;
     for (size_t i = 0; i < desc->file_count; i++)
         set_substitute(source, &desc->files[i]);
     renew(source, false);
@@ -419,4 +422,13 @@ void kiln_project_source_get_stats(const kiln_live_source *source, kiln_build_st
     kiln_mutex_lock(ours->mutex);
     kiln_desc_write(stats, &ours->stats, sizeof ours->stats);
     kiln_mutex_unlock(ours->mutex);
+}
+
+void kiln_project_source_add_paths(const kiln_live_source *source, kiln_table *paths) {
+    project_source *ours = own(source);
+    if (!ours)
+        return;
+    kiln_edition *edition = newest(ours);
+    kiln_edition_add_paths(edition, paths);
+    kiln_edition_release(edition);
 }

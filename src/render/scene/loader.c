@@ -100,7 +100,7 @@ static kiln_result read_model(scene_loader *loader, kiln_inputs *inputs, bool wi
     kiln_inputs_free(inputs);
     *out = KILN_NEW(kiln_model, 1);
     return kiln_model_load(&(kiln_model_desc){loader->desc->model, loader->desc->store, loader->watcher ? inputs : NULL,
-                                              &loader->logger, without_draws},
+                                              &loader->logger, without_draws, loader->desc->model_confined_to},
                            *out);
 }
 
@@ -115,11 +115,25 @@ static void forget_images(scene_loader *loader) {
     kiln_mutex_unlock(loader->lock);
 }
 
+/* Whether or not this scene draws with them. */
+static void tell_of_files(const scene_loader *loader, const kiln_gltf *gltf, const char *array) {
+    kiln_arena arena = {0};
+    const json_t *items = json_object_get(gltf->json, array);
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        const char *uri = json_string_value(json_object_get(json_array_get(items, i), "uri"));
+        if (uri && !kiln_starts_with(uri, "data:"))
+            loader->desc->file_named(loader->desc->user, kiln_gltf_uri_path(gltf, uri, &arena));
+    }
+    kiln_arena_free(&arena);
+}
+
 static kiln_result load_model(scene_loader *loader) {
     kiln_model *model;
     scene_meshes *meshes = NULL;
     kiln_result result = read_model(loader, &loader->model_inputs, false, &model);
     take_counts(loader, model);
+    tell_of_files(loader, &model->gltf, "buffers");
+    tell_of_files(loader, &model->gltf, "images");
     if (!result) {
         meshes = kiln_meshes_create(loader->groups, model);
         meshes->number = ++loader->model_count;
@@ -205,7 +219,11 @@ static kiln_result read_texture(scene_loader *loader, scene_texture *texture, ki
     const char *path =
         texture->file ? texture->file : kiln_path_join(arena, loader->desc->texture_folder, texture->path);
     kiln_buffer bytes = {0};
-    int error = loader->watcher ? kiln_inputs_read(&texture->inputs, kiln_path_absolute(arena, path), &bytes)
+    const kiln_scene_desc *desc = loader->desc;
+    desc->file_named(desc->user, path);
+    int error = kiln_file_check_within(texture->file ? desc->model_confined_to : desc->textures_confined_to, path);
+    if (!error)
+        error = loader->watcher ? kiln_inputs_read(&texture->inputs, kiln_path_absolute(arena, path), &bytes)
                                 : kiln_file_read(path, &bytes, NULL);
     bool is_the_models = model ? index != SIZE_MAX : texture->file != NULL;
     if (error)

@@ -78,6 +78,8 @@ struct kiln_scene {
     kiln_live *live;
     scene_loader *loader;
     kiln_live_precache *precache;
+    /* Null until they are needed: the pipelines seen by saves of the recording, and those still to be written. */
+    kiln_recording *recorded, *unrecorded;
     kiln_result failure; /* Of an update. */
     uint64_t updates, swaps, materials_reloaded;
     _Atomic uint64_t creation_ns;

@@ -50,15 +50,15 @@ static kiln_result write_file(void *user, const char *path, const void *bytes, s
                  : KILN_OK;
 }
 
-static kiln_result create_two(const kiln_scene *scene, kiln_recording **file, kiln_recording **ours) {
+static kiln_result create(const kiln_scene *scene, kiln_recording **out) {
     kiln_recording_desc desc = {.reporter = *scene->desc.reporter, .writer = {write_file, (void *)scene}};
-    kiln_result result = kiln_recording_create(&desc, file);
-    return result ? result : kiln_recording_create(&desc, ours);
+    return kiln_recording_create(&desc, out);
 }
 
 kiln_result kiln_scene_start_precache(kiln_scene *scene, const char *path) {
     kiln_recording *file = NULL, *ours = NULL;
-    kiln_result result = create_two(scene, &file, &ours);
+    kiln_result result = create(scene, &file);
+    result = result ? result : create(scene, &ours);
     result = result ? result : kiln_recording_load(file, path);
     result = result ? result : rename_all(scene, file, ours, false);
     if (!result)
@@ -94,15 +94,50 @@ kiln_result kiln_scene_check_recording(const char *path, const kiln_reporter *re
     return result ? result : check_writable(path, reporter);
 }
 
-kiln_result kiln_scene_save_recording(kiln_scene *scene, const char *path) {
-    kiln_recording *file = NULL, *ours = NULL;
-    kiln_result result = create_two(scene, &file, &ours);
+static kiln_result add_item(kiln_recording *to, const kiln_recorded *item) {
+    return kiln_recording_add(to, item->state, item->shader_only, item->runs, item->first_tick);
+}
+
+/* Adds to `fresh` the items of `used` that `saved` lacks, and to `saved` as well. */
+static kiln_result take_fresh(kiln_recording *used, kiln_recording *saved, kiln_recording *fresh) {
+    kiln_result result = KILN_OK;
+    const kiln_recorded *item;
+    for (size_t i = 0; !result && (item = kiln_recording_get(used, i)); i++) {
+        size_t before = kiln_recording_count(saved);
+        result = add_item(saved, item);
+        if (!result && kiln_recording_count(saved) > before)
+            result = add_item(fresh, item);
+    }
+    return result;
+}
+
+static kiln_result merge_into_file(kiln_scene *scene, kiln_recording *fresh, const char *path) {
+    kiln_recording *file = NULL;
+    kiln_result result = create(scene, &file);
     if (!result && kiln_file_stat(path).kind != KILN_FILE_MISSING)
         result = kiln_recording_load(file, path);
-    result = result ? result : kiln_live_get_recording(scene->live, ours);
-    result = result ? result : rename_all(scene, ours, file, true);
+    result = result ? result : rename_all(scene, fresh, file, true);
     result = result ? result : kiln_recording_save(file, path);
     kiln_recording_destroy(file);
-    kiln_recording_destroy(ours);
+    return result;
+}
+
+/* Each pipeline is merged once, so that it counts as one run however often the file is written. */
+kiln_result kiln_scene_save_recording(kiln_scene *scene, const char *path, bool even_if_none) {
+    kiln_result result = scene->recorded ? KILN_OK : create(scene, &scene->recorded);
+    if (!result && !scene->unrecorded)
+        result = create(scene, &scene->unrecorded);
+    kiln_recording *used = NULL;
+    result = result ? result : create(scene, &used);
+    result = result ? result : kiln_live_get_recording(scene->live, used);
+    result = result ? result : take_fresh(used, scene->recorded, scene->unrecorded);
+    kiln_recording_destroy(used);
+    if (result || (!even_if_none && !kiln_recording_count(scene->unrecorded)))
+        return result;
+    result = merge_into_file(scene, scene->unrecorded, path);
+    if (!result) {
+        kiln_recording_destroy(scene->unrecorded);
+        scene->unrecorded = NULL;
+    }
     return result;
 }

@@ -208,6 +208,8 @@ void kiln_scene_destroy(kiln_scene *scene) {
     kiln_scene_release_material(scene, &scene->default_material);
     kiln_scene_release_material(scene, &scene->tone_map);
     kiln_scene_release_material(scene, &scene->given_post_process);
+    kiln_recording_destroy(scene->recorded);
+    kiln_recording_destroy(scene->unrecorded);
     kiln_live_destroy(scene->live);
     kiln_router_destroy(scene->router);
     kiln_loader_destroy(scene->loader);

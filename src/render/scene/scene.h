@@ -60,6 +60,10 @@ typedef struct kiln_scene_desc {
     kiln_store *store;    /* For decoded meshes and mips. */
     /* Gives `own` each good version of the model, on the thread that read it. */
     void (*model_loaded)(void *user, kiln_span bytes);
+    /* Hears of each file that the model or a material names, on any thread. */
+    void (*file_named)(void *user, const char *path);
+    /* Real folders outside which the model's files, and other textures, are not read. Either may be null. */
+    const char *model_confined_to, *textures_confined_to;
     void *user;
     const kiln_reporter *reporter;
 } kiln_scene_desc;
@@ -107,8 +111,9 @@ void kiln_scene_report_errors(kiln_scene *scene, const kiln_reporter *reporter);
 void kiln_scene_list_pending(kiln_scene *scene, void (*visit)(void *user, const char *name), void *user);
 /* Fails if the file could not be written, or is there and could not be merged into. */
 kiln_result kiln_scene_check_recording(const char *path, const kiln_reporter *reporter);
-/* Merges the pipelines used so far into a file, under the names that their sources have for them. */
-kiln_result kiln_scene_save_recording(kiln_scene *scene, const char *path);
+/* Merges the pipelines that were first used since the last call into a file, under the names that their sources have
+ * for them. With none, it writes only if `even_if_none`. */
+kiln_result kiln_scene_save_recording(kiln_scene *scene, const char *path, bool even_if_none);
 
 typedef struct kiln_scene_pass {
     const char *name;

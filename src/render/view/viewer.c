@@ -26,6 +26,8 @@ typedef struct loop {
     uint32_t first_frames;
     double first_frames_ms;
     uint64_t creation_ns;
+    bool has_unrecorded_frames, cannot_record;
+    uint64_t recorded_ns;
     double frame_ms[TIMED_FRAMES]; /* The last of the settled frames. */
 } loop;
 
@@ -216,6 +218,16 @@ static void announce(viewer *it, loop *state) {
     state->first_frames_ms = state->first_frames = 0;
 }
 
+/* So that a viewer which is killed loses a second at most. After a failure, only the end tries again. */
+static void record(viewer *it, loop *state, bool has_new_parts) {
+    bool is_due = (has_new_parts && state->is_settled) || kiln_clock_ns() - state->recorded_ns >= KILN_SECOND;
+    if (!it->desc.recording || !state->has_unrecorded_frames || state->cannot_record || !is_due)
+        return;
+    state->cannot_record = kiln_scene_save_recording(it->scene, it->desc.recording, false) != KILN_OK;
+    state->has_unrecorded_frames = false;
+    state->recorded_ns = kiln_clock_ns();
+}
+
 static kiln_result step(viewer *it, loop *state) {
     kiln_result result;
     bool has_area = take_input(it, state, &result);
@@ -236,11 +248,13 @@ static kiln_result step(viewer *it, loop *state) {
         state->first_frames += state->has_new_parts;
         state->first_frames_ms += state->has_new_parts ? ms : 0;
         state->was_lost = state->has_new_parts = false;
+        state->has_unrecorded_frames = true;
         state->totals->frames++;
         if (counts)
             state->frame_ms[state->settled_frames++ % TIMED_FRAMES] = ms;
         it->is_done = it->desc.frames && state->settled_frames == it->desc.frames;
     }
+    record(it, state, state->first_frames > 0);
     announce(it, state);
     return KILN_OK;
 }
@@ -261,7 +275,7 @@ static kiln_result finish(viewer *it, loop *state) {
     totals->gpu = kiln_devices_stats(&it->output.drawing);
     totals->gpu.round_trips -= KILN_MIN(state->first_round_trips, totals->gpu.round_trips);
     kiln_devices_save_caches(&it->output.drawing);
-    kiln_result result = it->desc.recording ? kiln_scene_save_recording(it->scene, it->desc.recording) : KILN_OK;
+    kiln_result result = it->desc.recording ? kiln_scene_save_recording(it->scene, it->desc.recording, true) : KILN_OK;
     if (result || !it->desc.picture)
         return result;
     /* The last keys may have changed the size, or the devices. */
@@ -269,6 +283,7 @@ static kiln_result finish(viewer *it, loop *state) {
     result = draw(it, state);
     kiln_image image = {0};
     result = result ? result : kiln_scene_read_picture(it->scene, it->output.graph, state->picture, &it->view, &image);
+    result = result ? result : it->desc.check_picture(it->desc.scene.user);
     result = result ? result : kiln_image_write_png(&image, it->desc.picture, it->reporter);
     free(image.texels);
     return result;

@@ -12,8 +12,9 @@ typedef struct kiln_viewer_desc {
     kiln_scene_view view;  /* With no supersampling given, it depends on the device. */
     bool is_headless, hides_overlay;
     uint32_t frames;       /* Not zero: ends after so many in which nothing was pending. */
-    const char *recording; /* Each is optional, and written at the end. */
-    const char *picture;
+    const char *recording; /* Optional. It is written as pipelines are used. */
+    const char *picture;   /* Optional. It is written at the end, if `check_picture` of the scene's `user` allows. */
+    kiln_result (*check_picture)(void *user);
     bool (*is_interrupted)(void);
 } kiln_viewer_desc;
 
