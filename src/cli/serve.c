@@ -80,7 +80,7 @@ static const kiln_option options[] = {
     {"--backend", NULL, "NAME", "What runs the work: vulkan (the default), mock, or a plug-in"},
     {"--tls-cert", NULL, "FILE", "The server's certificate chain, as PEM"},
     {"--tls-key", NULL, "FILE", "Its private key, as PEM"},
-    {"--rays", NULL, "on|off", "Offer ray tracing, which cannot be checked in full (default: only on loopback)"},
+    {"--rays", NULL, "on|off", "Offer ray tracing (default: only on loopback)"},
     {"--memory", NULL, "SIZE", "What each client may hold (default 4G)"},
     {"--max-clients", NULL, "N", "How many are served at once (default 8)"},
     {"--work-timeout", NULL, "SECONDS", "Drop a client whose submission or pipeline takes longer (default 60)"},

@@ -244,6 +244,19 @@ TEST(memory_is_capped_for_each_client_and_over_all_its_devices) {
 }
 
 /* A driver hands the same memory out again, which stands in for what another process left behind. */
+TEST(a_workgroup_finds_nothing_that_the_last_one_left) {
+    begin(NULL, NULL);
+    scaler with = make_scaler();
+    with.pipeline = MAKE(pipeline, .compute = shader("leftovers.comp"), .arguments[0] = scale_layout);
+    kiln_gpu_buffer result = make_words("result", 1);
+    kiln_gpu_views views = make_scale_views(make_words("source", 0), result);
+    for (int round = 0; round < 8; round++) {
+        scale(with, views, 1);
+        RUN();
+        EXPECT_WORDS(result, 0, 0, 0, 0);
+    }
+}
+
 TEST(new_memory_holds_nothing_old) {
     begin(NULL, NULL);
     enum {
@@ -487,6 +500,7 @@ int main(int argc, char **argv) {
         PROXY_TEST(a_client_that_goes_leaves_nothing_and_makes_room),
     };
     const struct CMUnitTest shaders[] = {
+        PROXY_TEST(a_workgroup_finds_nothing_that_the_last_one_left),
         PROXY_TEST(an_endless_shader_holds_up_no_other_client),
         PROXY_TEST(an_endless_shader_is_stopped),
     };

@@ -19,6 +19,11 @@ def cache(tmp_path_factory):
     return tmp_path_factory.mktemp("proxy-cache")
 
 
+@pytest.fixture(autouse=True)
+def own_keys(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "user"))
+
+
 @pytest.fixture
 def render(tmp_path, cache):
     def draw(*backends, model=None, status=0, **environment):
@@ -52,6 +57,23 @@ def test_a_token_is_checked(render, tmp_path):
         render(proxy, KILN_PROXY_TOKEN=TOKEN)
         render(proxy + ",token-file=token", KILN_PROXY_TOKEN=TOKEN[::-1])
         assert TOKEN not in render(f"{proxy},token={TOKEN}", status=1)
+
+
+def test_a_server_without_a_token_makes_one_for_its_user(render, tmp_path):
+    with server("--backend", "mock") as proxy:
+        render(proxy)
+        assert "the token is missing or wrong" in render(proxy, status=1, XDG_CACHE_HOME=str(tmp_path / "another user"))
+    key = tmp_path / "user/kiln-serve/token.key"
+    assert key.stat().st_mode & 0o777 == 0o600
+    key.chmod(0o644)
+    assert "cannot keep a token" in kiln("serve", "--listen", "127.0.0.1:0", "--backend", "mock", status=1).stderr
+
+
+def test_a_token_file_may_be_utf_16(render, tmp_path):
+    (tmp_path / "token").write_text(TOKEN + "\r\n", "utf-16")
+    with server("--backend", "mock", KILN_PROXY_TOKEN_FILE="token") as proxy:
+        render(proxy, KILN_PROXY_TOKEN=TOKEN)
+        render(proxy + ",token-file=token")
 
 
 def test_tls_proves_the_server(render):

@@ -36,5 +36,7 @@ kiln_result kiln_gpu_check_copy(kiln_gpu_compiler *compiler, const kiln_gpu_copy
 kiln_result kiln_gpu_check_build(kiln_gpu_compiler *compiler, const kiln_gpu_build_record *build);
 /* Notes that the subject's command uses the structures in these views. */
 kiln_result kiln_gpu_note_structures(kiln_gpu_compiler *compiler, const kiln_gpu_object *views);
+/* Notes that the subject's trace takes hit records from its table, for the structures that are bound. */
+kiln_result kiln_gpu_note_trace(kiln_gpu_compiler *compiler);
 
 #endif

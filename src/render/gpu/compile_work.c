@@ -224,7 +224,7 @@ static kiln_result check_indirect(kiln_gpu_compiler *compiler, const kiln_gpu_wo
     return kiln_gpu_use_buffer(subject, compiler->list, indirect->count, 4, 4, KILN_GPU_STATE_INDIRECT, &buffer);
 }
 
-static kiln_result check_trace(const kiln_gpu_compiler *compiler, const kiln_gpu_work_record *record) {
+static kiln_result check_trace(kiln_gpu_compiler *compiler, const kiln_gpu_work_record *record) {
     const uint32_t *most = compiler->list->device->info.max_trace_size, *size = record->groups;
     uint64_t area = (uint64_t)size[0] * size[1];
     if (record->has & KILN_GPU_PART_INDIRECT)
@@ -235,10 +235,10 @@ static kiln_result check_trace(const kiln_gpu_compiler *compiler, const kiln_gpu
                                "it has %ux%ux%u rays; the device allows %ux%ux%u, and %d in all", (unsigned)size[0],
                                (unsigned)size[1], (unsigned)size[2], (unsigned)most[0], (unsigned)most[1],
                                (unsigned)most[2], KILN_GPU_MAX_RAYS);
-    return KILN_OK;
+    return compiler->list->is_untrusted ? kiln_gpu_note_trace(compiler) : KILN_OK;
 }
 
-static kiln_result check_groups(const kiln_gpu_compiler *compiler, const kiln_gpu_work_record *record) {
+static kiln_result check_groups(kiln_gpu_compiler *compiler, const kiln_gpu_work_record *record) {
     if (compiler->bindings.table)
         return check_trace(compiler, record);
     const uint32_t *limits = compiler->list->device->info.max_groups;

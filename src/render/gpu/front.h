@@ -43,6 +43,7 @@ struct kiln_gpu_device {
     void *native;
     kiln_gpu_adapter_info info;
     char label[KILN_GPU_LABEL_SIZE];
+    bool is_untrusted; /* A server sets it, for its objects. */
     /* For a server: turns the handles that a client's descriptors and commands hold into its own, or into null. */
     kiln_gpu_handle (*translate)(void *user, kiln_gpu_handle handle);
     void *translate_user;
@@ -193,7 +194,8 @@ kiln_result kiln_gpu_create_ray_pipeline(kiln_gpu_object *pipeline, kiln_gpu_pip
 /* A list builds a structure, or traces rays in it. */
 typedef struct kiln_gpu_structure_event {
     kiln_gpu_object *structure;
-    kiln_gpu_object *contents; /* Of a build, and owned by the event. */
+    kiln_gpu_object *contents;    /* Of a build, and owned by the event. */
+    const kiln_gpu_object *table; /* Of an untrusted trace, which has an event for this check alone. */
     bool update;
     size_t command;
 } kiln_gpu_structure_event;

@@ -12,6 +12,7 @@ kiln_gpu_object *kiln_gpu_object_new(kiln_gpu_device *device, kiln_gpu_kind kind
         return NULL;
     object->kind = kind;
     object->number = device->objects_made++;
+    object->is_untrusted = device->is_untrusted;
     object->native = (char *)object + native_offset;
     object->device = device;
     atomic_init(&object->references, 1);

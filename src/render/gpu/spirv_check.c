@@ -289,6 +289,21 @@ kiln_result kiln_gpu_check_spirv(kiln_gpu_object *pipeline, const kiln_gpu_pipel
     return check_module(pipeline, desc, &desc->pixel, KILN_STAGE_PIXEL, &varyings);
 }
 
+/* A stride that is no plain constant may be any. */
+static void note_hit_strides(const module *code) {
+    enum {
+        STRIDE_OPERAND = 5
+    };
+    uint32_t *most = &code->pipeline->pipeline.hit_stride;
+    for (size_t at = HEADER_WORDS; at < code->word_count; at += length_at(code, at)) {
+        if (opcode_at(code, at) != OP_TRACE_RAY)
+            continue;
+        size_t given = definition_at(code, at, STRIDE_OPERAND);
+        uint32_t stride = opcode_at(code, given) == OP_CONSTANT ? operand(code, given, 3) : KILN_GPU_MOST_HIT_STEP;
+        *most = KILN_MAX(*most, stride & KILN_GPU_MOST_HIT_STEP);
+    }
+}
+
 kiln_result kiln_gpu_check_ray_spirv(kiln_gpu_object *pipeline, const kiln_gpu_shader *shader, kiln_stage stage,
                                      uint64_t *record_size) {
     if (!shader->code)
@@ -297,6 +312,8 @@ kiln_result kiln_gpu_check_ray_spirv(kiln_gpu_object *pipeline, const kiln_gpu_s
     kiln_result result = kiln_gpu_open_spirv(pipeline, shader, stage, &code);
     if (result == KILN_OK)
         result = check_variables(&code, &(kiln_gpu_pipeline_desc){0}, stage, 0);
+    if (result == KILN_OK)
+        note_hit_strides(&code);
     for (uint32_t i = 1; result == KILN_OK && i < code.bound; i++) {
         const id_info *id = &code.ids[i];
         if (id->used && opcode_at(&code, id->definition) == OP_VARIABLE &&

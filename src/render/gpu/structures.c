@@ -102,6 +102,10 @@ static kiln_result check_instance(kiln_gpu_compiler *compiler, kiln_gpu_object *
         instance->flags & ~(uint32_t)INSTANCE_FLAGS || (instance->flags & OPACITIES) == OPACITIES)
         return KILN_GPU_REJECT(subject, "gpu.range",
                                "the id, hit record, mask or flags of instance %u are out of range", index);
+    for (uint32_t stride = 0; stride <= KILN_GPU_MOST_HIT_STEP && contents->is_untrusted; stride++) {
+        uint32_t last = instance->hit_record + (child->structure.desc.geometry_count - 1) * stride;
+        contents->last_hit_record[stride] = KILN_MAX(contents->last_hit_record[stride], last);
+    }
     return kiln_gpu_share_part(contents, instance->structure.bits, child);
 }
 
@@ -141,6 +145,9 @@ kiln_result kiln_gpu_check_build(kiln_gpu_compiler *compiler, const kiln_gpu_bui
     /* So that the next use of a structure is noted even if its views are still bound. */
     compiler->known &= ~(uint32_t)KILN_GPU_PART_ARGUMENTS;
     compiler->checked &= compiler->known;
+    /* The back end may bind a pipeline of its own, to bound the indices. */
+    if (list->is_untrusted)
+        compiler->bindings.pipeline = NULL;
     return result;
 }
 
@@ -158,6 +165,21 @@ kiln_result kiln_gpu_note_structures(kiln_gpu_compiler *compiler, const kiln_gpu
         if (object && object->kind == KILN_GPU_KIND_STRUCTURE && !is_noted(compiler->list, object))
             KILN_GPU_TRY(add_event(
                 compiler->list, (kiln_gpu_structure_event){.structure = object, .command = compiler->subject.index}));
+    }
+    return KILN_OK;
+}
+
+kiln_result kiln_gpu_note_trace(kiln_gpu_compiler *compiler) {
+    const kiln_gpu_bindings *bindings = &compiler->bindings;
+    for (uint32_t argument = 0; argument < bindings->pipeline->pipeline.argument_count; argument++) {
+        const kiln_gpu_object *views = bindings->arguments[argument].views;
+        for (uint32_t i = 0; views && views->views.has_structures && i < views->views.count; i++) {
+            kiln_gpu_structure_event event = {.structure = views->views.items[i].object,
+                                              .table = bindings->table,
+                                              .command = compiler->subject.index};
+            if (event.structure && event.structure->kind == KILN_GPU_KIND_STRUCTURE)
+                KILN_GPU_TRY(add_event(compiler->list, event));
+        }
     }
     return KILN_OK;
 }
@@ -186,11 +208,26 @@ static kiln_result check_children(const kiln_gpu_subject *subject, const kiln_gp
     return KILN_OK;
 }
 
+/* The back end pads the table for a ray's offset, and lets a table with no hit records run nothing. */
+static kiln_result check_hit_records(const kiln_gpu_subject *subject, const kiln_gpu_structure_event *event) {
+    const kiln_gpu_object *table = event->table, *contents = event->structure->structure.state.contents;
+    uint32_t count = table->table.counts[KILN_GPU_SECTION_HIT], stride = table->table.pipeline->pipeline.hit_stride;
+    if (!count || contents->last_hit_record[stride] < count)
+        return KILN_OK;
+    return KILN_GPU_REJECT(subject, "gpu.binding",
+                           "command %zu: structure '%s' has an instance with hit record %u, and shader table '%s' has "
+                           "%u; each geometry after the first adds a stride of %u",
+                           event->command, event->structure->label, (unsigned)contents->last_hit_record[stride],
+                           table->label, (unsigned)count, (unsigned)stride);
+}
+
 static kiln_result replay(kiln_gpu_object *list, const kiln_gpu_structure_event *event, kiln_gpu_vector *journal) {
     kiln_gpu_subject subject = kiln_gpu_about(list);
     kiln_gpu_structure_state *state = &event->structure->structure.state;
     if (!state->contents && (event->update || !event->contents))
         return refuse_unbuilt(&subject, event, event->structure);
+    if (event->table)
+        return check_hit_records(&subject, event);
     kiln_gpu_structure_change change = {event->structure, *state};
     if (!kiln_gpu_vector_add(subject.host, journal, &change, sizeof change))
         return KILN_ERROR_MEMORY;

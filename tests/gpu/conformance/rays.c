@@ -3,6 +3,7 @@
 #include "suite.h"
 
 #include <math.h>
+#include <string.h>
 
 #define MISS \
     { .distance = -1, .tag = 1008 }
@@ -130,6 +131,80 @@ TEST(rays_of_a_pipeline_find_the_known_hits_and_their_records) {
         TRACE(.table = make_table(pipeline, 4), .arguments = &probe, .size = {CASES});
         REFUSED("gpu.binding", "has an instance with hit record 4, and shader table 'table' has 4");
     }
+}
+
+TEST(rays_of_a_client_never_meet_a_vertex_past_the_last) {
+    use_rays(KILN_GPU_FEATURE_RAY_TRACING);
+    const float points[] = {0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 1, 9};
+    const uint16_t shorts[] = {0, 1, 3}, high_shorts[] = {0, UINT16_MAX, 1};
+    const uint32_t longs[] = {0, 1, UINT32_MAX - 1};
+    const struct {
+        const void *indices;
+        uint32_t size;
+        hit hit;
+    } wild[] = {{shorts, 2, {10, .weights = {0.25F, 0.5F}, .front = 1}},
+                {high_shorts, 2, {10, .weights = {0.5F, 0.25F}}},
+                {longs, 4, {10, .weights = {0.25F, 0.5F}, .front = 1}}};
+    kiln_gpu_pipeline pipeline = make_query_pipeline();
+    for (size_t i = 0; i < KILN_COUNT(wild); i++) {
+        kiln_gpu_geometry geometry = {.count = 1, .index_size = wild[i].size, .vertex_count = 3};
+        kiln_gpu_geometry_source source = {
+            AT(MAKE(buffer, .size = sizeof points, .usage = BUILD_INPUT, .data = points), 0),
+            AT(MAKE(buffer, .size = 3 * (uint64_t)wild[i].size, .usage = BUILD_INPUT, .data = wild[i].indices), 0)};
+        kiln_gpu_structure mesh = MAKE(structure, .geometries = &geometry, .geometry_count = 1);
+        kiln_gpu_structure world = MAKE(structure, .instance_count = 1), empty = MAKE(structure, .instance_count = 1);
+        kiln_gpu_buffer hits, none;
+        /* The same pipeline before and after, which the build must not displace. */
+        BUILD(.structure = empty);
+        BUILT(empty);
+        record_queries(commands, pipeline, make_probe(empty, &(ray){DOWN(0, 0)}, 1, &none), 1);
+        BUILD(.structure = mesh, .sources = &source, .source_count = 1);
+        BUILT(mesh);
+        BUILD(.structure = world, .instances = &(kiln_gpu_instance){mesh, MOVED(0, 0, 0)}, .instance_count = 1);
+        BUILT(world);
+        record_queries(commands, pipeline, make_probe(world, &(ray){DOWN(0.25F, 0.5F)}, 1, &hits), 1);
+        RUN();
+        expect_hits(device, hits, &wild[i].hit, 1, false);
+    }
+}
+
+static void trace_past_the_last_miss_and_callable(void) {
+    kiln_gpu_buffer hits;
+    kiln_gpu_argument probe = make_probe(make_world(), &(ray){DOWN(1.5F, 0.5F)}, 1, &hits);
+    /* A miss shader takes its callable's index from the upper half of its tag. */
+    const uint32_t miss_index = UINT16_MAX, tags[] = {7, 8 | 0x7F << 16};
+    probe.constants = MAKE(buffer, .size = sizeof miss_index, .usage = CONSTANTS, .data = &miss_index);
+    kiln_gpu_shader_record misses[] = {{0, 4, &tags[0]}, {0, 4, &tags[1]}};
+    kiln_gpu_shader_table table =
+        MAKE(shader_table, .pipeline = make_ray_pipeline(), .generation.group = 1, .misses = misses, .miss_count = 2,
+             .callables = &(kiln_gpu_shader_record){.group = 4}, .callable_count = 1);
+    TRACE(.table = table, .arguments = &probe, .size = {1});
+    RUN();
+    expect_hits(device, hits, &(hit)MISS, 1, true);
+}
+
+static void trace_past_the_last_hit_record(void) {
+    kiln_gpu_geometry_source sources[] = {make_triangle(0), make_triangle(1)};
+    kiln_gpu_structure mesh =
+        MAKE(structure, .geometries = (kiln_gpu_geometry[]){{.count = 1}, {.count = 1}}, .geometry_count = 2);
+    kiln_gpu_structure world = MAKE(structure, .instance_count = 1);
+    BUILD(.structure = mesh, .sources = sources, .source_count = 2);
+    BUILT(mesh);
+    BUILD(.structure = world, .instances = &(kiln_gpu_instance){mesh, MOVED(0, 0, 0)}, .instance_count = 1);
+    BUILT(world);
+    kiln_gpu_buffer hits;
+    kiln_gpu_argument probe = make_probe(world, &(ray){DOWN(0, 0)}, 1, &hits);
+    TRACE(.table = make_table(make_ray_pipeline(), 1), .arguments = &probe, .size = {1});
+    REFUSED("gpu.binding", "hit record 1, and shader table 'table' has 1");
+}
+
+TEST(rays_of_a_client_never_take_a_record_past_the_last) {
+    use_rays(KILN_GPU_FEATURE_RAY_PIPELINES);
+    /* Only the mock refuses within the call. On a driver the refusal comes later, and loses the device. */
+    if (runs_shaders())
+        trace_past_the_last_miss_and_callable();
+    else
+        trace_past_the_last_hit_record();
 }
 
 /* One triangle under one ray. */
@@ -348,6 +423,12 @@ int test_rays(void) {
         GPU_TEST(rays_refuse_wrong_pipelines_tables_and_traces),
         GPU_TEST(rays_need_barriers_and_fences),
     };
+    const struct CMUnitTest served[] = {
+        GPU_TEST(rays_of_a_client_never_meet_a_vertex_past_the_last),
+        GPU_TEST(rays_of_a_client_never_take_a_record_past_the_last),
+    };
     /* The last is of the mock's own checks. */
-    return _cmocka_run_group_tests("rays", rays, KILN_COUNT(rays) - (strcmp(tested.name, "mock") != 0), NULL, NULL);
+    int failures =
+        _cmocka_run_group_tests("rays", rays, KILN_COUNT(rays) - (strcmp(tested.name, "mock") != 0), NULL, NULL);
+    return failures + (strcmp(tested.name, "proxy") == 0 ? cmocka_run_group_tests(served, NULL, NULL) : 0);
 }

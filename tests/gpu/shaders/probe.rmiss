@@ -5,7 +5,7 @@ layout(shaderRecordEXT) buffer Record { uint tag; };
 layout(location = 0) rayPayloadInEXT Hit hit;
 layout(location = 0) callableDataEXT uint number;
 void main() {
-    number = tag;
-    executeCallableEXT(0, 0);
+    number = tag & 0xFFFF;
+    executeCallableEXT(tag >> 16 << 24, 0);
     hit.tag = number;
 }

@@ -66,7 +66,10 @@ typedef struct kiln_gpu_structure_state {
 struct kiln_gpu_object {
     kiln_gpu_kind kind;
     uint32_t number; /* Counts up on each device and may wrap: for spreading objects over a table. */
-    void *native;    /* Zeroed bytes, as many as the back end asked for. */
+    /* It belongs to a server's client. The back end must then bound the indices that exist only on the GPU, and zero
+     * the memory that only it can reach. */
+    bool is_untrusted;
+    void *native; /* Zeroed bytes, as many as the back end asked for. */
     union {
         kiln_gpu_heap_desc heap;
         kiln_gpu_buffer_desc buffer;
@@ -89,6 +92,7 @@ struct kiln_gpu_object {
             bool compute, writes_depth; /* One that traces rays counts as compute, and has groups. */
             uint32_t group_count;
             kiln_gpu_group_info *groups;
+            uint32_t hit_stride; /* The most records that its rays may step for each geometry. */
             kiln_gpu_target_formats targets;
             uint32_t unusual_textures; /* By argument. These two are the front end's own. */
             kiln_gpu_vector texture_needs;
@@ -102,6 +106,9 @@ struct kiln_gpu_object {
             kiln_gpu_structure_desc desc;
             kiln_gpu_structure_state state; /* The front end's own, under the device's submit lock. */
         } structure;
+        /* Of a structure's `contents`, and the front end's own: for each stride, the last hit record that a ray with no
+         * offset can reach. */
+        uint32_t last_hit_record[KILN_GPU_MOST_HIT_STEP + 1];
         struct {
             kiln_gpu_object *pipeline;
             uint32_t counts[KILN_GPU_SECTION_COUNT];

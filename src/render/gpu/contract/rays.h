@@ -4,6 +4,10 @@
 
 #include <kiln/gpu.h>
 
+enum {
+    KILN_GPU_MOST_HIT_STEP = 15 /* Only four bits count of the offset and the stride that a ray gives. */
+};
+
 /* The parts of a shader table. */
 typedef enum kiln_gpu_section {
     KILN_GPU_SECTION_GENERATION,

@@ -73,6 +73,8 @@ typedef struct vulkan_device {
     VkPipelineCache pipeline_cache;
     kiln_mutex *cache_lock;          /* Over the next. Taken before `lock`. */
     kiln_gpu_vector pipeline_caches; /* All that there have been. */
+    VkPipelineLayout clamp_layout;   /* These two bound indices. They are made on first use, under `lock`. */
+    VkPipeline clamp_pipeline;
 } vulkan_device;
 
 typedef struct vulkan_memory {
@@ -120,7 +122,17 @@ typedef struct vulkan_structure {
     uint64_t scratch_sizes[2]; /* To build and to update. */
 } vulkan_structure;
 
+/* The push constants of an untrusted pipeline that traces rays. */
+typedef struct vulkan_table_bounds {
+    uint32_t last_miss, last_callable;
+} vulkan_table_bounds;
+
+#define VULKAN_CALLING_STAGES                                                                              \
+    (VK_SHADER_STAGE_RAYGEN_BIT_KHR | VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR | VK_SHADER_STAGE_MISS_BIT_KHR | \
+     VK_SHADER_STAGE_CALLABLE_BIT_KHR)
+
 typedef struct vulkan_shader_table {
+    vulkan_table_bounds bounds;
     vulkan_buffer buffer;
     VkStridedDeviceAddressRegionKHR sections[KILN_GPU_SECTION_COUNT];
 } vulkan_shader_table;
@@ -281,6 +293,22 @@ kiln_result vulkan_encode_build(kiln_gpu_object *object, const kiln_gpu_build_re
 kiln_result vulkan_create_ray_pipeline(const vulkan_device *device, kiln_gpu_object *object,
                                        const kiln_gpu_pipeline_desc *desc, VkPipelineCache cache,
                                        VkRayTracingPipelineCreateInfoKHR info);
+
+/* ---- clamp_indices.c, clamp_records.c, zero_workgroups.c: for untrusted work ---- */
+
+enum {
+    VULKAN_CLAMP_GROUP_BYTES = 256
+};
+
+/* Records that each index at `address` is lowered to the geometry's last vertex. The memory must reach to a multiple
+ * of VULKAN_CLAMP_GROUP_BYTES. It binds a compute pipeline, and records no barrier. */
+kiln_result vulkan_clamp_indices(vulkan_list *list, const kiln_gpu_geometry *geometry, VkDeviceAddress address);
+void vulkan_destroy_clamp(vulkan_device *device);
+/* Appends to `out` a valid module, changed to keep its miss and callable indices within vulkan_table_bounds. */
+kiln_result vulkan_clamp_records(const kiln_gpu_host *host, const uint32_t *words, size_t count, kiln_gpu_vector *out);
+/* The same, changed to start each workgroup with zeros in its shared memory. */
+kiln_result vulkan_zero_workgroups(const kiln_gpu_host *host, const uint32_t *words, size_t count,
+                                   kiln_gpu_vector *out);
 
 /* ---- pipeline_cache.c ---- */
 

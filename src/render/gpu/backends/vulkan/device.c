@@ -87,6 +87,7 @@ void vulkan_close_device(void *native) {
                                               KILN_GPU_ITEMS(vulkan_recorder, queue->idle_recorders)[i].pool, NULL);
             kiln_gpu_vector_free(device->host, &queue->idle_recorders);
         }
+        vulkan_destroy_clamp(device);
         vulkan_close_pipeline_caches(device);
         vulkan_release_blocks(device);
         device->vk.DestroyDevice(device->handle, NULL);

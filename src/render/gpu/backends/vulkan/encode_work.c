@@ -120,10 +120,14 @@ static kiln_result encode_trace(vulkan_list *list, const kiln_gpu_work_record *r
                                 const kiln_gpu_bindings *bindings) {
     const vulkan_device_functions *vk = &list->device->vk;
     const VkPipelineBindPoint point = VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR;
-    const VkStridedDeviceAddressRegionKHR *sections = ((const vulkan_shader_table *)bindings->table->native)->sections;
+    const vulkan_shader_table *table = bindings->table->native;
+    const VkStridedDeviceAddressRegionKHR *sections = table->sections;
     if (bindings->changed & KILN_GPU_PART_PIPELINE)
         vk->CmdBindPipeline(list->recorder.main, point, ((const vulkan_pipeline *)bindings->pipeline->native)->handle);
     KILN_GPU_TRY(bind_arguments(list, bindings, point));
+    if (bindings->pipeline->is_untrusted)
+        vk->CmdPushConstants(list->recorder.main, ((const vulkan_pipeline *)bindings->pipeline->native)->layout,
+                             VULKAN_CALLING_STAGES, 0, sizeof table->bounds, &table->bounds);
     vk->CmdTraceRaysKHR(list->recorder.main, &sections[KILN_GPU_SECTION_GENERATION], &sections[KILN_GPU_SECTION_MISS],
                         &sections[KILN_GPU_SECTION_HIT], &sections[KILN_GPU_SECTION_CALLABLE], record->groups[0],
                         record->groups[1], record->groups[2]);

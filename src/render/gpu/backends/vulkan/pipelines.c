@@ -13,6 +13,7 @@ typedef struct stages {
     VkPipelineCreationFeedback *feedbacks;
     VkPipelineCache cache;
     VkPipelineCreationFeedbackCreateInfo feedback;
+    bool is_untrusted;
 } stages;
 
 static kiln_result check_limits(const vulkan_device *device, const kiln_gpu_object *pipeline) {
@@ -68,6 +69,20 @@ static kiln_result create_module(const vulkan_device *device, const uint32_t *co
     return KILN_OK;
 }
 
+static kiln_result create_untrusted_module(const vulkan_device *device, const uint32_t *code, size_t size,
+                                           VkShaderStageFlagBits stage, VkShaderModule *out) {
+    if (!(stage & (VK_SHADER_STAGE_COMPUTE_BIT | VULKAN_CALLING_STAGES)))
+        return create_module(device, code, size, out);
+    kiln_gpu_vector safe = {0};
+    size_t count = size / sizeof *code;
+    kiln_result result = stage == VK_SHADER_STAGE_COMPUTE_BIT ? vulkan_zero_workgroups(device->host, code, count, &safe)
+                                                              : vulkan_clamp_records(device->host, code, count, &safe);
+    if (result == KILN_OK)
+        result = create_module(device, KILN_GPU_ITEMS(uint32_t, safe), safe.size, out);
+    kiln_gpu_vector_free(device->host, &safe);
+    return result;
+}
+
 static kiln_result add_stage(const vulkan_device *device, stages *all, const kiln_gpu_shader *shader,
                              VkShaderStageFlagBits stage) {
     if (!shader->code)
@@ -89,8 +104,10 @@ static kiln_result add_stage(const vulkan_device *device, stages *all, const kil
                                                        .stage = stage,
                                                        .pName = shader->entry,
                                                        .pSpecializationInfo = count ? &all->constants[at].info : NULL};
-    kiln_result result =
-        create_module(device, memcpy(code, shader->code, shader->size), shader->size, &all->infos[at].module);
+    memcpy(code, shader->code, shader->size);
+    VkShaderModule *module = &all->infos[at].module;
+    kiln_result result = all->is_untrusted ? create_untrusted_module(device, code, shader->size, stage, module)
+                                           : create_module(device, code, shader->size, module);
     kiln_gpu_free(device->host, code);
     return result;
 }
@@ -279,11 +296,14 @@ kiln_result vulkan_create_pipeline(void *native, kiln_gpu_object *object, const 
     VkDescriptorSetLayout sets[KILN_GPU_MAX_ARGUMENTS];
     for (uint32_t i = 0; i < object->pipeline.argument_count; i++)
         sets[i] = ((vulkan_layout *)object->pipeline.layouts[i]->native)->handle;
+    VkPushConstantRange bounds = {VULKAN_CALLING_STAGES, 0, sizeof(vulkan_table_bounds)};
     VkPipelineLayoutCreateInfo layout = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                          .setLayoutCount = object->pipeline.argument_count,
-                                         .pSetLayouts = sets};
+                                         .pSetLayouts = sets,
+                                         .pushConstantRangeCount = object->is_untrusted && object->pipeline.group_count,
+                                         .pPushConstantRanges = &bounds};
     VULKAN_CREATE(device, PipelineLayout, &layout, ((vulkan_pipeline *)object->native)->layout);
-    stages all = {0};
+    stages all = {.is_untrusted = object->is_untrusted};
     kiln_result result = create_from_stages(device, object, desc, &all);
     for (uint32_t i = 0; i < all.count; i++) {
         device->vk.DestroyShaderModule(device->handle, all.infos[i].module, NULL);

@@ -42,7 +42,8 @@ kiln_result vulkan_create_ray_pipeline(const vulkan_device *device, kiln_gpu_obj
 
 /* Gives each section its stride and size, and its offset in place of an address. Returns the size of all. */
 static uint64_t lay_out(const VkPhysicalDeviceRayTracingPipelinePropertiesKHR *rays,
-                        const kiln_gpu_shader_table_desc *desc, VkStridedDeviceAddressRegionKHR *sections) {
+                        const kiln_gpu_shader_table_desc *desc, bool is_untrusted,
+                        VkStridedDeviceAddressRegionKHR *sections) {
     uint64_t size = 0;
     for (int section = 0; section < KILN_GPU_SECTION_COUNT; section++) {
         uint32_t count, largest = 0;
@@ -52,6 +53,11 @@ static uint64_t lay_out(const VkPhysicalDeviceRayTracingPipelinePropertiesKHR *r
         uint64_t stride = kiln_gpu_align(rays->shaderGroupHandleSize + largest, rays->shaderGroupHandleAlignment);
         /* An empty section gets one record of zeros, which runs nothing. */
         sections[section] = (VkStridedDeviceAddressRegionKHR){size, stride, stride * KILN_MAX(count, 1U)};
+        /* The front end has checked all of a hit's place but the ray's own offset, unless there is no record. */
+        if (is_untrusted && section == KILN_GPU_SECTION_HIT) {
+            sections[section].size += stride * KILN_GPU_MOST_HIT_STEP;
+            sections[section].stride = count ? stride : 0;
+        }
         size = kiln_gpu_align(size + sections[section].size, rays->shaderGroupBaseAlignment);
     }
     return size;
@@ -63,9 +69,13 @@ kiln_result vulkan_create_shader_table(void *native, kiln_gpu_object *object, co
     const unsigned char *handles = ((const vulkan_pipeline *)object->table.pipeline->native)->group_handles;
     vulkan_shader_table *table = object->native;
     kiln_gpu_buffer_desc buffer = {.label = object->label,
-                                   .size = lay_out(rays, desc, table->sections) + rays->shaderGroupBaseAlignment,
+                                   .size = lay_out(rays, desc, object->is_untrusted, table->sections) +
+                                           rays->shaderGroupBaseAlignment,
                                    .memory = KILN_GPU_MEMORY_UPLOAD};
     KILN_GPU_TRY(vulkan_make_ray_buffer(device, &buffer, VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR, &table->buffer));
+    const uint32_t *counts = object->table.counts;
+    table->bounds = (vulkan_table_bounds){KILN_MAX(counts[KILN_GPU_SECTION_MISS], 1U) - 1,
+                                          KILN_MAX(counts[KILN_GPU_SECTION_CALLABLE], 1U) - 1};
     memset(table->buffer.memory.mapped, 0, (size_t)buffer.size);
     VkDeviceAddress start = vulkan_address_of(device, table->buffer.handle);
     size_t handle_size = rays->shaderGroupHandleSize;

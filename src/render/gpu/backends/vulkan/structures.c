@@ -162,6 +162,72 @@ static VkDeviceAddress address_in(const kiln_gpu_object *list, kiln_gpu_address 
     return vulkan_address_of(((const vulkan_list *)list->native)->device, buffer) + at.offset;
 }
 
+static const vulkan_buffer *last_build_buffer(const vulkan_list *list) {
+    return &KILN_GPU_ITEMS(vulkan_buffer, list->build_buffers)[KILN_GPU_LENGTH(vulkan_buffer, list->build_buffers) - 1];
+}
+
+static void wait_for_all(const vulkan_list *list) {
+    VkMemoryBarrier2 barrier = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER_2,
+                                .srcStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
+                                .srcAccessMask = VK_ACCESS_2_MEMORY_WRITE_BIT,
+                                .dstStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
+                                .dstAccessMask = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_MEMORY_WRITE_BIT};
+    VkDependencyInfo info = {
+        .sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .memoryBarrierCount = 1, .pMemoryBarriers = &barrier};
+    list->device->vk.CmdPipelineBarrier2(list->recorder.main, &info);
+}
+
+static uint64_t clamped_size(const kiln_gpu_geometry *geometry) {
+    return kiln_gpu_align(kiln_gpu_indices_span(geometry), VULKAN_CLAMP_GROUP_BYTES);
+}
+
+/* Makes the plan read copies of the indices, in a buffer that nothing else can write. */
+static kiln_result copy_indices(kiln_gpu_object *object, const kiln_gpu_build_record *build,
+                                const kiln_gpu_geometry *geometries, build_plan *plan) {
+    vulkan_list *list = object->native;
+    kiln_gpu_buffer_desc desc = {.label = "bounded indices",
+                                 .usage = KILN_GPU_STATE_BUILD_INPUT | KILN_GPU_STATE_SHADER_WRITE};
+    for (uint32_t i = 0; i < build->source_count; i++)
+        desc.size += clamped_size(&geometries[i]);
+    if (!desc.size)
+        return KILN_OK;
+    VkDeviceAddress address;
+    KILN_GPU_TRY(add_build_buffer(list, desc, VULKAN_CLAMP_GROUP_BYTES, &address, NULL));
+    VkBuffer copies = last_build_buffer(list)->handle;
+    VkDeviceAddress start = vulkan_address_of(list->device, copies);
+    for (uint32_t i = 0; i < build->source_count; i++) {
+        if (!geometries[i].index_size)
+            continue;
+        kiln_gpu_address from = build->sources[i].indices;
+        VkBufferCopy region = {from.offset, address - start, kiln_gpu_indices_span(&geometries[i])};
+        list->device->vk.CmdCopyBuffer(
+            list->recorder.main, vulkan_buffer_of(kiln_gpu_checked_part(object, from.buffer.bits)), copies, 1, &region);
+        plan->geometries[i].geometry.triangles.indexData.deviceAddress = address;
+        address += clamped_size(&geometries[i]);
+    }
+    return KILN_OK;
+}
+
+/* Zeroes the structure and the scratch memory, which is the list's last buffer, and bounds the indices. */
+static kiln_result prepare_untrusted(kiln_gpu_object *object, const kiln_gpu_build_record *build,
+                                     const kiln_gpu_object *target, build_plan *plan) {
+    vulkan_list *list = object->native;
+    const kiln_gpu_geometry *geometries = target->structure.desc.geometries;
+    VkBuffer storage = ((const vulkan_structure *)target->native)->buffer.handle;
+    wait_for_all(list);
+    list->device->vk.CmdFillBuffer(list->recorder.main, last_build_buffer(list)->handle, 0, VK_WHOLE_SIZE, 0);
+    if (!build->update)
+        list->device->vk.CmdFillBuffer(list->recorder.main, storage, 0, VK_WHOLE_SIZE, 0);
+    KILN_GPU_TRY(copy_indices(object, build, geometries, plan));
+    wait_for_all(list);
+    for (uint32_t i = 0; i < build->source_count; i++)
+        if (geometries[i].index_size)
+            KILN_GPU_TRY(vulkan_clamp_indices(list, &geometries[i],
+                                              plan->geometries[i].geometry.triangles.indexData.deviceAddress));
+    wait_for_all(list);
+    return KILN_OK;
+}
+
 static kiln_result encode_plan(kiln_gpu_object *object, const kiln_gpu_build_record *build,
                                const kiln_gpu_object *target, build_plan *plan) {
     vulkan_list *list = object->native;
@@ -183,6 +249,8 @@ static kiln_result encode_plan(kiln_gpu_object *object, const kiln_gpu_build_rec
                                     .usage = KILN_GPU_STATE_SHADER_WRITE};
     KILN_GPU_TRY(add_build_buffer(list, scratch, list->device->adapter->scratch_alignment,
                                   &plan->info.scratchData.deviceAddress, NULL));
+    if (object->is_untrusted)
+        KILN_GPU_TRY(prepare_untrusted(object, build, target, plan));
     plan->info.dstAccelerationStructure = structure->handle;
     if (build->update) {
         plan->info.mode = VK_BUILD_ACCELERATION_STRUCTURE_MODE_UPDATE_KHR;

@@ -1,6 +1,8 @@
 /* The back end's options: HOST:PORT[,ca=FILE][,token-file=FILE][,timeout=SECONDS]. */
 #include "core/text.h"
 #include "render/gpu/backends/proxy/client/client.h"
+#include "render/gpu/backends/proxy/wire/user_key.h"
+#include "system/decode.h"
 #include "system/host.h"
 #include "system/secret.h"
 
@@ -14,9 +16,9 @@ enum {
 static kiln_result read_file(const kiln_gpu_host *host, const char *path, kiln_arena *arena, char **out) {
     kiln_buffer bytes = {0};
     int error = kiln_file_read(path, &bytes, NULL);
+    kiln_decode_file(&bytes);
     *out = kiln_arena_text(arena, kiln_buffer_text(&bytes));
     kiln_buffer_free(&bytes);
-    *out += kiln_starts_with(*out, "\xEF\xBB\xBF") ? 3 : 0;
     return error ? KILN_FAIL(&host->reporter, KILN_ERROR_IO, "gpu.proxy.options", KILN_IN_FILE(path),
                              "cannot read it: %s", kiln_os_error_text(error))
                  : KILN_OK;
@@ -93,5 +95,8 @@ kiln_result proxy_read_settings(const kiln_gpu_host *host, const kiln_gpu_backen
     if (lacking)
         return REJECT(host, "%s is not loopback, so it needs %s: set KILN_PROXY_TOKEN or KILN_PROXY_TOKEN_FILE",
                       out->address.host, lacking);
+    /* Where it cannot be had, the server says that the token is missing. */
+    if (!out->token)
+        proxy_user_token(&out->arena, &out->token);
     return KILN_OK;
 }

@@ -4,7 +4,9 @@
 #include "render/gpu/backends/proxy/rpc/rpc.h"
 #include "render/gpu/backends/proxy/server/service.h"
 #include "render/gpu/backends/proxy/wire/address.h"
+#include "render/gpu/backends/proxy/wire/user_key.h"
 #include "render/gpu/backends/proxy/wire/wire.h"
+#include "system/decode.h"
 #include "system/digest.h"
 #include "system/file.h"
 #include "system/peer.h"
@@ -37,7 +39,6 @@ typedef struct gateway {
     const kiln_serve_settings *settings;
     kiln_arena arena;
     proxy_address address;
-    bool has_token;
     kiln_digest authorization;
     grpc_server *server;
     grpc_completion_queue *arrivals;
@@ -147,13 +148,13 @@ static size_t sweep_clients(gateway *it) {
 
 /* Digests are compared, so the time that it takes says nothing of the token. */
 static bool is_authorized(const gateway *it, const grpc_metadata_array *headers) {
-    for (size_t i = 0; it->has_token && i < headers->count; i++) {
+    for (size_t i = 0; i < headers->count; i++) {
         if (!kiln_span_equal(rpc_span_of(&headers->metadata[i].key), kiln_span_of("authorization")))
             continue;
         kiln_digest given = kiln_digest_of(rpc_span_of(&headers->metadata[i].value));
         return kiln_digest_equal(&given, &it->authorization);
     }
-    return !it->has_token;
+    return false;
 }
 
 /* Takes over the client. Refusing waits for nothing that the other end could hold back. */
@@ -207,6 +208,7 @@ static kiln_result serve(gateway *it) {
 static kiln_result read_pem(gateway *it, const char *path, const char **out) {
     kiln_buffer bytes = {0};
     int error = kiln_file_read(path, &bytes, NULL);
+    kiln_decode_file(&bytes);
     *out = kiln_arena_text(&it->arena, kiln_buffer_text(&bytes));
     kiln_buffer_free(&bytes);
     if (!error && strstr(*out, "-----BEGIN "))
@@ -230,15 +232,19 @@ static kiln_result check_settings(gateway *it) {
     if (token && !proxy_is_token(token))
         return FAIL(settings, KILN_ERROR_ARGUMENT, "serve.token",
                     "a token is 16 to 1024 ASCII characters without spaces, as `openssl rand -hex 32` gives");
-    it->has_token = token != NULL;
-    if (token)
-        it->authorization = kiln_digest_of(kiln_span_of(kiln_arena_format(&it->arena, "Bearer %s", token)));
-    const char *lacking = proxy_address_lacks(&it->address, it->has_token, settings->certificate != NULL);
+    const char *lacking = proxy_address_lacks(&it->address, token != NULL, settings->certificate != NULL);
     if (lacking)
         return FAIL(settings, KILN_ERROR_ARGUMENT, "serve.exposed",
                     "%s is not loopback, so the server needs %s. The token comes from " TOKEN_VARIABLE
                     " or " TOKEN_VARIABLE "_FILE, and TLS from --tls-cert and --tls-key",
                     it->address.host, lacking);
+    const char *fault = token ? NULL : proxy_user_token(&it->arena, &token);
+    if (fault)
+        return FAIL(settings, KILN_ERROR_IO, "serve.token",
+                    "cannot keep a token in kiln-serve/token.key of the user's cache folder, for this user alone: %s. "
+                    "Give one in " TOKEN_VARIABLE,
+                    fault);
+    it->authorization = kiln_digest_of(kiln_span_of(kiln_arena_format(&it->arena, "Bearer %s", token)));
     return KILN_OK;
 }
 
@@ -311,8 +317,7 @@ static kiln_result start_listening(gateway *it) {
                     "cannot listen on %s:%u: it is taken or not this machine's%s", host, it->address.port,
                     settings->certificate ? ", or the key does not go with the certificate" : "");
     grpc_server_start(it->server);
-    printf("listening on %s:%d (%s%s%s)\n", host, port, adapter, settings->certificate ? ", TLS" : "",
-           it->has_token ? ", token" : "");
+    printf("listening on %s:%d (%s%s, token)\n", host, port, adapter, settings->certificate ? ", TLS" : "");
     fflush(stdout);
     return KILN_OK;
 }

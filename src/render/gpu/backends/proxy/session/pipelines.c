@@ -1,8 +1,6 @@
 /* The two things that a driver takes on trust: shaders, and its cache of what it made of them. */
 #include "render/gpu/backends/proxy/session/state.h"
-#include "system/host.h"
-#include "system/path.h"
-#include "system/private_key.h"
+#include "render/gpu/backends/proxy/wire/user_key.h"
 
 #include <spirv-tools/libspirv.h>
 
@@ -100,15 +98,11 @@ kiln_result session_start_pipeline(session_object *object, const kiln_gpu_pipeli
 
 /* A cache holds machine code, so a client may keep it but never change it. The key outlasts the server. */
 static kiln_result make_seal(const proxy_session *session, kiln_span bytes, kiln_digest *seal) {
-    kiln_arena arena = {0};
-    const char *caches = kiln_user_cache_folder(&arena);
     kiln_digest secret;
-    int error = caches ? kiln_private_key_get(kiln_path_join(&arena, caches, "kiln-serve"), "seal.key", &secret) : 0;
-    kiln_arena_free(&arena);
-    if (!caches || error)
+    const char *fault = proxy_user_key("seal.key", &secret);
+    if (fault)
         return KILN_GPU_FAIL(&session->host, KILN_ERROR_IO, "gpu.pipeline-cache",
-                             "cannot keep the key that seals pipeline caches: %s",
-                             error ? kiln_os_error_text(error) : "the server's user has no home");
+                             "cannot keep the key that seals pipeline caches: %s", fault);
     /* Twice over, as HMAC does, so that a seal cannot be extended. */
     for (int round = 0; round < 2; round++) {
         kiln_key key = kiln_key_begin(round ? "pipeline cache seal, outer" : "pipeline cache seal, inner");

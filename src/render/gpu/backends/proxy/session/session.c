@@ -145,6 +145,7 @@ static kiln_result create_device(session_device *device, const Kiln__Proxy__Open
     for (uint32_t i = 0; i < open->adapter; i++)
         desc.adapter += suits(session, &adapters[i], open->features);
     KILN_GPU_TRY(kiln_gpu_device_create(session->backend, &desc, &device->gpu));
+    device->gpu->is_untrusted = true;
     device->gpu->translate = session_translate;
     device->gpu->translate_user = session;
     for (int queue = 0; queue < KILN_GPU_QUEUE_COUNT; queue++)
