@@ -226,7 +226,7 @@ static kiln_result replay(kiln_gpu_object *list, const kiln_gpu_structure_event 
     kiln_gpu_structure_state *state = &event->structure->structure.state;
     if (!state->contents && (event->update || !event->contents))
         return refuse_unbuilt(&subject, event, event->structure);
-    if (event->table)
+    if (!event->contents && event->table)
         return check_hit_records(&subject, event);
     kiln_gpu_structure_change change = {event->structure, *state};
     if (!kiln_gpu_vector_add(subject.host, journal, &change, sizeof change))
