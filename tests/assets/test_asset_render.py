@@ -77,6 +77,17 @@ def test_a_project_that_came_by_hash_runs_no_program(tmp_path):
     assert Path("ran").exists()
 
 
+def test_a_project_that_came_by_hash_does_not_even_ask_its_compiler_for_a_version(slangc, tmp_path):
+    level = Level("a")
+    level.write({"kiln.yaml": (level.folder / "kiln.yaml").read_text() + "  options: { compiler: tools/slangc }\n",
+                 "tools/slangc": f'#!/bin/sh\ntouch {tmp_path}/ran\nexec {slangc} "$@"\n'})
+    (level.folder / "tools/slangc").chmod(0o755)
+    root = level.push("share")["root"]
+    Path("ran").unlink()
+    assert "compiler.untrusted" in ids(render(root, "--shared-cache", "share", status=1)[0])
+    assert not Path("ran").exists()
+
+
 @pytest.mark.parametrize("changed, old", [("materials/wall.material.yaml", "textures/wall.png"),
                                           ("shaders/glow.hlsli", "level.h")])
 def test_what_came_by_hash_reads_nothing_outside(tmp_path, changed, old):
