@@ -192,9 +192,11 @@ static void take_computed(gatherer *g) {
     for (; g->strings_read < g->shared->order.count; g->strings_read++)
         add_strings(g, &file_at(g, g->strings_read)->scan);
     for (size_t i = 0; i < g->strings.count; i++) {
-        const char *string = g->strings.entries[i].key.data;
+        const char *string = g->strings.entries[i].key.data, *own = g->shared->desc->own_folder;
+        /* take_from_every_folder looks beside the others, but each needs its own way to an installed file. */
+        size_t count = own && kiln_gather_find_beside(g->shared, own, string)->count ? g->computing.count : 1;
         bool found = false;
-        for (size_t j = 0; j < g->computing.count; j++)
+        for (size_t j = 0; j < count; j++)
             found |= could_exist(g, g->computing.items[j], string) && take_named(g, g->computing.items[j], &string, 1);
         kiln_table_insert(&g->spellings, kiln_span_of(string), NULL)->number |= found;
     }
