@@ -95,6 +95,7 @@ def test_each_way_of_saving_gives_the_same_library_and_the_same_places(project):
     (ROOT, "blend", "Blend", "did you mean 'blend'"),
     (ROOT, "twice: twice", "twice: Twice", "did you mean 'twice.function.yaml'"),
     ("kiln.yaml", "pass.yaml", "PASS.yaml", "did you mean 'pass.yaml'"),
+    ("pöst/rows.json", "[", "// Rows.\n[\n", "if line 1 is a comment, start it with #"),
     ("pöst/kiln.yaml", "rows.json", "Rows.JSON", "did you mean 'pöst/rows.json'"),
 ])
 def test_what_cannot_be_read_is_named(project, name, old, new, words):

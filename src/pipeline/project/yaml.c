@@ -37,6 +37,15 @@ static const char *text_at(const reader *r, yaml_mark_t mark) {
     return at;
 }
 
+/* YAML takes such a line for the start of a value, and fails only later. */
+static const char *hint_at_slashes(reader *r, const char *fault) {
+    for (const char *line = r->text.data; line <= fault && *line; line += strcspn(line, "\n") + 1)
+        if (kiln_starts_with(line + strspn(line, " \t"), "//"))
+            return kiln_arena_format(r->arena, "; if line %u is a comment, start it with # instead of //",
+                                     (unsigned)kiln_locate_in_text(NULL, r->text, line).line);
+    return "";
+}
+
 static void report_syntax(reader *r) {
     const yaml_parser_t *parser = &r->parser;
     const char *at = parser->error == YAML_READER_ERROR ? r->text.data + KILN_MIN(parser->problem_offset, r->text.size)
@@ -59,8 +68,8 @@ static void report_syntax(reader *r) {
     const char *place = *at ? kiln_arena_format(r->arena, "%s in: %s", kiln_describe_character(at, r->arena),
                                                 kiln_describe_line(r->text, at, r->arena))
                             : "the end of the file";
-    kiln_report(r->reporter, KILN_SEVERITY_ERROR, "yaml.syntax", where, "%s%s, at %s",
-                parser->problem ? parser->problem : "out of memory", context, place);
+    kiln_report(r->reporter, KILN_SEVERITY_ERROR, "yaml.syntax", where, "%s%s, at %s%s",
+                parser->problem ? parser->problem : "out of memory", context, place, hint_at_slashes(r, at));
 }
 
 static bool advance(reader *r) {
