@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from expected_skips import pytest_make_collect_report, pytest_runtest_makereport  # noqa: F401
 from harness import BUILD, SLANG, Project
 
 
