@@ -1,9 +1,9 @@
-"""A small project, random edits to it, and a comparison of each incremental build with a clean one.
+"""A state machine that edits a project, and compares each incremental build with a clean one.
 
     python3 tests/hardening/edit_sequence.py STEPS [SEED]"""
+import hashlib
 import json
 import os
-import random
 import re
 import shutil
 import sys
@@ -11,270 +11,325 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from hypothesis import seed, settings, strategies as st
+from hypothesis.stateful import (RuleBasedStateMachine, initialize, invariant, precondition, rule,
+                                 run_state_machine_as_test)
+
 sys.path.append(str(Path(__file__).resolve().parent.parent))
-from harness import Project, compute, files_in, kiln  # noqa: E402
+import edited_project as files  # noqa: E402
+from edited_project import check_out, save, snapshot  # noqa: E402
+from harness import SLANG, files_in, kiln  # noqa: E402
+from properties import examples  # noqa: E402
 
-FOLDERS = ["src", "one", "two", "sdk1", "sdk2"]  # `sdk` is a link to one of the last two.
-HEADERS = "gh"
-OPTIONS = {
-    "source": ["src/s.cs.hlsl"] * 7 + ["src/s.comp"],  # GLSL takes a new worker a quarter of a second.
-    "optimize": ["none", "size", "performance"],
-    "debug": [False, False, True, "separate"],
-    "reflect": [False, True],
-    "env": ["vulkan1.1", "vulkan1.2"],
-    "args": [[], ["-fnan-clamp"], ["-w"]],
-    "defines": [{}, {"D": 1}, {"D": 2}, {"UNUSED": 1}],
-    "axes": [{"A": [0, 1]}, {"A": [1, 0]}, {"A": [2]}, {"A": [1], "IDLE": "flag"}],
-    "where": [[], ["A != 0"], ["A != 1 || fast"]],
-    "when": [[], [{"if": "fast", "defines": {"D": 3}}], [{"if": "A == 1", "optimize": "none"}]],
-    "variants": [[{"V": 1}], "rows.yaml"],
-}
-PROJECT_KEYS = {
-    "include": [["one", "two", "sdk"], ["two", "one", "sdk"], ["sdk", "two"], ["sdk"]],
-    "chunks": [{"count": 1}, {"count": 2}, {"count": 2, "rules": [{"match": "materials", "chunk": "m"}]}],
-    "settings": [{"fast": False}, {"fast": True}],
-}
-FLAGS = [[], [], ["--release"], ["--set", "fast=true"], ["--only", "s*"], ["--rebalance"]]
-COLOURS = ["tint", "tint * 2", "tint * uv0.x", "static_switch(wet, tint, 1)", "ripple", "wave(uv0.y)"]
+FLAGS = [[], ["--release"], ["--set", "fast=true"], ["--only", "s*"], ["--rebalance"]]
+COMPARED = "ok", "diagnostics", "permutations", "shaders", "failed"
+# Slang and a worker for GLSL take ten times as long to start as the others, so they come up less often.
+QUICK_COMPILERS = ["embedded", "script", "embedded, with an argument", "script"]
+SLOW_COMPILERS = ["embedded, for GLSL", *(["slangc"] if (SLANG / "slangc").exists() else [])]
 
 
-def header(rng, name):
-    value = rng.choice(["1", "2", "3", "A", "V", "__LINE__"])
-    return "".join([rng.choice(["", "#pragma once\n"]), "\n" * rng.randrange(2),
-                    rng.choice(["", '#include "g.h"\n', "#include <g.h>\n"]) if name == "h" else "",
-                    rng.choice([""] * 11 + ["#pragma pack_matrix(odd)\n"]),  # Warns.
-                    f"#undef {name.upper()}\n#define {name.upper()} {value}\n"])
+def one_of(*values):
+    return st.sampled_from(values)
 
 
-def sources(rng):
-    head = '#include "h.h"\n' + rng.choice(['#include "g.h"', "#include <g.h>", '#include "../sdk/g.h"'])
-    body = f"data[0] = H + G * max(data[1], {rng.randrange(3)}) + A * V;\n#ifdef D\ndata[1] = D;\n#endif"
-    register = rng.choice(["u0", "cs_5_0, u0", "cs_5_0, u0"])  # A profile gives a warning.
-    hlsl = f"{head}\nRWBuffer<float> data : register({register});\n[numthreads(1, 1, 1)] void main() {{\n{body}\n}}\n"
-    return {"src/s.comp": compute(body, head), "src/s.cs.hlsl": hlsl}
+def settings_of(keys):
+    return st.sampled_from([(key, value) for key in keys for value in keys[key]])
 
 
-def material(rng):
-    return json.dumps({
-        "parameters": {"tint": {"type": "float3", "default": rng.randrange(1, 4)}, "wet": "switch"},
-        "functions": {"wave": "wave"},
-        "nodes": {"ripple": {"type": "float", "include": ["ripple.hlsli"], "hlsl": "ripple()"}},
-        "outputs": {"base_color": rng.choice(COLOURS)}}, indent=1)
+ways = one_of("in place", "anew", "with the old time")
+picks = st.integers(0, 23)
+digits = st.integers(1, 4)
+folders = st.sampled_from(files.FOLDERS)
+instances = one_of(*(f"materials/{folder}i{i}.material.yaml" for folder in ("", "more/") for i in range(2)))
+with_materials = precondition(lambda self: self.has_materials)
 
 
-class Editor:
-    """Each method that starts with `edit_` is one kind of step."""
+def with_digit(content, digit):
+    """Keeps the file's size."""
+    return re.sub(rb"(?<=[ =])\d(?=[ ;\n])", b"%d" % digit, content)
 
-    def __init__(self, folder, seed):
-        self.rng, self.project, self.folder = random.Random(seed), Project(folder), Path(folder)
-        self.flags, self.history = [], []
-        rng = self.rng
-        self.project.write({
-            "kiln.yaml": json.dumps({
-                **{key: values[0] for key, values in PROJECT_KEYS.items()},
-                "shaders": [{"name": "s", **{key: OPTIONS[key][0] for key in OPTIONS}}],
-                "materials": ["materials/**/*.material.yaml"],
-                "shader_maps": {"passes": {"base": False, "depth": False, "shadow": False, "own": "pass.yaml"}}}),
-            **sources(rng), "rows.yaml": "[{ V: 2 }]",
-            **{f"{sdk}/{name}.h": header(rng, name) for sdk in FOLDERS[-2:] for name in HEADERS},
-            "pass.yaml": "{ mesh: false, stages: { pixel: { source: pass.hlsl, uses: { base_color: true } } } }",
-            "pass.hlsl": "float3 main(Varyings v) : SV_Target { return 1 * "
-                         "evaluate_material(unpack_varyings(v)).base_color; }",
-            "ripple.hlsli": "float ripple() { return 1; }",
-            "wave.function.yaml": "{ inputs: { x: float }, output: x * 2 }",
-            "materials/root.material.yaml": material(rng)})
-        (self.folder / "sdk").symlink_to("sdk1")
 
-    def save(self, name, text):
-        """As editors and tools do: in place, by renaming, or with the old time put back."""
-        path, how = self.folder / name, self.rng.randrange(3)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        before = path.stat() if path.exists() else None
-        if how == 0 or not before:
-            path.unlink(missing_ok=True)
-        path.write_text(text)
-        if how == 1 and before:
-            os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+class Run:
+    """What the sequences of one run share."""
 
-    def pick(self, *patterns):
-        return self.rng.choice(sorted(path for pattern in patterns for path in self.folder.glob(pattern)) or [None])
+    def __init__(self, scratch):
+        self.scratch, self.outcomes, self.clean_builds = scratch, Counter(), {}
 
-    def new_header_path(self, name):
-        path = self.folder / self.rng.choice(FOLDERS) / name
-        path.parent.mkdir(exist_ok=True)
-        return path
+    def build(self, folder, flags, *options):
+        """Returns the summary, and digests of all outputs."""
+        out = "build/some" if "--only" in flags else "build/all"
+        result = kiln("build", "--json", "-j", "1", "--keep-going", "--cache", folder.parent / "cache",
+                      "-o", f"{out}/shaders", "--files", f"{out}/files", "--headers", f"{out}/headers",
+                      "--axes-header", f"{out}/axes.h", *flags, *options, cwd=folder, status=None)
+        assert result.returncode in (0, 1), result.stderr
+        made = {**files_in(folder / out), **{path.name: path.read_bytes() for path in folder.glob("*.layout")}}
+        summary = json.loads(result.stdout.replace(str(folder), "."))
+        # A clean build has no shared cache to find damaged.
+        summary["diagnostics"] = [said for said in summary["diagnostics"] if "entry is damaged" not in said["message"]]
+        return summary, {name: hashlib.sha1(content).digest() for name, content in made.items()}
 
-    def configure(self, change):
-        config = json.loads((self.folder / "kiln.yaml").read_text())
-        change(config)
-        self.save("kiln.yaml", json.dumps(config))
+    def build_clean(self, state, flags):
+        """In another folder, with no outputs and an empty cache. A state that comes up again is not built again."""
+        key = hashlib.sha1(repr([sorted(state.items()), sorted(snapshot(self.scratch / "installed").items()), flags])
+                           .encode()).digest()
+        if key not in self.clean_builds:
+            folder = self.scratch / "clean/elsewhere"
+            for old in folder / "build", folder.parent / "cache":
+                shutil.rmtree(old, ignore_errors=True)
+            check_out(folder, state)
+            self.clean_builds[key] = self.build(folder, flags)
+        return self.clean_builds[key]
 
-    def edit_source(self):
-        for name, text in sources(self.rng).items():
-            self.save(name, text)
 
-    def edit_digit(self):
-        """Keeps the file's size."""
-        path = self.pick("*/*.h", "*.hlsl*", "rows.yaml", "wave.function.yaml")
-        if path.exists():
-            digit = str(self.rng.randrange(1, 5))
-            self.save(path, re.sub(r"(?<= )\d(?=[ ;\n])", digit, path.read_text()))
+class Edits(RuleBasedStateMachine):
+    """Each rule is one edit, and the invariant builds."""
 
-    def edit_comment(self):
+    def __init__(self, run):
+        super().__init__()
+        self.run, self.scratch = run, run.scratch
+        self.flags, self.history, self.edits_before_build, self.slow_builds_left = [], [], 0, 0
+        self.sharing = ["--shared-cache", self.scratch / "team"]
+        self.saved_meanwhile = self.teammate_is_first = False
+
+    @initialize(compiler=st.sampled_from(QUICK_COMPILERS), has_materials=one_of(False, False, False, False, True))
+    def start(self, compiler, has_materials):
+        self.has_materials, self.folder = has_materials, files.create(self.scratch, has_materials)
+        self.keys = {key: values[0] for keys in (files.PROJECT_KEYS, files.SHADER_KEYS, files.SPIRV_KEYS)
+                     for key, values in keys.items()}
+        self.keys.update(compiler=compiler, has_saver=False)
+        self.configure()
+
+    def configure(self, how="in place", **changes):
+        self.keys = keys = {**self.keys, **changes}
+        shader = dict(files.COMPILERS[keys["compiler"]])
+        taken = [*files.SHADER_KEYS, *([] if "command" in shader else files.SPIRV_KEYS)]
+        shader.update({key: keys[key] for key in taken if keys[key] != ""})
+        save(self.folder / "kiln.yaml", json.dumps({
+            **{key: keys[key] for key in files.PROJECT_KEYS}, **(files.MATERIAL_KEYS if self.has_materials else {}),
+            "shaders": [files.SAVER, shader] if keys["has_saver"] else [shader]}), how)
+
+    def pick(self, number, *patterns):
+        paths = sorted(path for pattern in patterns for path in self.folder.glob(pattern) if path.exists())
+        return paths[number % len(paths)] if paths else None
+
+    def pick_text(self, number):
+        return self.pick(number, "*/*.h", "../../installed/*.h", "*.hlsl*", "rows.yaml", "wave.*", "*/level.sh")
+
+    def pick_loose_header(self, number):
+        return self.pick(number, "src/*.[hH]", "one/*.[hH]", "two/*.[hH]")
+
+    @rule(include=one_of('"g.h"', "<g.h>", '"../sdk/g.h"', '"G.h"', '"..\\SDK\\g.h"', '"{}/installed/g.h"'),
+          number=digits, register=one_of("u0", "cs_5_0, u0"), how=ways)
+    def write_sources(self, include, number, register, how):
+        """A profile in a register gives a warning."""
+        for name, text in files.sources(include.format(self.scratch), number, register).items():
+            save(self.folder / name, text, how)
+
+    @rule(folder=folders, name=one_of("g", "h"), value=one_of("1", "2", "3", "A", "V", "__LINE__"),
+          head=one_of("", "#pragma once\n", "\n", "#pragma once\n\n", "#pragma pack_matrix(odd)\n"),
+          include=one_of("", '#include "g.h"', "#include <g.h>"), how=ways)
+    def write_header(self, folder, name, value, head, include, how):
+        save(self.folder / folder / f"{name}.h", files.header(name, value, head, include), how)
+
+    @rule(folder=folders)
+    def add_or_remove_optional_header(self, folder):
+        path = self.folder / folder / "optional.h"
+        path.unlink() if path.exists() else save(path, "")
+
+    @rule(pick=picks, digit=digits, how=ways)
+    def change_digit(self, pick, digit, how):
+        path = self.pick_text(pick)
+        save(path, with_digit(path.read_bytes(), digit), how)
+
+    @rule(pattern=one_of("*/*.h", "src/s.*"), words=one_of(b"plain", "Größe".encode(), "Größe".encode("cp1252")),
+          how=ways)
+    def add_comment(self, pattern, words, how):
         """Moves the lines that warnings name."""
-        for path in sorted(self.folder.glob(self.rng.choice(["*/*.h", "src/s.*", "src/s.*", "*.hlsl*"]))):
+        for path in sorted(self.folder.glob(pattern)):
             if path.exists():
-                self.save(path, f"// {self.rng.random()}\n" + path.read_text())
+                save(path, b"// %s\n%s" % (words, path.read_bytes()), how)
 
-    def edit_header(self):
-        name = self.rng.choice(HEADERS)
-        self.save(self.new_header_path(f"{name}.h"), header(self.rng, name))
-
-    def edit_delete(self):
-        if path := self.pick("src/*.h", "one/*.h", "two/*.h", "sdk2/*.h", "materials/**/i*.yaml"):
+    @rule(pick=picks)
+    def delete_file(self, pick):
+        if path := self.pick(pick, "src/*.[hH]", "one/*.[hH]", "two/*.[hH]", "materials/**/i*.yaml"):
             path.unlink()
 
-    def edit_delete_folder(self):
-        shutil.rmtree(self.folder / self.rng.choice(["one", "two", "materials/more"]), ignore_errors=True)
+    @rule(name=one_of("one", "two", "materials/more"))
+    def delete_folder(self, name):
+        shutil.rmtree(self.folder / name, ignore_errors=True)
 
-    def edit_move_header(self):
-        if path := self.pick("src/*.h", "one/*.h", "two/*.h"):
-            path.rename(self.new_header_path(path.name))
+    @rule(pick=picks, folder=one_of("src", "one", "two", "empty7"), case=one_of("lower", "upper"))
+    def move_header(self, pick, folder, case):
+        if path := self.pick_loose_header(pick):
+            (self.folder / folder).mkdir(exist_ok=True)
+            path.rename(self.folder / folder / getattr(path.name, case)())
 
-    def edit_link_header(self):
-        target = self.pick(*(f"{folder}/*.h" for folder in FOLDERS))
-        path = self.new_header_path(target.name)
+    @rule(pick=picks, folder=one_of("src", "one", "two"))
+    def link_header(self, pick, folder):
+        target = self.pick(pick, *(f"{name}/*.h" for name in files.FOLDERS))
+        path = self.folder / folder / target.name
         if path != target and not target.is_symlink():
+            path.parent.mkdir(exist_ok=True)
             path.unlink(missing_ok=True)
             path.symlink_to(os.path.relpath(target, path.parent))
 
-    def edit_link_to_copy(self):
-        links = [path for path in sorted(self.folder.glob("*/*.h")) if path.is_symlink() and path.exists()]
-        for path in links[:1]:
-            text = path.read_text()
-            path.unlink()
-            path.write_text(text)
+    @rule(pick=picks)
+    def replace_header_by_copy(self, pick):
+        if path := self.pick_loose_header(pick):
+            save(path, path.read_bytes(), "anew")
 
-    def edit_link_folder(self):
-        other = "sdk2" if os.readlink(self.folder / "sdk") == "sdk1" else "sdk1"
-        (self.folder / "sdk").unlink()
-        (self.folder / "sdk").symlink_to(other)
+    @rule()
+    def turn_linked_folder(self):
+        link = self.folder / "sdk"
+        other = "sdk2" if os.readlink(link) == "sdk1" else "sdk1"
+        link.unlink()
+        link.symlink_to(other)
 
-    def edit_option(self):
-        keys = "source", self.rng.choice(list(OPTIONS))
-        self.configure(lambda config: config["shaders"][0].update({key: self.rng.choice(OPTIONS[key]) for key in keys}))
+    @rule(setting=settings_of({**files.PROJECT_KEYS, **files.SHADER_KEYS}), how=ways)
+    def set_key(self, setting, how):
+        self.configure(how, **dict([setting]))
 
-    def edit_compiler_option(self):
+    @precondition(lambda self: self.keys["compiler"] != "script")
+    @rule(setting=settings_of(files.SPIRV_KEYS), how=ways)
+    def set_compiler_option(self, setting, how):
         """Leaves the preprocessed text as it is."""
-        key = self.rng.choice(["optimize", "optimize", "reflect", "env"])
-        self.configure(lambda config: config["shaders"][0].update(
-            {key: self.rng.choice([value for value in OPTIONS[key] if value != config["shaders"][0][key]])}))
+        self.configure(how, **dict([setting]))
 
-    def edit_project_key(self):
-        key = self.rng.choice(list(PROJECT_KEYS))
-        self.configure(lambda config: config.update({key: self.rng.choice(PROJECT_KEYS[key])}))
+    @rule(compiler=st.sampled_from(QUICK_COMPILERS * 4 + SLOW_COMPILERS))
+    def change_compiler(self, compiler):
+        self.slow_builds_left = 4
+        self.configure(compiler=compiler)
 
-    def edit_shader_name(self):
-        self.configure(lambda config: config["shaders"][0].update(name=self.rng.choice(["s", "s2", "s/3"])))
+    @rule(flags=st.sampled_from(FLAGS))
+    def change_flags(self, flags):
+        self.flags = flags
 
-    def edit_flags(self):
-        self.flags = self.rng.choice(FLAGS)
+    @with_materials
+    @rule(tint=digits, colour=st.sampled_from(files.COLOURS), how=ways)
+    def write_material(self, tint, colour, how):
+        save(self.folder / "materials/root.material.yaml", files.material(tint, colour), how)
 
-    def edit_material(self):
-        self.save("materials/root.material.yaml", material(self.rng))
+    @with_materials
+    @rule(name=instances, wet=st.booleans(), tint=digits, how=ways)
+    def write_instance(self, name, wet, tint, how):
+        save(self.folder / name, json.dumps({"parent": "materials/root", "set": {"wet": wet, "tint": tint}}), how)
 
-    def instance_path(self):
-        return f"materials/{self.rng.choice(['', 'more/'])}i{self.rng.randrange(2)}.material.yaml"
+    @with_materials
+    @rule(pick=picks, name=instances)
+    def rename_instance(self, pick, name):
+        if path := self.pick(pick, "materials/**/i*.yaml"):
+            os.renames(path, self.folder / name)
 
-    def edit_instance(self):
-        values = {"wet": self.rng.random() < 0.5, "tint": self.rng.randrange(3)}
-        self.save(self.instance_path(), json.dumps({"parent": "materials/root", "set": values}))
+    @rule(pick=picks)
+    def make_mistake(self, pick):
+        path = self.pick(pick, "src/*.hlsl", "*.hlsl*", "*.function.yaml", "rows.yaml")
+        save(path, path.read_bytes() + b"\n#error\n]")
 
-    def edit_rename_instance(self):
-        if path := self.pick("materials/**/i*.yaml"):
-            os.renames(path, self.folder / self.instance_path())
+    @precondition(lambda self: self.history)
+    @rule(age=picks)
+    def revert(self, age):
+        state, self.keys = self.history[-1 - age % len(self.history)]
+        check_out(self.folder, state)
 
-    def edit_mistake(self):
-        path = self.pick("src/*.hlsl", "*.hlsl*", "*.function.yaml", "rows.yaml")
-        self.save(path, path.read_text() + "\n]")
+    @rule(pick=picks, digit=digits, is_undone=st.booleans())
+    def save_during_next_build(self, pick, digit, is_undone):
+        self.saved_meanwhile = pick, digit, is_undone
 
-    def edit_revert(self, age=None):
-        """As a version control system does it: only files that differ are touched."""
-        wanted, present = self.history[-(age or self.rng.randint(1, len(self.history)))], self.snapshot()
-        for name in sorted(present.keys() | wanted.keys()):
-            path = self.folder / name
-            if present.get(name) != wanted.get(name):
-                path.unlink(missing_ok=True)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                if name in wanted:
-                    (path.symlink_to if isinstance(wanted[name], str) else path.write_bytes)(wanted[name])
+    @rule(pick=picks, is_deleted=st.booleans())
+    def damage_output(self, pick, is_deleted):
+        path = self.pick(pick, "build/*/shaders/[!.]*.*", "build/*/files/*/[!.]*.*", "build/*/headers/*/[!.]*.*")
+        if path:
+            path.unlink() if is_deleted else save(path, path.read_bytes()[:-1] + b"!")
 
-    def edit_lose_output(self):
-        files = [path for path in sorted((self.folder / "build").rglob("[!.]*")) if path.is_file()]
-        if files:
-            self.rng.choice(files).unlink()
+    @rule(cache=one_of("mine/cache", "team"), every=one_of(1, 2, 5), is_deleted=st.booleans())
+    def damage_cache(self, cache, every, is_deleted):
+        for path in sorted(path for path in (self.scratch / cache).rglob("?" * 20 + "*") if path.is_file())[::every]:
+            path.unlink() if is_deleted else save(path, path.read_bytes()[:-1], "anew")
 
-    def edit_lose_cache(self):
-        rng = random.Random(self.rng.random())  # The cache's names hold this run's paths.
-        for path in (self.folder.parent / "cache").glob("entries/?/*"):
-            if rng.random() < 0.1:
-                path.unlink()
+    @rule()
+    def let_teammate_build_first(self):
+        self.teammate_is_first = True
 
-    def snapshot(self):
-        """Bytes for a file, and text for a link."""
-        return {path.relative_to(self.folder): os.readlink(path) if path.is_symlink() else path.read_bytes()
-                for path in self.folder.rglob("*")
-                if (path.is_symlink() or path.is_file()) and self.folder / "build" not in path.parents}
+    @rule(count=st.integers(2, 3))
+    def gather_edits(self, count):
+        self.edits_before_build = count
 
+    def compare(self, built, clean, who):
+        (summary, made), (clean_summary, clean_made) = built, clean
+        for key in COMPARED:
+            given, wanted = summary[key], clean_summary[key]
+            assert given == wanted, f"{who} differs in {key}: {given}, not {wanted}"
+        differing = sorted({name for name, _ in made.items() ^ clean_made.items()})
+        assert not summary["ok"] or not differing, f"{who} differs in {differing}"
 
-KINDS = [name for name in vars(Editor) if name.startswith("edit_")]
+    def build(self):
+        return self.run.build(self.folder, self.flags, *self.sharing)
 
+    def build_while_saving(self, pick, digit, is_undone):
+        """It must give what the files held when it began, and leave nothing wrong for the next."""
+        path = self.pick_text(pick).resolve()
+        # Both the file's users and the shader that saves it have to be compiled.
+        before = with_digit(path.read_bytes(), digit)
+        save(path, before)
+        save(self.folder / "saver.txt", str(len(self.history)))
+        self.configure(has_saver=True)
+        clean = self.run.build_clean(snapshot(self.folder), self.flags)
+        save(self.scratch / "waiting" / path.relative_to(self.scratch), with_digit(before, digit % 4 + 1))
+        self.compare(self.build(), clean, "a build during a save")
+        self.run.outcomes["saves during a build"] += path.read_bytes() != before
+        shutil.rmtree(self.scratch / "waiting", ignore_errors=True)
+        if is_undone:
+            save(path, before)
 
-def build(folder, flags):
-    result = kiln("build", "--json", "-j", "1", "--keep-going", "--cache", folder.parent / "cache", "--files",
-                  "build/files", "--axes-header", "build/axes.h", *flags, cwd=folder, status=None)
-    assert result.returncode in (0, 1), result.stderr
-    counts = json.loads(result.stdout.replace(str(folder), "."))
-    made = {**files_in(folder / "build"), **{path.name: path.read_bytes() for path in folder.glob("*.layout")}}
-    return counts, made
+    def check(self):
+        if self.saved_meanwhile:
+            self.build_while_saving(*self.saved_meanwhile)
+        state = snapshot(self.folder)
+        clean = self.run.build_clean(state, self.flags)
+        if self.teammate_is_first:
+            check_out(self.scratch / "theirs/work", state)
+            self.compare(self.run.build(self.scratch / "theirs/work", self.flags, *self.sharing), clean, "a teammate")
+        libraries = None if clean[0]["ok"] else files_in(self.folder / "build")
+        built = self.build()
+        self.compare(built, clean, "an incremental build")
+        assert libraries is None or files_in(self.folder / "build") == libraries, "a failed build changed its outputs"
+        summary = built[0]
+        self.run.outcomes.update(["steps", f"steps with {self.keys['compiler']}", (
+            "failed" if not summary["ok"] else "up to date" if summary["up_to_date"] else
+            "compiled" if summary["compiled"] else "from the team" if summary["shared_hits"] else "cached")])
+        return summary["ok"]
 
-
-def run_sequence(scratch, steps, seed, after_copy=lambda editor: None):
-    """Returns how often each outcome came up."""
-    editor, outcomes, failed = Editor(scratch / "incremental/game", seed), Counter(), False
-    kinds = []
-    for step in range(steps):
-        if len(kinds) < 3:
-            kinds = editor.rng.sample(KINDS, len(KINDS)) + kinds
-        edits = [] if failed or not step else [kinds.pop() for _ in range(editor.rng.randint(1, 3))]
-        if failed:
-            editor.edit_revert(age=1)
-        for kind in edits:
-            getattr(editor, kind)()
-        shutil.rmtree(scratch / "clean", ignore_errors=True)
-        shutil.copytree(editor.folder, scratch / "clean/elsewhere", symlinks=True, ignore=lambda *_: ["build"])
-        after_copy(editor)
-        before = files_in(editor.project.library)
-        counts, made = build(editor.folder, editor.flags)
-        clean_counts, clean_made = build(scratch / "clean/elsewhere", editor.flags)
-        where = f"step {step} of seed {seed}, after {edits},"
-        for key in "ok", "diagnostics", "permutations", "shaders", "failed":
-            assert counts[key] == clean_counts[key], f"{where} differs in {key}: {counts[key]}, not {clean_counts[key]}"
-        failed = not counts["ok"]
-        if failed:
-            assert step and files_in(editor.project.library) == before, f"{where} failed, and changed the library"
-            editor.flags = []
+    @invariant()
+    def builds_as_a_clean_checkout_does(self):
+        if self.edits_before_build:
+            self.edits_before_build -= 1
+            return
+        if self.check():
+            self.history.append((snapshot(self.folder), self.keys))
         else:
-            differing = [name for name in made.keys() | clean_made.keys() if made.get(name) != clean_made.get(name)]
-            assert not differing, f"{where} differs in {differing}"
-            editor.history.append(editor.snapshot())
-        outcomes["failed" if failed else "up to date" if counts["up_to_date"] else "cached" if not counts["compiled"]
-                 else "partly compiled" if counts["compiled"] < clean_counts["compiled"] else "compiled"] += 1
-    return outcomes
+            self.revert(age=0)
+        self.slow_builds_left -= 1
+        if self.keys["has_saver"] or (self.keys["compiler"] in SLOW_COMPILERS and self.slow_builds_left <= 0):
+            is_slow = self.keys["compiler"] in SLOW_COMPILERS
+            self.configure(has_saver=False, **({"compiler": "embedded"} if is_slow else {}))
+        self.saved_meanwhile = self.teammate_is_first = False
+
+
+def run_sequences(run, first_seed, sequences, machine=Edits, length=100):
+    """A failure prints the shortest sequence that Hypothesis can find for it."""
+    run_state_machine_as_test(seed(first_seed)(lambda: machine(run)),
+                              settings=settings(examples(sequences), derandomize=False, stateful_step_count=length))
+
+
+def main(steps, first_seed):
+    run = Run(Path(tempfile.mkdtemp(prefix="kiln-edits-")).resolve())
+    print(f"Working in {run.scratch}, which stays if a step fails")
+    while run.outcomes["steps"] < steps:
+        run_sequences(run, first_seed, 30)
+        print(f"After seed {first_seed}:", dict(sorted(run.outcomes.items())), flush=True)
+        first_seed += 1
+    shutil.rmtree(run.scratch)
 
 
 if __name__ == "__main__":
-    kept = Path(tempfile.mkdtemp(prefix="kiln-edits-")).resolve()
-    print(f"Working in {kept}, which stays if a step fails")
-    print(dict(run_sequence(kept, int(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 1)))
-    shutil.rmtree(kept)
+    main(int(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 1)
