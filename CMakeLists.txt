@@ -12,6 +12,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 include(cmake/Targets.cmake)
+include(cmake/Windows.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 

@@ -34,7 +34,7 @@ function(kiln_gather_needs target)
 endfunction()
 
 kiln_targets_in(${PROJECT_SOURCE_DIR}/src all_targets)
-set(run_time_parts kiln-compiler)
+set(run_time_parts kiln-compiler kiln-compiler-host)
 foreach(target ${all_targets})
     get_target_property(type ${target} TYPE)
     if(type STREQUAL "MODULE_LIBRARY")

@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("KILN_TEST_BUILD", ROOT / "build")).resolve()
 KILN = BUILD / "kiln"
 SLANG = BUILD / "slang"
+COMPILERS = BUILD / "compilers"
 # Real files that are no part of the repository. Tests that use them skip where they are absent.
 DATA = Path(os.environ.get("KILN_TEST_DATA", ROOT.parent / "shared" / "data"))
 
@@ -78,6 +79,12 @@ class Project:
 
     def get(self, name, *arguments):
         return kiln("get", self.library, name, *arguments, "-o", "-", text=False).stdout
+
+    def shipped(self, *arguments):
+        """Builds, and returns the loose files, which have each compiler's very bytes, by the shaders' names."""
+        self.build("--files", "files", *arguments)
+        files = (self.folder / "files").glob("*/*")
+        return {path.stem: path.read_bytes() for path in files if path.suffix in (".spv", ".dxil", ".dxbc", ".bin")}
 
     def disassemble(self, name, *arguments):
         return run("spirv-dis", "-", input=self.get(name, *arguments), text=False).stdout.decode()

@@ -22,6 +22,24 @@ static json_t *add_item(explainer *e) {
     return item;
 }
 
+static void explain_merging(explainer *e, const uint32_t *jobs, size_t count, json_t *item) {
+    kiln_table reasons = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *reason = kiln_explain_unmerged(&e->run.plan.jobs.items[jobs[i]]);
+        if (reason)
+            kiln_table_insert(&reasons, kiln_span_of(reason), NULL);
+    }
+    if (item)
+        json_object_set_new(item, "unmerged", json_array());
+    for (size_t i = 0; i < reasons.count; i++) {
+        if (item)
+            json_array_append_new(json_object_get(item, "unmerged"), kiln_json_text(reasons.entries[i].key.data));
+        else
+            printf("    Merging is off: %s\n", reasons.entries[i].key.data);
+    }
+    kiln_table_free(&reasons);
+}
+
 /* Returns the JSON item, if there is one. */
 static json_t *explain_jobs(explainer *e, const uint32_t *jobs, size_t count, const char *which) {
     const kiln_library_entry *entry = &e->shader->space.entry;
@@ -49,6 +67,7 @@ static json_t *explain_jobs(explainer *e, const uint32_t *jobs, size_t count, co
             printf("    %s\n", reasons.entries[i].key.data);
     }
     kiln_table_free(&reasons);
+    explain_merging(e, jobs, count, item);
     return item;
 }
 

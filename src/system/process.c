@@ -1,8 +1,5 @@
 #include "system/process.h"
 
-#include "core/text.h"
-#include "system/host.h"
-#include "system/path.h"
 #include "system/thread.h"
 
 #include <signal.h>
@@ -208,24 +205,4 @@ bool kiln_process_ask(const char *const *arguments, const char *const *environme
         kiln_process_describe_end(process, answer);
     kiln_process_destroy(process);
     return succeeded;
-}
-
-void kiln_program_libraries(const char *program, kiln_arena *arena, kiln_text_list *paths) {
-    const char *environment[4] = {0}, *names[] = {"PATH", "LD_LIBRARY_PATH", "LD_PRELOAD"};
-    for (size_t i = 0, count = 0; i < KILN_COUNT(names); i++)
-        if (kiln_getenv(names[i]))
-            environment[count++] = kiln_arena_format(arena, "%s=%s", names[i], kiln_getenv(names[i]));
-    kiln_buffer answer = {0};
-    bool answered = kiln_process_ask((const char *[]){"ldd", program, NULL}, environment, 30000, &answer);
-    /* "name => path (address)", or "path (address)". */
-    for (const char *line = answered ? kiln_buffer_text(&answer) : ""; *line; line += strspn(line, "\n\t")) {
-        char *text = kiln_arena_copy(arena, line, strcspn(line, "\n")), *arrow = strstr(text, " => "),
-             *address = strrchr(text, '(');
-        line += strlen(text);
-        if (!address || address == text || !strchr(text, '/'))
-            continue;
-        address[-1] = '\0';
-        KILN_PUSH(*paths, kiln_path_absolute(arena, arrow ? arrow + 4 : text + strspn(text, "\t")));
-    }
-    kiln_buffer_free(&answer);
 }

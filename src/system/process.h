@@ -25,7 +25,5 @@ void kiln_process_describe_end(const kiln_process *process, kiln_buffer *text);
  * ends with a null, replaces this process's unless it is null. */
 bool kiln_process_ask(const char *const *arguments, const char *const *environment, uint32_t timeout_ms,
                       kiln_buffer *answer);
-/* Appends the shared libraries that a program starts with. None for a script. */
-void kiln_program_libraries(const char *program, kiln_arena *arena, kiln_text_list *paths);
 
 #endif

@@ -10,11 +10,34 @@ import pytest
 from harness import files_in, kiln, kiln_json, run
 
 OUT = Path("out")
+# Each name stands for a number of its own until a macro takes its place.
+SHADER = """static const float x = 11, y = 12, DEFAULT = 13;
+#include "h.h"
+#ifndef A
+#define A DEFAULT
+#endif
+#ifndef G
+#define G DEFAULT
+#endif
+#if __SHADER_TARGET_STAGE == __SHADER_STAGE_MESH && __SHADER_TARGET_MAJOR
+[numthreads(1, 1, 1)] [outputtopology("line")] void main() {}
+#elif __SHADER_TARGET_STAGE == __SHADER_STAGE_VERTEX && __SHADER_TARGET_MAJOR
+float4 main() : SV_Position { return 0; }
+#else
+float4 main() : SV_Target { return float4(A, G, H, 0); }
+#endif
+"""
+COMPUTE = "[numthreads(1, 1, 1)] void main() {}\n[numthreads(2, 1, 1)] void go() {}\n"
+
+
+def plain(project, arguments):
+    run("dxc", "-Fo", "plain", *arguments.split(), "a.hlsl", cwd=project.folder)
+    return (project.folder / "plain").read_bytes()
 
 
 @pytest.fixture
 def make(project, dxc):
-    def shadermake(config, *arguments, status=0, platform="DXIL"):
+    def shadermake(config, *arguments, status=0, platform="DXIL", compiler=dxc):
         project.write({"s.cfg": config.encode()})
         return run(
             "kiln-shadermake",
@@ -25,16 +48,16 @@ def make(project, dxc):
             "-o",
             OUT,
             "--compiler",
-            dxc.path,
+            compiler,
             *arguments,
             status=status,
         )
 
     project.write(
         {
-            "a.hlsl": b'#include "h.h"\r\nvalues A A1 G H\r\n',
-            "h.h": '#pragma once\n#include "h.h"\n#define H 1\n',
-            "d/b.cs.hlsl": "b",
+            "a.hlsl": SHADER.replace("\n", "\r\n").encode(),
+            "h.h": '#ifndef H\n#define H 1\n#include "h.h"\n#endif\n',
+            "d/b.cs.hlsl": COMPUTE,
         }
     )
     return shadermake
@@ -70,7 +93,7 @@ def test_names_blobs_and_headers(make):
     assert b"g_b_cs_go_z_dxil[]" in files["d/b.cs_go_z.dxil.h"]
 
 
-def test_directives_and_platforms(make, dxc):
+def test_directives_and_platforms(make, dxc, windows):
     config = "#ifdef G\na.hlsl -T ps -s _on\n#if 0\nbad {\n#else\na.hlsl -T ms -s _mesh\n#endif\n"
     config += "#else\na.hlsl -T ps -s _off\n#endif\n"
     for arguments, platform, names in (
@@ -78,14 +101,21 @@ def test_directives_and_platforms(make, dxc):
         (["-DG=1"], "DXIL", {"a_off.x"}),
         (["-DG"], "DXBC", {"a_on.x"}),
     ):
-        make(config, "--binary", "--outputExt=.x", *arguments, platform=platform)
-        assert set(files_in(OUT)) == names
+        printed = make(
+            config,
+            "--binary",
+            "--outputExt=.x",
+            "--verbose",
+            *arguments,
+            platform=platform,
+            compiler=windows / "d3dcompiler_47.dll" if platform == "DXBC" else dxc,
+        ).stdout
+        assert set(files_in(OUT)) == names and ("ps_5_0" in printed) == (platform == "DXBC")
         shutil.rmtree(OUT)
-    assert "ps_5_0" in dxc.calls()[-1]
 
 
-def test_the_compilers_arguments(make, dxc):
-    make(
+def test_the_compilers_arguments(make):
+    call = make(
         'a.hlsl -T ps -O 0 -m 6_1 --compilerOptionsDXIL "-Vd -D G=4" --compilerOptionsSPIRV -no',
         "-b",
         "--WX",
@@ -96,37 +126,48 @@ def test_the_compilers_arguments(make, dxc):
         "-Qstrip_debug",
         "--stripReflection",
         "--useAPI",
-    )
-    call = " ".join(dxc.calls()[0])
-    assert call.startswith("-nologo -T ps_6_1 -E main -Od -WX -Zi -Zsb -Qstrip_reflect -Qstrip_debug -Vd -D G=4 ")
-    assert set(files_in(OUT)) == {"a.dxil", "PDB/cafe.pdb"}
-    make("a.hlsl -T vs", "-b", "--tRegShift", "0x10", "--vulkanMemoryLayout", "dx", platform="SPIRV", status=1)
-    call = " ".join(dxc.calls()[0])
+        "--verbose",
+    ).stdout
+    assert "dxc -nologo -T ps_6_1 -E main -Od -WX -Zi -Zsb -Qstrip_reflect -Qstrip_debug -Vd -D G=4 " in call
+    files = files_in(OUT)
+    assert set(files) == {"a.dxil", "PDB/" + re.search(rb"\w{32}\.pdb", files["a.dxil"])[0].decode()}
+    call = make(
+        "a.hlsl -T vs",
+        "-b",
+        "--verbose",
+        "--tRegShift",
+        "0x10",
+        "--vulkanMemoryLayout",
+        "dx",
+        "--vulkanVersion",
+        "1.2",
+        platform="SPIRV",
+    ).stdout
     assert (
-        "-enable-16bit-types -spirv -fspv-target-env=vulkan1.3 -fvk-use-dx-layout" in call
+        "-enable-16bit-types -spirv -fspv-target-env=vulkan1.2 -fvk-use-dx-layout" in call
         and "-fvk-t-shift 16 7" in call
     )
 
 
-def test_changes_rebuild_and_nothing_else_is_touched(make, project, dxc):
-    config = "a.hlsl -T ps\nd/b.cs.hlsl -T cs\n"
-    project.write({"d/b.cs.hlsl": '#if 0\n#include "missing.h"\n#endif\nb'})
+def test_changes_rebuild_and_nothing_else_is_touched(make, project):
+    config, flags = "a.hlsl -T ps\nd/b.cs.hlsl -T cs\n", "-T ps_6_5 -O3 -enable-16bit-types -D G=2"
+    project.write({"d/b.cs.hlsl": '#if 0\n#include "missing.h"\n#endif\n' + COMPUTE})
     make(config, "-b", "-DG=1")
     untouched = (OUT / "d/b.cs.dxil").stat().st_mtime_ns
     make(config, "-b", "-DG=2")
-    assert (OUT / "a.dxil").read_bytes().endswith(b"2 1")
+    before = (OUT / "a.dxil").read_bytes()
+    assert before == plain(project, flags)
     project.write({"h.h": "#define H 5\n"})
     make(config, "-b", "-DG=2")
-    assert (OUT / "a.dxil").read_bytes().endswith(b"2 5")
-    dxc.calls()
-    assert make(config, "-b", "-DG=2").stdout == "" and not dxc.calls()
+    assert before != (OUT / "a.dxil").read_bytes() == plain(project, flags)
+    assert make(config, "-b", "-DG=2").stdout == ""
     assert (OUT / "d/b.cs.dxil").stat().st_mtime_ns == untouched
 
 
 def test_a_blob_is_whole_or_absent(make):
     for _ in range(2):
         result = make("a.hlsl -T ps -D A={1,WRONG,3}\nd/b.cs.hlsl -T cs", "-B", "--continue", status=1)
-        assert set(files_in(OUT)) == {"d/b.cs.dxil"} and "FAIL" in result.stdout and "a.hlsl:2:" in result.stderr
+        assert set(files_in(OUT)) == {"d/b.cs.dxil"} and "FAIL" in result.stdout and "a.hlsl:14:" in result.stderr
     make("a.hlsl -T ps -D A={0,1} -D A1=0", "-bB")
     whole = files_in(OUT)
     next(OUT.glob("a_*")).unlink()
@@ -205,10 +246,11 @@ def test_a_config_becomes_a_project(make, project):
     kiln("init", "converted", "--from", "project/s.cfg")
     text = Path("converted/kiln.yaml").read_text()
     assert "A: [0, 1]" in text
-    Path("converted/kiln.yaml").write_text(text.replace("vulkan: {", "vulkan: { format: dxil,"))
+    Path("converted/kiln.yaml").write_text(re.sub("vulkan: {.*", "dx12: { format: dxil }", text))
     assert kiln_json("build", "converted")["permutations"] == 6
     assert kiln_json("build", "converted", "--set", "if_X_1=true")["permutations"] == 7
-    assert kiln("get", "converted/build/shaders", "a", "A=1", "G=y", "-o", "-", text=False).stdout.endswith(b"1 A1 y 1")
+    code = kiln("get", "converted/build/shaders", "a", "A=1", "G=y", "-o", "-", text=False).stdout
+    assert code == plain(project, "-T ps_6_5 -D A=1 -D G=y")
 
 
 @pytest.mark.parametrize("folder, read_only, writes", [("team", "0", True), ("team", "1", False), ("off", "0", False)])

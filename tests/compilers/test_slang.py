@@ -28,7 +28,7 @@ def has_float(code, value):
 def slang(project, slangc):
     return project.write(
         {
-            "kiln.yaml": PROJECT % "reflect: true, shifts: { u: 10 }",
+            "kiln.yaml": PROJECT % "optimize: performance, reflect: true, shifts: { u: 10 }",
             "s.slang": SHADER,
             "sub/gain.h": "#define GAIN 1\n",
             "lib/lighting/soft-shadow.slang": "public float shadow() { return 21; }\n",

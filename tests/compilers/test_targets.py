@@ -14,7 +14,8 @@ PIXEL = """
     """
 
 
-def test_one_library_holds_every_format(project, dxc):
+def test_one_library_holds_every_format(project, dxc, windows, monkeypatch):
+    monkeypatch.setenv("KILN_FXC", str(windows / "d3dcompiler_47.dll"))
     project.write(
         {
             "s.ps.hlsl": PIXEL,

@@ -20,9 +20,11 @@ static void try_task(const kiln_received_task *task, kiln_arena *arena) {
     fuzz_touch_text(kiln_options_output_entry(&options));
     kiln_text_list words = {0};
     if (options.compiler > KILN_COMPILER_SHADERC)
-        kiln_arguments_for(&(kiln_invocation){&options, &(kiln_external){.path = "tool"}, task->defines, "a", "b",
-                                              task->phase == KILN_PHASE_PREPROCESS, true, "pdb"},
-                           arena, &words);
+        kiln_arguments_for(
+            &(kiln_invocation){&options, &(kiln_external){.path = "tool"}, task->defines,
+                               task->phase == KILN_PHASE_PREPROCESS ? KILN_STEP_PREPROCESS : KILN_STEP_DEBUG, "a", "b",
+                               "pdb/"},
+            arena, &words);
     for (size_t i = 0; i < words.count; i++)
         fuzz_touch_text(words.items[i]);
     free(words.items);

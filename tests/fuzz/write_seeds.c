@@ -63,7 +63,12 @@ static void write_batch(kiln_compiler_id compiler) {
     kiln_batch_add_task(&seed, &sent, &(kiln_task){KILN_PHASE_WHOLE, encoded, bundle, text, NULL});
     kiln_batch_add_task(&seed, &sent, &(kiln_task){KILN_PHASE_OPTIMIZE, encoded, NULL, NULL, text});
     kiln_buffer_truncate(&words, 0);
-    kiln_put_external(&words, &(kiln_external){.path = "dxc", "1", "", &(kiln_companion){"a", "/a"}, 1});
+    kiln_put_external(&words, &(kiln_external){.path = "dxc",
+                                               .version = "1",
+                                               .library = "",
+                                               .host = "",
+                                               .companions = &(kiln_companion){.word = "a", .path = "/a", .name = "a"},
+                                               .companion_count = 1});
     kiln_batch_add_frame(&seed, KILN_FRAME_COMPILER, kiln_buffer_span(&words));
     save("batch");
     kiln_table_free(&sent);
@@ -108,6 +113,7 @@ static void write_records(kiln_span log) {
         if (kind == FUZZ_STAMP) {
             kiln_buffer_add(&seed, "\1\2\3\4\5\6", 6);
             kiln_put_span(&seed, log);
+            kiln_put_span(&seed, (kiln_span){"", 0});
             kiln_put_inputs(&seed, &inputs);
         } else {
             kiln_put_digest(&seed, &code);

@@ -86,6 +86,22 @@ bool kiln_explain_job(kiln_run *run, const kiln_changes *changes, uint32_t job, 
     return false;
 }
 
+static const char *why_embedded_may_not_merge(const kiln_recipe *recipe) {
+    const kiln_options *options = &recipe->settings.options;
+    if (options->debug)
+        return "debug info records the source";
+    uint32_t hazards = 0;
+    for (size_t i = 0; i < recipe->unit->scan_count; i++)
+        hazards |= recipe->unit->scans[i]->hazards;
+    return kiln_describe_hazard(hazards, options->language);
+}
+
+const char *kiln_explain_unmerged(const kiln_planned_job *job) {
+    const kiln_recipe *recipe = job->recipe;
+    return recipe->why_unmerged || recipe->settings.external ? recipe->why_unmerged
+                                                             : why_embedded_may_not_merge(recipe);
+}
+
 typedef struct flattener {
     const kiln_recipe *recipe;
     kiln_listing listing;
@@ -172,7 +188,8 @@ static kiln_plain_command external_command(const kiln_planned_shader *shader, co
         .external = settings->external,
         .defines = {encoded ? kiln_arena_copy(arena, bytes.data, bytes.size) : "", bytes.size},
         .source = recipe->unit->bundle->source_name,
-        .output = output};
+        .output = output,
+        .side_folder = "./"};
     kiln_plain_command command = {.has_output = true};
     kiln_arguments_for(&invocation, arena, &command.arguments);
     kiln_blob_release(encoded);
@@ -190,7 +207,7 @@ static kiln_plain_command glslc_command(const kiln_planned_shader *shader, const
     const kiln_settings *settings = &recipe->settings;
     kiln_plain_command command = {0};
     KILN_PUSH(command.arguments, "glslc");
-    kiln_options_for_glslc(&settings->options, arena, &command.arguments);
+    kiln_arguments_like_embedded(&settings->options, arena, &command.arguments);
     if (shader->map) {
         command.input = kiln_explain_hlsl(shader, chosen, arena);
         KILN_PUSH(command.arguments, "-");
@@ -207,7 +224,7 @@ static kiln_plain_command glslc_command(const kiln_planned_shader *shader, const
     if (settings->preamble)
         command.input = kiln_arena_format(arena, "%s\n#include \"%s\"\n", settings->preamble, source);
     KILN_PUSH(command.arguments,
-              settings->preamble ? "-" : kiln_arena_format(arena, "%s%s", *source == '-' ? "./" : "", source));
+              settings->preamble ? "-" : kiln_arena_format(arena, "%s%s", strchr("-@", *source) ? "./" : "", source));
     if (recipe->unit->uses_pragma_once)
         command.caveat = "glslc ignores #pragma once, so it fails if such a file is included twice";
     return command;

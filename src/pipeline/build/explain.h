@@ -20,6 +20,8 @@ typedef struct kiln_changes {
 kiln_changes kiln_explain_changes(kiln_run *run);
 /* Whether the job would be answered by the cache. If not, adds reasons to `reasons`, each once. */
 bool kiln_explain_job(kiln_run *run, const kiln_changes *changes, uint32_t job, kiln_table *reasons);
+/* Null, or why the job is not merged with others that preprocess to the same tokens. */
+const char *kiln_explain_unmerged(const kiln_planned_job *job);
 
 /* To be run in the project's folder. */
 typedef struct kiln_plain_command {

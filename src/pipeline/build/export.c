@@ -25,6 +25,7 @@ typedef struct exporter {
 typedef struct loose_file {
     kiln_listed_file listed;
     uint32_t job;
+    bool is_side_file; /* What is kept beside the code: its debug info, or dxc's reflection. */
 } loose_file;
 
 /* What another build in a folder's list is to this one. */
@@ -68,8 +69,9 @@ static void add_digest_of(kiln_buffer *text, size_t keep) {
     kiln_buffer_format(text, ".%016llx", (unsigned long long)kiln_load_u64(digest.bytes));
 }
 
-static kiln_span code_of(const exporter *e, uint32_t job) {
-    return kiln_blob_span(kiln_job_product(e->run->jobs[job])->code);
+static kiln_span content_of(const exporter *e, const loose_file *file) {
+    const kiln_product *product = kiln_job_product(e->run->jobs[file->job]);
+    return kiln_blob_span(file->is_side_file ? product->debug : product->code);
 }
 
 /* False if it was taken before. */
@@ -80,6 +82,14 @@ static bool take_name(exporter *e, const char *path_without_extension) {
     kiln_table_insert(&e->taken, kiln_buffer_span(&symbol), &is_new);
     kiln_buffer_free(&symbol);
     return is_new;
+}
+
+static void add_file(exporter *e, const kiln_buffer *path, loose_file file) {
+    kiln_table_entry *named = kiln_table_insert(&e->paths, kiln_buffer_span(path), NULL);
+    kiln_span content = content_of(e, &file);
+    file.listed = (kiln_listed_file){named->key.data, e->name->shader->space.entry.target, e->name->name,
+                                     kiln_checksum(content.data, content.size)};
+    named->pointer = kiln_arena_copy(&e->run->arena, &file, sizeof file);
 }
 
 static bool name_file(void *user, const uint32_t *chosen, uint32_t job) {
@@ -100,12 +110,17 @@ static bool name_file(void *user, const uint32_t *chosen, uint32_t job) {
         add_digest_of(&path, stem);
     if (!take_name(e, path.data))
         add_digest_of(&path, path.size);
-    kiln_buffer_format(&path, ".%s%s", extensions[e->run->plan.jobs.items[job].recipe->settings.options.format],
-                       e->as_headers ? ".h" : "");
-    kiln_table_entry *named = kiln_table_insert(&e->paths, kiln_buffer_span(&path), NULL);
-    kiln_span code = code_of(e, job);
-    loose_file file = {{named->key.data, entry->target, e->name->name, kiln_checksum(code.data, code.size)}, job};
-    named->pointer = kiln_arena_copy(&e->run->arena, &file, sizeof file);
+    const kiln_options *options = &e->run->plan.jobs.items[job].recipe->settings.options;
+    stem = path.size;
+    kiln_buffer_format(&path, ".%s%s", extensions[options->format], e->as_headers ? ".h" : "");
+    add_file(e, &path, (loose_file){.job = job});
+    if (!e->as_headers && kiln_job_product(e->run->jobs[job])->debug) {
+        kiln_buffer_truncate(&path, stem);
+        kiln_buffer_add_text(&path, !options->debug_apart              ? ".reflection"
+                                    : kiln_options_make_spirv(options) ? ".spv-debug"
+                                                                       : ".pdb");
+        add_file(e, &path, (loose_file){.job = job, .is_side_file = true});
+    }
     kiln_buffer_free(&path);
     return true;
 }
@@ -133,10 +148,10 @@ static bool is_header_of_kiln(const char *path) {
 /* `header` may hold the result. */
 static kiln_span bytes_of(const exporter *e, const loose_file *file, kiln_buffer *header) {
     if (!e->as_headers)
-        return code_of(e, file->job);
+        return content_of(e, file);
     kiln_buffer_truncate(header, 0);
     add_array(header, file->listed.path, e->run->plan.jobs.items[file->job].recipe->settings.options.format,
-              code_of(e, file->job));
+              content_of(e, file));
     return kiln_buffer_span(header);
 }
 

@@ -114,7 +114,9 @@ kiln_result kiln_plan_create(const kiln_project_place *place, const kiln_build_d
             result = add_materials(plan, desc, target);
     }
     kiln_table_free(&plan->known_jobs);
-    return result;
+    /* Of a part of the project, it cannot be told. */
+    bool is_whole = !desc->target_count && !desc->only_count;
+    return !result && is_whole ? kiln_effects_check(&plan->effects, reporter) : result;
 }
 
 void kiln_plan_free(kiln_plan *plan) {
@@ -131,6 +133,8 @@ void kiln_plan_free(kiln_plan *plan) {
     }
     kiln_shader_maps_free(plan->maps);
     kiln_table_free(&plan->known_jobs);
+    kiln_table_free(&plan->externals);
+    kiln_effects_free(&plan->effects);
     free(plan->names.items);
     free(plan->jobs.items);
     free(plan->shaders.items);

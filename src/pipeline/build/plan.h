@@ -4,7 +4,7 @@
 
 #include "pipeline/compiler/toolbox.h"
 #include "pipeline/diagram/diagram.h"
-#include "pipeline/project/settings.h"
+#include "pipeline/project/effect.h"
 #include "pipeline/scheduler/scheduler.h"
 #include "pipeline/source/sources.h"
 
@@ -16,6 +16,7 @@ typedef struct kiln_recipe {
     kiln_blob *options;
     kiln_unit *unit;
     kiln_route route;
+    const char *why_unmerged; /* Null, or why the route does not compare tokens. */
     bool *matters; /* For each of the settings' defines, then for each axis: whether the source could consult it. */
 
     /* Null but for a material's. */
@@ -66,6 +67,8 @@ typedef struct kiln_plan {
     uint64_t shader_map_count;
     struct kiln_shader_maps *maps; /* Null without materials. */
     kiln_table known_jobs;         /* What makes a job -> its number. */
+    kiln_table externals;          /* The identity of each external compiler -> its kiln_external. */
+    kiln_effects effects;
     kiln_arena arena;
 } kiln_plan;
 

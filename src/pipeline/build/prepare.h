@@ -17,7 +17,7 @@ typedef struct kiln_workshop {
     const kiln_reporter *reporter;
 } kiln_workshop;
 
-/* Finishes `settings->options`, after kiln_options_complete. With null data for `text`, the source is read. */
+/* Finishes `settings->options`, after kiln_options_choose_compiler. With null data for `text`, the source is read. */
 kiln_result kiln_prepare(const kiln_workshop *workshop, kiln_settings *settings, kiln_span text, kiln_unit **unit);
 
 /* submit.c: prepares one job and submits it. Reorders and drops the settings' defines. */

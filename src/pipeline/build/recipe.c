@@ -87,7 +87,8 @@ void kiln_recipe_weigh(kiln_plan *plan, const kiln_planned_shader *shader, kiln_
     }
     kiln_relevance relevance = {.matters = KILN_NEW(bool, defines.count)};
     kiln_defines_weigh(recipe->unit, &recipe->settings.options, defines.items, defines.count, &relevance);
-    recipe->route = relevance.tokens_mislead ? KILN_ROUTE_NO_TOKENS : KILN_ROUTE_ALL_SAVINGS;
+    recipe->why_unmerged = relevance.why_tokens_mislead;
+    recipe->route = relevance.why_tokens_mislead ? KILN_ROUTE_NO_TOKENS : KILN_ROUTE_ALL_SAVINGS;
     recipe->matters = KILN_ARENA_NEW(&plan->arena, bool, fixed + space->entry.axis_count);
     for (size_t i = 0; i < owners.count; i++)
         recipe->matters[owners.items[i]] |= relevance.matters[i];

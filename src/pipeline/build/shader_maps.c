@@ -58,7 +58,9 @@ bool kiln_include_builtin(void *user, const kiln_include_request *request, kiln_
 static const kiln_layer *own_layer(kiln_plan *plan, const char *text) {
     kiln_layer_reader *reader = &plan->project.layers;
     const kiln_node *node = kiln_yaml_parse(kiln_span_of(text), plan->place->file, reader->arena, reader->reporter);
-    return kiln_layer_read(reader, node, KILN_LAYER_DEFAULTS, ".");
+    kiln_layer *layer = kiln_layer_read(reader, node, KILN_LAYER_DEFAULTS, ".");
+    layer->is_built_in = true;
+    return layer;
 }
 
 /* Adds the matches to `materials`, unless that is null. */

@@ -58,7 +58,27 @@ static kiln_digest stamp_key(kiln_run *run) {
     return kiln_key_end(&key);
 }
 
-static void put_stamp(kiln_run *run, const kiln_build_stats *stats, kiln_span log) {
+/* Files do not show what a wrapper starts today, or what the variables of a compiler hold. */
+static void put_changeable_compilers(kiln_buffer *bytes, const kiln_plan *plan) {
+    for (size_t i = 0; i < plan->externals.count; i++) {
+        const kiln_external *external = plan->externals.entries[i].pointer;
+        if (external->is_wrapper || external->variables.size)
+            kiln_put_external(bytes, external);
+    }
+}
+
+static bool compilers_are_current(kiln_span compilers) {
+    bool are_current = true;
+    for (kiln_cursor cursor = kiln_cursor_over(compilers); cursor.left && are_current;) {
+        kiln_external external = {0};
+        kiln_take_external(&cursor, &external);
+        are_current = !cursor.failed && kiln_external_is_current(&external);
+        kiln_external_free(&external);
+    }
+    return are_current;
+}
+
+static void put_stamp(kiln_run *run, const kiln_build_stats *stats, kiln_span log, kiln_span compilers) {
     kiln_buffer record = {0};
     kiln_put_number(&record, stats->permutations);
     kiln_put_number(&record, stats->jobs);
@@ -67,6 +87,7 @@ static void put_stamp(kiln_run *run, const kiln_build_stats *stats, kiln_span lo
     kiln_put_number(&record, stats->chunks);
     kiln_put_number(&record, stats->shader_maps);
     kiln_put_span(&record, log);
+    kiln_put_span(&record, compilers);
     kiln_put_inputs(&record, &run->inputs);
     kiln_put_inputs(&record, &run->outputs);
     kiln_digest key = stamp_key(run);
@@ -87,15 +108,16 @@ bool kiln_stamp_restore(kiln_run *run) {
     stats.chunks = kiln_take_number(&cursor);
     stats.shader_maps = kiln_take_number(&cursor);
     kiln_span log = kiln_take_span(&cursor);
+    kiln_span compilers = kiln_take_span(&cursor);
     kiln_take_inputs(&cursor, &run->inputs);
     kiln_take_inputs(&cursor, &run->outputs);
     bool holds = !cursor.failed && kiln_inputs_unchanged(&run->inputs, &worth_saving) &&
-                 kiln_inputs_unchanged(&run->outputs, &worth_saving);
+                 kiln_inputs_unchanged(&run->outputs, &worth_saving) && compilers_are_current(compilers);
     if (holds) {
         run->stats = stats;
         kiln_log_replay(log, &run->reporter);
         if (worth_saving)
-            put_stamp(run, &stats, log);
+            put_stamp(run, &stats, log, compilers);
     } else {
         kiln_inputs_free(&run->inputs);
         kiln_inputs_free(&run->outputs);
@@ -105,8 +127,10 @@ bool kiln_stamp_restore(kiln_run *run) {
 }
 
 void kiln_stamp_save(kiln_run *run) {
-    put_stamp(run, &run->stats, kiln_buffer_span(&run->log));
     kiln_buffer record = {0};
+    put_changeable_compilers(&record, &run->plan);
+    put_stamp(run, &run->stats, kiln_buffer_span(&run->log), kiln_buffer_span(&record));
+    kiln_buffer_truncate(&record, 0);
     kiln_digest settings = settings_digest(&run->desc), key = last_build_key(run);
     kiln_put_digest(&record, &run->builder->tool.identity);
     kiln_put_digest(&record, &settings);

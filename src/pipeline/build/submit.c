@@ -40,11 +40,14 @@ static kiln_result read_settings(const kiln_job_desc *desc, kiln_arena *arena, k
                        .compiler = desc->compiler ? kiln_compiler_from_path(desc->compiler) : KILN_COMPILER_DEFAULT};
     if (desc->compiler && !options->compiler)
         return KILN_FAIL(&desc->reporter, KILN_ERROR_ARGUMENT, "options.compiler", where,
-                         "'%s' is none of shaderc, slangc, dxc and fxc", desc->compiler);
+                         "'%s' is none of shaderc, glslc, slangc, dxc and fxc", desc->compiler);
+    /* In a descriptor, zero asks for nothing. */
+    options->asked_by_keys = (desc->optimization ? KILN_ASKED_LEVEL : 0) |
+                             (desc->environment ? KILN_ASKED_ENVIRONMENT : 0) |
+                             (desc->shift_b | desc->shift_t | desc->shift_s | desc->shift_u ? KILN_ASKED_SHIFTS : 0);
     for (size_t i = 0; i < desc->argument_count; i++)
-        if (!kiln_options_take_common_argument(options, desc->arguments[i]))
-            settings->args[settings->arg_count++] = (kiln_word){desc->arguments[i], ".", where};
-    return kiln_options_complete(options, desc->source, where, &desc->reporter);
+        settings->args[settings->arg_count++] = (kiln_word){desc->arguments[i], ".", where};
+    return kiln_options_choose_compiler(options, desc->source, where, &desc->reporter);
 }
 
 static kiln_result read_defines(const kiln_job_desc *desc, kiln_define *defines, size_t *count) {
@@ -72,7 +75,7 @@ kiln_result kiln_submit_settings(kiln_builder *builder, const kiln_workshop *wor
         if (relevance.matters[i])
             defines[kept++] = defines[i];
     kiln_job_spec spec = {kiln_options_encode(&settings->options), kiln_defines_encode(defines, kept), unit->bundle,
-                          relevance.tokens_mislead ? KILN_ROUTE_NO_TOKENS : KILN_ROUTE_ALL_SAVINGS};
+                          relevance.why_tokens_mislead ? KILN_ROUTE_NO_TOKENS : KILN_ROUTE_ALL_SAVINGS};
     *out = kiln_scheduler_submit(builder->scheduler, &spec, priority);
     kiln_blob_release(spec.options);
     kiln_blob_release(spec.defines);

@@ -1,226 +1,214 @@
-#include "pipeline/compiler/arguments.h"
+#include "pipeline/compiler/dialect.h"
 
 #include "core/text.h"
+#include "runtime/library/format.h"
 
-static const struct {
-    const char *prefix, *slang;
-} stages[KILN_STAGE_COUNT] = {
-    [KILN_STAGE_UNKNOWN] = {"lib", NULL},
-    [KILN_STAGE_VERTEX] = {"vs", "vertex"},
-    [KILN_STAGE_HULL] = {"hs", "hull"},
-    [KILN_STAGE_DOMAIN] = {"ds", "domain"},
-    [KILN_STAGE_GEOMETRY] = {"gs", "geometry"},
-    [KILN_STAGE_PIXEL] = {"ps", "fragment"},
-    [KILN_STAGE_COMPUTE] = {"cs", "compute"},
-    [KILN_STAGE_TASK] = {"as", "amplification"},
-    [KILN_STAGE_MESH] = {"ms", "mesh"},
-    [KILN_STAGE_RAY_GENERATION] = {"lib", "raygeneration"},
-    [KILN_STAGE_INTERSECTION] = {"lib", "intersection"},
-    [KILN_STAGE_ANY_HIT] = {"lib", "anyhit"},
-    [KILN_STAGE_CLOSEST_HIT] = {"lib", "closesthit"},
-    [KILN_STAGE_MISS] = {"lib", "miss"},
-    [KILN_STAGE_CALLABLE] = {"lib", "callable"},
-};
+static const kiln_dialect *dialect_of(kiln_compiler_id compiler) {
+    switch (compiler) {
+    case KILN_COMPILER_SLANGC: return &kiln_slangc_dialect;
+    case KILN_COMPILER_DXC: return &kiln_dxc_dialect;
+    case KILN_COMPILER_FXC: return &kiln_fxc_dialect;
+    case KILN_COMPILER_COMMAND: return &kiln_command_dialect;
+    default: return &kiln_glslc_dialect;
+    }
+}
 
-#define ADD(...) add_all(arguments, (const char *[]){__VA_ARGS__, NULL})
-
-static void add_all(kiln_text_list *arguments, const char *const *words) {
+void kiln_add_words(const kiln_command_line *line, const char *const *words) {
     for (; *words; words++)
-        KILN_PUSH(*arguments, *words);
+        KILN_PUSH(*line->words, *words);
 }
 
-static void add_shifts(const kiln_options *options, kiln_arena *arena, kiln_text_list *arguments) {
-    for (int i = 0; i < KILN_SHIFT_COUNT; i++)
-        ADD(kiln_arena_format(arena, "-fvk-%c-shift", KILN_SHIFT_LETTERS[i]),
-            kiln_arena_format(arena, "%u", (unsigned)options->shifts[i]), "all");
+bool kiln_is_asked_by_key(const kiln_options *options, kiln_asked what) {
+    return options->asked_by_keys & what && !(options->asked_by_args & what);
 }
 
-static void for_slangc(const kiln_options *options, kiln_arena *arena, kiln_text_list *arguments) {
-    static const char *const languages[] = {
-        [KILN_LANGUAGE_GLSL] = "glsl", [KILN_LANGUAGE_HLSL] = "hlsl", [KILN_LANGUAGE_SLANG] = "slang"};
-    static const char *const levels[] = {
-        [KILN_OPTIMIZE_PERFORMANCE] = "-O2", [KILN_OPTIMIZE_SIZE] = "-O1", [KILN_OPTIMIZE_NONE] = "-O0"};
-    bool to_spirv = kiln_options_make_spirv(options);
-    ADD("-lang", languages[options->language], "-target", to_spirv ? "spirv" : kiln_code_format_name(options->format),
-        "-profile", kiln_arena_format(arena, "sm_%s", options->profile), levels[options->optimization],
-        "-matrix-layout-column-major");
-    if (options->stage)
-        ADD("-entry", options->entry, "-stage", stages[options->stage].slang);
-    if (options->language == KILN_LANGUAGE_HLSL)
-        ADD("-unscoped-enum");
-    if (options->debug && !options->debug_apart)
-        ADD("-g");
-    if (!to_spirv)
-        return;
-    ADD("-capability", kiln_arena_format(arena, "spirv_1_%u", (unsigned)kiln_options_spirv_minor(options)),
-        "-fvk-use-entrypoint-name");
-    add_shifts(options, arena, arguments);
+bool kiln_is_flag(const char *word, const char *const *patterns) {
+    for (; (*word == '-' || *word == '/') && patterns && *patterns; patterns++)
+        if (kiln_glob_match(*patterns, word))
+            return true;
+    return false;
 }
 
-static void for_dxc(const kiln_options *options, kiln_arena *arena, kiln_text_list *arguments) {
-    static const char *const levels[] = {
-        [KILN_OPTIMIZE_PERFORMANCE] = "-O3", [KILN_OPTIMIZE_SIZE] = "-O1", [KILN_OPTIMIZE_NONE] = "-Od"};
-    const char *prefix = stages[options->stage].prefix;
-    ADD("-nologo", "-T", kiln_arena_format(arena, "%s_%s", prefix, options->profile), levels[options->optimization]);
-    if (!kiln_text_equal(prefix, "lib"))
-        ADD("-E", options->entry);
-    if (options->debug && !options->debug_apart)
-        ADD("-Zi");
-    if (options->compiler == KILN_COMPILER_FXC)
-        return;
-    /* Its default has changed between releases. */
-    ADD("-HV", "2021");
-    if (!kiln_options_make_spirv(options)) {
-        if (options->debug && !options->debug_apart)
-            ADD("-Qembed_debug");
-        return;
+bool kiln_has_flag(const kiln_text_list *args, const char *pattern) {
+    for (size_t i = 0; i < args->count; i++)
+        if (kiln_is_flag(args->items[i], (const char *[]){pattern, NULL}))
+            return true;
+    return false;
+}
+
+const char *kiln_flag_value(const char *word, const char *prefix) {
+    return kiln_starts_with(word, prefix) ? word + strlen(prefix) : NULL;
+}
+
+void kiln_read_environment_argument(kiln_options *options, kiln_span name) {
+    options->asked_by_args |= KILN_ASKED_ENVIRONMENT;
+    for (kiln_environment id = KILN_ENVIRONMENT_VULKAN_1_0; (int)id < KILN_ENVIRONMENT_COUNT; id++) {
+        const char *known = kiln_environment_name(id);
+        /* "vulkan" and "opengl" mean the first of their kind. */
+        if (name.size && name.size <= strlen(known) && memcmp(name.data, known, name.size) == 0) {
+            options->environment = id;
+            return;
+        }
     }
-    bool is_1_4 = options->environment == KILN_ENVIRONMENT_VULKAN_1_1 && kiln_options_spirv_minor(options) == 4;
-    ADD("-spirv", kiln_arena_format(arena, "-fspv-target-env=%s%s", kiln_environment_name(options->environment),
-                                    is_1_4 ? "spirv1.4" : ""));
-    add_shifts(options, arena, arguments);
 }
 
-void kiln_arguments_from_options(const kiln_options *options, kiln_arena *arena, kiln_text_list *arguments) {
-    if (options->compiler == KILN_COMPILER_SLANGC)
-        for_slangc(options, arena, arguments);
-    else if (options->compiler != KILN_COMPILER_COMMAND)
-        for_dxc(options, arena, arguments);
+const char *kiln_shader_model(const kiln_options *options) {
+    if (*options->profile)
+        return options->profile + strcspn(options->profile, "0123456789");
+    if (options->format == KILN_CODE_DXBC)
+        return "5_0";
+    bool needs_new_model = options->stage >= KILN_STAGE_TASK;
+    return kiln_options_make_spirv(options) && kiln_options_spirv_minor(options) < 4 && !needs_new_model ? "6_0"
+                                                                                                         : "6_5";
 }
 
-static const char *next_define(kiln_cursor *defines, kiln_arena *arena) {
-    const char *name = kiln_take_text(defines), *value = kiln_take_text(defines);
-    return kiln_arena_format(arena, "%s=%s", name, value);
-}
-
-/* What was filled in is not searched again, so a user's braces stay braces. */
-static const char *fill_word(const kiln_invocation *in, const char *word, const char *define, const char *include,
-                             kiln_arena *arena) {
-    const char *const pairs[][2] = {{"{source}", in->source},
-                                    {"{output}", in->output},
-                                    {"{entry}", in->options->entry},
-                                    {"{stage}", kiln_stage_name(in->options->stage)},
-                                    {"{profile}", in->options->profile},
-                                    {"{define}", define},
-                                    {"{include}", include}};
-    kiln_buffer text = {0};
-    while (*word) {
-        size_t i = 0;
-        while (i < KILN_COUNT(pairs) && !(pairs[i][1] && kiln_starts_with(word, pairs[i][0])))
-            i++;
-        if (i < KILN_COUNT(pairs))
-            kiln_buffer_add_text(&text, pairs[i][1]);
-        else
-            kiln_buffer_add_char(&text, *word);
-        word += i < KILN_COUNT(pairs) ? strlen(pairs[i][0]) : 1;
-    }
-    const char *filled = kiln_arena_text(arena, kiln_buffer_text(&text));
-    kiln_buffer_free(&text);
-    return filled;
-}
-
-static const char *companion_or(const kiln_external *external, const char *word) {
+const char *kiln_companion_or_word(const kiln_external *external, const char *word) {
     for (size_t i = 0; i < external->companion_count; i++)
         if (kiln_text_equal(external->companions[i].word, word))
-            return external->companions[i].path;
+            return external->companions[i].name;
     return word;
 }
 
-static void fill_template(const kiln_invocation *in, kiln_arena *arena, kiln_text_list *arguments) {
-    for (kiln_cursor words = kiln_cursor_over(in->options->arguments); words.left;) {
-        const char *word = companion_or(in->external, kiln_take_text(&words));
-        if (strstr(word, "{define}"))
-            for (kiln_cursor defines = kiln_cursor_over(in->defines); defines.left;)
-                ADD(fill_word(in, word, next_define(&defines, arena), NULL, arena));
-        else if (strstr(word, "{include}"))
-            for (kiln_cursor folders = kiln_cursor_over(in->options->include_folders); folders.left;)
-                ADD(fill_word(in, word, NULL, kiln_take_text(&folders), arena));
-        else
-            ADD(fill_word(in, word, NULL, NULL, arena));
+void kiln_add_stored_arguments(const kiln_invocation *in, const kiln_command_line *line) {
+    for (kiln_cursor words = kiln_cursor_over(in->options->arguments); words.left;)
+        KILN_ADD(line, kiln_companion_or_word(in->external, kiln_take_text(&words)));
+    for (kiln_cursor words = kiln_cursor_over(in->options->debug_arguments); in->step == KILN_STEP_DEBUG && words.left;)
+        KILN_ADD(line, kiln_take_text(&words));
+}
+
+void kiln_add_defines_and_folders(const kiln_invocation *in, bool joined, const kiln_command_line *line) {
+    for (kiln_cursor defines = kiln_cursor_over(in->defines); defines.left;) {
+        const char *name = kiln_take_text(&defines), *value = kiln_take_text(&defines);
+        if (!joined)
+            KILN_ADD(line, "-D");
+        KILN_ADD_FORMAT(line, "%s%s=%s", joined ? "-D" : "", name, value);
+    }
+    for (kiln_cursor folders = kiln_cursor_over(in->options->include_folders); folders.left;) {
+        if (!joined)
+            KILN_ADD(line, "-I");
+        KILN_ADD_FORMAT(line, "%s%s", joined ? "-I" : "", kiln_take_text(&folders));
     }
 }
 
-void kiln_arguments_for(const kiln_invocation *in, kiln_arena *arena, kiln_text_list *arguments) {
-    const kiln_options *options = in->options;
-    bool is_slang = options->compiler == KILN_COMPILER_SLANGC;
-    ADD(in->external->path);
-    if (options->compiler == KILN_COMPILER_COMMAND) {
-        fill_template(in, arena, arguments);
-        return;
+void kiln_add_vulkan_shifts(const kiln_options *options, const kiln_command_line *line) {
+    for (int i = 0; i < KILN_SHIFT_COUNT; i++) {
+        if (!(options->asked_by_keys & (uint32_t)KILN_ASKED_SHIFT_B << i))
+            continue;
+        KILN_ADD_FORMAT(line, "-fvk-%c-shift", KILN_SHIFT_LETTERS[i]);
+        KILN_ADD(line, kiln_arena_format(line->arena, "%u", (unsigned)options->shifts[i]), "all");
     }
-    for (kiln_cursor words = kiln_cursor_over(options->arguments); words.left;)
-        ADD(companion_or(in->external, kiln_take_text(&words)));
-    for (kiln_cursor defines = kiln_cursor_over(in->defines); defines.left;)
-        ADD("-D", next_define(&defines, arena));
-    for (kiln_cursor folders = kiln_cursor_over(options->include_folders); folders.left;)
-        ADD("-I", kiln_take_text(&folders));
-    if (in->with_debug && (is_slang || kiln_options_make_spirv(options)))
-        ADD(is_slang ? "-g" : "-Zi");
-    else if (in->with_debug && options->compiler == KILN_COMPILER_FXC)
-        ADD("-Zi", "-Qstrip_debug", "-Fd", in->pdb_folder);
-    else if (in->with_debug)
-        ADD("-Zi", "-Zsb", "-Fd", in->pdb_folder);
-    if (!in->preprocess)
-        ADD(is_slang ? "-o" : "-Fo", in->output);
-    else if (is_slang)
-        ADD("-E");
-    else
-        ADD("-P", "-Fi", in->output);
-    ADD(kiln_arena_format(arena, "%s%s", strchr("-@", *in->source) ? "./" : "", in->source));
+}
+
+void kiln_add_source(const kiln_invocation *in, const kiln_command_line *line) {
+    if (in->output)
+        KILN_ADD_FORMAT(line, "%s%s", strchr("-@", *in->source) ? "./" : "", in->source);
+}
+
+void kiln_arguments_read(kiln_options *options, const kiln_text_list *args) {
+    const kiln_dialect *dialect = dialect_of(options->compiler);
+    for (size_t i = 0; i < args->count && !options->given_whole; i++) {
+        if (kiln_is_flag(args->items[i], dialect->levels))
+            options->asked_by_args |= KILN_ASKED_LEVEL;
+        if (dialect->read_argument)
+            dialect->read_argument(options, args->items[i], i + 1 < args->count ? args->items[i + 1] : "");
+    }
+}
+
+bool kiln_argument_is_level(kiln_compiler_id compiler, const char *word) {
+    return kiln_is_flag(word, dialect_of(compiler)->levels);
+}
+
+static kiln_span encode_and_free(kiln_text_list *texts, kiln_arena *arena) {
+    kiln_span encoded = kiln_encode_texts(arena, texts->items, texts->count);
+    free(texts->items);
+    return encoded;
+}
+
+kiln_result kiln_arguments_write(kiln_options *options, const kiln_text_list *args, kiln_arena *arena,
+                                 kiln_location where, const kiln_reporter *reporter) {
+    const kiln_dialect *dialect = dialect_of(options->compiler);
+    kiln_text_list words = {0}, debug_words = {0};
+    kiln_command_line line = {&words, arena}, debug = {&debug_words, arena};
+    bool has_keys = !options->given_whole && dialect->write_keys;
+    const char *fault = has_keys ? dialect->write_keys(options, args, &line, &debug) : NULL;
+    for (size_t i = 0; i < args->count; i++) {
+        bool is_for_debug = has_keys && options->debug_apart && kiln_is_flag(args->items[i], dialect->debug_flags);
+        KILN_ADD(is_for_debug ? &debug : &line, args->items[i]);
+    }
+    options->arguments = encode_and_free(&words, arena);
+    options->debug_arguments = encode_and_free(&debug_words, arena);
+    return fault ? KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.compiler", where, "%s", fault) : KILN_OK;
+}
+
+void kiln_arguments_for(const kiln_invocation *invocation, kiln_arena *arena, kiln_text_list *arguments) {
+    kiln_command_line line = {arguments, arena};
+    const kiln_external *external = invocation->external;
+    /* A command's own script runs from its copy, beside which is only what Kiln knows of. */
+    bool has_copy = external->compiler == KILN_COMPILER_COMMAND && external->companion_count &&
+                    kiln_text_equal(external->companions->path, external->path);
+    KILN_ADD(&line, has_copy ? kiln_arena_format(arena, "./%s", external->companions->name) : external->path);
+    dialect_of(invocation->options->compiler)->write_command(invocation, &line);
 }
 
 bool kiln_arguments_record_source(const kiln_options *options) {
-    static const char *const patterns[] = {"-g*", "?Zi", "?Zs*", "-fspv-debug*", "-embed*", "*debug-info*"};
-    bool records = options->debug || options->compiler == KILN_COMPILER_COMMAND;
-    for (kiln_cursor words = kiln_cursor_over(options->arguments); words.left;)
-        records |= kiln_glob_match_any(patterns, KILN_COUNT(patterns), kiln_take_text(&words));
-    return records;
+    for (kiln_cursor words = kiln_cursor_over(options->arguments); words.left;) {
+        const char *word = kiln_take_text(&words);
+        /* These two ask for no debug info, and for a hash of the code alone. */
+        if (kiln_is_flag(word, dialect_of(options->compiler)->debug_flags) &&
+            !kiln_is_flag(word, (const char *[]){"-g0", "?Zsb", NULL}))
+            return true;
+    }
+    return false;
+}
+
+const char *kiln_arguments_reflection_file(const kiln_options *options) {
+    for (kiln_cursor words = kiln_cursor_over(options->arguments);
+         options->compiler == KILN_COMPILER_DXC && words.left;)
+        if (kiln_is_flag(kiln_take_text(&words), (const char *[]){"?Fre", NULL}))
+            return words.left ? kiln_take_text(&words) : "";
+    return NULL;
+}
+
+static bool is_harmless(const char *word, const char *previous) {
+    static const char *const flags[] = {
+        /* dxc and fxc */
+        "?O?", "?T", "?E", "?HV", "?W*", "?Zp?", "?Zi", "?Zs", "?Zs?", "?Vd", "?Ge?", "?Gf?", "?Gis", "?Qstrip_*",
+        "?Qembed_debug", "?nologo", "?no-warnings", "?spirv", "?fvk-*", "?fspv-*", "?enable-16bit-types",
+        "?all?resources?bound", "?res?may?alias", "?exports", "?rootsig-define", "?denorm", "?auto-binding-space",
+        "?f*-math*", "?pack?optimized", "?enable_unbounded_descriptor_tables",
+        /* slangc */
+        "-target", "-profile", "-capability", "-entry", "-stage", "-specialize", "-g", "-g?", "-matrix-layout-*",
+        "-unscoped-enum", "-warnings-*", "-force-glsl-scalar-layout", "-preserve-params", "-fp-mode",
+        /* glslc */
+        "-O", "-w", "-x?lsl", "-std=*", "--target-*", "-fshader-stage=*", "-fentry-point=*", "-fauto-*", "-fhlsl*",
+        "-f*-binding-base", "-finvert-y", "-fnan-clamp", "-fpreserve-bindings", NULL};
+    bool is_flag = *word == '-' || *word == '/';
+    if (is_flag && !kiln_is_flag(word, flags))
+        return false;
+    /* Slang's other targets run a C++ compiler. */
+    if (kiln_text_equal(previous, "-target") &&
+        !kiln_glob_match_any((const char *[]){"spirv", "dxil", "dxbc"}, 3, word))
+        return false;
+    for (const char *c = word + is_flag; *c; c++)
+        if (!kiln_is_word_char(*c) && !strchr("+,", *c) && !(*word == '-' && strchr("-=.", *c)) &&
+            !(*word == '/' && *c == '-'))
+            return false;
+    return true;
 }
 
 bool kiln_arguments_are_harmless(const kiln_options *options) {
-    static const char *const patterns[] = {"-O?",
-                                           "-T",
-                                           "-E",
-                                           "-HV",
-                                           "-W*",
-                                           "-Zp?",
-                                           "-Zi",
-                                           "-Zs?",
-                                           "-Vd",
-                                           "-Qstrip_*",
-                                           "-Qembed_debug",
-                                           "-nologo",
-                                           "-no-warnings",
-                                           "-spirv",
-                                           "-fvk-*",
-                                           "-fspv-*",
-                                           "-enable-16bit-types",
-                                           "-all_resources_bound",
-                                           "-lang",
-                                           "-target",
-                                           "-profile",
-                                           "-capability",
-                                           "-entry",
-                                           "-stage",
-                                           "-g",
-                                           "-g?",
-                                           "-matrix-layout-*",
-                                           "-unscoped-enum",
-                                           "-warnings-*",
-                                           "-force-glsl-scalar-layout",
-                                           "-preserve-params",
-                                           "-fp-mode"};
-    bool harmless = options->compiler != KILN_COMPILER_COMMAND;
+    const kiln_span lists[] = {options->arguments, options->debug_arguments};
     const char *previous = "";
-    for (kiln_cursor words = kiln_cursor_over(options->arguments); words.left;) {
-        const char *word = kiln_take_text(&words);
-        harmless &= *word != '-' || kiln_glob_match_any(patterns, KILN_COUNT(patterns), word);
-        /* Slang's other targets run a C++ compiler. */
-        if (kiln_text_equal(previous, "-target"))
-            harmless &= kiln_glob_match_any((const char *[]){"spirv", "dxil", "dxbc"}, 3, word);
-        for (const char *c = word; *c; c++)
-            harmless &= kiln_is_word_char(*c) || strchr("+,", *c) || (*word == '-' && strchr("-=.", *c));
-        previous = word;
+    for (size_t i = 0; i < KILN_COUNT(lists); i++) {
+        for (kiln_cursor words = kiln_cursor_over(lists[i]); words.left;) {
+            const char *word = kiln_take_text(&words);
+            /* Only dxc and fxc take a leading slash for a flag. To the others it starts a path. */
+            bool is_path =
+                *word == '/' && options->compiler != KILN_COMPILER_DXC && options->compiler != KILN_COMPILER_FXC;
+            if (is_path || !is_harmless(word, previous))
+                return false;
+            previous = word;
+        }
     }
-    return harmless;
+    return options->compiler != KILN_COMPILER_COMMAND;
 }

@@ -8,7 +8,7 @@
 #include "pipeline/compiler/bundle.h"
 
 /* The first line of `kiln-compiler --identify`. Raise it when frames or the meaning of a cache key change. */
-#define KILN_WORKER_GREETING "kiln-compiler " KILN_VERSION " protocol 1"
+#define KILN_WORKER_GREETING "kiln-compiler " KILN_VERSION " protocol 2"
 
 enum {
     KILN_FRAME_HEADER_SIZE = 5

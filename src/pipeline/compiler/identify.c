@@ -1,12 +1,19 @@
 #include "pipeline/compiler/identify.h"
 
 #include "core/text.h"
+#include "pipeline/compiler/environment.h"
+#include "pipeline/compiler/locate.h"
+#include "pipeline/compiler/probe.h"
+#include "pipeline/compiler/version.h"
 #include "system/host.h"
+#include "system/libraries.h"
 #include "system/path.h"
 #include "system/process.h"
 
 enum {
-    ANSWER_TIME_LIMIT_MS = 30000
+    PROBE_TIME_LIMIT_MS = 120000,
+    LONGEST_QUOTE = 300,
+    LARGEST_COPIED_FILE = 8 << 20
 };
 
 static const char *variable_or_empty(const char *name) {
@@ -14,63 +21,29 @@ static const char *variable_or_empty(const char *name) {
     return value ? value : "";
 }
 
-const char *kiln_external_locate(const kiln_external_request *request, kiln_inputs *tried, kiln_arena *arena,
-                                 const kiln_reporter *reporter) {
-    const char *kind = kiln_compiler_name(request->compiler);
-    char *variable = kiln_arena_format(arena, "KILN_%s", kind);
-    for (char *c = variable; *c; c++)
-        *c = kiln_to_upper(*c);
-    const char *program = request->program ? request->program : kiln_getenv(variable);
-    program = program ? program : kind;
-    kiln_text_list places = {0};
-    if (strchr(program, '/')) {
-        KILN_PUSH(places, kiln_path_absolute(arena, program));
-    } else {
-        const char *list = variable_or_empty("PATH");
-        for (const char *folder; (folder = kiln_next_in_path_list(&list, arena));)
-            KILN_PUSH(places, kiln_path_join(arena, folder, program));
-        if (kiln_getenv("VULKAN_SDK"))
-            KILN_PUSH(places, kiln_arena_format(arena, "%s/bin/%s",
-                                                kiln_path_absolute(arena, kiln_getenv("VULKAN_SDK")), program));
-    }
-    const char *found = NULL;
-    kiln_buffer bytes = {0}, missed = {0};
-    for (size_t i = 0; i < places.count && !found; i++) {
-        if (kiln_file_stat(places.items[i]).kind == KILN_FILE_REGULAR) {
-            found = places.items[i];
-        } else {
-            kiln_inputs_read(tried, places.items[i], &bytes);
-            kiln_buffer_format(&missed, "%s%s", i ? ", " : "", places.items[i]);
-        }
-    }
-    if (!found && request->compiler == KILN_COMPILER_COMMAND)
-        kiln_report(reporter, KILN_SEVERITY_ERROR, "compiler.missing", request->where,
-                    "cannot find the program '%s' (looked for %s)", program, kiln_buffer_text(&missed));
-    else if (!found)
-        kiln_report(reporter, KILN_SEVERITY_ERROR, "compiler.missing", request->where,
-                    "cannot find %s; put it on the PATH, or give its path in `compiler` or %s (looked for %s)", kind,
-                    variable, kiln_buffer_text(&missed));
-    kiln_buffer_free(&bytes);
-    kiln_buffer_free(&missed);
-    free(places.items);
-    return found;
-}
-
 kiln_digest kiln_external_key(const kiln_external_request *request, const char *path) {
     kiln_key key = kiln_key_begin("what is in a compiler");
-    kiln_key_add_text(&key, "kiln", KILN_VERSION);
     kiln_key_add_text(&key, kiln_compiler_name(request->compiler), path);
     kiln_key_add_text(&key, "libraries", variable_or_empty("LD_LIBRARY_PATH"));
     kiln_key_add_text(&key, "preloaded", variable_or_empty("LD_PRELOAD"));
-    for (size_t i = 0; i < request->companion_count; i++)
+    kiln_key_add(&key, "variables", request->variables);
+    for (size_t i = 0; i < request->companion_count; i++) {
         kiln_key_add_text(&key, request->companions[i].word, request->companions[i].path);
+        kiln_key_add_text(&key, "name", request->companions[i].name);
+    }
     return kiln_key_end(&key);
 }
 
+bool kiln_external_has_program(const kiln_external *external) {
+    return !external->library || !kiln_text_equal(external->path, external->library);
+}
+
 typedef struct inquiry {
+    const kiln_external_request *request;
+    const kiln_reporter *reporter;
     kiln_external *external;
-    kiln_table parts; /* The digests of its files, each once. */
-    kiln_buffer bytes;
+    kiln_table parts;  /* The digests of its files, each once. */
+    kiln_buffer bytes; /* Of the file that was read last. */
 } inquiry;
 
 static void add_part(inquiry *q, const char *path) {
@@ -82,126 +55,211 @@ static void add_part(inquiry *q, const char *path) {
 
 /* These differ between machines that have the same compiler, and have no say in its output. */
 static bool belongs_to_system(const char *name) {
-    static const char *const prefixes[] = {"libc.",       "libm.",      "libdl.",    "librt.",    "libz.",
-                                           "libpthread.", "libstdc++.", "libgcc_s.", "libtinfo.", "ld-linux"};
-    for (size_t i = 0; i < KILN_COUNT(prefixes); i++)
-        if (kiln_starts_with(name, prefixes[i]))
-            return true;
-    return false;
+    static const char *const patterns[] = {"libc.*",       "libm.*",      "libdl.*",    "librt.*",    "libz.*",
+                                           "libpthread.*", "libstdc++.*", "libgcc_s.*", "libtinfo.*", "ld-*"};
+    return kiln_glob_match_any(patterns, KILN_COUNT(patterns), name);
+}
+
+static void note_if_compiler_library(inquiry *q, const char *path) {
+    if (!*q->external->library && !q->external->is_wrapper &&
+        kiln_is_library_of(q->request->compiler, kiln_path_name(path)))
+        q->external->library = path;
 }
 
 /* Compilers open these by name while they run, so the loader does not list them. slangc also looks for
  * includes and imports in its own folder. */
 static void add_loadable_parts(inquiry *q, const char *folder) {
-    static const char *const patterns[] = {"libslang-*.so*", "libslang.so",  "slang*.dll", "*.slang",
-                                           "*.slang-module", "*dxcompiler*", "libdxil*",   "dxil.dll",
-                                           "d3dcompiler*",   "*.h",          "*.hlsl",     "*.hlsli"};
+    static const char *const for_slang[] = {"libslang-*.so*", "libslang.so", "slang*.dll", "libslang*.dylib", "*.slang",
+                                            "*.slang-module", "*.h",         "*.hlsl",     "*.hlsli"};
+    static const char *const for_direct3d[] = {"*dxcompiler*", "libdxil*", "dxil.dll", "d3dcompiler*"};
     kiln_external *external = q->external;
-    if (kiln_table_find(&external->files.by_path, kiln_span_of(folder)))
-        return;
+    kiln_compiler_id compiler = q->request->compiler;
     kiln_text_list names = {0};
     kiln_inputs_list_folder(&external->files, folder, &external->arena, &names);
-    for (size_t i = 0; i < names.count; i++)
-        if (kiln_glob_match_any(patterns, KILN_COUNT(patterns), names.items[i]))
-            add_part(q, kiln_path_join(&external->arena, folder, names.items[i]));
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i], *path = kiln_path_join(&external->arena, folder, name);
+        /* slangc's own library is the one that it is linked to. */
+        if (compiler != KILN_COMPILER_SLANGC)
+            note_if_compiler_library(q, path);
+        if ((compiler == KILN_COMPILER_SLANGC && kiln_glob_match_any(for_slang, KILN_COUNT(for_slang), name)) ||
+            (compiler != KILN_COMPILER_GLSLC && kiln_glob_match_any(for_direct3d, KILN_COUNT(for_direct3d), name)))
+            add_part(q, path);
+    }
     free(names.items);
 }
 
-static void add_libraries(inquiry *q, const kiln_external_request *request, const char *real) {
+/* What the loader brings in with a program or a library. A folder of each goes into `folders`. */
+static kiln_result add_linked_libraries(inquiry *q, const char *path, kiln_table *folders) {
     kiln_arena *arena = &q->external->arena;
-    bool is_known = request->compiler != KILN_COMPILER_COMMAND;
+    const char *real = kiln_path_real(arena, path);
     kiln_text_list libraries = {0};
-    kiln_program_libraries(real, arena, &libraries);
+    const char *fault = kiln_linked_libraries(real ? real : path, arena, &libraries);
     for (size_t i = 0; i < libraries.count; i++) {
-        const char *name = kiln_path_name(libraries.items[i]);
+        const char *name = kiln_path_name(libraries.items[i]), *list = kiln_getenv("LD_LIBRARY_PATH");
         if (belongs_to_system(name))
             continue;
         add_part(q, libraries.items[i]);
-        if (request->compiler == KILN_COMPILER_SLANGC &&
-            (kiln_starts_with(name, "libslang-compiler.") || kiln_text_equal(name, "libslang.so")))
-            q->external->slang_library = libraries.items[i];
-        if (is_known)
-            add_loadable_parts(q, kiln_path_folder(arena, libraries.items[i]));
+        note_if_compiler_library(q, libraries.items[i]);
+        kiln_table_insert(folders, kiln_span_of(kiln_path_folder(arena, libraries.items[i])), NULL);
+        /* One that appears in these folders would be loaded instead. */
+        for (const char *folder; (folder = kiln_next_in_path_list(&list, arena));)
+            add_part(q, kiln_path_join(arena, folder, name));
     }
     free(libraries.items);
-    if (!is_known)
-        return;
-    add_loadable_parts(q, kiln_path_folder(arena, real));
-    add_loadable_parts(q, kiln_path_join(arena, kiln_path_folder(arena, kiln_path_folder(arena, real)), "lib"));
-    const char *list = variable_or_empty("LD_LIBRARY_PATH");
+    return fault ? KILN_FAIL(q->reporter, KILN_ERROR_NOT_FOUND, "compiler.wrong", q->request->where,
+                             "cannot tell which libraries %s loads: %s", path, fault)
+                 : KILN_OK;
+}
+
+static kiln_result add_libraries(inquiry *q) {
+    kiln_external *external = q->external;
+    kiln_arena *arena = &external->arena;
+    const char *real = kiln_path_real(arena, external->path), *list = kiln_getenv("LD_LIBRARY_PATH");
+    const char *own_folder = kiln_path_folder(arena, real ? real : external->path);
+    kiln_table folders = {0};
+    kiln_result result = add_linked_libraries(q, external->path, &folders);
+    bool library_is_known = *external->library;
+    kiln_table_insert(&folders, kiln_span_of(own_folder), NULL);
+    kiln_table_insert(&folders, kiln_span_of(kiln_path_join(arena, kiln_path_folder(arena, own_folder), "lib")), NULL);
     for (const char *folder; (folder = kiln_next_in_path_list(&list, arena));)
-        add_loadable_parts(q, folder);
-}
-
-/* The first word that starts with a digit, or with "v" and a digit. */
-static const char *version_in(const char *text, kiln_arena *arena) {
-    for (const char *at = text; *at; at += strspn(at, " \r\n")) {
-        at += *at == 'v' && kiln_is_digit(at[1]);
-        if (kiln_is_digit(*at))
-            return kiln_arena_copy(arena, at, strspn(at, "0123456789."));
-        at += strcspn(at, " \r\n");
+        kiln_table_insert(&folders, kiln_span_of(folder), NULL);
+    for (size_t i = 0; i < folders.count && q->request->compiler != KILN_COMPILER_COMMAND; i++)
+        add_loadable_parts(q, kiln_arena_text(arena, folders.entries[i].key.data));
+    if (!result && !library_is_known && *external->library) {
+        add_part(q, external->library);
+        result = add_linked_libraries(q, external->library, &folders);
     }
-    return "";
+    kiln_table_free(&folders);
+    return result;
 }
 
-static kiln_result ask_version(const kiln_external_request *request, const kiln_reporter *reporter,
-                               kiln_external *external) {
-    bool is_slang = request->compiler == KILN_COMPILER_SLANGC;
-    if (!is_slang && request->compiler != KILN_COMPILER_DXC)
+static kiln_result add_companions(inquiry *q, kiln_key *key) {
+    kiln_external *external = q->external;
+    kiln_arena *arena = &external->arena;
+    kiln_table folders = {0};
+    kiln_result result = KILN_OK;
+    external->companions = KILN_ARENA_NEW(arena, kiln_companion, q->request->companion_count);
+    for (size_t i = 0; i < q->request->companion_count && !result; i++) {
+        const kiln_companion *from = &q->request->companions[i];
+        kiln_companion *to = &external->companions[external->companion_count++];
+        kiln_inputs_read(&external->files, from->path, &q->bytes);
+        kiln_span bytes = kiln_buffer_span(&q->bytes);
+        bool is_linked = kiln_is_machine_code(bytes) || bytes.size > LARGEST_COPIED_FILE;
+        *to = (kiln_companion){kiln_arena_text(arena, from->word), kiln_arena_text(arena, from->path),
+                               kiln_arena_text(arena, from->name),
+                               is_linked ? KILN_PLACED_AS_LINK : KILN_PLACED_AS_COPY, kiln_digest_of(bytes)};
+        kiln_key_add_digest(key, from->word, &to->digest);
+        kiln_key_add_text(key, "name", kiln_path_is_absolute(from->word) ? "" : from->name);
+        /* A library in `compiler_files` may rely on the program that loads it for what it needs. */
+        if (kiln_is_machine_code(bytes) && !kiln_is_library(from->path))
+            result = add_linked_libraries(q, from->path, &folders);
+    }
+    kiln_table_free(&folders);
+    return result;
+}
+
+static kiln_result read_version(const kiln_external_request *request, const kiln_reporter *reporter,
+                                kiln_external *external, kiln_buffer *answer) {
+    bool is_right = kiln_ask_version(external, answer);
+    const char *text = kiln_buffer_text(answer);
+    external->version = kiln_version_in(text, &external->arena);
+    if (is_right)
         return KILN_OK;
-    const char *option = is_slang ? "-version" : "--version";
+    return KILN_FAIL(reporter, KILN_ERROR_VERSION, "compiler.wrong", request->where,
+                     "%s is not a working %s: %s gives '%.*s'", external->path, kiln_compiler_name(request->compiler),
+                     kiln_version_option(request->compiler), (int)KILN_MIN(strcspn(text, "\n"), (size_t)LONGEST_QUOTE),
+                     text);
+}
+
+/* A program whose library will not do is run for each job. A library alone must work. */
+static kiln_result probe_library(inquiry *q, const char *worker) {
+    kiln_external *external = q->external;
+    kiln_arena *arena = &external->arena;
+    const char *kind = kiln_compiler_name(external->compiler);
+    bool is_dll = kiln_glob_match_any((const char *[]){"*.dll", "*.DLL"}, 2, external->library);
+    const char *host =
+        kiln_path_join(arena, kiln_path_folder(arena, worker), is_dll ? KILN_HOST_NAME "-win64.exe" : KILN_HOST_NAME);
+    add_part(q, host);
     kiln_buffer answer = {0};
     bool answered =
-        kiln_process_ask((const char *[]){external->path, option, NULL}, NULL, ANSWER_TIME_LIMIT_MS, &answer);
-    const char *text = kiln_buffer_text(&answer);
-    external->version = version_in(text, &external->arena);
-    bool is_right = answered && (is_slang ? *external->version || kiln_starts_with(text, "unknown")
-                                          : strstr(text, "dxcompiler") != NULL);
-    if (!is_right)
-        kiln_report(reporter, KILN_SEVERITY_ERROR, "compiler.wrong", request->where,
-                    "%s is not a working %s: %s gives '%.*s'", external->path, kiln_compiler_name(request->compiler),
-                    option, (int)KILN_MIN(strcspn(text, "\n"), (size_t)300), text);
+        kiln_process_ask((const char *[]){worker, "--probe", kind, external->library, host, external->path, NULL},
+                         kiln_compiler_environment(external->variables, arena), PROBE_TIME_LIMIT_MS, &answer);
+    const char *verdict = kiln_arena_text(arena, kiln_buffer_text(&answer)), *line_end = strchr(verdict, '\n');
+    const char *rest =
+        answered && line_end ? kiln_arena_copy(arena, line_end + 1, strcspn(line_end + 1, "\n")) : verdict;
     kiln_buffer_free(&answer);
-    return is_right ? KILN_OK : KILN_ERROR_VERSION;
+    if (answered && kiln_starts_with(verdict, KILN_PROBE_WORKS)) {
+        external->host = host;
+        external->splits = kiln_starts_with(verdict, KILN_PROBE_SPLITS);
+        external->version = *external->version ? external->version : kiln_version_in(rest, arena);
+        return KILN_OK;
+    }
+    if (!kiln_external_has_program(external))
+        return KILN_FAIL(q->reporter, KILN_ERROR_VERSION, "compiler.wrong", q->request->where,
+                         "%s is not a working library of %s: %s", external->path, kind, rest);
+    external->library = "";
+    return KILN_OK;
 }
 
 static int compare_digests(const void *a, const void *b) {
     return memcmp(((const kiln_table_entry *)a)->key.data, ((const kiln_table_entry *)b)->key.data, KILN_DIGEST_SIZE);
 }
 
-static kiln_result inquire(const kiln_external_request *request, const char *path, const kiln_reporter *reporter,
-                           kiln_external *external) {
-    kiln_arena *arena = &external->arena;
-    external->path = kiln_arena_text(arena, path);
-    external->version = external->slang_library = "";
-    inquiry q = {.external = external};
-    kiln_key key = kiln_key_begin(kiln_compiler_name(request->compiler));
-    add_part(&q, path);
-    kiln_key_add_digest(&key, "program", &kiln_inputs_at(&external->files, 0)->digest);
-    external->companions = KILN_ARENA_NEW(arena, kiln_companion, request->companion_count);
-    for (const kiln_companion *from = request->companions; from < request->companions + request->companion_count;
-         from++) {
-        external->companions[external->companion_count++] =
-            (kiln_companion){kiln_arena_text(arena, from->word), kiln_arena_text(arena, from->path)};
-        add_part(&q, from->path);
-        const kiln_input *file = kiln_table_find(&external->files.by_path, kiln_span_of(from->path))->pointer;
-        kiln_key_add_digest(&key, from->word, &file->digest);
+static void read_program(inquiry *q) {
+    kiln_external *external = q->external;
+    add_part(q, external->path);
+    kiln_span bytes = kiln_buffer_span(&q->bytes);
+    bool is_known = external->compiler != KILN_COMPILER_COMMAND;
+    external->is_wrapper = is_known && kiln_starts_with(bytes.data, "#!");
+    if (is_known && external->compiler != KILN_COMPILER_SLANGC && kiln_is_library(external->path)) {
+        external->library = external->path;
+        external->version = kiln_starts_with(bytes.data, "MZ") ? kiln_version_of_dll(bytes, &external->arena) : "";
     }
-    const char *real = kiln_path_real(arena, path);
-    add_libraries(&q, request, real ? real : path);
+    kiln_buffer variables = {0};
+    if (external->is_wrapper)
+        kiln_put_variables_of_script(&variables, bytes);
+    kiln_buffer_add(&variables, q->request->variables.data, q->request->variables.size);
+    external->variables =
+        (kiln_span){kiln_arena_copy(&external->arena, kiln_buffer_text(&variables), variables.size), variables.size};
+    kiln_buffer_free(&variables);
+}
+
+/* All that follows from the compiler's files, and so can be remembered. */
+static kiln_result inquire(const kiln_external_request *request, const char *path, const char *worker,
+                           const kiln_reporter *reporter, kiln_external *external) {
+    external->compiler = request->compiler;
+    external->path = kiln_arena_text(&external->arena, path);
+    external->version = external->library = external->host = "";
+    inquiry q = {request, reporter, external, .parts = {0}};
+    kiln_key key = kiln_key_begin(kiln_compiler_name(request->compiler));
+    read_program(&q);
+    kiln_key_add_digest(&key, "program", &kiln_inputs_at(&external->files, 0)->digest);
+    kiln_result result = add_libraries(&q);
+    if (!result)
+        result = add_companions(&q, &key);
+    if (!result && request->compiler != KILN_COMPILER_COMMAND && !external->is_wrapper &&
+        kiln_external_has_program(external)) {
+        kiln_buffer_truncate(&q.bytes, 0);
+        result = read_version(request, reporter, external, &q.bytes);
+    }
+    if (!result && *external->library && request->compiler != KILN_COMPILER_SLANGC)
+        result = probe_library(&q, worker);
     kiln_sort(q.parts.entries, q.parts.count, sizeof(kiln_table_entry), compare_digests);
     for (size_t i = 0; i < q.parts.count; i++)
         kiln_key_add(&key, "part", q.parts.entries[i].key);
     external->identity = kiln_key_end(&key);
     kiln_table_free(&q.parts);
     kiln_buffer_free(&q.bytes);
-    return ask_version(request, reporter, external);
+    return result;
 }
 
-kiln_result kiln_external_identify(const kiln_external_request *request, const char *path, kiln_store *store,
-                                   const kiln_reporter *reporter, kiln_external *external) {
-    *external = (kiln_external){0};
-    kiln_digest key = kiln_external_key(request, path);
+static kiln_result recall_or_inquire(const kiln_external_request *request, const char *path, const char *worker,
+                                     kiln_store *store, const kiln_reporter *reporter, kiln_external *external) {
+    kiln_digest which = kiln_external_key(request, path);
+    kiln_key memo_key = kiln_key_begin("what was found in a compiler");
+    kiln_key_add_digest(&memo_key, "compiler", &which);
+    kiln_key_add_text(&memo_key, KILN_VERSION, worker);
+    kiln_digest key = kiln_key_end(&memo_key);
     kiln_buffer memo = {0};
     bool known = kiln_store_get(store, &key, &memo), worth_saving = false;
     if (known) {
@@ -211,7 +269,7 @@ kiln_result kiln_external_identify(const kiln_external_request *request, const c
     }
     if (!known)
         kiln_external_free(external);
-    kiln_result result = known ? KILN_OK : inquire(request, path, reporter, external);
+    kiln_result result = known ? KILN_OK : inquire(request, path, worker, reporter, external);
     if (!result && (!known || worth_saving)) {
         kiln_buffer_truncate(&memo, 0);
         kiln_put_external(&memo, external);
@@ -221,38 +279,35 @@ kiln_result kiln_external_identify(const kiln_external_request *request, const c
     return result;
 }
 
-void kiln_external_free(kiln_external *external) {
-    kiln_inputs_free(&external->files);
-    kiln_arena_free(&external->arena);
+static kiln_digest digest_circumstances(const kiln_external *external, const kiln_buffer *version_answer) {
+    kiln_key key = kiln_key_begin("what a compiler is run with");
+    kiln_key_add_variables(&key, external->variables);
+    kiln_key_add(&key, "version", kiln_buffer_span(version_answer));
+    return kiln_key_end(&key);
+}
+
+kiln_result kiln_external_identify(const kiln_external_request *request, const char *path, const char *worker,
+                                   kiln_store *store, const kiln_reporter *reporter, kiln_external *external) {
     *external = (kiln_external){0};
+    kiln_result result = recall_or_inquire(request, path, worker, store, reporter, external);
+    kiln_buffer answer = {0};
+    if (!result && external->is_wrapper)
+        result = read_version(request, reporter, external, &answer);
+    external->circumstances = digest_circumstances(external, &answer);
+    kiln_buffer_free(&answer);
+    kiln_key key = kiln_key_begin("external compiler");
+    kiln_key_add_digest(&key, "files", &external->identity);
+    kiln_key_add_digest(&key, "circumstances", &external->circumstances);
+    external->identity = kiln_key_end(&key);
+    return result;
 }
 
-void kiln_put_external(kiln_buffer *buffer, const kiln_external *external) {
-    kiln_put_digest(buffer, &external->identity);
-    kiln_put_text(buffer, external->path);
-    kiln_put_text(buffer, external->version);
-    kiln_put_text(buffer, external->slang_library);
-    kiln_put_number(buffer, external->companion_count);
-    for (size_t i = 0; i < external->companion_count; i++) {
-        kiln_put_text(buffer, external->companions[i].word);
-        kiln_put_text(buffer, external->companions[i].path);
-    }
-    kiln_put_inputs(buffer, &external->files);
-}
-
-void kiln_take_external(kiln_cursor *cursor, kiln_external *external) {
-    kiln_arena *arena = &external->arena;
-    external->identity = kiln_take_digest(cursor);
-    external->path = kiln_arena_text(arena, kiln_take_text(cursor));
-    external->version = kiln_arena_text(arena, kiln_take_text(cursor));
-    external->slang_library = kiln_arena_text(arena, kiln_take_text(cursor));
-    external->companion_count = kiln_take_count(cursor);
-    external->companions = KILN_ARENA_NEW(arena, kiln_companion, external->companion_count);
-    for (size_t i = 0; i < external->companion_count; i++) {
-        external->companions[i].word = kiln_arena_text(arena, kiln_take_text(cursor));
-        external->companions[i].path = kiln_arena_text(arena, kiln_take_text(cursor));
-    }
-    kiln_take_inputs(cursor, &external->files);
+bool kiln_external_is_current(const kiln_external *external) {
+    kiln_buffer answer = {0};
+    bool answers = !external->is_wrapper || kiln_ask_version(external, &answer);
+    kiln_digest now = digest_circumstances(external, &answer);
+    kiln_buffer_free(&answer);
+    return answers && kiln_digest_equal(&now, &external->circumstances);
 }
 
 void kiln_inputs_merge(kiln_inputs *to, const kiln_inputs *from) {

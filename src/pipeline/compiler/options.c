@@ -60,42 +60,75 @@ kiln_stage kiln_stage_from_name(const char *name) {
     return KILN_STAGE_UNKNOWN;
 }
 
+const char *kiln_stage_glsl_name(kiln_stage stage) {
+    return stage ? stage_names[stage].extension : "";
+}
+
 const char *kiln_compiler_name(kiln_compiler_id compiler) {
-    static const char *const names[KILN_COMPILER_COUNT] = {"default", "shaderc", "slangc", "dxc", "fxc", "command"};
+    static const char *const names[KILN_COMPILER_COUNT] = {"default", "shaderc", "slangc", "dxc",
+                                                           "fxc",     "glslc",   "command"};
     return names[compiler];
 }
 
 kiln_compiler_id kiln_compiler_from_path(const char *path) {
     if (kiln_text_equal(path, kiln_compiler_name(KILN_COMPILER_SHADERC)))
         return KILN_COMPILER_SHADERC;
-    for (kiln_compiler_id id = KILN_COMPILER_SLANGC; id <= KILN_COMPILER_FXC; id++)
-        if (kiln_starts_with(kiln_path_name(path), kiln_compiler_name(id)))
-            return id;
+    static const struct {
+        const char *start;
+        kiln_compiler_id compiler;
+    } names[] = {{"slangc", KILN_COMPILER_SLANGC},     {"dxc", KILN_COMPILER_DXC},
+                 {"libdxcompiler", KILN_COMPILER_DXC}, {"fxc", KILN_COMPILER_FXC},
+                 {"d3dcompiler", KILN_COMPILER_FXC},   {"glslc", KILN_COMPILER_GLSLC},
+                 {"libshaderc", KILN_COMPILER_GLSLC},  {"shaderc_shared", KILN_COMPILER_GLSLC}};
+    char name[32] = {0};
+    const char *written = kiln_path_name(path);
+    for (size_t i = 0; i + 1 < sizeof name && written[i]; i++)
+        name[i] = kiln_to_lower(written[i]);
+    for (size_t i = 0; i < KILN_COUNT(names); i++)
+        if (kiln_starts_with(name, names[i].start))
+            return names[i].compiler;
     return KILN_COMPILER_DEFAULT;
 }
 
-bool kiln_options_take_common_argument(kiln_options *options, const char *argument) {
+bool kiln_options_read_level(kiln_options *options, const char *argument) {
     for (size_t i = 0; i < KILN_COUNT(optimization_flags); i++) {
         if (kiln_text_equal(argument, optimization_flags[i])) {
             options->optimization = (kiln_optimization)i;
             return true;
         }
     }
-    options->debug |= kiln_text_equal(argument, "-g");
-    return kiln_text_equal(argument, "-g");
+    return false;
+}
+
+const char *kiln_options_glslc_level(const kiln_options *options) {
+    return optimization_flags[options->optimization];
+}
+
+uint32_t kiln_switch_from_argument(const char *argument) {
+    for (size_t i = 0; i < KILN_COUNT(switch_names); i++)
+        if (kiln_text_equal(argument, switch_names[i].glslc) ||
+            (switch_names[i].dxc && kiln_text_equal(argument, switch_names[i].dxc)))
+            return switch_names[i].bit;
+    return 0;
+}
+
+void kiln_switches_for_glslc(uint32_t switches, kiln_text_list *arguments) {
+    for (size_t i = 0; i < KILN_COUNT(switch_names); i++)
+        if (switches & switch_names[i].bit)
+            KILN_PUSH(*arguments, switch_names[i].glslc);
 }
 
 kiln_result kiln_options_add_argument(kiln_options *options, const char *argument, kiln_location where,
                                       const kiln_reporter *reporter) {
+    uint32_t bit = kiln_switch_from_argument(argument);
+    bool is_debug = kiln_text_equal(argument, "-g");
+    options->switches |= bit;
+    options->debug |= is_debug;
+    if (bit || is_debug || kiln_options_read_level(options, argument))
+        return KILN_OK;
     kiln_nearest nearest = {.word = argument};
-    for (size_t i = 0; i < KILN_COUNT(switch_names); i++) {
-        if (kiln_text_equal(argument, switch_names[i].glslc) ||
-            (switch_names[i].dxc && kiln_text_equal(argument, switch_names[i].dxc))) {
-            options->switches |= switch_names[i].bit;
-            return KILN_OK;
-        }
+    for (size_t i = 0; i < KILN_COUNT(switch_names); i++)
         kiln_nearest_offer(&nearest, switch_names[i].glslc);
-    }
     const char *hint = kiln_starts_with(argument, "-D")           ? "; use `defines`"
                        : kiln_starts_with(argument, "-I")         ? "; use `include`"
                        : kiln_starts_with(argument, "--target-")  ? "; use `env` and `spirv`"
@@ -106,28 +139,38 @@ kiln_result kiln_options_add_argument(kiln_options *options, const char *argumen
                      "the embedded compiler does not take the argument '%s'%s", argument, hint);
 }
 
-/* "a.frag", "a.frag.hlsl", "a.ps.hlsl" and "a_ps.hlsl" are all pixel shaders. */
-static void read_file_name(kiln_options *options, const char *source_name, kiln_arena *arena) {
-    char *name = kiln_arena_text(arena, kiln_path_name(source_name));
-    char *dot = strrchr(name, '.');
-    bool is_hlsl = dot && (kiln_text_equal_any_case(dot, ".hlsl") || kiln_text_equal_any_case(dot, ".fx"));
-    is_hlsl |= options->compiler == KILN_COMPILER_DXC || options->compiler == KILN_COMPILER_FXC;
-    if (!options->language && dot && kiln_text_equal_any_case(dot, ".slang"))
-        options->language = KILN_LANGUAGE_SLANG;
-    if (!options->language)
-        options->language = is_hlsl ? KILN_LANGUAGE_HLSL : KILN_LANGUAGE_GLSL;
-    if (!options->stage && options->language != KILN_LANGUAGE_GLSL) {
-        char *prefix = kiln_arena_copy(arena, options->profile, strcspn(options->profile, "_"));
-        options->stage = kiln_stage_from_name(prefix);
-    }
-    if (options->stage || !dot)
-        return;
-    options->stage = kiln_stage_from_name(dot + 1);
-    *dot = '\0';
-    while (dot > name && *dot != '.' && *dot != '_')
-        dot--;
-    if (!options->stage && dot > name)
-        options->stage = kiln_stage_from_name(dot + 1);
+static kiln_stage stage_from_part(const char *start, const char *end) {
+    char name[32] = {0};
+    memcpy(name, start, KILN_MIN((size_t)(end - start), sizeof name - 1));
+    return kiln_stage_from_name(name);
+}
+
+kiln_stage kiln_stage_from_profile(const char *profile) {
+    return profile ? stage_from_part(profile, profile + strcspn(profile, "_")) : KILN_STAGE_UNKNOWN;
+}
+
+kiln_stage kiln_stage_from_file_name(const char *source_name) {
+    const char *name = kiln_path_name(source_name), *dot = strrchr(name, '.');
+    if (!dot)
+        return KILN_STAGE_UNKNOWN;
+    kiln_stage stage = kiln_stage_from_name(dot + 1);
+    const char *part = dot;
+    while (part > name && part[-1] != '.' && part[-1] != '_')
+        part--;
+    return stage || part <= name + 1 ? stage : stage_from_part(part, dot);
+}
+
+static kiln_language language_from_name(const char *source_name, kiln_compiler_id compiler) {
+    const char *dot = strrchr(kiln_path_name(source_name), '.'), *extension = dot ? dot : "";
+    if (kiln_text_equal_any_case(extension, ".slang"))
+        return KILN_LANGUAGE_SLANG;
+    bool is_hlsl = kiln_text_equal_any_case(extension, ".hlsl") || kiln_text_equal_any_case(extension, ".fx") ||
+                   compiler == KILN_COMPILER_DXC || compiler == KILN_COMPILER_FXC;
+    return is_hlsl ? KILN_LANGUAGE_HLSL : KILN_LANGUAGE_GLSL;
+}
+
+static bool is_shaderc(kiln_compiler_id compiler) {
+    return compiler == KILN_COMPILER_SHADERC || compiler == KILN_COMPILER_GLSLC;
 }
 
 static bool is_glsl_profile(const char *profile) {
@@ -148,16 +191,16 @@ static kiln_result choose_compiler(kiln_options *options, kiln_location where, c
     kiln_compiler_id id = options->compiler;
     if (id == KILN_COMPILER_COMMAND)
         return options->debug ? KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.compiler", where,
-                                          "`debug` means nothing to a `command`; use `args`")
+                                          "`debug` means nothing to a `command`; put the compiler's own flag in `args`")
                               : KILN_OK;
     bool is_slang = id == KILN_COMPILER_SLANGC;
     bool reads = is_slang || options->language == KILN_LANGUAGE_HLSL ||
-                 (id == KILN_COMPILER_SHADERC && options->language == KILN_LANGUAGE_GLSL);
-    bool writes = kiln_options_make_spirv(options)
-                      ? id != KILN_COMPILER_FXC &&
-                            (id == KILN_COMPILER_SHADERC || options->environment != KILN_ENVIRONMENT_OPENGL_4_5)
-                  : format == KILN_CODE_DXIL ? is_slang || id == KILN_COMPILER_DXC
-                                             : format == KILN_CODE_DXBC && (is_slang || id == KILN_COMPILER_FXC);
+                 (is_shaderc(id) && options->language == KILN_LANGUAGE_GLSL);
+    bool writes =
+        kiln_options_make_spirv(options)
+            ? id != KILN_COMPILER_FXC && (is_shaderc(id) || options->environment != KILN_ENVIRONMENT_OPENGL_4_5)
+        : format == KILN_CODE_DXIL ? is_slang || id == KILN_COMPILER_DXC
+                                   : format == KILN_CODE_DXBC && (is_slang || id == KILN_COMPILER_FXC);
     if (reads && writes)
         return KILN_OK;
     const char *made = kiln_options_make_spirv(options) && id != KILN_COMPILER_FXC
@@ -186,55 +229,41 @@ static kiln_result check_format_version(kiln_options *options, kiln_location whe
     return KILN_OK;
 }
 
-/* "ps_6_5", "sm_6_5" and "6_5" all give "6_5". */
-static kiln_result read_shader_model(kiln_options *options, kiln_location where, const kiln_reporter *reporter) {
-    const char *written = options->profile, *model = written + strcspn(written, "0123456789");
-    if (!*written)
-        model = options->format == KILN_CODE_DXBC                                           ? "5_0"
-                : kiln_options_make_spirv(options) && kiln_options_spirv_minor(options) < 4 ? "6_0"
-                                                                                            : "6_5";
-    options->profile = model;
-    if (kiln_glob_match("?_?*", model) && !model[2 + strspn(model + 2, "0123456789")])
-        return KILN_OK;
-    return KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.profile", where,
-                     "'%s' is not a shader model, such as 6_5 or ps_6_5", written);
+bool kiln_options_make_root_signature(const kiln_options *options) {
+    return options->profile && kiln_starts_with(options->profile, "rootsig_");
 }
 
-kiln_result kiln_options_complete(kiln_options *options, const char *source_name, kiln_location where,
-                                  const kiln_reporter *reporter) {
-    options->entry = options->entry ? options->entry : "main";
-    options->profile = options->profile ? options->profile : "";
-    options->varyings = options->varyings ? options->varyings : "";
-    options->environment = options->environment ? options->environment : KILN_ENVIRONMENT_VULKAN_1_2;
-    kiln_arena arena = {0};
-    read_file_name(options, source_name, &arena);
-    kiln_arena_free(&arena);
-    if ((unsigned)options->language > KILN_LANGUAGE_SLANG || (unsigned)options->format >= KILN_CODE_FORMAT_COUNT ||
-        (unsigned)options->stage >= KILN_STAGE_COUNT || (unsigned)options->environment >= KILN_ENVIRONMENT_COUNT ||
-        (unsigned)options->optimization > KILN_OPTIMIZE_NONE || options->spirv_version > SPIRV_1_6)
-        return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "options.range", where, "an option is out of its range");
-    kiln_result result = choose_compiler(options, where, reporter);
-    if (!result)
-        result = check_format_version(options, where, reporter);
-    if (result)
-        return result;
-    bool is_embedded = options->compiler == KILN_COMPILER_SHADERC;
-    if (!is_embedded && kiln_starts_with(options->profile, "lib_"))
-        options->stage = KILN_STAGE_UNKNOWN;
-    else if (!options->stage)
-        return KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.stage", where,
-                         "the name '%s' does not tell the stage; set `stage` to vertex, pixel, compute or another",
-                         source_name);
-    if (!kiln_is_identifier(options->entry))
-        return KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.entry", where, "the entry point '%s' is not a name",
-                         options->entry);
-    if (!is_embedded)
-        return options->compiler == KILN_COMPILER_COMMAND ? KILN_OK : read_shader_model(options, where, reporter);
+bool kiln_options_have_no_stage(const kiln_options *options) {
+    return !is_shaderc(options->compiler) && options->profile &&
+           (kiln_starts_with(options->profile, "lib_") || kiln_options_make_root_signature(options));
+}
+
+static bool is_shader_model(const char *profile) {
+    const char *model = profile + strcspn(profile, "0123456789");
+    bool has_known_prefix = model == profile || kiln_starts_with(profile, "sm_") || kiln_starts_with(profile, "lib_") ||
+                            kiln_stage_from_profile(profile);
+    return has_known_prefix && kiln_glob_match("?_?*", model) && !model[2 + strspn(model + 2, "0123456789")];
+}
+
+static kiln_result check_shader_model(const kiln_options *options, kiln_location where, const kiln_reporter *reporter) {
+    static const char *const slang_profiles[] = {"spirv_1_?*", "glsl_???*", "sm_?_?*+*"};
+    const char *profile = options->profile;
+    bool is_slang = options->compiler == KILN_COMPILER_SLANGC;
+    if (!*profile || is_shader_model(profile) || options->asked_by_args & KILN_ASKED_PROFILE ||
+        (is_slang && kiln_glob_match_any(slang_profiles, KILN_COUNT(slang_profiles), profile)) ||
+        (!is_slang && kiln_glob_match("rootsig_1_?", profile) && !kiln_options_make_spirv(options)))
+        return KILN_OK;
+    return KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.profile", where,
+                     "'%s' is not a shader model, such as 6_5 or ps_6_5%s", profile,
+                     kiln_starts_with(profile, "spirv") ? "; `spirv` sets the version of SPIR-V" : "");
+}
+
+static kiln_result complete_for_shaderc(kiln_options *options, kiln_location where, const kiln_reporter *reporter) {
     if (options->language == KILN_LANGUAGE_HLSL) {
         options->profile = "";
-        /* The HLSL front end declares structured buffers in a way that later versions forbid. */
-        if (!options->spirv_version && (options->environment == KILN_ENVIRONMENT_VULKAN_1_2 ||
-                                        options->environment == KILN_ENVIRONMENT_VULKAN_1_3))
+        /* The embedded HLSL front end declares structured buffers in a way that later versions forbid. */
+        if (options->compiler == KILN_COMPILER_SHADERC && !options->spirv_version &&
+            kiln_options_spirv_minor(options) > 3)
             options->spirv_version = SPIRV_1_3;
         return KILN_OK;
     }
@@ -248,10 +277,55 @@ kiln_result kiln_options_complete(kiln_options *options, const char *source_name
     return KILN_OK;
 }
 
+kiln_result kiln_options_choose_compiler(kiln_options *options, const char *source_name, kiln_location where,
+                                         const kiln_reporter *reporter) {
+    options->profile = options->profile ? options->profile : "";
+    options->varyings = options->varyings ? options->varyings : "";
+    options->environment = options->environment ? options->environment : KILN_ENVIRONMENT_VULKAN_1_2;
+    options->language = options->language ? options->language : language_from_name(source_name, options->compiler);
+    if ((unsigned)options->language > KILN_LANGUAGE_SLANG || (unsigned)options->format >= KILN_CODE_FORMAT_COUNT ||
+        (unsigned)options->stage >= KILN_STAGE_COUNT || (unsigned)options->environment >= KILN_ENVIRONMENT_COUNT ||
+        (unsigned)options->optimization > KILN_OPTIMIZE_NONE || options->spirv_version > SPIRV_1_6)
+        return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "options.range", where, "an option is out of its range");
+    return choose_compiler(options, where, reporter);
+}
+
+kiln_result kiln_options_complete(kiln_options *options, const char *source_name, kiln_location where,
+                                  const kiln_reporter *reporter) {
+    kiln_result result = kiln_options_choose_compiler(options, source_name, where, reporter);
+    if (!result)
+        result = check_format_version(options, where, reporter);
+    if (result)
+        return result;
+    if (!options->stage && options->language != KILN_LANGUAGE_GLSL)
+        options->stage = kiln_stage_from_profile(options->profile);
+    if (!options->stage)
+        options->stage = kiln_stage_from_file_name(source_name);
+    if (kiln_options_have_no_stage(options))
+        options->stage = KILN_STAGE_UNKNOWN;
+    else if (!options->stage)
+        return KILN_FAIL(
+            reporter, KILN_ERROR_INPUT, "options.stage", where,
+            "neither the name '%s' nor its text tells the stage; set `stage` to vertex, pixel, compute or another",
+            source_name);
+    if (!options->entry && kiln_options_make_root_signature(options))
+        return KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.entry", where,
+                         "set `entry` to the macro that holds the root signature");
+    if (options->entry && !kiln_is_identifier(options->entry))
+        return KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.entry", where, "the entry point '%s' is not a name",
+                         options->entry);
+    if (!options->entry)
+        options->entry = options->stage ? "main" : "";
+    if (is_shaderc(options->compiler))
+        return complete_for_shaderc(options, where, reporter);
+    return options->compiler == KILN_COMPILER_COMMAND ? KILN_OK : check_shader_model(options, where, reporter);
+}
+
 const char *kiln_options_output_entry(const kiln_options *options) {
-    if (options->format == KILN_CODE_MSL && kiln_text_equal(options->entry, "main"))
+    const char *entry = options->output_entry && *options->output_entry ? options->output_entry : options->entry;
+    if (options->format == KILN_CODE_MSL && kiln_text_equal(entry, "main"))
         return "main0";
-    return options->format == KILN_CODE_GLSL_ES || options->format == KILN_CODE_HLSL ? "main" : options->entry;
+    return options->format == KILN_CODE_GLSL_ES || options->format == KILN_CODE_HLSL ? "main" : entry;
 }
 
 bool kiln_options_make_spirv(const kiln_options *options) {
@@ -259,8 +333,10 @@ bool kiln_options_make_spirv(const kiln_options *options) {
 }
 
 uint32_t kiln_options_spirv_minor(const kiln_options *options) {
-    static const uint32_t minors[KILN_ENVIRONMENT_COUNT] = {
-        [KILN_ENVIRONMENT_VULKAN_1_1] = 3, [KILN_ENVIRONMENT_VULKAN_1_2] = 5, [KILN_ENVIRONMENT_VULKAN_1_3] = 6};
+    static const uint32_t minors[KILN_ENVIRONMENT_COUNT] = {[KILN_ENVIRONMENT_VULKAN_1_1] = 3,
+                                                            [KILN_ENVIRONMENT_VULKAN_1_2] = 5,
+                                                            [KILN_ENVIRONMENT_VULKAN_1_3] = 6,
+                                                            [KILN_ENVIRONMENT_VULKAN_1_4] = 6};
     return options->spirv_version ? options->spirv_version - 1 : minors[options->environment];
 }
 
@@ -270,36 +346,7 @@ bool kiln_options_need_names(const kiln_options *options) {
 
 bool kiln_options_can_split(const kiln_options *options) {
     /* HLSL's legalisation shares one run with the optimiser, and running them apart sometimes differs. */
-    return options->compiler == KILN_COMPILER_SHADERC && options->language == KILN_LANGUAGE_GLSL &&
+    return (options->compiler == KILN_COMPILER_SHADERC || options->splits) && options->language == KILN_LANGUAGE_GLSL &&
            options->optimization != KILN_OPTIMIZE_NONE && options->format == KILN_CODE_SPIRV && !options->debug_apart &&
            !*options->varyings;
-}
-
-void kiln_options_for_glslc(const kiln_options *options, kiln_arena *arena, kiln_text_list *arguments) {
-    static const char *const shift_flags[KILN_SHIFT_COUNT][3] = {
-        {"ubo"}, {"texture"}, {"sampler"}, {"uav", "image", "ssbo"}};
-    bool is_hlsl = options->language == KILN_LANGUAGE_HLSL;
-    KILN_PUSH(*arguments, is_hlsl ? "-xhlsl" : "-xglsl");
-    KILN_PUSH(*arguments, kiln_arena_format(arena, "-fshader-stage=%s", stage_names[options->stage].extension));
-    if (is_hlsl) {
-        KILN_PUSH(*arguments, kiln_arena_format(arena, "-fentry-point=%s", options->entry));
-        KILN_PUSH(*arguments, "-fhlsl-iomap");
-    }
-    if (*options->profile)
-        KILN_PUSH(*arguments, kiln_arena_format(arena, "-std=%s", options->profile));
-    KILN_PUSH(*arguments, kiln_arena_format(arena, "--target-env=%s", kiln_environment_name(options->environment)));
-    if (options->spirv_version)
-        KILN_PUSH(*arguments, kiln_arena_format(arena, "--target-spv=spv1.%u", options->spirv_version - 1));
-    if (options->debug && !options->debug_apart)
-        KILN_PUSH(*arguments, "-g");
-    KILN_PUSH(*arguments, optimization_flags[options->optimization]);
-    for (int i = 0; i < KILN_SHIFT_COUNT; i++) {
-        for (int j = 0; j < 3 && options->shifts[i] && shift_flags[i][j]; j++) {
-            KILN_PUSH(*arguments, kiln_arena_format(arena, "-f%s-binding-base", shift_flags[i][j]));
-            KILN_PUSH(*arguments, kiln_arena_format(arena, "%u", options->shifts[i]));
-        }
-    }
-    for (size_t i = 0; i < KILN_COUNT(switch_names); i++)
-        if (options->switches & switch_names[i].bit)
-            KILN_PUSH(*arguments, switch_names[i].glslc);
 }

@@ -12,6 +12,7 @@ kiln_blob *kiln_options_encode(const kiln_options *options) {
     kiln_put_number(buffer, options->language);
     kiln_put_number(buffer, options->stage);
     kiln_put_text(buffer, options->entry);
+    kiln_put_text(buffer, options->output_entry ? options->output_entry : "");
     kiln_put_text(buffer, options->profile);
     kiln_put_number(buffer, options->environment);
     kiln_put_number(buffer, options->spirv_version);
@@ -25,12 +26,15 @@ kiln_blob *kiln_options_encode(const kiln_options *options) {
     kiln_put_text(buffer, options->format_version);
     kiln_put_number(buffer, options->debug_apart);
     kiln_put_text(buffer, options->varyings);
+    kiln_put_number(buffer, options->forbids_aliases);
     kiln_put_number(buffer, options->compiler);
     if (options->compiler != KILN_COMPILER_SHADERC) {
         kiln_put_digest(buffer, &options->compiler_identity);
         kiln_put_span(buffer, options->arguments);
         kiln_put_span(buffer, options->include_folders);
+        kiln_put_span(buffer, options->debug_arguments);
         kiln_put_number(buffer, options->given_whole);
+        kiln_put_number(buffer, options->splits);
         kiln_put_number(buffer, options->stays_local);
         kiln_put_number(buffer, options->plain);
     }
@@ -44,6 +48,7 @@ kiln_options kiln_take_options(kiln_cursor *cursor) {
     options.language = (kiln_language)kiln_take_below(cursor, KILN_LANGUAGE_SLANG + 1);
     options.stage = (kiln_stage)kiln_take_below(cursor, KILN_STAGE_COUNT);
     options.entry = kiln_take_text(cursor);
+    options.output_entry = kiln_take_text(cursor);
     options.profile = kiln_take_text(cursor);
     options.environment = (kiln_environment)kiln_take_below(cursor, KILN_ENVIRONMENT_COUNT);
     options.spirv_version = kiln_take_below(cursor, SPIRV_VERSION_COUNT);
@@ -57,12 +62,15 @@ kiln_options kiln_take_options(kiln_cursor *cursor) {
     options.format_version = kiln_take_text(cursor);
     options.debug_apart = kiln_take_number(cursor);
     options.varyings = kiln_take_text(cursor);
+    options.forbids_aliases = kiln_take_number(cursor);
     options.compiler = (kiln_compiler_id)kiln_take_below(cursor, KILN_COMPILER_COUNT);
     if (options.compiler != KILN_COMPILER_SHADERC) {
         options.compiler_identity = kiln_take_digest(cursor);
         options.arguments = kiln_take_span(cursor);
         options.include_folders = kiln_take_span(cursor);
+        options.debug_arguments = kiln_take_span(cursor);
         options.given_whole = kiln_take_number(cursor);
+        options.splits = kiln_take_number(cursor);
         options.stays_local = kiln_take_number(cursor);
         options.plain = kiln_take_number(cursor);
     }

@@ -21,7 +21,7 @@ static const char *find_on_path(kiln_arena *arena) {
 
 static kiln_result locate(const char *path, const kiln_reporter *reporter, kiln_tool *tool) {
     kiln_arena *arena = &tool->arena;
-    const char *places[3] = {path ? path : kiln_getenv("KILN_WORKER")};
+    const char *places[2] = {path ? path : kiln_getenv("KILN_WORKER")};
     size_t place_count = 1;
     if (!places[0]) {
         const char *program = kiln_program_path(arena);
@@ -30,7 +30,6 @@ static kiln_result locate(const char *path, const kiln_reporter *reporter, kiln_
         const char *on_path = kiln_file_stat(places[0]).kind == KILN_FILE_REGULAR ? NULL : find_on_path(arena);
         if (on_path)
             places[place_count++] = on_path;
-        places[place_count++] = KILN_BUILT_WORKER;
     }
     const char *tried = "";
     for (size_t i = 0; i < place_count; i++) {

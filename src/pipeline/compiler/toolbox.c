@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 #include "pipeline/compiler/batch.h"
-#include "system/path.h"
+#include "pipeline/compiler/locate.h"
 #include "system/thread.h"
 
 struct kiln_toolbox {
@@ -42,10 +42,14 @@ static kiln_result find_locked(kiln_toolbox *toolbox, const kiln_external_reques
     kiln_digest key = kiln_external_key(request, path);
     kiln_table_entry *entry = kiln_table_insert(&toolbox->by_key, kiln_digest_span(&key), NULL);
     *out = entry->pointer;
-    if (!*out || !kiln_inputs_unchanged(&(*out)->files, NULL)) {
+    /* Once for each build, since it may start a wrapper. */
+    bool was_found_before = *out && kiln_table_find(&inputs->by_path, kiln_span_of(path));
+    if (!*out || !kiln_inputs_unchanged(&(*out)->files, NULL) ||
+        (!was_found_before && !kiln_external_is_current(*out))) {
         *out = KILN_NEW(kiln_external, 1);
         KILN_PUSH(toolbox->all, *out);
-        kiln_result result = kiln_external_identify(request, path, toolbox->store, reporter, *out);
+        kiln_result result =
+            kiln_external_identify(request, path, toolbox->worker->path, toolbox->store, reporter, *out);
         if (result)
             return result;
         entry->pointer = *out;
@@ -73,7 +77,7 @@ kiln_result kiln_toolbox_offer(kiln_toolbox *toolbox, const char *path, const ki
     kiln_external_request request = {.compiler = kiln_compiler_from_path(path), .program = path};
     if (request.compiler == KILN_COMPILER_DEFAULT)
         return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "compiler.wrong", KILN_IN_FILE(path),
-                         "its name does not tell whether it is slangc, dxc or fxc");
+                         "its name does not tell whether it is slangc, dxc, fxc or glslc");
     kiln_inputs inputs = {0};
     const kiln_external *external;
     kiln_result result = kiln_toolbox_find(toolbox, &request, &inputs, reporter, &external);

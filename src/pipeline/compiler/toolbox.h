@@ -17,7 +17,7 @@ const kiln_tool *kiln_toolbox_worker(const kiln_toolbox *toolbox);
  * be read, and they last as long as the toolbox. */
 kiln_result kiln_toolbox_find(kiln_toolbox *toolbox, const kiln_external_request *request, kiln_inputs *inputs,
                               const kiln_reporter *reporter, const kiln_external **out);
-/* Adds the slangc, dxc or fxc of that name or path. */
+/* Adds the slangc, dxc, fxc or glslc of that name or path. */
 kiln_result kiln_toolbox_offer(kiln_toolbox *toolbox, const char *path, const kiln_reporter *reporter,
                                kiln_digest *identity);
 /* Null if it has no such compiler. */

@@ -35,11 +35,16 @@ static const char *const keys[] = {
     "variants",
     "when",
     "compiler_files",
+    "compiler_environment",
 };
 
 enum {
     LARGEST_SHIFT = 1 << 20
 };
+
+const char *kiln_field_key(kiln_field field) {
+    return keys[KILN_MIN(field, KILN_FIELD_SHIFT_B)];
+}
 
 static bool read_format(const kiln_node *node, const kiln_reporter *reporter, uint32_t *number) {
     const char *names[KILN_CODE_FORMAT_COUNT];
@@ -51,10 +56,12 @@ static bool read_format(const kiln_node *node, const kiln_reporter *reporter, ui
 static bool read_compiler(kiln_layer_reader *reader, const kiln_node *node, uint32_t *number) {
     *number = kiln_compiler_from_path(kiln_path_with_slashes(reader->arena, node->text));
     return kiln_node_expect(node, KILN_NODE_TEXT, "`compiler`", reader->reporter) &&
-           (*number || kiln_node_fail(node, reader->reporter, "project.value",
-                                      "`compiler` must be shaderc, or slangc, dxc or fxc with or without a path, not "
-                                      "'%s'; for another, use `command`",
-                                      node->text));
+           (*number ||
+            kiln_node_fail(
+                node, reader->reporter, "project.value",
+                "`compiler` must be shaderc, glslc, slangc, dxc or fxc, or the path of one or of its library, not "
+                "'%s'; for another, use `command`",
+                node->text));
 }
 
 static bool read_command(const kiln_node *node, const kiln_reporter *reporter) {
@@ -150,11 +157,9 @@ static bool read_shifts(kiln_layer *layer, const kiln_node *map, const kiln_repo
     return true;
 }
 
-/* "NAME" or "NAME=value", as on a compiler's command line. */
-static void add_written_define(kiln_layer_reader *reader, kiln_layer *layer, const char *text, kiln_location where) {
+kiln_layer_define kiln_read_written_define(const char *text, kiln_location where, kiln_arena *arena) {
     size_t length = strcspn(text, "=");
-    KILN_PUSH(layer->defines, (kiln_layer_define){kiln_arena_copy(reader->arena, text, length),
-                                                  text[length] ? text + length + 1 : "1", where});
+    return (kiln_layer_define){kiln_arena_copy(arena, text, length), text[length] ? text + length + 1 : "1", where};
 }
 
 static bool read_defines(kiln_layer_reader *reader, kiln_layer *layer, const kiln_node *node) {
@@ -162,7 +167,8 @@ static bool read_defines(kiln_layer_reader *reader, kiln_layer *layer, const kil
         kiln_node_list texts = {0};
         bool ok = kiln_node_texts(node, "`defines`", reader->reporter, &texts);
         for (size_t i = 0; i < texts.count; i++)
-            add_written_define(reader, layer, texts.items[i]->text, texts.items[i]->where);
+            KILN_PUSH(layer->defines,
+                      kiln_read_written_define(texts.items[i]->text, texts.items[i]->where, reader->arena));
         free(texts.items);
         return ok;
     }
@@ -193,7 +199,7 @@ static bool read_args(kiln_layer_reader *reader, kiln_layer *layer, const kiln_n
         kiln_node *value = kiln_arena_copy(reader->arena, arg, sizeof *arg);
         value->text = arg->text[2] || i + 1 == args.count ? arg->text + 2 : args.items[++i]->text;
         if (is_define)
-            add_written_define(reader, layer, value->text, value->where);
+            KILN_PUSH(layer->defines, kiln_read_written_define(value->text, value->where, reader->arena));
         else
             KILN_PUSH(layer->include, value);
     }
@@ -304,6 +310,8 @@ static bool read_key(kiln_layer_reader *reader, kiln_layer *layer, kiln_layer_ki
         return read_variants(reader, layer, value);
     if (kiln_text_equal(key, "when"))
         return read_whens(reader, layer, value);
+    if (kiln_text_equal(key, "compiler_environment"))
+        return kiln_node_texts(value, "`compiler_environment`", reporter, &layer->compiler_environment);
     return kiln_node_texts(value, "`compiler_files`", reporter, &layer->compiler_files);
 }
 
@@ -331,6 +339,7 @@ void kiln_layer_free(kiln_layer *layer) {
     free(layer->include.items);
     free(layer->args.items);
     free(layer->compiler_files.items);
+    free(layer->compiler_environment.items);
     free(layer->where.items);
     free(layer->whens.items);
 }

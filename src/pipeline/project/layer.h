@@ -44,16 +44,20 @@ typedef struct kiln_layer_define {
     kiln_location where;
 } kiln_layer_define;
 
+/* "NAME" or "NAME=value", as on a compiler's command line. */
+kiln_layer_define kiln_read_written_define(const char *text, kiln_location where, kiln_arena *arena);
+
 typedef struct kiln_layer {
     const kiln_node *node;
     const char *folder; /* Of its file, from the project's. Its paths start here. */
     kiln_field_value fields[KILN_FIELD_COUNT];
     KILN_ARRAY(kiln_layer_define) defines;
-    kiln_node_list include, args, where, compiler_files;
+    kiln_node_list include, args, where, compiler_files, compiler_environment;
     const kiln_node *axes;      /* A map to lists of values or `flag`. May be null. */
     const kiln_node *variants;  /* A list of maps. May be null. */
     const kiln_node *condition; /* Of a `when`. */
     KILN_ARRAY(struct kiln_layer *) whens;
+    bool is_built_in; /* No user wrote it. */
 } kiln_layer;
 
 typedef enum kiln_layer_kind {
@@ -70,6 +74,8 @@ typedef struct kiln_layer_reader {
     const kiln_node *(*load)(struct kiln_layer_reader *reader, const char *folder, const kiln_node *path);
     KILN_ARRAY(kiln_layer *) layers; /* All that were made, for kiln_layer_free. */
 } kiln_layer_reader;
+
+const char *kiln_field_key(kiln_field field);
 
 kiln_layer *kiln_layer_create(kiln_layer_reader *reader, const kiln_node *node, const char *folder);
 /* Null after an error. */

@@ -1,6 +1,8 @@
 #include "pipeline/project/settings.h"
 
 #include "core/text.h"
+#include "pipeline/compiler/arguments.h"
+#include "pipeline/compiler/command.h"
 #include "pipeline/source/defines.h"
 #include "system/path.h"
 
@@ -21,7 +23,14 @@ typedef struct resolver {
     kiln_arena *arena;
     const kiln_reporter *reporter;
     kiln_settings *settings;
+    size_t args_before_level; /* How many `args` the last `optimize` is laid over. */
 } resolver;
+
+typedef enum braces {
+    ALL_ARE_NAMES,
+    OTHERS_STAY,   /* Those that hold no known name, since `{x}` is also an initialiser. */
+    COMMANDS_STAY, /* The placeholders of a `command`, which are filled in for each job. */
+} braces;
 
 static size_t word_length(const char *text) {
     size_t length = 0;
@@ -64,6 +73,10 @@ void kiln_settings_mark_axes(const kiln_space *space, bool *substituted) {
             mark_text(space, layer->defines.items[j].name, substituted);
             mark_text(space, layer->defines.items[j].value, substituted);
         }
+        for (size_t j = 0; j < layer->args.count; j++)
+            mark_text(space, layer->args.items[j]->text, substituted);
+        for (size_t j = 0; j < layer->include.count; j++)
+            mark_text(space, layer->include.items[j]->text, substituted);
     }
 }
 
@@ -77,7 +90,7 @@ void kiln_settings_judge_layers(const kiln_space *space, const uint32_t *chosen,
     }
 }
 
-static bool fill_in(const resolver *r, const char *text, kiln_location where, bool is_code, kiln_buffer *done) {
+static bool fill_in(const resolver *r, const char *text, kiln_location where, braces kind, kiln_buffer *done) {
     const kiln_space *space = r->space;
     for (placeholder found; find_placeholder(text, &found); text = found.end) {
         uint32_t axis = kiln_space_find_axis(space, found.name);
@@ -85,7 +98,7 @@ static bool fill_in(const resolver *r, const char *text, kiln_location where, bo
                                                            : kiln_space_constant(space, found.name);
         bool upper = kiln_span_equal(found.modifier, kiln_span_of(":upper"));
         bool lower = kiln_span_equal(found.modifier, kiln_span_of(":lower"));
-        if (!value && is_code) {
+        if ((!value && kind == OTHERS_STAY) || (kind == COMMANDS_STAY && kiln_is_command_placeholder(found.name))) {
             kiln_buffer_add(done, text, (size_t)(found.end - text));
             continue;
         }
@@ -107,19 +120,19 @@ static bool fill_in(const resolver *r, const char *text, kiln_location where, bo
     return true;
 }
 
-/* `is_code` keeps braces that hold no known name, since `{x}` is also an initialiser. Null after an error. */
-static const char *substitute(const resolver *r, const char *text, kiln_location where, bool is_code) {
+/* Null after an error. */
+static const char *substitute(const resolver *r, const char *text, kiln_location where, braces kind) {
     if (!strchr(text, '{'))
         return text;
     kiln_buffer done = {0};
-    text = fill_in(r, text, where, is_code, &done) ? kiln_arena_text(r->arena, kiln_buffer_text(&done)) : NULL;
+    text = fill_in(r, text, where, kind, &done) ? kiln_arena_text(r->arena, kiln_buffer_text(&done)) : NULL;
     kiln_buffer_free(&done);
     return text;
 }
 
 static bool add_define(const resolver *r, const kiln_layer_define *written) {
-    kiln_define define = {substitute(r, written->name, written->where, false), NULL};
-    define.value = define.name ? substitute(r, written->value, written->where, true) : NULL;
+    kiln_define define = {substitute(r, written->name, written->where, ALL_ARE_NAMES), NULL};
+    define.value = define.name ? substitute(r, written->value, written->where, OTHERS_STAY) : NULL;
     if (!define.value || kiln_define_check(&define, written->where, r->reporter))
         return false;
     const char *macro = kiln_arena_copy(r->arena, define.name, word_length(define.name));
@@ -132,35 +145,40 @@ static bool add_define(const resolver *r, const kiln_layer_define *written) {
     return true;
 }
 
-static const char *path_in(const resolver *r, const kiln_layer *layer, const char *path) {
-    return kiln_path_join(r->arena, layer->folder, kiln_path_with_slashes(r->arena, path));
+static const char *path_from(const resolver *r, const char *folder, const char *path) {
+    return kiln_path_join(r->arena, folder, kiln_path_with_slashes(r->arena, path));
 }
 
 static kiln_word word_of(const kiln_layer *layer, const kiln_node *node) {
     return (kiln_word){node->text, layer->folder, node->where};
 }
 
-static bool apply_field(const resolver *r, const kiln_layer *layer, kiln_field field) {
+static bool apply_field(resolver *r, const kiln_layer *layer, kiln_field field) {
     const kiln_node *node = layer->fields[field].node;
     uint32_t number = layer->fields[field].number, automatic = KILN_SWITCH_AUTO_BINDINGS | KILN_SWITCH_AUTO_LOCATIONS;
     kiln_options *options = &r->settings->options;
+    r->settings->written[field] = layer->is_built_in ? NULL : &layer->fields[field];
     switch (field) {
     case KILN_FIELD_NAME: break;
     case KILN_FIELD_SOURCE:
-        r->settings->source = substitute(r, node->text, node->where, false);
+        r->settings->source = substitute(r, node->text, node->where, ALL_ARE_NAMES);
         if (!r->settings->source)
             return false;
-        r->settings->source = path_in(r, layer, r->settings->source);
+        r->settings->source = path_from(r, layer->folder, r->settings->source);
         r->settings->source_where = node->where;
         break;
     case KILN_FIELD_ENTRY:
-        options->entry = substitute(r, node->text, node->where, false);
+        options->entry = substitute(r, node->text, node->where, ALL_ARE_NAMES);
         return options->entry != NULL;
     case KILN_FIELD_PROFILE: options->profile = node->text; break;
     case KILN_FIELD_PREAMBLE: r->settings->preamble = *node->text ? node->text : NULL; break;
     case KILN_FIELD_LANGUAGE: options->language = (kiln_language)number; break;
     case KILN_FIELD_STAGE: options->stage = (kiln_stage)number; break;
-    case KILN_FIELD_OPTIMIZE: options->optimization = (kiln_optimization)number; break;
+    case KILN_FIELD_OPTIMIZE:
+        options->optimization = (kiln_optimization)number;
+        options->asked_by_keys |= KILN_ASKED_LEVEL;
+        r->args_before_level = r->settings->arg_count;
+        break;
     case KILN_FIELD_DEBUG:
         options->debug = number;
         options->debug_apart = number == KILN_DEBUG_APART;
@@ -182,14 +200,19 @@ static bool apply_field(const resolver *r, const kiln_layer *layer, kiln_field f
         break;
     case KILN_FIELD_REFLECT: options->reflect = number; break;
     case KILN_FIELD_BINDINGS: options->switches = (options->switches & ~automatic) | (number ? automatic : 0); break;
-    case KILN_FIELD_ENV: options->environment = (kiln_environment)number; break;
+    case KILN_FIELD_ENV:
+        options->environment = (kiln_environment)number;
+        options->asked_by_keys |= KILN_ASKED_ENVIRONMENT;
+        break;
     case KILN_FIELD_SPIRV: options->spirv_version = number; break;
-    default: options->shifts[field - KILN_FIELD_SHIFT_B] = number;
+    default:
+        options->shifts[field - KILN_FIELD_SHIFT_B] = number;
+        options->asked_by_keys |= (uint32_t)KILN_ASKED_SHIFT_B << (field - KILN_FIELD_SHIFT_B);
     }
     return true;
 }
 
-static bool apply_layer(const resolver *r, const kiln_layer *layer) {
+static bool apply_layer(resolver *r, const kiln_layer *layer) {
     for (kiln_field field = 0; field < KILN_FIELD_COUNT; field++)
         if (layer->fields[field].node && !apply_field(r, layer, field))
             return false;
@@ -198,22 +221,56 @@ static bool apply_layer(const resolver *r, const kiln_layer *layer) {
             return false;
     kiln_settings *settings = r->settings;
     for (size_t i = 0; i < layer->args.count; i++)
-        if (!kiln_options_take_common_argument(&settings->options, layer->args.items[i]->text))
-            settings->args[settings->arg_count++] = word_of(layer, layer->args.items[i]);
+        settings->args[settings->arg_count++] = word_of(layer, layer->args.items[i]);
     for (size_t i = 0; i < layer->compiler_files.count; i++)
         settings->compiler_files[settings->compiler_file_count++] = word_of(layer, layer->compiler_files.items[i]);
+    for (size_t i = 0; i < layer->compiler_environment.count; i++)
+        settings->variables[settings->variable_count++] = word_of(layer, layer->compiler_environment.items[i]);
     return true;
+}
+
+static bool add_folder(const resolver *r, const kiln_word *written) {
+    const char *folder = substitute(r, written->text, written->where, OTHERS_STAY);
+    if (folder)
+        r->settings->include_folders[r->settings->include_folder_count++] = path_from(r, written->folder, folder);
+    return folder != NULL;
+}
+
+/* What an argument means depends on the compiler, which a later layer may choose. */
+static bool finish_args(const resolver *r) {
+    kiln_settings *settings = r->settings;
+    kiln_compiler_id compiler = settings->options.compiler;
+    bool takes_slashes = compiler == KILN_COMPILER_DXC || compiler == KILN_COMPILER_FXC, ok = true;
+    size_t count = settings->arg_count;
+    settings->arg_count = 0;
+    for (size_t i = 0; i < count && ok; i++) {
+        kiln_word arg = settings->args[i];
+        bool is_define = kiln_starts_with(arg.text, "/D");
+        if (takes_slashes && (is_define || kiln_starts_with(arg.text, "/I"))) {
+            arg.text = arg.text[2] || i + 1 == count ? arg.text + 2 : settings->args[++i].text;
+            kiln_layer_define define = kiln_read_written_define(arg.text, arg.where, r->arena);
+            ok = is_define ? add_define(r, &define) : add_folder(r, &arg);
+            continue;
+        }
+        arg.text =
+            substitute(r, arg.text, arg.where, compiler == KILN_COMPILER_COMMAND ? COMMANDS_STAY : ALL_ARE_NAMES);
+        ok = arg.text != NULL;
+        if (ok && (i >= r->args_before_level || !kiln_argument_is_level(compiler, arg.text)))
+            settings->args[settings->arg_count++] = arg;
+    }
+    return ok;
 }
 
 bool kiln_settings_resolve(const kiln_space *space, const uint32_t *chosen, const bool *holds, kiln_arena *arena,
                            const kiln_reporter *reporter, kiln_settings *settings) {
     size_t most_defines = 0, most_folders = 0, most_words = 0;
     for (size_t i = 0; i < space->layers.count; i++) {
+        const kiln_layer *layer = space->layers.items[i].layer;
         if (!holds[i])
             continue;
-        most_defines += space->layers.items[i].layer->defines.count;
-        most_words += space->layers.items[i].layer->args.count + space->layers.items[i].layer->compiler_files.count;
-        most_folders += space->layers.items[i].layer->include.count;
+        most_defines += layer->defines.count;
+        most_words += layer->args.count + layer->compiler_files.count + layer->compiler_environment.count;
+        most_folders += layer->include.count;
     }
     if (most_defines > MOST_LISTED || most_folders > MOST_LISTED || most_words > MOST_LISTED)
         return !KILN_FAIL(reporter, KILN_ERROR_LIMIT, "project.limit", space->where, "'%s' has more than %d %s",
@@ -224,22 +281,25 @@ bool kiln_settings_resolve(const kiln_space *space, const uint32_t *chosen, cons
     *settings = (kiln_settings){.where = space->where,
                                 .args = KILN_ARENA_NEW(arena, kiln_word, most_words),
                                 .compiler_files = KILN_ARENA_NEW(arena, kiln_word, most_words),
-                                .defines = KILN_ARENA_NEW(arena, kiln_define, most_defines),
-                                .include_folders = KILN_ARENA_NEW(arena, const char *, most_folders)};
-    resolver r = {space, chosen, arena, reporter, settings};
+                                .variables = KILN_ARENA_NEW(arena, kiln_word, most_words),
+                                .defines = KILN_ARENA_NEW(arena, kiln_define, most_defines + most_words),
+                                .include_folders = KILN_ARENA_NEW(arena, const char *, most_folders + most_words)};
+    resolver r = {space, chosen, arena, reporter, settings, 0};
     for (size_t i = 0; i < space->layers.count; i++)
         if (holds[i] && !apply_layer(&r, space->layers.items[i].layer))
             return false;
     /* The more specific a layer, the sooner its folders are searched. */
     for (size_t i = space->layers.count; i-- > 0;) {
         const kiln_layer *layer = space->layers.items[i].layer;
-        for (size_t j = 0; holds[i] && j < layer->include.count; j++)
-            settings->include_folders[settings->include_folder_count++] =
-                path_in(&r, layer, layer->include.items[j]->text);
+        for (size_t j = 0; holds[i] && j < layer->include.count; j++) {
+            kiln_word folder = word_of(layer, layer->include.items[j]);
+            if (!add_folder(&r, &folder))
+                return false;
+        }
     }
-    if (settings->source)
-        return kiln_options_complete(&settings->options, settings->source, space->where, reporter) == KILN_OK;
-    kiln_report(reporter, KILN_SEVERITY_ERROR, "project.missing", space->where, "'%s' needs a `source`",
-                space->entry.name);
-    return false;
+    if (!settings->source)
+        return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "project.missing", space->where, "'%s' needs a `source`",
+                          space->entry.name);
+    return !kiln_options_choose_compiler(&settings->options, settings->source, space->where, reporter) &&
+           finish_args(&r);
 }

@@ -28,9 +28,10 @@ typedef struct kiln_settings {
 
     kiln_word compiler, compiler_version; /* Their texts may be null. */
     const kiln_node *command;             /* If it is the compiler, a list of texts from `compiler.folder`. */
-    kiln_word *args, *compiler_files;
-    size_t arg_count, compiler_file_count;
-    const struct kiln_external *external; /* Once it has been found. */
+    kiln_word *args, *compiler_files, *variables;
+    size_t arg_count, compiler_file_count, variable_count;
+    const kiln_field_value *written[KILN_FIELD_COUNT]; /* The values that hold, where a user wrote them. */
+    const struct kiln_external *external;              /* Once it has been found. */
 } kiln_settings;
 
 /* Sets `substituted` for each axis whose value can appear in a setting. */

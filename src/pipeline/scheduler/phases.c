@@ -2,7 +2,9 @@
 #include "pipeline/scheduler/work.h"
 
 #include "core/log.h"
+#include "core/text.h"
 #include "pipeline/compiler/options.h"
+#include "pipeline/source/lines.h"
 #include "pipeline/spirv/reflection.h"
 
 static void on_awaited_done(kiln_scheduler *scheduler, kiln_work *work);
@@ -35,8 +37,8 @@ kiln_work *kiln_work_obtain(kiln_scheduler *scheduler, const kiln_digest *key, c
     return work;
 }
 
-static void follow(kiln_scheduler *scheduler, kiln_work *work, const kiln_digest *key, const kiln_task *task) {
-    kiln_work_await(scheduler, work, kiln_work_obtain(scheduler, key, task, work->priority, work));
+static void follow(kiln_scheduler *scheduler, kiln_work *work, kiln_work *awaited) {
+    kiln_work_await(scheduler, work, awaited);
     if (work->awaited->state == KILN_WORK_DONE)
         on_awaited_done(scheduler, work);
 }
@@ -55,7 +57,10 @@ static void follow_tokens(kiln_scheduler *scheduler, kiln_work *work, const char
     kiln_digest digest = kiln_key_end(&key);
     kiln_task task = work->task;
     task.phase = kiln_compile_phase(task.options);
-    follow(scheduler, work, &digest, &task);
+    kiln_work *shared = kiln_work_obtain(scheduler, &digest, &task, work->priority, work);
+    kiln_digest identity;
+    shared->counts_lines_of_code = kiln_options_compiler(kiln_blob_span(task.options), &identity);
+    follow(scheduler, work, shared);
 }
 
 static void follow_positions(kiln_scheduler *scheduler, kiln_work *work) {
@@ -80,8 +85,8 @@ static void follow_module(kiln_scheduler *scheduler, kiln_work *work, kiln_blob 
     kiln_key_add_digest(&key, "options", &work->task.options->digest);
     kiln_key_add_digest(&key, "module", &module->digest);
     kiln_digest digest = kiln_key_end(&key);
-    follow(scheduler, work, &digest,
-           &(kiln_task){.phase = KILN_PHASE_OPTIMIZE, .options = work->task.options, .module = module});
+    kiln_task task = {.phase = KILN_PHASE_OPTIMIZE, .options = work->task.options, .module = module};
+    follow(scheduler, work, kiln_work_obtain(scheduler, &digest, &task, work->priority, work));
 }
 
 static void replace(kiln_blob **blob, kiln_blob *with) {
@@ -113,6 +118,8 @@ void kiln_work_advance(kiln_scheduler *scheduler, kiln_work *work, const kiln_ou
     work->product.compile_ns = outcome->compile_ns;
     replace(&work->product.debug, kiln_blob_or_null(outcome->debug));
     replace(&work->product.log, kiln_blob_or_null(outcome->log));
+    if (work->counts_lines_of_code)
+        replace(&work->product.log, kiln_log_renumber(work->product.log, work->task.bundle, KILN_BY_LINES_OF_CODE));
     replace(&work->product.reflection, kiln_blob_or_null(outcome->reflection));
     if (code && work->task.phase == KILN_PHASE_FRONT_END) {
         follow_module(scheduler, work, code);
@@ -120,6 +127,16 @@ void kiln_work_advance(kiln_scheduler *scheduler, kiln_work *work, const kiln_ou
     }
     work->product.code = kiln_blob_retain(code);
     save_and_complete(scheduler, work, true);
+}
+
+/* Whether the log says more of where things are than the name of this job's source. */
+static bool has_positions(const kiln_blob *log, const kiln_work *job) {
+    kiln_cursor cursor = kiln_cursor_over(kiln_blob_span(log));
+    for (kiln_diagnostic diagnostic; kiln_log_next(&cursor, &diagnostic);)
+        if (diagnostic.line || diagnostic.severity == KILN_SEVERITY_ERROR || strchr(diagnostic.message, ':') ||
+            !diagnostic.file || !kiln_text_equal(diagnostic.file, job->task.bundle->source_name))
+            return true;
+    return false;
 }
 
 static void on_awaited_done(kiln_scheduler *scheduler, kiln_work *work) {
@@ -134,7 +151,7 @@ static void on_awaited_done(kiln_scheduler *scheduler, kiln_work *work) {
         }
         set_optimized_code(work, awaited->product.code);
         work->product.compile_ns += awaited->product.compile_ns;
-    } else if (awaited->product.log && !kiln_digest_equal(&awaited->positions, &work->positions)) {
+    } else if (has_positions(awaited->product.log, work) && !kiln_digest_equal(&awaited->positions, &work->positions)) {
         /* The same tokens, but the diagnostics' lines are another job's. */
         follow_positions(scheduler, work);
         return;
@@ -143,6 +160,8 @@ static void on_awaited_done(kiln_scheduler *scheduler, kiln_work *work) {
             (kiln_product){kiln_blob_retain(awaited->product.code), kiln_blob_retain(awaited->product.reflection),
                            kiln_blob_retain(awaited->product.log), kiln_blob_retain(awaited->product.debug),
                            awaited->product.compile_ns};
+        if (awaited->counts_lines_of_code)
+            replace(&work->product.log, kiln_log_renumber(work->product.log, work->task.bundle, KILN_BY_LINES_OF_FILE));
     }
     save_and_complete(scheduler, work, false);
 }

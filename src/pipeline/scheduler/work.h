@@ -50,6 +50,7 @@ struct kiln_work {
     kiln_blob *crash;      /* Why there is no product, as text. */
     kiln_blob *farm_error; /* What the farm said of it, while this machine checks that. */
 
+    bool counts_lines_of_code; /* In its log, which jobs with other comments share: see source/lines.h. */
     bool is_job, from_cache, compiled_remotely, counted;
     kiln_shared_answer shared_answer;
     uint32_t phases_run; /* A bit for each kiln_phase. */

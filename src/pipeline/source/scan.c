@@ -143,17 +143,14 @@ static void read_directive(kiln_scan *scan, const char *after_hash) {
         add_include(scan, skip_spaces(end));
     else if (word_is(name, end, "define") || word_is(name, end, "undef"))
         check_macro_name(scan, skip_spaces(end));
-    else if (word_is(name, end, "pragma")
-                 ? !kiln_starts_with(skip_spaces(end), "once")
-                 : word_is(name, end, "line") || word_is(name, end, "lang") || word_is(name, end, "language") ||
-                       word_is(name, end, "version") || word_is(name, end, "extension"))
-        scan->hazards |= KILN_HAZARD_EXTERNAL;
+    else if (word_is(name, end, "line") || kiln_is_digit(*name))
+        scan->hazards |= KILN_HAZARD_SETS_LINES;
 }
 
 /* `import a.b;` or `import "a/b.slang";`, over any number of lines. */
 static void add_import(kiln_scan *scan, const char *at) {
     static const char blanks[] = " \t\v\f\n";
-    scan->hazards |= KILN_HAZARD_EXTERNAL;
+    scan->hazards |= KILN_HAZARD_IMPORT;
     at += strspn(at, blanks);
     kiln_buffer name = {0};
     if (*at == '"') {
@@ -226,8 +223,6 @@ static void collect(kiln_scan *scan, kiln_span text, unsigned place) {
                 add_import(scan, stop);
             if (word_is(at, stop, "__FILE__"))
                 scan->hazards |= KILN_HAZARD(KILN_LANGUAGE_GLSL) | KILN_HAZARD(KILN_LANGUAGE_HLSL);
-            if (word_is(at, stop, "_Pragma"))
-                scan->hazards |= KILN_HAZARD_EXTERNAL;
             at = stop;
             continue;
         }
@@ -244,7 +239,7 @@ static void collect(kiln_scan *scan, kiln_span text, unsigned place) {
             kiln_table_insert(&scan->paths, (kiln_span){at, strcspn(at, " \t\n),;")}, NULL)->number |= place;
         } else if (*at == '\'') {
             /* Preprocessed HLSL drops the quotes: '1' comes out as 1. */
-            scan->hazards |= KILN_HAZARD(KILN_LANGUAGE_HLSL) | KILN_HAZARD_EXTERNAL;
+            scan->hazards |= KILN_HAZARD(KILN_LANGUAGE_HLSL);
         }
         at++;
     }

@@ -10,8 +10,10 @@
 /* Set where the compiler's preprocessed text leaves out something that changes its output or its warnings. */
 #define KILN_HAZARD(language) (1U << (language))
 
-/* The same for external compilers: it has a pragma, an import, a character literal, or a directive of Slang's own. */
-#define KILN_HAZARD_EXTERNAL (1U << 8)
+/* It has an import, whose module Slang's preprocessed text does not show. */
+#define KILN_HAZARD_IMPORT (1U << 8)
+/* It has a #line. */
+#define KILN_HAZARD_SETS_LINES (1U << 9)
 
 typedef struct kiln_scanned_include {
     const char *spelling;

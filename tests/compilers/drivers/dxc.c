@@ -24,8 +24,12 @@ enum {
     COMPILE_FAILED = 5
 };
 
-typedef int32_t (*compile_method)(void *self, void *source, const wchar_t *name, const wchar_t *entry, const wchar_t *profile, const wchar_t **arguments, uint32_t count, void *defines, uint32_t define_count, void *includer, void **result);
-typedef int32_t (*preprocess_method)(void *self, void *source, const wchar_t *name, const wchar_t **arguments, uint32_t count, void *defines, uint32_t define_count, void *includer, void **result);
+typedef int32_t (*compile_method)(void *self, void *source, const wchar_t *name, const wchar_t *entry,
+                                  const wchar_t *profile, const wchar_t **arguments, uint32_t count, void *defines,
+                                  uint32_t define_count, void *includer, void **result);
+typedef int32_t (*preprocess_method)(void *self, void *source, const wchar_t *name, const wchar_t **arguments,
+                                     uint32_t count, void *defines, uint32_t define_count, void *includer,
+                                     void **result);
 
 typedef struct command {
     const char *source, *entry, *profile, *object, *preprocessed, *pdb, *reflection;
@@ -105,9 +109,11 @@ int main(int argc, char **argv) {
     METHOD(utils, 3, int32_t, const void *, uint32_t, uint32_t, void **)(utils, text, (uint32_t)size, UTF_8, &source);
     METHOD(utils, 6, int32_t, void **)(utils, &includer);
     if (c.preprocess)
-        ((preprocess_method)method(compiler, 1))(compiler, source, wide(c.source), c.arguments, c.count, NULL, 0, includer, &operation);
+        ((preprocess_method)method(compiler, 1))(compiler, source, wide(c.source), c.arguments, c.count, NULL, 0,
+                                                 includer, &operation);
     else
-        ((compile_method)method(compiler, 0))(compiler, source, wide(c.source), wide(c.entry), wide(c.profile), c.arguments, c.count, NULL, 0, includer, &operation);
+        ((compile_method)method(compiler, 0))(compiler, source, wide(c.source), wide(c.entry), wide(c.profile),
+                                              c.arguments, c.count, NULL, 0, includer, &operation);
     METHOD(operation, -UNKNOWN_SLOTS, int32_t, const guid *, void **)(operation, &result_id, &result);
     int32_t status;
     METHOD(result, 0, int32_t, int32_t *)(result, &status);

@@ -23,10 +23,10 @@ typedef struct command {
 static const struct {
     const char *name;
     uint32_t bits;
-} flags[] = {{"nologo", 0},       {"Zi", 1 << 0},   {"Vd", 1 << 1},   {"Od", 1 << 2},
-             {"Zpr", 1 << 3},     {"Zpc", 1 << 4},  {"Gfa", 1 << 9},  {"Ges", 1 << 11},
-             {"Gec", 1 << 12},    {"Gis", 1 << 13}, {"O0", 1 << 14},  {"O1", DEFAULT_LEVEL},
-             {"O2", 3 << 14},     {"O3", 1 << 15},  {"WX", 1 << 18},  {"all_resources_bound", 1 << 21}};
+} flags[] = {{"nologo", 0},    {"Zi", 1 << 0},   {"Vd", 1 << 1},  {"Od", 1 << 2},
+             {"Zpr", 1 << 3},  {"Zpc", 1 << 4},  {"Gfa", 1 << 9}, {"Ges", 1 << 11},
+             {"Gec", 1 << 12}, {"Gis", 1 << 13}, {"O0", 1 << 14}, {"O1", DEFAULT_LEVEL},
+             {"O2", 3 << 14},  {"O3", 1 << 15},  {"WX", 1 << 18}, {"all_resources_bound", 1 << 21}};
 
 static bool read_flag(const char *word, command *c) {
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {

@@ -31,6 +31,7 @@ void kiln_compiler_destroy(kiln_compiler *compiler) {
     kiln_compiler_forget(compiler);
     for (size_t i = 0; i < compiler->installed.count; i++) {
         kiln_installed *installed = compiler->installed.entries[i].pointer;
+        kiln_child_finish(&installed->host);
         kiln_external_free(&installed->external);
         free(installed->slang);
         free(installed);
@@ -64,6 +65,8 @@ bool kiln_compiler_keep_external(kiln_compiler *compiler, kiln_span frame) {
 }
 
 void kiln_compiler_forget(kiln_compiler *compiler) {
+    for (size_t i = 0; i < compiler->installed.count; i++)
+        kiln_installed_forget(compiler->installed.entries[i].pointer);
     kiln_table_free(&compiler->blobs);
     kiln_arena_free(&compiler->blob_bytes);
 }
@@ -109,11 +112,11 @@ static void run(kiln_compiler *compiler, kiln_running_task *r, kiln_buffer *refl
     bool is_embedded = r->options.compiler == KILN_COMPILER_SHADERC;
     const kiln_table_entry *installed =
         kiln_table_find(&compiler->installed, kiln_digest_span(&r->options.compiler_identity));
-    if (phase == KILN_PHASE_OPTIMIZE) {
-        r->outcome.succeeded = kiln_embedded_optimize(r);
-    } else if (!is_embedded && !installed) {
+    if (!is_embedded && !installed) {
         kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.missing", KILN_NOWHERE,
                     "this worker does not have the %s that the job needs", kiln_compiler_name(r->options.compiler));
+    } else if (phase == KILN_PHASE_OPTIMIZE) {
+        r->outcome.succeeded = is_embedded ? kiln_embedded_optimize(r) : kiln_external_optimize(installed->pointer, r);
     } else if (phase == KILN_PHASE_PREPROCESS && is_embedded) {
         kiln_embedded_preprocess(compiler->shaderc, r);
     } else if (phase == KILN_PHASE_PREPROCESS) {

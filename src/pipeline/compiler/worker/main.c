@@ -2,6 +2,7 @@
 #include "core/text.h"
 #include "pipeline/compiler/remote_main.h"
 #include "pipeline/compiler/worker/compile.h"
+#include "pipeline/compiler/worker/task.h"
 #include "system/host.h"
 #include "system/path.h"
 
@@ -65,6 +66,8 @@ int main(int argc, char **argv) {
         return kiln_remote_main(argc, argv);
     if (argc == 2 && kiln_text_equal(argv[1], "--identify"))
         return identify();
+    if (argc == 6 && kiln_text_equal(argv[1], "--probe"))
+        return kiln_probe_main(argv + 2);
     if (argc != 2 || !kiln_text_equal(argv[1], "--serve")) {
         fputs("kiln-compiler is the worker that Kiln starts. To build shaders, run `kiln build`.\n", stderr);
         return 2;

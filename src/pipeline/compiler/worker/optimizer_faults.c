@@ -5,9 +5,6 @@
 #define SPV_ENABLE_UTILITY_CODE
 #include <spirv/unified1/spirv.h>
 
-/* The header defines it inline, and leaves the one external definition to its user. */
-extern inline void SpvHasResultAndType(SpvOp opcode, bool *has_result, bool *has_type);
-
 /* Where an instruction with a type keeps its parts. */
 enum {
     TYPE = 1,

@@ -2,8 +2,8 @@
 
 #include "core/text.h"
 #include "pipeline/source/scan.h"
-#include "system/child.h"
 #include "system/path.h"
+#include "system/scratch.h"
 
 enum {
     DEEPEST = 64
@@ -17,7 +17,7 @@ static bool fail(kiln_running_task *r, const char *what, const char *why) {
 }
 
 /* The task may come from another machine, so nothing that it says of itself is trusted. */
-static bool measure_depth(kiln_running_task *r, kiln_scan *scan, size_t *depth) {
+static bool measure_depth(kiln_running_task *r, const kiln_external *external, kiln_scan *scan, size_t *depth) {
     size_t start = 0;
     bool is_absolute = false;
     for (uint32_t i = 0; i < r->listing.file_count; i++) {
@@ -32,6 +32,8 @@ static bool measure_depth(kiln_running_task *r, kiln_scan *scan, size_t *depth) 
         start = KILN_MAX(start, kiln_count_climbs(folder));
         is_absolute |= kiln_path_is_absolute(folder.data);
     }
+    for (size_t i = 0; i < external->companion_count; i++)
+        start = KILN_MAX(start, kiln_count_climbs(kiln_span_of(external->companions[i].name)));
     for (kiln_cursor defines = kiln_cursor_over(r->task->defines); defines.left;)
         kiln_scan_text(scan, kiln_take_span(&defines));
     *depth = 1 + start + scan->most_climbs;
@@ -52,10 +54,28 @@ static void create_passed_folders(kiln_running_task *r, const kiln_scan *scan, c
     }
 }
 
-static bool create(kiln_running_task *r, kiln_scan *scan, kiln_sandbox *sandbox) {
+static bool place_companion(kiln_running_task *r, const kiln_companion *companion, const char *root) {
+    const char *path = kiln_path_normal(&r->arena, kiln_path_join(&r->arena, root, companion->name));
+    if (companion->placement == KILN_PLACED_AS_LINK) {
+        int error = kiln_scratch_link(path, companion->path);
+        return !error || fail(r, companion->name, kiln_os_error_text(error));
+    }
+    kiln_buffer bytes = {0};
+    int error = kiln_file_read(companion->path, &bytes, NULL);
+    kiln_digest digest = kiln_digest_of(kiln_buffer_span(&bytes));
+    bool is_same = !error && kiln_digest_equal(&digest, &companion->digest);
+    if (is_same)
+        error = kiln_scratch_write(path, kiln_buffer_span(&bytes));
+    kiln_buffer_free(&bytes);
+    if (!is_same)
+        return fail(r, companion->name, "it was replaced while it was in use; start again");
+    return !error || fail(r, companion->name, kiln_os_error_text(error));
+}
+
+static bool create(kiln_running_task *r, const kiln_external *external, kiln_scan *scan, kiln_sandbox *sandbox) {
     kiln_arena *arena = &r->arena;
     size_t depth;
-    if (!measure_depth(r, scan, &depth))
+    if (!measure_depth(r, external, scan, &depth))
         return false;
     sandbox->root = sandbox->top = kiln_scratch_folder_create(arena);
     if (!sandbox->top)
@@ -69,15 +89,20 @@ static bool create(kiln_running_task *r, kiln_scan *scan, kiln_sandbox *sandbox)
     for (kiln_cursor folders = kiln_cursor_over(r->options.include_folders); folders.left;)
         kiln_folder_create(kiln_path_normal(arena, kiln_path_join(arena, sandbox->root, kiln_take_text(&folders))));
     for (uint32_t i = 0; i < r->listing.file_count && !error; i++)
-        error = kiln_file_write(kiln_path_normal(arena, kiln_path_join(arena, sandbox->root, r->listing.files[i].name)),
-                                r->texts[i], KILN_SURVIVE_KILL);
-    return !error || fail(r, "cannot write the sources to a temporary folder", kiln_os_error_text(error));
+        error = kiln_scratch_write(
+            kiln_path_normal(arena, kiln_path_join(arena, sandbox->root, r->listing.files[i].name)), r->texts[i]);
+    if (error)
+        return fail(r, "cannot write the sources to a temporary folder", kiln_os_error_text(error));
+    for (size_t i = 0; i < external->companion_count; i++)
+        if (!place_companion(r, &external->companions[i], sandbox->root))
+            return false;
+    return true;
 }
 
-bool kiln_sandbox_create(kiln_running_task *r, kiln_sandbox *sandbox) {
+bool kiln_sandbox_create(kiln_running_task *r, const kiln_external *external, kiln_sandbox *sandbox) {
     *sandbox = (kiln_sandbox){.way_up = ""};
     kiln_scan scan = {0};
-    bool ok = create(r, &scan, sandbox);
+    bool ok = create(r, external, &scan, sandbox);
     sandbox->has_computed_include = scan.includes_computed;
     kiln_scan_free(&scan);
     return ok;
@@ -89,6 +114,10 @@ void kiln_sandbox_remove(const kiln_sandbox *sandbox) {
 }
 
 void kiln_sandbox_scrub(const kiln_sandbox *sandbox, kiln_span text, kiln_buffer *out) {
+    if (!sandbox->top) {
+        kiln_buffer_add(out, text.data, text.size);
+        return;
+    }
     size_t top_size = strlen(sandbox->top), level_size = strlen(LEVEL), depth = strlen(sandbox->way_up) / 3;
     for (const char *at = text.data, *end = at + text.size; at < end;) {
         if ((size_t)(end - at) < top_size || memcmp(at, sandbox->top, top_size) != 0) {

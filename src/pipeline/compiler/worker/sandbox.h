@@ -12,8 +12,8 @@ typedef struct kiln_sandbox {
     bool has_computed_include;
 } kiln_sandbox;
 
-/* Remove it even after a failure. */
-bool kiln_sandbox_create(kiln_running_task *r, kiln_sandbox *sandbox);
+/* The compiler's companions go in too. Remove it even after a failure. */
+bool kiln_sandbox_create(kiln_running_task *r, const kiln_external *external, kiln_sandbox *sandbox);
 void kiln_sandbox_remove(const kiln_sandbox *sandbox);
 /* Appends `text` with the sandbox's paths made relative to the project again. */
 void kiln_sandbox_scrub(const kiln_sandbox *sandbox, kiln_span text, kiln_buffer *out);

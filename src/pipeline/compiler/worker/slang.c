@@ -36,7 +36,7 @@ kiln_slang *kiln_slang_open(const kiln_external *slangc) {
     kiln_arena arena = {0};
     kiln_plugin library = {0};
     const char *real = kiln_path_real(&arena, slangc->path);
-    if (!real || !*slangc->slang_library || !kiln_plugin_open(&library, slangc->slang_library)) {
+    if (!real || !*slangc->library || !kiln_plugin_open(&library, slangc->library)) {
         kiln_arena_free(&arena);
         return NULL;
     }

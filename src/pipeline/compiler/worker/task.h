@@ -4,6 +4,7 @@
 
 #include "pipeline/compiler/batch.h"
 #include "pipeline/compiler/identify.h"
+#include "system/child.h"
 
 typedef struct kiln_running_task {
     const kiln_received_task *task;
@@ -24,15 +25,28 @@ void kiln_embedded_preprocess(struct shaderc_compiler *shaderc, kiln_running_tas
 bool kiln_embedded_compile(struct shaderc_compiler *shaderc, kiln_running_task *r);
 bool kiln_embedded_optimize(kiln_running_task *r);
 
-/* external.c */
+/* An external compiler that this worker was told of, and what it keeps warm of it. */
 typedef struct kiln_installed {
     kiln_external external;
     struct kiln_slang *slang; /* Null until it is first needed, and if it cannot be kept warm. */
     bool tried_slang;
+    kiln_child host; /* Started when it is first needed. */
+    uint32_t host_calls;
+    kiln_table marked; /* A file's digest -> its kiln_marked_file. */
+    kiln_arena marked_bytes;
 } kiln_installed;
 
+/* preprocess.c */
 void kiln_external_preprocess(kiln_installed *installed, kiln_running_task *r);
+/* Drops what it has kept of the sources. */
+void kiln_installed_forget(kiln_installed *installed);
+
+/* external.c */
 bool kiln_external_compile(kiln_installed *installed, kiln_running_task *r);
+bool kiln_external_optimize(kiln_installed *installed, kiln_running_task *r);
+
+/* probe.c: see compiler/probe.h. Returns the exit status. */
+int kiln_probe_main(char **arguments);
 
 /* translate.c: replaces SPIR-V in `code` with source text of the options' format. */
 bool kiln_translate(kiln_running_task *r);

@@ -1,7 +1,7 @@
 #include "pipeline/compiler/worker/tokens.h"
 
 static bool is_blank(char c) {
-    return c == ' ' || c == '\n';
+    return c == ' ' || c == '\n' || c == '\r';
 }
 
 /* These never join with a neighbour, and the preprocessor writes a space beside them only at a line break. */
@@ -13,7 +13,17 @@ static bool starts_with(kiln_span line, const char *prefix) {
     return line.size >= strlen(prefix) && memcmp(line.data, prefix, strlen(prefix)) == 0;
 }
 
-kiln_digest kiln_digest_tokens(kiln_span text, uint64_t *token_bytes) {
+/* With its quotes. Where one is not closed on its line, or may be a raw string, all the rest is taken. */
+static size_t size_of_quote(const char *start, const char *at, const char *end) {
+    if (at > start && at[-1] == 'R')
+        return (size_t)(end - at);
+    for (const char *c = at + 1; c < end && *c != '\n'; c += *c == '\\' ? 2 : 1)
+        if (*c == *at)
+            return (size_t)(c + 1 - at);
+    return (size_t)(end - at);
+}
+
+static kiln_digest digest_tokens(kiln_span text, bool keeps_escapes, uint64_t *token_bytes) {
     kiln_buffer tokens = {0};
     char *start = kiln_buffer_extend(&tokens, text.size + 1), *out = start;
     const char *end = text.data + text.size;
@@ -34,6 +44,8 @@ kiln_digest kiln_digest_tokens(kiln_span text, uint64_t *token_bytes) {
                 continue;
             }
             size = line.size;
+        } else if (keeps_escapes && (*at == '"' || *at == '\'')) {
+            size = size_of_quote(text.data, at, end);
         } else if (*at == '"') {
             /* Strings come out with their escapes undone, so where one ends cannot be known. */
             size = (size_t)(end - at);
@@ -49,4 +61,12 @@ kiln_digest kiln_digest_tokens(kiln_span text, uint64_t *token_bytes) {
     kiln_digest digest = kiln_digest_of((kiln_span){start, (size_t)(out - start)});
     kiln_buffer_free(&tokens);
     return digest;
+}
+
+kiln_digest kiln_digest_tokens(kiln_span text, uint64_t *token_bytes) {
+    return digest_tokens(text, false, token_bytes);
+}
+
+kiln_digest kiln_digest_tokens_as_written(kiln_span text, uint64_t *token_bytes) {
+    return digest_tokens(text, true, token_bytes);
 }
