@@ -197,3 +197,10 @@ def test_make_limits_the_workers(tmp_path, slots):
     (tmp_path / "count").chmod(0o755)
     made = subprocess.run(["make", f"-j{slots}"], capture_output=True, text=True, check=True)
     assert 1 < max(map(int, (tmp_path / "seen").read_text().split())) <= slots and "jobserver" not in made.stderr
+
+
+def test_no_path_of_this_build_is_in_what_is_installed(prefix):
+    for path in prefix.rglob("*"):
+        if path.is_file():
+            found = run("strings", "--all", path).stdout
+            assert str(ROOT) not in found and str(BUILD) not in found, path
