@@ -60,9 +60,9 @@ typedef struct kiln_reflected {
 
 /* Only Kiln makes these, so later versions may add fields at the end. */
 typedef struct kiln_shader {
-    const void *code; /* Aligned to 4 bytes, and followed by a NUL for the sake of source text. */
-    size_t code_size; /* In bytes, without that NUL. */
-    const char *entry;
+    const void *code;  /* Aligned to 4 bytes, and followed by a NUL for the sake of source text. */
+    size_t code_size;  /* In bytes, without that NUL. */
+    const char *entry; /* Empty for a library of all a source's entry points. */
     kiln_stage stage;
     kiln_code_format format;
     kiln_environment environment;
@@ -70,7 +70,7 @@ typedef struct kiln_shader {
     bool has_reflection; /* The rest is zero unless reflection was asked for. */
     const kiln_reflected *reflected;
     uint32_t reflected_count;
-    uint32_t group_size[3]; /* Of compute, task and mesh shaders. */
+    uint32_t group_size[3]; /* Of compute, task and mesh shaders. Zeros if a library's entry points differ. */
 
     const kiln_specialization *specializations; /* The entry's fixed ones, then those of its axes. */
     uint32_t specialization_count;

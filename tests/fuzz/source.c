@@ -1,6 +1,7 @@
 /* Shader sources: their encodings, the scanner, and the search for what they include. */
 #include "fuzz.h"
 
+#include "pipeline/compiler/annotations.h"
 #include "pipeline/source/defines.h"
 
 static bool gather(bool for_external) {
@@ -32,7 +33,17 @@ static bool gather(bool for_external) {
     return gathered;
 }
 
+static void read_annotations(kiln_span source) {
+    kiln_annotations annotations;
+    kiln_annotations_read(&source, 1, kiln_span_of(""), &annotations);
+    FUZZ_CHECK(!kiln_has_only_register(&annotations, "a") ||
+               kiln_placement_of(&annotations, "a") == KILN_PLACEMENT_EXPLICIT);
+    kiln_semantic_of(&annotations, "main", "input.uv");
+    kiln_annotations_free(&annotations);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    read_annotations((kiln_span){(const char *)data, size});
     fuzz_disk_mount("src/a.hlsl", data, size);
     fuzz_accepted = gather(false) && gather(true);
     fuzz_disk_unmount();
