@@ -2,10 +2,8 @@
 
 import pytest
 
-from harness import SLANG, kiln_json
+from harness import kiln_json
 from spirv_help import slots_in
-
-COMPILERS = pytest.mark.parametrize("compiler", ["shaderc", SLANG / "slangc"], ids=["shaderc", "slangc"])
 
 
 def pair(project, vertex, pixel, keys=""):
@@ -54,21 +52,20 @@ def test_auto_gives_all_permutations_one_layout_and_keeps_what_is_explicit(proje
     project.assert_as_clean_build()
 
 
-@pytest.mark.parametrize("compiler", ["shaderc"])
-def test_auto_in_hlsl(project, compiler):
+def test_auto_in_hlsl(project, hlsl_compiler):
     sources = hlsl("cbuffer Camera { float4 eye; };\nTexture2D height;", "eye + height.Load(0)",
-                   "Texture2D albedo;\nSamplerState wrap;\ncbuffer Look { float4 tint; };\ncbuffer Camera { float4 eye; };",
-                   "albedo.Sample(wrap, eye.xy) * tint")
-    pair(project, *sources, f"compiler: {compiler}, bindings: auto").build("--check")
+                   "Texture2D albedo;\nSamplerState wrap;\ncbuffer Look { float4 tint; };\n"
+                   "cbuffer Camera { float4 eye; };", "albedo.Sample(wrap, eye.xy) * tint")
+    pair(project, *sources, f"compiler: {hlsl_compiler}, bindings: auto").build("--check")
     assert_one_layout(slots(project, "v"), slots(project, "p"))
     assert len(slots(project, "v") | slots(project, "p")) == 5
 
 
-@COMPILERS
 @pytest.mark.parametrize("form", ["cbuffer Constants { float4 %s; };", "uniform float4 %s;"])
-def test_blocks_of_one_name_are_one_only_if_they_are_alike(project, compiler, form):
+def test_blocks_of_one_name_are_one_only_if_they_are_alike(project, hlsl_compiler, form):
+    keys = f"compiler: {hlsl_compiler}, bindings: auto"
     for member, is_one in (("eye", True), ("tint", False)):
-        pair(project, *hlsl(form % "eye", "eye", form % member, member), f"compiler: {compiler}, bindings: auto").build()
+        pair(project, *hlsl(form % "eye", "eye", form % member, member), keys).build()
         assert (slots(project, "v") == slots(project, "p")) == is_one
 
 
@@ -80,15 +77,22 @@ def test_a_block_is_known_by_its_own_name_in_glsl(project):
     assert vertex["cam"] == pixel["camera"] and len({vertex["cam"], vertex["ubo"], pixel["ubo"]}) == 3
 
 
-@COMPILERS
 @pytest.mark.parametrize("mode", ["explicit", "auto"])
-def test_explicit_bindings_that_clash_across_stages(project, compiler, mode):
+def test_explicit_bindings_that_clash_across_stages(project, hlsl_compiler, mode):
     sources = hlsl("cbuffer Camera : register(b0) { float4 eye; };", "eye", "Texture2D albedo : register(t0);",
                    "albedo.Load(0)")
-    errors = pair(project, *sources, f"compiler: {compiler}, bindings: {mode}").fail()
+    errors = pair(project, *sources, f"compiler: {hlsl_compiler}, bindings: {mode}").fail()
     assert "its texture 'albedo' and the vertex shader's uniform buffer 'Camera' are both at binding 0" in errors
     assert "`shifts`" in errors
-    pair(project, *sources, f"compiler: {compiler}, bindings: {mode}, shifts: {{ t: 100 }}").build()
+    pair(project, *sources, f"compiler: {hlsl_compiler}, bindings: {mode}, shifts: {{ t: 100 }}").build()
+
+
+def test_what_the_compiler_numbered_is_shared_only_if_it_is_one_thing(project, hlsl_compiler):
+    camera, keys = "cbuffer Camera { float4 eye; };", f"compiler: {hlsl_compiler}"
+    errors = pair(project, *hlsl(camera, "eye", "cbuffer Look { float4 tint; };", "tint"), keys).fail()
+    assert "'Look' and the vertex shader's uniform buffer 'Camera'" in errors and "`bindings: auto` on both" in errors
+    pair(project, *hlsl(camera, "eye", camera, "eye"), keys).build()
+    assert slots(project, "v") == slots(project, "p")
 
 
 @pytest.mark.parametrize("pixel_head, color, keys, warns", [
@@ -119,17 +123,20 @@ def locations(project, name, kind):
     return {item["name"].split(".")[-1]: item["binding"] for item in items if item["kind"] == kind}
 
 
-@COMPILERS
 @pytest.mark.parametrize("reader", READERS)
-def test_semantics_in_another_order(project, compiler, reader):
+def test_semantics_in_another_order(project, hlsl_compiler, reader):
     swapped = READERS[reader] % ("float2 a : TEXCOORD1", "float2 b : TEXCOORD0")
-    errors = pair(project, WRITER, swapped, f"compiler: {compiler}").fail()
-    assert "reads a (TEXCOORD1) at location 0, and the vertex shader writes that semantic at 1" in errors
-    pair(project, WRITER, swapped, f"compiler: {compiler}, bindings: auto").build("--check")
+    errors = pair(project, WRITER, swapped, f"compiler: {hlsl_compiler}").fail()
+    # dxc names a varying after its semantic.
+    is_dxc = str(hlsl_compiler).endswith("dxc")
+    name = "TEXCOORD1" if is_dxc else "a (TEXCOORD1)"
+    assert f"reads {name} at location 0, and the vertex shader writes that semantic at 1" in errors
+    pair(project, WRITER, swapped, f"compiler: {hlsl_compiler}, bindings: auto").build("--check")
     written, read = locations(project, "v", "output"), locations(project, "p", "input")
-    assert (read["a"], read["b"]) == (written["light"], written["uv"])
+    matches = {"TEXCOORD1": "TexCoord1", "TEXCOORD0": "TEXCOORD"} if is_dxc else {"a": "light", "b": "uv"}
+    assert read == {ours: written[theirs] for ours, theirs in matches.items()}
     in_order = READERS[reader] % ("float2 a : TEXCOORD0", "float2 b : TEXCOORD1")
-    pair(project, WRITER, in_order, f"compiler: {compiler}").build()
+    pair(project, WRITER, in_order, f"compiler: {hlsl_compiler}").build()
 
 
 @pytest.mark.parametrize("mode, words", [("explicit", "where the vertex shader writes TEXCOORD1"),

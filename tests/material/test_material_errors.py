@@ -94,7 +94,7 @@ outputs: {emissive: bad}
         assert f"m.material.yaml:{10 + above}:7: error: 'nonsense'" in errors and "kiln-material" not in errors
 
 
-@pytest.mark.parametrize("register, place", [("t0, space2", "16 of space 2"), ("t32, space2", "48 of space 2"),
+@pytest.mark.parametrize("register, place", [("t0, space2", "16 of set 2"), ("t32, space2", "48 of set 2"),
                                              ("t1, space1", None)])
 def test_colliding_bindings_are_refused(project, register, place):
     source = f"""Texture2D<float4> own : register({register});
@@ -109,7 +109,8 @@ def test_colliding_bindings_are_refused(project, register, place):
         return
     for _ in ("compiled", "cached"):
         errors = project.fail()
-        assert f"m.material.yaml:1:1: error: a shader of 'm' has two resources at binding {place}" in errors
+        assert "m.material.yaml:1:1: error: the texture" in errors and f"are both at binding {place}" in errors
+        assert "'own'" in errors and "'material_texture0" in errors
 
 
 def test_too_many_textures(project):

@@ -1,5 +1,4 @@
 /* A project's build, from start to end. */
-#include "pipeline/build/bindings.h"
 #include "pipeline/build/export.h"
 #include "pipeline/build/shader_maps.h"
 
@@ -20,8 +19,6 @@ static kiln_result build(kiln_run *run) {
         result = kiln_run_strip(run, true);
     if (result != KILN_ERROR_CANCELLED)
         kiln_run_report(run);
-    if (!result)
-        result = kiln_run_check_bindings(run);
     if (!result)
         result = kiln_run_write_library(run);
     if (!result) {

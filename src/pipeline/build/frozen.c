@@ -1,6 +1,5 @@
 #include "pipeline/build/frozen.h"
 
-#include "pipeline/build/bindings.h"
 #include "pipeline/pack/encode.h"
 #include "runtime/library/query.h"
 #include "runtime/library/shader.h"
@@ -156,8 +155,6 @@ kiln_result kiln_frozen_name_make_shader(const kiln_frozen_name *name, const uin
     kiln_cursor cursor = kiln_cursor_over(kiln_blob_span(spec->options));
     kiln_options options = kiln_take_options(&cursor);
     kiln_span code = kiln_blob_span(product->code);
-    if (name->data.size && kiln_check_bindings(code, options.environment, name->name, name->where, reporter))
-        return KILN_ERROR_COMPILE;
     kiln_buffer renumbered = {0};
     if (options.format == KILN_CODE_SPIRV && !shader->is_exact) {
         kiln_spirv_renumber(code, &renumbered);

@@ -2,7 +2,6 @@
 #include "pipeline/build/pair_parts.h"
 
 #include "core/text.h"
-#include "pipeline/spirv/resources.h"
 #include "pipeline/spirv/varyings.h"
 
 typedef struct slot {
@@ -17,12 +16,11 @@ static bool is_block(const kiln_reflected *item) {
     return item->kind == KILN_REFLECTED_UNIFORM_BUFFER || item->kind == KILN_REFLECTED_STORAGE_BUFFER;
 }
 
-static bool is_among(const kiln_reflected *item, const kiln_resource_list *used) {
-    for (size_t i = 0; i < used->count; i++)
-        if (used->items[i].kind == item->kind && used->items[i].set == item->set &&
-            used->items[i].binding == item->binding)
-            return true;
-    return false;
+static kiln_resource use_of(const kiln_reflected *item, const kiln_resource_list *used) {
+    for (const kiln_resource *use = used->items; use && use < used->items + used->count; use++)
+        if (use->kind == item->kind && use->set == item->set && use->binding == item->binding)
+            return *use;
+    return (kiln_resource){0};
 }
 
 void kiln_pair_list_resources(kiln_pair *pair, kiln_paired_job *job, kiln_span code) {
@@ -36,12 +34,13 @@ void kiln_pair_list_resources(kiln_pair *pair, kiln_paired_job *job, kiln_span c
             continue;
         /* GLSL's stages know a block by its own name, whatever each calls its instance. */
         bool goes_by_type = is_block(&items[i]) && job->options->language == KILN_LANGUAGE_GLSL;
+        kiln_placement placement = kiln_placement_of(&job->source->annotations, items[i].name);
         kiln_pair_resource resource = {
             .item = &items[i],
             .key = kiln_resource_phrase(pair->arena, items[i].kind, goes_by_type ? items[i].type : items[i].name),
-            .placement = is_automatic(job) ? kiln_placement_of(&job->source->annotations, items[i].name)
-                                           : KILN_PLACEMENT_EXPLICIT,
-            .is_used = is_among(&items[i], &used),
+            .placement = is_automatic(job) ? placement : KILN_PLACEMENT_EXPLICIT,
+            .is_stated = placement == KILN_PLACEMENT_EXPLICIT,
+            .use = use_of(&items[i], &used),
         };
         for (size_t j = i + 1; j < job->reflection.count && items[j].kind == KILN_REFLECTED_MEMBER; j++)
             resource.member_count++;
@@ -51,7 +50,7 @@ void kiln_pair_list_resources(kiln_pair *pair, kiln_paired_job *job, kiln_span c
 }
 
 static slot slot_of(const kiln_paired_job *job, const kiln_reflected *item) {
-    return (slot){kiln_numbering_of(item->kind, job->options->environment), item->set, item->binding};
+    return (slot){kiln_numbering_of(item->kind, job->options), item->set, item->binding};
 }
 
 static kiln_span bytes_of(const slot *s) {
@@ -79,16 +78,8 @@ typedef struct side {
     const kiln_pair_resource *resource;
 } side;
 
-static bool has_only_register(side s, char letter) {
-    return kiln_has_only_register(&s.job->source->annotations, s.resource->item->name, letter);
-}
-
-static bool cannot_share(side a, side b) {
-    kiln_reflected_kind kind = a.resource->item->kind;
-    if (kiln_descriptor_kind(kind) != kiln_descriptor_kind(b.resource->item->kind))
-        return true;
-    return kind == KILN_REFLECTED_STORAGE_BUFFER && ((has_only_register(a, 't') && has_only_register(b, 'u')) ||
-                                                     (has_only_register(a, 'u') && has_only_register(b, 't')));
+static bool has_only_register(side s) {
+    return kiln_has_only_register(&s.job->source->annotations, s.resource->item->name);
 }
 
 /* One descriptor could serve both, but they do not look like views of one thing. */
@@ -96,6 +87,15 @@ static bool look_different(const kiln_pair_resource *a, const kiln_pair_resource
     if (a->item->kind != b->item->kind || a->item->count != 1)
         return false;
     return is_block(a->item) ? !are_declared_alike(a, b) : !kiln_text_equal(a->key, b->key);
+}
+
+/* The compiler numbers each stage by itself, so what it puts on one binding is one thing only if it looks so. */
+static bool met_by_chance(const kiln_pair_resource *a, const kiln_pair_resource *b) {
+    if (a->is_stated && b->is_stated)
+        return false;
+    if (a->item->kind == b->item->kind && are_declared_alike(a, b))
+        return !is_block(a->item) && !kiln_text_equal(a->key, b->key);
+    return true;
 }
 
 static const char *describe(const kiln_pair *pair, side vertex, side pixel, const char *ending) {
@@ -110,15 +110,20 @@ static const char *compare(kiln_pair *pair, side vertex, side pixel, const char 
     const kiln_pair_resource *a = vertex.resource, *b = pixel.resource;
     if (kiln_text_equal(a->key, b->key) && !are_declared_alike(a, b))
         kiln_table_insert(&pair->split_keys, kiln_span_of(a->key), NULL);
-    if (!a->is_used || !b->is_used || !is_same_slot(slot_of(vertex.job, a->item), slot_of(pixel.job, b->item)))
+    if (!a->use.id || !b->use.id || !is_same_slot(slot_of(vertex.job, a->item), slot_of(pixel.job, b->item)))
         return NULL;
-    bool is_fault = cannot_share(vertex, pixel);
-    if (!is_fault && !look_different(a, b))
+    bool is_fault = !kiln_may_share(&a->use, &b->use, has_only_register(vertex) || has_only_register(pixel));
+    bool is_chance = met_by_chance(a, b);
+    if (!is_fault && !is_chance && !look_different(a, b))
         return NULL;
     if (pair->may_move && (a->placement != KILN_PLACEMENT_EXPLICIT || b->placement != KILN_PLACEMENT_EXPLICIT)) {
         pair->is_unsettled = true;
         return NULL;
     }
+    if (is_chance)
+        return describe(pair, vertex, pixel,
+                        "; the compiler numbers each stage by itself, so set `bindings: auto` on both shaders, or give "
+                        "each resource a binding of its own");
     if (is_fault)
         return describe(pair, vertex, pixel, kiln_binding_cure(pixel.job->options->language));
     if (is_automatic(vertex.job) && is_automatic(pixel.job))

@@ -3,7 +3,7 @@
 #define KILN_BUILD_PAIR_PARTS_H
 
 #include "pipeline/build/plan.h"
-#include "pipeline/compiler/annotations.h"
+#include "pipeline/compiler/sharing.h"
 
 /* What the jobs with one source and one set of options have in common. */
 typedef struct kiln_pair_source {
@@ -19,9 +19,10 @@ typedef struct kiln_pair_varying {
 typedef struct kiln_pair_resource {
     const kiln_reflected *item; /* Followed by its members. */
     size_t member_count;
-    const char *key; /* Equal for what both stages mean as one resource. */
-    kiln_placement placement;
-    bool is_used; /* By the code, in SPIR-V that ships as such. */
+    const char *key;          /* Equal for what both stages mean as one resource. */
+    kiln_placement placement; /* EXPLICIT unless `bindings: auto` lets Kiln move it. */
+    bool is_stated;           /* The source gives its binding, as far as can be told. */
+    kiln_resource use;        /* All zero unless SPIR-V that ships as such uses it. */
 } kiln_pair_resource;
 
 /* A compiled job of a pair. */

@@ -93,7 +93,7 @@ const char *kiln_pair_compare_varyings(kiln_pair *pair, const kiln_paired_job *v
     for (size_t i = 0; i < pixel->varyings.count; i++) {
         const kiln_pair_varying *input = &pixel->varyings.items[i];
         const char *fault = is_by_key ? match_by_key(pair, input, vertex) : match_by_location(pair, input, vertex);
-        if (fault && input->semantic)
+        if (fault && input->semantic && !kiln_text_equal(input->item.name, input->semantic))
             return kiln_arena_format(pair->arena, "it reads %s (%s) %s", input->item.name, input->semantic, fault);
         if (fault)
             return kiln_arena_format(pair->arena, "it reads %s %s", input->item.name, fault);

@@ -251,6 +251,8 @@ static bool create_recipe(planner *p, const kiln_outline_part *part, kiln_span t
     }
     *recipe = (kiln_recipe){.settings = p->settings[part->stage], .omitted = omitted, .map = p->shader->map};
     recipe->settings.source_where = part->pass->file->where;
+    /* The pass, the factory and custom HLSL do not know of each other, so none aliases another on purpose. */
+    recipe->settings.options.forbids_aliases = true;
     if (!add_defines(p, part, &recipe->settings) ||
         !kiln_recipe_prepare(p->plan, recipe, text, p->maps->files.reporter))
         return false;

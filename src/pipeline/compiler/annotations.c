@@ -8,11 +8,8 @@
 enum {
     MARK_DECLARED = 1 << 0,
     MARK_BINDING = 1 << 1,
-    MARK_REGISTER_T = 1 << 2,
-    MARK_REGISTER_U = 1 << 3,
-    MARK_OTHER_REGISTER = 1 << 4,
-    MARK_SET = 1 << 5,
-    MARKS_OF_PLACE = MARK_BINDING | MARK_REGISTER_T | MARK_REGISTER_U | MARK_OTHER_REGISTER
+    MARK_REGISTER = 1 << 2,
+    MARK_SET = 1 << 3
 };
 
 typedef struct field {
@@ -95,18 +92,10 @@ static uint64_t marks_at(const kiln_table *table, kiln_span name) {
     return entry ? entry->number : 0;
 }
 
-/* `inside` starts after "register(". */
-static uint64_t mark_of_register(const kiln_annotations *a, range inside) {
-    kiln_span slot = *inside.at;
-    if (kiln_table_find(&a->macros, slot))
-        return MARK_OTHER_REGISTER;
-    if (slot.size > strlen("space") && memcmp(slot.data, "space", strlen("space")) == 0)
-        return MARK_SET;
-    if (slot.size > 1 && !kiln_is_digit(slot.data[1]))
-        return MARK_OTHER_REGISTER;
-    if (is_any_of(slot, "tT"))
-        return MARK_REGISTER_T;
-    return is_any_of(slot, "uU") ? MARK_REGISTER_U : MARK_OTHER_REGISTER;
+/* `first` is the word after "register(". */
+static uint64_t mark_of_register(const kiln_annotations *a, kiln_span first) {
+    bool is_space = first.size > strlen("space") && memcmp(first.data, "space", strlen("space")) == 0;
+    return is_space && !kiln_table_find(&a->macros, first) ? MARK_SET : MARK_REGISTER;
 }
 
 static uint64_t marks_in(const kiln_annotations *a, range r) {
@@ -117,7 +106,7 @@ static uint64_t marks_in(const kiln_annotations *a, range r) {
         else if (is(*r.at, "set"))
             marks |= MARK_SET;
         else if (is(*r.at, "register"))
-            marks |= r.end - r.at > 2 ? mark_of_register(a, (range){r.at + 2, r.end}) : MARK_OTHER_REGISTER;
+            marks |= r.end - r.at > 2 ? mark_of_register(a, r.at[2]) : MARK_REGISTER;
         else
             marks |= marks_at(&a->macros, *r.at);
     }
@@ -313,8 +302,8 @@ kiln_placement kiln_placement_of(const kiln_annotations *a, const char *name) {
     return marks == (MARK_DECLARED | MARK_SET) ? KILN_PLACEMENT_IN_SET : KILN_PLACEMENT_EXPLICIT;
 }
 
-bool kiln_has_only_register(const kiln_annotations *a, const char *name, char letter) {
-    return (marks_of_resource(a, name) & MARKS_OF_PLACE) == (letter == 't' ? MARK_REGISTER_T : MARK_REGISTER_U);
+bool kiln_has_only_register(const kiln_annotations *a, const char *name) {
+    return (marks_of_resource(a, name) & (MARK_BINDING | MARK_REGISTER)) == MARK_REGISTER;
 }
 
 static const field *field_at(kiln_annotations *a, const char *scope, kiln_span name) {

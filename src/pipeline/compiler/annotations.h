@@ -29,8 +29,8 @@ typedef enum kiln_placement {
 } kiln_placement;
 
 kiln_placement kiln_placement_of(const kiln_annotations *annotations, const char *name);
-/* Whether it is placed by a register of this letter, and by nothing else. */
-bool kiln_has_only_register(const kiln_annotations *annotations, const char *name, char letter);
+/* Whether it is placed by a register, and by nothing else. */
+bool kiln_has_only_register(const kiln_annotations *annotations, const char *name);
 /* That of an entry point's input or output, in capitals and with its index, such as "NORMAL0". Null if not known. */
 const char *kiln_semantic_of(kiln_annotations *annotations, const char *entry, const char *name);
 

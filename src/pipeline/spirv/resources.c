@@ -86,8 +86,8 @@ static void add_resource(const walker *w, uint32_t id, uint32_t entry_point, kil
         .entry_point = entry_point,
         .set = variable->decorations.set,
         .binding = variable->decorations.binding,
-        .type = type->id,
-        .is_array = type->element != type,
+        .type = type->element->id,
+        .count = type->count,
         .is_read_only =
             variable->decorations.is_read_only || kiln_spirv_member(&w->globals, type->element, 0)->is_read_only,
     };
@@ -117,8 +117,8 @@ static void add_entry_point(walker *w, uint32_t number, kiln_resource_list *list
 static int compare_resources(const void *one, const void *other) {
     const kiln_resource *a = one, *b = other;
     const uint32_t keys[][2] = {{a->entry_point, b->entry_point},
-                                {a->set, b->set},
                                 {a->binding, b->binding},
+                                {a->set, b->set},
                                 {a->kind, b->kind},
                                 {a->id, b->id}};
     for (size_t i = 0; i < KILN_COUNT(keys); i++)
@@ -144,31 +144,4 @@ kiln_resource_list kiln_spirv_used_resources(kiln_span module) {
     kiln_arena_free(&w.arena);
     kiln_spirv_globals_free(&w.globals);
     return list;
-}
-
-kiln_reflected_kind kiln_descriptor_kind(kiln_reflected_kind kind) {
-    return kind == KILN_REFLECTED_TEXTURE || kind == KILN_REFLECTED_SAMPLER ? KILN_REFLECTED_COMBINED_SAMPLER : kind;
-}
-
-uint32_t kiln_numbering_of(kiln_reflected_kind kind, kiln_environment environment) {
-    if (environment != KILN_ENVIRONMENT_OPENGL_4_5)
-        return 0;
-    if (kind == KILN_REFLECTED_UNIFORM_TEXEL_BUFFER)
-        return KILN_REFLECTED_COMBINED_SAMPLER;
-    return kind == KILN_REFLECTED_STORAGE_TEXEL_BUFFER ? KILN_REFLECTED_STORAGE_IMAGE : kiln_descriptor_kind(kind);
-}
-
-const char *kiln_resource_phrase(kiln_arena *arena, kiln_reflected_kind kind, const char *name) {
-    char *words = kiln_arena_text(arena, kiln_reflected_kind_name(kind));
-    for (char *c = words; (c = strchr(c, '_'));)
-        *c = ' ';
-    return kiln_arena_format(arena, *name ? "%s '%s'" : "%s without a name%s", words, name);
-}
-
-const char *kiln_binding_cure(kiln_language language) {
-    if (language == KILN_LANGUAGE_GLSL)
-        return "; give each its own layout(binding = N), or leave that out and set `bindings: auto`";
-    return "; Vulkan numbers b, t, s and u registers together, so set `shifts` such as { t: 100, s: 200, u: 300 }, "
-           "give "
-           "each its own [[vk::binding(N)]], or leave out the registers and set `bindings: auto`";
 }

@@ -1,6 +1,7 @@
 #include "pipeline/compiler/worker/compile.h"
 
 #include "core/log.h"
+#include "pipeline/compiler/worker/bindings.h"
 #include "pipeline/compiler/worker/reflect.h"
 #include "pipeline/compiler/worker/task.h"
 #include "pipeline/spirv/reflection.h"
@@ -89,8 +90,16 @@ static bool find_sources(const kiln_compiler *compiler, kiln_running_task *r) {
     return true;
 }
 
+static bool compile(void *user, kiln_running_task *r) {
+    kiln_compiler *compiler = user;
+    if (r->options.compiler == KILN_COMPILER_SHADERC)
+        return kiln_embedded_compile(compiler->shaderc, r);
+    return kiln_external_compile(
+        kiln_table_find(&compiler->installed, kiln_digest_span(&r->options.compiler_identity))->pointer, r);
+}
+
 /* From the compiler's SPIR-V to what is shipped. */
-static bool finish(kiln_running_task *r, kiln_buffer *reflection) {
+static bool finish(kiln_compiler *compiler, kiln_running_task *r, kiln_buffer *reflection) {
     const kiln_options *options = &r->options;
     if (*options->varyings)
         kiln_varyings_apply(options->varyings, options->stage, &r->code, &r->declared);
@@ -100,7 +109,7 @@ static bool finish(kiln_running_task *r, kiln_buffer *reflection) {
         kiln_varyings_apply(options->varyings, options->stage, &r->debug, &declared);
     kiln_buffer_free(&declared);
     kiln_buffer_add(&spirv, r->code.data, r->code.size);
-    bool ok = options->format == KILN_CODE_SPIRV || kiln_translate(r);
+    bool ok = kiln_check_bindings(r, compile, compiler) && (options->format == KILN_CODE_SPIRV || kiln_translate(r));
     if (ok && options->reflect)
         kiln_reflection_of_survivors(kiln_buffer_span(&r->declared), kiln_buffer_span(&spirv), reflection);
     kiln_buffer_free(&spirv);
@@ -116,16 +125,17 @@ static void run(kiln_compiler *compiler, kiln_running_task *r, kiln_buffer *refl
         kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.missing", KILN_NOWHERE,
                     "this worker does not have the %s that the job needs", kiln_compiler_name(r->options.compiler));
     } else if (phase == KILN_PHASE_OPTIMIZE) {
-        r->outcome.succeeded = is_embedded ? kiln_embedded_optimize(r) : kiln_external_optimize(installed->pointer, r);
+        bool is_optimized = is_embedded ? kiln_embedded_optimize(r) : kiln_external_optimize(installed->pointer, r);
+        /* After a failure here the job is compiled whole, and that has the names to say what is wrong. */
+        r->outcome.succeeded = is_optimized && !kiln_bindings_are_in_doubt(r);
     } else if (phase == KILN_PHASE_PREPROCESS && is_embedded) {
         kiln_embedded_preprocess(compiler->shaderc, r);
     } else if (phase == KILN_PHASE_PREPROCESS) {
         kiln_external_preprocess(installed->pointer, r);
     } else {
-        r->outcome.succeeded =
-            is_embedded ? kiln_embedded_compile(compiler->shaderc, r) : kiln_external_compile(installed->pointer, r);
+        r->outcome.succeeded = compile(compiler, r);
         if (r->outcome.succeeded && phase != KILN_PHASE_FRONT_END && kiln_options_make_spirv(&r->options))
-            r->outcome.succeeded = finish(r, reflection);
+            r->outcome.succeeded = finish(compiler, r, reflection);
     }
 }
 
