@@ -40,13 +40,13 @@ static const kiln_pack_map *make_map(sample_desc desc, unsigned family, kiln_con
     kiln_arena *arena = &content->arena;
     uint32_t count = SAMPLE_LIT + desc.lit_passes;
     const char **passes = KILN_ARENA_NEW(arena, const char *, count);
-    uint32_t *words = KILN_ARENA_NEW(arena, uint32_t, 1 + count);
+    kiln_arm *arms = KILN_ARENA_NEW(arena, kiln_arm, count);
     kiln_pack_leaf *leaves = KILN_ARENA_NEW(arena, kiln_pack_leaf, count);
     for (unsigned pass = 0; pass < count; pass++) {
         passes[pass] = pass < SAMPLE_LIT ? (const char *[]){"depth", "source", "pruned"}[pass]
                                          : kiln_arena_format(arena, "lit%u", pass - SAMPLE_LIT);
-        words[1 + pass] =
-            pass == SAMPLE_PRUNED ? kiln_link_to(KILN_LINK_PRUNED, 0) : kiln_link_to(KILN_LINK_LEAF, pass);
+        arms[pass] = (kiln_arm){pass + 1, pass == SAMPLE_PRUNED ? kiln_link_to(KILN_LINK_PRUNED, 0)
+                                                                : kiln_link_to(KILN_LINK_LEAF, pass)};
         leaves[pass] = (kiln_pack_leaf){
             .code = add_blob(content, sample_code(desc, family, pass, arena)),
             .reflection =
@@ -60,9 +60,10 @@ static const kiln_pack_map *make_map(sample_desc desc, unsigned family, kiln_con
     axes[0] = (kiln_axis_info){"pass", passes, count, false, 0};
     axes[1] = (kiln_axis_info){"LIGHTS", lights, 2, false, 8};
     kiln_library_entry shape = {.target = "gpu", .axes = axes, .axis_count = 2, .permutation_count = 2 * (count - 1)};
-    kiln_diagram diagram = {.axes = axes, .axis_count = 2, .words = {words, 1 + count, 1 + count}};
+    kiln_branch *branch = kiln_arena_copy(arena, &(kiln_branch){.arm_count = count}, sizeof *branch);
+    kiln_diagram diagram = {.axes = axes, .axis_count = 2, .branches = {branch, 1, 1}, .arms = {arms, count, count}};
     kiln_pack_map map = {kiln_arena_copy(arena, &shape, sizeof shape),     constants, rules, 1,
-                         kiln_arena_copy(arena, &diagram, sizeof diagram), leaves};
+                         kiln_arena_copy(arena, &diagram, sizeof diagram), leaves,    false};
     return kiln_arena_copy(arena, &map, sizeof map);
 }
 

@@ -130,7 +130,7 @@ def test_damage_anywhere_is_an_error_that_names_the_file(project):
         (project.library / name).write_bytes(content[:-1])
         assert name in kiln("ls", project.library, status=1).stderr
         (project.library / name).write_bytes(content[:4] + b"\x09" + content[5:])
-        assert "version 9, and this Kiln reads version 1" in kiln("ls", project.library, status=1).stderr
+        assert "version 9, and this Kiln reads up to version 2" in kiln("ls", project.library, status=1).stderr
         (project.library / name).write_bytes(content)
 
 

@@ -70,9 +70,10 @@ kiln_frozen_shader *kiln_frozen_shader_create(const kiln_plan *plan, const kiln_
     kiln_put_u32(&f.description, frozen->diagram.root);
     kiln_key key = kiln_key_begin("frozen shader");
     kiln_key_add(&key, "axes and jobs", kiln_buffer_span(&f.description));
-    kiln_key_add(
-        &key, "diagram",
-        (kiln_span){(const char *)frozen->diagram.words.items, frozen->diagram.words.count * sizeof(uint32_t)});
+    const kiln_diagram *diagram = &frozen->diagram;
+    kiln_key_add(&key, "branches",
+                 (kiln_span){(const char *)diagram->branches.items, diagram->branches.count * sizeof(kiln_branch)});
+    kiln_key_add(&key, "arms", (kiln_span){(const char *)diagram->arms.items, diagram->arms.count * sizeof(kiln_arm)});
     frozen->identity = kiln_key_end(&key);
     kiln_table_free(&f.numbers);
     kiln_buffer_free(&f.description);

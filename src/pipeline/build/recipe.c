@@ -167,10 +167,22 @@ static bool check_axis_values(const kiln_space *space, const kiln_reporter *repo
     return true;
 }
 
+/* A recipe weighs every value of each axis that it does not fix. Where there may be one for each row, it fixes the
+ * long columns too. */
+static void fix_long_columns(kiln_planned_shader *shader) {
+    const kiln_space *space = &shader->space;
+    double recipes = 1;
+    for (uint32_t i = 0; i < space->column_count; i++)
+        recipes *= shader->substituted[i] ? space->entry.axes[i].value_count : 1;
+    for (uint32_t i = 0; i < space->column_count && recipes > KILN_MANY_VALUES; i++)
+        shader->substituted[i] |= kiln_space_is_long_column(space, i);
+}
+
 bool kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader, const kiln_reporter *reporter) {
     planner p = {.plan = plan, .shader = shader, .reporter = reporter};
     kiln_settings_mark_axes(&shader->space, shader->substituted);
     mark_axes_of_paths(&shader->space, shader->substituted);
+    fix_long_columns(shader);
     memcpy(p.kept, shader->substituted, sizeof p.kept);
     bool ok = check_axis_values(&shader->space, reporter) &&
               kiln_space_walk(&shader->space, shader->substituted, find_recipe, &p, reporter, &shader->diagram);

@@ -111,7 +111,7 @@ typedef struct stripper {
     const kiln_diagram *from;
     kiln_diagram to;
     kiln_link stripped;
-    kiln_link *emptied; /* For the first word of each branch, what it becomes where nothing of it is used. */
+    kiln_link *emptied; /* For each branch, what it becomes where nothing of it is used. */
 } stripper;
 
 /* `uses` are sorted, and are those that lead to `link` by the axes before `axis`. What a rule pruned stays so. */
@@ -123,18 +123,19 @@ static kiln_link keep_only(stripper *s, kiln_link link, uint32_t axis, const use
         return s->stripped;
     if (!count && s->emptied[kiln_link_index(link)] != NO_LINK)
         return s->emptied[kiln_link_index(link)];
-    const uint32_t *branch = is_branch ? &s->from->words.items[kiln_link_index(link)] : NULL;
-    axis = branch && !count ? branch[0] : axis;
-    uint32_t value_count = s->from->axes[axis].value_count, *words = KILN_NEW(uint32_t, 1 + (size_t)value_count);
-    words[0] = axis;
-    for (size_t value = 0, first = 0, end = 0; value < value_count; value++, first = end) {
-        while (end < count && uses[end].chosen[axis] == value)
-            end++;
-        words[1 + value] =
-            keep_only(s, branch && branch[0] == axis ? branch[1 + value] : link, axis + 1, uses + first, end - first);
+    axis = count ? axis : s->from->branches.items[kiln_link_index(link)].axis;
+    kiln_arm_list arms = {0};
+    size_t used = 0;
+    for (uint32_t value = 0; value < s->from->axes[axis].value_count;) {
+        kiln_arm arm = kiln_diagram_arm(s->from, link, axis, value);
+        size_t first = used;
+        while (used < count && uses[used].chosen[axis] == value)
+            used++;
+        uint32_t next_used = used < count ? uses[used].chosen[axis] : UINT32_MAX;
+        value = used > first ? value + 1 : KILN_MIN(arm.end, next_used);
+        kiln_arms_add(&arms, value, keep_only(s, arm.link, axis + 1, uses + first, used - first));
     }
-    kiln_link kept = kiln_diagram_branch(&s->to, words);
-    free(words);
+    kiln_link kept = kiln_diagram_branch(&s->to, axis, &arms);
     if (!count)
         s->emptied[kiln_link_index(link)] = kept;
     return kept;
@@ -148,8 +149,8 @@ static void strip_shader(kiln_planned_shader *shader, const use *uses, size_t co
     stripper s = {diagram,
                   {.axes = diagram->axes, .axis_count = diagram->axis_count},
                   kiln_link_to(KILN_LINK_PRUNED, rules->count - 1),
-                  KILN_NEW(kiln_link, diagram->words.count)};
-    for (size_t i = 0; i < diagram->words.count; i++)
+                  KILN_NEW(kiln_link, diagram->branches.count)};
+    for (size_t i = 0; i < diagram->branches.count; i++)
         s.emptied[i] = NO_LINK;
     kiln_diagram_finish(&s.to, keep_only(&s, diagram->root, 0, uses, count));
     free(s.emptied);

@@ -8,20 +8,27 @@
 
 #include <kiln/library.h>
 
+typedef KILN_ARRAY(kiln_arm) kiln_arm_list;
+
 /* Set `axes` and `axis_count`, add branches from the bottom up, then finish it. */
 typedef struct kiln_diagram {
     const kiln_axis_info *axes;
     uint32_t axis_count;
-    KILN_ARRAY(uint32_t) words;
+    KILN_ARRAY(kiln_branch) branches;
+    kiln_arm_list arms;
     kiln_link root;
-    kiln_table branches;
+    kiln_table known_branches;
 } kiln_diagram;
 
-/* `words` is an axis and a link for each of its values. Equal branches are one, and a needless one is none. */
-kiln_link kiln_diagram_branch(kiln_diagram *diagram, const uint32_t *words);
+/* Sends to `link` the values before `end` that no arm has yet. */
+void kiln_arms_add(kiln_arm_list *arms, uint32_t end, kiln_link link);
+/* The arms must cover the axis, and are released. Equal branches are one, and a needless one is none. */
+kiln_link kiln_diagram_branch(kiln_diagram *diagram, uint32_t axis, kiln_arm_list *arms);
 void kiln_diagram_finish(kiln_diagram *diagram, kiln_link root);
 void kiln_diagram_free(kiln_diagram *diagram);
 
+/* The arm that has `value`, at `link`. Where the diagram skips `axis`, that is one of all values, to `link` itself. */
+kiln_arm kiln_diagram_arm(const kiln_diagram *diagram, kiln_link link, uint32_t axis, uint32_t value);
 kiln_link kiln_diagram_find(const kiln_diagram *diagram, const uint32_t *chosen);
 
 /* In these three, `selected` has an item for each leaf number, or is null for all leaves. */

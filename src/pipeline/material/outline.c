@@ -136,13 +136,10 @@ static kiln_link visit(walker *w, uint32_t depth) {
         if (depth == o->axis_count)
             return leaf(w, stage);
     }
-    uint32_t *words = KILN_NEW(uint32_t, 1 + (size_t)o->axes[depth].value_count);
-    words[0] = depth;
+    kiln_arm_list arms = {0};
     for (uint32_t value = 0; value < o->axes[depth].value_count; value++)
-        words[1 + value] = choose(w, depth, value);
-    kiln_link link = kiln_diagram_branch(&o->diagram, words);
-    free(words);
-    return link;
+        kiln_arms_add(&arms, value + 1, choose(w, depth, value));
+    return kiln_diagram_branch(&o->diagram, depth, &arms);
 }
 
 static void list_axes(walker *w, const kiln_material_map *map) {

@@ -102,6 +102,13 @@ void kiln_content_free(kiln_content *content) {
     *content = (kiln_content){0};
 }
 
+uint32_t kiln_content_version(const kiln_content *content) {
+    for (size_t i = 0; i < content->family_count; i++)
+        if (content->families[i].has_repeats)
+            return KILN_VERSION_WITH_REPEATS;
+    return KILN_FIRST_LIBRARY_VERSION;
+}
+
 static int compare_with_family(const void *name, const void *family) {
     return strcmp(name, ((const kiln_pack_family *)family)->name);
 }

@@ -32,6 +32,7 @@ typedef struct kiln_pack_map {
     size_t rule_count;
     const kiln_diagram *diagram;
     const kiln_pack_leaf *leaves; /* What the diagram's leaves number. */
+    bool spells_out_arms;         /* To keep the identity that it has in a library of version 1. */
 } kiln_pack_map;
 
 typedef struct kiln_pack_entry {
@@ -56,6 +57,7 @@ typedef struct kiln_pack_family {
     kiln_blob_use *uses; /* As the record numbers them. */
     uint32_t use_count;
     uint32_t first_entry;
+    bool has_repeats;
 } kiln_pack_family;
 
 /* All zero is empty. Add blobs and entries, then finish it. It borrows whatever they point to. */
@@ -77,6 +79,8 @@ kiln_pack_blob *kiln_content_add_blob(kiln_content *content, kiln_pack_blob blob
 /* Every blob needs its digest by now, and no two entries may have the same name and target. */
 void kiln_content_finish(kiln_content *content);
 void kiln_content_free(kiln_content *content);
+/* The lowest version of the format that can hold it. */
+uint32_t kiln_content_version(const kiln_content *content);
 /* Null if there is none. */
 kiln_pack_family *kiln_content_family(const kiln_content *content, const char *name);
 int kiln_compare_pack_entries(const void *a, const void *b);

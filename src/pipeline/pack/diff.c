@@ -10,7 +10,9 @@ typedef struct differ {
 /* A family of that map alone, whose identity and uses are then the map's. Empty for null. */
 static kiln_pack_family family_of_map(const kiln_pack_map *map, kiln_arena *arena) {
     kiln_pack_family family = {.name = ""};
-    const kiln_pack_entry entry = {.name = "", .map = map}, *list = &entry;
+    kiln_pack_map current = map ? *map : (kiln_pack_map){0};
+    current.spells_out_arms = false;
+    const kiln_pack_entry entry = {.name = "", .map = &current}, *list = &entry;
     kiln_family_write_record(&family, &list, map ? 1 : 0, arena);
     return family;
 }

@@ -9,6 +9,7 @@ typedef struct loader {
     kiln_access access;
     kiln_table families; /* Address of a kiln_family -> its kiln_pack_map array. */
     kiln_table streams;  /* Digest -> the blob that keeps the stream. */
+    bool keeps_identity;
 } loader;
 
 static kiln_result load_blob(loader *l, const kiln_family *family, uint32_t number, kiln_pack_blob **out) {
@@ -30,8 +31,9 @@ static kiln_result load_blob(loader *l, const kiln_family *family, uint32_t numb
     return result;
 }
 
-static kiln_pack_map convert_map(const kiln_family *family, const kiln_map *map, kiln_pack_blob *const *blobs,
-                                 kiln_arena *arena) {
+static kiln_pack_map convert_map(loader *l, const kiln_family *family, const kiln_map *map,
+                                 kiln_pack_blob *const *blobs) {
+    kiln_arena *arena = &l->content->arena;
     kiln_pack_leaf *leaves = KILN_ARENA_NEW(arena, kiln_pack_leaf, map->leaf_count);
     for (uint32_t i = 0; i < map->leaf_count; i++) {
         const kiln_leaf *leaf = &map->leaves[i];
@@ -48,11 +50,16 @@ static kiln_pack_map convert_map(const kiln_family *family, const kiln_map *map,
     }
     kiln_diagram diagram = {.axes = map->shape.axes,
                             .axis_count = map->shape.axis_count,
-                            .words = {map->words, map->word_count, map->word_count},
+                            .branches = {map->branches, map->branch_count, map->branch_count},
+                            .arms = {map->arms, map->arm_count, map->arm_count},
                             .root = map->root};
-    return (kiln_pack_map){
-        &map->shape, map->constants, map->rules, map->rule_count, kiln_arena_copy(arena, &diagram, sizeof diagram),
-        leaves};
+    return (kiln_pack_map){&map->shape,
+                           map->constants,
+                           map->rules,
+                           map->rule_count,
+                           kiln_arena_copy(arena, &diagram, sizeof diagram),
+                           leaves,
+                           map->spells_out_arms && l->keeps_identity};
 }
 
 static kiln_result load_maps(loader *l, const kiln_family *family, kiln_pack_map **out) {
@@ -60,14 +67,13 @@ static kiln_result load_maps(loader *l, const kiln_family *family, kiln_pack_map
     *out = known->pointer;
     if (*out)
         return KILN_OK;
-    kiln_arena *arena = &l->content->arena;
-    known->pointer = *out = KILN_ARENA_NEW(arena, kiln_pack_map, family->map_count);
+    known->pointer = *out = KILN_ARENA_NEW(&l->content->arena, kiln_pack_map, family->map_count);
     kiln_pack_blob **blobs = KILN_NEW(kiln_pack_blob *, family->blob_count);
     kiln_result result = KILN_OK;
     for (uint32_t i = 0; i < family->blob_count && !result; i++)
         result = load_blob(l, family, i, &blobs[i]);
     for (uint32_t i = 0; i < family->map_count && !result; i++)
-        (*out)[i] = convert_map(family, &family->maps[i], blobs, arena);
+        (*out)[i] = convert_map(l, family, &family->maps[i], blobs);
     free(blobs);
     return result;
 }
@@ -94,9 +100,9 @@ static kiln_result load_entry(loader *l, const kiln_library *library, uint32_t i
     return KILN_OK;
 }
 
-kiln_result kiln_content_add_library(kiln_content *content, const kiln_library *library,
-                                     const kiln_reporter *reporter) {
-    loader l = {.content = content, .access = kiln_access_begin(library, reporter)};
+static kiln_result add_library(kiln_content *content, const kiln_library *library, bool keeps_identity,
+                               const kiln_reporter *reporter) {
+    loader l = {.content = content, .access = kiln_access_begin(library, reporter), .keeps_identity = keeps_identity};
     kiln_result result = KILN_OK;
     for (uint32_t i = 0; i < library->info.entry_count && !result; i++)
         result = load_entry(&l, library, i);
@@ -106,8 +112,13 @@ kiln_result kiln_content_add_library(kiln_content *content, const kiln_library *
     return result;
 }
 
+kiln_result kiln_content_add_library(kiln_content *content, const kiln_library *library,
+                                     const kiln_reporter *reporter) {
+    return add_library(content, library, false, reporter);
+}
+
 kiln_result kiln_content_load(kiln_content *content, const kiln_library *library, const kiln_reporter *reporter) {
-    kiln_result result = kiln_content_add_library(content, library, reporter);
+    kiln_result result = add_library(content, library, true, reporter);
     if (result)
         return result;
     kiln_content_finish(content);

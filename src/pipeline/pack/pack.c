@@ -111,9 +111,9 @@ static void compress_one(void *user, size_t index) {
     free(streams);
 }
 
-static void put_header(kiln_buffer *out, const char *magic) {
+static void put_header(kiln_buffer *out, const char *magic, uint32_t version) {
     kiln_buffer_add_text(out, magic);
-    kiln_put_u32(out, KILN_LIBRARY_VERSION);
+    kiln_put_u32(out, version);
 }
 
 static void add_file(kiln_packed *packed, const char *name, kiln_buffer bytes) {
@@ -124,7 +124,7 @@ static void add_file(kiln_packed *packed, const char *name, kiln_buffer bytes) {
 /* Also appends its line of the manifest's directory. */
 static void add_chunk(kiln_packed *packed, const kiln_chunk_plan *chunk, group_job *jobs, kiln_buffer *directory) {
     kiln_buffer file = {0};
-    put_header(&file, KILN_CHUNK_MAGIC);
+    put_header(&file, KILN_CHUNK_MAGIC, KILN_FIRST_LIBRARY_VERSION);
     bool was_cached = true;
     for (size_t i = 0; i < chunk->groups.count; i++) {
         kiln_buffer_add(&file, jobs[i].bytes.data, KILN_GROUP_RECORD_SIZE);
@@ -190,7 +190,7 @@ static kiln_packed assemble(packer *p) {
         add_chunk(&packed, &p->chunks.items[i], p->jobs.items + job, &directory);
     put_pages(p, &directory, &pages);
 
-    put_header(&manifest, KILN_MANIFEST_MAGIC);
+    put_header(&manifest, KILN_MANIFEST_MAGIC, kiln_content_version(p->content));
     kiln_put_u64(&manifest, kiln_checksum(directory.data, directory.size));
     kiln_put_u32(&manifest, (uint32_t)directory.size);
     kiln_buffer_add(&manifest, directory.data, directory.size);

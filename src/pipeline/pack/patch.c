@@ -238,7 +238,7 @@ static void put_file(const patcher *p, kiln_span index, kiln_span frames, kiln_b
     kiln_buffer_add(&body, packed.data, packed.size);
     kiln_buffer_add(&body, frames.data, frames.size);
     kiln_buffer_add_text(out, KILN_PATCH_MAGIC);
-    kiln_put_u32(out, KILN_LIBRARY_VERSION);
+    kiln_put_u32(out, kiln_content_version(p->now));
     kiln_put_u64(out, KILN_FILE_HEADER_SIZE + 16 + body.size);
     kiln_put_u64(out, kiln_checksum(body.data, body.size));
     kiln_buffer_add(out, body.data, body.size);

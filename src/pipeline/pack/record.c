@@ -6,6 +6,7 @@ typedef struct record_writer {
     kiln_table blobs; /* Digest and kind -> place in `uses`. */
     KILN_ARRAY(kiln_blob_use) uses;
     kiln_buffer key;
+    bool has_repeats;
 
     const kiln_pack_map *map;
     kiln_table leaves; /* What tells leaves apart -> one of them, copied into `arena`. */
@@ -42,16 +43,20 @@ static uint32_t intern_leaf(void *user, uint32_t number) {
 }
 
 typedef struct link_writer {
-    uint32_t *branch_at;    /* For the first word of each branch, its number. */
     uint32_t *leaf_number1; /* From 1; 0 until it is met. */
-    uint32_t branches, leaves_met;
+    uint32_t branches, leaves_met, words;
     kiln_buffer links, leaves;
 } link_writer;
+
+static void put_word(link_writer *l, uint64_t word) {
+    kiln_put_number(&l->links, word);
+    l->words++;
+}
 
 static void put_link(record_writer *w, link_writer *l, kiln_link link) {
     uint64_t index = kiln_link_index(link);
     if (kiln_link_kind_of(link) == KILN_LINK_BRANCH) {
-        index = l->branches - 1 - l->branch_at[index];
+        index = l->branches - 1 - index;
     } else if (kiln_link_kind_of(link) == KILN_LINK_LEAF && l->leaf_number1[index]) {
         index = l->leaves_met + 1 - l->leaf_number1[index];
     } else if (kiln_link_kind_of(link) == KILN_LINK_LEAF) {
@@ -65,29 +70,36 @@ static void put_link(record_writer *w, link_writer *l, kiln_link link) {
         l->leaf_number1[index] = ++l->leaves_met;
         index = 0;
     }
-    kiln_put_number(&l->links, index << 2 | kiln_link_kind_of(link));
+    put_word(l, index << 2 | kiln_link_kind_of(link));
+}
+
+static void put_arm(record_writer *w, link_writer *l, kiln_link link, uint32_t value_count) {
+    bool repeats = value_count > KILN_LONGEST_SPELLED_ARM && !w->map->spells_out_arms;
+    for (uint32_t i = 0; i < (repeats ? 1 : value_count); i++)
+        put_link(w, l, link);
+    if (repeats)
+        put_word(l, (uint64_t)(value_count - 1) << 2 | KILN_LINK_REPEAT);
+    w->has_repeats |= repeats;
 }
 
 static void put_diagram(record_writer *w, kiln_buffer *out) {
     kiln_diagram diagram = kiln_diagram_remap(w->map->diagram, intern_leaf, w);
-    link_writer l = {.branch_at = KILN_NEW(uint32_t, diagram.words.count),
-                     .leaf_number1 = KILN_NEW(uint32_t, w->leaves.count)};
-    kiln_put_number(&l.links, diagram.words.count);
-    for (size_t at = 0; at < diagram.words.count;) {
-        uint32_t axis = diagram.words.items[at], value_count = diagram.axes[axis].value_count;
-        kiln_put_number(&l.links, axis);
-        for (uint32_t value = 0; value < value_count; value++)
-            put_link(w, &l, diagram.words.items[at + 1 + value]);
-        l.branch_at[at] = l.branches++;
-        at += 1 + (size_t)value_count;
+    link_writer l = {.leaf_number1 = KILN_NEW(uint32_t, w->leaves.count)};
+    for (; l.branches < diagram.branches.count; l.branches++) {
+        const kiln_branch *branch = &diagram.branches.items[l.branches];
+        const kiln_arm *arms = &diagram.arms.items[branch->first_arm];
+        put_word(&l, branch->axis);
+        for (uint32_t i = 0, first = 0; i < branch->arm_count; first = arms[i++].end)
+            put_arm(w, &l, arms[i].link, arms[i].end - first);
     }
+    uint32_t words_of_branches = l.words;
     put_link(w, &l, diagram.root);
     kiln_put_number(out, l.leaves_met);
     kiln_buffer_add(out, l.leaves.data, l.leaves.size);
+    kiln_put_number(out, words_of_branches);
     kiln_buffer_add(out, l.links.data, l.links.size);
     kiln_buffer_free(&l.leaves);
     kiln_buffer_free(&l.links);
-    free(l.branch_at);
     free(l.leaf_number1);
     kiln_diagram_free(&diagram);
     kiln_table_free(&w->leaves);
@@ -179,6 +191,7 @@ void kiln_family_write_record(kiln_pack_family *family, const kiln_pack_entry *c
     kiln_buffer_add(&record, written_entries.data, written_entries.size);
 
     family->record = (kiln_span){kiln_arena_copy(arena, record.data, record.size), record.size};
+    family->has_repeats = w.has_repeats;
     family->use_count = (uint32_t)w.uses.count;
     family->uses = KILN_ARENA_NEW(arena, kiln_blob_use, w.uses.count);
     for (size_t i = 0; i < w.uses.count; i++) {

@@ -29,7 +29,6 @@ typedef struct walker {
     last_wait *waits;       /* One for each rule. */
     kiln_verdict *verdicts; /* A row for each depth. */
     uint32_t chosen[KILN_MAX_AXES];
-    uint32_t *branches[KILN_MAX_AXES];
     kiln_range ranges[KILN_MAX_AXES], *scratch;
     uint32_t first_dropped; /* No two beginnings shorter than this can be the same. */
     kiln_buffer state;
@@ -118,28 +117,37 @@ static kiln_link reach_leaf(walker *w, uint32_t depth) {
 
 static kiln_link visit(walker *w, uint32_t depth, row_range rows);
 
+static void add_value(walker *w, uint32_t depth, uint32_t value, row_range rows, kiln_arm_list *arms) {
+    double number = w->space->axes[depth].numbers[value];
+    w->chosen[depth] = value;
+    w->ranges[depth] = (kiln_range){number, number, false};
+    kiln_arms_add(arms, value + 1, visit(w, depth + 1, rows));
+}
+
+static uint32_t cell_at(const kiln_space *space, uint32_t row, uint32_t column) {
+    return space->rows[(size_t)row * space->column_count + column];
+}
+
 static kiln_link branch(walker *w, uint32_t depth, row_range rows) {
     const kiln_space *space = w->space;
-    const kiln_axis *axis = &space->axes[depth];
-    uint32_t *words = w->branches[depth];
-    words[0] = depth;
-    row_range next = {rows.first, rows.first};
-    for (uint32_t value = 0; value < space->entry.axes[depth].value_count && !w->failed; value++) {
-        if (depth < space->column_count) {
-            for (next.first = next.end; next.end < rows.end; next.end++)
-                if (space->rows[(size_t)next.end * space->column_count + depth] != value)
-                    break;
-            if (next.first == next.end) {
-                words[1 + value] = kiln_link_to(KILN_LINK_PRUNED, space->rules.count);
-                continue;
-            }
+    uint32_t value_count = space->entry.axes[depth].value_count;
+    kiln_link no_row = kiln_link_to(KILN_LINK_PRUNED, space->rules.count);
+    kiln_arm_list arms = {0};
+    if (depth < space->column_count) {
+        for (row_range next = {rows.first, rows.first}; next.first < rows.end && !w->failed; next.first = next.end) {
+            uint32_t value = cell_at(space, next.first, depth);
+            while (next.end < rows.end && cell_at(space, next.end, depth) == value)
+                next.end++;
+            kiln_arms_add(&arms, value, no_row);
+            add_value(w, depth, value, next, &arms);
         }
-        w->chosen[depth] = value;
-        w->ranges[depth] = (kiln_range){axis->numbers[value], axis->numbers[value], false};
-        words[1 + value] = visit(w, depth + 1, next);
+    } else {
+        for (uint32_t value = 0; value < value_count && !w->failed; value++)
+            add_value(w, depth, value, rows, &arms);
     }
-    w->ranges[depth] = axis->range;
-    return w->failed ? 0 : kiln_diagram_branch(w->diagram, words);
+    kiln_arms_add(&arms, value_count, no_row);
+    w->ranges[depth] = space->axes[depth].range;
+    return kiln_diagram_branch(w->diagram, depth, &arms);
 }
 
 static kiln_link finish_from(walker *w, uint32_t depth, row_range rows) {
@@ -187,10 +195,8 @@ static void walk(walker *w) {
     for (uint32_t i = 0; i < w->test_count; i++)
         w->verdicts[i] = KILN_VERDICT_OPEN;
     w->scratch = KILN_ARENA_NEW(&arena, kiln_range, space->most_terms);
-    for (uint32_t i = 0; i < axis_count; i++) {
+    for (uint32_t i = 0; i < axis_count; i++)
         w->ranges[i] = space->axes[i].range;
-        w->branches[i] = KILN_ARENA_NEW(&arena, uint32_t, 1 + (size_t)space->entry.axes[i].value_count);
-    }
     while (w->kept && w->first_dropped < axis_count && w->kept[w->first_dropped])
         w->first_dropped++;
 

@@ -23,6 +23,7 @@ typedef struct meter {
     size_t first_cell;
     uint32_t *axis_choices[KILN_MAX_AXES]; /* One for each value, then one for all but the first. */
     uint32_t axis_numbers[KILN_MAX_AXES];
+    kiln_table last_shaders; /* A permutation with one value left out -> the shader of the last such. */
 } meter;
 
 static uint32_t find_choice(meter *m, const char *kind, const char *owner, const char *name, const char *value) {
@@ -90,19 +91,41 @@ static void weigh_maps(meter *m) {
     kiln_table_free(&planned);
 }
 
+/* Finds the shader of the nearest earlier permutation that differs in `axis` alone. */
+static bool search_for_neighbour(const meter *m, uint32_t *other, uint32_t axis, uint32_t *neighbour) {
+    while (other[axis]-- > 0) {
+        kiln_link link = kiln_diagram_find(&m->shader->diagram, other);
+        if (kiln_link_kind_of(link) == KILN_LINK_LEAF) {
+            *neighbour = m->costs->job_shaders[kiln_link_index(link)];
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The same for a column of `variants`, where a search could try every row. */
+static bool recall_neighbour(meter *m, uint32_t *other, uint32_t axis, uint32_t shader, uint32_t *neighbour) {
+    uint32_t axis_count = m->shader->space.entry.axis_count;
+    other[axis] = UINT32_MAX;
+    bool is_new;
+    kiln_table_entry *last =
+        kiln_table_insert(&m->last_shaders, (kiln_span){(const char *)other, axis_count * sizeof *other}, &is_new);
+    *neighbour = (uint32_t)last->number;
+    last->number = shader;
+    return !is_new;
+}
+
 static void compare_along(meter *m, const uint32_t *chosen, uint32_t axis, uint32_t shader) {
     kiln_cost_axis *found = &m->costs->axes.items[m->axis_numbers[axis]];
     if (found->matters)
         return;
-    uint32_t other[KILN_MAX_AXES];
-    memcpy(other, chosen, m->shader->space.entry.axis_count * sizeof *other);
-    while (other[axis]-- > 0) {
-        kiln_link link = kiln_diagram_find(&m->shader->diagram, other);
-        if (kiln_link_kind_of(link) == KILN_LINK_LEAF) {
-            found->varies = true;
-            found->matters = m->costs->job_shaders[kiln_link_index(link)] != shader;
-            return;
-        }
+    const kiln_space *space = &m->shader->space;
+    uint32_t other[KILN_MAX_AXES], neighbour;
+    memcpy(other, chosen, space->entry.axis_count * sizeof *other);
+    if (kiln_space_is_long_column(space, axis) ? recall_neighbour(m, other, axis, shader, &neighbour)
+                                               : search_for_neighbour(m, other, axis, &neighbour)) {
+        found->varies = true;
+        found->matters = neighbour != shader;
     }
 }
 
@@ -181,6 +204,7 @@ static void weigh_shader(meter *m, size_t index) {
     if (!outline)
         KILN_PUSH(m->costs->cells, (kiln_cost_cell){index, .possible = possible});
     kiln_diagram_each(&m->shader->diagram, NULL, count_permutation, m);
+    kiln_table_free(&m->last_shaders);
 }
 
 static void number_shaders(const kiln_run *run, kiln_costs *costs) {

@@ -148,9 +148,9 @@ kiln_result kiln_check_file_header(const kiln_reporter *reporter, const char *pa
     if (file.size < KILN_FILE_HEADER_SIZE || memcmp(file.data, magic, 4) != 0)
         return KILN_FAIL_DAMAGED(reporter, path, "it does not begin as this kind of Kiln's files does");
     uint32_t version = kiln_load_u32(file.data + 4);
-    if (version != KILN_LIBRARY_VERSION)
+    if (version < KILN_FIRST_LIBRARY_VERSION || version > KILN_LIBRARY_VERSION)
         return KILN_FAIL(reporter, KILN_ERROR_VERSION, "library.version", KILN_IN_FILE(path),
-                         "it has format version %u, and this Kiln reads version %d", (unsigned)version,
+                         "it has format version %u, and this Kiln reads up to version %d", (unsigned)version,
                          KILN_LIBRARY_VERSION);
     return KILN_OK;
 }

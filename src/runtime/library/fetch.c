@@ -43,8 +43,8 @@ kiln_result kiln_find_leaf(const kiln_library *library, const kiln_indexed_entry
     kiln_location where = KILN_IN_FILE(library->desc.path);
     kiln_link link = map->root;
     while (kiln_link_kind_of(link) == KILN_LINK_BRANCH) {
-        const uint32_t *branch = map->words + kiln_link_index(link);
-        link = branch[1 + chosen[branch[0]]];
+        const kiln_branch *branch = &map->branches[kiln_link_index(link)];
+        link = kiln_find_arm(branch, map->arms, chosen[branch->axis])->link;
     }
     /* Not PRUNED, or an optional stage that was stripped would silently be left out of its pipeline. */
     if (kiln_link_kind_of(link) == KILN_LINK_PRUNED &&

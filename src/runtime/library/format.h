@@ -17,7 +17,9 @@
 #define KILN_SPIRV_MAGIC 0x07230203U
 
 enum {
-    KILN_LIBRARY_VERSION = 1,
+    KILN_FIRST_LIBRARY_VERSION = 1,
+    KILN_VERSION_WITH_REPEATS = 2, /* Written only for content that has one, so that shipped games read the rest. */
+    KILN_LIBRARY_VERSION = 2,
     KILN_FILE_HEADER_SIZE = 8, /* Magic and version. */
     KILN_IDENTITY_SIZE = 32,
     KILN_CHUNK_ID_SIZE = 8,
@@ -28,6 +30,7 @@ enum {
     KILN_MOST_DECODED_BYTES = 1 << 30, /* Of any one thing. */
     KILN_MOST_PATCH_HOPS = 7,          /* From one item of a patch to another. */
     KILN_MAX_AXES = 256,
+    KILN_LONGEST_SPELLED_ARM = 32, /* In values. A longer one is written as its link and a repeat. */
     KILN_CODE_FORMAT_COUNT = KILN_CODE_OTHER + 1,
     KILN_ENVIRONMENT_COUNT = KILN_ENVIRONMENT_VULKAN_1_4 + 1,
     KILN_REFLECTED_KIND_COUNT = KILN_REFLECTED_SPECIALIZATION + 1,
@@ -75,16 +78,16 @@ static inline uint32_t kiln_unzigzag(uint32_t number) {
     return number >> 1 ^ (0U - (number & 1));
 }
 
-/* A shader's permutations form a decision diagram in an array of words, once
- * loaded. A branch is an axis number followed by one
- * link for each value of that axis. Branches come after those they link to, and axes ascend along every path. An axis
- * that makes no difference is skipped. */
+/* A shader's permutations form a decision diagram. A branch divides the values of one axis among its arms, each of
+ * which has a link. Branches come after those they link to, and axes ascend along every path. An axis that makes no
+ * difference is skipped. */
 typedef uint32_t kiln_link;
 
 typedef enum kiln_link_kind {
-    KILN_LINK_BRANCH, /* Its index is the branch's first word. */
+    KILN_LINK_BRANCH,
     KILN_LINK_LEAF,
     KILN_LINK_PRUNED, /* Its index is the rule's. */
+    KILN_LINK_REPEAT, /* Only in files. */
 } kiln_link_kind;
 
 static inline kiln_link kiln_link_to(kiln_link_kind kind, size_t index) {
@@ -97,6 +100,29 @@ static inline kiln_link_kind kiln_link_kind_of(kiln_link link) {
 
 static inline uint32_t kiln_link_index(kiln_link link) {
     return link >> 2;
+}
+
+/* The values from where the arm before it ends. Neighbours have different links. */
+typedef struct kiln_arm {
+    uint32_t end;
+    kiln_link link;
+} kiln_arm;
+
+typedef struct kiln_branch {
+    uint32_t axis, first_arm, arm_count;
+} kiln_branch;
+
+/* `arms` are those of the whole diagram. */
+static inline const kiln_arm *kiln_find_arm(const kiln_branch *branch, const kiln_arm *arms, uint32_t value) {
+    uint32_t low = branch->first_arm, high = low + branch->arm_count - 1;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (value < arms[middle].end)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return &arms[low];
 }
 
 #endif

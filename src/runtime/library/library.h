@@ -81,9 +81,11 @@ typedef struct kiln_map {
     const uint32_t **constants; /* For each axis that is a specialisation constant, what each value sets it to. */
     const char *const *rules;
     kiln_leaf *leaves;
-    uint32_t *words;
-    uint32_t rule_count, leaf_count, word_count;
+    kiln_branch *branches;
+    kiln_arm *arms;
+    uint32_t rule_count, leaf_count, branch_count, arm_count;
     kiln_link root;
+    bool spells_out_arms; /* It has a long one with no repeat, as version 1 wrote them. */
 } kiln_map;
 
 typedef struct kiln_indexed_entry {

@@ -13,15 +13,15 @@ typedef struct record_reader {
 #define TAKE_ARRAY(r, array, count) ((array) = kiln_hold_counted((r)->holdings, &(r)->cursor, sizeof *(array), (count)))
 
 /* Things are numbered as they are first met. 0 is the next new one, and N the one met N places before that. */
-static uint32_t recall(record_reader *r, uint64_t back, uint32_t *met, uint32_t count) {
+static uint32_t recall(kiln_cursor *cursor, uint64_t back, uint32_t *met, uint32_t count) {
     if (back ? back <= *met : *met < count)
         return back ? *met - (uint32_t)back : (*met)++;
-    r->cursor.failed = true;
+    cursor->failed = true;
     return 0;
 }
 
 static uint32_t take_blob(record_reader *r, uint64_t back, bool is_reflection) {
-    uint32_t blob = recall(r, back, &r->blobs_met, r->family->blob_count);
+    uint32_t blob = recall(&r->cursor, back, &r->blobs_met, r->family->blob_count);
     r->cursor.failed = r->cursor.failed || (r->family->blobs[blob].kind == KILN_BLOB_REFLECTION) != is_reflection;
     return blob;
 }
@@ -59,50 +59,90 @@ static void take_leaves(record_reader *r, kiln_map *map) {
     }
 }
 
-typedef struct link_reader {
-    uint32_t *starts; /* The first word of each branch so far. */
-    uint32_t branches, leaves_met;
-} link_reader;
+/* Goes through a diagram twice: to count its branches and arms, and then to fill them in. */
+typedef struct diagram_reader {
+    kiln_cursor cursor;
+    kiln_map *map;
+    uint32_t words_left, leaves_met;
+} diagram_reader;
+
+static uint64_t take_word(diagram_reader *d) {
+    d->cursor.failed |= !d->words_left;
+    d->words_left -= d->words_left > 0;
+    return kiln_take_number(&d->cursor);
+}
 
 /* Axes must ascend, which rules out cycles and bounds the length of a path. */
-static kiln_link take_link(record_reader *r, const kiln_map *map, link_reader *links, uint32_t lowest_axis) {
-    uint64_t number = kiln_take_number(&r->cursor), index = number >> 2;
-    kiln_link_kind kind = kiln_link_kind_of((kiln_link)number);
+static kiln_link decode_link(diagram_reader *d, uint64_t word, uint32_t lowest_axis) {
+    const kiln_map *map = d->map;
+    uint64_t index = word >> 2;
+    kiln_link_kind kind = kiln_link_kind_of((kiln_link)word);
     if (kind == KILN_LINK_LEAF)
-        return kiln_link_to(kind, recall(r, index, &links->leaves_met, map->leaf_count));
+        return kiln_link_to(kind, recall(&d->cursor, index, &d->leaves_met, map->leaf_count));
     if (kind == KILN_LINK_PRUNED && index < map->rule_count)
         return kiln_link_to(kind, (size_t)index);
-    if (kind == KILN_LINK_BRANCH && index < links->branches) {
-        uint32_t start = links->starts[links->branches - 1 - index];
-        if (map->words[start] >= lowest_axis)
-            return kiln_link_to(kind, start);
+    if (kind == KILN_LINK_BRANCH && index < map->branch_count) {
+        uint32_t number = map->branch_count - 1 - (uint32_t)index;
+        if (!map->branches || map->branches[number].axis >= lowest_axis)
+            return kiln_link_to(kind, number);
     }
-    r->cursor.failed = true;
+    d->cursor.failed = true;
     return 0;
 }
 
-static void take_diagram(record_reader *r, kiln_map *map) {
-    TAKE_ARRAY(r, map->words, &map->word_count);
-    kiln_holdings scratch = {.allocator = r->holdings->allocator};
-    link_reader links = {.starts = kiln_hold(&scratch, map->word_count / 2 + 1, sizeof(uint32_t))};
-    r->holdings->out_of_memory |= !links.starts;
-    if (!links.starts) {
-        r->cursor.failed = true;
-        return;
+static void take_arms(diagram_reader *d, kiln_branch *branch) {
+    kiln_map *map = d->map;
+    uint32_t value_count = map->shape.axes[branch->axis].value_count, spelled = 0;
+    for (kiln_arm arm = {0}; arm.end < value_count && !d->cursor.failed;) {
+        uint64_t word = take_word(d), values = 1;
+        if (kiln_link_kind_of((kiln_link)word) == KILN_LINK_REPEAT) {
+            values = word >> 2;
+            d->cursor.failed |= !branch->arm_count || values > value_count - arm.end;
+        } else {
+            kiln_link link = decode_link(d, word, branch->axis + 1);
+            bool is_new = !branch->arm_count || link != arm.link;
+            branch->arm_count += is_new;
+            spelled = is_new ? 1 : spelled + 1;
+            map->spells_out_arms |= spelled > KILN_LONGEST_SPELLED_ARM;
+            arm.link = link;
+        }
+        arm.end += (uint32_t)values;
+        if (map->arms && !d->cursor.failed)
+            map->arms[branch->first_arm + branch->arm_count - 1] = arm;
     }
-    for (uint32_t at = 0; at < map->word_count;) {
-        uint32_t axis = map->words[at] = kiln_take_below(&r->cursor, map->shape.axis_count);
-        r->cursor.failed = r->cursor.failed || map->shape.axes[axis].value_count >= map->word_count - at;
-        if (r->cursor.failed)
+}
+
+/* Returns the cursor after the diagram. */
+static kiln_cursor take_branches(kiln_cursor cursor, kiln_map *map) {
+    diagram_reader d = {.cursor = cursor, .map = map};
+    map->branch_count = map->arm_count = 0;
+    d.words_left = kiln_take_below(&d.cursor, UINT32_MAX);
+    while (d.words_left && !d.cursor.failed) {
+        uint64_t axis = take_word(&d);
+        d.cursor.failed |= axis >= map->shape.axis_count;
+        if (d.cursor.failed)
             break;
-        uint32_t value_count = map->shape.axes[axis].value_count;
-        for (uint32_t value = 0; value < value_count; value++)
-            map->words[at + 1 + value] = take_link(r, map, &links, axis + 1);
-        links.starts[links.branches++] = at;
-        at += 1 + value_count;
+        kiln_branch branch = {.axis = (uint32_t)axis, .first_arm = map->arm_count};
+        take_arms(&d, &branch);
+        if (map->branches)
+            map->branches[map->branch_count] = branch;
+        map->branch_count++;
+        map->arm_count += branch.arm_count;
     }
-    map->root = take_link(r, map, &links, 0);
-    kiln_holdings_release(&scratch);
+    map->root = decode_link(&d, kiln_take_number(&d.cursor), 0);
+    return d.cursor;
+}
+
+static void take_diagram(record_reader *r, kiln_map *map) {
+    r->cursor.failed = r->cursor.failed || take_branches(r->cursor, map).failed;
+    if (r->cursor.failed)
+        return;
+    map->branches = kiln_hold(r->holdings, map->branch_count, sizeof *map->branches);
+    map->arms = kiln_hold(r->holdings, map->arm_count, sizeof *map->arms);
+    if (map->branches && map->arms)
+        r->cursor = take_branches(r->cursor, map);
+    else
+        r->cursor.failed = true;
 }
 
 static void take_entries(record_reader *r, const char *chunk_name) {

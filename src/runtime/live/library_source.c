@@ -169,12 +169,17 @@ static bool walk_from(permutation_walk *walk, kiln_link link, uint32_t axis) {
         return true;
     if (axis == walk->map->shape.axis_count)
         return walk->visit(walk->context, walk->chosen);
-    const uint32_t *branch =
-        kiln_link_kind_of(link) == KILN_LINK_BRANCH ? walk->map->words + kiln_link_index(link) : NULL;
-    for (uint32_t value = 0; value < walk->map->shape.axes[axis].value_count; value++) {
-        walk->chosen[axis] = value;
-        if (!walk_from(walk, branch && branch[0] == axis ? branch[1 + value] : link, axis + 1))
-            return false;
+    const kiln_map *map = walk->map;
+    const kiln_branch *branch =
+        kiln_link_kind_of(link) == KILN_LINK_BRANCH ? &map->branches[kiln_link_index(link)] : NULL;
+    const kiln_arm whole = {map->shape.axes[axis].value_count, link};
+    const kiln_arm *arm = branch && branch->axis == axis ? &map->arms[branch->first_arm] : &whole;
+    for (uint32_t first = 0; first < whole.end; first = arm++->end) {
+        for (uint32_t value = first; value < arm->end && kiln_link_kind_of(arm->link) != KILN_LINK_PRUNED; value++) {
+            walk->chosen[axis] = value;
+            if (!walk_from(walk, arm->link, axis + 1))
+                return false;
+        }
     }
     return true;
 }

@@ -1,0 +1,44 @@
+shaders:
+  - name: s
+    source: s.comp
+    variants:
+      - { ID: 0, NAME: n0, KIND: 0 }
+      - { ID: 1, NAME: n1, KIND: 1 }
+      - { ID: 2, NAME: n2, KIND: 2 }
+      - { ID: 3, NAME: n3, KIND: 0 }
+      - { ID: 4, NAME: n4, KIND: 1 }
+      - { ID: 5, NAME: n5, KIND: 2 }
+      - { ID: 6, NAME: n6, KIND: 0 }
+      - { ID: 7, NAME: n7, KIND: 1 }
+      - { ID: 8, NAME: n8, KIND: 2 }
+      - { ID: 9, NAME: n9, KIND: 0 }
+      - { ID: 10, NAME: n10, KIND: 1 }
+      - { ID: 11, NAME: n11, KIND: 2 }
+      - { ID: 12, NAME: n12, KIND: 0 }
+      - { ID: 13, NAME: n13, KIND: 1 }
+      - { ID: 14, NAME: n14, KIND: 2 }
+      - { ID: 15, NAME: n15, KIND: 0 }
+      - { ID: 16, NAME: n16, KIND: 1 }
+      - { ID: 17, NAME: n17, KIND: 2 }
+      - { ID: 18, NAME: n18, KIND: 0 }
+      - { ID: 19, NAME: n19, KIND: 1 }
+      - { ID: 20, NAME: n20, KIND: 2 }
+      - { ID: 21, NAME: n21, KIND: 0 }
+      - { ID: 22, NAME: n22, KIND: 1 }
+      - { ID: 23, NAME: n23, KIND: 2 }
+      - { ID: 24, NAME: n24, KIND: 0 }
+      - { ID: 25, NAME: n25, KIND: 1 }
+      - { ID: 26, NAME: n26, KIND: 2 }
+      - { ID: 27, NAME: n27, KIND: 0 }
+      - { ID: 28, NAME: n28, KIND: 1 }
+      - { ID: 29, NAME: n29, KIND: 2 }
+      - { ID: 30, NAME: n30, KIND: 0 }
+      - { ID: 31, NAME: n31, KIND: 1 }
+      - { ID: 32, NAME: n32, KIND: 2 }
+      - { ID: 33, NAME: n33, KIND: 0 }
+      - { ID: 34, NAME: n34, KIND: 1 }
+      - { ID: 35, NAME: n35, KIND: 2 }
+      - { ID: 36, NAME: n36, KIND: 0 }
+      - { ID: 37, NAME: n37, KIND: 1 }
+      - { ID: 38, NAME: n38, KIND: 2 }
+      - { ID: 39, NAME: n39, KIND: 0 }
