@@ -135,8 +135,8 @@ static void show_hlsl(explainer *e, const uint32_t *chosen, json_t *item) {
 static kiln_result explain_permutation(explainer *e, const kiln_axis_value *values, size_t value_count) {
     const kiln_space *space = &e->shader->space;
     uint32_t chosen[KILN_MAX_AXES];
-    kiln_result result =
-        kiln_choose_values(&space->entry, values, value_count, &e->run.reporter, e->run.place.file, chosen);
+    kiln_result result = kiln_choose_values(&space->entry, space->value_indexes, values, value_count, &e->run.reporter,
+                                            e->run.place.file, chosen);
     if (result)
         return result;
     kiln_word_list choice = {0};

@@ -84,10 +84,12 @@ static bool find_partner(const matcher *m, const uint32_t *chosen, uint32_t *par
     const kiln_library_entry *theirs = &m->other->space.entry, *ours = &m->walked->space.entry;
     for (uint32_t i = 0; i < theirs->axis_count; i++) {
         uint32_t axis = kiln_space_find_axis(&m->walked->space, theirs->axes[i].name);
-        for (partner[i] = 0; axis < ours->axis_count && !kiln_text_equal(theirs->axes[i].values[partner[i]],
-                                                                         ours->axes[axis].values[chosen[axis]]);)
-            if (++partner[i] == theirs->axes[i].value_count)
-                return false;
+        const uint32_t *index = m->other->space.value_indexes ? m->other->space.value_indexes[i] : NULL;
+        partner[i] = axis < ours->axis_count
+                         ? kiln_find_value(&theirs->axes[i], index, ours->axes[axis].values[chosen[axis]])
+                         : 0;
+        if (partner[i] == KILN_NO_VALUE)
+            return false;
     }
     kiln_link link = kiln_diagram_find(&m->other->diagram, partner);
     *job = kiln_link_index(link);

@@ -52,7 +52,8 @@ static bool add_uses(const kiln_plan *plan, const kiln_table *last1, const size_
     for (size_t name1 = named ? named->number : 0; name1; name1 = earlier1[name1 - 1]) {
         const kiln_planned_shader *shader = plan->names.items[name1 - 1].shader;
         uint32_t *chosen = KILN_ARENA_NEW(&list->arena, uint32_t, shader->space.entry.axis_count);
-        if (kiln_choose_values(&shader->space.entry, stage->values, stage->value_count, NULL, NULL, chosen))
+        if (kiln_choose_values(&shader->space.entry, shader->space.value_indexes, stage->values, stage->value_count,
+                               NULL, NULL, chosen))
             continue;
         kiln_link link = kiln_diagram_find(&shader->diagram, chosen);
         if (kiln_link_kind_of(link) == KILN_LINK_LEAF)

@@ -2,6 +2,7 @@
 #include "pipeline/project/space.h"
 
 #include "core/text.h"
+#include "runtime/library/query.h"
 
 #include <math.h>
 
@@ -123,6 +124,14 @@ static void publish(kiln_space *space, const draft *d, kiln_axis_info *info, kil
     }
 }
 
+static const uint32_t *index_values(kiln_space *space, const kiln_axis_info *axis) {
+    if (!kiln_value_index_size(axis))
+        return NULL;
+    uint32_t *index = KILN_ARENA_NEW(&space->arena, uint32_t, kiln_value_index_size(axis));
+    kiln_index_values(axis, index);
+    return index;
+}
+
 bool kiln_space_gather_axes(kiln_space *space, const kiln_reporter *reporter) {
     gatherer g = {.space = space, .reporter = reporter};
     const kiln_node *variants = NULL;
@@ -142,10 +151,12 @@ bool kiln_space_gather_axes(kiln_space *space, const kiln_reporter *reporter) {
     }
     kiln_axis_info *infos = KILN_ARENA_NEW(&space->arena, kiln_axis_info, g.drafts.count);
     space->axes = KILN_ARENA_NEW(&space->arena, kiln_axis, g.drafts.count);
+    space->value_indexes = KILN_ARENA_NEW(&space->arena, const uint32_t *, g.drafts.count);
     space->entry.axes = infos;
     space->entry.axis_count = (uint32_t)g.drafts.count;
     for (size_t i = 0; i < g.drafts.count; i++) {
         publish(space, &g.drafts.items[i], &infos[i], &space->axes[i]);
+        space->value_indexes[i] = index_values(space, &infos[i]);
         kiln_table_free(&g.drafts.items[i].values);
     }
     free(g.drafts.items);

@@ -30,6 +30,7 @@ typedef struct kiln_space {
     kiln_library_entry entry; /* `permutation_count` is the planner's to fill. */
     kiln_location where;
     kiln_axis *axes;
+    const uint32_t **value_indexes; /* For each axis. Null in a shader map. */
 
     /* The columns of `variants` are the first axes. Each row is a value number for each, and rows are sorted. */
     uint32_t column_count, row_count;

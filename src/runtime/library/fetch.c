@@ -5,8 +5,9 @@
 #include "runtime/library/shader.h"
 #include "runtime/library/stream.h"
 
-static kiln_result choose(const kiln_library *library, const kiln_library_entry *entry, const kiln_shader_query *query,
-                          uint32_t *chosen) {
+static kiln_result choose(const kiln_library *library, const kiln_indexed_entry *indexed,
+                          const kiln_shader_query *query, uint32_t *chosen) {
+    const kiln_library_entry *entry = &indexed->public;
     kiln_location where = KILN_IN_FILE(library->desc.path);
     if ((query->value_indices || query->axes_hash) && query->axes_hash != entry->axes_hash)
         return KILN_FAIL(
@@ -15,7 +16,8 @@ static kiln_result choose(const kiln_library *library, const kiln_library_entry 
             "in the query); build the program and the library from the same project",
             entry->name, (unsigned long long)entry->axes_hash, (unsigned long long)query->axes_hash);
     if (!query->value_indices)
-        return kiln_choose_values(entry, query->values, query->value_count, &query->reporter, where.file, chosen);
+        return kiln_choose_values(entry, indexed->map->value_indexes, query->values, query->value_count,
+                                  &query->reporter, where.file, chosen);
     if (query->values)
         return KILN_FAIL(&query->reporter, KILN_ERROR_ARGUMENT, "library.argument", KILN_NOWHERE,
                          "a query for '%s' has both `values` and `value_indices`", entry->name);
@@ -145,7 +147,7 @@ static kiln_result fetch(const kiln_library *library, const kiln_shader_query *q
     if (!result)
         result = kiln_entry_of(&access, name, &family, &entry);
     if (!result)
-        result = choose(library, &entry->public, query, chosen);
+        result = choose(library, entry, query, chosen);
     if (!result)
         result = kiln_find_leaf(library, entry, chosen, &query->reporter, &leaf);
     if (!result)

@@ -77,8 +77,9 @@ typedef struct kiln_leaf {
 
 /* The permutations that one or more entries have. */
 typedef struct kiln_map {
-    kiln_library_entry shape;   /* Target, axes, their hash and the count. */
-    const uint32_t **constants; /* For each axis that is a specialisation constant, what each value sets it to. */
+    kiln_library_entry shape;       /* Target, axes, their hash and the count. */
+    const uint32_t **constants;     /* For each axis that is a specialisation constant, what each value sets it to. */
+    const uint32_t **value_indexes; /* For each axis. */
     const char *const *rules;
     kiln_leaf *leaves;
     kiln_branch *branches;

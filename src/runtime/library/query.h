@@ -6,9 +6,21 @@
 
 #include <kiln/library.h>
 
-/* Fills `chosen`, one for each of the entry's axes. Errors are located in `file`. */
-kiln_result kiln_choose_values(const kiln_library_entry *entry, const kiln_axis_value *values, size_t value_count,
-                               const kiln_reporter *reporter, const char *file, uint32_t *chosen);
+#define KILN_NO_VALUE UINT32_MAX
+
+/* An axis with many values has an index: a hash table of their numbers, from 1. This gives its slots, or 0 for an axis
+ * that needs none. */
+size_t kiln_value_index_size(const kiln_axis_info *axis);
+/* `index` starts from zero. */
+void kiln_index_values(const kiln_axis_info *axis, uint32_t *index);
+/* The number of exactly that value, or KILN_NO_VALUE. `index` may be null. */
+uint32_t kiln_find_value(const kiln_axis_info *axis, const uint32_t *index, const char *value);
+
+/* Fills `chosen`, one for each of the entry's axes. `indexes` has one for each too, or is null. Errors are located in
+ * `file`. */
+kiln_result kiln_choose_values(const kiln_library_entry *entry, const uint32_t *const *indexes,
+                               const kiln_axis_value *values, size_t value_count, const kiln_reporter *reporter,
+                               const char *file, uint32_t *chosen);
 
 /* What kiln_library_entry.axes_hash holds, from `axes` and `axis_count`. Never 0. */
 uint64_t kiln_axes_hash(const kiln_library_entry *entry);

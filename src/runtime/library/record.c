@@ -26,11 +26,20 @@ static uint32_t take_blob(record_reader *r, uint64_t back, bool is_reflection) {
     return blob;
 }
 
+static const uint32_t *index_values(record_reader *r, const kiln_axis_info *axis) {
+    size_t size = r->cursor.failed ? 0 : kiln_value_index_size(axis);
+    uint32_t *index = size ? kiln_hold(r->holdings, size, sizeof *index) : NULL;
+    if (index)
+        kiln_index_values(axis, index);
+    return index;
+}
+
 static void take_axes(record_reader *r, kiln_map *map) {
     kiln_axis_info *axes;
     map->shape.axes = TAKE_ARRAY(r, axes, &map->shape.axis_count);
     map->constants = kiln_hold(r->holdings, map->shape.axis_count, sizeof *map->constants);
-    r->cursor.failed |= map->shape.axis_count > KILN_MAX_AXES || !map->constants;
+    map->value_indexes = kiln_hold(r->holdings, map->shape.axis_count, sizeof *map->value_indexes);
+    r->cursor.failed |= map->shape.axis_count > KILN_MAX_AXES || !map->constants || !map->value_indexes;
     for (uint32_t i = 0; i < map->shape.axis_count && !r->cursor.failed; i++) {
         kiln_axis_info *axis = &axes[i];
         axis->name = kiln_take_text(&r->cursor);
@@ -42,6 +51,7 @@ static void take_axes(record_reader *r, kiln_map *map) {
         for (uint32_t value = 0; bits && value < axis->value_count; value++)
             bits[value] = kiln_take_u32(&r->cursor);
         map->constants[i] = bits;
+        map->value_indexes[i] = index_values(r, axis);
     }
     map->shape.axes_hash = r->cursor.failed ? 0 : kiln_axes_hash(&map->shape);
 }

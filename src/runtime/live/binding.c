@@ -42,7 +42,7 @@ static void bind_stage(kiln_binding *binding, uint32_t at, const kiln_version *v
     kiln_listener listener;
     kiln_listen(live, &listener);
     kiln_result result =
-        kiln_choose_values(&entry, stage->values, stage->value_count, &listener.reporter, NULL, indices);
+        kiln_choose_values(&entry, NULL, stage->values, stage->value_count, &listener.reporter, NULL, indices);
     kiln_live_shader *shader = result ? NULL : kiln_shader_get(live, version->set, indices);
     if (!shader) {
         blame(binding, at, listener.messages);
