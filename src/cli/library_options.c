@@ -10,32 +10,12 @@ const kiln_option kiln_patch_option[] = {
     {0},
 };
 
-static kiln_result open_patched(const char *path, const char *const *patches, size_t patch_count,
-                                const kiln_reporter *reporter, kiln_library **out) {
-    kiln_result result = kiln_library_open(&(kiln_library_desc){.path = path, .reporter = *reporter}, out);
-    for (size_t i = 0; i < patch_count && !result; i++) {
-        kiln_library *base = *out;
-        result = kiln_library_mount(base, patches[i], out);
-        kiln_library_close(base);
-    }
-    return result;
-}
-
 kiln_result kiln_open_library_operand(kiln_arguments *arguments, const kiln_reporter *reporter, kiln_library **out) {
     size_t count;
     const char **patches = kiln_option_values(arguments, "--patch", &count);
-    return open_patched(arguments->operands.items[0], patches, count, reporter, out);
-}
-
-kiln_result kiln_load_library(const char *path, const char *const *patches, size_t patch_count,
-                              const kiln_reporter *reporter, kiln_loaded_library *loaded) {
-    kiln_result result = open_patched(path, patches, patch_count, reporter, &loaded->library);
-    return result ? result : kiln_content_load(&loaded->content, loaded->library, reporter);
-}
-
-void kiln_loaded_library_free(kiln_loaded_library *loaded) {
-    kiln_content_free(&loaded->content);
-    kiln_library_close(loaded->library);
+    kiln_library_desc desc = {.path = arguments->operands.items[0], .reporter = *reporter};
+    kiln_result result = kiln_library_open(&desc, out);
+    return result ? result : kiln_mount_patches(out, &desc, patches, count);
 }
 
 static void claim_files_in(kiln_claims *claims, const char *folder) {

@@ -4,23 +4,12 @@
 
 #include "cli/output.h"
 #include "content/store/claims.h"
-#include "pipeline/pack/pack.h"
+#include "pipeline/pack/apply.h"
 
 extern const kiln_option kiln_patch_option[];
 
 /* Opens the first operand, and mounts each --patch over it. */
 kiln_result kiln_open_library_operand(kiln_arguments *arguments, const kiln_reporter *reporter, kiln_library **out);
-
-/* A library with all that it holds. */
-typedef struct kiln_loaded_library {
-    kiln_library *library;
-    kiln_content content;
-} kiln_loaded_library;
-
-/* Checks the identity too. `loaded` starts from zero; release it either way. */
-kiln_result kiln_load_library(const char *path, const char *const *patches, size_t patch_count,
-                              const kiln_reporter *reporter, kiln_loaded_library *loaded);
-void kiln_loaded_library_free(kiln_loaded_library *loaded);
 
 /* Packs `content` into the folder of --output and prints what was written. `debug` is as for kiln_packed_commit. */
 kiln_result kiln_write_library(kiln_arguments *arguments, kiln_results *results, const kiln_content *content,

@@ -103,7 +103,7 @@ def many_files(count):
 def patch_chain(count):
     kiln(*shader(command=["build", "-o", "lib"]))
     kiln("patch", "lib", "lib", "-o", "same")
-    return "apply", "lib", *["same"] * count, "-o", "patched"
+    return "ls", "lib", *["--patch", "same"] * count
 
 
 def render(model, *options):

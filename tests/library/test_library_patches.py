@@ -70,6 +70,17 @@ def test_a_wrong_patch_is_refused_and_nothing_is_lost(versions):
     assert files_in("v1") == before
 
 
+@pytest.mark.parametrize("versions", [()], indirect=True)
+@pytest.mark.parametrize("round_trips", [124, 125, 250])
+def test_more_patches_than_can_be_mounted_are_applied(versions, round_trips):
+    kiln("patch", "v2", "v1", "-o", "back.patch")
+    chain = ["2.patch", "back.patch"] * round_trips + ["2.patch", "3.patch"]
+    kiln("apply", "v1", *chain, "-o", "out")
+    assert files_in("out") == files_in("v3")
+    assert "has this patch already" in kiln("apply", "v1", *chain, "3.patch", "-o", "out", status=1).stderr
+    assert files_in("out") == files_in("v3")
+
+
 def test_a_patch_fits_the_same_content_however_it_was_packed(project):
     snapshot(write_families(project, range(3)), "old")
     snapshot(project.write({"s1.comp": family(1, "x = exp(x);")}), "new")

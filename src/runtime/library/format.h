@@ -29,6 +29,7 @@ enum {
     KILN_NAMES_PER_PAGE = 128,
     KILN_MOST_DECODED_BYTES = 1 << 30, /* Of any one thing. */
     KILN_MOST_PATCH_HOPS = 7,          /* From one item of a patch to another. */
+    KILN_MOST_MOUNTED_PATCHES = 250,   /* A fetch recurses through them. */
     KILN_MAX_AXES = 256,
     KILN_LONGEST_SPELLED_ARM = 32, /* In values. A longer one is written as its link and a repeat. */
     KILN_CODE_FORMAT_COUNT = KILN_CODE_OTHER + 1,

@@ -244,6 +244,9 @@ bool kiln_family_read_record(kiln_holdings *holdings, kiln_span record, const ch
 
 /* mount.c */
 
+/* kiln_library_mount, with another descriptor than the base's, and so another way to files. */
+kiln_result kiln_library_mount_as(const kiln_library *base, const kiln_library_desc *desc, const char *patch_path,
+                                  kiln_library **out);
 kiln_result kiln_patch_stream(kiln_access *access, const kiln_library *patched, uint32_t number, kiln_bytes *out);
 /* The item that holds a family's record. Those of its blobs follow. */
 uint32_t kiln_patch_record_item(const kiln_library *patched, uint32_t family_number);

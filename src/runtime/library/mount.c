@@ -7,7 +7,6 @@
 
 enum {
     PATCH_START_SIZE = KILN_FILE_HEADER_SIZE + 16, /* With its size, and the checksum of all that follows. */
-    MOST_PATCHES = 250,                            /* A fetch recurses through them. */
 };
 
 typedef struct patch_item {
@@ -250,20 +249,17 @@ static kiln_result mount(kiln_library *library, const char *patch_path) {
     return result;
 }
 
-kiln_result kiln_library_mount(const kiln_library *base, const char *patch_path, kiln_library **out) {
-    if (out)
-        *out = NULL;
-    if (!base || !patch_path || !out)
-        return KILN_FAIL(base ? &base->desc.reporter : NULL, KILN_ERROR_ARGUMENT, "library.argument", KILN_NOWHERE,
-                         "mounting needs a library, a patch and somewhere to put the result");
+kiln_result kiln_library_mount_as(const kiln_library *base, const kiln_library_desc *desc, const char *patch_path,
+                                  kiln_library **out) {
+    *out = NULL;
     int patches = 0;
     for (const kiln_library *at = base; at->below; at = at->below)
         patches++;
-    if (patches == MOST_PATCHES)
+    if (patches == KILN_MOST_MOUNTED_PATCHES)
         return KILN_FAIL(&base->desc.reporter, KILN_ERROR_LIMIT, "patch.chain", KILN_IN_FILE(patch_path),
-                         "at most %d patches can be mounted; apply them instead", MOST_PATCHES);
+                         "at most %d patches can be mounted; apply them instead", KILN_MOST_MOUNTED_PATCHES);
     kiln_library *library;
-    kiln_result result = kiln_library_create(&base->desc, &library);
+    kiln_result result = kiln_library_create(desc, &library);
     if (!result) {
         library->below = (kiln_library *)base;
         library->root = base->root;
@@ -275,4 +271,13 @@ kiln_result kiln_library_mount(const kiln_library *base, const char *patch_path,
     else
         *out = library;
     return result;
+}
+
+kiln_result kiln_library_mount(const kiln_library *base, const char *patch_path, kiln_library **out) {
+    if (out)
+        *out = NULL;
+    if (!base || !patch_path || !out)
+        return KILN_FAIL(base ? &base->desc.reporter : NULL, KILN_ERROR_ARGUMENT, "library.argument", KILN_NOWHERE,
+                         "mounting needs a library, a patch and somewhere to put the result");
+    return kiln_library_mount_as(base, &base->desc, patch_path, out);
 }
