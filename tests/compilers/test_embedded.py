@@ -139,6 +139,23 @@ def test_hlsl_resources_with_no_register_are_numbered_as_dxc_numbers_them(projec
     assert slots_by_name(project, "b") == {"albedo": (0, 0), "Look": (0, 7)}
 
 
+@pytest.mark.parametrize("keys", ["", "bindings: auto"])
+@pytest.mark.parametrize("declaration, use, builds", [
+    ("Texture2D maps [ ] : register(t0);", "maps[i].Load(0) + maps[3].Load(0)", False),
+    ("struct S { float4 v; }; ConstantBuffer<S> maps[];", "maps[i].v", False),
+    ("Texture2D maps[];", "maps[3].Load(0)", True),
+    ("Texture2D maps[1], bitmaps[]; float f() { float maps[] = {1, 2}; return maps[1]; }",
+     "maps[i].Load(0) * f()", True),
+])
+def test_an_hlsl_array_with_no_size_is_never_made_too_short(project, declaration, use, builds, keys):
+    project.write({"a.hlsl": f"{declaration}\nfloat4 main(int i : INDEX) : SV_Target {{ return {use}; }}",
+                   "kiln.yaml": f"shaders: [{{ name: a, source: a.hlsl, stage: pixel, {keys} }}]"})
+    if builds:
+        assert project.build("--check")["shaders"] == 1
+    else:
+        assert re.search(r"a.hlsl: error: 'maps' has no size.*`compiler: dxc`", project.fail())
+
+
 def test_a_pragma_keeps_merging(project):
     source = "#pragma pack_matrix(row_major)\n#pragma message(\"a b\") // why\n" + faulty_source("hlsl", FAULTS[6:7])
     project.write({"a.hlsl": source + "#if N > 9\n#error\n#endif\n",

@@ -1,6 +1,7 @@
 /* Tasks for shaderc, which is linked in. */
 #include "pipeline/compiler/worker/task.h"
 
+#include "pipeline/compiler/worker/hlsl_arrays.h"
 #include "pipeline/compiler/worker/hlsl_bindings.h"
 #include "pipeline/compiler/worker/includer.h"
 #include "pipeline/compiler/worker/messages.h"
@@ -177,6 +178,17 @@ static void redo_without_mark(call *c, kiln_buffer *numbered) {
     *numbered = plain;
 }
 
+static bool check_hlsl_arrays(call *c, product *out) {
+    const char *name = kiln_find_undersized_hlsl_array(kiln_buffer_span(out->module), add_preprocessed, c);
+    if (name)
+        kiln_buffer_format(
+            &out->messages,
+            "%s: error: '%s' has no size and a variable index, which the embedded compiler would make too "
+            "short; give it a size, or set `compiler: dxc` or `compiler: slangc`\n",
+            c->r->listing.files[0].name, name);
+    return !name;
+}
+
 static bool run_front_end(call *c, bool debug, product *out) {
     c->binding_mark = numbers_resources(&c->r->options) ? KILN_HLSL_BINDING_MARK : 0;
     shaderc_compilation_result_t result = call_shaderc(c, false, debug);
@@ -185,6 +197,8 @@ static bool run_front_end(call *c, bool debug, product *out) {
     if (ok)
         kiln_buffer_add(out->module, bytes_of(result).data, bytes_of(result).size);
     shaderc_result_release(result);
+    if (ok && c->r->options.language == KILN_LANGUAGE_HLSL)
+        ok = check_hlsl_arrays(c, out);
     if (ok && c->binding_mark) {
         kiln_number_hlsl_resources(out->module, add_preprocessed, c);
         if (debug)
