@@ -15,6 +15,10 @@ uint32_t kiln_space_find_axis(const kiln_space *space, const char *name) {
     return axis;
 }
 
+bool kiln_space_is_long_column(const kiln_space *space, uint32_t axis) {
+    return axis < space->column_count && space->entry.axes[axis].value_count > KILN_MANY_VALUES;
+}
+
 const char *kiln_space_constant(const kiln_space *space, const char *name) {
     if (kiln_text_equal(name, "target"))
         return space->entry.target;

@@ -9,6 +9,9 @@
 #include <kiln/library.h>
 
 #define KILN_ALWAYS_DEFINED UINT32_MAX
+enum {
+    KILN_MANY_VALUES = 64 /* More are too many to go through for each row of `variants`. */
+};
 
 /* What planning knows of an axis beside its kiln_axis_info. */
 typedef struct kiln_axis {
@@ -51,6 +54,8 @@ void kiln_space_free(kiln_space *space);
 
 /* The axis's number, or `axis_count` if there is none of that name. */
 uint32_t kiln_space_find_axis(const kiln_space *space, const char *name);
+/* Whether it is a column of `variants` with more than KILN_MANY_VALUES. */
+bool kiln_space_is_long_column(const kiln_space *space, uint32_t axis);
 /* The target's name or a setting's value. Null if `name` is neither. */
 const char *kiln_space_constant(const kiln_space *space, const char *name);
 /* The words "; did you mean ...", for a name that is no axis or constant. */
