@@ -7,6 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import cases_compilers
 import corpus
 import edits
 from timing import CORES, Command, Kiln, time_one_process_each, timed, verdict
@@ -48,7 +49,11 @@ def no_duplicates(program: Path, scratch: Path) -> None:
 
 
 def given_project(program: Path, project: Path, scratch: Path) -> None:
-    edits.run(program, project, scratch, cold("cold", program, project, scratch, None))
+    # The embedded compiler's commands name glslc, and the others give a path.
+    if Kiln(program, project, scratch).commands()[0].arguments[0] != "glslc":
+        cases_compilers.cold("cold", program, project, scratch, None)
+    else:
+        edits.run(program, project, scratch, cold("cold", program, project, scratch, None))
 
 
 def shared_header(program: Path, scratch: Path) -> None:

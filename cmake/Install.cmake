@@ -115,7 +115,7 @@ install(DIRECTORY include/kiln DESTINATION include)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/reader DESTINATION share/kiln OPTIONAL)
 install(DIRECTORY schemas src/pipeline/material/builtin DESTINATION share/kiln)
 install(DIRECTORY docs DESTINATION share/doc/kiln)
-install(FILES README.md LICENSE DESTINATION share/doc/kiln)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/kiln)
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_CONTACT "The Kiln project")

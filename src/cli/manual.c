@@ -47,7 +47,7 @@ static void print_manual(void) {
     }
     puts(".SH EXIT STATUS\n0 when done, 1 when the work failed, 2 for wrong usage.\n.SH ENVIRONMENT\n"
          ".TP\nKILN_CACHE, KILN_CACHE_SIZE\nThe local cache and its limit.\n"
-         ".TP\nKILN_SLANGC, KILN_DXC, KILN_FXC\nWhere those compilers are, if not on the PATH.\n"
+         ".TP\nKILN_GLSLC, KILN_SLANGC, KILN_DXC, KILN_FXC\nWhere those compilers are, if not on the PATH.\n"
          ".TP\nKILN_WORKER\nWhere kiln\\-compiler is, if not beside kiln.\n"
          ".SH SEE ALSO\nThe manual in share/doc/kiln, and\n.BR \"kiln\\-shadermake \\-\\-help\" .");
 }

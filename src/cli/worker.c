@@ -95,7 +95,7 @@ static kiln_exit run(kiln_arguments *arguments) {
 
 static const kiln_option options[] = {
     {"--jobs", "-j", "N", "Batches to compile at once (default: one for each core)"},
-    {"--compiler", NULL, "PATH", "Also offer this dxc or slangc; may be repeated"},
+    {"--compiler", NULL, "PATH", "Also offer this glslc, slangc, dxc or fxc; may be repeated"},
     {"--verbose", "-v", NULL, "Log every batch"},
     {0},
 };

@@ -260,3 +260,21 @@ def test_the_stage_and_entry_point_that_the_source_states(one):
     shader = kiln_json("get", project.library, "s")
     assert (shader["stage"], shader["entry"]) == ("compute", "fill")
     assert "rgen (ray_generation), rsect" in one("format: dxil", RAYS.read_text()).fail()
+
+
+@pytest.mark.parametrize("compiler, number", [("dxc", "[-Wconversion]"), ("slangc", "[E30081]")])
+def test_a_comment_compiles_nothing_and_moves_the_warnings(project, request, compiler, number):
+    request.getfixturevalue(compiler)
+    header = "#pragma pack_matrix(column_major)\nint cut(float4 v) {\n    half2 h = v;\n    return v.x + h.x;\n}\n"
+    project.write(
+        {
+            "s.ps.hlsl": '#include "h.h"\nfloat4 main(float4 v : V) : SV_Target { return cut(v); }\n',
+            "h.h": header if compiler == "dxc" else header.replace("h = v", "h = 1"),
+            "kiln.yaml": f"shaders: [{{ source: s.ps.hlsl, compiler: {compiler} }}]",
+        }
+    )
+    before = [item for item in project.build()["diagnostics"] if item["file"] == "h.h"]
+    assert any(item["message"].endswith(number) for item in before)
+    counts = project.write({"h.h": "/* Two\nlines. */\n" + (project.folder / "h.h").read_text()}).build()
+    after = [item for item in counts["diagnostics"] if item["file"] == "h.h"]
+    assert counts["compiled"] == 0 and after == [{**item, "line": item["line"] + 2} for item in before]

@@ -56,7 +56,7 @@ def test_dxcs_program_tells_its_whole_version(project, windows):
         {
             "dxc": f'#!/bin/sh\nexec wine {windows}/dxc.exe "$@"\n',
             "s.ps.hlsl": "float4 main() : SV_Target { return 1; }",
-            "kiln.yaml": "shaders: [{ source: s.ps.hlsl, format: dxil, compiler: ./dxc, compiler_version: 1.9.2602.17 }]",
+            "kiln.yaml": "shaders: [{ source: s.ps.hlsl, compiler: ./dxc, compiler_version: 1.9.2602.17 }]",
         }
     )
     (project.folder / "dxc").chmod(0o755)

@@ -209,7 +209,9 @@ def test_every_module_of_the_example_is_valid(project):
         run("spirv-val", "--target-env", "vulkan1.2", "-", input=module, text=False)
 
 
-def test_the_templates_compile_with_slangc(project, slangc):
+@pytest.mark.parametrize("compiler", ["slangc", "dxc"])
+def test_the_templates_compile_with_other_compilers(project, compiler, request):
+    request.getfixturevalue(compiler)
     shutil.copytree(ROOT / "examples/materials", project.folder, dirs_exist_ok=True,
                     ignore=shutil.ignore_patterns("build"))
     write(project, {"all": {
@@ -227,7 +229,7 @@ def test_the_templates_compile_with_slangc(project, slangc):
                                         '#include "kiln/factories/mesh.hlsli"'})
     Path(project.folder / "kiln.yaml").write_text(json.dumps({
         "materials": ["all.material.yaml", "post/tone_map.material.yaml"],
-        "targets": {"vulkan": {"compiler": "slangc"}}, "chunks": {"exact": True},
+        "targets": {"vulkan": {"compiler": compiler}}, "chunks": {"exact": True},
         "shader_maps": {"factories": {"cloth": "cloth/cloth.yaml"},
                         "where": "factory == 'static' || pass != 'shadow' && pass != 'depth'",
                         "specialize": ["LIGHTS", "HDR", "SKY_LIGHT", "s"],
@@ -239,7 +241,7 @@ def test_the_templates_compile_with_slangc(project, slangc):
     assert (project.folder / "out.spv").read_bytes() == project.get("post/tone_map", "stage=pixel")
 
 
-@pytest.mark.parametrize("compiler", ["shaderc", "slangc"])
+@pytest.mark.parametrize("compiler", ["shaderc", "slangc", "dxc"])
 def test_every_function_compiles_at_every_width(project, compiler, request):
     names = {1: "abs sign floor ceil round trunc frac saturate rcp sqrt rsqrt exp exp2 log log2 log10 sin cos tan asin "
                 "acos atan sinh cosh tanh radians degrees length normalize ddx ddy fwidth",
@@ -250,8 +252,8 @@ def test_every_function_compiles_at_every_width(project, compiler, request):
         calls = [f"{name}({', '.join(values[:count])})" for count in names for name in names[count].split()]
         nodes[f"sum{width}"] = f"dot({' + '.join(calls)}, 2)"
     write(project, {"m": {"parameters": {"tint": "float4"}, "nodes": nodes, "outputs": {"metallic": "+".join(nodes)}}})
-    if compiler == "slangc":
-        request.getfixturevalue("slangc")
+    if compiler != "shaderc":
+        request.getfixturevalue(compiler)
     project.write({"kiln.yaml": json.dumps({
         "materials": "m.material.yaml", "targets": {"vulkan": {"compiler": compiler}},
         "shader_maps": {"where": [LEAN, "pass == 'base' && stage == 'pixel'"]}})})
