@@ -15,7 +15,7 @@ macro(kiln_hook_shaderc libraries)
         set(link ${libraries} ${wrap_hooks})
         set(definitions "")
     else()
-        set(link ${libraries} ${CMAKE_DL_LIBS} -Wl,-rpath,${SHADERC_LIBDIR})
+        set(link ${libraries} -Wl,-rpath,${SHADERC_LIBDIR})
         set(definitions -DKILN_SHADERC_IS_SHARED)
     endif()
 endmacro()
@@ -34,10 +34,11 @@ function(kiln_try_shaderc description)
     kiln_hook_shaderc("${libraries}")
     try_run(exit_status compiled
         SOURCES ${PROJECT_SOURCE_DIR}/cmake/shaderc_probe.c ${worker_folder}/optimize.cpp ${worker_folder}/optimizer_hooks.cpp
+            ${PROJECT_SOURCE_DIR}/src/system/overridden.c
         NO_CACHE
         CMAKE_FLAGS "-DINCLUDE_DIRECTORIES=${PROJECT_SOURCE_DIR}/src;${SHADERC_INCLUDE_DIRS}"
-        COMPILE_DEFINITIONS ${definitions}
-        LINK_LIBRARIES ${link}
+        COMPILE_DEFINITIONS -D_GNU_SOURCE ${definitions}
+        LINK_LIBRARIES ${link} ${CMAKE_DL_LIBS}
         RUN_OUTPUT_VARIABLE output)
     if(compiled AND exit_status EQUAL 0)
         message(STATUS "shaderc ${SHADERC_VERSION} ${description}: works")

@@ -8,6 +8,7 @@
 
 #include "pipeline/compiler/worker/optimize.h"
 #include "pipeline/compiler/worker/optimizer_faults.h"
+#include "system/overridden.h"
 
 #include <functional>
 #include <optional>
@@ -34,10 +35,9 @@ using id_set = std::unordered_set<uint32_t>;
 
 // Declares hook_NAME, which the library calls in place of a member function, and real_NAME, which is that function.
 #ifdef KILN_SHADERC_IS_SHARED
-#include <dlfcn.h>
 #define HOOK(symbol, result, name, parameters)                                        \
     __attribute__((visibility("default"))) result hook_##name parameters asm(symbol); \
-    static const auto real_##name = reinterpret_cast<decltype(&hook_##name)>(dlsym(RTLD_NEXT, symbol))
+    static const auto real_##name = reinterpret_cast<decltype(&hook_##name)>(kiln_find_overridden(symbol))
 #else
 #define HOOK(symbol, result, name, parameters)           \
     result hook_##name parameters asm("__wrap_" symbol); \
