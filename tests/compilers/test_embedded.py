@@ -122,21 +122,47 @@ def slots_by_name(project, name):
             if item["kind"] not in ("member", "input", "output")}
 
 
-@pytest.mark.parametrize("debug", ["false", "true"])
-def test_hlsl_resources_with_no_register_are_numbered_as_dxc_numbers_them(project, debug):
-    project.write({"a.hlsl": RESOURCES, "b.hlsl": """
-        Texture2D albedo;
+def slots_from(project, *dxc):
+    """What the plain dxc gives a.hlsl, under the embedded compiler's names."""
+    run(*dxc, "-spirv", "-T", "ps_6_0", "-Fo", "plain", "a.hlsl", cwd=project.folder)
+    text = run("spirv-dis", "--raw-id", project.folder / "plain").stdout
+    names = dict(re.findall(r'OpName (%\d+) "(.*)"', text))
+    sets = dict(re.findall(r"(%\d+) DescriptorSet (.*)", text))
+    renamed = {"$Globals": "$Global", "detail": "Inner::detail"}
+    slots = {re.sub(r"counter\.var\.(.*)", r"\1@count", names[variable]): (int(sets[variable]), int(binding))
+             for variable, binding in re.findall(r"(%\d+) Binding (.*)", text)}
+    return {renamed.get(name, name): slot for name, slot in slots.items()}
+
+
+def build_resources(project, source):
+    """Returns the slots, which debug info must not change."""
+    project.write({"a.hlsl": source, "kiln.yaml": """
+        defaults: { source: a.hlsl, stage: pixel, reflect: true }
+        shaders: [{ name: a }, { name: debug, debug: true }]"""}).build("--check")
+    assert slots_by_name(project, "debug") == slots_by_name(project, "a")
+    return slots_by_name(project, "a")
+
+
+def test_hlsl_resources_with_no_register_are_numbered_as_microsofts_dxc_numbers_them(project, windows):
+    slots = build_resources(project, RESOURCES)
+    assert len(slots) == 14 and slots == slots_from(project, "wine", windows / "dxc.exe")
+
+
+def test_hlsl_resources_with_no_register_are_numbered_as_the_linux_dxc_numbers_them(project, dxc):
+    # That one is 1.7, which still kept a binding for the counter of every RWStructuredBuffer.
+    source = RESOURCES.replace("RWStructuredBuffer", "RWBuffer").replace("counted.IncrementCounter()", "1")
+    slots = build_resources(project, source)
+    assert len(slots) == 13 and slots == slots_from(project, dxc)
+
+
+def test_shifts_move_only_the_resources_with_a_register(project):
+    project.write({"a.hlsl": """
+        Texture2D albedo, detail;
         cbuffer Look : register(b0) { float4 tint; };
-        float4 main(int3 at : TEXCOORD0) : SV_Target { return tint * albedo.Load(at); }""", "kiln.yaml": """
-        defaults: { stage: pixel, reflect: true, debug: %s }
-        shaders: [{ name: a, source: a.hlsl }, { name: b, source: b.hlsl, shifts: { b: 7, t: 100 } }]""" % debug})
-    project.build("--check")
-    # As `dxc -spirv` 1.9 gives them.
-    in_first_set = {"placed": 1, "counted": 2, "$Global": 3, "pinned": 4, "list": 5, "list@count": 6, "Look": 7,
-                    "layers": 10, "Inner::detail": 11, "origin": 12, "linear_filter": 13, "counted@count": 14}
-    assert slots_by_name(project, "a") == {**{name: (0, binding) for name, binding in in_first_set.items()},
-                                           "far": (2, 0), "far@count": (2, 1)}
-    assert slots_by_name(project, "b") == {"albedo": (0, 0), "Look": (0, 7)}
+        float4 main(int3 at : TEXCOORD0) : SV_Target { return tint * detail.Load(at) * albedo.Load(at); }""",
+                   "kiln.yaml": "shaders: [{ name: a, source: a.hlsl, stage: pixel, reflect: true, "
+                                "shifts: { b: 1, t: 100 } }]"}).build("--check")
+    assert slots_by_name(project, "a") == {"albedo": (0, 0), "Look": (0, 1), "detail": (0, 2)}
 
 
 @pytest.mark.parametrize("keys", ["", "bindings: auto"])
