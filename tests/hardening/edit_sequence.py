@@ -18,14 +18,15 @@ from hypothesis.stateful import (RuleBasedStateMachine, initialize, invariant, p
 sys.path.append(str(Path(__file__).resolve().parent.parent))
 import edited_project as files  # noqa: E402
 from edited_project import check_out, save, snapshot  # noqa: E402
-from harness import SLANG, files_in, kiln  # noqa: E402
+from harness import files_in, kiln  # noqa: E402
 from properties import examples  # noqa: E402
 
 FLAGS = [[], ["--release"], ["--set", "fast=true"], ["--only", "s*"], ["--rebalance"]]
+DAMAGE = b"!oops"
 COMPARED = "ok", "diagnostics", "permutations", "shaders", "failed"
-# Slang and a worker for GLSL take ten times as long to start as the others, so they come up less often.
-QUICK_COMPILERS = ["embedded", "script", "embedded, with an argument", "script"]
-SLOW_COMPILERS = ["embedded, for GLSL", *(["slangc"] if (SLANG / "slangc").exists() else [])]
+QUICK_COMPILERS = ["embedded", "script", "wrapper", "glslc", "embedded, with an argument"]
+# These take several times as long to start, so they come up less often and stay for a few steps.
+SLOW_COMPILERS = ["embedded, for GLSL", "dxc", "slangc"]
 
 
 def one_of(*values):
@@ -66,7 +67,8 @@ class Run:
         summary = json.loads(result.stdout.replace(str(folder), "."))
         # A clean build has no shared cache to find damaged.
         summary["diagnostics"] = [said for said in summary["diagnostics"] if "entry is damaged" not in said["message"]]
-        return summary, {name: hashlib.sha1(content).digest() for name, content in made.items()}
+        return summary, {name: DAMAGE if content.endswith(DAMAGE) else hashlib.sha1(content).digest()
+                         for name, content in made.items()}
 
     def build_clean(self, state, flags):
         """In another folder, with no outputs and an empty cache. A state that comes up again is not built again."""
@@ -195,10 +197,15 @@ class Edits(RuleBasedStateMachine):
         """Leaves the preprocessed text as it is."""
         self.configure(how, **dict([setting]))
 
-    @rule(compiler=st.sampled_from(QUICK_COMPILERS * 4 + SLOW_COMPILERS))
+    @rule(compiler=st.sampled_from(QUICK_COMPILERS * 2 + SLOW_COMPILERS))
     def change_compiler(self, compiler):
         self.slow_builds_left = 4
         self.configure(compiler=compiler)
+
+    @precondition(lambda self: self.keys["compiler"] == "wrapper")
+    @rule(version=digits, how=ways)
+    def upgrade_behind_wrapper(self, version, how):
+        save(self.scratch / "installed/glslc.sh", files.compiler_release(version), how)
 
     @rule(flags=st.sampled_from(FLAGS))
     def change_flags(self, flags):
@@ -239,7 +246,7 @@ class Edits(RuleBasedStateMachine):
     def damage_output(self, pick, is_deleted):
         path = self.pick(pick, "build/*/shaders/[!.]*.*", "build/*/files/*/[!.]*.*", "build/*/headers/*/[!.]*.*")
         if path:
-            path.unlink() if is_deleted else save(path, path.read_bytes()[:-1] + b"!")
+            path.unlink() if is_deleted else save(path, path.read_bytes()[:-len(DAMAGE)] + DAMAGE)
 
     @rule(cache=one_of("mine/cache", "team"), every=one_of(1, 2, 5), is_deleted=st.booleans())
     def damage_cache(self, cache, every, is_deleted):
@@ -259,6 +266,8 @@ class Edits(RuleBasedStateMachine):
         for key in COMPARED:
             given, wanted = summary[key], clean_summary[key]
             assert given == wanted, f"{who} differs in {key}: {given}, not {wanted}"
+        # A former output that someone has changed is no longer Kiln's to remove.
+        made = {name: digest for name, digest in made.items() if digest != DAMAGE}
         differing = sorted({name for name, _ in made.items() ^ clean_made.items()})
         assert not summary["ok"] or not differing, f"{who} differs in {differing}"
 
@@ -275,7 +284,10 @@ class Edits(RuleBasedStateMachine):
         self.configure(has_saver=True)
         clean = self.run.build_clean(snapshot(self.folder), self.flags)
         save(self.scratch / "waiting" / path.relative_to(self.scratch), with_digit(before, digit % 4 + 1))
-        self.compare(self.build(), clean, "a build during a save")
+        built = self.build()
+        # A compiler's own files are checked instead of frozen, and the build then stops.
+        if path.name != "level.sh" or not any("was replaced" in said["message"] for said in built[0]["diagnostics"]):
+            self.compare(built, clean, "a build during a save")
         self.run.outcomes["saves during a build"] += path.read_bytes() != before
         shutil.rmtree(self.scratch / "waiting", ignore_errors=True)
         if is_undone:
@@ -309,9 +321,10 @@ class Edits(RuleBasedStateMachine):
         else:
             self.revert(age=0)
         self.slow_builds_left -= 1
-        if self.keys["has_saver"] or (self.keys["compiler"] in SLOW_COMPILERS and self.slow_builds_left <= 0):
-            is_slow = self.keys["compiler"] in SLOW_COMPILERS
-            self.configure(has_saver=False, **({"compiler": "embedded"} if is_slow else {}))
+        if self.keys["compiler"] in SLOW_COMPILERS and self.slow_builds_left <= 0:
+            self.configure(compiler="embedded")
+        if self.keys["has_saver"]:
+            self.configure(has_saver=False)
         self.saved_meanwhile = self.teammate_is_first = False
 
 

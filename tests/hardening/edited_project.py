@@ -4,8 +4,9 @@ import os
 import shutil
 from pathlib import Path
 
-from harness import SLANG, Project, compute
+from harness import BUILD, SLANG, Project, compute
 
+DXC = BUILD / "compilers/linux/libdxcompiler.so"
 # `sdk` is a link to one of the last two, which always have both headers.
 FOLDERS = ["src", "one", "two", "sdk1", "sdk2"]
 # With more than eight folders, Kiln searches listings instead of trying each.
@@ -38,6 +39,9 @@ COMPILERS = {
     "embedded, for GLSL": {"source": "src/s.comp"},
     "script": {"source": "src/s.cs.hlsl", "format": "other", "command": ["sh", "tools/cook.sh", *COMMAND],
                "compiler_files": ["tools/level.sh"]},
+    "wrapper": {"source": "src/s.cs.hlsl", "compiler": "tools/glslc"},
+    "glslc": {"source": "src/s.cs.hlsl", "compiler": "glslc"},
+    "dxc": {"source": "src/s.cs.hlsl", "compiler": str(DXC)},
     "slangc": {"source": "src/s.cs.hlsl", "compiler": str(SLANG / "slangc")},
 }
 # Runs first in each build, and makes a save that is waiting.
@@ -55,7 +59,7 @@ def header(name, value="1", head="", include=""):
 def sources(include='"g.h"', number=1, register="u0"):
     head = f'#include "h.h"\n#include {include}'
     body = (f"data[0] = H + G * max(data[1], {number}) + A * V;\n#ifdef D\ndata[1] = D;\n#endif\n"
-            "#ifdef P\ndata[2] = P;\n#endif")
+            "#ifdef P\ndata[2] = P;\n#endif\n#ifdef SDK\ndata[3] = SDK;\n#endif")
     test = '#ifdef TESTS_FILES\n#define HAS(x) __has_include(x)\n#if HAS("optional.h")\nfound\n#endif\n#endif\n'
     hlsl = f"{head}\nRWBuffer<float> data : register({register});\n[numthreads(1, 1, 1)] void main() {{\n{body}\n}}\n"
     return {"src/s.comp": compute(body, head), "src/s.cs.hlsl": hlsl + (test if number == 2 else "")}
@@ -67,6 +71,11 @@ def material(tint=1, colour="tint"):
         "functions": {"wave": "wave"},
         "nodes": {"ripple": {"type": "float", "include": ["ripple.hlsli"], "hlsl": "ripple()"}},
         "outputs": {"base_color": colour}}, indent=1)
+
+
+def compiler_release(version):
+    """What the wrapper starts. Kiln knows of it only by the version that it answers."""
+    return f'[ "$1" = --version ] && {{ echo shaderc {version}.0; exit; }}\nexec glslc -DSDK={version} "$@"\n'
 
 
 def save(path, content, how="in place"):
@@ -105,6 +114,8 @@ def check_out(folder, wanted):
             if name in wanted:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 (path.symlink_to if isinstance(wanted[name], str) else path.write_bytes)(wanted[name])
+                if wanted[name][:2] == b"#!":
+                    path.chmod(0o755)
             elif not os.listdir(path.parent):
                 os.removedirs(path.parent)
 
@@ -114,15 +125,17 @@ def create(scratch, has_materials):
     for path in Path(scratch).iterdir():
         shutil.rmtree(path)
     installed, waiting = scratch / "installed", scratch / "waiting"
-    Project(installed).write({"g.h": header("g", "4")})
+    Project(installed).write({"g.h": header("g", "4"), "glslc.sh": compiler_release(1)})
     project = Project(scratch / "mine/game").write({
         **sources(), "rows.yaml": "[{ V: 2 }]", "saver.txt": "0",
         **{f"{sdk}/{name}.h": header(name, sdk[-1]) for sdk in FOLDERS[-2:] for name in "gh"},
         "one/h.h": header("h", "3"), "two/g.h": header("g", "3"), "two/h.h": header("h", "A", "#pragma once\n"),
         "tools/level.sh": "LEVEL=1 ",
         "tools/cook.sh": '. "$(dirname "$0")/level.sh"\nexec cpp -P -w -nostdinc -DTESTS_FILES -Dmax=max$LEVEL "$@"\n',
+        "tools/glslc": f'#!/bin/sh\n. "{installed}/glslc.sh"\n',
         "tools/saver.sh": f'[ ! -d "{waiting}" ] || {{ cp -R "{waiting}/." "{scratch}" && rm -r "{waiting}"; }}\n'
                           'cp "$1" "$2"\n'})
+    (project.folder / "tools/glslc").chmod(0o755)
     (project.folder / "sdk").symlink_to("sdk1")
     if has_materials:
         project.write({

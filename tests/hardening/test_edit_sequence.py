@@ -4,7 +4,7 @@ import pytest
 from edit_sequence import Edits, Run, run_sequences
 
 
-def test_random_sequences(tmp_path):
+def test_random_sequences(tmp_path, slangc, dxc):
     run = Run(tmp_path.resolve())
     run_sequences(run, first_seed=1, sequences=20, length=30)
     assert {"failed", "up to date", "cached", "compiled", "from the team", "saves during a build"} <= set(+run.outcomes)
