@@ -204,7 +204,8 @@ static void take_computed(gatherer *g) {
 
 /* dxc and fxc also look beside each file that led to the includer, and a macro can test for a file from anywhere. */
 static void take_from_every_folder(gatherer *g) {
-    kiln_text_list folders = {0};
+    const char **folders = KILN_ARENA_NEW(g->arena, const char *, g->shared->order.count);
+    size_t count = 0;
     kiln_table seen = {0};
     kiln_table_insert(&seen, kiln_span_of(g->source_folder), NULL);
     for (size_t i = 0; i < g->shared->order.count; i++) {
@@ -214,9 +215,9 @@ static void take_from_every_folder(gatherer *g) {
         if (file->scan.includes.count || g->computing.count)
             kiln_table_insert(&seen, kiln_span_of(folder), &is_new);
         if (is_new)
-            KILN_PUSH(folders, folder);
+            folders[count++] = folder;
     }
-    const kiln_matches *start = kiln_folders_begin(g->shared->index, folders.items, folders.count);
+    const kiln_matches *start = kiln_folders_begin(g->shared->index, folders, count);
     for (const kiln_table_entry *e = g->spellings.entries; e < g->spellings.entries + g->spellings.count; e++) {
         const char *spelling = e->key.data;
         if (kiln_is_absolute_anywhere(spelling))
@@ -224,12 +225,11 @@ static void take_from_every_folder(gatherer *g) {
         const kiln_matches *matches = kiln_folders_find(g->shared->index, start, spelling);
         bool found = e->number;
         for (size_t i = 0; i < matches->count; i++)
-            found |= take_if_there(g, folders.items[matches->items[i].place], spelling);
+            found |= take_if_there(g, folders[matches->items[i].place], spelling);
         if (!found)
-            forward_to_matches(g, folders.items, matches, spelling);
+            forward_to_matches(g, folders, matches, spelling);
     }
     kiln_table_free(&seen);
-    free(folders.items);
 }
 
 void kiln_gather_for_external(kiln_gatherer *shared, kiln_source_file *source) {

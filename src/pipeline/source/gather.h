@@ -52,6 +52,6 @@ kiln_source_file *kiln_gather_keep_inside(kiln_gatherer *g, kiln_source_file *fi
 kiln_result kiln_gather_refuse_ways_out(kiln_gatherer *g, kiln_location where, const kiln_reporter *reporter);
 
 /* external.c: fills `order` with `source` and every file that an external compiler could reach from it. */
-void kiln_gather_for_external(kiln_gatherer *g, kiln_source_file *source);
+void kiln_gather_for_external(kiln_gatherer *shared, kiln_source_file *source);
 
 #endif
