@@ -232,6 +232,21 @@ static void take_from_every_folder(gatherer *g) {
     kiln_table_free(&seen);
 }
 
+/* dxc tells files apart by how their paths are spelled, so a path that Kiln wrote would defeat `#pragma once`. */
+static void guard_if_renamed(gatherer *g) {
+    kiln_table *order = &g->shared->order;
+    bool is_renamed = false;
+    for (size_t i = 0; i < order->count; i++)
+        is_renamed |= file_at(g, i)->named.count != 0;
+    for (size_t i = 1; i < order->count && is_renamed; i++) {
+        uint32_t at = kiln_gather_derivation(g->shared, file_at(g, i), "guarded");
+        kiln_table_entry *known = &g->shared->derived->entries[at];
+        if (!known->pointer)
+            known->pointer = kiln_source_with_guard(g->shared->files, file_at(g, i));
+        order->entries[i].pointer = known->pointer;
+    }
+}
+
 void kiln_gather_for_external(kiln_gatherer *shared, kiln_source_file *source) {
     gatherer g = {.shared = shared, .arena = &shared->arena};
     g.source_folder = kiln_path_folder(g.arena, source->name);
@@ -246,6 +261,8 @@ void kiln_gather_for_external(kiln_gatherer *shared, kiln_source_file *source) {
         if (g.computing.count || shared->desc->searches_includers)
             take_from_every_folder(&g);
     }
+    if (shared->desc->searches_includers)
+        guard_if_renamed(&g);
     kiln_table_free(&g.spellings);
     kiln_table_free(&g.strings);
     free(g.computing.items);

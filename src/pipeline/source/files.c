@@ -210,6 +210,17 @@ kiln_source_file *kiln_source_from_callback(kiln_source_files *files, const kiln
     return entry->pointer;
 }
 
+kiln_source_file *kiln_source_with_guard(kiln_source_files *files, kiln_source_file *file) {
+    kiln_span text = kiln_blob_span(file->text), pragma;
+    if (kiln_is_precompiled_module(kiln_span_of(file->name)) || !kiln_source_find_pragma_once(text, 0, &pragma))
+        return file;
+    const char *guard = guard_name(files, file, NULL);
+    return kiln_source_create(
+        files, file->name,
+        kiln_span_of(kiln_arena_format(&files->arena, "#ifndef %s\n#define %s\n#line 1\n%s\n#endif\n", guard, guard,
+                                       text.data)));
+}
+
 /* The #version goes ahead of the preamble, in the wrapper. */
 static kiln_source_file *wrap_with_version(kiln_source_files *files, const kiln_source_file *source, kiln_span version,
                                            const char *preamble) {

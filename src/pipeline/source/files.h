@@ -51,6 +51,8 @@ kiln_source_file *kiln_source_create_link(kiln_source_files *files, const char *
 kiln_source_file *kiln_source_create_error(kiln_source_files *files, const char *name, uint32_t line,
                                            const char *message);
 
+/* A copy of a file for an external compiler, with a guard around it. The same file if it has no `#pragma once`. */
+kiln_source_file *kiln_source_with_guard(kiln_source_files *files, kiln_source_file *file);
 /* The file to compile in place of `source`. Null if both have a #version. */
 kiln_source_file *kiln_source_with_preamble(kiln_source_files *files, kiln_source_file *source, const char *preamble);
 
