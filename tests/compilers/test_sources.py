@@ -15,11 +15,11 @@ CPP = {"format": "other", "command": ["cpp", "-P", "-nostdinc", "-D{define}", "-
 GLSLANG = {"command": ["glslangValidator", "-V", "{source}", "-o", "{output}"]}
 
 
-@pytest.fixture(params=["embedded", "slangc", "cpp"])
+@pytest.fixture(params=["embedded", "glslc", "dxc", "slangc", "cpp"])
 def keys(request):
-    if request.param == "slangc":
-        request.getfixturevalue("slangc")
-    return {"embedded": {}, "slangc": {"compiler": "slangc"}, "cpp": CPP}[request.param]
+    if request.param in ("embedded", "cpp"):
+        return CPP if request.param == "cpp" else {}
+    return {"compiler": str(request.getfixturevalue(request.param))}
 
 
 def write(project, keys, files, source="s.hlsl"):
@@ -87,6 +87,11 @@ def test_an_include_in_another_letter_case(project, keys, spelling):
     assert value(project) == 102
 
 
+def test_a_second_name_for_a_header_moves_no_line(project, keys):
+    write(project, keys, {"s.hlsl": '#include "Inc/H.h"\n', "inc/h.h": "#pragma once\n\n#error here\n"})
+    assert re.search(r"^inc/h.h:3:\d+: error", project.fail(), re.M)
+
+
 def test_the_case_as_written_wins_when_it_appears(project, keys):
     write(project, {**keys, "include": ["inc"]}, {"s.hlsl": f'#include "v.h"\n{HLSL}', "V.h": "#define V 101\n"},
           source="S.HLSL")
@@ -135,18 +140,21 @@ def test_a_file_named_by_its_absolute_path_is_frozen(project, slangc, tmp_path, 
     assert str(path) in project.fail()
 
 
-@pytest.mark.parametrize("head, name, text", [
-    ('#include "studio.h"', "studio.h", "#define V (100 + Q)"),
-    ("#include <sub/studio.h>", "sub/studio.h", "// Größe\n#define V (100 + Q)"),
-    ("import studio;", "studio.slang", "public static const int V = 100 + Q;"),
+@pytest.mark.parametrize("head, name, text, is_wrapped", [
+    ('#include "studio.h"', "studio.h", "#define V (100 + Q)", False),
+    ('#include "studio.h"', "studio.h", "#define V (100 + Q)", True),
+    ("#include <sub/studio.h>", "sub/studio.h", "// Größe\n#define V (100 + Q)", False),
+    ("import studio;", "studio.slang", "public static const int V = 100 + Q;", False),
 ])
-def test_a_file_in_slangs_own_folder_is_a_source(project, slangc, tmp_path, head, name, text):
-    own = tmp_path / "bin"
+def test_a_file_in_slangs_own_folder_is_a_source(project, slangc, tmp_path, head, name, text, is_wrapped):
+    own = tmp_path / "böse bin"
     project.write({own / name: text.encode("cp1252")})
     shutil.copy(slangc, own)
     for library in slangc.parent.glob("*.so*"):
         (own / library.name).symlink_to(library)
-    write(project, {"compiler": str(own / "slangc"), "defines": {"Q": 1}}, {"s.hlsl": f"{head}\n{HLSL}"})
+    write(project, {"compiler": "tools/slangc" if is_wrapped else str(own / "slangc"), "defines": {"Q": 1}},
+          {"s.hlsl": f"{head}\n{HLSL}", "tools/slangc": f'#!/bin/sh\nexec "{own}/slangc" "$@"\n'})
+    (project.folder / "tools/slangc").chmod(0o755)
     assert value(project) == 101
     assert value(project.write({own / name: text.replace("100", "200")})) == 201
 
@@ -184,6 +192,19 @@ def test_has_include_behind_a_macro(project, head):
     assert value(project.write({"sub/o.h": ""})) == 101
 
 
+def test_dxc_finds_what_a_macro_tests_for(project, dxc):
+    write(project, {"compiler": "dxc"}, {"s.hlsl": '#define HAS(x) __has_include(x)\n#if HAS("o.h")\n#define V 101\n'
+                                                   f"#else\n#define V 102\n#endif\n{HLSL}"})
+    assert value(project) == 102
+    assert value(project.write({"o.h": ""})) == 101
+
+
+def test_an_include_by_its_absolute_path(project, keys, tmp_path):
+    write(project, keys, {"s.hlsl": f'#include "{tmp_path}/sdk/a.h"\n{HLSL}', tmp_path / "sdk/a.h": '#include "v.h"\n'})
+    for number in 101, 102:
+        assert value(project.write({tmp_path / "sdk/v.h": f"#define V {number}\n"})) == number
+
+
 def test_an_axis_that_names_an_include(project):
     write(project, {**CPP, "axes": {"FILE": ['"a.h"', '"b.h"']}},
           {"s.hlsl": "#include FILE\n", "a.h": "1", "b.h": "2"})
@@ -206,6 +227,11 @@ def test_a_path_that_cannot_be_frozen_is_refused(project, tmp_path, head, place)
           {"s.hlsl": head.format(sdk) + "\n101\n", sdk / "v.h": "", sdk / "m.slang": ""})
     error = project.fail()
     assert error.startswith(place) and "macro" in error
+
+
+def test_a_path_that_macros_put_together_is_not_found(project):
+    write(project, CPP, {"s.hlsl": "#define TEXT(x) #x\n#include TEXT(v.h)\n", "v.h": ""})
+    assert "a path that macros put together" in project.fail()
 
 
 def test_what_only_mentions_a_path_is_not_refused(project, tmp_path):
@@ -243,7 +269,7 @@ def test_a_preamble_follows_the_version_and_moves_no_line(project, compiler, ver
     assert value(build("#extension GL_EXT_device_group : enable\n#define V 101", head)) == 101
     assert "s.vert:5" in build("#define V 101\n\n", head, "oops").fail()
     assert "s.vert:3" in build(f"#version {version}\n#define V 101", "//", "oops").fail()
-    assert ("oops" if compiler else "in its preamble") in build("int x = oops;", head).fail()
+    assert "in its preamble" in build("int x = oops;", head).fail()
     assert "so has its `preamble`" in build("#version 450", head).fail()
 
 

@@ -107,9 +107,8 @@ static kiln_result read_sources(const kiln_workshop *workshop, const kiln_settin
                            .define_count = settings->define_count,
                            .axes = settings->fixed_axes,
                            .axis_count = settings->fixed_axis_count};
-    const char *program =
-        options->compiler == KILN_COMPILER_SLANGC ? kiln_path_real(workshop->arena, settings->external->path) : NULL;
-    desc.own_folder = program ? kiln_path_folder(workshop->arena, program) : NULL;
+    if (is_external && *settings->external->own_folder)
+        desc.own_folder = settings->external->own_folder;
     return kiln_sources_unit(workshop->sources, &desc, settings->source_where, workshop->reporter, unit);
 }
 

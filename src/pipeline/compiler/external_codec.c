@@ -24,6 +24,7 @@ void kiln_put_external(kiln_buffer *buffer, const kiln_external *external) {
     kiln_put_text(buffer, external->version);
     kiln_put_text(buffer, external->library);
     kiln_put_text(buffer, external->host);
+    kiln_put_text(buffer, external->own_folder);
     kiln_put_number(buffer, external->splits);
     kiln_put_number(buffer, external->is_wrapper);
     kiln_put_number(buffer, external->companion_count);
@@ -48,6 +49,7 @@ void kiln_take_external(kiln_cursor *cursor, kiln_external *external) {
     external->version = kiln_arena_text(arena, kiln_take_text(cursor));
     external->library = kiln_arena_text(arena, kiln_take_text(cursor));
     external->host = kiln_arena_text(arena, kiln_take_text(cursor));
+    external->own_folder = kiln_arena_text(arena, kiln_take_text(cursor));
     external->splits = kiln_take_number(cursor);
     external->is_wrapper = kiln_take_number(cursor);
     external->companion_count = kiln_take_count(cursor);

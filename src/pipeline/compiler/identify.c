@@ -4,6 +4,7 @@
 #include "pipeline/compiler/environment.h"
 #include "pipeline/compiler/locate.h"
 #include "pipeline/compiler/probe.h"
+#include "pipeline/compiler/slang_folder.h"
 #include "pipeline/compiler/version.h"
 #include "system/host.h"
 #include "system/libraries.h"
@@ -229,7 +230,7 @@ static kiln_result inquire(const kiln_external_request *request, const char *pat
                            const kiln_reporter *reporter, kiln_external *external) {
     external->compiler = request->compiler;
     external->path = kiln_arena_text(&external->arena, path);
-    external->version = external->library = external->host = "";
+    external->version = external->library = external->host = external->own_folder = "";
     inquiry q = {request, reporter, external, .parts = {0}};
     kiln_key key = kiln_key_begin(kiln_compiler_name(request->compiler));
     read_program(&q);
@@ -256,7 +257,7 @@ static kiln_result inquire(const kiln_external_request *request, const char *pat
 static kiln_result recall_or_inquire(const kiln_external_request *request, const char *path, const char *worker,
                                      kiln_store *store, const kiln_reporter *reporter, kiln_external *external) {
     kiln_digest which = kiln_external_key(request, path);
-    kiln_key memo_key = kiln_key_begin("what was found in a compiler");
+    kiln_key memo_key = kiln_key_begin("what is known of a compiler");
     kiln_key_add_digest(&memo_key, "compiler", &which);
     kiln_key_add_text(&memo_key, KILN_VERSION, worker);
     kiln_digest key = kiln_key_end(&memo_key);
@@ -299,6 +300,8 @@ kiln_result kiln_external_identify(const kiln_external_request *request, const c
     kiln_key_add_digest(&key, "files", &external->identity);
     kiln_key_add_digest(&key, "circumstances", &external->circumstances);
     external->identity = kiln_key_end(&key);
+    if (!result && external->compiler == KILN_COMPILER_SLANGC)
+        external->own_folder = kiln_find_slang_folder(external, store);
     return result;
 }
 

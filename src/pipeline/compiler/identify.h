@@ -39,12 +39,13 @@ typedef struct kiln_external_request {
 typedef struct kiln_external {
     kiln_compiler_id compiler;
     kiln_digest identity;
-    const char *path;    /* The program, or the library where the user names that. */
-    const char *version; /* Empty if it does not say. */
-    const char *library; /* What can be kept warm in place of the program. Empty if there is none. */
-    const char *host;    /* The program that loads that library. Empty for Slang's, which the worker loads. */
-    bool splits;         /* The library can run the optimiser apart. */
-    bool is_wrapper;     /* A script, which may start anything. */
+    const char *path;       /* The program, or the library where the user names that. */
+    const char *version;    /* Empty if it does not say. */
+    const char *library;    /* What can be kept warm in place of the program. Empty if there is none. */
+    const char *host;       /* The program that loads that library. Empty for Slang's, which the worker loads. */
+    const char *own_folder; /* Where it looks for sources unasked. Empty if it does not. */
+    bool splits;            /* The library can run the optimiser apart. */
+    bool is_wrapper;        /* A script, which may start anything. */
     kiln_companion *companions;
     size_t companion_count;
     kiln_inputs files;

@@ -41,9 +41,9 @@ static bool judge(kiln_call *call) {
         kiln_report(&r->reporter, KILN_SEVERITY_ERROR, call->crashed ? "compiler.crash" : "compiler.error",
                     KILN_IN_FILE(place.file), "%s %s%s%.*s", kiln_path_name(call->installed->external.path), fault,
                     said->size ? ": " : "", LONGEST_QUOTE, kiln_buffer_text(said));
-    if (has_error && call->sandbox.has_computed_include)
+    if (has_error && call->sandbox.may_compose_include)
         kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.include", KILN_IN_FILE(place.file),
-                    "if a file was not found: #include MACRO cannot be tracked, so name the file plainly");
+                    "if a file was not found: Kiln cannot track a path that macros put together, so write it whole");
     return !fault && !has_error;
 }
 
@@ -56,8 +56,7 @@ static bool run_again(kiln_call *call, kiln_step step) {
 static void scrub_string(void *user, kiln_span text, kiln_buffer *out) {
     kiln_call *call = user;
     kiln_arena *arena = &call->r->arena;
-    const char *real = kiln_path_real(arena, call->installed->external.path);
-    const char *own_folder = kiln_arena_format(arena, " -I \"%s\"", kiln_path_folder(arena, real ? real : "."));
+    const char *own_folder = kiln_arena_format(arena, " -I \"%s\"", call->installed->external.own_folder);
     const char *found = strstr(text.data, own_folder);
     if (found) {
         kiln_sandbox_scrub(&call->sandbox, (kiln_span){text.data, (size_t)(found - text.data)}, out);

@@ -103,7 +103,7 @@ bool kiln_sandbox_create(kiln_running_task *r, const kiln_external *external, ki
     *sandbox = (kiln_sandbox){.way_up = ""};
     kiln_scan scan = {0};
     bool ok = create(r, external, &scan, sandbox);
-    sandbox->has_computed_include = scan.includes_computed;
+    sandbox->may_compose_include = scan.includes_computed && scan.stringifies;
     kiln_scan_free(&scan);
     return ok;
 }

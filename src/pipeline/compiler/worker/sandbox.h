@@ -9,7 +9,7 @@ typedef struct kiln_sandbox {
     const char *top;    /* Results go here. */
     const char *root;   /* Stands for the project's folder. It lies deep enough that no ".." leads out. */
     const char *way_up; /* From `root` to `top`. */
-    bool has_computed_include;
+    bool may_compose_include;
 } kiln_sandbox;
 
 /* The compiler's companions go in too. Remove it even after a failure. */
