@@ -15,6 +15,10 @@
 #define KILN_PRINTF(format_index, first_argument)
 #endif
 
+/* For Kiln's own rules, and never for input. Every build checks it, since a broken rule could ship a wrong shader. */
+#define KILN_ASSERT(condition) ((condition) ? (void)0 : kiln_assertion_failed(#condition, __func__))
+_Noreturn void kiln_assertion_failed(const char *condition, const char *function);
+
 /* Copies a caller's descriptor, which may be null or of another size. What it lacks becomes zero. */
 void kiln_desc_read(void *ours, size_t our_size, const void *theirs);
 /* Fills as much of a caller's struct as it has, and keeps its `struct_size`. */
