@@ -1,4 +1,3 @@
-#include "cli/asset_project.h"
 #include "cli/asset_source.h"
 #include "cli/asset_tree.h"
 #include "cli/commands.h"
@@ -6,7 +5,8 @@
 #include "cli/project_options.h"
 #include "content/model/model.h"
 #include "core/text.h"
-#include "pipeline/build/inherit.h"
+#include "pipeline/assets/project_assets.h"
+#include "pipeline/build/environment.h"
 #include "system/path.h"
 
 typedef struct job {
@@ -225,7 +225,7 @@ static kiln_exit check_usage(job *it, const struct verb *verb) {
     kiln_digest root;
     bool is_root = kiln_operand_is_root(it->operand, &root);
     kiln_builder_desc team = {.shared_cache = option(it, "--shared-cache")};
-    kiln_inherit_team_settings(&team);
+    kiln_builder_desc_from_environment(&team);
     if (team.shared_cache && kiln_shared_location_fault(team.shared_cache))
         return kiln_usage_error(arguments, "%s", kiln_shared_location_fault(team.shared_cache));
     if (verb->run == push && (is_root || !team.shared_cache))

@@ -2,7 +2,7 @@
 
 #include "cli/project_options.h"
 #include "core/text.h"
-#include "pipeline/build/inherit.h"
+#include "pipeline/build/environment.h"
 #include "pipeline/project/project.h"
 #include "system/path.h"
 
@@ -17,7 +17,7 @@ kiln_result kiln_asset_mover_open(const kiln_arguments *arguments, bool writes, 
     kiln_builder_desc desc = {.shared_cache = kiln_option_value(arguments, "--shared-cache")};
     if (!kiln_read_cache_options(arguments, &desc))
         return KILN_ERROR_ARGUMENT;
-    kiln_inherit_team_settings(&desc);
+    kiln_builder_desc_from_environment(&desc);
     if (writes && desc.shared_cache_read_only)
         return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "asset.read-only", KILN_NOWHERE,
                          "KILN_SHARED_CACHE_READ_ONLY is set, so nothing can be pushed");

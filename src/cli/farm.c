@@ -1,9 +1,9 @@
 #include "cli/farm_options.h"
-#include "cli/farm_tasks.h"
 #include "cli/output.h"
 #include "cli/project_options.h"
 #include "content/store/store.h"
 #include "core/text.h"
+#include "pipeline/farm/task_file.h"
 #include "system/thread.h"
 
 enum {
@@ -39,7 +39,7 @@ static kiln_exit run(kiln_arguments *arguments) {
     size_t count = 0;
     kiln_store *store = NULL;
     kiln_result result =
-        kiln_farm_tasks_read(arguments->operands.items[1], &arguments->arena, &results.reporter, &chores, &count);
+        kiln_task_file_read(arguments->operands.items[1], &arguments->arena, &results.reporter, &chores, &count);
     if (!result)
         result = kiln_store_open(desc.cache, desc.cache_limit, &results.reporter, &store);
     if (!result) {

@@ -1,7 +1,7 @@
 #include "cli/farm_options.h"
 
 #include "content/store/shared.h"
-#include "pipeline/build/inherit.h"
+#include "pipeline/build/environment.h"
 #include "pipeline/farm/registry.h"
 
 enum {
@@ -23,7 +23,7 @@ bool kiln_read_farm_options(const kiln_arguments *arguments, kiln_builder_desc *
     desc->shared_cache_read_only = kiln_option_value(arguments, "--shared-cache-read-only");
     desc->shared_cache = kiln_option_value(arguments, "--shared-cache");
     desc->farm = kiln_option_value(arguments, "--farm");
-    kiln_inherit_team_settings(desc);
+    kiln_builder_desc_from_environment(desc);
     desc->no_local = kiln_option_value(arguments, "--no-local");
     kiln_farm_reason reason;
     const char *fault = desc->shared_cache ? kiln_shared_location_fault(desc->shared_cache) : NULL;

@@ -2,7 +2,7 @@
 
 #include "cli/library_options.h"
 #include "core/text.h"
-#include "pipeline/build/project_source.h"
+#include "pipeline/editor/project_source.h"
 #include "pipeline/material/builtin.h"
 #include "system/path.h"
 

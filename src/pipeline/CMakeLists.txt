@@ -16,7 +16,7 @@ endfunction()
 # What Kiln and its workers both need.
 kiln_add_part(protocol FOLDERS compiler spirv USES kiln::content kiln::library kiln::system kiln::core)
 
-kiln_add_part(build FOLDERS build diagram pack project scheduler source
+kiln_add_part(build FOLDERS assets build diagram editor output pack plan project scheduler source
     USES kiln::protocol kiln::content kiln::system kiln::core PkgConfig::YAML m)
 target_link_libraries(kiln_build PUBLIC kiln::library)
 

@@ -26,13 +26,13 @@ static void print_command(kiln_shadermake_run *run, kiln_settings *settings) {
 static bool submit_all(kiln_shadermake_run *run, kiln_builder *builder) {
     kiln_inputs inputs = {0};
     kiln_sources *sources = kiln_sources_create(&(kiln_sources_desc){.root = run->root, .inputs = &inputs});
-    kiln_workshop workshop = {run->root, builder->toolbox, sources, &inputs, &run->arena, &run->reporter};
+    kiln_prepare_context context = {run->root, builder->toolbox, sources, &inputs, &run->arena, &run->reporter};
     bool ok = true;
     for (kiln_shadermake_job *job = run->jobs.items; job < run->jobs.items + run->jobs.count; job++) {
         kiln_settings settings;
         kiln_result result =
             kiln_shadermake_settings(run, job->line, &settings)
-                ? kiln_submit_settings(builder, &workshop, &settings, (kiln_span){0}, KILN_PRIORITY_NORMAL, &job->job)
+                ? kiln_submit_settings(builder, &context, &settings, (kiln_span){0}, KILN_PRIORITY_NORMAL, &job->job)
                 : KILN_ERROR_INPUT;
         if (!result && run->flags.verbose)
             print_command(run, &settings);

@@ -2,7 +2,7 @@
 #include "shadermake/run.h"
 
 #include "core/text.h"
-#include "pipeline/build/inherit.h"
+#include "pipeline/build/environment.h"
 #include "system/host.h"
 #include "system/path.h"
 
@@ -116,7 +116,7 @@ static bool build(kiln_shadermake_run *run, kiln_builder_desc *desc) {
         flags->extension = kiln_arena_format(&run->arena, ".%s", kiln_code_format_name(flags->format));
     desc->worker_count = flags->serial;
     /* A build system that knows only ShaderMake's options can still be pointed at a farm. */
-    kiln_inherit_team_settings(desc);
+    kiln_builder_desc_from_environment(desc);
     kiln_builder *builder;
     if (!kiln_config_read(flags->config, &flags->defines, &run->reporter, &run->config) || !kiln_shadermake_plan(run) ||
         kiln_builder_create(desc, &builder))

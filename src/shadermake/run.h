@@ -3,7 +3,7 @@
 #define KILN_SHADERMAKE_RUN_H
 
 #include "content/store/claims.h"
-#include "pipeline/build/prepare.h"
+#include "pipeline/plan/prepare.h"
 #include "pipeline/scheduler/scheduler.h"
 #include "shadermake/config.h"
 

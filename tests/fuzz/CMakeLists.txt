@@ -45,7 +45,7 @@ target_compile_definitions(fuzz_rays PRIVATE PLUGIN_FOLDER="${PROJECT_BINARY_DIR
 kiln_add_fuzzer(manifest ROUNDS 3000)
 kiln_add_fuzzer(cache ROUNDS 300 WRAPS kiln_store_get)
 kiln_add_fuzzer(shadermake ROUNDS 300 USES kiln_shadermake)
-kiln_add_fuzzer(tasks ROUNDS 300 SOURCES ${source}/cli/farm_tasks.c WRAPS kiln_program_locate)
+kiln_add_fuzzer(tasks ROUNDS 300 SOURCES ${source}/pipeline/farm/task_file.c WRAPS kiln_program_locate)
 kiln_add_fuzzer(gltf ROUNDS 500 SOURCES gltf_mutator.c USES kiln::model PkgConfig::JANSSON)
 
 set(worker ${source}/pipeline/compiler/worker)

@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
-#include "pipeline/build/chunk_settings.h"
-#include "pipeline/build/plan.h"
+#include "pipeline/plan/chunk_settings.h"
+#include "pipeline/plan/plan.h"
 
 #include <kiln/material.h>
 

@@ -1,8 +1,8 @@
 /* The task list of `kiln farm run`, and its tasks in FASTBuild's terms. */
 #include "fuzz.h"
 
-#include "cli/farm_tasks.h"
 #include "pipeline/farm/controllers/fastbuild_files.h"
+#include "pipeline/farm/task_file.h"
 #include "system/file.h"
 #include "system/path.h"
 
@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     kiln_chore *chores;
     size_t count;
     fuzz_accepted =
-        fuzz_verdict(!kiln_farm_tasks_read(FUZZ_ROOT "/tasks.json", &arena, &fuzz_reporter, &chores, &count));
+        fuzz_verdict(!kiln_task_file_read(FUZZ_ROOT "/tasks.json", &arena, &fuzz_reporter, &chores, &count));
     for (size_t i = 0; fuzz_accepted && i < count; i++) {
         kiln_bff_job job;
         kiln_buffer text = {0};

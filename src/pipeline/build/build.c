@@ -1,6 +1,6 @@
 /* A project's build, from start to end. */
 #include "pipeline/build/export.h"
-#include "pipeline/build/shader_maps.h"
+#include "pipeline/plan/shader_maps.h"
 
 static kiln_result build(kiln_run *run) {
     kiln_result result = kiln_run_plan(run);

@@ -2,7 +2,7 @@
 
 #include "core/log.h"
 #include "core/text.h"
-#include "pipeline/build/shader_maps.h"
+#include "pipeline/plan/shader_maps.h"
 #include "runtime/library/query.h"
 
 enum {

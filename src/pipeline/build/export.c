@@ -2,7 +2,7 @@
 
 #include "core/checksum.h"
 #include "core/text.h"
-#include "pipeline/build/file_list.h"
+#include "pipeline/output/file_list.h"
 #include "system/path.h"
 
 enum {

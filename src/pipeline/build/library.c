@@ -1,12 +1,12 @@
 /* From a plan and the products of its jobs to the library on disk. */
 #include "pipeline/build/run.h"
 
-#include "pipeline/build/chunk_settings.h"
 #include "pipeline/build/export.h"
 #include "pipeline/build/update.h"
 #include "pipeline/layout/layout_file.h"
 #include "pipeline/pack/encode.h"
 #include "pipeline/pack/memo.h"
+#include "pipeline/plan/chunk_settings.h"
 #include "system/path.h"
 
 typedef struct writer {

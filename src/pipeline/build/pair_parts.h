@@ -2,8 +2,8 @@
 #ifndef KILN_BUILD_PAIR_PARTS_H
 #define KILN_BUILD_PAIR_PARTS_H
 
-#include "pipeline/build/plan.h"
 #include "pipeline/compiler/sharing.h"
+#include "pipeline/plan/plan.h"
 
 /* What the jobs with one source and one set of options have in common. */
 typedef struct kiln_pair_source {

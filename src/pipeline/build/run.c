@@ -2,7 +2,7 @@
 
 #include "core/log.h"
 #include "core/text.h"
-#include "pipeline/build/shader_maps.h"
+#include "pipeline/plan/shader_maps.h"
 #include "system/path.h"
 
 const char *kiln_shown_path(const kiln_project_place *place, kiln_arena *arena, const char *path) {

@@ -4,7 +4,7 @@
 
 #include "content/store/claims.h"
 #include "pipeline/build/builder.h"
-#include "pipeline/build/plan.h"
+#include "pipeline/plan/plan.h"
 
 #include <kiln/recording.h>
 

@@ -2,7 +2,7 @@
 #include "pipeline/build/builder.h"
 
 #include "core/text.h"
-#include "pipeline/build/prepare.h"
+#include "pipeline/plan/prepare.h"
 #include "pipeline/source/defines.h"
 #include "system/path.h"
 
@@ -61,10 +61,10 @@ static kiln_result read_defines(const kiln_job_desc *desc, kiln_define *defines,
     return KILN_OK;
 }
 
-kiln_result kiln_submit_settings(kiln_builder *builder, const kiln_workshop *workshop, kiln_settings *settings,
+kiln_result kiln_submit_settings(kiln_builder *builder, const kiln_prepare_context *context, kiln_settings *settings,
                                  kiln_span text, int32_t priority, kiln_job **out) {
     kiln_unit *unit;
-    kiln_result result = kiln_prepare(workshop, settings, text, &unit);
+    kiln_result result = kiln_prepare(context, settings, text, &unit);
     if (result)
         return result;
     kiln_define *defines = settings->defines;
@@ -95,14 +95,14 @@ kiln_result kiln_job_submit(kiln_builder *builder, const kiln_job_desc *their_de
     kiln_inputs inputs = {0};
     const char *root = kiln_path_absolute(&arena, ".");
     kiln_sources *sources = kiln_sources_create(&(kiln_sources_desc){root, &inputs, desc.include, desc.user});
-    kiln_workshop workshop = {root, builder->toolbox, sources, &inputs, &arena, &desc.reporter};
+    kiln_prepare_context context = {root, builder->toolbox, sources, &inputs, &arena, &desc.reporter};
     kiln_span text = {desc.text, desc.text && !desc.text_size ? strlen(desc.text) : desc.text_size};
     kiln_settings settings;
     kiln_result result = read_settings(&desc, &arena, &settings);
     if (!result)
         result = read_defines(&desc, settings.defines, &settings.define_count);
     if (!result)
-        result = kiln_submit_settings(builder, &workshop, &settings, text, desc.priority, out);
+        result = kiln_submit_settings(builder, &context, &settings, text, desc.priority, out);
     kiln_sources_destroy(sources);
     kiln_inputs_free(&inputs);
     kiln_arena_free(&arena);

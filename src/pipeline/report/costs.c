@@ -1,7 +1,7 @@
 #include "pipeline/report/costs.h"
 
 #include "core/text.h"
-#include "pipeline/build/shader_maps.h"
+#include "pipeline/plan/shader_maps.h"
 
 /* Numbers of choices. Null items, in `needs`, mean that nothing has been seen yet. */
 typedef struct choice_set {

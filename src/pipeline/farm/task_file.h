@@ -1,0 +1,11 @@
+/* The task file of `kiln farm run`. */
+#ifndef KILN_FARM_TASK_FILE_H
+#define KILN_FARM_TASK_FILE_H
+
+#include "pipeline/farm/chores.h"
+
+/* The chores live in `arena`. */
+kiln_result kiln_task_file_read(const char *path, kiln_arena *arena, const kiln_reporter *reporter, kiln_chore **chores,
+                                size_t *count);
+
+#endif

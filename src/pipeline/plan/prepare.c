@@ -1,0 +1,147 @@
+#include "pipeline/plan/prepare.h"
+
+#include "core/text.h"
+#include "pipeline/compiler/arguments.h"
+#include "pipeline/plan/external_command.h"
+#include "pipeline/plan/plan.h"
+#include "pipeline/source/entries.h"
+#include "system/path.h"
+
+/* "2023" accepts 2023.2.1, and "2023.2" does not accept 2023.20. */
+static kiln_result check_pin(const kiln_settings *settings, const char *path, const char *version,
+                             const kiln_reporter *reporter) {
+    const kiln_word *pin = &settings->compiler_version;
+    if (!pin->text || (kiln_starts_with(version, pin->text) && !kiln_is_digit(version[strlen(pin->text)])))
+        return KILN_OK;
+    return KILN_FAIL(reporter, KILN_ERROR_VERSION, "compiler.version", pin->where,
+                     "%s is pinned to version %s, and %s %s%s", kiln_compiler_name(settings->options.compiler),
+                     pin->text, path, *version ? "is " : "does not tell its version", version);
+}
+
+static kiln_result prepare_external(const kiln_prepare_context *context, kiln_settings *settings,
+                                    kiln_compiler_words *words) {
+    kiln_options *options = &settings->options;
+    kiln_location where = settings->compiler.text ? settings->compiler.where : settings->where;
+    if (context->inputs->confined_to)
+        return KILN_FAIL(context->reporter, KILN_ERROR_UNSUPPORTED, "compiler.untrusted", where,
+                         "a project that is not trusted may use only the embedded compiler; if you would let its "
+                         "author run programs here, give --trust");
+    kiln_result result = kiln_compiler_words_gather(context, settings, words);
+    if (result)
+        return result;
+    kiln_arguments_read(options, &words->arguments);
+    const char **folders = KILN_ARENA_NEW(context->arena, const char *, settings->include_folder_count);
+    for (size_t i = 0; i < settings->include_folder_count; i++)
+        folders[i] = kiln_sources_relative(context->sources, settings->include_folders[i]);
+    options->include_folders = kiln_encode_texts(context->arena, folders, settings->include_folder_count);
+
+    kiln_external_request request = {.compiler = options->compiler,
+                                     .program = words->program,
+                                     .companions = words->companions.items,
+                                     .companion_count = words->companions.count,
+                                     .variables = words->variables,
+                                     .where = where};
+    const kiln_external *external;
+    result = kiln_toolbox_find(context->toolbox, &request, context->inputs, context->reporter, &external);
+    if (result)
+        return result;
+    settings->external = external;
+    options->compiler_identity = external->identity;
+    options->splits = external->splits;
+    options->preprocesses_without_target =
+        options->compiler == KILN_COMPILER_FXC ||
+        (options->compiler == KILN_COMPILER_DXC && kiln_external_is_older(external, "1.9"));
+    return check_pin(settings, external->path, external->version, context->reporter);
+}
+
+static kiln_result prepare_embedded(const kiln_prepare_context *context, kiln_settings *settings) {
+    kiln_result result =
+        check_pin(settings, "the embedded one", kiln_toolbox_worker(context->toolbox)->version, context->reporter);
+    for (size_t i = 0; i < settings->arg_count && !result; i++)
+        result = kiln_options_add_argument(&settings->options, settings->args[i].text, settings->args[i].where,
+                                           context->reporter);
+    return result;
+}
+
+/* Only the values of axes are not seen here, and the worker refuses a job that one of those lets out. */
+static bool reaches_outside(const kiln_unit *unit, const kiln_settings *settings) {
+    kiln_scan values = {0};
+    for (size_t i = 0; i < settings->define_count; i++)
+        kiln_scan_text(&values, kiln_span_of(settings->defines[i].value));
+    unit->scans[unit->scan_count] = &values;
+    bool reaches = kiln_scans_reach_outside(unit->scans, unit->scan_count + 1);
+    unit->scans[unit->scan_count] = NULL;
+    kiln_scan_free(&values);
+    return reaches;
+}
+
+static kiln_result complete_options(const kiln_prepare_context *context, kiln_settings *settings,
+                                    const kiln_unit *unit) {
+    kiln_options *options = &settings->options;
+    kiln_result result =
+        kiln_options_take_from_source(options, unit, context->arena, settings->where, context->reporter);
+    if (!result)
+        result = kiln_options_complete(options, settings->source, settings->where, context->reporter);
+    if (result || !settings->pair || !kiln_options_make_spirv(options))
+        return result;
+    if (options->stage != KILN_STAGE_VERTEX && options->stage != KILN_STAGE_PIXEL)
+        return KILN_FAIL(context->reporter, KILN_ERROR_INPUT, "pair.stage", settings->where,
+                         "only vertex and pixel shaders can be in a `pair`");
+    /* The name keeps its jobs apart from those of other pairs, which may come to need other locations. */
+    options->varyings = kiln_arena_format(context->arena, " (%s) ", settings->pair);
+    options->reflect = true;
+    return KILN_OK;
+}
+
+static kiln_result read_sources(const kiln_prepare_context *context, const kiln_settings *settings, kiln_span text,
+                                kiln_unit **unit) {
+    const kiln_options *options = &settings->options;
+    bool is_external = options->compiler != KILN_COMPILER_SHADERC;
+    kiln_unit_desc desc = {.source = settings->source,
+                           .text = text,
+                           .include_folders = settings->include_folders,
+                           .include_folder_count = settings->include_folder_count,
+                           .preamble = settings->preamble,
+                           .for_external = is_external,
+                           .searches_includers = is_external && options->compiler != KILN_COMPILER_SLANGC,
+                           .defines = settings->defines,
+                           .define_count = settings->define_count,
+                           .axes = settings->fixed_axes,
+                           .axis_count = settings->fixed_axis_count};
+    if (is_external && *settings->external->own_folder)
+        desc.own_folder = settings->external->own_folder;
+    return kiln_sources_unit(context->sources, &desc, settings->source_where, context->reporter, unit);
+}
+
+kiln_result kiln_prepare(const kiln_prepare_context *context, kiln_settings *settings, kiln_span text,
+                         kiln_unit **unit) {
+    kiln_options *options = &settings->options;
+    bool is_external = options->compiler != KILN_COMPILER_SHADERC;
+    kiln_compiler_words words = {0};
+    kiln_result result =
+        is_external ? prepare_external(context, settings, &words) : prepare_embedded(context, settings);
+    if (!result)
+        result = read_sources(context, settings, text, unit);
+    if (!result && !options->given_whole)
+        result = complete_options(context, settings, *unit);
+    if (!result && is_external) {
+        options->stays_local = reaches_outside(*unit, settings);
+        result = kiln_arguments_write(options, &words.arguments, context->arena, settings->where, context->reporter);
+    }
+    free(words.arguments.items);
+    free(words.companions.items);
+    return result;
+}
+
+bool kiln_recipe_prepare(kiln_plan *plan, kiln_recipe *recipe, kiln_span text, const kiln_reporter *reporter) {
+    kiln_prepare_context context = {plan->place->root, plan->toolbox, plan->sources,
+                                    plan->inputs,      &plan->arena,  reporter};
+    if (kiln_prepare(&context, &recipe->settings, text, &recipe->unit))
+        return false;
+    recipe->options = kiln_options_encode(&recipe->settings.options);
+    kiln_effects_add(&plan->effects, &recipe->settings);
+    const kiln_external *external = recipe->settings.external;
+    if (external)
+        kiln_table_insert(&plan->externals, kiln_digest_span(&external->identity), NULL)->pointer = (void *)external;
+    return true;
+}

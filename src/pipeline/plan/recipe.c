@@ -1,0 +1,194 @@
+/* Plans one shader in two walks. The first finds its recipes, and so its sources and the axes that they can consult.
+ * The second tells permutations apart by those axes alone, and finds the jobs. */
+#include "pipeline/plan/plan.h"
+
+#include "pipeline/material/outline.h"
+#include "pipeline/project/walk.h"
+#include "pipeline/source/defines.h"
+
+typedef struct planner {
+    kiln_plan *plan;
+    kiln_planned_shader *shader;
+    kiln_table own_jobs;
+    const kiln_reporter *reporter;
+    bool kept[KILN_MAX_AXES];
+    kiln_buffer key;
+} planner;
+
+/* The key starts with one bool for each layer. */
+static void recipe_key(const kiln_planned_shader *shader, const uint32_t *chosen, kiln_buffer *key) {
+    const kiln_space *space = &shader->space;
+    kiln_range *scratch = KILN_NEW(kiln_range, space->most_terms);
+    kiln_buffer_truncate(key, 0);
+    kiln_settings_judge_layers(space, chosen, scratch, (bool *)kiln_buffer_extend(key, space->layers.count));
+    free(scratch);
+    for (uint32_t i = 0; i < space->entry.axis_count; i++)
+        if (shader->substituted[i])
+            kiln_put_number(key, chosen[i]);
+}
+
+const kiln_recipe *kiln_recipe_of(const kiln_planned_shader *shader, const uint32_t *chosen) {
+    if (shader->outline) {
+        uint32_t leaf = kiln_link_index(kiln_diagram_find(&shader->outline->diagram, chosen));
+        return shader->part_recipes[shader->outline->leaves.items[leaf].part];
+    }
+    if (shader->recipes.count == 1)
+        return shader->recipes.entries[0].pointer;
+    kiln_buffer key = {0};
+    recipe_key(shader, chosen, &key);
+    const kiln_recipe *recipe = kiln_table_find(&shader->recipes, kiln_buffer_span(&key))->pointer;
+    kiln_buffer_free(&key);
+    return recipe;
+}
+
+static kiln_define axis_define(const kiln_space *space, uint32_t axis, uint32_t value) {
+    const kiln_axis_info *info = &space->entry.axes[axis];
+    return (kiln_define){info->name, (space->axes[axis].macros ? space->axes[axis].macros : info->values)[value]};
+}
+
+static bool is_macro(const kiln_recipe *recipe, uint32_t axis) {
+    return !recipe->omitted || !recipe->omitted[axis];
+}
+
+kiln_define *kiln_recipe_defines(const kiln_recipe *recipe, const kiln_space *space, const uint32_t *chosen, bool all,
+                                 size_t *count) {
+    size_t fixed = recipe->settings.define_count;
+    kiln_define *defines = KILN_NEW(kiln_define, fixed + space->entry.axis_count);
+    *count = 0;
+    for (size_t i = 0; i < fixed; i++)
+        if (all || recipe->matters[i])
+            defines[(*count)++] = recipe->settings.defines[i];
+    for (uint32_t i = 0; i < space->entry.axis_count; i++)
+        if ((all ? is_macro(recipe, i) : recipe->matters[fixed + i]) && chosen[i] != space->axes[i].undefined_value)
+            defines[(*count)++] = axis_define(space, i, chosen[i]);
+    return defines;
+}
+
+void kiln_recipe_weigh(kiln_plan *plan, const kiln_planned_shader *shader, kiln_recipe *recipe,
+                       const uint32_t *chosen) {
+    const kiln_space *space = &shader->space;
+    size_t fixed = recipe->settings.define_count;
+    KILN_ARRAY(kiln_define) defines = {0};
+    KILN_ARRAY(size_t) owners = {0};
+    for (size_t i = 0; i < fixed; i++) {
+        KILN_PUSH(defines, recipe->settings.defines[i]);
+        KILN_PUSH(owners, i);
+    }
+    for (uint32_t i = 0; i < space->entry.axis_count; i++) {
+        const kiln_axis_info *axis = &space->entry.axes[i];
+        bool is_fixed = shader->substituted[i];
+        if (!is_macro(recipe, i))
+            continue;
+        for (uint32_t value = is_fixed ? chosen[i] : 0; value < (is_fixed ? chosen[i] + 1 : axis->value_count);
+             value++) {
+            KILN_PUSH(defines, axis_define(space, i, value));
+            KILN_PUSH(owners, fixed + i);
+        }
+    }
+    kiln_relevance relevance = {.matters = KILN_NEW(bool, defines.count)};
+    kiln_defines_weigh(recipe->unit, &recipe->settings.options, defines.items, defines.count, &relevance);
+    recipe->why_unmerged = relevance.why_tokens_mislead;
+    recipe->route = relevance.why_tokens_mislead ? KILN_ROUTE_NO_TOKENS : KILN_ROUTE_ALL_SAVINGS;
+    recipe->matters = KILN_ARENA_NEW(&plan->arena, bool, fixed + space->entry.axis_count);
+    for (size_t i = 0; i < owners.count; i++)
+        recipe->matters[owners.items[i]] |= relevance.matters[i];
+    free(relevance.matters);
+    free(defines.items);
+    free(owners.items);
+}
+
+/* An axis that could name a file changes what a source includes, so each of its values has a recipe. */
+static void mark_axes_of_paths(const kiln_space *space, bool *substituted) {
+    for (uint32_t i = 0; i < space->entry.axis_count; i++)
+        for (uint32_t value = 0; value < space->entry.axes[i].value_count; value++)
+            substituted[i] |= kiln_could_lead_to_file(axis_define(space, i, value).value);
+}
+
+static void set_fixed_axes(planner *p, const uint32_t *chosen, kiln_settings *settings) {
+    const kiln_space *space = &p->shader->space;
+    kiln_define *axes = KILN_ARENA_NEW(&p->plan->arena, kiln_define, space->entry.axis_count);
+    for (uint32_t i = 0; i < space->entry.axis_count; i++)
+        if (p->shader->substituted[i])
+            axes[settings->fixed_axis_count++] = axis_define(space, i, chosen[i]);
+    settings->fixed_axes = axes;
+}
+
+static bool find_recipe(void *user, const uint32_t *chosen, uint32_t *leaf) {
+    planner *p = user;
+    *leaf = 0;
+    recipe_key(p->shader, chosen, &p->key);
+    if (kiln_table_find(&p->shader->recipes, kiln_buffer_span(&p->key)))
+        return true;
+    kiln_recipe *recipe = KILN_ARENA_NEW(&p->plan->arena, kiln_recipe, 1);
+    kiln_settings *settings = &recipe->settings;
+    if (!kiln_settings_resolve(&p->shader->space, chosen, (const bool *)p->key.data, &p->plan->arena, p->reporter,
+                               settings))
+        return false;
+    set_fixed_axes(p, chosen, settings);
+    if (!kiln_recipe_prepare(p->plan, recipe, (kiln_span){0}, p->reporter))
+        return false;
+    kiln_recipe_weigh(p->plan, p->shader, recipe, chosen);
+    for (uint32_t i = 0; i < p->shader->space.entry.axis_count; i++)
+        p->kept[i] |= recipe->matters[settings->define_count + i];
+    kiln_table_insert(&p->shader->recipes, kiln_buffer_span(&p->key), NULL)->pointer = recipe;
+    return true;
+}
+
+uint32_t kiln_plan_job(kiln_plan *plan, const kiln_recipe *recipe, const kiln_space *space, const uint32_t *chosen) {
+    size_t count;
+    kiln_define *defines = kiln_recipe_defines(recipe, space, chosen, false, &count);
+    kiln_planned_job job = {recipe, kiln_defines_encode(defines, count), false};
+    free(defines);
+    kiln_digest key[] = {recipe->options->digest, recipe->unit->bundle->listing->digest,
+                         job.defines ? job.defines->digest : (kiln_digest){{0}}};
+    uint32_t number = kiln_table_intern(&plan->known_jobs, (kiln_span){(const char *)key, sizeof key});
+    if (number == plan->jobs.count)
+        KILN_PUSH(plan->jobs, job);
+    else
+        kiln_blob_release(job.defines);
+    return number;
+}
+
+static bool find_job(void *user, const uint32_t *chosen, uint32_t *leaf) {
+    planner *p = user;
+    *leaf = kiln_plan_job(p->plan, kiln_recipe_of(p->shader, chosen), &p->shader->space, chosen);
+    if (kiln_table_intern(&p->own_jobs, (kiln_span){(const char *)leaf, sizeof *leaf}) == p->shader->jobs.count)
+        KILN_PUSH(p->shader->jobs, *leaf);
+    return true;
+}
+
+static bool check_axis_values(const kiln_space *space, const kiln_reporter *reporter) {
+    for (uint32_t i = 0; i < space->entry.axis_count; i++) {
+        const kiln_axis_info *axis = &space->entry.axes[i];
+        for (uint32_t value = 0; value < axis->value_count; value++)
+            if (kiln_define_check(&(kiln_define){axis->name, axis->values[value]}, space->axes[i].where, reporter))
+                return false;
+    }
+    return true;
+}
+
+/* A recipe weighs every value of each axis that it does not fix. Where there may be one for each row, it fixes the
+ * long columns too. */
+static void fix_long_columns(kiln_planned_shader *shader) {
+    const kiln_space *space = &shader->space;
+    double recipes = 1;
+    for (uint32_t i = 0; i < space->column_count; i++)
+        recipes *= shader->substituted[i] ? space->entry.axes[i].value_count : 1;
+    for (uint32_t i = 0; i < space->column_count && recipes > KILN_MANY_VALUES; i++)
+        shader->substituted[i] |= kiln_space_is_long_column(space, i);
+}
+
+bool kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader, const kiln_reporter *reporter) {
+    planner p = {.plan = plan, .shader = shader, .reporter = reporter};
+    kiln_settings_mark_axes(&shader->space, shader->substituted);
+    mark_axes_of_paths(&shader->space, shader->substituted);
+    fix_long_columns(shader);
+    memcpy(p.kept, shader->substituted, sizeof p.kept);
+    bool ok = check_axis_values(&shader->space, reporter) &&
+              kiln_space_walk(&shader->space, shader->substituted, find_recipe, &p, reporter, &shader->diagram);
+    kiln_diagram_free(&shader->diagram);
+    ok = ok && kiln_space_walk(&shader->space, p.kept, find_job, &p, reporter, &shader->diagram);
+    kiln_table_free(&p.own_jobs);
+    kiln_buffer_free(&p.key);
+    return ok;
+}
