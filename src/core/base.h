@@ -18,6 +18,8 @@
 /* For Kiln's own rules, and never for input. Every build checks it, since a broken rule could ship a wrong shader. */
 #define KILN_ASSERT(condition) ((condition) ? (void)0 : kiln_assertion_failed(#condition, __func__))
 _Noreturn void kiln_assertion_failed(const char *condition, const char *function);
+/* Gives what is left of a counter that must not be zero yet. */
+#define KILN_DECREMENT(counter) (KILN_ASSERT((counter) > 0), --(counter))
 
 /* Copies a caller's descriptor, which may be null or of another size. What it lacks becomes zero. */
 void kiln_desc_read(void *ours, size_t our_size, const void *theirs);

@@ -3,7 +3,7 @@
 
 #include "pipeline/compiler/options.h"
 #include "pipeline/farm/registry.h"
-#include "pipeline/scheduler/away.h"
+#include "pipeline/scheduler/farm_queue.h"
 #include "system/thread.h"
 
 #include <kiln/build.h>
@@ -45,18 +45,18 @@ static kiln_job *submit(rig *r, const char *name, int32_t priority) {
     return job;
 }
 
-static kiln_parcel take_for_farm(rig *r, const char *names) {
-    kiln_parcel parcel = {0};
-    kiln_scheduler_take_for_farm(r->scheduler, UINT64_MAX, &parcel);
-    assert_int_equal(parcel.count, strlen(names));
-    for (size_t i = 0; i < parcel.count; i++)
-        assert_int_equal(*kiln_work_task(parcel.works[i])->bundle->source_name, names[i]);
-    return parcel;
+static kiln_farm_batch take_for_farm(rig *r, const char *names) {
+    kiln_farm_batch batch = {0};
+    kiln_scheduler_take_for_farm(r->scheduler, UINT64_MAX, &batch);
+    assert_int_equal(batch.count, strlen(names));
+    for (size_t i = 0; i < batch.count; i++)
+        assert_int_equal(*kiln_work_task(batch.works[i])->bundle->source_name, names[i]);
+    return batch;
 }
 
 static kiln_work *take_here(rig *r, const char *name) {
     kiln_work *work;
-    assert_int_equal(kiln_scheduler_take(r->scheduler, &(kiln_appetite){.most_tasks = 1, .peers = 1}, &work), 1);
+    assert_int_equal(kiln_scheduler_take(r->scheduler, &(kiln_batch_limits){.most_tasks = 1, .peers = 1}, &work), 1);
     assert_string_equal(kiln_work_task(work)->bundle->source_name, name);
     return work;
 }
@@ -65,9 +65,9 @@ static void finish(rig *r, kiln_work *work, const char *code) {
     kiln_scheduler_finish(r->scheduler, work, &(kiln_outcome){.succeeded = true, .code = kiln_span_of(code)});
 }
 
-static void finish_all(rig *r, kiln_parcel parcel) {
-    for (size_t i = 0; i < parcel.count; i++)
-        finish(r, parcel.works[i], "remote");
+static void finish_all(rig *r, kiln_farm_batch batch) {
+    for (size_t i = 0; i < batch.count; i++)
+        finish(r, batch.works[i], "remote");
 }
 
 static void batches_go_by_priority_and_keep_a_shader_together(void **state) {
@@ -89,10 +89,10 @@ static void batches_are_sized_by_what_the_farm_took(void **state) {
     kiln_scheduler_finish(r.scheduler, take_for_farm(&r, "a").works[0], &slow);
     for (int i = 0; i < 5; i++)
         submit(&r, "a", 0);
-    kiln_parcel parcel = {0};
-    kiln_scheduler_take_for_farm(r.scheduler, 3500 * KILN_MILLISECOND, &parcel);
-    assert_int_equal(parcel.count, 3);
-    finish_all(&r, parcel);
+    kiln_farm_batch batch = {0};
+    kiln_scheduler_take_for_farm(r.scheduler, 3500 * KILN_MILLISECOND, &batch);
+    assert_int_equal(batch.count, 3);
+    finish_all(&r, batch);
     end(&r);
 }
 
@@ -146,7 +146,7 @@ static void an_error_on_the_farm_is_blamed_on_it_only_if_the_job_compiles_here(v
     for (int compiles = 0; compiles < 2; compiles++) {
         rig r = begin(true);
         submit(&r, "a", 0);
-        kiln_scheduler_doubt(r.scheduler, take_for_farm(&r, "a").works[0], "no room");
+        kiln_scheduler_retry_locally(r.scheduler, take_for_farm(&r, "a").works[0], "no room");
         take_for_farm(&r, "");
         kiln_outcome outcome = {.succeeded = compiles, .code = kiln_span_of("code")};
         kiln_scheduler_finish(r.scheduler, take_here(&r, "a"), &outcome);

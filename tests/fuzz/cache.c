@@ -58,7 +58,7 @@ static bool try_result(void) {
     kiln_scheduler *scheduler = kiln_scheduler_create(NULL, &(kiln_digest){{0}});
     kiln_work *work = kiln_work_create(scheduler, &(kiln_digest){{1}}, &(kiln_task){0}, 0);
     work->references++;
-    bool found = kiln_result_load(scheduler, work);
+    bool found = kiln_product_load(scheduler, work);
     fuzz_touch_log(kiln_blob_span(work->product.log));
     work->state = KILN_WORK_DONE;
     kiln_work_release(scheduler, work);

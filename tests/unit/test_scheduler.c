@@ -43,7 +43,7 @@ static kiln_job *submit(bench *b, const char *name, size_t source_size, int32_t 
 
 static void run_next(bench *b, const char *expected) {
     kiln_work *work;
-    assert_int_equal(kiln_scheduler_take(b->scheduler, &(kiln_appetite){.most_tasks = 1, .peers = 1}, &work), 1);
+    assert_int_equal(kiln_scheduler_take(b->scheduler, &(kiln_batch_limits){.most_tasks = 1, .peers = 1}, &work), 1);
     assert_string_equal(kiln_work_task(work)->bundle->source_name, expected);
     kiln_scheduler_finish(b->scheduler, work, &(kiln_outcome){.succeeded = true, .code = kiln_span_of(expected)});
 }

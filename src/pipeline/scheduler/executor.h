@@ -8,16 +8,16 @@
 
 typedef struct kiln_work kiln_work;
 
-typedef struct kiln_appetite {
+typedef struct kiln_batch_limits {
     size_t most_tasks;
     uint64_t most_cost_ns; /* One task is given even if it costs more. */
     uint32_t peers;        /* Executors that share the queue, so that the last work is spread among them. */
     bool is_cold;          /* It must start a compiler first, so a warm executor is preferred. */
     bool cannot_wait;      /* It gets 0 if there are no tasks. */
-} kiln_appetite;
+} kiln_batch_limits;
 
 /* Waits for tasks of the highest priority, longest first. Returns 0 once the scheduler has stopped. */
-size_t kiln_scheduler_take(kiln_scheduler *scheduler, const kiln_appetite *appetite, kiln_work **batch);
+size_t kiln_scheduler_take(kiln_scheduler *scheduler, const kiln_batch_limits *limits, kiln_work **batch);
 const kiln_task *kiln_work_task(const kiln_work *work);
 /* False once every job that needed it was cancelled, or the scheduler has stopped. */
 bool kiln_scheduler_wants(kiln_scheduler *scheduler, const kiln_work *work);

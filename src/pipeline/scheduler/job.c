@@ -42,7 +42,7 @@ bool kiln_scheduler_is_cached(kiln_scheduler *scheduler, const kiln_job_spec *sp
     kiln_mutex_lock(scheduler->mutex);
     kiln_work *probe = kiln_work_create(scheduler, NULL, &(kiln_task){0}, 0);
     probe->key = job_key(scheduler, spec);
-    bool cached = kiln_result_load(scheduler, probe);
+    bool cached = kiln_product_load(scheduler, probe);
     kiln_work_free_if_unwanted(scheduler, probe);
     kiln_mutex_unlock(scheduler->mutex);
     return cached;

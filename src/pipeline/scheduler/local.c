@@ -170,9 +170,9 @@ static void run_thread(void *argument) {
     worker *w = argument;
     kiln_work *batch[MOST_TASKS];
     for (;;) {
-        kiln_appetite appetite = {MOST_TASKS, BATCH_COST_NS, w->all->count, .is_cold = !w->process,
-                                  .cannot_wait = w->has_token};
-        size_t count = kiln_scheduler_take(w->all->scheduler, &appetite, batch);
+        kiln_batch_limits limits = {MOST_TASKS, BATCH_COST_NS, w->all->count, .is_cold = !w->process,
+                                    .cannot_wait = w->has_token};
+        size_t count = kiln_scheduler_take(w->all->scheduler, &limits, batch);
         if (count && may_serve(w, batch, count)) {
             serve_batch(w, batch, count, false);
         } else if (!count && w->has_token) {

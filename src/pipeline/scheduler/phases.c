@@ -23,7 +23,7 @@ kiln_work *kiln_work_obtain(kiln_scheduler *scheduler, const kiln_digest *key, c
         return work;
     }
     work = kiln_work_create(scheduler, key, task, priority);
-    if (key && kiln_result_load(scheduler, work)) {
+    if (key && kiln_product_load(scheduler, work)) {
         work->state = KILN_WORK_DONE;
         kiln_work_drop_task(work);
         return work;
@@ -32,7 +32,7 @@ kiln_work *kiln_work_obtain(kiln_scheduler *scheduler, const kiln_digest *key, c
         work->positions = parent->positions;
         work->token_bytes = parent->token_bytes;
     }
-    if (!key || !kiln_result_fetch(scheduler, work))
+    if (!key || !kiln_product_fetch(scheduler, work))
         kiln_queue_add(scheduler, work);
     return work;
 }
@@ -106,7 +106,7 @@ static void set_optimized_code(kiln_work *work, kiln_blob *code) {
 
 static void save_and_complete(kiln_scheduler *scheduler, kiln_work *work, bool code_is_new) {
     if (work->product.code && work->shared)
-        kiln_result_save(scheduler, work, code_is_new);
+        kiln_product_save(scheduler, work, code_is_new);
     kiln_work_complete(scheduler, work);
 }
 

@@ -35,18 +35,18 @@ void kiln_work_estimate(kiln_scheduler *scheduler, kiln_work *work) {
 }
 
 static size_t count_for_here(const kiln_scheduler *scheduler) {
-    const kiln_away *away = &scheduler->away;
-    return scheduler->queue.count + (away->takes_all && away->is_open ? 0 : away->queue.count);
+    const kiln_farm_queue *farm = &scheduler->farm;
+    return scheduler->queue.count + (farm->takes_all && farm->is_open ? 0 : farm->queue.count);
 }
 
 static kiln_work *next_for_here(const kiln_scheduler *scheduler) {
     kiln_work *own = scheduler->queue.count ? scheduler->queue.items[0] : NULL;
-    kiln_work *free_to_go = count_for_here(scheduler) > scheduler->queue.count ? scheduler->away.queue.items[0] : NULL;
+    kiln_work *free_to_go = count_for_here(scheduler) > scheduler->queue.count ? scheduler->farm.queue.items[0] : NULL;
     return own && (!free_to_go || kiln_work_runs_before(own, free_to_go)) ? own : free_to_go;
 }
 
 static bool can_race(const kiln_scheduler *scheduler) {
-    return scheduler->away.unraced && !scheduler->away.takes_all;
+    return scheduler->farm.only_on_farm && !scheduler->farm.takes_all;
 }
 
 void kiln_queue_wake(kiln_scheduler *scheduler) {
@@ -55,9 +55,9 @@ void kiln_queue_wake(kiln_scheduler *scheduler) {
 }
 
 static void enter(kiln_scheduler *scheduler, kiln_work *work) {
-    work->may_travel = kiln_away_may_take(scheduler, work);
+    work->may_travel = kiln_farm_queue_may_take(scheduler, work);
     if (work->may_travel)
-        kiln_away_add(scheduler, work);
+        kiln_farm_queue_add(scheduler, work);
     else
         kiln_work_heap_add(&scheduler->queue, work);
     scheduler->queued_module_bytes += kiln_blob_span(work->task.module).size;
@@ -66,7 +66,7 @@ static void enter(kiln_scheduler *scheduler, kiln_work *work) {
 
 static void leave(kiln_scheduler *scheduler, kiln_work *work) {
     if (work->may_travel)
-        kiln_away_remove(scheduler, work);
+        kiln_farm_queue_remove(scheduler, work);
     else
         kiln_work_heap_remove(&scheduler->queue, work);
     scheduler->queued_module_bytes -= kiln_blob_span(work->task.module).size;
@@ -119,22 +119,22 @@ static void wait_for_work(kiln_scheduler *scheduler, bool is_cold) {
     scheduler->idle_count--;
 }
 
-size_t kiln_scheduler_take(kiln_scheduler *scheduler, const kiln_appetite *appetite, kiln_work **batch) {
+size_t kiln_scheduler_take(kiln_scheduler *scheduler, const kiln_batch_limits *limits, kiln_work **batch) {
     kiln_mutex_lock(scheduler->mutex);
-    if (!appetite->cannot_wait)
-        wait_for_work(scheduler, appetite->is_cold);
+    if (!limits->cannot_wait)
+        wait_for_work(scheduler, limits->is_cold);
     size_t count = 0;
-    size_t most = KILN_MIN(appetite->most_tasks, 1 + count_for_here(scheduler) / (4 * (size_t)appetite->peers));
+    size_t most = KILN_MIN(limits->most_tasks, 1 + count_for_here(scheduler) / (4 * (size_t)limits->peers));
     kiln_work *work;
     for (uint64_t cost = 0; !scheduler->stopped && count < most && (work = next_for_here(scheduler));) {
         cost += work->cost;
-        if (count && (cost > appetite->most_cost_ns || work->priority != batch[0]->priority))
+        if (count && (cost > limits->most_cost_ns || work->priority != batch[0]->priority))
             break;
         kiln_queue_hand_out(scheduler, work);
         batch[count++] = work;
     }
     if (!count && !scheduler->stopped && can_race(scheduler))
-        batch[count++] = kiln_away_race(scheduler);
+        batch[count++] = kiln_farm_queue_race(scheduler);
     kiln_queue_wake(scheduler);
     kiln_mutex_unlock(scheduler->mutex);
     return count;

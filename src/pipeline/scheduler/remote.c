@@ -2,7 +2,7 @@
 
 #include "core/log.h"
 #include "pipeline/compiler/envelope.h"
-#include "pipeline/scheduler/away.h"
+#include "pipeline/scheduler/farm_queue.h"
 #include "system/process.h"
 #include "system/thread.h"
 
@@ -12,14 +12,14 @@
 
 enum {
     BUSY_POLL_MS = 10,
-    HUNGRY_POLL_MS = 2
+    SPARE_ROOM_POLL_MS = 2
 };
 
-typedef struct shipment {
-    kiln_parcel parcel;
+typedef struct sent_batch {
+    kiln_farm_batch batch;
     kiln_digest digest;
     char *input, *output;
-} shipment;
+} sent_batch;
 
 struct kiln_remote {
     kiln_scheduler *scheduler;
@@ -33,7 +33,7 @@ struct kiln_remote {
     kiln_text_list libraries;
     bool is_open, has_listed, is_given_up;
     kiln_farm_reason why_given_up;
-    uint64_t given_up_ns, reviewed_ns, lingering_since;
+    uint64_t given_up_ns, reviewed_ns, waiting_since;
 
     kiln_mutex *mutex; /* For all below. */
     kiln_condition *flushed;
@@ -70,7 +70,7 @@ static void list_libraries(kiln_remote *r) {
     kiln_process_destroy(process);
 }
 
-static void free_shipment(shipment *s) {
+static void free_sent_batch(sent_batch *s) {
     if (s->input) {
         kiln_file_remove(s->input);
         kiln_file_remove(s->output);
@@ -80,21 +80,21 @@ static void free_shipment(shipment *s) {
     free(s);
 }
 
-static void bring_home(kiln_remote *r, shipment *s, const kiln_farm_reason *reason) {
+static void give_back_batch(kiln_remote *r, sent_batch *s, const kiln_farm_reason *reason) {
     if (reason)
         note_trouble(r, reason);
-    for (size_t i = 0; i < s->parcel.count; i++)
-        kiln_scheduler_give_back(r->scheduler, s->parcel.works[i]);
-    free_shipment(s);
+    for (size_t i = 0; i < s->batch.count; i++)
+        kiln_scheduler_give_back(r->scheduler, s->batch.works[i]);
+    free_sent_batch(s);
 }
 
-static int write_batch(kiln_remote *r, shipment *s) {
+static int write_batch(kiln_remote *r, sent_batch *s) {
     kiln_buffer bytes = {0};
     kiln_table sent = {0};
-    kiln_envelope_begin_batch(&bytes, &(kiln_envelope){kiln_toolbox_worker(r->toolbox)->identity, s->parcel.compiler,
+    kiln_envelope_begin_batch(&bytes, &(kiln_envelope){kiln_toolbox_worker(r->toolbox)->identity, s->batch.compiler,
                                                        r->desc.compile_timeout_ms});
-    for (size_t i = 0; i < s->parcel.count; i++)
-        kiln_batch_add_task(&bytes, &sent, kiln_work_task(s->parcel.works[i]));
+    for (size_t i = 0; i < s->batch.count; i++)
+        kiln_batch_add_task(&bytes, &sent, kiln_work_task(s->batch.works[i]));
     kiln_envelope_seal(&bytes);
     s->digest = kiln_digest_of(kiln_buffer_span(&bytes));
     s->input = kiln_session_new_path(r->session, ".batch");
@@ -105,24 +105,24 @@ static int write_batch(kiln_remote *r, shipment *s) {
     return error;
 }
 
-static void send(kiln_remote *r, shipment *s) {
+static void send(kiln_remote *r, sent_batch *s) {
     const kiln_tool *worker = kiln_toolbox_worker(r->toolbox);
-    kiln_tool_name tool = kiln_tool_name_of(&worker->identity, &s->parcel.compiler);
+    kiln_tool_name tool = kiln_tool_name_of(&worker->identity, &s->batch.compiler);
     kiln_farm_reason reason;
     if (!kiln_session_capacity(r->session, tool.text, &reason)) {
-        bring_home(r, s, &reason);
+        give_back_batch(r, s, &reason);
         return;
     }
     int error = write_batch(r, s);
     if (error) {
         kiln_reason_set(&reason, "cannot write %s: %s", s->input, kiln_os_error_text(error));
         kiln_session_judge(r->session, false);
-        bring_home(r, s, &reason);
+        give_back_batch(r, s, &reason);
         return;
     }
     if (!r->has_listed && !kiln_session_controller(r->session)->ignores_commands)
         list_libraries(r);
-    const char *arguments[] = {"--batch", s->input, s->output, kiln_toolbox_path(r->toolbox, &s->parcel.compiler)};
+    const char *arguments[] = {"--batch", s->input, s->output, kiln_toolbox_path(r->toolbox, &s->batch.compiler)};
     kiln_session_send(r->session,
                       (kiln_farm_task){.command = worker->path,
                                        .arguments = arguments,
@@ -131,13 +131,13 @@ static void send(kiln_remote *r, shipment *s) {
                                        .output = s->output,
                                        .dependencies = r->libraries.items,
                                        .dependency_count = r->libraries.count,
-                                       .priority = s->parcel.priority,
+                                       .priority = s->batch.priority,
                                        .tool = tool.text},
-                      s->parcel.cost_ns, s);
+                      s->batch.cost_ns, s);
 }
 
 /* Gives null, or what is wrong with the result. */
-static const char *read_outcomes(const shipment *s, kiln_buffer *bytes, kiln_outcome *outcomes) {
+static const char *read_outcomes(const sent_batch *s, kiln_buffer *bytes, kiln_outcome *outcomes) {
     kiln_span frames, body;
     kiln_frame_kind kind;
     const char *fault = kiln_file_read(s->output, bytes, NULL)
@@ -146,10 +146,10 @@ static const char *read_outcomes(const shipment *s, kiln_buffer *bytes, kiln_out
     if (fault)
         return fault;
     kiln_cursor stream = kiln_cursor_over(frames);
-    for (size_t i = 0; i < s->parcel.count; i++)
+    for (size_t i = 0; i < s->batch.count; i++)
         if (!kiln_frame_take(&stream, &kind, &body) || kind != KILN_FRAME_OUTCOME ||
             !kiln_outcome_read(body, &outcomes[i]) ||
-            !kiln_outcome_is_plausible(kiln_work_task(s->parcel.works[i]), &outcomes[i]))
+            !kiln_outcome_is_plausible(kiln_work_task(s->batch.works[i]), &outcomes[i]))
             return "malformed";
     return stream.left ? "malformed" : NULL;
 }
@@ -170,31 +170,31 @@ static void keep_first_error(void *user, const kiln_diagnostic *diagnostic) {
 
 /* A worker that is out of memory or disk fails sound jobs, and an external compiler may blame any line for that. So
  * the only errors believed are those that the embedded compiler finds at a line. */
-static void deliver(kiln_remote *r, const kiln_parcel *parcel, kiln_work *work, const kiln_outcome *outcome) {
+static void deliver(kiln_remote *r, const kiln_farm_batch *batch, kiln_work *work, const kiln_outcome *outcome) {
     if (!outcome->succeeded) {
         first_error error = {.reason = {"it gave no reason"}};
         kiln_log_replay(outcome->log, &(kiln_reporter){keep_first_error, &error});
-        if (!error.has_line || !kiln_digest_equal(&parcel->compiler, &(kiln_digest){{0}})) {
-            kiln_scheduler_doubt(r->scheduler, work, error.reason.text);
+        if (!error.has_line || !kiln_digest_equal(&batch->compiler, &(kiln_digest){{0}})) {
+            kiln_scheduler_retry_locally(r->scheduler, work, error.reason.text);
             return;
         }
     }
     kiln_scheduler_finish(r->scheduler, work, outcome);
 }
 
-static void receive(kiln_remote *r, shipment *s) {
+static void receive(kiln_remote *r, sent_batch *s) {
     kiln_buffer bytes = {0};
-    kiln_outcome *outcomes = KILN_NEW(kiln_outcome, s->parcel.count);
+    kiln_outcome *outcomes = KILN_NEW(kiln_outcome, s->batch.count);
     const char *fault = read_outcomes(s, &bytes, outcomes);
     kiln_session_judge(r->session, !fault);
     if (fault) {
         kiln_farm_reason reason;
         kiln_reason_set(&reason, "a result is %s", fault);
-        bring_home(r, s, &reason);
+        give_back_batch(r, s, &reason);
     } else {
-        for (size_t i = 0; i < s->parcel.count; i++)
-            deliver(r, &s->parcel, s->parcel.works[i], &outcomes[i]);
-        free_shipment(s);
+        for (size_t i = 0; i < s->batch.count; i++)
+            deliver(r, &s->batch, s->batch.works[i], &outcomes[i]);
+        free_sent_batch(s);
     }
     free(outcomes);
     kiln_buffer_free(&bytes);
@@ -207,29 +207,29 @@ static void send_what_is_ready(kiln_remote *r, uint32_t capacity) {
         kiln_farm_need need = kiln_scheduler_farm_need(r->scheduler);
         uint64_t size_ns = KILN_MAX(KILN_MIN(need.left_cost_ns / (2 * (uint64_t)capacity), full_ns), full_ns / 10);
         uint64_t now = kiln_clock_ns();
-        r->lingering_since = !need.has_spare_work ? 0 : r->lingering_since ? r->lingering_since : now;
+        r->waiting_since = !need.has_spare_work ? 0 : r->waiting_since ? r->waiting_since : now;
         if (!need.has_spare_work ||
-            (need.more_will_come && need.queued_cost_ns < size_ns && now - r->lingering_since < full_ns / 10))
+            (need.more_will_come && need.queued_cost_ns < size_ns && now - r->waiting_since < full_ns / 10))
             return;
-        r->lingering_since = 0;
-        shipment *s = KILN_NEW(shipment, 1);
-        kiln_scheduler_take_for_farm(r->scheduler, size_ns, &s->parcel);
-        if (s->parcel.count)
+        r->waiting_since = 0;
+        sent_batch *s = KILN_NEW(sent_batch, 1);
+        kiln_scheduler_take_for_farm(r->scheduler, size_ns, &s->batch);
+        if (s->batch.count)
             send(r, s);
         else
-            free_shipment(s);
+            free_sent_batch(s);
     }
 }
 
 static void cancel_unwanted(kiln_remote *r) {
     for (size_t i = kiln_session_count(r->session); i--;) {
-        shipment *s = kiln_session_user_at(r->session, i);
+        sent_batch *s = kiln_session_user_at(r->session, i);
         size_t first_wanted = 0;
-        while (first_wanted < s->parcel.count && !kiln_scheduler_wants(r->scheduler, s->parcel.works[first_wanted]))
+        while (first_wanted < s->batch.count && !kiln_scheduler_wants(r->scheduler, s->batch.works[first_wanted]))
             first_wanted++;
-        if (first_wanted == s->parcel.count) {
+        if (first_wanted == s->batch.count) {
             kiln_session_cancel(r->session, s);
-            bring_home(r, s, NULL);
+            give_back_batch(r, s, NULL);
         }
     }
     r->reviewed_ns = kiln_clock_ns();
@@ -244,7 +244,7 @@ static void give_up(kiln_remote *r) {
     r->session = NULL;
 }
 
-static void tend(kiln_remote *r, bool is_needed) {
+static void exchange_batches(kiln_remote *r, bool is_needed) {
     kiln_farm_reason reason;
     uint32_t capacity = kiln_session_capacity(r->session, r->embedded.text, &reason);
     if (!capacity && is_needed)
@@ -252,12 +252,12 @@ static void tend(kiln_remote *r, bool is_needed) {
     set_open(r, capacity != 0);
     send_what_is_ready(r, capacity);
     kiln_session_end end;
-    if (kiln_session_next(r->session, kiln_session_count(r->session) < capacity ? HUNGRY_POLL_MS : BUSY_POLL_MS,
+    if (kiln_session_next(r->session, kiln_session_count(r->session) < capacity ? SPARE_ROOM_POLL_MS : BUSY_POLL_MS,
                           &end)) {
         if (end.done)
             receive(r, end.user);
         else
-            bring_home(r, end.user, &end.reason);
+            give_back_batch(r, end.user, &end.reason);
     }
     if (kiln_clock_ns() - r->reviewed_ns > REVIEW_NS)
         cancel_unwanted(r);
@@ -275,7 +275,7 @@ static void step(kiln_remote *r, bool is_needed) {
         give_up(r);
     }
     if (r->session && (is_needed || kiln_session_count(r->session)))
-        tend(r, is_needed);
+        exchange_batches(r, is_needed);
 }
 
 static void run(void *argument) {
@@ -355,7 +355,7 @@ void kiln_remote_flush(kiln_remote *r, const kiln_reporter *reporter) {
     note_false_error(r);
     kiln_mutex_lock(r->mutex);
     uint64_t asked = ++r->flushes_asked;
-    kiln_scheduler_nudge_farm(r->scheduler);
+    kiln_scheduler_wake_farm(r->scheduler);
     while (r->flushes_done < asked)
         kiln_condition_wait(r->flushed, r->mutex);
     kiln_farm_reason trouble = r->trouble;

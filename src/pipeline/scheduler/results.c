@@ -62,7 +62,7 @@ static void adopt(kiln_scheduler *scheduler, kiln_work *work, const record *r, k
                                    kiln_blob_or_null(r->log), kiln_blob_or_null(r->debug), r->compile_ns};
 }
 
-bool kiln_result_load(kiln_scheduler *scheduler, kiln_work *work) {
+bool kiln_product_load(kiln_scheduler *scheduler, kiln_work *work) {
     kiln_buffer bytes = {0};
     record r;
     kiln_blob *code = NULL;
@@ -119,7 +119,7 @@ static void on_record(void *user, kiln_shared_answer answer, kiln_span value) {
         end_fetch(f, KILN_SHARED_FAULT, NULL, false);
 }
 
-bool kiln_result_fetch(kiln_scheduler *scheduler, kiln_work *work) {
+bool kiln_product_fetch(kiln_scheduler *scheduler, kiln_work *work) {
     if (!scheduler->shared)
         return false;
     fetch *f = KILN_NEW(fetch, 1);
@@ -134,7 +134,7 @@ bool kiln_result_fetch(kiln_scheduler *scheduler, kiln_work *work) {
     return true;
 }
 
-void kiln_result_save(kiln_scheduler *scheduler, const kiln_work *work, bool code_is_new) {
+void kiln_product_save(kiln_scheduler *scheduler, const kiln_work *work, bool code_is_new) {
     const kiln_product *product = &work->product;
     /* Code that this machine had already may still be new to the team. */
     if (code_is_new || scheduler->shared)

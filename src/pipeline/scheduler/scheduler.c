@@ -6,7 +6,7 @@
 kiln_scheduler *kiln_scheduler_create(kiln_store *store, const kiln_digest *compiler_identity) {
     kiln_scheduler *scheduler = KILN_NEW(kiln_scheduler, 1);
     scheduler->store = store;
-    scheduler->away.wake = kiln_condition_create();
+    scheduler->farm.wake = kiln_condition_create();
     scheduler->identity = *compiler_identity;
     scheduler->mutex = kiln_mutex_create();
     scheduler->for_warm = kiln_condition_create();
@@ -29,7 +29,7 @@ void kiln_scheduler_stop(kiln_scheduler *scheduler) {
     scheduler->stopped = true;
     kiln_condition_wake_all(scheduler->for_warm);
     kiln_condition_wake_all(scheduler->for_cold);
-    kiln_condition_wake_all(scheduler->away.wake);
+    kiln_condition_wake_all(scheduler->farm.wake);
     kiln_mutex_unlock(scheduler->mutex);
 }
 
@@ -41,10 +41,10 @@ void kiln_scheduler_destroy(kiln_scheduler *scheduler) {
     kiln_condition_destroy(scheduler->job_done);
     kiln_condition_destroy(scheduler->writes_done);
     kiln_mutex_destroy(scheduler->mutex);
-    kiln_condition_destroy(scheduler->away.wake);
-    kiln_table_free(&scheduler->away.groups);
-    kiln_blob_release(scheduler->away.false_error);
-    free(scheduler->away.queue.items);
+    kiln_condition_destroy(scheduler->farm.wake);
+    kiln_table_free(&scheduler->farm.groups);
+    kiln_blob_release(scheduler->farm.false_error);
+    free(scheduler->farm.queue.items);
     free(scheduler->index);
     free(scheduler->queue.items);
     free(scheduler);
@@ -99,7 +99,7 @@ void kiln_scheduler_lock_and_take_back(kiln_scheduler *scheduler, kiln_work *wor
 /* Returns the work that the executor's word is about: null if its other stand-in has settled that, or will. */
 static kiln_work *end_task(kiln_scheduler *scheduler, kiln_work *work, bool ran) {
     if (work->is_stand_in)
-        work = kiln_away_resolve(scheduler, work, ran);
+        work = kiln_farm_queue_resolve(scheduler, work, ran);
     if (work)
         take_back(scheduler, work);
     if (work && ran) {
@@ -135,10 +135,10 @@ void kiln_scheduler_unlock_and_write(kiln_scheduler *scheduler, kiln_work *work)
 void kiln_scheduler_finish(kiln_scheduler *scheduler, kiln_work *work, const kiln_outcome *outcome) {
     kiln_blob *code = outcome->succeeded ? kiln_blob_or_null(outcome->code) : NULL;
     kiln_mutex_lock(scheduler->mutex);
-    kiln_away_learn(scheduler, work, outcome->compile_ns);
+    kiln_farm_queue_learn(scheduler, work, outcome->compile_ns);
     work = end_task(scheduler, work, true);
     if (work) {
-        kiln_away_settle_doubt(scheduler, work, outcome->succeeded);
+        kiln_farm_queue_settle_doubt(scheduler, work, outcome->succeeded);
         kiln_work_advance(scheduler, work, outcome, code);
     }
     kiln_scheduler_unlock_and_write(scheduler, work);

@@ -33,10 +33,10 @@ struct kiln_work {
     uint64_t cost, later_cost; /* Of this task, and of those it is expected to lead to. */
     uint64_t rank, serial;
     size_t queue_index;
-    bool may_travel, stays_home; /* Which queue it is in; whether the farm has failed it. */
+    bool may_travel, must_run_locally; /* Which queue it is in; whether the farm has failed it. */
 
-    kiln_work *next_in_list, *previous_in_list; /* Its group while it waits for the farm, then `unraced`. */
-    kiln_work *envoy, *racer;                   /* Its stand-ins on the farm and on this machine. */
+    kiln_work *next_in_list, *previous_in_list; /* Its group while it waits for the farm, then `only_on_farm`. */
+    kiln_work *remote_copy, *local_copy;        /* Its stand-ins on the farm and on this machine. */
     kiln_work *original;                        /* Of a stand-in; null once the other has won. */
     bool is_stand_in;
 
@@ -66,17 +66,17 @@ typedef KILN_ARRAY(kiln_cache_write) kiln_cache_writes;
 
 typedef KILN_ARRAY(kiln_work *) kiln_work_heap;
 
-typedef struct kiln_away {
-    bool exists, takes_all, is_open, is_needed, is_nudged;
+typedef struct kiln_farm_queue {
+    bool exists, takes_all, is_open, is_needed, is_woken;
     kiln_condition *wake;
     kiln_work_heap queue; /* Tasks that may travel. */
     kiln_table groups;
     uint64_t queued_cost;
     /* For each phase, the time that the farm took lately and the time that was expected. */
     uint64_t taken[KILN_PHASE_COUNT], expected[KILN_PHASE_COUNT];
-    kiln_work *unraced;     /* On the farm and nowhere else, the last sent first. */
-    kiln_blob *false_error; /* The first `farm_error` of work that then compiled here. */
-} kiln_away;
+    kiln_work *only_on_farm; /* On the farm and nowhere else, the last sent first. */
+    kiln_blob *false_error;  /* The first `farm_error` of work that then compiled here. */
+} kiln_farm_queue;
 
 struct kiln_scheduler {
     kiln_store *store;
@@ -91,7 +91,7 @@ struct kiln_scheduler {
     kiln_work **index;
     size_t index_size, index_count;
     kiln_work_heap queue; /* Tasks for this machine alone. */
-    kiln_away away;
+    kiln_farm_queue farm;
     uint64_t next_serial, queued_module_bytes;
     kiln_workload workload;
     kiln_cache_writes writes; /* Made under the lock, carried out after it. */
@@ -121,18 +121,18 @@ bool kiln_work_runs_before(const kiln_work *a, const kiln_work *b);
 void kiln_work_heap_add(kiln_work_heap *heap, kiln_work *work);
 void kiln_work_heap_remove(kiln_work_heap *heap, kiln_work *work);
 
-/* away.c */
-bool kiln_away_may_take(const kiln_scheduler *scheduler, const kiln_work *work);
-void kiln_away_add(kiln_scheduler *scheduler, kiln_work *work);
-void kiln_away_remove(kiln_scheduler *scheduler, kiln_work *work);
-/* A local stand-in for the first of `unraced`. */
-kiln_work *kiln_away_race(kiln_scheduler *scheduler);
+/* farm.c */
+bool kiln_farm_queue_may_take(const kiln_scheduler *scheduler, const kiln_work *work);
+void kiln_farm_queue_add(kiln_scheduler *scheduler, kiln_work *work);
+void kiln_farm_queue_remove(kiln_scheduler *scheduler, kiln_work *work);
+/* A local stand-in for the first of `only_on_farm`. */
+kiln_work *kiln_farm_queue_race(kiln_scheduler *scheduler);
 /* Notes how long a stand-in took, if it is the farm's. */
-void kiln_away_learn(kiln_scheduler *scheduler, const kiln_work *work, uint64_t taken_ns);
+void kiln_farm_queue_learn(kiln_scheduler *scheduler, const kiln_work *work, uint64_t taken_ns);
 /* Drops the work's `farm_error`, now that this machine has run it. */
-void kiln_away_settle_doubt(kiln_scheduler *scheduler, kiln_work *work, bool succeeded);
+void kiln_farm_queue_settle_doubt(kiln_scheduler *scheduler, kiln_work *work, bool succeeded);
 /* Frees a stand-in. Returns its original if that ends with it. */
-kiln_work *kiln_away_resolve(kiln_scheduler *scheduler, kiln_work *stand_in, bool ran);
+kiln_work *kiln_farm_queue_resolve(kiln_scheduler *scheduler, kiln_work *stand_in, bool ran);
 
 /* queue.c */
 /* Sets its costs and adds them to the workload. */
@@ -154,9 +154,9 @@ void kiln_work_advance(kiln_scheduler *scheduler, kiln_work *work, const kiln_ou
 void kiln_work_complete(kiln_scheduler *scheduler, kiln_work *work);
 
 /* results.c: products in the caches. */
-bool kiln_result_load(kiln_scheduler *scheduler, kiln_work *work);
+bool kiln_product_load(kiln_scheduler *scheduler, kiln_work *work);
 /* Asks the shared cache, whose answer will complete or queue the work. False if there is none to ask. */
-bool kiln_result_fetch(kiln_scheduler *scheduler, kiln_work *work);
-void kiln_result_save(kiln_scheduler *scheduler, const kiln_work *work, bool code_is_new);
+bool kiln_product_fetch(kiln_scheduler *scheduler, kiln_work *work);
+void kiln_product_save(kiln_scheduler *scheduler, const kiln_work *work, bool code_is_new);
 
 #endif

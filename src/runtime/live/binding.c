@@ -8,7 +8,7 @@ static const kiln_version *version_for(kiln_live_map *map, int which) {
     return which == KILN_NEXT ? kiln_map_newest(map) : &map->versions[KILN_CURRENT];
 }
 
-static bool fits(const kiln_binding *binding, int which) {
+static bool fits(const kiln_live_binding *binding, int which) {
     for (uint32_t i = 0; binding && i < kiln_stage_count(binding->pipeline); i++) {
         kiln_live_map *map = binding->pipeline->stages[i].map;
         const kiln_version *version = version_for(map, which);
@@ -20,32 +20,32 @@ static bool fits(const kiln_binding *binding, int which) {
     return binding != NULL;
 }
 
-static void conclude(kiln_binding *binding, kiln_binding_state state, kiln_result result) {
+static void conclude(kiln_live_binding *binding, kiln_binding_state state, kiln_result result) {
     binding->state = state;
     binding->result = result;
     for (uint32_t i = 0; i < kiln_stage_count(binding->pipeline); i++)
-        kiln_use_let_code_go(&binding->uses[i], false);
+        kiln_use_release_code(&binding->uses[i], false);
 }
 
-static void blame(kiln_binding *binding, uint32_t stage, kiln_messages *messages) {
+static void blame(kiln_live_binding *binding, uint32_t stage, kiln_messages *messages) {
     binding->has_own_fault = true;
     binding->faulty_stage = stage;
     binding->messages = messages;
 }
 
-static void bind_stage(kiln_binding *binding, uint32_t at, const kiln_version *version) {
+static void bind_stage(kiln_live_binding *binding, uint32_t at, const kiln_version *version) {
     kiln_live *live = binding->pipeline->live;
     const kiln_pipeline_stage *stage = &binding->pipeline->owned->state.stages[at];
     const kiln_live_snapshot *snapshot = &version->set->snapshot->public;
     kiln_library_entry entry = {.name = stage->name, .axes = snapshot->axes, .axis_count = snapshot->axis_count};
     uint32_t indices[KILN_MAX_AXES];
-    kiln_listener listener;
-    kiln_listen(live, &listener);
+    kiln_collector collector;
+    kiln_collector_begin(live, &collector);
     kiln_result result =
-        kiln_choose_values(&entry, NULL, stage->values, stage->value_count, &listener.reporter, NULL, indices);
+        kiln_choose_values(&entry, NULL, stage->values, stage->value_count, &collector.reporter, NULL, indices);
     kiln_live_shader *shader = result ? NULL : kiln_shader_get(live, version->set, indices);
     if (!shader) {
-        blame(binding, at, listener.messages);
+        blame(binding, at, collector.messages);
         conclude(binding, result ? KILN_BINDING_ABSENT : KILN_BINDING_FAILED, result ? result : KILN_ERROR_MEMORY);
         return;
     }
@@ -53,9 +53,9 @@ static void bind_stage(kiln_binding *binding, uint32_t at, const kiln_version *v
     kiln_live_shader_release(shader);
 }
 
-static kiln_binding *create_binding(kiln_live_pipeline *pipeline, int which) {
+static kiln_live_binding *create_binding(kiln_live_pipeline *pipeline, int which) {
     uint32_t count = kiln_stage_count(pipeline);
-    kiln_binding *binding = kiln_live_allocate(pipeline->live, sizeof *binding + count * sizeof *binding->uses);
+    kiln_live_binding *binding = kiln_live_allocate(pipeline->live, sizeof *binding + count * sizeof *binding->uses);
     if (!binding)
         return NULL;
     binding->pipeline = pipeline;
@@ -77,21 +77,21 @@ static kiln_binding *create_binding(kiln_live_pipeline *pipeline, int which) {
     return binding;
 }
 
-static void destroy_binding(kiln_binding *binding) {
+static void destroy_binding(kiln_live_binding *binding) {
     if (!binding)
         return;
     kiln_live *live = binding->pipeline->live;
-    kiln_built_leave(binding);
+    kiln_pipeline_object_leave(binding);
     for (uint32_t i = 0; i < kiln_stage_count(binding->pipeline); i++) {
         kiln_use_end(&binding->uses[i], false);
         kiln_values_release(live, binding->uses[i].values);
     }
-    kiln_complaint_withdraw(&binding->complaint);
+    kiln_standing_error_clear(&binding->error);
     kiln_messages_release(live, binding->messages);
     kiln_live_free(live, binding);
 }
 
-uint32_t kiln_binding_material_stage(const kiln_binding *binding) {
+uint32_t kiln_binding_material_stage(const kiln_live_binding *binding) {
     for (uint32_t i = 0; i < kiln_stage_count(binding->pipeline); i++)
         if (binding->uses[i].values && binding->uses[i].values->material)
             return i;
@@ -99,7 +99,7 @@ uint32_t kiln_binding_material_stage(const kiln_binding *binding) {
 }
 
 /* True once all are known and good. A fault counts only then, so that the outcome does not depend on their order. */
-static bool gather_shaders(kiln_binding *binding, int32_t priority) {
+static bool gather_shaders(kiln_live_binding *binding, int32_t priority) {
     const kiln_pipeline_state *state = &binding->pipeline->owned->state;
     bool all_known = true;
     kiln_result fault = KILN_OK;
@@ -126,7 +126,7 @@ static bool gather_shaders(kiln_binding *binding, int32_t priority) {
 }
 
 /* For one that is asked for, the code outlasts the next tick, however small the budget. */
-static void deliver_shader(kiln_binding *binding, int32_t priority) {
+static void deliver_shader(kiln_live_binding *binding, int32_t priority) {
     kiln_live_shader *shader = binding->uses[0].shader;
     if (!shader->code && !shader->result) {
         kiln_shader_load(shader, priority);
@@ -137,40 +137,40 @@ static void deliver_shader(kiln_binding *binding, int32_t priority) {
     conclude(binding, shader->code ? KILN_BINDING_READY : KILN_BINDING_ABSENT, shader->result);
 }
 
-static void advance(kiln_binding *binding) {
+static void advance(kiln_live_binding *binding) {
     if (!binding || binding->state != KILN_BINDING_PENDING)
         return;
     kiln_live_pipeline *pipeline = binding->pipeline;
     int32_t priority = kiln_pipeline_priority(pipeline);
-    if (!binding->built) {
+    if (!binding->object) {
         if (!gather_shaders(binding, priority))
             return;
         if (pipeline->owned->shader_only) {
             deliver_shader(binding, priority);
             return;
         }
-        if (!kiln_built_join(binding)) {
+        if (!kiln_pipeline_object_join(binding)) {
             blame(binding, 0, NULL);
             conclude(binding, KILN_BINDING_FAILED, KILN_ERROR_MEMORY);
             return;
         }
         for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++)
-            kiln_use_let_code_go(&binding->uses[i], true);
+            kiln_use_release_code(&binding->uses[i], true);
     }
-    kiln_built *built = binding->built;
-    kiln_built_advance(pipeline->live, built, priority);
-    if (built->is_done && (built->result || built->messages))
-        blame(binding, kiln_binding_material_stage(binding), kiln_messages_share(built->messages));
-    if (built->is_done)
-        conclude(binding, built->result ? KILN_BINDING_FAILED : KILN_BINDING_READY, built->result);
+    kiln_pipeline_object *object = binding->object;
+    kiln_pipeline_object_advance(pipeline->live, object, priority);
+    if (object->is_done && (object->result || object->messages))
+        blame(binding, kiln_binding_material_stage(binding), kiln_messages_share(object->messages));
+    if (object->is_done)
+        conclude(binding, object->result ? KILN_BINDING_FAILED : KILN_BINDING_READY, object->result);
 }
 
-static bool is_pending(const kiln_binding *binding) {
+static bool is_pending(const kiln_live_binding *binding) {
     return binding && binding->state == KILN_BINDING_PENDING;
 }
 
 static void account_for_binding(kiln_live_pipeline *pipeline, int which) {
-    kiln_binding *binding = pipeline->bindings[which];
+    kiln_live_binding *binding = pipeline->bindings[which];
     bool counts = pipeline->demand && is_pending(binding);
     for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++)
         pipeline->stages[i].map->pending[which] += (size_t)counts - pipeline->is_counted[which];
@@ -179,10 +179,10 @@ static void account_for_binding(kiln_live_pipeline *pipeline, int which) {
         return;
     /* A recording may well name what no longer exists. */
     if (pipeline->demand || binding->result != KILN_ERROR_NOT_FOUND)
-        kiln_complain(pipeline->stages[binding->faulty_stage].map, &binding->complaint, binding->result,
-                      binding->messages);
+        kiln_standing_error_set(pipeline->stages[binding->faulty_stage].map, &binding->error, binding->result,
+                                binding->messages);
     else
-        kiln_complaint_withdraw(&binding->complaint);
+        kiln_standing_error_clear(&binding->error);
 }
 
 bool kiln_pipeline_spans_maps(const kiln_live_pipeline *pipeline) {
@@ -209,16 +209,16 @@ static bool versions_match(const kiln_live_pipeline *pipeline) {
 }
 
 void kiln_pipeline_account(kiln_live_pipeline *pipeline) {
-    const kiln_binding *current = pipeline->bindings[KILN_CURRENT];
+    const kiln_live_binding *current = pipeline->bindings[KILN_CURRENT];
     account_for_binding(pipeline, KILN_CURRENT);
     account_for_binding(pipeline, KILN_NEXT);
     bool pending = !pipeline->owned->shader_only && (is_pending(current) || is_pending(pipeline->bindings[KILN_NEXT]));
     pipeline->live->stats.pipelines_pending += (uint64_t)pending - pipeline->is_pending;
     pipeline->is_pending = pending;
     if (pipeline->lacks_memory)
-        kiln_complain(pipeline->stages[0].map, &pipeline->complaint, KILN_ERROR_MEMORY, NULL);
+        kiln_standing_error_set(pipeline->stages[0].map, &pipeline->error, KILN_ERROR_MEMORY, NULL);
     else
-        kiln_complaint_withdraw(&pipeline->complaint);
+        kiln_standing_error_clear(&pipeline->error);
 
     if (!pipeline->demand) {
         pipeline->is_matched = false;
@@ -231,19 +231,19 @@ void kiln_pipeline_account(kiln_live_pipeline *pipeline) {
     bool has_arrived = pipeline->was_missed && pipeline->is_matched && current && current->state == KILN_BINDING_READY;
     pipeline->was_missed &= !has_arrived;
     for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++) {
-        pipeline->stages[i].map->untold |= has_arrived ? KILN_LIVE_CHANGED_SHADERS : 0;
+        pipeline->stages[i].map->unannounced |= has_arrived ? KILN_LIVE_CHANGED_SHADERS : 0;
         kiln_map_review(pipeline->stages[i].map);
     }
     if (!is_pending(current))
         kiln_precache_notice(pipeline);
 }
 
-void kiln_binding_advance(kiln_binding *binding) {
+void kiln_binding_advance(kiln_live_binding *binding) {
     advance(binding);
     kiln_pipeline_account(binding->pipeline);
 }
 
-void kiln_binding_reload(kiln_binding *binding) {
+void kiln_binding_reload(kiln_live_binding *binding) {
     kiln_live_shader *shader = binding->uses[0].shader;
     kiln_use_begin(&binding->uses[0], shader);
     kiln_live_shader_release(shader);
@@ -258,14 +258,14 @@ void kiln_pipeline_advance(kiln_live_pipeline *pipeline) {
 }
 
 void kiln_pipeline_rebind(kiln_live_pipeline *pipeline, bool retry_failed) {
-    kiln_binding *old[] = {pipeline->bindings[KILN_CURRENT], pipeline->bindings[KILN_NEXT]};
+    kiln_live_binding *old[] = {pipeline->bindings[KILN_CURRENT], pipeline->bindings[KILN_NEXT]};
     bool has_next = false;
     for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++)
         has_next |= pipeline->stages[i].map->versions[KILN_NEXT].set != NULL;
     pipeline->bindings[KILN_NEXT] = NULL;
     pipeline->lacks_memory = false;
     for (int which = KILN_CURRENT; which <= (has_next ? KILN_NEXT : KILN_CURRENT); which++) {
-        kiln_binding *binding = NULL;
+        kiln_live_binding *binding = NULL;
         for (size_t i = 0; i < KILN_COUNT(old) && !binding; i++) {
             if (!fits(old[i], which) || (retry_failed && old[i]->has_own_fault && old[i]->state == KILN_BINDING_FAILED))
                 continue;

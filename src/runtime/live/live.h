@@ -4,7 +4,7 @@
  *     version   a shader set and a material's values. Either may be shared with the version before
  *     shader    one permutation of a set. It keeps its id when its code is dropped
  *     pipeline  a name for a pipeline. Has a binding to the `current` versions of its maps, and one to the `next`
- *     built     what the engine created. Bindings with equal code and descriptions share one
+ *     object     what the engine created. Bindings with equal code and descriptions share one
  *
  * Whatever calls the source or the driver is a task, and releases the lock for the call. */
 #ifndef KILN_LIVE_LIVE_H
@@ -19,14 +19,14 @@
 #include <stdatomic.h>
 
 enum {
-    KILN_LIVE_BEHIND = -100,        /* Precaches, and what a background map has beyond what is asked for. */
-    KILN_LIVE_DRAWN = 100,          /* What a draw has used. */
-    KILN_LIVE_MOST_ASKED = 1 << 20, /* Callers' priorities are held within this, either way. */
-    KILN_LIVE_UNASKED = -(1 << 21), /* Below all of those: for what takes its priority from elsewhere. */
-    KILN_LIVE_AWAITED = 1 << 22,    /* A thread is blocked on it. */
-    KILN_LIVE_UPKEEP = 1 << 23,     /* Cancelling and cleaning up. */
-    KILN_LIVE_PIECE = 32,           /* How many items of a long list one task takes. */
-    KILN_LIVE_MOST_LISTED = 1 << 20 /* Permutations of a map that is not on demand. */
+    KILN_LIVE_PRIORITY_PRELOAD = -100,         /* Precaches, and what a background map has beyond what is asked for. */
+    KILN_LIVE_PRIORITY_DRAWN = 100,            /* What a draw has used. */
+    KILN_LIVE_PRIORITY_LIMIT = 1 << 20,        /* Callers' priorities are held within this, either way. */
+    KILN_LIVE_PRIORITY_INHERITED = -(1 << 21), /* Below all of those: for what takes its priority from elsewhere. */
+    KILN_LIVE_PRIORITY_AWAITED = 1 << 22,      /* A thread is blocked on it. */
+    KILN_LIVE_PRIORITY_CLEANUP = 1 << 23,      /* Cancelling and cleaning up. */
+    KILN_LIVE_ITEMS_PER_TASK = 32,             /* How many items of a long list one task takes. */
+    KILN_LIVE_MOST_LISTED = 1 << 20            /* Permutations of a map that is not on demand. */
 };
 
 enum {
@@ -40,7 +40,7 @@ typedef enum kiln_task_kind {
     KILN_TASK_FETCH, /* Of a job that is done. */
     KILN_TASK_OPEN,
     KILN_TASK_LOAD,
-    KILN_TASK_CHORE,
+    KILN_TASK_OTHER,
     KILN_TASK_KINDS
 } kiln_task_kind;
 
@@ -55,12 +55,12 @@ typedef struct kiln_live_task {
 typedef struct kiln_messages kiln_messages;
 
 /* Something that is wrong with a map for as long as its holder lasts; with an OK result, only warnings. */
-typedef struct kiln_complaint {
+typedef struct kiln_standing_error {
     kiln_ring in_live, in_map;
     kiln_live_map *map; /* Null unless it stands. It does not keep the map, so it must not outlast it. */
     kiln_result result;
     kiln_messages *messages;
-} kiln_complaint;
+} kiln_standing_error;
 
 typedef struct kiln_snapshot {
     kiln_live_snapshot public;
@@ -68,20 +68,20 @@ typedef struct kiln_snapshot {
     kiln_live_task closing;
 } kiln_snapshot;
 
-typedef struct kiln_values {
+typedef struct kiln_live_values {
     const kiln_material *material; /* Null for a plain shader. */
     kiln_id data_id, state_id;     /* The second is of what a pipeline may depend on. */
     size_t references;
     bool was_given; /* To the engine, so it outlasts the frame. */
     kiln_ring retired;
-} kiln_values;
+} kiln_live_values;
 
 typedef struct kiln_shader_set {
     kiln_live_map *map; /* Null once no version has it. */
     kiln_snapshot *snapshot;
     uint64_t number; /* From 1, and never used again. */
     size_t references, failures;
-    kiln_ring complaining;
+    kiln_ring with_messages;
 
     /* If all permutations are wanted. */
     enum {
@@ -98,7 +98,7 @@ typedef struct kiln_shader_set {
     size_t listed_pending, listed_failures;
     int32_t least_priority; /* That one of those which are pending may have. */
     uint64_t listed_sum;    /* Of their code. */
-    kiln_complaint complaint;
+    kiln_standing_error error;
 } kiln_shader_set;
 
 typedef struct kiln_live_shader {
@@ -106,7 +106,7 @@ typedef struct kiln_live_shader {
     kiln_shader_set *set;
     size_t references;
     size_t needs; /* Uses that keep its code in memory. */
-    kiln_ring uses, in_set, in_complaining, in_memory;
+    kiln_ring uses, in_set, in_with_messages, in_memory;
 
     bool is_known; /* Loaded once, or failed; then the next three are set. */
     kiln_result result;
@@ -114,7 +114,7 @@ typedef struct kiln_live_shader {
     kiln_messages *why_not_found; /* For a binding to complain with, if it is more than a precache's. */
     const kiln_shader *code;
     bool is_lent, is_spent; /* Spent: a pipeline was made of it. */
-    kiln_complaint complaint;
+    kiln_standing_error error;
 
     kiln_live_task task;
     bool is_loading, is_running, is_job_done, has_job;
@@ -129,16 +129,16 @@ typedef struct kiln_live_shader {
 typedef struct kiln_shader_use {
     kiln_ring in_shader;
     kiln_live_shader *shader;
-    struct kiln_binding *binding;
-    struct kiln_built *built;
+    struct kiln_live_binding *binding;
+    struct kiln_pipeline_object *object;
     bool needs_code;
     /* What a binding was made for. While the map has no version, the first two are zero. */
     uint64_t set_number;
-    kiln_values *values;
+    kiln_live_values *values;
     kiln_result open_result;
 } kiln_shader_use;
 
-typedef struct kiln_built {
+typedef struct kiln_pipeline_object {
     kiln_keyed keyed;
     kiln_ring bindings, retired;
     uint64_t handle, last_submitted;
@@ -148,10 +148,10 @@ typedef struct kiln_built {
     int32_t priority;
     kiln_live_task task;
     kiln_owned_state *state; /* This and the rest are kept only until it is done. */
-    kiln_values *values;
+    kiln_live_values *values;
     uint32_t use_count;
     kiln_shader_use uses[];
-} kiln_built;
+} kiln_pipeline_object;
 
 typedef enum kiln_binding_state {
     KILN_BINDING_PENDING,
@@ -160,22 +160,22 @@ typedef enum kiln_binding_state {
     KILN_BINDING_FAILED,
 } kiln_binding_state;
 
-typedef struct kiln_binding {
+typedef struct kiln_live_binding {
     kiln_live_pipeline *pipeline;
     kiln_binding_state state;
     kiln_result result;
-    kiln_built *built;
-    kiln_ring in_built;
+    kiln_pipeline_object *object;
+    kiln_ring in_object;
     kiln_messages *messages; /* Of a fault that is not a shader's or a map's. */
     uint32_t faulty_stage;
     bool has_own_fault;
-    kiln_complaint complaint;
+    kiln_standing_error error;
     kiln_shader_use uses[];
-} kiln_binding;
+} kiln_live_binding;
 
 typedef struct kiln_version {
     kiln_shader_set *set; /* Null if there is no such version. */
-    kiln_values *values;
+    kiln_live_values *values;
     uint64_t since,
         until; /* The source had it at the revisions from the first to before the second, if any are known. */
 } kiln_version;
@@ -203,16 +203,16 @@ struct kiln_live_map {
     bool must_open, is_opening;
     kiln_result open_result;
     kiln_messages *open_messages;
-    kiln_complaint open_complaint;
+    kiln_standing_error open_error;
 
     kiln_ring errors, in_failing;
     uint32_t attempt;
-    bool failure_told;
+    bool is_failure_announced;
 
     kiln_ring in_swaps; /* In `swappable`, or in `held_back` by another map. */
     kiln_ring in_group, in_batch;
-    uint32_t untold;           /* Changes that need no swap, and that its primitives have not heard of. */
-    uint32_t changes, to_tell; /* That its swap makes, and those with the untold. */
+    uint32_t unannounced;          /* Changes that need no swap, and that its primitives have not heard of. */
+    uint32_t changes, to_announce; /* That its swap makes, and those with the untold. */
     bool is_announced, is_swapping;
     char name[];
 };
@@ -229,10 +229,10 @@ struct kiln_live_pipeline {
     kiln_owned_state *owned;
     size_t references, demand, requests, awaited;
     int32_t priority;
-    kiln_binding *bindings[2];
+    kiln_live_binding *bindings[2];
     bool is_counted[2], is_pending;
     bool lacks_memory; /* For a binding, so it has none. */
-    kiln_complaint complaint;
+    kiln_standing_error error;
     bool was_used, was_missed;
     bool is_matched; /* Its maps' current versions belong together. Swaps keep that so while it is in demand. */
     kiln_live_pipeline *fallback;
@@ -246,17 +246,17 @@ struct kiln_live_pipeline {
     kiln_stage_link stages[];
 };
 
-typedef struct kiln_primitive {
+typedef struct kiln_live_primitive {
     kiln_keyed keyed;
     void *pointer;
     size_t attachments;
     kiln_ring in_batch;
-} kiln_primitive;
+} kiln_live_primitive;
 
 typedef struct kiln_attachment {
     kiln_keyed keyed;
     kiln_ring in_map;
-    kiln_primitive *primitive;
+    kiln_live_primitive *primitive;
     size_t count;
 } kiln_attachment;
 
@@ -273,22 +273,22 @@ struct kiln_live {
     uint32_t thread_count, threads_asleep, threads_woken;
     uint64_t task_ns[KILN_TASK_KINDS], swap_unit_ns; /* What they have lately taken. */
 
-    kiln_index maps, shaders, pipelines, builts, primitives, attachments;
+    kiln_index maps, shaders, pipelines, objects, primitives, attachments;
     kiln_ring fresh, stale, all_pipelines, precaches;
     uint64_t source_revision, revision, set_count, ticks;
     bool is_behind; /* An open may have seen an edit that no tick or finish has. */
     kiln_live_task sweeping, looking;
     bool is_looking;
     uint64_t next_look;
-    kiln_messages *news; /* Of the last look, for a tick to report. */
+    kiln_messages *look_messages; /* Of the last look, for a tick to report. */
 
     const void *swapper; /* The thread that may poll and swap. */
     kiln_ring swappable, held_back;
-    struct kiln_batch *batch; /* That has maps which are not yet swapped. */
-    kiln_id told;             /* The primitive that a callback has now, or zero. */
+    struct kiln_swap_batch *batch; /* That has maps which are not yet swapped. */
+    kiln_id in_callback;           /* The primitive that a callback has now, or zero. */
 
     kiln_ring unreported, reported, failing;
-    kiln_index said;
+    kiln_index reported_ids;
 
     kiln_ring unused_code, offered_code, lent_code, returned_code;
     uint64_t code_bytes, source_bytes;
@@ -316,8 +316,8 @@ static inline void kiln_live_free(kiln_live *live, void *memory) {
     kiln_allocator_release(&live->desc.allocator, memory);
 }
 
-static inline int32_t kiln_live_asked_priority(int32_t priority) {
-    return KILN_MAX(KILN_MIN(priority, KILN_LIVE_MOST_ASKED), -KILN_LIVE_MOST_ASKED);
+static inline int32_t kiln_live_clamp_priority(int32_t priority) {
+    return KILN_MAX(KILN_MIN(priority, KILN_LIVE_PRIORITY_LIMIT), -KILN_LIVE_PRIORITY_LIMIT);
 }
 
 static inline kiln_version *kiln_map_newest(kiln_live_map *map) {
@@ -348,26 +348,27 @@ void kiln_live_drain(kiln_live *live);
 /* Releases the lock, and frees the kiln_live if it is closed and no job is out. */
 void kiln_live_leave(kiln_live *live);
 /* Follows a rise quickly, and a fall slowly. */
-void kiln_live_learn(uint64_t *estimate, uint64_t sample);
+void kiln_live_update_estimate(uint64_t *estimate, uint64_t sample);
 
-/* complaint.c */
+/* error.c */
 
 /* Gathers diagnostics, without the lock. It must stay in place. */
-typedef struct kiln_listener {
+typedef struct kiln_collector {
     kiln_reporter reporter;
     kiln_live *live;
     kiln_messages *messages;
-} kiln_listener;
+} kiln_collector;
 
-void kiln_listen(kiln_live *live, kiln_listener *listener);
+void kiln_collector_begin(kiln_live *live, kiln_collector *collector);
 /* Both accept null. */
 kiln_messages *kiln_messages_share(kiln_messages *messages);
 void kiln_messages_release(kiln_live *live, kiln_messages *messages);
 /* Without the lock. */
 void kiln_messages_report(const kiln_messages *messages, const kiln_reporter *reporter);
 /* Does nothing if it stands already. Shares the messages. */
-void kiln_complain(kiln_live_map *map, kiln_complaint *complaint, kiln_result result, kiln_messages *messages);
-void kiln_complaint_withdraw(kiln_complaint *complaint);
+void kiln_standing_error_set(kiln_live_map *map, kiln_standing_error *error, kiln_result result,
+                             kiln_messages *messages);
+void kiln_standing_error_clear(kiln_standing_error *error);
 kiln_result kiln_map_error(const kiln_live_map *map);
 /* Reports one that is new. False if there was none. Releases the lock. */
 bool kiln_live_report_next(kiln_live *live);
@@ -399,9 +400,9 @@ void kiln_live_sweep(kiln_live *live, kiln_live_task *task);
 
 /* Without the lock. */
 kiln_result kiln_version_open(kiln_live *live, const char *name, const kiln_reporter *reporter,
-                              kiln_snapshot **snapshot, kiln_values **values);
+                              kiln_snapshot **snapshot, kiln_live_values **values);
 void kiln_snapshot_release(kiln_live *live, kiln_snapshot *snapshot);
-void kiln_values_release(kiln_live *live, kiln_values *values);
+void kiln_values_release(kiln_live *live, kiln_live_values *values);
 /* Takes the snapshot's reference, unless memory runs out. */
 kiln_shader_set *kiln_set_create(kiln_live_map *map, kiln_snapshot *snapshot);
 void kiln_set_release(kiln_live *live, kiln_shader_set *set);
@@ -421,7 +422,7 @@ void kiln_live_shader_release(kiln_live_shader *shader);
 void kiln_shader_load(kiln_live_shader *shader, int32_t priority);
 /* Takes a reference of its own. */
 void kiln_use_begin(kiln_shader_use *use, kiln_live_shader *shader);
-void kiln_use_let_code_go(kiln_shader_use *use, bool is_spent);
+void kiln_use_release_code(kiln_shader_use *use, bool is_spent);
 void kiln_use_end(kiln_shader_use *use, bool is_spent);
 /* Keeps the code until the next tick, or for one that has yet to be picked up, until the tick after. */
 void kiln_shader_lend(kiln_live_shader *shader, bool is_early);
@@ -437,9 +438,9 @@ void kiln_live_trim_source(kiln_live *live);
 void kiln_pipeline_rebind(kiln_live_pipeline *pipeline, bool retry_failed);
 void kiln_pipeline_unbind(kiln_live_pipeline *pipeline);
 /* Takes it as far as it can go, and raises what it waits for to the pipeline's priority. */
-void kiln_binding_advance(kiln_binding *binding);
+void kiln_binding_advance(kiln_live_binding *binding);
 /* For a single shader whose code was dropped. */
-void kiln_binding_reload(kiln_binding *binding);
+void kiln_binding_reload(kiln_live_binding *binding);
 void kiln_pipeline_advance(kiln_live_pipeline *pipeline);
 /* After a change to its bindings' states or to its demand. */
 void kiln_pipeline_account(kiln_live_pipeline *pipeline);
@@ -447,14 +448,14 @@ void kiln_pipeline_account(kiln_live_pipeline *pipeline);
 bool kiln_pipeline_stage_changes(const kiln_live_pipeline *pipeline, uint32_t stage);
 bool kiln_pipeline_spans_maps(const kiln_live_pipeline *pipeline);
 /* The first stage that has a material, or else the first. */
-uint32_t kiln_binding_material_stage(const kiln_binding *binding);
+uint32_t kiln_binding_material_stage(const kiln_live_binding *binding);
 
-/* built.c */
+/* object.c */
 
 /* For a binding whose shaders are known. False when memory runs out. */
-bool kiln_built_join(kiln_binding *binding);
-void kiln_built_leave(kiln_binding *binding);
-void kiln_built_advance(kiln_live *live, kiln_built *built, int32_t priority);
+bool kiln_pipeline_object_join(kiln_live_binding *binding);
+void kiln_pipeline_object_leave(kiln_live_binding *binding);
+void kiln_pipeline_object_advance(kiln_live *live, kiln_pipeline_object *object, int32_t priority);
 /* Does a little, and gives false if there was nothing to do. Releases the lock. */
 bool kiln_live_destroy_retired(kiln_live *live, uint64_t submitted, uint64_t completed);
 
@@ -475,23 +476,23 @@ bool kiln_live_begin_swapping(kiln_live *live);
 void kiln_live_end_swapping(kiln_live *live);
 
 /* Maps and primitives that change together. All zero is empty, and it must stay in place. */
-typedef struct kiln_batch {
+typedef struct kiln_swap_batch {
     kiln_ring maps, to_release, to_recreate;
     size_t units; /* Of work still to do for it. */
-} kiln_batch;
+} kiln_swap_batch;
 
-typedef enum kiln_verdict {
+typedef enum kiln_swap_status {
     KILN_SWAP_NOTHING,
     KILN_SWAP_TAKEN,
     KILN_SWAP_WAITS,  /* For `*obstacle`, which is not settled. */
     KILN_SWAP_BROKEN, /* `*obstacle` is. */
-} kiln_verdict;
+} kiln_swap_status;
 
 /* Adds the map, and those that must change with it, if they are ready. */
-kiln_verdict kiln_batch_offer(kiln_batch *batch, kiln_live_map *map, kiln_live_map **obstacle);
+kiln_swap_status kiln_swap_batch_offer(kiln_swap_batch *batch, kiln_live_map *map, kiln_live_map **obstacle);
 /* The first phase, for what was added since the last call. Both release the lock. */
-void kiln_batch_release_states(kiln_live *live, kiln_batch *batch);
-void kiln_batch_complete(kiln_live *live, kiln_batch *batch);
+void kiln_swap_batch_release_states(kiln_live *live, kiln_swap_batch *batch);
+void kiln_swap_batch_complete(kiln_live *live, kiln_swap_batch *batch);
 void kiln_map_detach_all(kiln_live_map *map);
 
 /* tick.c */

@@ -21,7 +21,7 @@ void kiln_map_release(kiln_live_map *map) {
     kiln_live *live = map->live;
     kiln_index_remove(&live->maps, &map->keyed);
     kiln_live_unqueue(live, &map->opening);
-    kiln_complaint_withdraw(&map->open_complaint);
+    kiln_standing_error_clear(&map->open_error);
     kiln_messages_release(live, map->open_messages);
     set_next(map, (kiln_version){0});
     end_version(live, &map->versions[KILN_CURRENT], &map->versions[KILN_NEXT]);
@@ -34,9 +34,9 @@ void kiln_map_release(kiln_live_map *map) {
 /* A recording may well name what no longer exists. */
 static void account_for_open(kiln_live_map *map) {
     if (map->demand || map->open_result != KILN_ERROR_NOT_FOUND)
-        kiln_complain(map, &map->open_complaint, map->open_result, map->open_messages);
+        kiln_standing_error_set(map, &map->open_error, map->open_result, map->open_messages);
     else
-        kiln_complaint_withdraw(&map->open_complaint);
+        kiln_standing_error_clear(&map->open_error);
 }
 
 void kiln_map_add_demand(kiln_live_map *map) {
@@ -68,7 +68,7 @@ void kiln_map_drop_demand(kiln_live_map *map) {
 }
 
 int32_t kiln_map_priority(const kiln_live_map *map) {
-    return map->awaited ? KILN_LIVE_AWAITED : map->priority;
+    return map->awaited ? KILN_LIVE_PRIORITY_AWAITED : map->priority;
 }
 
 bool kiln_map_is_opening(const kiln_live_map *map) {
@@ -86,7 +86,7 @@ void kiln_map_review(kiln_live_map *map) {
     if (is_settled)
         kiln_ring_append_all(&live->swappable, &live->held_back);
     bool is_news = map->versions[KILN_NEXT].set || (map->demand && map->version && !map->is_announced);
-    if (map->untold || (is_settled && is_news && !kiln_ring_is_linked(&map->in_swaps)))
+    if (map->unannounced || (is_settled && is_news && !kiln_ring_is_linked(&map->in_swaps)))
         kiln_ring_append(&live->swappable, &map->in_swaps);
     kiln_live_note_progress(live);
 }
@@ -101,8 +101,9 @@ void kiln_map_refresh(kiln_live_map *map, int32_t priority) {
     }
     if (!map->must_open && !map->is_opening)
         return;
-    priority = KILN_MAX(priority, KILN_MAX(map->demand || map->awaited ? kiln_map_priority(map) : KILN_LIVE_UNASKED,
-                                           map->was_drawn ? KILN_LIVE_DRAWN : INT32_MIN));
+    priority =
+        KILN_MAX(priority, KILN_MAX(map->demand || map->awaited ? kiln_map_priority(map) : KILN_LIVE_PRIORITY_INHERITED,
+                                    map->was_drawn ? KILN_LIVE_PRIORITY_DRAWN : INT32_MIN));
     map->open_priority = KILN_MAX(map->open_priority, priority);
     if (!map->is_opening)
         kiln_live_queue(live, &map->opening, map->open_priority);
@@ -114,10 +115,10 @@ void kiln_map_retry(kiln_live_map *map) {
 }
 
 void kiln_live_sweep(kiln_live *live, kiln_live_task *task) {
-    for (int i = 0; i < KILN_LIVE_PIECE && live->stale.next; i++)
+    for (int i = 0; i < KILN_LIVE_ITEMS_PER_TASK && live->stale.next; i++)
         kiln_map_refresh(KILN_OWNER(live->stale.next, kiln_live_map, in_live), INT32_MIN);
     if (live->stale.next)
-        kiln_live_queue(live, task, KILN_LIVE_AWAITED - 1);
+        kiln_live_queue(live, task, KILN_LIVE_PRIORITY_AWAITED - 1);
 }
 
 void kiln_map_rebind(kiln_live_map *map, bool retry_failed) {
@@ -138,7 +139,7 @@ static kiln_shader_set *set_with_same_code(kiln_live_map *map, const kiln_live_s
 }
 
 /* Takes both references. */
-static kiln_result take_snapshot(kiln_live_map *map, kiln_snapshot *snapshot, kiln_values *values) {
+static kiln_result take_snapshot(kiln_live_map *map, kiln_snapshot *snapshot, kiln_live_values *values) {
     kiln_live *live = map->live;
     uint64_t until = kiln_map_is_opening(map) || live->is_behind ? 0 : live->revision + 1;
     kiln_version *current = &map->versions[KILN_CURRENT];
@@ -152,7 +153,7 @@ static kiln_result take_snapshot(kiln_live_map *map, kiln_snapshot *snapshot, ki
         return KILN_ERROR_MEMORY;
     }
     for (int which = KILN_CURRENT; which <= KILN_NEXT && next.values == values; which++) {
-        kiln_values *known = map->versions[which].values;
+        kiln_live_values *known = map->versions[which].values;
         if (!known || !kiln_id_equal(known->data_id, values->data_id))
             continue;
         known->references++;
@@ -180,9 +181,9 @@ static kiln_result take_snapshot(kiln_live_map *map, kiln_snapshot *snapshot, ki
 static void conclude_open(kiln_live_map *map, kiln_result result, kiln_messages *messages) {
     if (result)
         set_next(map, (kiln_version){0});
-    map->failure_told = false;
+    map->is_failure_announced = false;
     kiln_ring_remove(&map->in_failing);
-    kiln_complaint_withdraw(&map->open_complaint);
+    kiln_standing_error_clear(&map->open_error);
     kiln_messages_release(map->live, map->open_messages);
     map->open_result = result;
     map->open_messages = kiln_messages_share(messages);
@@ -193,10 +194,10 @@ static void conclude_open(kiln_live_map *map, kiln_result result, kiln_messages 
 
 static void open_map(kiln_live *live, kiln_live_task *task) {
     kiln_live_map *map = KILN_OWNER(task, kiln_live_map, opening);
-    kiln_listener listener;
-    kiln_listen(live, &listener);
+    kiln_collector collector;
+    kiln_collector_begin(live, &collector);
     kiln_snapshot *snapshot;
-    kiln_values *values;
+    kiln_live_values *values;
     map->references++;
     kiln_map_refresh(map, INT32_MIN);
     kiln_live_unqueue(live, task);
@@ -204,7 +205,7 @@ static void open_map(kiln_live *live, kiln_live_task *task) {
     map->is_opening = true;
     uint64_t revision = live->revision, polled = live->source_revision;
     kiln_live_unlock(live);
-    kiln_result result = kiln_version_open(live, map->name, &listener.reporter, &snapshot, &values);
+    kiln_result result = kiln_version_open(live, map->name, &collector.reporter, &snapshot, &values);
     bool is_ahead = live->source.poll && live->source.poll(live->source.user, NULL) != polled;
     kiln_live_lock(live);
     live->is_behind |= is_ahead && revision == live->revision;
@@ -214,13 +215,13 @@ static void open_map(kiln_live *live, kiln_live_task *task) {
         kiln_snapshot_release(live, snapshot);
         kiln_values_release(live, values);
     } else {
-        conclude_open(map, result ? result : take_snapshot(map, snapshot, values), listener.messages);
+        conclude_open(map, result ? result : take_snapshot(map, snapshot, values), collector.messages);
     }
     if (kiln_map_is_opening(map))
         kiln_map_refresh(map, INT32_MIN);
     else
         map->open_priority = INT32_MIN;
-    kiln_messages_release(live, listener.messages);
+    kiln_messages_release(live, collector.messages);
     kiln_map_review(map);
     kiln_map_release(map);
 }
@@ -305,7 +306,7 @@ kiln_result kiln_live_request_map(kiln_live *live, const kiln_live_map_desc *the
         (desc.fallback && desc.fallback->live != live))
         return KILN_LIVE_FAIL_ARGUMENT(live, "a request needs a name, a known mode and somewhere to put the map, and "
                                              "its fallback must be of the same kiln_live");
-    int32_t priority = kiln_live_asked_priority(desc.priority);
+    int32_t priority = kiln_live_clamp_priority(desc.priority);
     kiln_live_lock(live);
     kiln_live_map *map = kiln_map_get(live, desc.name, priority);
     bool is_circular = map && leads_to(desc.fallback, map);
@@ -335,7 +336,7 @@ void kiln_live_get_map_info(kiln_live_map *map, kiln_live_map_info *their_info) 
     kiln_live_map_info info = {.name = "", .error = KILN_ERROR_ARGUMENT};
     if (map) {
         kiln_live_lock(map->live);
-        kiln_values *values = map->versions[KILN_CURRENT].values;
+        kiln_live_values *values = map->versions[KILN_CURRENT].values;
         if (values)
             values->was_given = true;
         info = (kiln_live_map_info){.name = map->name,

@@ -90,12 +90,12 @@ void kiln_live_shader_release(kiln_live_shader *shader) {
         return;
     kiln_index_remove(&shader->live->shaders, &shader->keyed);
     set_loading(shader, false);
-    kiln_ring_remove(&shader->in_complaining);
-    kiln_complaint_withdraw(&shader->complaint);
+    kiln_ring_remove(&shader->in_with_messages);
+    kiln_standing_error_clear(&shader->error);
     if (shader->is_running)
         return;
     if (shader->has_job)
-        kiln_live_queue(shader->live, &shader->task, KILN_LIVE_UPKEEP);
+        kiln_live_queue(shader->live, &shader->task, KILN_LIVE_PRIORITY_CLEANUP);
     else
         free_shader(shader);
 }
@@ -120,7 +120,7 @@ static void tell_users(kiln_live_shader *shader) {
         if (use->binding)
             kiln_binding_advance(use->binding);
         else
-            kiln_built_advance(shader->live, use->built, INT32_MIN);
+            kiln_pipeline_object_advance(shader->live, use->object, INT32_MIN);
     }
 }
 
@@ -144,9 +144,9 @@ static void conclude(kiln_live_shader *shader, kiln_result result, const kiln_sh
     if (result == KILN_ERROR_NOT_FOUND && !kiln_ring_is_linked(&shader->in_set)) {
         shader->why_not_found = kiln_messages_share(messages);
     } else if (set->map && result != KILN_ERROR_PRUNED && (result || (messages && !was_known))) {
-        kiln_complaint_withdraw(&shader->complaint);
-        kiln_complain(set->map, &shader->complaint, result, messages);
-        kiln_ring_append(&set->complaining, &shader->in_complaining);
+        kiln_standing_error_clear(&shader->error);
+        kiln_standing_error_set(set->map, &shader->error, result, messages);
+        kiln_ring_append(&set->with_messages, &shader->in_with_messages);
     }
     if (!was_known && kiln_ring_is_linked(&shader->in_set))
         kiln_set_count_known(set, shader);
@@ -215,17 +215,17 @@ static kiln_result fetch(kiln_live *live, kiln_live_shader *shader, const kiln_r
 
 static void work_on_shader(kiln_live *live, kiln_live_task *task) {
     kiln_live_shader *shader = KILN_OWNER(task, kiln_live_shader, task);
-    kiln_listener listener;
-    kiln_listen(live, &listener);
+    kiln_collector collector;
+    kiln_collector_begin(live, &collector);
     const kiln_shader *code = NULL;
     kiln_id code_id = {0};
     shader->is_running = true;
-    kiln_result result = shader->job_snapshot ? KILN_OK : start_job(live, shader, &listener.reporter);
+    kiln_result result = shader->job_snapshot ? KILN_OK : start_job(live, shader, &collector.reporter);
     while (!result && shader->references && !shader->is_job_done && shader->job_priority < shader->priority)
         raise_job(live, shader);
     bool is_over = result || !shader->references || shader->is_job_done;
     if (is_over && !result && shader->references)
-        result = fetch(live, shader, &listener.reporter, &code, &code_id);
+        result = fetch(live, shader, &collector.reporter, &code, &code_id);
     if (is_over)
         end_job(live, shader);
     shader->is_running = false;
@@ -233,9 +233,9 @@ static void work_on_shader(kiln_live *live, kiln_live_task *task) {
         kiln_shader_release(code);
         free_shader(shader);
     } else if (is_over) {
-        conclude(shader, result, code, code_id, listener.messages);
+        conclude(shader, result, code, code_id, collector.messages);
     }
-    kiln_messages_release(live, listener.messages);
+    kiln_messages_release(live, collector.messages);
 }
 
 kiln_live_shader *kiln_shader_get(kiln_live *live, kiln_shader_set *set, const uint32_t *value_indices) {
@@ -280,7 +280,7 @@ void kiln_use_begin(kiln_shader_use *use, kiln_live_shader *shader) {
         kiln_ring_remove(&shader->in_memory);
 }
 
-void kiln_use_let_code_go(kiln_shader_use *use, bool is_spent) {
+void kiln_use_release_code(kiln_shader_use *use, bool is_spent) {
     if (!use->needs_code)
         return;
     kiln_live_shader *shader = use->shader;
@@ -293,7 +293,7 @@ void kiln_use_let_code_go(kiln_shader_use *use, bool is_spent) {
 }
 
 void kiln_use_end(kiln_shader_use *use, bool is_spent) {
-    kiln_use_let_code_go(use, is_spent);
+    kiln_use_release_code(use, is_spent);
     if (use->shader)
         kiln_live_shader_release(use->shader);
     use->shader = NULL;

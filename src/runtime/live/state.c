@@ -3,24 +3,24 @@
 #include "core/report.h"
 #include "runtime/library/format.h"
 
-void kiln_scribe_bytes(kiln_scribe *scribe, const void *bytes, size_t size) {
-    if (size && scribe->size <= scribe->capacity && size <= scribe->capacity - scribe->size)
-        memcpy(scribe->to + scribe->size, bytes, size);
-    scribe->size += size;
+void kiln_encode_bytes(kiln_encoder *encoder, const void *bytes, size_t size) {
+    if (size && encoder->size <= encoder->capacity && size <= encoder->capacity - encoder->size)
+        memcpy(encoder->to + encoder->size, bytes, size);
+    encoder->size += size;
 }
 
-void kiln_scribe_number(kiln_scribe *scribe, uint64_t value) {
+void kiln_encode_number(kiln_encoder *encoder, uint64_t value) {
     do {
         unsigned char byte = (unsigned char)((value & 0x7F) | (value > 0x7F ? 0x80 : 0));
-        kiln_scribe_bytes(scribe, &byte, 1);
+        kiln_encode_bytes(encoder, &byte, 1);
         value >>= 7;
     } while (value);
 }
 
-void kiln_scribe_span(kiln_scribe *scribe, kiln_span span) {
-    kiln_scribe_number(scribe, span.size);
-    kiln_scribe_bytes(scribe, span.data, span.size);
-    kiln_scribe_bytes(scribe, "", 1);
+void kiln_encode_span(kiln_encoder *encoder, kiln_span span) {
+    kiln_encode_number(encoder, span.size);
+    kiln_encode_bytes(encoder, span.data, span.size);
+    kiln_encode_bytes(encoder, "", 1);
 }
 
 static kiln_result check_stage(const kiln_reporter *reporter, const kiln_pipeline_stage *stage) {
@@ -44,7 +44,7 @@ static kiln_result check_stage(const kiln_reporter *reporter, const kiln_pipelin
     return KILN_OK;
 }
 
-static void write_stage(kiln_scribe *scribe, const kiln_pipeline_stage *stage) {
+static void write_stage(kiln_encoder *encoder, const kiln_pipeline_stage *stage) {
     const kiln_axis_value *sorted[KILN_MAX_AXES];
     for (uint32_t i = 0; i < stage->value_count; i++) {
         uint32_t at = i;
@@ -52,23 +52,23 @@ static void write_stage(kiln_scribe *scribe, const kiln_pipeline_stage *stage) {
             sorted[at] = sorted[at - 1];
         sorted[at] = &stage->values[i];
     }
-    kiln_scribe_span(scribe, kiln_span_of(stage->name));
-    kiln_scribe_number(scribe, stage->optional);
-    kiln_scribe_number(scribe, stage->value_count);
+    kiln_encode_span(encoder, kiln_span_of(stage->name));
+    kiln_encode_number(encoder, stage->optional);
+    kiln_encode_number(encoder, stage->value_count);
     for (uint32_t i = 0; i < stage->value_count; i++) {
-        kiln_scribe_span(scribe, kiln_span_of(sorted[i]->axis));
-        kiln_scribe_span(scribe, kiln_span_of(sorted[i]->value));
+        kiln_encode_span(encoder, kiln_span_of(sorted[i]->axis));
+        kiln_encode_span(encoder, kiln_span_of(sorted[i]->value));
     }
 }
 
-static kiln_span write_key(kiln_scribe scribe, const kiln_pipeline_state *state, bool shader_only) {
-    kiln_scribe_number(&scribe, shader_only);
-    kiln_scribe_number(&scribe, state->description_format);
-    kiln_scribe_number(&scribe, state->stage_count);
+static kiln_span write_key(kiln_encoder encoder, const kiln_pipeline_state *state, bool shader_only) {
+    kiln_encode_number(&encoder, shader_only);
+    kiln_encode_number(&encoder, state->description_format);
+    kiln_encode_number(&encoder, state->stage_count);
     for (uint32_t i = 0; i < state->stage_count; i++)
-        write_stage(&scribe, &state->stages[i]);
-    kiln_scribe_span(&scribe, (kiln_span){state->description, state->description_size});
-    return (kiln_span){scribe.to, scribe.size};
+        write_stage(&encoder, &state->stages[i]);
+    kiln_encode_span(&encoder, (kiln_span){state->description, state->description_size});
+    return (kiln_span){encoder.to, encoder.size};
 }
 
 static kiln_result fail_too_large(const kiln_reporter *reporter) {
@@ -92,7 +92,7 @@ kiln_result kiln_state_key_make(const kiln_allocator *allocator, const kiln_repo
         if (result)
             return result;
     }
-    key->span = write_key((kiln_scribe){key->room, 0, sizeof key->room}, &state, shader_only);
+    key->span = write_key((kiln_encoder){key->room, 0, sizeof key->room}, &state, shader_only);
     if (key->span.size <= sizeof key->room)
         return KILN_OK;
     if (key->span.size > KILN_PIPELINE_MAX_BYTES)
@@ -100,7 +100,7 @@ kiln_result kiln_state_key_make(const kiln_allocator *allocator, const kiln_repo
     char *bytes = kiln_allocator_allocate(allocator, key->span.size);
     if (!bytes)
         return KILN_FAIL(reporter, KILN_ERROR_MEMORY, "live.memory", KILN_NOWHERE, "out of memory");
-    key->span = write_key((kiln_scribe){bytes, 0, key->span.size}, &state, shader_only);
+    key->span = write_key((kiln_encoder){bytes, 0, key->span.size}, &state, shader_only);
     return KILN_OK;
 }
 
@@ -113,8 +113,8 @@ void kiln_state_key_release(const kiln_allocator *allocator, kiln_state_key *key
 static uint32_t take_shortest(kiln_cursor *cursor, uint64_t limit) {
     size_t before = cursor->left;
     uint32_t value = kiln_take_below(cursor, limit);
-    kiln_scribe measure = {0};
-    kiln_scribe_number(&measure, value);
+    kiln_encoder measure = {0};
+    kiln_encode_number(&measure, value);
     cursor->failed |= before - cursor->left != measure.size;
     return value;
 }

@@ -10,14 +10,14 @@
 #include <kiln/recording.h>
 
 /* Writes what core/cursor.h reads, as far as `capacity` goes, and counts all of it. */
-typedef struct kiln_scribe {
+typedef struct kiln_encoder {
     char *to;
     size_t size, capacity;
-} kiln_scribe;
+} kiln_encoder;
 
-void kiln_scribe_bytes(kiln_scribe *scribe, const void *bytes, size_t size);
-void kiln_scribe_number(kiln_scribe *scribe, uint64_t value);
-void kiln_scribe_span(kiln_scribe *scribe, kiln_span span);
+void kiln_encode_bytes(kiln_encoder *encoder, const void *bytes, size_t size);
+void kiln_encode_number(kiln_encoder *encoder, uint64_t value);
+void kiln_encode_span(kiln_encoder *encoder, kiln_span span);
 
 /* Most keys need no allocation. It must stay in place. */
 typedef struct kiln_state_key {

@@ -25,7 +25,7 @@ static kiln_id attachment_id(const kiln_live_map *map, const void *primitive) {
     return kiln_id_join(map ? map->keyed.id : (kiln_id){0}, (kiln_id){{(uintptr_t)primitive}});
 }
 
-static void free_primitive_if_unused(kiln_live *live, kiln_primitive *primitive) {
+static void free_primitive_if_unused(kiln_live *live, kiln_live_primitive *primitive) {
     if (primitive->attachments)
         return;
     kiln_ring_remove(&primitive->in_batch);
@@ -36,12 +36,12 @@ static void free_primitive_if_unused(kiln_live *live, kiln_primitive *primitive)
 static kiln_attachment *create_attachment(kiln_live_map *map, void *pointer) {
     kiln_live *live = map->live;
     kiln_id id = attachment_id(NULL, pointer);
-    kiln_primitive *primitive = (kiln_primitive *)kiln_index_find(&live->primitives, id);
+    kiln_live_primitive *primitive = (kiln_live_primitive *)kiln_index_find(&live->primitives, id);
     if (!primitive) {
         primitive = kiln_live_allocate(live, sizeof *primitive);
         if (!primitive)
             return NULL;
-        *primitive = (kiln_primitive){.keyed.id = id, .pointer = pointer};
+        *primitive = (kiln_live_primitive){.keyed.id = id, .pointer = pointer};
         kiln_index_add(&live->primitives, &live->desc.allocator, &primitive->keyed);
     }
     kiln_attachment *attachment = kiln_live_allocate(live, sizeof *attachment);
@@ -52,8 +52,8 @@ static kiln_attachment *create_attachment(kiln_live_map *map, void *pointer) {
         kiln_ring_append(&map->attachments, &attachment->in_map);
         kiln_map_add_demand(map);
         /* It may yet take state from the version that is about to go. Its own callback has released that already. */
-        if (map->is_swapping && map->to_tell && !kiln_ring_is_linked(&primitive->in_batch)) {
-            bool is_released = live->swapper == kiln_live_thread_id() && kiln_id_equal(live->told, id);
+        if (map->is_swapping && map->to_announce && !kiln_ring_is_linked(&primitive->in_batch)) {
+            bool is_released = live->swapper == kiln_live_thread_id() && kiln_id_equal(live->in_callback, id);
             kiln_ring_append(is_released ? &live->batch->to_recreate : &live->batch->to_release, &primitive->in_batch);
         }
     }
@@ -94,7 +94,7 @@ void kiln_live_detach(kiln_live_map *map, void *primitive) {
         end_attachment(map, attachment);
     kiln_id id = attachment_id(NULL, primitive);
     live->waiters++;
-    while (kiln_id_equal(live->told, id) && live->swapper != kiln_live_thread_id() &&
+    while (kiln_id_equal(live->in_callback, id) && live->swapper != kiln_live_thread_id() &&
            !kiln_index_find(&live->primitives, id))
         kiln_monitor_wait(live->monitor, KILN_ON_PROGRESS);
     live->waiters--;
@@ -107,7 +107,7 @@ void kiln_map_detach_all(kiln_live_map *map) {
 }
 
 static bool stage_is_broken(const kiln_live_pipeline *pipeline, uint32_t stage) {
-    const kiln_binding *next = pipeline->bindings[KILN_NEXT];
+    const kiln_live_binding *next = pipeline->bindings[KILN_NEXT];
     if (pipeline->lacks_memory || next->state != KILN_BINDING_FAILED)
         return pipeline->lacks_memory;
     const kiln_live_shader *shader = next->uses[stage].shader;
@@ -117,7 +117,8 @@ static bool stage_is_broken(const kiln_live_pipeline *pipeline, uint32_t stage) 
 }
 
 /* Adds to the group the maps whose part of the pipeline changes too. */
-static kiln_verdict gather_partners(kiln_ring *group, const kiln_live_pipeline *pipeline, kiln_live_map **obstacle) {
+static kiln_swap_status gather_partners(kiln_ring *group, const kiln_live_pipeline *pipeline,
+                                        kiln_live_map **obstacle) {
     /* Each may be of another edit. */
     if (pipeline->live->is_behind && kiln_pipeline_spans_maps(pipeline))
         return KILN_SWAP_WAITS;
@@ -136,7 +137,7 @@ static kiln_verdict gather_partners(kiln_ring *group, const kiln_live_pipeline *
 }
 
 /* Sets `changes` to what a swap would make. */
-static kiln_verdict examine(kiln_ring *group, kiln_live_map *map, kiln_live_map **obstacle) {
+static kiln_swap_status examine(kiln_ring *group, kiln_live_map *map, kiln_live_map **obstacle) {
     const kiln_version *current = &map->versions[KILN_CURRENT], *next = &map->versions[KILN_NEXT];
     *obstacle = map;
     if (!kiln_map_is_settled(map))
@@ -159,91 +160,91 @@ static kiln_verdict examine(kiln_ring *group, kiln_live_map *map, kiln_live_map 
         if (!kiln_pipeline_stage_changes(pipeline, stage))
             continue;
         map->changes |= KILN_LIVE_CHANGED_SHADERS;
-        kiln_verdict verdict = gather_partners(group, pipeline, obstacle);
-        if (verdict != KILN_SWAP_TAKEN)
-            return verdict;
+        kiln_swap_status status = gather_partners(group, pipeline, obstacle);
+        if (status != KILN_SWAP_TAKEN)
+            return status;
     }
     return KILN_SWAP_TAKEN;
 }
 
-static void add_to_batch(kiln_batch *batch, kiln_live_map *map) {
+static void add_to_batch(kiln_swap_batch *batch, kiln_live_map *map) {
     kiln_ring_remove(&map->in_swaps);
     map->live->batch = batch;
     if (!kiln_ring_is_linked(&map->in_batch)) {
         map->references++;
-        map->to_tell = 0;
+        map->to_announce = 0;
         kiln_ring_append(&batch->maps, &map->in_batch);
     }
-    map->to_tell |= map->untold | (map->is_swapping ? map->changes : 0);
+    map->to_announce |= map->unannounced | (map->is_swapping ? map->changes : 0);
     if (!map->is_announced && map->demand)
-        map->to_tell |=
+        map->to_announce |=
             KILN_LIVE_CHANGED_SHADERS | (map->versions[KILN_CURRENT].values->material ? KILN_LIVE_CHANGED_VALUES : 0);
-    map->untold = 0;
+    map->unannounced = 0;
     map->is_announced = true;
     batch->units++;
     KILN_EACH(at, &map->stages) {
         batch->units += map->is_swapping;
     }
     KILN_EACH(at, &map->attachments) {
-        kiln_primitive *primitive = KILN_OWNER(at, kiln_attachment, in_map)->primitive;
-        if (!map->to_tell || kiln_ring_is_linked(&primitive->in_batch))
+        kiln_live_primitive *primitive = KILN_OWNER(at, kiln_attachment, in_map)->primitive;
+        if (!map->to_announce || kiln_ring_is_linked(&primitive->in_batch))
             continue;
         kiln_ring_append(&batch->to_release, &primitive->in_batch);
         batch->units++;
     }
 }
 
-static kiln_verdict offer_next(kiln_batch *batch, kiln_live_map *map, kiln_live_map **obstacle) {
+static kiln_swap_status offer_next(kiln_swap_batch *batch, kiln_live_map *map, kiln_live_map **obstacle) {
     kiln_ring group = {0};
-    kiln_verdict verdict = KILN_SWAP_TAKEN;
+    kiln_swap_status status = KILN_SWAP_TAKEN;
     map->is_swapping = true;
     kiln_ring_append(&group, &map->in_group);
-    for (kiln_ring *at = group.next; at != &group && verdict == KILN_SWAP_TAKEN; at = at->next)
-        verdict = examine(&group, KILN_OWNER(at, kiln_live_map, in_group), obstacle);
+    for (kiln_ring *at = group.next; at != &group && status == KILN_SWAP_TAKEN; at = at->next)
+        status = examine(&group, KILN_OWNER(at, kiln_live_map, in_group), obstacle);
     while (group.next) {
         kiln_live_map *member = KILN_OWNER(group.next, kiln_live_map, in_group);
         kiln_ring_remove(&member->in_group);
-        member->is_swapping = verdict == KILN_SWAP_TAKEN;
+        member->is_swapping = status == KILN_SWAP_TAKEN;
         if (member->is_swapping)
             add_to_batch(batch, member);
     }
-    return verdict;
+    return status;
 }
 
-kiln_verdict kiln_batch_offer(kiln_batch *batch, kiln_live_map *map, kiln_live_map **obstacle) {
+kiln_swap_status kiln_swap_batch_offer(kiln_swap_batch *batch, kiln_live_map *map, kiln_live_map **obstacle) {
     kiln_ring_remove(&map->in_swaps);
     if (map->is_swapping)
         return KILN_SWAP_TAKEN;
-    kiln_verdict verdict = map->versions[KILN_NEXT].set ? offer_next(batch, map, obstacle) : KILN_SWAP_NOTHING;
+    kiln_swap_status status = map->versions[KILN_NEXT].set ? offer_next(batch, map, obstacle) : KILN_SWAP_NOTHING;
     bool is_first = map->demand && map->version && !map->is_announced && kiln_map_is_settled(map);
-    if (verdict != KILN_SWAP_TAKEN && (map->untold || is_first))
+    if (status != KILN_SWAP_TAKEN && (map->unannounced || is_first))
         add_to_batch(batch, map);
-    if ((verdict == KILN_SWAP_WAITS || verdict == KILN_SWAP_BROKEN) && *obstacle != map)
+    if ((status == KILN_SWAP_WAITS || status == KILN_SWAP_BROKEN) && *obstacle != map)
         kiln_ring_append(&map->live->held_back, &map->in_swaps);
-    return verdict;
+    return status;
 }
 
-static void tell(kiln_live *live, void (*callback)(void *user, void *primitive), const kiln_primitive *primitive) {
+static void tell(kiln_live *live, void (*callback)(void *user, void *primitive), const kiln_live_primitive *primitive) {
     if (!callback)
         return;
     void *pointer = primitive->pointer;
-    live->told = primitive->keyed.id;
+    live->in_callback = primitive->keyed.id;
     kiln_live_unlock(live);
     callback(live->desc.user, pointer);
     kiln_live_lock(live);
-    live->told = (kiln_id){0};
+    live->in_callback = (kiln_id){0};
     kiln_live_note_progress(live);
 }
 
-void kiln_batch_release_states(kiln_live *live, kiln_batch *batch) {
+void kiln_swap_batch_release_states(kiln_live *live, kiln_swap_batch *batch) {
     while (batch->to_release.next) {
-        kiln_primitive *primitive = KILN_OWNER(batch->to_release.next, kiln_primitive, in_batch);
+        kiln_live_primitive *primitive = KILN_OWNER(batch->to_release.next, kiln_live_primitive, in_batch);
         kiln_ring_append(&batch->to_recreate, &primitive->in_batch);
         tell(live, live->desc.release_state, primitive);
     }
 }
 
-static void swap_all(kiln_live *live, kiln_batch *batch) {
+static void swap_all(kiln_live *live, kiln_swap_batch *batch) {
     KILN_EACH(at, &batch->maps) {
         kiln_live_map *map = KILN_OWNER(at, kiln_live_map, in_batch);
         if (!map->is_swapping)
@@ -260,19 +261,19 @@ static void swap_all(kiln_live *live, kiln_batch *batch) {
     /* What has just arrived is about to be told. */
     KILN_EACH(at, &batch->maps) {
         kiln_live_map *map = KILN_OWNER(at, kiln_live_map, in_batch);
-        map->untold = map->to_tell & KILN_LIVE_CHANGED_SHADERS ? 0 : map->untold;
+        map->unannounced = map->to_announce & KILN_LIVE_CHANGED_SHADERS ? 0 : map->unannounced;
         map->is_swapping = false;
     }
 }
 
-void kiln_batch_complete(kiln_live *live, kiln_batch *batch) {
-    kiln_batch_release_states(live, batch);
+void kiln_swap_batch_complete(kiln_live *live, kiln_swap_batch *batch) {
+    kiln_swap_batch_release_states(live, batch);
     swap_all(live, batch);
     live->batch = NULL;
     while (batch->maps.next) {
         kiln_live_map *map = KILN_OWNER(batch->maps.next, kiln_live_map, in_batch);
         kiln_ring_remove(&map->in_batch);
-        uint32_t changes = map->to_tell;
+        uint32_t changes = map->to_announce;
         if (changes && map->demand && live->desc.swapped) {
             kiln_live_unlock(live);
             live->desc.swapped(live->desc.user, map, changes);
@@ -281,7 +282,7 @@ void kiln_batch_complete(kiln_live *live, kiln_batch *batch) {
         kiln_map_release(map);
     }
     while (batch->to_recreate.next) {
-        kiln_primitive *primitive = KILN_OWNER(batch->to_recreate.next, kiln_primitive, in_batch);
+        kiln_live_primitive *primitive = KILN_OWNER(batch->to_recreate.next, kiln_live_primitive, in_batch);
         kiln_ring_remove(&primitive->in_batch);
         tell(live, live->desc.recreate_state, primitive);
     }

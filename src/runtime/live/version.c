@@ -16,7 +16,7 @@ static kiln_id state_id_of(const kiln_material *material) {
 }
 
 static kiln_result read_values(kiln_live *live, const kiln_live_snapshot *snapshot, const kiln_reporter *reporter,
-                               kiln_values *values) {
+                               kiln_live_values *values) {
     if (snapshot->axis_count > KILN_MAX_AXES)
         return KILN_FAIL(reporter, KILN_ERROR_LIMIT, "live.limit", KILN_NOWHERE, "a shader may have at most %d axes",
                          KILN_MAX_AXES);
@@ -40,7 +40,7 @@ static void close_snapshot(kiln_live *live, kiln_live_task *task) {
 }
 
 kiln_result kiln_version_open(kiln_live *live, const char *name, const kiln_reporter *reporter,
-                              kiln_snapshot **snapshot, kiln_values **values) {
+                              kiln_snapshot **snapshot, kiln_live_values **values) {
     *snapshot = kiln_live_allocate(live, sizeof **snapshot);
     *values = kiln_live_allocate(live, sizeof **values);
     if (*snapshot)
@@ -50,7 +50,7 @@ kiln_result kiln_version_open(kiln_live *live, const char *name, const kiln_repo
                              : KILN_LIVE_FAIL_MEMORY(reporter);
     if (!result) {
         (*snapshot)->references = 1;
-        (*snapshot)->closing = (kiln_live_task){.run = close_snapshot, .kind = KILN_TASK_CHORE};
+        (*snapshot)->closing = (kiln_live_task){.run = close_snapshot, .kind = KILN_TASK_OTHER};
         result = read_values(live, &(*snapshot)->public, reporter, *values);
         if (!result)
             return KILN_OK;
@@ -65,10 +65,10 @@ kiln_result kiln_version_open(kiln_live *live, const char *name, const kiln_repo
 
 void kiln_snapshot_release(kiln_live *live, kiln_snapshot *snapshot) {
     if (snapshot && !--snapshot->references)
-        kiln_live_queue(live, &snapshot->closing, KILN_LIVE_UPKEEP);
+        kiln_live_queue(live, &snapshot->closing, KILN_LIVE_PRIORITY_CLEANUP);
 }
 
-void kiln_values_release(kiln_live *live, kiln_values *values) {
+void kiln_values_release(kiln_live *live, kiln_live_values *values) {
     if (!values || --values->references)
         return;
     if (values->was_given) {
@@ -150,13 +150,13 @@ static void list_permutations(kiln_live *live, kiln_shader_set *set) {
 }
 
 static int32_t listed_priority(const kiln_live_map *map) {
-    return map->awaited ? KILN_LIVE_AWAITED : map->priority + KILN_LIVE_BEHIND;
+    return map->awaited ? KILN_LIVE_PRIORITY_AWAITED : map->priority + KILN_LIVE_PRIORITY_PRELOAD;
 }
 
 static void add_listed_shaders(kiln_live *live, kiln_shader_set *set) {
     uint32_t width = set->snapshot->public.axis_count;
     set->least_priority = KILN_MIN(set->least_priority, listed_priority(set->map));
-    for (int i = 0; i < KILN_LIVE_PIECE && set->rows_done < set->row_count; i++) {
+    for (int i = 0; i < KILN_LIVE_ITEMS_PER_TASK && set->rows_done < set->row_count; i++) {
         kiln_live_shader *shader = kiln_shader_get(live, set, set->rows + set->rows_done++ * width);
         if (!shader) {
             set->list_result = KILN_ERROR_MEMORY;
@@ -187,26 +187,26 @@ static void end_listing(kiln_live *live, kiln_shader_set *set) {
     set->listing = KILN_LISTED;
     if (!set->list_result || !set->map)
         return;
-    kiln_listener listener;
-    kiln_listen(live, &listener);
+    kiln_collector collector;
+    kiln_collector_begin(live, &collector);
     if (set->list_result == KILN_ERROR_LIMIT)
-        kiln_report(&listener.reporter, KILN_SEVERITY_ERROR, "live.limit", KILN_NOWHERE,
+        kiln_report(&collector.reporter, KILN_SEVERITY_ERROR, "live.limit", KILN_NOWHERE,
                     "'%s' has more than %d permutations; request it on demand", set->map->name, KILN_LIVE_MOST_LISTED);
     set->failures++;
     set->listed_failures++;
-    kiln_complain(set->map, &set->complaint, set->list_result, listener.messages);
-    kiln_messages_release(live, listener.messages);
+    kiln_standing_error_set(set->map, &set->error, set->list_result, collector.messages);
+    kiln_messages_release(live, collector.messages);
 }
 
 static void let_listed_shaders_go(kiln_live *live, kiln_shader_set *set) {
     end_listing(live, set);
-    for (int i = 0; i < KILN_LIVE_PIECE && set->listed.next; i++) {
+    for (int i = 0; i < KILN_LIVE_ITEMS_PER_TASK && set->listed.next; i++) {
         kiln_live_shader *shader = KILN_OWNER(set->listed.next, kiln_live_shader, in_set);
         kiln_ring_remove(&shader->in_set);
         kiln_live_shader_release(shader);
     }
     if (set->listed.next)
-        kiln_live_queue(live, &set->task, KILN_LIVE_UPKEEP);
+        kiln_live_queue(live, &set->task, KILN_LIVE_PRIORITY_CLEANUP);
     else
         kiln_set_release(live, set);
 }
@@ -242,16 +242,16 @@ kiln_shader_set *kiln_set_create(kiln_live_map *map, kiln_snapshot *snapshot) {
 
 void kiln_set_abandon(kiln_live *live, kiln_shader_set *set) {
     set->map = NULL;
-    kiln_complaint_withdraw(&set->complaint);
-    while (set->complaining.next) {
-        kiln_live_shader *shader = KILN_OWNER(set->complaining.next, kiln_live_shader, in_complaining);
-        kiln_ring_remove(&shader->in_complaining);
-        kiln_complaint_withdraw(&shader->complaint);
+    kiln_standing_error_clear(&set->error);
+    while (set->with_messages.next) {
+        kiln_live_shader *shader = KILN_OWNER(set->with_messages.next, kiln_live_shader, in_with_messages);
+        kiln_ring_remove(&shader->in_with_messages);
+        kiln_standing_error_clear(&shader->error);
     }
     if (set->listing == KILN_UNLISTED)
         kiln_set_release(live, set);
     else if (!set->is_running)
-        kiln_live_queue(live, &set->task, KILN_LIVE_UPKEEP);
+        kiln_live_queue(live, &set->task, KILN_LIVE_PRIORITY_CLEANUP);
 }
 
 void kiln_set_load_all(kiln_shader_set *set) {

@@ -1,7 +1,7 @@
 /* Creating a recording's pipelines ahead of use. Only a few are under way at a time, however many there are. */
 #include "runtime/live/live.h"
 
-#include "runtime/live/recording.h"
+#include "runtime/precache/recording.h"
 
 enum {
     LEAST_UNDER_WAY = 8
@@ -27,12 +27,12 @@ struct kiln_live_precache {
 };
 
 static void queue_task(kiln_live_precache *precache) {
-    int32_t priority = precache->awaited ? KILN_LIVE_AWAITED : precache->priority;
-    kiln_live_queue(precache->live, &precache->task, precache->is_released ? KILN_LIVE_UPKEEP : priority);
+    int32_t priority = precache->awaited ? KILN_LIVE_PRIORITY_AWAITED : precache->priority;
+    kiln_live_queue(precache->live, &precache->task, precache->is_released ? KILN_LIVE_PRIORITY_CLEANUP : priority);
 }
 
 void kiln_precache_notice(kiln_live_pipeline *pipeline) {
-    const kiln_binding *binding = pipeline->bindings[KILN_CURRENT];
+    const kiln_live_binding *binding = pipeline->bindings[KILN_CURRENT];
     kiln_binding_state state = binding ? binding->state : KILN_BINDING_FAILED;
     if (binding && binding->result == KILN_ERROR_NOT_FOUND)
         state = KILN_BINDING_ABSENT;
@@ -87,7 +87,7 @@ static void work_on_precache(kiln_live *live, kiln_live_task *task) {
     /* The new come first, so that a map which both need stays open. */
     for (int i = 0; i < LEAST_UNDER_WAY && can_start(precache); i++)
         start_next(precache);
-    for (int i = 0; i < KILN_LIVE_PIECE && precache->unwanted.next; i++)
+    for (int i = 0; i < KILN_LIVE_ITEMS_PER_TASK && precache->unwanted.next; i++)
         let_go(KILN_OWNER(precache->unwanted.next, held_pipeline, in_precache));
     if (!precache->rest.left) {
         kiln_live_free(live, precache->keys);
@@ -103,7 +103,7 @@ static bool is_wanted(const kiln_recorded *recorded, const kiln_live_precache_de
     return recorded->shader_only || recorded->state->description_format == desc->description_format;
 }
 
-static kiln_live_progress write_keys(const kiln_live_precache_desc *desc, bool has_pipelines, kiln_scribe *scribe) {
+static kiln_live_progress write_keys(const kiln_live_precache_desc *desc, bool has_pipelines, kiln_encoder *encoder) {
     kiln_live_progress progress = {0};
     const kiln_recorded *recorded;
     for (size_t i = 0; (recorded = kiln_recording_get(desc->recording, i)); i++) {
@@ -111,7 +111,7 @@ static kiln_live_progress write_keys(const kiln_live_precache_desc *desc, bool h
             break;
         progress.total++;
         if (is_wanted(recorded, desc) && (recorded->shader_only || has_pipelines))
-            kiln_scribe_span(scribe, kiln_recorded_key(recorded));
+            kiln_encode_span(encoder, kiln_recorded_key(recorded));
         else
             progress.skipped++;
     }
@@ -126,7 +126,7 @@ kiln_result kiln_live_start_precache(kiln_live *live, const kiln_live_precache_d
         *out = NULL;
     if (!live || !out || !desc.recording)
         return KILN_LIVE_FAIL_ARGUMENT(live, "a precache needs a recording and somewhere to put it");
-    kiln_scribe measure = {0};
+    kiln_encoder measure = {0};
     bool has_pipelines = live->desc.create_pipeline != NULL;
     write_keys(&desc, has_pipelines, &measure);
     char *keys = kiln_live_allocate(live, measure.size);
@@ -137,10 +137,10 @@ kiln_result kiln_live_start_precache(kiln_live *live, const kiln_live_precache_d
     }
     *precache =
         (kiln_live_precache){.live = live,
-                             .task = {.run = work_on_precache, .kind = KILN_TASK_CHORE},
-                             .priority = kiln_live_asked_priority(desc.priority) + KILN_LIVE_BEHIND,
+                             .task = {.run = work_on_precache, .kind = KILN_TASK_OTHER},
+                             .priority = kiln_live_clamp_priority(desc.priority) + KILN_LIVE_PRIORITY_PRELOAD,
                              .discard = desc.discard,
-                             .progress = write_keys(&desc, has_pipelines, &(kiln_scribe){keys, 0, measure.size}),
+                             .progress = write_keys(&desc, has_pipelines, &(kiln_encoder){keys, 0, measure.size}),
                              .rest = kiln_cursor_over((kiln_span){keys, measure.size}),
                              .keys = keys};
     kiln_live_lock(live);

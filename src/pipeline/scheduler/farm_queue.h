@@ -1,6 +1,6 @@
 /* What the scheduler offers an executor that sends tasks to other machines, beyond executor.h. */
-#ifndef KILN_SCHEDULER_AWAY_H
-#define KILN_SCHEDULER_AWAY_H
+#ifndef KILN_SCHEDULER_FARM_QUEUE_H
+#define KILN_SCHEDULER_FARM_QUEUE_H
 
 #include "pipeline/scheduler/executor.h"
 
@@ -16,7 +16,7 @@ typedef enum kiln_farm_call {
 
 /* With `waits`, it gives IDLE only after a nudge. */
 kiln_farm_call kiln_scheduler_await_farm_call(kiln_scheduler *scheduler, bool waits);
-void kiln_scheduler_nudge_farm(kiln_scheduler *scheduler);
+void kiln_scheduler_wake_farm(kiln_scheduler *scheduler);
 
 typedef struct kiln_farm_need {
     bool has_spare_work; /* More tasks may travel than idle local workers are about to take. */
@@ -27,19 +27,19 @@ typedef struct kiln_farm_need {
 kiln_farm_need kiln_scheduler_farm_need(kiln_scheduler *scheduler);
 
 /* Tasks of one priority for one compiler. One that is given back will be done on this machine. */
-typedef struct kiln_parcel {
+typedef struct kiln_farm_batch {
     kiln_work *works[256];
     size_t count;
     uint64_t cost_ns;
     int32_t priority;
     kiln_digest compiler; /* An external one; zero for the embedded. */
-} kiln_parcel;
+} kiln_farm_batch;
 
-/* Fills a zeroed parcel, without waiting. One task is given even if it costs more. */
-void kiln_scheduler_take_for_farm(kiln_scheduler *scheduler, uint64_t most_cost_ns, kiln_parcel *parcel);
+/* Fills a zeroed batch, without waiting. One task is given even if it costs more. */
+void kiln_scheduler_take_for_farm(kiln_scheduler *scheduler, uint64_t most_cost_ns, kiln_farm_batch *batch);
 
 /* Gives back a task that failed with this error, which may be the other machine's fault. */
-void kiln_scheduler_doubt(kiln_scheduler *scheduler, kiln_work *work, const char *error);
+void kiln_scheduler_retry_locally(kiln_scheduler *scheduler, kiln_work *work, const char *error);
 /* The first such error since the last call whose task then compiled here, or null. The caller releases it. */
 kiln_blob *kiln_scheduler_take_false_error(kiln_scheduler *scheduler);
 

@@ -1,6 +1,6 @@
 /* Whole files that prove that they are whole: magic[4] u32(version) u64(checksum of the body) body. */
-#ifndef KILN_LIVE_SEALED_FILE_H
-#define KILN_LIVE_SEALED_FILE_H
+#ifndef KILN_PRECACHE_SEALED_FILE_H
+#define KILN_PRECACHE_SEALED_FILE_H
 
 #include "core/cursor.h"
 

@@ -17,29 +17,29 @@ static void poll_source(kiln_live *live) {
     live->is_behind = false;
     live->source_revision = revision;
     live->revision++;
-    kiln_index_clear(&live->said, &live->desc.allocator, true);
+    kiln_index_clear(&live->reported_ids, &live->desc.allocator, true);
     kiln_ring_append_all(&live->stale, &live->fresh);
-    kiln_live_queue(live, &live->sweeping, KILN_LIVE_AWAITED - 1);
+    kiln_live_queue(live, &live->sweeping, KILN_LIVE_PRIORITY_AWAITED - 1);
 }
 
 void kiln_live_look(kiln_live *live, kiln_live_task *task) {
     (void)task;
-    kiln_listener listener;
-    kiln_listen(live, &listener);
+    kiln_collector collector;
+    kiln_collector_begin(live, &collector);
     live->is_looking = true;
     kiln_live_unlock(live);
-    live->source.look(live->source.user, &listener.reporter);
+    live->source.look(live->source.user, &collector.reporter);
     kiln_live_lock(live);
     live->is_looking = false;
-    live->news = listener.messages;
+    live->look_messages = collector.messages;
 }
 
 static void keep_watch(kiln_live *live, uint64_t now) {
-    kiln_messages *news = live->news;
-    live->news = NULL;
+    kiln_messages *news = live->look_messages;
+    live->look_messages = NULL;
     if (live->source.look && live->desc.watch_ms && !live->is_looking && now >= live->next_look) {
         live->next_look = now + (uint64_t)live->desc.watch_ms * 1000000;
-        kiln_live_queue(live, &live->looking, KILN_LIVE_AWAITED - 1);
+        kiln_live_queue(live, &live->looking, KILN_LIVE_PRIORITY_AWAITED - 1);
     }
     if (!news)
         return;
@@ -56,14 +56,14 @@ static bool tell_failure(kiln_live *live, kiln_live_map *map) {
         return false;
     kiln_result result = kiln_map_error(map);
     uint32_t attempt = ++map->attempt;
-    map->failure_told = true;
+    map->is_failure_announced = true;
     map->references++;
     kiln_live_unlock(live);
     bool retry = live->desc.failed(live->desc.user, map, result, attempt);
     kiln_live_lock(live);
     if (retry) {
         poll_source(live);
-        kiln_index_clear(&live->said, &live->desc.allocator, true);
+        kiln_index_clear(&live->reported_ids, &live->desc.allocator, true);
         kiln_map_retry(map);
         map->attempt = attempt;
     }
@@ -82,7 +82,7 @@ static bool tell_next_fault(kiln_live *live) {
 
 bool kiln_live_collect(kiln_live *live, uint64_t submitted, uint64_t completed) {
     if (live->dead_values.next) {
-        kiln_values *values = KILN_OWNER(live->dead_values.next, kiln_values, retired);
+        kiln_live_values *values = KILN_OWNER(live->dead_values.next, kiln_live_values, retired);
         kiln_ring_remove(&values->retired);
         kiln_material_release(values->material);
         kiln_live_free(live, values);
@@ -102,11 +102,11 @@ void kiln_live_end_frame(kiln_live *live) {
 
 /* Maps are taken while there is time for the first phase and, going by earlier ticks, for the second. */
 static bool swap_until(kiln_live *live, uint64_t deadline) {
-    kiln_batch batch = {0};
+    kiln_swap_batch batch = {0};
     while (live->swappable.next) {
         kiln_live_map *obstacle;
-        kiln_batch_offer(&batch, KILN_OWNER(live->swappable.next, kiln_live_map, in_swaps), &obstacle);
-        kiln_batch_release_states(live, &batch);
+        kiln_swap_batch_offer(&batch, KILN_OWNER(live->swappable.next, kiln_live_map, in_swaps), &obstacle);
+        kiln_swap_batch_release_states(live, &batch);
         if ((batch.units && !live->swap_unit_ns) || kiln_live_clock() + batch.units * live->swap_unit_ns >= deadline)
             break;
     }
@@ -114,8 +114,8 @@ static bool swap_until(kiln_live *live, uint64_t deadline) {
     if (!units)
         return false;
     uint64_t start = kiln_live_clock();
-    kiln_batch_complete(live, &batch);
-    kiln_live_learn(&live->swap_unit_ns, (kiln_live_clock() - start) / units + 1);
+    kiln_swap_batch_complete(live, &batch);
+    kiln_live_update_estimate(&live->swap_unit_ns, (kiln_live_clock() - start) / units + 1);
     return true;
 }
 
@@ -129,7 +129,7 @@ static void work_until(kiln_live *live, uint64_t deadline) {
         has_worked |= task != &live->looking; /* That may be due in every tick. */
         kiln_live_run_task(live);
         now = kiln_live_clock();
-        kiln_live_learn(estimate, now - start);
+        kiln_live_update_estimate(estimate, now - start);
     }
 }
 
@@ -258,18 +258,18 @@ static bool swap_awaited(awaited_maps *awaited) {
             has_more |= tell_failure(live, awaited->maps[i]);
     if (has_more)
         return true;
-    kiln_batch batch = {0};
+    kiln_swap_batch batch = {0};
     kiln_result result = KILN_OK;
     for (size_t i = 0; i < awaited->count; i++) {
         kiln_live_map *map = awaited->maps[i], *obstacle = NULL;
-        kiln_verdict verdict = kiln_batch_offer(&batch, map, &obstacle);
-        has_more |= verdict == KILN_SWAP_WAITS || !is_finished(map);
-        if (verdict == KILN_SWAP_BROKEN && i < awaited->given && !result)
+        kiln_swap_status status = kiln_swap_batch_offer(&batch, map, &obstacle);
+        has_more |= status == KILN_SWAP_WAITS || !is_finished(map);
+        if (status == KILN_SWAP_BROKEN && i < awaited->given && !result)
             result = kiln_map_error(obstacle) ? kiln_map_error(obstacle) : KILN_ERROR_COMPILE;
-        if (verdict == KILN_SWAP_WAITS && obstacle != map)
+        if (status == KILN_SWAP_WAITS && obstacle != map)
             await_partner(awaited, obstacle);
     }
-    kiln_batch_complete(live, &batch);
+    kiln_swap_batch_complete(live, &batch);
     for (size_t i = 0; i < awaited->given && !result; i++)
         result = kiln_map_error(awaited->maps[i]);
     for (size_t i = 0; i < awaited->given; i++)

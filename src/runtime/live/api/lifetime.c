@@ -31,8 +31,8 @@ static kiln_live *allocate_live(const kiln_live_desc *desc) {
     live->desc = *desc;
     live->desc.memory_budget = desc->memory_budget ? desc->memory_budget : DEFAULT_MEMORY_BUDGET;
     live->monitor = monitor;
-    live->sweeping = (kiln_live_task){.run = kiln_live_sweep, .kind = KILN_TASK_CHORE};
-    live->looking = (kiln_live_task){.run = kiln_live_look, .kind = KILN_TASK_CHORE};
+    live->sweeping = (kiln_live_task){.run = kiln_live_sweep, .kind = KILN_TASK_OTHER};
+    live->looking = (kiln_live_task){.run = kiln_live_look, .kind = KILN_TASK_OTHER};
     if (path_size) {
         live->desc.cache_path = memcpy(live + 1, desc->cache_path, path_size);
         live->driver_id = kiln_id_of(desc->driver_id, desc->driver_id_size);
@@ -131,12 +131,12 @@ void kiln_live_destroy(kiln_live *live) {
         while (kiln_live_collect(live, 0, UINT64_MAX))
             has_more = true;
     }
-    kiln_index *indexes[] = {&live->maps,   &live->shaders,    &live->pipelines,
-                             &live->builts, &live->primitives, &live->attachments};
+    kiln_index *indexes[] = {&live->maps,    &live->shaders,    &live->pipelines,
+                             &live->objects, &live->primitives, &live->attachments};
     for (size_t i = 0; i < KILN_COUNT(indexes); i++)
         kiln_index_clear(indexes[i], &live->desc.allocator, false);
-    kiln_index_clear(&live->said, &live->desc.allocator, true);
-    kiln_messages_release(live, live->news);
+    kiln_index_clear(&live->reported_ids, &live->desc.allocator, true);
+    kiln_messages_release(live, live->look_messages);
     kiln_recording_destroy(live->recording);
     kiln_live_free(live, live->threads);
     kiln_live_unlock(live);

@@ -10,36 +10,36 @@ struct kiln_messages {
     char texts[];
 };
 
-static const char *append_text(kiln_scribe *scribe, const char *text) {
-    const char *copy = scribe->to && text ? scribe->to + scribe->size : NULL;
-    kiln_scribe_bytes(scribe, text ? text : "", text ? strlen(text) + 1 : 1);
+static const char *append_text(kiln_encoder *encoder, const char *text) {
+    const char *copy = encoder->to && text ? encoder->to + encoder->size : NULL;
+    kiln_encode_bytes(encoder, text ? text : "", text ? strlen(text) + 1 : 1);
     return copy;
 }
 
-static kiln_diagnostic copy_texts(kiln_scribe *scribe, kiln_diagnostic diagnostic) {
-    diagnostic.id = append_text(scribe, diagnostic.id);
-    diagnostic.file = append_text(scribe, diagnostic.file);
-    diagnostic.message = append_text(scribe, diagnostic.message);
+static kiln_diagnostic copy_texts(kiln_encoder *encoder, kiln_diagnostic diagnostic) {
+    diagnostic.id = append_text(encoder, diagnostic.id);
+    diagnostic.file = append_text(encoder, diagnostic.file);
+    diagnostic.message = append_text(encoder, diagnostic.message);
     return diagnostic;
 }
 
 static void keep(void *user, const kiln_diagnostic *diagnostic) {
-    kiln_listener *listener = user;
-    kiln_scribe measure = {0};
+    kiln_collector *collector = user;
+    kiln_encoder measure = {0};
     copy_texts(&measure, *diagnostic);
-    kiln_messages *message = kiln_live_allocate(listener->live, sizeof *message + measure.size);
+    kiln_messages *message = kiln_live_allocate(collector->live, sizeof *message + measure.size);
     if (!message)
         return;
     message->references = 1;
-    message->diagnostic = copy_texts(&(kiln_scribe){message->texts, 0, measure.size}, *diagnostic);
+    message->diagnostic = copy_texts(&(kiln_encoder){message->texts, 0, measure.size}, *diagnostic);
     message->id =
         kiln_id_join(kiln_id_of(message->texts, measure.size), (kiln_id){{diagnostic->line, diagnostic->column}});
-    *(listener->messages ? &listener->messages->last->next : &listener->messages) = message;
-    listener->messages->last = message;
+    *(collector->messages ? &collector->messages->last->next : &collector->messages) = message;
+    collector->messages->last = message;
 }
 
-void kiln_listen(kiln_live *live, kiln_listener *listener) {
-    *listener = (kiln_listener){.reporter = {keep, listener}, .live = live};
+void kiln_collector_begin(kiln_live *live, kiln_collector *collector) {
+    *collector = (kiln_collector){.reporter = {keep, collector}, .live = live};
 }
 
 kiln_messages *kiln_messages_share(kiln_messages *messages) {
@@ -62,36 +62,37 @@ void kiln_messages_report(const kiln_messages *messages, const kiln_reporter *re
         reporter->report(reporter->user, &messages->diagnostic);
 }
 
-void kiln_complain(kiln_live_map *map, kiln_complaint *complaint, kiln_result result, kiln_messages *messages) {
-    if (complaint->map || (!result && !messages))
+void kiln_standing_error_set(kiln_live_map *map, kiln_standing_error *error, kiln_result result,
+                             kiln_messages *messages) {
+    if (error->map || (!result && !messages))
         return;
     kiln_live *live = map->live;
-    *complaint = (kiln_complaint){.map = map, .result = result, .messages = kiln_messages_share(messages)};
-    kiln_ring_append(&live->unreported, &complaint->in_live);
+    *error = (kiln_standing_error){.map = map, .result = result, .messages = kiln_messages_share(messages)};
+    kiln_ring_append(&live->unreported, &error->in_live);
     if (!result)
         return;
     live->stats.maps_failed += !kiln_ring_is_linked(&map->errors);
-    kiln_ring_append(&map->errors, &complaint->in_map);
-    if (!map->failure_told)
+    kiln_ring_append(&map->errors, &error->in_map);
+    if (!map->is_failure_announced)
         kiln_ring_append(&live->failing, &map->in_failing);
 }
 
-void kiln_complaint_withdraw(kiln_complaint *complaint) {
-    kiln_live_map *map = complaint->map;
+void kiln_standing_error_clear(kiln_standing_error *error) {
+    kiln_live_map *map = error->map;
     if (!map)
         return;
-    kiln_ring_remove(&complaint->in_live);
-    kiln_ring_remove(&complaint->in_map);
-    if (complaint->result && !kiln_ring_is_linked(&map->errors)) {
+    kiln_ring_remove(&error->in_live);
+    kiln_ring_remove(&error->in_map);
+    if (error->result && !kiln_ring_is_linked(&map->errors)) {
         map->live->stats.maps_failed--;
         kiln_ring_remove(&map->in_failing);
     }
-    kiln_messages_release(map->live, complaint->messages);
-    *complaint = (kiln_complaint){0};
+    kiln_messages_release(map->live, error->messages);
+    *error = (kiln_standing_error){0};
 }
 
 kiln_result kiln_map_error(const kiln_live_map *map) {
-    return map->errors.previous ? KILN_OWNER(map->errors.previous, kiln_complaint, in_map)->result : KILN_OK;
+    return map->errors.previous ? KILN_OWNER(map->errors.previous, kiln_standing_error, in_map)->result : KILN_OK;
 }
 
 static bool is_news(kiln_live *live, kiln_index *said, kiln_id id) {
@@ -105,14 +106,14 @@ static bool is_news(kiln_live *live, kiln_index *said, kiln_id id) {
     return true;
 }
 
-/* A complaint that stays valid while the lock is released. */
-static kiln_complaint hold(const kiln_complaint *complaint) {
-    complaint->map->references++;
-    return (kiln_complaint){
-        .map = complaint->map, .result = complaint->result, .messages = kiln_messages_share(complaint->messages)};
+/* A error that stays valid while the lock is released. */
+static kiln_standing_error hold(const kiln_standing_error *error) {
+    error->map->references++;
+    return (kiln_standing_error){
+        .map = error->map, .result = error->result, .messages = kiln_messages_share(error->messages)};
 }
 
-static void say(kiln_live *live, kiln_complaint held, kiln_index *said, const kiln_reporter *reporter) {
+static void say(kiln_live *live, kiln_standing_error held, kiln_index *said, const kiln_reporter *reporter) {
     bool is_said = false, has_error = false;
     for (const kiln_messages *message = held.messages; message; message = message->next) {
         has_error |= message->diagnostic.severity == KILN_SEVERITY_ERROR;
@@ -137,25 +138,25 @@ static void say(kiln_live *live, kiln_complaint held, kiln_index *said, const ki
 bool kiln_live_report_next(kiln_live *live) {
     if (!live->unreported.next)
         return false;
-    kiln_complaint *complaint = KILN_OWNER(live->unreported.next, kiln_complaint, in_live);
-    if (complaint->result)
-        kiln_ring_append(&live->reported, &complaint->in_live);
+    kiln_standing_error *error = KILN_OWNER(live->unreported.next, kiln_standing_error, in_live);
+    if (error->result)
+        kiln_ring_append(&live->reported, &error->in_live);
     else
-        kiln_ring_remove(&complaint->in_live);
-    say(live, hold(complaint), &live->said, &live->desc.reporter);
+        kiln_ring_remove(&error->in_live);
+    say(live, hold(error), &live->reported_ids, &live->desc.reporter);
     return true;
 }
 
 /* Gives their number; stores them if there is somewhere to. */
-static size_t hold_errors(kiln_live *live, kiln_complaint *to) {
+static size_t hold_errors(kiln_live *live, kiln_standing_error *to) {
     size_t count = 0;
     kiln_ring *lists[] = {&live->reported, &live->unreported};
     for (size_t i = 0; i < KILN_COUNT(lists); i++) {
         KILN_EACH(at, lists[i]) {
-            const kiln_complaint *complaint = KILN_OWNER(at, kiln_complaint, in_live);
-            if (complaint->result && to)
-                to[count] = hold(complaint);
-            count += complaint->result != KILN_OK;
+            const kiln_standing_error *error = KILN_OWNER(at, kiln_standing_error, in_live);
+            if (error->result && to)
+                to[count] = hold(error);
+            count += error->result != KILN_OK;
         }
     }
     return count;
@@ -166,7 +167,7 @@ void kiln_live_report_errors(kiln_live *live, const kiln_reporter *reporter) {
         return;
     kiln_live_lock(live);
     size_t count = hold_errors(live, NULL);
-    kiln_complaint *held = count ? kiln_live_allocate(live, count * sizeof *held) : NULL;
+    kiln_standing_error *held = count ? kiln_live_allocate(live, count * sizeof *held) : NULL;
     kiln_index said = {0};
     if (held)
         hold_errors(live, held);

@@ -1,4 +1,4 @@
-#include "runtime/live/sealed_file.h"
+#include "runtime/precache/sealed_file.h"
 
 #include "core/checksum.h"
 #include "core/report.h"

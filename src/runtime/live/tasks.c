@@ -87,7 +87,7 @@ void kiln_live_queue(kiln_live *live, kiln_live_task *task, int32_t priority) {
     task->is_queued = true;
     live->queued++;
     kiln_ranked_add(&live->tasks, &task->ranked);
-    if (priority >= KILN_LIVE_AWAITED)
+    if (priority >= KILN_LIVE_PRIORITY_AWAITED)
         kiln_live_note_progress(live);
 }
 
@@ -115,7 +115,7 @@ static void run_and_yield(kiln_live *live) {
 }
 
 void kiln_live_help(kiln_live *live) {
-    if (live->tasks && live->tasks->priority >= KILN_LIVE_AWAITED) {
+    if (live->tasks && live->tasks->priority >= KILN_LIVE_PRIORITY_AWAITED) {
         run_and_yield(live);
     } else if (jobs_to_submit(live)) {
         kiln_live_unlock(live);
@@ -166,7 +166,7 @@ void kiln_live_drain(kiln_live *live) {
     }
 }
 
-void kiln_live_learn(uint64_t *estimate, uint64_t sample) {
+void kiln_live_update_estimate(uint64_t *estimate, uint64_t sample) {
     /* A thread that lost its core gives a sample that says nothing of the work. */
     sample = *estimate ? KILN_MIN(sample, 4 * *estimate) : sample;
     *estimate = sample > *estimate ? sample : *estimate - (*estimate - sample) / 16;

@@ -1,6 +1,6 @@
 /* Recordings, for the rest of kiln::live. */
-#ifndef KILN_LIVE_RECORDING_H
-#define KILN_LIVE_RECORDING_H
+#ifndef KILN_PRECACHE_RECORDING_H
+#define KILN_PRECACHE_RECORDING_H
 
 #include "runtime/live/state.h"
 

@@ -1,7 +1,7 @@
 /* The driver's pipeline cache, in a sealed file: id_of_driver[16] bytes. Drivers trust what they are given. */
 #include "runtime/live/live.h"
 
-#include "runtime/live/sealed_file.h"
+#include "runtime/precache/sealed_file.h"
 
 enum {
     ID_SIZE = 16,

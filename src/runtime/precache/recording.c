@@ -1,9 +1,9 @@
 /* A set of pipeline states, and its file, which is sealed: count (runs first_tick span(key))... */
-#include "runtime/live/recording.h"
+#include "runtime/precache/recording.h"
 
 #include "core/report.h"
 #include "runtime/library/format.h"
-#include "runtime/live/sealed_file.h"
+#include "runtime/precache/sealed_file.h"
 
 #include <stdlib.h>
 
@@ -199,25 +199,25 @@ kiln_result kiln_recording_load(kiln_recording *recording, const char *path) {
     return result;
 }
 
-static size_t write_items(kiln_recording *recording, kiln_scribe scribe) {
-    kiln_scribe_number(&scribe, recording->index.count);
+static size_t write_items(kiln_recording *recording, kiln_encoder encoder) {
+    kiln_encode_number(&encoder, recording->index.count);
     const kiln_recorded *recorded;
     for (size_t i = 0; (recorded = kiln_recording_get(recording, i)); i++) {
-        kiln_scribe_number(&scribe, recorded->runs);
-        kiln_scribe_number(&scribe, recorded->first_tick);
-        kiln_scribe_span(&scribe, kiln_recorded_key(recorded));
+        kiln_encode_number(&encoder, recorded->runs);
+        kiln_encode_number(&encoder, recorded->first_tick);
+        kiln_encode_span(&encoder, kiln_recorded_key(recorded));
     }
-    return scribe.size;
+    return encoder.size;
 }
 
 kiln_result kiln_recording_save(kiln_recording *recording, const char *path) {
     if (!recording || !path)
         return fail_argument(recording, "saving a recording needs its path");
-    size_t size = write_items(recording, (kiln_scribe){.size = KILN_SEAL_SIZE});
+    size_t size = write_items(recording, (kiln_encoder){.size = KILN_SEAL_SIZE});
     char *bytes = kiln_allocator_allocate(&recording->desc.allocator, size);
     if (!bytes)
         return fail_memory(&recording->desc);
-    write_items(recording, (kiln_scribe){bytes, KILN_SEAL_SIZE, size});
+    write_items(recording, (kiln_encoder){bytes, KILN_SEAL_SIZE, size});
     kiln_result result = kiln_sealed_write(&recording_format, &recording->desc, path, bytes, size);
     kiln_allocator_release(&recording->desc.allocator, bytes);
     return result;

@@ -1,10 +1,10 @@
 /* Pipelines and single shaders, as an engine asks for them and draws with them. */
 #include "runtime/live/live.h"
 
-#include "runtime/live/recording.h"
+#include "runtime/precache/recording.h"
 
 int32_t kiln_pipeline_priority(const kiln_live_pipeline *pipeline) {
-    int32_t priority = pipeline->awaited ? KILN_LIVE_AWAITED : pipeline->priority;
+    int32_t priority = pipeline->awaited ? KILN_LIVE_PRIORITY_AWAITED : pipeline->priority;
     for (uint32_t i = 0; i < kiln_stage_count(pipeline) && pipeline->demand; i++)
         priority = KILN_MAX(priority, kiln_map_priority(pipeline->stages[i].map));
     return priority;
@@ -102,7 +102,7 @@ kiln_result kiln_live_request_pipeline(kiln_live *live, const kiln_pipeline_stat
     if (result)
         return result;
     kiln_live_lock(live);
-    *out = kiln_pipeline_get(live, key.span, KILN_LIVE_UNASKED);
+    *out = kiln_pipeline_get(live, key.span, KILN_LIVE_PRIORITY_INHERITED);
     if (*out) {
         (*out)->requests++;
         add_demand(*out);
@@ -123,7 +123,7 @@ void kiln_live_release_pipeline(kiln_live_pipeline *pipeline) {
 }
 
 static bool is_in_state(const kiln_live_pipeline *pipeline, kiln_binding_state state) {
-    const kiln_binding *binding = pipeline->bindings[KILN_CURRENT];
+    const kiln_live_binding *binding = pipeline->bindings[KILN_CURRENT];
     return (binding ? binding->state : KILN_BINDING_FAILED) == state;
 }
 
@@ -133,7 +133,7 @@ static void note_first_use(kiln_live_pipeline *pipeline, bool can_be_late) {
     live->stats.pipelines_late += can_be_late && is_in_state(pipeline, KILN_BINDING_PENDING);
     if (live->recording && !kiln_recording_holds(live->recording, pipeline->keyed.id))
         live->recording_is_incomplete |= !kiln_recording_merge(live->recording, pipeline->owned->key, 1, live->ticks);
-    pipeline->priority = KILN_MAX(pipeline->priority, KILN_LIVE_DRAWN);
+    pipeline->priority = KILN_MAX(pipeline->priority, KILN_LIVE_PRIORITY_DRAWN);
     for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++)
         pipeline->stages[i].map->was_drawn = true;
     kiln_pipeline_advance(pipeline);
@@ -147,7 +147,7 @@ static bool is_synchronous(const kiln_live_pipeline *pipeline) {
 }
 
 /* What a draw does first. Gives the current binding if that is ready. */
-static kiln_binding *prepare(kiln_live_pipeline *pipeline, bool can_be_late) {
+static kiln_live_binding *prepare(kiln_live_pipeline *pipeline, bool can_be_late) {
     if (pipeline->lacks_memory)
         kiln_pipeline_rebind(pipeline, false);
     if (!pipeline->was_used)
@@ -165,7 +165,7 @@ static kiln_binding *prepare(kiln_live_pipeline *pipeline, bool can_be_late) {
 }
 
 static kiln_live_pipeline *fallback_of(kiln_live_pipeline *pipeline) {
-    const kiln_binding *binding = pipeline->bindings[KILN_CURRENT];
+    const kiln_live_binding *binding = pipeline->bindings[KILN_CURRENT];
     if (binding && binding->result == KILN_ERROR_PRUNED)
         return NULL;
     if (pipeline->fallback)
@@ -184,7 +184,7 @@ static kiln_live_pipeline *fallback_of(kiln_live_pipeline *pipeline) {
     kiln_state_key key;
     if (!has_fallback || kiln_state_key_make(&live->desc.allocator, NULL, &state, false, &key))
         return NULL;
-    pipeline->fallback = kiln_pipeline_get(live, key.span, KILN_LIVE_UNASKED);
+    pipeline->fallback = kiln_pipeline_get(live, key.span, KILN_LIVE_PRIORITY_INHERITED);
     if (pipeline->fallback)
         add_demand(pipeline->fallback);
     kiln_state_key_release(&live->desc.allocator, &key);
@@ -204,11 +204,11 @@ static bool recall_draw(kiln_live_pipeline *pipeline, kiln_live_draw *draw) {
     return !(sequence & 1) && sequence == atomic_load(&pipeline->sequence);
 }
 
-static void remember_draw(kiln_live_pipeline *pipeline, kiln_binding *binding) {
+static void remember_draw(kiln_live_pipeline *pipeline, kiln_live_binding *binding) {
     uint32_t stage = kiln_binding_material_stage(binding);
-    binding->built->was_drawn = binding->uses[stage].values->was_given = true;
+    binding->object->was_drawn = binding->uses[stage].values->was_given = true;
     kiln_pipeline_forget_draw(pipeline);
-    atomic_store(&pipeline->handle, binding->built->handle);
+    atomic_store(&pipeline->handle, binding->object->handle);
     atomic_store(&pipeline->material, binding->uses[stage].values->material);
     atomic_store(&pipeline->material_map, pipeline->stages[stage].map);
     atomic_store(&pipeline->version, pipeline->stages[stage].map->version);
@@ -218,7 +218,7 @@ static void remember_draw(kiln_live_pipeline *pipeline, kiln_binding *binding) {
 static bool find_draw(kiln_live_pipeline *wanted, kiln_live_draw *draw) {
     kiln_live_lock(wanted->live);
     kiln_live_pipeline *pipeline = wanted;
-    kiln_binding *binding = NULL;
+    kiln_live_binding *binding = NULL;
     while (pipeline && !(binding = prepare(pipeline, pipeline == wanted)))
         pipeline = fallback_of(pipeline);
     *draw = (kiln_live_draw){.is_fallback = binding && pipeline != wanted};
@@ -240,7 +240,7 @@ bool kiln_live_use(kiln_live_pipeline *pipeline, kiln_live_draw *out) {
 
 static kiln_result lend_shader(kiln_live_pipeline *holder, const kiln_shader **out) {
     for (;;) {
-        kiln_binding *binding = prepare(holder, false);
+        kiln_live_binding *binding = prepare(holder, false);
         if (!binding)
             return holder->bindings[KILN_CURRENT] ? holder->bindings[KILN_CURRENT]->result : KILN_ERROR_MEMORY;
         kiln_live_shader *shader = binding->uses[0].shader;
@@ -268,7 +268,7 @@ kiln_result kiln_live_get_shader(kiln_live_map *map, const kiln_axis_value *valu
     if (result)
         return result;
     kiln_live_lock(live);
-    kiln_live_pipeline *holder = kiln_pipeline_get(live, key.span, KILN_LIVE_UNASKED);
+    kiln_live_pipeline *holder = kiln_pipeline_get(live, key.span, KILN_LIVE_PRIORITY_INHERITED);
     if (holder && holder->demand) {
         kiln_pipeline_release(holder);
     } else if (holder) {
