@@ -14,7 +14,7 @@ typedef struct job {
     const char *operand;
     kiln_results results;
     kiln_builder_desc builder;
-    kiln_asset_mover mover;
+    kiln_asset_transfer mover;
     kiln_assets assets;
     char root[KILN_ROOT_TEXT_SIZE];
 } job;

@@ -12,8 +12,8 @@ const kiln_option kiln_shared_cache_options[] = {
 };
 
 kiln_result kiln_asset_mover_open(const kiln_arguments *arguments, bool writes, const kiln_reporter *reporter,
-                                  kiln_asset_mover *mover) {
-    *mover = (kiln_asset_mover){.reporter = reporter};
+                                  kiln_asset_transfer *mover) {
+    *mover = (kiln_asset_transfer){.reporter = reporter};
     kiln_builder_desc desc = {.shared_cache = kiln_option_value(arguments, "--shared-cache")};
     if (!kiln_read_cache_options(arguments, &desc))
         return KILN_ERROR_ARGUMENT;
@@ -32,7 +32,7 @@ kiln_result kiln_asset_mover_open(const kiln_arguments *arguments, bool writes, 
     return result || writes ? result : kiln_shared_open(desc.shared_cache, true, reporter, &mover->earlier);
 }
 
-void kiln_asset_mover_close(kiln_asset_mover *mover) {
+void kiln_asset_mover_close(kiln_asset_transfer *mover) {
     kiln_shared_close(mover->shared);
     kiln_shared_close(mover->earlier);
     if (mover->store)
@@ -44,7 +44,7 @@ bool kiln_operand_is_root(const char *operand, kiln_digest *root) {
     return kiln_root_parse(operand, root) && kiln_file_stat(operand).kind != KILN_FILE_REGULAR;
 }
 
-static kiln_result lay_out(kiln_asset_mover *mover, const kiln_assets *assets, kiln_arena *arena,
+static kiln_result lay_out(kiln_asset_transfer *mover, const kiln_assets *assets, kiln_arena *arena,
                            kiln_asset_source *source) {
     if (!assets->scene)
         return KILN_FAIL(mover->reporter, KILN_ERROR_INPUT, "asset.no-scene", KILN_NOWHERE,
@@ -69,7 +69,7 @@ kiln_result kiln_asset_source_open(kiln_arguments *arguments, const char *operan
     kiln_digest root;
     if (!kiln_operand_is_root(operand, &root))
         return KILN_OK;
-    kiln_asset_mover mover;
+    kiln_asset_transfer mover;
     kiln_assets assets = {0};
     kiln_result result = kiln_asset_mover_open(arguments, false, reporter, &mover);
     result = result ? result : kiln_assets_fetch(&mover, &root, &assets);

@@ -11,27 +11,27 @@ enum {
     LONGEST_LINE = 16384
 };
 
-typedef struct block {
+typedef struct if_block {
     bool is_active, parent_is_active;
     const char *setting; /* For an #ifdef whose sides are both kept. */
     bool is_else;
-} block;
+} if_block;
 
-typedef struct reader {
+typedef struct config_reader {
     kiln_config *config;
     const kiln_text_list *defines;
     const kiln_reporter *reporter;
     kiln_location where;
     const char *line;
-    KILN_ARRAY(block) blocks;
-} reader;
+    KILN_ARRAY(if_block) blocks;
+} config_reader;
 
 #define FAIL(r, ...) \
     (KILN_FAIL((r)->reporter, KILN_ERROR_INPUT, "shadermake.config", (r)->where, __VA_ARGS__) == KILN_OK)
 
-static bool add_line(reader *r, const char *text) {
+static bool add_line(config_reader *r, const char *text) {
     kiln_config_line line = {.where = r->where, .written = r->line, .entry = "main", .optimization = KILN_GLOBAL_LEVEL};
-    for (const block *b = r->blocks.items; b < r->blocks.items + r->blocks.count; b++)
+    for (const if_block *b = r->blocks.items; b < r->blocks.items + r->blocks.count; b++)
         if (b->setting)
             line.condition = kiln_arena_format(&r->config->arena, "%s%s%s%s", line.condition ? line.condition : "",
                                                line.condition ? " && " : "", b->is_else ? "!" : "", b->setting);
@@ -46,26 +46,26 @@ static bool add_line(reader *r, const char *text) {
         {0, KILN_SHADERMAKE_LIST, "compilerOptionsDXIL", &line.dxil_options, NULL},
         {0, KILN_SHADERMAKE_LIST, "compilerOptionsSPIRV", &line.spirv_options, NULL},
     };
-    kiln_text_list words = {0}, strays = {0};
+    kiln_text_list words = {0}, operands = {0};
     kiln_shadermake_split(text, false, &r->config->arena, &words);
     bool ok = words.count ? kiln_shadermake_parse(options, KILN_COUNT(options), words.items + 1, words.count - 1,
-                                                  &strays, r->where, r->reporter)
+                                                  &operands, r->where, r->reporter)
                           : FAIL(r, "its braces leave this line empty");
     line.source = words.count ? kiln_path_with_slashes(&r->config->arena, words.items[0]) : "";
-    if (ok && strays.count)
-        ok =
-            FAIL(r, "'%s' is no option; a comment needs a line of its own, and braces hold no spaces", strays.items[0]);
+    if (ok && operands.count)
+        ok = FAIL(r, "'%s' is no option; a comment needs a line of its own, and braces hold no spaces",
+                  operands.items[0]);
     if (ok && !line.profile)
         ok = FAIL(r, "this line needs a profile, such as -T ps");
     if (ok && line.model && !kiln_is_shader_model(line.model))
         ok = FAIL(r, "'%s' is not a shader model, such as 6_5", line.model);
     KILN_PUSH(r->config->lines, line);
     free(words.items);
-    free(strays.items);
+    free(operands.items);
     return ok;
 }
 
-static bool check_size(reader *r, const char *text) {
+static bool check_size(config_reader *r, const char *text) {
     size_t lines = 1, groups = 0, room = MOST_PERMUTATIONS - r->config->lines.count;
     for (const char *at = text; (at = strchr(at, '{')) && lines <= room; groups++) {
         size_t choices = 1;
@@ -77,7 +77,7 @@ static bool check_size(reader *r, const char *text) {
            (groups <= MOST_GROUPS || FAIL(r, "a line can have %d pairs of braces", MOST_GROUPS));
 }
 
-static bool expand(reader *r, const char *text) {
+static bool expand(config_reader *r, const char *text) {
     const char *open = strchr(text, '{'), *close = open ? strchr(open, '}') : NULL;
     if (!open)
         return add_line(r, text);
@@ -97,14 +97,14 @@ static bool expand(reader *r, const char *text) {
     return ok;
 }
 
-static bool is_defined(const reader *r, const char *name) {
+static bool is_defined(const config_reader *r, const char *name) {
     for (size_t i = 0; i < r->defines->count; i++)
         if (kiln_text_equal(r->defines->items[i], name))
             return true;
     return false;
 }
 
-static const char *setting_for(reader *r, const char *name) {
+static const char *setting_for(config_reader *r, const char *name) {
     char *setting = kiln_arena_format(&r->config->arena, "if_%s", name);
     for (char *c = setting; *c; c++)
         *c = (char)(kiln_is_word_char(*c) ? *c : '_');
@@ -112,8 +112,8 @@ static const char *setting_for(reader *r, const char *name) {
     return setting;
 }
 
-static bool read_line(reader *r, const char *line) {
-    block *top = r->blocks.count ? &r->blocks.items[r->blocks.count - 1] : NULL;
+static bool read_line(config_reader *r, const char *line) {
+    if_block *top = r->blocks.count ? &r->blocks.items[r->blocks.count - 1] : NULL;
     bool is_active = !top || top->is_active;
     const char *ifdef = strstr(line, "#ifdef");
     if (!*line || kiln_starts_with(line, "//"))
@@ -122,10 +122,10 @@ static bool read_line(reader *r, const char *line) {
         return FAIL(r, "a line can have %d bytes", LONGEST_LINE);
     if (ifdef) {
         const char *name = ifdef + strlen("#ifdef") + (ifdef[strlen("#ifdef")] == ' ');
-        KILN_PUSH(r->blocks, (block){is_active && (!r->defines || is_defined(r, name)), is_active,
-                                     r->defines ? NULL : setting_for(r, name), false});
+        KILN_PUSH(r->blocks, (if_block){is_active && (!r->defines || is_defined(r, name)), is_active,
+                                        r->defines ? NULL : setting_for(r, name), false});
     } else if (strstr(line, "#if 1") || strstr(line, "#if 0")) {
-        KILN_PUSH(r->blocks, (block){is_active && strstr(line, "#if 1"), is_active, NULL, false});
+        KILN_PUSH(r->blocks, (if_block){is_active && strstr(line, "#if 1"), is_active, NULL, false});
     } else if (!strstr(line, "#endif") && !strstr(line, "#else")) {
         if (is_active && *line == '#')
             return FAIL(r, "the only directives are #ifdef, #if 0, #if 1, #else and #endif");
@@ -158,7 +158,7 @@ static char *with_single_spaces(const char *text, size_t size, kiln_arena *arena
 
 bool kiln_config_read(const char *path, const kiln_text_list *defines, const kiln_reporter *reporter,
                       kiln_config *config) {
-    reader r = {config, defines, reporter, KILN_IN_FILE(path), NULL, {0}};
+    config_reader r = {config, defines, reporter, KILN_IN_FILE(path), NULL, {0}};
     kiln_buffer text = {0};
     int error = kiln_file_read(path, &text, NULL);
     bool ok = !error || FAIL(&r, "cannot read it: %s", kiln_os_error_text(error));

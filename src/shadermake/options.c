@@ -63,13 +63,13 @@ static bool read_letters(parser *p, const char *letters) {
 }
 
 bool kiln_shadermake_parse(const kiln_shadermake_option *options, size_t option_count, const char *const *words,
-                           size_t word_count, kiln_text_list *strays, kiln_location where,
+                           size_t word_count, kiln_text_list *operands, kiln_location where,
                            const kiln_reporter *reporter) {
     parser p = {options, option_count, words, word_count, 0, where, reporter};
     for (bool ended = false; p.at < word_count; p.at++) {
         const char *word = words[p.at];
         if (ended || word[0] != '-' || !word[1])
-            KILN_PUSH(*strays, word);
+            KILN_PUSH(*operands, word);
         else if (kiln_text_equal(word, "--"))
             ended = true;
         else if (!(word[1] == '-' ? read_long(&p, word + 2) : read_letters(&p, word + 1)))

@@ -20,9 +20,9 @@ typedef struct kiln_shadermake_option {
     const char *help;
 } kiln_shadermake_option;
 
-/* Words that are no option go to `strays`. */
+/* Words that are no option go to `operands`. */
 bool kiln_shadermake_parse(const kiln_shadermake_option *options, size_t option_count, const char *const *words,
-                           size_t word_count, kiln_text_list *strays, kiln_location where,
+                           size_t word_count, kiln_text_list *operands, kiln_location where,
                            const kiln_reporter *reporter);
 
 /* Splits at blanks outside double quotes, and with `like_a_shell` also obeys single quotes and backslashes. */

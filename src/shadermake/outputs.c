@@ -78,12 +78,12 @@ static bool write_permutation(kiln_shadermake_run *run, const kiln_shadermake_jo
                       kiln_blob_span(job->product->debug));
 }
 
-typedef struct blob {
+typedef struct blob_file {
     kiln_buffer bytes;
     bool is_broken;
-} blob;
+} blob_file;
 
-static void add_to_blob(blob *to, const kiln_shadermake_job *job, kiln_arena *arena) {
+static void add_to_blob(blob_file *to, const kiln_shadermake_job *job, kiln_arena *arena) {
     to->is_broken |= !job->product;
     if (to->is_broken)
         return;
@@ -107,11 +107,11 @@ static bool write_all(kiln_shadermake_run *run, bool with_blobs) {
             continue;
         kiln_table_entry *entry = kiln_table_insert(&blobs, kiln_span_of(job->base), NULL);
         if (!entry->pointer)
-            entry->pointer = KILN_ARENA_NEW(&run->arena, blob, 1);
+            entry->pointer = KILN_ARENA_NEW(&run->arena, blob_file, 1);
         add_to_blob(entry->pointer, job, &run->arena);
     }
     for (size_t i = 0; i < blobs.count; i++) {
-        blob *next = blobs.entries[i].pointer;
+        blob_file *next = blobs.entries[i].pointer;
         if (ok && !next->is_broken)
             ok = write_both(run, blobs.entries[i].key.data, "", kiln_buffer_span(&next->bytes), run->flags.binary_blob,
                             run->flags.header_blob);

@@ -89,7 +89,7 @@ static const char *pull_forged(const char *path, uint64_t claimed_size, const ch
     static char id[32];
     *id = '\0';
     kiln_reporter reporter = {note_id, id};
-    kiln_asset_mover mover = {.reporter = &reporter};
+    kiln_asset_transfer mover = {.reporter = &reporter};
     kiln_assets forged = {0}, fetched;
     kiln_buffer manifest = {0};
     static kiln_digest pieces[KILN_LARGEST_ASSET_FILE / KILN_ASSET_PIECE_SIZE + 1];

@@ -51,7 +51,7 @@ static bool try_frame(kiln_frame_kind kind, kiln_span body, kiln_arena *arena) {
     } else if (kind == KILN_FRAME_OUTCOME && kiln_outcome_read(body, &outcome)) {
         kiln_buffer survivors = {0};
         fuzz_touch_log(outcome.log);
-        kiln_reflection_of_survivors(outcome.reflection, outcome.code, &survivors);
+        kiln_reflection_keep_used(outcome.reflection, outcome.code, &survivors);
         kiln_buffer_free(&survivors);
     } else if (kind == KILN_FRAME_COMPILER) {
         kiln_external external = {0};

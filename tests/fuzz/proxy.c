@@ -36,7 +36,7 @@ static bool hear_as_client(kiln_span report) {
                        .questions = &question,
                        .devices = {&(proxy_device){.sent = 1}},
                        .objects = {(proxy_object *[]){&buffer, &timer, NULL}, 3, 3}};
-    proxy_hear_report(&link, report, &link.packer);
+    proxy_receive_report(&link, report, &link.packer);
     kiln_arena arena = {0};
     const wire_answer *answer =
         proxy_take_message(&kiln__proxy__answer__descriptor, kiln_buffer_span(&question.answer), &arena);

@@ -36,7 +36,7 @@ static kiln_verdict verdict_of(const judge *j, uint32_t assignment, int given, k
                                   : (kiln_range){fmin(n[0], fmin(n[1], n[2])), fmax(n[0], fmax(n[1], n[2])), false};
         assignment /= axis < given ? VALUES : 1;
     }
-    return kiln_rule_judge(j->rule, axes, j->scratch, remainder);
+    return kiln_rule_evaluate(j->rule, axes, j->scratch, remainder);
 }
 
 static void check_short_cuts(const judge *j) {

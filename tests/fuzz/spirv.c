@@ -33,7 +33,7 @@ static void walk(kiln_span module) {
     kiln_buffer_add(&declared, "\1\1\1", 3);
     for (uint32_t id = 8; id < 12; id++)
         kiln_put_declared(&declared, id, &(kiln_reflected){.kind = KILN_REFLECTED_OUTPUT, .name = "v", .type = ""});
-    kiln_reflection_of_survivors(kiln_buffer_span(&declared), module, &out);
+    kiln_reflection_keep_used(kiln_buffer_span(&declared), module, &out);
     kiln_buffer_truncate(&out, 0);
     kiln_buffer_add(&out, module.data, module.size);
     kiln_varyings_apply(" 13:v:=0.3 ", KILN_STAGE_VERTEX, &out, &declared);

@@ -15,7 +15,7 @@ static void report_as_error(void *reporter, const kiln_diagnostic *diagnostic) {
     kiln_report(reporter, KILN_SEVERITY_ERROR, diagnostic->id, KILN_NOWHERE, "%s", diagnostic->message);
 }
 
-kiln_result kiln_blobs_wait(const kiln_asset_mover *mover) {
+kiln_result kiln_blobs_wait(const kiln_asset_transfer *mover) {
     kiln_reporter strict = {report_as_error, (void *)mover->reporter};
     bool went_well = !mover->shared || kiln_shared_flush(mover->shared, &strict);
     /* Second, since misses in the first ask it. */

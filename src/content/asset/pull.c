@@ -15,27 +15,27 @@ typedef enum blob_state {
     FETCHED
 } blob_state;
 
-typedef struct blob {
+typedef struct pulled_blob {
     kiln_digest digest;
     const char *user; /* The first file that has it. Null for a manifest. */
-    const kiln_asset_mover *mover;
+    const kiln_asset_transfer *mover;
     kiln_buffer bytes;
     blob_state state;
-} blob;
+} pulled_blob;
 
 typedef struct puller {
-    kiln_asset_mover *mover;
+    kiln_asset_transfer *mover;
     const char *folder;
     kiln_asset_list lacking;
     kiln_table blobs; /* Of one batch, by digest. */
     kiln_arena arena;
 } puller;
 
-static void take_answer(void *user, kiln_shared_answer answer, kiln_span value) {
-    blob *it = user;
-    if (answer != KILN_SHARED_MISS)
+static void take_outcome(void *user, kiln_shared_outcome outcome, kiln_span value) {
+    pulled_blob *it = user;
+    if (outcome != KILN_SHARED_MISS)
         it->state = DAMAGED;
-    if (answer != KILN_SHARED_HIT || !kiln_blob_matches(&it->digest, value))
+    if (outcome != KILN_SHARED_HIT || !kiln_blob_matches(&it->digest, value))
         return;
     kiln_digest key = kiln_blob_key(&it->digest);
     kiln_store_put(it->mover->store, &key, value);
@@ -43,15 +43,15 @@ static void take_answer(void *user, kiln_shared_answer answer, kiln_span value) 
     it->state = FETCHED;
 }
 
-static void on_answer(void *user, kiln_shared_answer answer, kiln_span value) {
-    blob *it = user;
-    take_answer(it, answer, value);
+static void on_outcome(void *user, kiln_shared_outcome outcome, kiln_span value) {
+    pulled_blob *it = user;
+    take_outcome(it, outcome, value);
     kiln_digest key = kiln_blob_key(&it->digest);
     if (it->state != FETCHED && it->mover->earlier)
-        kiln_shared_inspect(it->mover->earlier, &key, take_answer, it);
+        kiln_shared_inspect(it->mover->earlier, &key, take_outcome, it);
 }
 
-static void request(kiln_asset_mover *mover, blob *it) {
+static void request(kiln_asset_transfer *mover, pulled_blob *it) {
     kiln_digest key = kiln_blob_key(&it->digest);
     it->mover = mover;
     if (kiln_store_get(mover->store, &key, &it->bytes) &&
@@ -61,10 +61,10 @@ static void request(kiln_asset_mover *mover, blob *it) {
     }
     kiln_buffer_free(&it->bytes);
     if (mover->shared)
-        kiln_shared_inspect(mover->shared, &key, on_answer, it);
+        kiln_shared_inspect(mover->shared, &key, on_outcome, it);
 }
 
-static kiln_result conclude(kiln_asset_mover *mover, const blob *it) {
+static kiln_result conclude(kiln_asset_transfer *mover, const pulled_blob *it) {
     mover->moved_blobs += it->state == FETCHED;
     mover->moved_bytes += it->state == FETCHED ? it->bytes.size : 0;
     if (it->state >= FOUND)
@@ -81,9 +81,9 @@ static kiln_result conclude(kiln_asset_mover *mover, const blob *it) {
                                    : "in the local cache; say where it is with --shared-cache");
 }
 
-kiln_result kiln_assets_fetch(kiln_asset_mover *mover, const kiln_digest *root, kiln_assets *assets) {
+kiln_result kiln_assets_fetch(kiln_asset_transfer *mover, const kiln_digest *root, kiln_assets *assets) {
     *assets = (kiln_assets){0};
-    blob manifest = {.digest = *root};
+    pulled_blob manifest = {.digest = *root};
     request(mover, &manifest);
     kiln_result result = kiln_blobs_wait(mover);
     result = result ? result : conclude(mover, &manifest);
@@ -145,8 +145,8 @@ static void request_file(puller *p, const kiln_asset *asset) {
         kiln_table_entry *entry = kiln_table_insert(&p->blobs, kiln_digest_span(&asset->pieces[i]), NULL);
         if (entry->pointer)
             continue;
-        blob *it = entry->pointer = KILN_ARENA_NEW(&p->arena, blob, 1);
-        *it = (blob){.digest = asset->pieces[i], .user = asset->path};
+        pulled_blob *it = entry->pointer = KILN_ARENA_NEW(&p->arena, pulled_blob, 1);
+        *it = (pulled_blob){.digest = asset->pieces[i], .user = asset->path};
         kiln_span piece =
             i * KILN_ASSET_PIECE_SIZE < older.size ? kiln_asset_piece(kiln_buffer_span(&older), i) : (kiln_span){0};
         if (piece.size && kiln_blob_matches(&it->digest, piece)) {
@@ -170,7 +170,7 @@ static kiln_result stage_file(puller *p, const kiln_asset *asset) {
     kiln_buffer bytes = {0};
     bool fits = true;
     for (uint64_t i = 0; i < kiln_asset_piece_count(asset->size) && fits; i++) {
-        const blob *it = kiln_table_find(&p->blobs, kiln_digest_span(&asset->pieces[i]))->pointer;
+        const pulled_blob *it = kiln_table_find(&p->blobs, kiln_digest_span(&asset->pieces[i]))->pointer;
         fits = it->bytes.size == KILN_MIN(asset->size - bytes.size, KILN_ASSET_PIECE_SIZE);
         kiln_buffer_add(&bytes, kiln_buffer_text(&it->bytes), it->bytes.size);
     }
@@ -201,7 +201,7 @@ static kiln_result stage_batch(puller *p, size_t *next) {
         if (p->lacking.items[i]->home == KILN_ASSET_IN_FILE)
             result = stage_file(p, p->lacking.items[i]);
     for (size_t i = 0; i < p->blobs.count; i++)
-        kiln_buffer_free(&((blob *)p->blobs.entries[i].pointer)->bytes);
+        kiln_buffer_free(&((pulled_blob *)p->blobs.entries[i].pointer)->bytes);
     kiln_table_free(&p->blobs);
     return result;
 }
@@ -214,7 +214,7 @@ static kiln_result put_in_place(puller *p, const kiln_asset *asset) {
     return check_write(p, path_of(p, asset), error);
 }
 
-kiln_result kiln_assets_pull(kiln_asset_mover *mover, const kiln_assets *assets, const char *folder, bool replace) {
+kiln_result kiln_assets_pull(kiln_asset_transfer *mover, const kiln_assets *assets, const char *folder, bool replace) {
     puller p = {.mover = mover, .folder = folder};
     kiln_result result = check_write(&p, folder, kiln_folder_create(folder));
     if (result)

@@ -3,37 +3,37 @@
 #include "system/file.h"
 #include "system/path.h"
 
-typedef struct blob {
+typedef struct pushed_blob {
     kiln_digest digest;
     bool is_there;
-} blob;
+} pushed_blob;
 
 typedef struct pusher {
-    kiln_asset_mover *mover;
+    kiln_asset_transfer *mover;
     kiln_table blobs; /* By digest. */
     kiln_arena arena;
     uint64_t waiting_bytes;
 } pusher;
 
-static void note_soundness(void *user, kiln_shared_answer answer, kiln_span value) {
-    blob *it = user;
-    it->is_there = answer == KILN_SHARED_HIT && kiln_blob_matches(&it->digest, value);
+static void note_soundness(void *user, kiln_shared_outcome outcome, kiln_span value) {
+    pushed_blob *it = user;
+    it->is_there = outcome == KILN_SHARED_HIT && kiln_blob_matches(&it->digest, value);
 }
 
 static void ask(pusher *p, const kiln_digest *digest) {
     kiln_table_entry *entry = kiln_table_insert(&p->blobs, kiln_digest_span(digest), NULL);
     if (entry->pointer)
         return;
-    entry->pointer = kiln_arena_copy(&p->arena, &(blob){*digest, false}, sizeof(blob));
+    entry->pointer = kiln_arena_copy(&p->arena, &(pushed_blob){*digest, false}, sizeof(pushed_blob));
     kiln_digest key = kiln_blob_key(digest);
     kiln_shared_inspect(p->mover->shared, &key, note_soundness, entry->pointer);
 }
 
-static blob *blob_of(const pusher *p, const kiln_digest *digest) {
+static pushed_blob *blob_of(const pusher *p, const kiln_digest *digest) {
     return kiln_table_find(&p->blobs, kiln_digest_span(digest))->pointer;
 }
 
-static kiln_result send(pusher *p, blob *it, kiln_span bytes) {
+static kiln_result send(pusher *p, pushed_blob *it, kiln_span bytes) {
     kiln_digest key = kiln_blob_key(&it->digest);
     kiln_shared_put(p->mover->shared, &key, bytes);
     it->is_there = true;
@@ -50,7 +50,7 @@ static kiln_result send_file(pusher *p, const char *folder, const kiln_asset *as
     kiln_buffer bytes = {0};
     kiln_result result = KILN_OK;
     for (uint64_t i = 0; i < kiln_asset_piece_count(asset->size) && !result; i++) {
-        blob *it = blob_of(p, &asset->pieces[i]);
+        pushed_blob *it = blob_of(p, &asset->pieces[i]);
         if (it->is_there)
             continue;
         int error = path ? 0 : kiln_file_read(path = kiln_path_join(&p->arena, folder, asset->path), &bytes, NULL);
@@ -106,7 +106,7 @@ kiln_result kiln_assets_check_within(const kiln_assets *assets, const char *cons
     return result;
 }
 
-kiln_result kiln_assets_push(kiln_asset_mover *mover, const kiln_assets *assets) {
+kiln_result kiln_assets_push(kiln_asset_transfer *mover, const kiln_assets *assets) {
     pusher p = {.mover = mover};
     kiln_buffer manifest = {0};
     kiln_digest root = kiln_manifest_write(assets, &manifest);

@@ -11,14 +11,14 @@
 #define KILN_ASSET_FOLDER_NAME "assets"
 
 /* Set the first four; the counts grow. */
-typedef struct kiln_asset_mover {
+typedef struct kiln_asset_transfer {
     kiln_store *store;          /* Keeps what is fetched. May be null. */
     kiln_shared_cache *shared;  /* The shared cache's KILN_ASSET_FOLDER_NAME. May be null, but not to push. */
     kiln_shared_cache *earlier; /* With `shared`, to pull: the shared cache itself, where Kiln 0.1 pushed. */
     const kiln_reporter *reporter;
     uint64_t moved_blobs, moved_bytes; /* Before compression. */
     uint64_t written_files;
-} kiln_asset_mover;
+} kiln_asset_transfer;
 
 /* A model or a project can name any file of the user's. This reports each that, with links followed, is in none of
  * `places`, which are real paths of files and folders. */
@@ -26,11 +26,11 @@ kiln_result kiln_assets_check_within(const kiln_assets *assets, const char *cons
                                      const kiln_reporter *reporter);
 /* The manifest goes last, so a root that is there had all its blobs there. What the cache has is read back, and sent
  * again if it is damaged. */
-kiln_result kiln_assets_push(kiln_asset_mover *mover, const kiln_assets *assets);
+kiln_result kiln_assets_push(kiln_asset_transfer *mover, const kiln_assets *assets);
 /* Reads only the manifest. Free `assets` even after a failure. */
-kiln_result kiln_assets_fetch(kiln_asset_mover *mover, const kiln_digest *root, kiln_assets *assets);
+kiln_result kiln_assets_fetch(kiln_asset_transfer *mover, const kiln_digest *root, kiln_assets *assets);
 /* Touches no file until all are fetched, then puts each in place whole. It follows no link inside `folder`, removes
  * nothing, and refuses to change a file unless `replace` is set. */
-kiln_result kiln_assets_pull(kiln_asset_mover *mover, const kiln_assets *assets, const char *folder, bool replace);
+kiln_result kiln_assets_pull(kiln_asset_transfer *mover, const kiln_assets *assets, const char *folder, bool replace);
 
 #endif

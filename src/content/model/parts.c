@@ -119,23 +119,23 @@ kiln_digest kiln_model_decoded_name(const kiln_primitive *it) {
     return kiln_key_end(&key);
 }
 
-typedef struct lister {
+typedef struct part_lister {
     kiln_model *model;
     kiln_assets *assets;
     const char *folder;
     kiln_asset *scene, **images;
     kiln_asset_list used; /* By one material. */
-} lister;
+} part_lister;
 
 /* Null unless the item is a file of its own. */
-static const char *file_of(const lister *it, const json_t *item) {
+static const char *file_of(const part_lister *it, const json_t *item) {
     const char *uri = json_string_value(GET(item, "uri"));
     return uri && !kiln_starts_with(uri, "data:")
                ? kiln_gltf_uri_path(&(kiln_gltf){.path = "."}, uri, &it->model->arena)
                : NULL;
 }
 
-static void list_images(lister *it) {
+static void list_images(part_lister *it) {
     kiln_model *model = it->model;
     const json_t *images = GET(model->gltf.json, "images");
     it->images = KILN_ARENA_NEW(&model->arena, kiln_asset *, json_array_size(images));
@@ -153,7 +153,7 @@ static void list_images(lister *it) {
 
 /* A texture's index gives way to its sampler and to which of the material's images it shows. The parser limits the
  * depth. */
-static void add_material_json(lister *it, kiln_key *key, json_t *json, bool is_texture) {
+static void add_material_json(part_lister *it, kiln_key *key, json_t *json, bool is_texture) {
     if (!json_is_object(json)) {
         add_json(key, "value", json);
         return;
@@ -180,7 +180,7 @@ static void add_material_json(lister *it, kiln_key *key, json_t *json, bool is_t
     free(names.items);
 }
 
-static void list_materials(lister *it) {
+static void list_materials(part_lister *it) {
     kiln_model *model = it->model;
     for (size_t i = 0; i < model->material_count; i++) {
         kiln_key key = kiln_key_begin("material 1");
@@ -198,7 +198,8 @@ static void list_materials(lister *it) {
 kiln_asset *kiln_model_assets_at(kiln_model *model, const char *folder, const char *written, kiln_assets *assets) {
     kiln_arena *arena = &model->arena;
     const json_t *json = model->gltf.json;
-    lister it = {model, assets, .scene = kiln_assets_add_file(assets, KILN_ASSET_SCENE, folder, written, model->bytes)};
+    part_lister it = {model, assets,
+                      .scene = kiln_assets_add_file(assets, KILN_ASSET_SCENE, folder, written, model->bytes)};
     it.folder = kiln_path_folder(arena, it.scene->path);
     model->failed = false;
     for (size_t i = 0; i < json_array_size(GET(json, "buffers")) && !model->failed; i++) {

@@ -23,7 +23,7 @@
 
 enum {
     MOST_THREADS = 32,
-    MOST_STRIKES = 16
+    MOST_FAILURES = 16
 };
 
 typedef struct listener {
@@ -44,16 +44,16 @@ typedef struct request {
 
 typedef struct lane {
     request *first, *last;
-    uint32_t strikes; /* Slow or failed requests in a row. */
+    uint32_t failure_count; /* Slow or failed requests in a row. */
     bool closed;
 } lane;
 
-typedef struct runner {
+typedef struct request_runner {
     kiln_shared_cache *cache;
     kiln_thread *thread;
     request *request; /* While it is in the transport's hands. */
     bool ended;
-} runner;
+} request_runner;
 
 struct kiln_shared_cache {
     char *location;
@@ -62,14 +62,14 @@ struct kiln_shared_cache {
     kiln_mutex *mutex;
     kiln_condition *for_runners, *for_supervisor, *quiet;
     kiln_thread *supervisor;
-    runner runners[MOST_THREADS];
+    request_runner runners[MOST_THREADS];
     uint32_t runner_count, idle_count;
     lane reads, writes;
     size_t waiting, unanswered, waiting_bytes;
     kiln_table asked;   /* Key -> the look-up that is under way, or null. */
     kiln_table present; /* Keys that need no writing. */
     uint64_t closed_ns;
-    kiln_buffer trouble; /* The first since the last flush. */
+    kiln_buffer warning; /* The first since the last flush. */
     bool has_advised;
     size_t denied_count;  /* Of look-ups since the last flush. */
     bool is_asset_denied; /* One of them was expected to be there. */
@@ -114,15 +114,15 @@ kiln_result kiln_shared_open(const char *location, bool read_only, const kiln_re
     return KILN_OK;
 }
 
-static void note_trouble(kiln_shared_cache *cache, const lane *in, const char *why) {
-    if (!cache->trouble.size)
-        kiln_buffer_format(&cache->trouble, "cannot %s the shared cache %s: %s",
+static void note_warning(kiln_shared_cache *cache, const lane *in, const char *why) {
+    if (!cache->warning.size)
+        kiln_buffer_format(&cache->warning, "cannot %s the shared cache %s: %s",
                            in == &cache->reads ? "read from" : "write to", cache->location, why);
 }
 
 /* A cache that refuses writes may still be read, but not the other way round. */
 static void close_lane(kiln_shared_cache *cache, lane *which, const char *why) {
-    note_trouble(cache, which, why);
+    note_warning(cache, which, why);
     which->closed = cache->writes.closed = true;
     cache->closed_ns = kiln_clock_ns();
     kiln_condition_wake_all(cache->for_supervisor);
@@ -146,17 +146,17 @@ static void free_request(request *r) {
 }
 
 /* Lets go of the lock meanwhile, and does not touch the request after that. */
-static void tell_listeners(kiln_shared_cache *cache, request *r, kiln_shared_answer answer) {
+static void tell_listeners(kiln_shared_cache *cache, request *r, kiln_shared_outcome outcome) {
     listener *listeners = r->listeners.items;
     size_t count = r->listeners.count;
     r->listeners.items = NULL;
     r->listeners.count = 0;
-    kiln_span value = answer == KILN_SHARED_HIT ? kiln_buffer_span(&r->value) : (kiln_span){"", 0};
+    kiln_span value = outcome == KILN_SHARED_HIT ? kiln_buffer_span(&r->value) : (kiln_span){"", 0};
     if (count && !r->is_inspection)
         kiln_table_find(&cache->asked, kiln_digest_span(&r->key))->pointer = NULL;
     kiln_mutex_unlock(cache->mutex);
     for (size_t i = 0; i < count; i++)
-        listeners[i].callback(listeners[i].user, answer, value);
+        listeners[i].callback(listeners[i].user, outcome, value);
     free(listeners);
     kiln_mutex_lock(cache->mutex);
     if (--cache->unanswered == 0)
@@ -190,27 +190,27 @@ static bool is_later_than(const request *r, uint64_t allowance_ns) {
 static void conclude(kiln_shared_cache *cache, request *r, kiln_transfer_result result, bool damaged) {
     bool failed = result == KILN_TRANSFER_FAILED;
     const char *why = failed ? kiln_buffer_text(&r->transfer.why) : "it is too slow to be of use";
-    r->lane->strikes = failed || is_later_than(r, SLOW_NS) ? r->lane->strikes + 1 : 0;
-    if (r->lane->strikes >= MOST_STRIKES)
+    r->lane->failure_count = failed || is_later_than(r, SLOW_NS) ? r->lane->failure_count + 1 : 0;
+    if (r->lane->failure_count >= MOST_FAILURES)
         close_lane(cache, r->lane, why);
     if (failed || (damaged && !r->is_inspection))
-        note_trouble(cache, r->lane, damaged ? "an entry is damaged" : why);
-    kiln_shared_answer answer = failed || damaged              ? KILN_SHARED_FAULT
-                                : result == KILN_TRANSFER_DONE ? KILN_SHARED_HIT
-                                                               : KILN_SHARED_MISS;
+        note_warning(cache, r->lane, damaged ? "an entry is damaged" : why);
+    kiln_shared_outcome outcome = failed || damaged              ? KILN_SHARED_FAULT
+                                  : result == KILN_TRANSFER_DONE ? KILN_SHARED_HIT
+                                                                 : KILN_SHARED_MISS;
     /* A writer with a wrong token hears of it when it writes. */
     if (result == KILN_TRANSFER_ABSENT_OR_DENIED && cache->read_only) {
         cache->denied_count++;
         cache->is_asset_denied |= r->is_inspection;
     }
     cache->has_access |= result == KILN_TRANSFER_DONE;
-    if (answer == KILN_SHARED_HIT)
+    if (outcome == KILN_SHARED_HIT)
         kiln_table_insert(&cache->present, kiln_digest_span(&r->key), NULL);
-    tell_listeners(cache, r, answer);
+    tell_listeners(cache, r, outcome);
 }
 
 static void run_requests(void *argument) {
-    runner *self = argument;
+    request_runner *self = argument;
     kiln_shared_cache *cache = self->cache;
     void *connection = NULL;
     kiln_mutex_lock(cache->mutex);
@@ -262,7 +262,7 @@ static void add_runner(kiln_shared_cache *cache) {
         kiln_mutex_lock(cache->mutex);
         cache->transport = transport;
     }
-    runner *added = &cache->runners[cache->runner_count];
+    request_runner *added = &cache->runners[cache->runner_count];
     added->cache = cache;
     added->thread = cache->transport ? kiln_thread_start(run_requests, added) : NULL;
     cache->runner_count += added->thread != NULL;
@@ -367,9 +367,9 @@ void kiln_shared_put(kiln_shared_cache *cache, const kiln_digest *key, kiln_span
     bool is_new;
     kiln_table_insert(&cache->present, kiln_digest_span(key), &is_new);
     if (is_new && value.size > KILN_LARGEST_SHARED_ENTRY) {
-        note_trouble(cache, &cache->writes, "an entry is larger than 256 MiB");
+        note_warning(cache, &cache->writes, "an entry is larger than 256 MiB");
     } else if (is_new && cache->waiting_bytes > MOST_WAITING_BYTES) {
-        note_trouble(cache, &cache->writes, "it cannot keep up");
+        note_warning(cache, &cache->writes, "it cannot keep up");
     } else if (is_new) {
         request *r = add_request(cache, &cache->writes, key);
         if (r) {
@@ -381,43 +381,43 @@ void kiln_shared_put(kiln_shared_cache *cache, const kiln_digest *key, kiln_span
 }
 
 /* While no request is unanswered. */
-static void start_afresh(kiln_shared_cache *cache) {
+static void reset_lanes(kiln_shared_cache *cache) {
     kiln_table_free(&cache->asked);
     kiln_table_free(&cache->present);
     if (cache->writes.closed && kiln_clock_ns() - cache->closed_ns > REST_NS)
         cache->reads = cache->writes = (lane){0};
 }
 
-static bool warn_and_free(const kiln_reporter *reporter, kiln_buffer *trouble) {
-    bool went_well = !trouble->size;
+static bool warn_and_free(const kiln_reporter *reporter, kiln_buffer *warning) {
+    bool went_well = !warning->size;
     if (!went_well)
-        kiln_report(reporter, KILN_SEVERITY_WARNING, "shared-cache.fault", KILN_NOWHERE, "%s", trouble->data);
-    kiln_buffer_free(trouble);
+        kiln_report(reporter, KILN_SEVERITY_WARNING, "shared-cache.fault", KILN_NOWHERE, "%s", warning->data);
+    kiln_buffer_free(warning);
     return went_well;
 }
 
 void kiln_shared_advise(kiln_shared_cache *cache, const kiln_reporter *reporter) {
-    kiln_buffer trouble = {0};
+    kiln_buffer warning = {0};
     kiln_mutex_lock(cache->mutex);
     if (!cache->unanswered)
-        start_afresh(cache);
-    if (cache->trouble.size && !cache->has_advised && reporter && reporter->report) {
+        reset_lanes(cache);
+    if (cache->warning.size && !cache->has_advised && reporter && reporter->report) {
         cache->has_advised = true;
-        kiln_buffer_add_text(&trouble, cache->trouble.data);
+        kiln_buffer_add_text(&warning, cache->warning.data);
     }
     kiln_mutex_unlock(cache->mutex);
-    warn_and_free(reporter, &trouble);
+    warn_and_free(reporter, &warning);
 }
 
 bool kiln_shared_flush(kiln_shared_cache *cache, const kiln_reporter *reporter) {
     kiln_mutex_lock(cache->mutex);
     while (cache->unanswered)
         kiln_condition_wait(cache->quiet, cache->mutex);
-    start_afresh(cache);
-    kiln_buffer trouble = cache->trouble;
-    cache->trouble = (kiln_buffer){0};
+    reset_lanes(cache);
+    kiln_buffer warning = cache->warning;
+    cache->warning = (kiln_buffer){0};
     cache->has_advised = false;
-    bool seems_denied = !cache->has_access && (cache->is_asset_denied || cache->denied_count >= MOST_STRIKES);
+    bool seems_denied = !cache->has_access && (cache->is_asset_denied || cache->denied_count >= MOST_FAILURES);
     cache->denied_count = 0;
     cache->is_asset_denied = false;
     kiln_mutex_unlock(cache->mutex);
@@ -426,7 +426,7 @@ bool kiln_shared_flush(kiln_shared_cache *cache, const kiln_reporter *reporter) 
                     "the shared cache %s answered with HTTP status 403, as S3 does for a miss, and gave nothing; if it "
                     "should have, check KILN_CACHE_TOKEN, or KILN_CACHE_USER and KILN_CACHE_PASSWORD",
                     cache->location);
-    return warn_and_free(reporter, &trouble);
+    return warn_and_free(reporter, &warning);
 }
 
 void kiln_shared_close(kiln_shared_cache *cache) {
@@ -442,7 +442,7 @@ void kiln_shared_close(kiln_shared_cache *cache) {
     uint64_t deadline = kiln_clock_ns() + 1500 * KILN_MILLISECOND;
     bool all_ended = true;
     kiln_mutex_lock(cache->mutex);
-    for (runner *r = cache->runners; r < cache->runners + cache->runner_count; r++) {
+    for (request_runner *r = cache->runners; r < cache->runners + cache->runner_count; r++) {
         while (!r->ended && kiln_condition_wait_until(cache->quiet, cache->mutex, r->request ? deadline : UINT64_MAX)) {
         }
         all_ended &= r->ended;
@@ -459,7 +459,7 @@ void kiln_shared_close(kiln_shared_cache *cache) {
     kiln_mutex_destroy(cache->mutex);
     kiln_table_free(&cache->asked);
     kiln_table_free(&cache->present);
-    kiln_buffer_free(&cache->trouble);
+    kiln_buffer_free(&cache->warning);
     free(cache->location);
     free(cache);
 }

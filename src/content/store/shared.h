@@ -8,15 +8,15 @@
 
 typedef struct kiln_shared_cache kiln_shared_cache;
 
-typedef enum kiln_shared_answer {
+typedef enum kiln_shared_outcome {
     KILN_SHARED_NOT_ASKED,
     KILN_SHARED_HIT,
     KILN_SHARED_MISS,
     KILN_SHARED_FAULT, /* A miss, because the cache is slow, dead or damaged. */
-} kiln_shared_answer;
+} kiln_shared_outcome;
 
 /* Runs on one of the cache's threads, and may ask for more. `value` lasts until it returns. */
-typedef void (*kiln_shared_callback)(void *user, kiln_shared_answer answer, kiln_span value);
+typedef void (*kiln_shared_callback)(void *user, kiln_shared_outcome answer, kiln_span value);
 
 /* What is wrong with a location as it is written, or null. The text does not repeat it: it may hold a password. */
 const char *kiln_shared_location_fault(const char *location);

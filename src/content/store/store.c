@@ -12,7 +12,7 @@
 
 #define MAGIC "KLNC"
 #define DEFAULT_LIMIT (UINT64_C(5) << 30)
-#define LARGEST_UNBOOKED (UINT64_C(16) << 20)
+#define LARGEST_UNCOUNTED (UINT64_C(16) << 20)
 /* Marking every hit as used would cost a write for each read. */
 #define USE_RESOLUTION_NS (60 * (int64_t)KILN_SECOND)
 #define ABANDONED_AFTER_NS (600 * (int64_t)KILN_SECOND)
@@ -28,7 +28,7 @@ struct kiln_store {
     kiln_arena arena;
     const char *folder, *entries, *usage_file;
     uint64_t limit;
-    atomic_uint_fast64_t unbooked;
+    atomic_uint_fast64_t uncounted;
     atomic_int write_error;
     atomic_bool warned;
 };
@@ -39,11 +39,11 @@ typedef struct listed_entry {
     int64_t used_ns;
 } listed_entry;
 
-typedef struct listing {
+typedef struct entry_listing {
     kiln_arena arena;
     KILN_ARRAY(listed_entry) entries;
     uint64_t bytes;
-} listing;
+} entry_listing;
 
 static const kiln_digest usage_key = {{0}};
 
@@ -166,8 +166,8 @@ static bool is_entry_name(const char *name) {
 }
 
 /* Only what Kiln wrote is listed, so nothing else can be removed, whatever folder was named as the cache. */
-static listing list_entries(const kiln_store *store) {
-    listing list = {0};
+static entry_listing list_entries(const kiln_store *store) {
+    entry_listing list = {0};
     int64_t now = kiln_wall_clock_ns();
     for (unsigned digit = 0; digit < 16; digit++) {
         const char *folder = kiln_arena_format(&list.arena, "%s/%x", store->entries, digit);
@@ -188,7 +188,7 @@ static listing list_entries(const kiln_store *store) {
     return list;
 }
 
-static void free_listing(listing *list) {
+static void free_listing(entry_listing *list) {
     free(list->entries.items);
     kiln_arena_free(&list->arena);
 }
@@ -207,7 +207,7 @@ static void write_usage(kiln_store *store, uint64_t bytes) {
 
 /* The caller holds the folder's lock. */
 static kiln_store_usage evict(kiln_store *store, uint64_t if_over, uint64_t down_to) {
-    listing list = list_entries(store);
+    entry_listing list = list_entries(store);
     kiln_store_usage removed = {0};
     if (list.bytes > if_over) {
         kiln_sort(list.entries.items, list.entries.count, sizeof(listed_entry), compare_use);
@@ -227,8 +227,8 @@ static kiln_store_usage evict(kiln_store *store, uint64_t if_over, uint64_t down
 }
 
 /* Keeps a running total, so that a build lists the cache only when it may be full. */
-static void book(kiln_store *store) {
-    uint64_t added = atomic_exchange(&store->unbooked, 0);
+static void update_total(kiln_store *store) {
+    uint64_t added = atomic_exchange(&store->uncounted, 0);
     if (!added)
         return;
     kiln_folder_lock lock = kiln_folder_acquire(store->entries);
@@ -256,13 +256,13 @@ void kiln_store_put_parts(kiln_store *store, const kiln_digest *key, const kiln_
     kiln_buffer path = entry_path(store, key);
     uint64_t added = disk_bytes(size);
     if (write_entry(store, path.data, key, parts, count) &&
-        atomic_fetch_add(&store->unbooked, added) + added > KILN_MIN(store->limit / 8, LARGEST_UNBOOKED))
-        book(store);
+        atomic_fetch_add(&store->uncounted, added) + added > KILN_MIN(store->limit / 8, LARGEST_UNCOUNTED))
+        update_total(store);
     kiln_buffer_free(&path);
 }
 
 void kiln_store_flush(kiln_store *store, const kiln_reporter *reporter) {
-    book(store);
+    update_total(store);
     int error = store->write_error;
     if (error && !atomic_exchange(&store->warned, true))
         kiln_report(reporter, KILN_SEVERITY_WARNING, "cache.write", KILN_IN_FILE(store->folder),
@@ -271,7 +271,7 @@ void kiln_store_flush(kiln_store *store, const kiln_reporter *reporter) {
 }
 
 kiln_store_usage kiln_store_measure(kiln_store *store) {
-    listing list = list_entries(store);
+    entry_listing list = list_entries(store);
     kiln_store_usage usage = {list.entries.count, list.bytes};
     free_listing(&list);
     return usage;

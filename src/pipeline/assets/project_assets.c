@@ -141,7 +141,7 @@ static void link_parameter(void *user, const kiln_bound_parameter *parameter) {
     link_texture(it, it->user, &parameter->value);
     if (!parameter->function)
         return;
-    const kiln_graph *graph = parameter->function->graph;
+    const kiln_material_graph *graph = parameter->function->graph;
     kiln_asset *function = add_source(it, KILN_ASSET_FUNCTION, graph->path);
     kiln_assets_link(it->assets, it->user, function);
     for (uint32_t i = 0; i < graph->parameter_count; i++)
@@ -165,7 +165,7 @@ static void add_materials(lister *it, const kiln_shader_maps *maps) {
         } else {
             kiln_assets_link(it->assets, it->assets->project, it->user);
             link_parent(it, material);
-            kiln_binding_each(material->binding, link_parameter, it);
+            kiln_parameter_set_each(material->binding, link_parameter, it);
         }
     }
     /* Passes, factories, and the project's copies of built-in files. */
@@ -280,7 +280,7 @@ static void add_includes(lister *it) {
     for (const kiln_planned_name *name = plan->names.items; name < plan->names.items + plan->names.count; name++) {
         const kiln_planned_shader *shader = name->shader;
         kiln_asset *user = shader->map ? material_named(it, name->name, true) : NULL;
-        size_t count = shader->map ? shader->outline->parts.count : shader->recipes.count;
+        size_t count = shader->map ? shader->map_space->parts.count : shader->recipes.count;
         for (size_t i = 0; i < count; i++) {
             const kiln_recipe *recipe = shader->map ? shader->part_recipes[i] : shader->recipes.entries[i].pointer;
             if (recipe && recipe->unit)

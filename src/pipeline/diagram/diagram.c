@@ -73,13 +73,13 @@ kiln_link kiln_diagram_find(const kiln_diagram *diagram, const uint32_t *chosen)
     return link;
 }
 
-typedef struct census {
+typedef struct counter {
     const kiln_diagram *diagram;
     const bool *selected;
     double *below; /* For each branch, its selected permutations, from its own axis on. */
-} census;
+} counter;
 
-static double count_from(const census *c, kiln_link link, uint32_t axis) {
+static double count_from(const counter *c, kiln_link link, uint32_t axis) {
     uint32_t index = kiln_link_index(link);
     double count = is_branch(link) ? c->below[index]
                                    : kiln_link_kind_of(link) == KILN_LINK_LEAF && (!c->selected || c->selected[index]);
@@ -88,12 +88,12 @@ static double count_from(const census *c, kiln_link link, uint32_t axis) {
     return count;
 }
 
-static bool is_live(const census *c, kiln_link link) {
+static bool is_live(const counter *c, kiln_link link) {
     return count_from(c, link, c->diagram->axis_count) > 0;
 }
 
-static census take_census(const kiln_diagram *diagram, const bool *selected) {
-    census c = {diagram, selected, KILN_NEW(double, diagram->branches.count)};
+static counter count_branches(const kiln_diagram *diagram, const bool *selected) {
+    counter c = {diagram, selected, KILN_NEW(double, diagram->branches.count)};
     for (size_t at = 0; at < diagram->branches.count; at++) {
         const kiln_branch *branch = &diagram->branches.items[at];
         const kiln_arm *arms = arms_of(diagram, branch);
@@ -104,20 +104,20 @@ static census take_census(const kiln_diagram *diagram, const bool *selected) {
 }
 
 double kiln_diagram_count(const kiln_diagram *diagram, const bool *selected) {
-    census c = take_census(diagram, selected);
+    counter c = count_branches(diagram, selected);
     double count = count_from(&c, diagram->root, 0);
     free(c.below);
     return count;
 }
 
-typedef struct marker {
-    census census;
+typedef struct leaf_marker {
+    counter counter;
     bool *visited;                  /* For each branch. */
     uint32_t *reach[KILN_MAX_AXES]; /* For each value, the furthest end of the live arms that begin there. */
-} marker;
+} leaf_marker;
 
-static void mark(marker *m, kiln_link link, uint32_t axis) {
-    const kiln_diagram *diagram = m->census.diagram;
+static void mark(leaf_marker *m, kiln_link link, uint32_t axis) {
+    const kiln_diagram *diagram = m->counter.diagram;
     for (; axis < axis_of(diagram, link); axis++)
         m->reach[axis][0] = diagram->axes[axis].value_count;
     if (!is_branch(link) || m->visited[kiln_link_index(link)])
@@ -126,7 +126,7 @@ static void mark(marker *m, kiln_link link, uint32_t axis) {
     const kiln_branch *branch = &diagram->branches.items[kiln_link_index(link)];
     const kiln_arm *arms = arms_of(diagram, branch);
     for (uint32_t i = 0, first = 0; i < branch->arm_count; first = arms[i++].end) {
-        if (is_live(&m->census, arms[i].link)) {
+        if (is_live(&m->counter, arms[i].link)) {
             m->reach[axis][first] = KILN_MAX(m->reach[axis][first], arms[i].end);
             mark(m, arms[i].link, axis + 1);
         }
@@ -134,10 +134,10 @@ static void mark(marker *m, kiln_link link, uint32_t axis) {
 }
 
 void kiln_diagram_mark_values(const kiln_diagram *diagram, const bool *selected, bool *const *seen) {
-    marker m = {take_census(diagram, selected), KILN_NEW(bool, diagram->branches.count), {0}};
+    leaf_marker m = {count_branches(diagram, selected), KILN_NEW(bool, diagram->branches.count), {0}};
     for (uint32_t axis = 0; axis < diagram->axis_count; axis++)
         m.reach[axis] = KILN_NEW(uint32_t, diagram->axes[axis].value_count);
-    if (is_live(&m.census, diagram->root))
+    if (is_live(&m.counter, diagram->root))
         mark(&m, diagram->root, 0);
     for (uint32_t axis = 0; axis < diagram->axis_count; axis++) {
         for (uint32_t value = 0, end = 0; value < diagram->axes[axis].value_count; value++) {
@@ -147,11 +147,11 @@ void kiln_diagram_mark_values(const kiln_diagram *diagram, const bool *selected,
         free(m.reach[axis]);
     }
     free(m.visited);
-    free(m.census.below);
+    free(m.counter.below);
 }
 
 /* `link` is live. */
-static bool each(const census *c, kiln_link link, uint32_t axis, uint32_t *chosen, kiln_diagram_visitor visit,
+static bool each(const counter *c, kiln_link link, uint32_t axis, uint32_t *chosen, kiln_diagram_visitor visit,
                  void *user) {
     if (axis == c->diagram->axis_count)
         return visit(user, chosen, kiln_link_index(link));
@@ -166,7 +166,7 @@ static bool each(const census *c, kiln_link link, uint32_t axis, uint32_t *chose
 }
 
 void kiln_diagram_each(const kiln_diagram *diagram, const bool *selected, kiln_diagram_visitor visit, void *user) {
-    census c = take_census(diagram, selected);
+    counter c = count_branches(diagram, selected);
     uint32_t chosen[KILN_MAX_AXES] = {0};
     if (is_live(&c, diagram->root))
         each(&c, diagram->root, 0, chosen, visit, user);

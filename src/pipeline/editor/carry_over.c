@@ -3,7 +3,7 @@
 #include "pipeline/editor/snapshot_parts.h"
 
 #include "pipeline/compiler/identify.h"
-#include "pipeline/material/outline.h"
+#include "pipeline/material/map_space.h"
 #include "system/path.h"
 
 /* Other compilers name files in their own way, and have files of their own. */
@@ -37,7 +37,7 @@ void kiln_answer_note_needs(const kiln_edition *edition, const kiln_planned_shad
     kiln_table_insert(&all, kiln_span_of(family ? family : ""), NULL);
     for (size_t i = 0; i < shader->recipes.count; i++)
         add_sources(edition, shader->recipes.entries[i].pointer, &names, &all, &arena);
-    for (size_t i = 0; shader->outline && i < shader->outline->parts.count; i++)
+    for (size_t i = 0; shader->map_space && i < shader->map_space->parts.count; i++)
         add_sources(edition, shader->part_recipes[i], &names, &all, &arena);
     for (size_t i = 0; i < all.count; i++)
         kiln_buffer_add(needs, all.entries[i].key.data, all.entries[i].key.size + 1);

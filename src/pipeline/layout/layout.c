@@ -65,17 +65,17 @@ static bool is_shared_out(const placement *p) {
 static uint32_t count_chunks(const kiln_layout_desc *desc, const placement *all, size_t weighed) {
     if (desc->count || !desc->size)
         return KILN_MIN(KILN_MAX(desc->count, 1), KILN_MOST_CHUNKS);
-    uint64_t giants = 0, rest = 0, in_use = 1;
+    uint64_t oversized = 0, rest = 0, in_use = 1;
     for (const placement *p = all; p < all + weighed; p++) {
         if (!is_shared_out(p))
             continue;
         in_use = KILN_MAX(in_use, p->chunk ? number_of(p->chunk) + 1 : 0);
         if (p >= all + desc->family_count)
             continue; /* A guessed size opens no chunk. */
-        giants += p->size >= desc->size;
+        oversized += p->size >= desc->size;
         rest += p->size >= desc->size ? 0 : p->size;
     }
-    uint64_t needed = giants + rest / desc->size + (rest % desc->size != 0);
+    uint64_t needed = oversized + rest / desc->size + (rest % desc->size != 0);
     return (uint32_t)KILN_MIN(KILN_MAX(in_use, needed), KILN_MOST_CHUNKS);
 }
 

@@ -49,7 +49,7 @@ static bool is_numeric(const kiln_operand *operand) {
     return operand->type <= KILN_TYPE_FLOAT4 || operand->type == KILN_TYPE_SWITCH;
 }
 
-bool kiln_operand_convert(kiln_site site, const char *what, kiln_graph_type type, kiln_operand *operand) {
+bool kiln_operand_convert(kiln_site site, const char *what, kiln_material_type type, kiln_operand *operand) {
     if (operand->type == type)
         return true;
     if (type <= KILN_TYPE_FLOAT4 && is_numeric(operand) && operand->value->type == KILN_TYPE_FLOAT) {
@@ -60,8 +60,8 @@ bool kiln_operand_convert(kiln_site site, const char *what, kiln_graph_type type
     if (operand->type <= KILN_TYPE_FLOAT4 && operand->type > type)
         hint = (const char *[]){"; pick a channel, as with .x", "; pick channels, as with .xy",
                                 "; pick channels, as with .rgb"}[type];
-    return kiln_site_fail(site, "material.type", "%s takes a %s, and this is a %s%s", what, kiln_graph_type_names[type],
-                          kiln_graph_type_names[operand->type], hint);
+    return kiln_site_fail(site, "material.type", "%s takes a %s, and this is a %s%s", what,
+                          kiln_material_type_names[type], kiln_material_type_names[operand->type], hint);
 }
 
 static const char *quoted(kiln_site site, const char *name) {
@@ -69,20 +69,20 @@ static const char *quoted(kiln_site site, const char *name) {
 }
 
 static bool convert_all(kiln_site site, const char *name, const char *takes, kiln_operand *arguments) {
-    kiln_graph_type widest = KILN_TYPE_FLOAT;
+    kiln_material_type widest = KILN_TYPE_FLOAT;
     for (size_t i = 0; takes[i]; i++) {
-        kiln_graph_type type = arguments[i].type;
+        kiln_material_type type = arguments[i].type;
         if (takes[i] != 'n' || type == KILN_TYPE_FLOAT || type > KILN_TYPE_FLOAT4)
             continue;
         if (widest != KILN_TYPE_FLOAT && widest != type)
             return kiln_site_fail(site, "material.type", "%s cannot mix a %s and a %s", quoted(site, name),
-                                  kiln_graph_type_names[widest], kiln_graph_type_names[type]);
+                                  kiln_material_type_names[widest], kiln_material_type_names[type]);
         widest = type;
     }
     for (size_t i = 0; takes[i]; i++) {
-        kiln_graph_type type = takes[i] == 'n'   ? widest
-                               : takes[i] == 't' ? KILN_TYPE_TEXTURE_2D
-                                                 : (kiln_graph_type)(takes[i] - '1');
+        kiln_material_type type = takes[i] == 'n'   ? widest
+                                  : takes[i] == 't' ? KILN_TYPE_TEXTURE_2D
+                                                    : (kiln_material_type)(takes[i] - '1');
         if (arguments[i].type != type && !kiln_operand_convert(site, quoted(site, name), type, &arguments[i]))
             return false;
     }
@@ -91,7 +91,7 @@ static bool convert_all(kiln_site site, const char *name, const char *takes, kil
 
 static bool construct(kiln_site site, const char *name, kiln_operand *arguments, uint32_t count, kiln_operand *out) {
     uint32_t width = name[5] ? (uint32_t)(name[5] - '0') : 1, given = 0;
-    const kiln_graph_value *parts[MOST_ARGUMENTS];
+    const kiln_material_value *parts[MOST_ARGUMENTS];
     for (uint32_t i = 0; i < count; i++) {
         if (!convert_all(site, name, "n", &arguments[i]))
             return false;
@@ -111,12 +111,12 @@ static bool sample(kiln_site site, const char *name, kiln_operand *arguments, ui
         !convert_all(site, name, is_cube ? "3" : "2", arguments + 1) ||
         (count == 3 && !convert_all(site, name, "1", arguments + 2)))
         return false;
-    const kiln_graph_value *operands[] = {arguments[0].value, arguments[1].value, arguments[2].value};
+    const kiln_material_value *operands[] = {arguments[0].value, arguments[1].value, arguments[2].value};
     *out = kiln_operand_of(kiln_value_make(
         site.evaluator->pool,
-        &(kiln_graph_value){KILN_VALUE_FORMULA, KILN_TYPE_FLOAT4,
-                            .text = count == 3 ? "$0.SampleLevel(&0, $1, $2)" : "KILN_SAMPLE($0, &0, $1)",
-                            .operand_count = count, .operands = operands}));
+        &(kiln_material_value){KILN_VALUE_FORMULA, KILN_TYPE_FLOAT4,
+                               .text = count == 3 ? "$0.SampleLevel(&0, $1, $2)" : "KILN_SAMPLE($0, &0, $1)",
+                               .operand_count = count, .operands = operands}));
     return true;
 }
 
@@ -140,12 +140,13 @@ static bool channel(kiln_site site, const char *name, kiln_operand *arguments, u
     uint32_t width = kiln_value_width(arguments[1].value);
     if (arguments[0].mask >> width)
         return kiln_site_fail(site, "material.type", "the mask picks a channel that a %s lacks",
-                              kiln_graph_type_names[width - 1]);
-    const kiln_graph_value *sum = kiln_value_scalar(pool, 0);
+                              kiln_material_type_names[width - 1]);
+    const kiln_material_value *sum = kiln_value_scalar(pool, 0);
     for (uint32_t i = 0; i < width; i++) {
         if (!(arguments[0].mask >> i & 1))
             continue;
-        const kiln_graph_value *terms[] = {sum, kiln_value_swizzle(pool, arguments[1].value, (char[]){"xyzw"[i], 0})};
+        const kiln_material_value *terms[] = {sum,
+                                              kiln_value_swizzle(pool, arguments[1].value, (char[]){"xyzw"[i], 0})};
         sum = kiln_intrinsic_apply(pool, kiln_intrinsic_find("+"), terms);
     }
     *out = kiln_operand_of(sum);
@@ -157,23 +158,23 @@ static bool static_switch(kiln_site site, const char *name, kiln_operand *argume
     if (arguments[0].type != KILN_TYPE_SWITCH)
         return kiln_site_fail(site, "material.type",
                               "'%s' takes a switch first, and this is a %s; select() takes a number", name,
-                              kiln_graph_type_names[arguments[0].type]);
-    const kiln_graph_value *condition = arguments[0].value;
+                              kiln_material_type_names[arguments[0].type]);
+    const kiln_material_value *condition = arguments[0].value;
     bool is_known = condition->op == KILN_VALUE_CONSTANT;
-    kiln_graph_type type = arguments[1].type == arguments[2].type ? arguments[1].type : KILN_TYPE_FLOAT;
+    kiln_material_type type = arguments[1].type == arguments[2].type ? arguments[1].type : KILN_TYPE_FLOAT;
     bool is_chosen_whole = type > KILN_TYPE_FLOAT4 && type != KILN_TYPE_SWITCH;
     if (is_chosen_whole && !is_known)
         return kiln_site_fail(site, "material.type",
                               "the project leaves this switch until run time, so it cannot choose a %s",
-                              kiln_graph_type_names[type]);
+                              kiln_material_type_names[type]);
     if (!is_chosen_whole && !convert_all(site, name, "nn", arguments + 1))
         return false;
-    const kiln_graph_value *operands[] = {condition, arguments[1].value, arguments[2].value};
+    const kiln_material_value *operands[] = {condition, arguments[1].value, arguments[2].value};
     *out = arguments[kiln_value_is(condition, 0) ? 2 : 1];
     if (!is_known && operands[1] != operands[2])
         out->value =
-            kiln_value_make(site.evaluator->pool, &(kiln_graph_value){KILN_VALUE_BRANCH, out->type,
-                                                                      .operand_count = count, .operands = operands});
+            kiln_value_make(site.evaluator->pool, &(kiln_material_value){KILN_VALUE_BRANCH, out->type,
+                                                                         .operand_count = count, .operands = operands});
     out->type = type == KILN_TYPE_SWITCH ? type : out->type;
     return true;
 }
@@ -197,7 +198,7 @@ static const struct special {
 /* Blends or chooses between two functions' outputs, name by name. `first` is the place of the first of the two. */
 static bool call_on_records(kiln_site site, const kiln_frame *frame, const char *name, const kiln_operand *arguments,
                             uint32_t first, kiln_operand *out) {
-    const kiln_graph *left = arguments[first].function->graph, *right = arguments[first + 1].function->graph;
+    const kiln_material_graph *left = arguments[first].function->graph, *right = arguments[first + 1].function->graph;
     kiln_operand *members = KILN_ARENA_NEW(&site.evaluator->arena, kiln_operand, left->outputs->count);
     for (size_t i = 0; i < left->outputs->count; i++) {
         size_t other = kiln_node_find(right->outputs, left->outputs->keys[i]->text);
@@ -220,7 +221,7 @@ static bool call_intrinsic(kiln_site site, const kiln_intrinsic *intrinsic, kiln
         return kiln_site_fail(site, "material.domain", "only a post_process material has %s()", intrinsic->name);
     if (!convert_all(site, intrinsic->name, intrinsic->takes, arguments))
         return false;
-    const kiln_graph_value *values[] = {arguments[0].value, arguments[1].value, arguments[2].value};
+    const kiln_material_value *values[] = {arguments[0].value, arguments[1].value, arguments[2].value};
     *out = kiln_operand_of(kiln_intrinsic_apply(site.evaluator->pool, intrinsic, values));
     return true;
 }
@@ -231,9 +232,9 @@ static bool select_by_channel(kiln_site site, const char *name, kiln_operand *ar
         return false;
     kiln_value_pool *pool = site.evaluator->pool;
     uint32_t width = kiln_value_width(arguments[0].value);
-    const kiln_graph_value *parts[4];
+    const kiln_material_value *parts[4];
     for (uint32_t i = 0; i < width; i++) {
-        const kiln_graph_value *channels[3];
+        const kiln_material_value *channels[3];
         for (size_t j = 0; j < KILN_COUNT(channels); j++)
             channels[j] = kiln_value_swizzle(pool, arguments[j].value, (char[]){"xyzw"[i], 0});
         parts[i] = kiln_intrinsic_apply(pool, kiln_intrinsic_find(name), channels);
@@ -301,7 +302,7 @@ bool kiln_call(kiln_site site, const kiln_frame *frame, const char *name, const 
 
     const kiln_intrinsic *intrinsic = kiln_intrinsic_find(name);
     if (intrinsic && intrinsic->flags & KILN_INTRINSIC_NOISE && arguments[0].type == KILN_TYPE_FLOAT2) {
-        const kiln_graph_value *parts[] = {arguments[0].value, kiln_value_scalar(site.evaluator->pool, 0)};
+        const kiln_material_value *parts[] = {arguments[0].value, kiln_value_scalar(site.evaluator->pool, 0)};
         arguments[0] = kiln_operand_of(kiln_value_construct(site.evaluator->pool, parts, 2));
     }
     if (intrinsic && strlen(intrinsic->takes) == count)
@@ -316,7 +317,7 @@ bool kiln_call(kiln_site site, const kiln_frame *frame, const char *name, const 
 }
 
 static bool record_member(kiln_site site, const char *name, kiln_operand *operand) {
-    const kiln_graph *graph = operand->function->graph;
+    const kiln_material_graph *graph = operand->function->graph;
     size_t index = kiln_node_find(graph->outputs, name);
     if (index != SIZE_MAX) {
         *operand = operand->members[index];
@@ -337,7 +338,8 @@ bool kiln_operand_member(kiln_site site, const char *name, kiln_operand *operand
     for (size_t i = 0; name[i]; i++) {
         const char *letter = strchr(letters, name[i]);
         if (operand->type > KILN_TYPE_FLOAT4 || i == 4 || !letter || letter - letters > (int)operand->type)
-            return kiln_site_fail(site, "material.type", "a %s has no .%s", kiln_graph_type_names[operand->type], name);
+            return kiln_site_fail(site, "material.type", "a %s has no .%s", kiln_material_type_names[operand->type],
+                                  name);
         xyzw[i] = "xyzw"[letter - letters];
     }
     *operand = kiln_operand_of(kiln_value_swizzle(site.evaluator->pool, operand->value, xyzw));

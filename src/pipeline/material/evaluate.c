@@ -35,9 +35,9 @@ bool kiln_site_fail(kiln_site site, const char *id, const char *format, ...) {
 }
 
 static kiln_operand parameter_operand(kiln_evaluator *e, const kiln_bound_parameter *parameter) {
-    kiln_graph_type type = parameter->declaration->type;
+    kiln_material_type type = parameter->declaration->type;
     kiln_operand operand = {type, .mask = parameter->value.bits, .function = parameter->function};
-    kiln_graph_value draft = {KILN_VALUE_PARAMETER, type, .text = parameter->name};
+    kiln_material_value draft = {KILN_VALUE_PARAMETER, type, .text = parameter->name};
     if (type == KILN_TYPE_SWITCH) {
         kiln_choice_time time = kiln_choice_time_of(e->choice_times, parameter->name);
         draft.op = time == KILN_CHOSEN_BY_CONSTANT ? KILN_VALUE_SPECIALIZED : KILN_VALUE_PARAMETER;
@@ -60,7 +60,7 @@ static bool evaluate_list(kiln_evaluator *e, kiln_frame *frame, const kiln_node 
         if (!kiln_node_expect(list->items[i], KILN_NODE_TEXT, "each item of a vector", e->files->reporter) ||
             !evaluate_node(e, frame, list->items[i], &parts[i]))
             return false;
-    return kiln_call((kiln_site){e, list, 0}, frame, kiln_graph_type_names[list->count - 1], parts,
+    return kiln_call((kiln_site){e, list, 0}, frame, kiln_material_type_names[list->count - 1], parts,
                      (uint32_t)list->count, out);
 }
 
@@ -82,7 +82,7 @@ static int compare_keys(const void *a, const void *b) {
 
 /* In the order of their names, so that the order in the file does not matter. */
 static bool add_custom_inputs(kiln_evaluator *e, kiln_frame *frame, const kiln_node *inputs,
-                              const kiln_graph_value **operands, kiln_buffer *text) {
+                              const kiln_material_value **operands, kiln_buffer *text) {
     if (!inputs->count)
         return true;
     const kiln_node **keys = kiln_arena_copy(&e->arena, inputs->keys, inputs->count * sizeof *keys);
@@ -96,11 +96,11 @@ static bool add_custom_inputs(kiln_evaluator *e, kiln_frame *frame, const kiln_n
             return false;
         if (operand.type > KILN_TYPE_SWITCH)
             return kiln_node_fail(keys[i], e->files->reporter, "material.type", "HLSL cannot be given a %s",
-                                  kiln_graph_type_names[operand.type]);
-        kiln_graph_type type = (operands[i] = operand.value)->type;
+                                  kiln_material_type_names[operand.type]);
+        kiln_material_type type = (operands[i] = operand.value)->type;
         kiln_buffer_add_text(text, i ? ", " : "");
         if (type <= KILN_TYPE_FLOAT4)
-            kiln_buffer_format(text, "%s %s", kiln_graph_type_names[type], name);
+            kiln_buffer_format(text, "%s %s", kiln_material_type_names[type], name);
         else
             kiln_buffer_format(text, "Texture%s<float4> %s, SamplerState %s_sampler",
                                type == KILN_TYPE_TEXTURE_2D ? "2D" : "Cube", name, name);
@@ -119,11 +119,11 @@ static bool evaluate_custom(kiln_evaluator *e, kiln_frame *frame, const kiln_nod
     if (!fields[0] || !fields[1])
         return kiln_node_fail(map, reporter, "material.missing", "a custom node needs `type` and `hlsl`");
     const kiln_node *code = fields[1], *inputs = fields[2] ? fields[2] : &(kiln_node){0};
-    if (!kiln_node_choice(fields[0], kiln_graph_type_names, KILN_TYPE_FLOAT4 + 1, "`type`", reporter, &type) ||
+    if (!kiln_node_choice(fields[0], kiln_material_type_names, KILN_TYPE_FLOAT4 + 1, "`type`", reporter, &type) ||
         !kiln_node_expect(code, KILN_NODE_TEXT, "`hlsl`", reporter) ||
         !kiln_node_expect(inputs, KILN_NODE_MAP, "`inputs`", reporter) || !kiln_custom_scan(e, code, &facts))
         return false;
-    const kiln_graph_value **operands = KILN_ARENA_NEW(&e->arena, const kiln_graph_value *, inputs->count);
+    const kiln_material_value **operands = KILN_ARENA_NEW(&e->arena, const kiln_material_value *, inputs->count);
     kiln_buffer text = {0}, includes = {0};
     kiln_buffer_add_char(&text, '(');
     bool ok =
@@ -132,9 +132,9 @@ static bool evaluate_custom(kiln_evaluator *e, kiln_frame *frame, const kiln_nod
         kiln_buffer_format(&text, facts.is_expression ? ") { return\n%s\n;}\n%s" : ") {\n%s\n}\n%s", code->text,
                            facts.undefines);
         *out = kiln_operand_of(kiln_value_make(
-            e->pool, &(kiln_graph_value){KILN_VALUE_CUSTOM, (kiln_graph_type)type, .text = text.data,
-                                         .includes = includes.data, .operand_count = (uint32_t)inputs->count,
-                                         .operands = operands, .pixel_only = facts.pixel_only}));
+            e->pool, &(kiln_material_value){KILN_VALUE_CUSTOM, (kiln_material_type)type, .text = text.data,
+                                            .includes = includes.data, .operand_count = (uint32_t)inputs->count,
+                                            .operands = operands, .pixel_only = facts.pixel_only}));
         KILN_PUSH(e->customs, (kiln_custom_node){out->value->text, code});
     }
     kiln_buffer_free(&text);
@@ -183,7 +183,7 @@ static size_t place_of(const kiln_frame *frame, const char *name) {
     return entry ? (size_t)(entry - names->entries) : SIZE_MAX;
 }
 
-const kiln_binding *kiln_frame_function(const kiln_frame *frame, const char *name) {
+const kiln_parameter_set *kiln_frame_function(const kiln_frame *frame, const char *name) {
     size_t place = place_of(frame, name);
     return place != SIZE_MAX && place < frame->binding->graph->parameter_count
                ? frame->binding->parameters[place]->function
@@ -192,11 +192,12 @@ const kiln_binding *kiln_frame_function(const kiln_frame *frame, const char *nam
 
 static bool evaluate_global(kiln_site site, const kiln_frame *frame, const char *name, kiln_operand *out) {
     kiln_evaluator *e = site.evaluator;
-    uint32_t input = kiln_graph_term_find(kiln_graph_inputs, KILN_IN_COUNT, name);
+    uint32_t input = kiln_material_term_find(kiln_material_inputs, KILN_IN_COUNT, name);
     if (input < KILN_IN_COUNT) {
-        kiln_graph_type type = (kiln_graph_type)(kiln_graph_inputs[input].width - 1);
-        *out = kiln_operand_of(kiln_value_make(e->pool, &(kiln_graph_value){KILN_VALUE_INPUT, type, .index = input}));
-        return e->domain == KILN_MATERIAL_SURFACE || kiln_graph_inputs[input].post_process ||
+        kiln_material_type type = (kiln_material_type)(kiln_material_inputs[input].width - 1);
+        *out =
+            kiln_operand_of(kiln_value_make(e->pool, &(kiln_material_value){KILN_VALUE_INPUT, type, .index = input}));
+        return e->domain == KILN_MATERIAL_SURFACE || kiln_material_inputs[input].post_process ||
                kiln_site_fail(site, "material.domain", "a post_process material has no mesh, and so no %s", name);
     }
     if (kiln_text_equal(name, "true") || kiln_text_equal(name, "false")) {
@@ -210,7 +211,8 @@ static bool evaluate_global(kiln_site site, const kiln_frame *frame, const char 
     for (size_t i = 0; frame->binding && i < frame->binding->graph->names.count; i++)
         kiln_nearest_offer(&nearest, frame->binding->graph->names.entries[i].key.data);
     for (size_t i = 0; i < KILN_IN_COUNT + KILN_COUNT(derived); i++)
-        kiln_nearest_offer(&nearest, i < KILN_IN_COUNT ? kiln_graph_inputs[i].name : derived[i - KILN_IN_COUNT].name);
+        kiln_nearest_offer(&nearest,
+                           i < KILN_IN_COUNT ? kiln_material_inputs[i].name : derived[i - KILN_IN_COUNT].name);
     return kiln_site_fail(site, "material.unknown-name", "there is no node, parameter or input '%s'%s", name,
                           kiln_nearest_hint(&nearest));
 }
@@ -223,7 +225,7 @@ bool kiln_evaluate_name(kiln_site site, kiln_frame *frame, const char *name, kil
     size_t place = place_of(frame, name);
     if (place == SIZE_MAX)
         return evaluate_global(site, frame, name, out);
-    const kiln_graph *graph = frame->binding->graph;
+    const kiln_material_graph *graph = frame->binding->graph;
     if (place >= graph->parameter_count + graph->input_count)
         return evaluate_named_node(site, frame, place - graph->parameter_count - graph->input_count, out);
     *out = place < graph->parameter_count ? parameter_operand(site.evaluator, frame->binding->parameters[place])
@@ -241,10 +243,10 @@ static bool enter(kiln_evaluator *e, kiln_frame *frame) {
     return true;
 }
 
-static bool match_arguments(kiln_site site, const kiln_binding *function, const kiln_operand *given,
+static bool match_arguments(kiln_site site, const kiln_parameter_set *function, const kiln_operand *given,
                             const char *const *names, uint32_t count, kiln_operand *inputs) {
     kiln_evaluator *e = site.evaluator;
-    const kiln_graph *graph = function->graph;
+    const kiln_material_graph *graph = function->graph;
     bool *is_given = KILN_ARENA_NEW(&e->arena, bool, graph->input_count);
     for (uint32_t i = 0; i < count; i++) {
         size_t place = names[i] ? place_of(&(kiln_frame){.binding = function}, names[i]) - graph->parameter_count : i;
@@ -269,10 +271,10 @@ static bool match_arguments(kiln_site site, const kiln_binding *function, const 
     return true;
 }
 
-bool kiln_evaluate_function(kiln_site site, const kiln_binding *function, const kiln_operand *arguments,
+bool kiln_evaluate_function(kiln_site site, const kiln_parameter_set *function, const kiln_operand *arguments,
                             const char *const *names, uint32_t count, kiln_operand *out) {
     kiln_evaluator *e = site.evaluator;
-    const kiln_graph *graph = function->graph;
+    const kiln_material_graph *graph = function->graph;
     size_t output_count = graph->output ? 1 : graph->outputs->count;
     kiln_operand *inputs = KILN_ARENA_NEW(&e->arena, kiln_operand, graph->input_count + output_count);
     kiln_operand *members = inputs + graph->input_count;
@@ -290,15 +292,15 @@ bool kiln_evaluate_function(kiln_site site, const kiln_binding *function, const 
 }
 
 static bool evaluate_output(kiln_evaluator *e, kiln_frame *frame, const kiln_node *key, const kiln_node *node,
-                            const kiln_graph_value **outputs) {
-    uint32_t index = kiln_graph_term_find(kiln_graph_outputs, KILN_OUT_COUNT, key->text);
+                            const kiln_material_value **outputs) {
+    uint32_t index = kiln_material_term_find(kiln_material_outputs, KILN_OUT_COUNT, key->text);
     if (index == KILN_OUT_COUNT) {
         const char *names[KILN_OUT_COUNT];
         for (size_t i = 0; i < KILN_OUT_COUNT; i++)
-            names[i] = kiln_graph_outputs[i].name;
+            names[i] = kiln_material_outputs[i].name;
         return kiln_node_unknown_key(key, names, KILN_OUT_COUNT, "`outputs`", e->files->reporter);
     }
-    const kiln_graph_term *output = &kiln_graph_outputs[index];
+    const kiln_material_term *output = &kiln_material_outputs[index];
     if (e->domain == KILN_MATERIAL_POST_PROCESS && !output->post_process)
         return kiln_node_fail(key, e->files->reporter, "material.domain",
                               "a post_process material gives `emissive` and `opacity`, and not `%s`", key->text);
@@ -306,7 +308,7 @@ static bool evaluate_output(kiln_evaluator *e, kiln_frame *frame, const kiln_nod
     kiln_operand operand = {0};
     if (!evaluate_node(e, frame, node, &operand) ||
         !kiln_operand_convert(site, kiln_arena_format(&e->arena, "`%s`", key->text),
-                              (kiln_graph_type)(output->width - 1), &operand))
+                              (kiln_material_type)(output->width - 1), &operand))
         return false;
     outputs[index] = operand.value;
     return index != KILN_OUT_WORLD_POSITION_OFFSET || !operand.value->pixel_only ||
@@ -314,10 +316,10 @@ static bool evaluate_output(kiln_evaluator *e, kiln_frame *frame, const kiln_nod
                           operand.value->pixel_only);
 }
 
-bool kiln_evaluate_material(kiln_evaluator *e, const kiln_binding *binding,
-                            const kiln_graph_value *outputs[KILN_OUT_COUNT]) {
+bool kiln_evaluate_material(kiln_evaluator *e, const kiln_parameter_set *binding,
+                            const kiln_material_value *outputs[KILN_OUT_COUNT]) {
     for (size_t i = 0; i < KILN_OUT_COUNT; i++)
-        outputs[i] = kiln_value_constant(e->pool, kiln_graph_outputs[i].initial, kiln_graph_outputs[i].width);
+        outputs[i] = kiln_value_constant(e->pool, kiln_material_outputs[i].initial, kiln_material_outputs[i].width);
     const kiln_node *map = binding->graph->outputs;
     kiln_frame frame = {.binding = binding};
     bool ok = enter(e, &frame);

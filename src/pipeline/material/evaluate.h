@@ -3,7 +3,7 @@
 #ifndef KILN_MATERIAL_EVALUATE_H
 #define KILN_MATERIAL_EVALUATE_H
 
-#include "pipeline/material/binding.h"
+#include "pipeline/material/parameters.h"
 #include "pipeline/material/terms.h"
 #include "pipeline/material/value.h"
 
@@ -35,22 +35,22 @@ typedef struct kiln_evaluator {
     uint32_t depth, steps;
 } kiln_evaluator;
 
-bool kiln_evaluate_material(kiln_evaluator *evaluator, const kiln_binding *binding,
-                            const kiln_graph_value *outputs[KILN_OUT_COUNT]);
+bool kiln_evaluate_material(kiln_evaluator *evaluator, const kiln_parameter_set *binding,
+                            const kiln_material_value *outputs[KILN_OUT_COUNT]);
 
 /* The rest is shared by evaluate.c, expression.c and calls.c. Each function that can fail reports why. */
 
 typedef struct kiln_operand {
-    kiln_graph_type type;
+    kiln_material_type type;
     uint32_t mask;
-    const kiln_graph_value *value; /* A switch is 0 or 1, and a layer's weight is its texture, or null if absent. */
-    const kiln_binding *function;  /* For a record: the one that gave it. */
+    const kiln_material_value *value; /* A switch is 0 or 1, and a layer's weight is its texture, or null if absent. */
+    const kiln_parameter_set *function; /* For a record: the one that gave it. */
     const struct kiln_operand *members; /* Of a record, in the order of that function's outputs. */
 } kiln_operand;
 
 /* One use of a graph. */
 typedef struct kiln_frame {
-    const kiln_binding *binding;
+    const kiln_parameter_set *binding;
     const kiln_operand *arguments; /* For the graph's inputs. Without a binding they are a, b, c and so on. */
     struct kiln_frame_node *nodes;
     const struct kiln_frame_node *current;
@@ -66,20 +66,20 @@ typedef struct kiln_site {
 bool kiln_site_fail(kiln_site site, const char *id, const char *format, ...) KILN_PRINTF(3, 4);
 bool kiln_evaluate_name(kiln_site site, kiln_frame *frame, const char *name, kiln_operand *out);
 /* Null unless the frame has a function of that name. */
-const kiln_binding *kiln_frame_function(const kiln_frame *frame, const char *name);
+const kiln_parameter_set *kiln_frame_function(const kiln_frame *frame, const char *name);
 /* `names` has an item for each argument, null where it is given by position. */
-bool kiln_evaluate_function(kiln_site site, const kiln_binding *function, const kiln_operand *arguments,
+bool kiln_evaluate_function(kiln_site site, const kiln_parameter_set *function, const kiln_operand *arguments,
                             const char *const *names, uint32_t count, kiln_operand *out);
 
 /* expression.c: `is_own` says that `text` is the site's node's, so that errors can point into it. */
 bool kiln_evaluate_expression(kiln_site site, kiln_frame *frame, const char *text, bool is_own, kiln_operand *out);
 
 /* calls.c */
-static inline kiln_operand kiln_operand_of(const kiln_graph_value *value) {
+static inline kiln_operand kiln_operand_of(const kiln_material_value *value) {
     return (kiln_operand){.type = value->type, .value = value};
 }
 /* One number passes for a vector, and a switch for a number. `what` takes the operand. */
-bool kiln_operand_convert(kiln_site site, const char *what, kiln_graph_type type, kiln_operand *operand);
+bool kiln_operand_convert(kiln_site site, const char *what, kiln_material_type type, kiln_operand *operand);
 /* A built-in function, or an operator. */
 bool kiln_call(kiln_site site, const kiln_frame *frame, const char *name, const kiln_operand *arguments, uint32_t count,
                kiln_operand *out);

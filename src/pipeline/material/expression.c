@@ -11,26 +11,26 @@ enum {
     MOST_STEPS = 1000000
 };
 
-typedef struct parser {
+typedef struct expression_parser {
     kiln_site site;
     kiln_frame *frame;
     const char *text, *at;
     bool is_own;
-} parser;
+} expression_parser;
 
-static kiln_site here(parser *p) {
+static kiln_site here(expression_parser *p) {
     p->at += strspn(p->at, " \t\r\n");
     return (kiln_site){p->site.evaluator, p->site.node, p->is_own ? (size_t)(p->at - p->text) : p->site.offset};
 }
 
-static bool take(parser *p, const char *sign) {
+static bool take(expression_parser *p, const char *sign) {
     here(p);
     bool is_next = kiln_starts_with(p->at, sign);
     p->at += is_next ? strlen(sign) : 0;
     return is_next;
 }
 
-static bool expected(parser *p, const char *what) {
+static bool expected(expression_parser *p, const char *what) {
     kiln_site site = here(p);
     if (*p->at & 0x80)
         return kiln_site_fail(site, "material.syntax", "expected %s before %s in '%.*s'", what,
@@ -44,7 +44,7 @@ static bool expected(parser *p, const char *what) {
                           is_cut ? "; " KILN_COMMA_HINT : "");
 }
 
-static const char *take_word(parser *p) {
+static const char *take_word(expression_parser *p) {
     here(p);
     const char *start = p->at;
     while (kiln_is_word_char(*p->at))
@@ -52,9 +52,9 @@ static const char *take_word(parser *p) {
     return kiln_arena_copy(&p->site.evaluator->arena, start, (size_t)(p->at - start));
 }
 
-static bool parse_whole(parser *p, kiln_operand *out);
+static bool parse_whole(expression_parser *p, kiln_operand *out);
 
-static const char *take_argument_name(parser *p) {
+static const char *take_argument_name(expression_parser *p) {
     const char *start = p->at, *name = take_word(p);
     if (*name && !take(p, "==") && take(p, "="))
         return name;
@@ -62,8 +62,8 @@ static const char *take_argument_name(parser *p) {
     return NULL;
 }
 
-static bool parse_call(parser *p, kiln_site site, const char *name, kiln_operand *out) {
-    const kiln_binding *function = kiln_frame_function(p->frame, name);
+static bool parse_call(expression_parser *p, kiln_site site, const char *name, kiln_operand *out) {
+    const kiln_parameter_set *function = kiln_frame_function(p->frame, name);
     KILN_ARRAY(kiln_operand) arguments = {0};
     const char *names[MOST_ARGUMENTS] = {0};
     bool ok = true;
@@ -85,7 +85,7 @@ static bool parse_call(parser *p, kiln_site site, const char *name, kiln_operand
     return ok;
 }
 
-static bool parse_primary(parser *p, kiln_operand *out) {
+static bool parse_primary(expression_parser *p, kiln_operand *out) {
     kiln_site site = here(p);
     if (take(p, "("))
         return parse_whole(p, out) && (take(p, ")") || expected(p, "')'"));
@@ -104,7 +104,7 @@ static bool parse_primary(parser *p, kiln_operand *out) {
     return take(p, "(") ? parse_call(p, site, name, out) : kiln_evaluate_name(site, p->frame, name, out);
 }
 
-static bool parse_unary(parser *p, kiln_operand *out) {
+static bool parse_unary(expression_parser *p, kiln_operand *out) {
     kiln_site site = here(p);
     kiln_evaluator *evaluator = site.evaluator;
     if (evaluator->depth >= MOST_DEPTH || ++evaluator->steps > MOST_STEPS)
@@ -125,7 +125,7 @@ static bool parse_unary(parser *p, kiln_operand *out) {
     return ok;
 }
 
-static bool parse_binary(parser *p, int weakest, kiln_operand *out) {
+static bool parse_binary(expression_parser *p, int weakest, kiln_operand *out) {
     static const struct {
         const char *sign, *function;
         int strength;
@@ -151,7 +151,7 @@ static bool parse_binary(parser *p, int weakest, kiln_operand *out) {
     }
 }
 
-static bool parse_whole(parser *p, kiln_operand *out) {
+static bool parse_whole(expression_parser *p, kiln_operand *out) {
     if (!parse_binary(p, 1, out))
         return false;
     kiln_site site = here(p);
@@ -166,7 +166,7 @@ static bool parse_whole(parser *p, kiln_operand *out) {
 }
 
 bool kiln_evaluate_expression(kiln_site site, kiln_frame *frame, const char *text, bool is_own, kiln_operand *out) {
-    parser p = {site, frame, text, text, is_own};
+    expression_parser p = {site, frame, text, text, is_own};
     if (!parse_whole(&p, out))
         return false;
     here(&p);

@@ -11,7 +11,7 @@ bool kiln_facts_name(kiln_passes *p, kiln_location where) {
     memcpy(p->fact_names, names, sizeof names);
     for (size_t i = 0; i < KILN_OUT_COUNT; i++)
         p->fact_names[KILN_FACT_HAS_OUTPUT + i] =
-            kiln_arena_format(&p->files->arena, "has_%s", kiln_graph_outputs[i].name);
+            kiln_arena_format(&p->files->arena, "has_%s", kiln_material_outputs[i].name);
     for (size_t i = 0; i < KILN_FACT_AXIS; i++) {
         if (!kiln_table_find(p->settings, kiln_span_of(p->fact_names[i])))
             continue;

@@ -8,14 +8,14 @@ enum {
     MOST_PATTERN_PARTS = 64
 };
 
-typedef struct search {
+typedef struct glob_search {
     kiln_material_files *files;
     const kiln_node *pattern;
     kiln_text_list *paths;
     kiln_table entered; /* Links can lead in a circle. */
-} search;
+} glob_search;
 
-static bool is_new_folder(search *s, const char *disk_path, const char *rest) {
+static bool is_new_folder(glob_search *s, const char *disk_path, const char *rest) {
     const char *real = kiln_path_real(&s->files->arena, disk_path);
     bool is_new = true;
     if (real)
@@ -24,7 +24,7 @@ static bool is_new_folder(search *s, const char *disk_path, const char *rest) {
     return is_new;
 }
 
-static void warn_if_nearly_matching(search *s, const char *folder, const char *part, const char *name) {
+static void warn_if_nearly_matching(glob_search *s, const char *folder, const char *part, const char *name) {
     kiln_arena arena = {0};
     const char *plain = kiln_in_lower_case(&arena, name);
     if (kiln_ends_with(plain, ".yml"))
@@ -36,7 +36,7 @@ static void warn_if_nearly_matching(search *s, const char *folder, const char *p
     kiln_arena_free(&arena);
 }
 
-static bool descend(search *s, const char *folder, const char *rest) {
+static bool descend(glob_search *s, const char *folder, const char *rest) {
     kiln_arena *arena = &s->files->arena;
     size_t length = strcspn(rest, "/");
     const char *part = kiln_arena_copy(arena, rest, length), *after = rest + length + strspn(rest + length, "/");
@@ -94,7 +94,7 @@ bool kiln_material_glob(kiln_material_files *files, const char *folder, const ki
         KILN_PUSH(*paths, kiln_material_path(files, folder, pattern->text));
         return true;
     }
-    search s = {.files = files, .pattern = pattern, .paths = paths};
+    glob_search s = {.files = files, .pattern = pattern, .paths = paths};
     size_t before = paths->count;
     const char *text = kiln_path_with_slashes(&files->arena, pattern->text);
     bool ok = check_pattern(pattern, text, files->reporter) && descend(&s, folder, text);

@@ -2,16 +2,16 @@
 
 #include "core/text.h"
 
-const char *const kiln_graph_type_names[] = {"float",        "float2",      "float3",        "float4",
-                                             "texture2d",    "texturecube", "switch",        "channel_mask",
-                                             "layer_weight", "function",    "set of outputs"};
+const char *const kiln_material_type_names[] = {"float",        "float2",      "float3",        "float4",
+                                                "texture2d",    "texturecube", "switch",        "channel_mask",
+                                                "layer_weight", "function",    "set of outputs"};
 
 static bool read_numbers(const kiln_node *node, const char *name, uint32_t width, const kiln_reporter *reporter,
                          float *numbers) {
     bool is_list = node->kind == KILN_NODE_LIST;
     if (is_list ? node->count != width : node->kind != KILN_NODE_TEXT)
         return kiln_node_fail(node, reporter, "material.type", "'%s' is a %s, so it takes %s", name,
-                              kiln_graph_type_names[width - 1],
+                              kiln_material_type_names[width - 1],
                               (const char *[]){"one number", "[x, y]", "[x, y, z]", "[x, y, z, w]"}[width - 1]);
     for (uint32_t i = 0; i < width; i++) {
         const kiln_node *item = is_list ? node->items[i] : node;
@@ -19,7 +19,7 @@ static bool read_numbers(const kiln_node *node, const char *name, uint32_t width
         if (!length || item->text[length])
             return kiln_node_fail(item, reporter, "material.type",
                                   "'%s' is a %s, and '%s' is not a number that fits one", name,
-                                  kiln_graph_type_names[width - 1], item->text);
+                                  kiln_material_type_names[width - 1], item->text);
     }
     return true;
 }
@@ -77,12 +77,12 @@ static bool read_texture(const kiln_node *node, const char *what, const kiln_rep
            kiln_node_expect(fields[PATH], KILN_NODE_TEXT, what, reporter);
 }
 
-bool kiln_parameter_read(const kiln_node *node, const char *name, kiln_graph_type type, kiln_material_files *files,
+bool kiln_parameter_read(const kiln_node *node, const char *name, kiln_material_type type, kiln_material_files *files,
                          kiln_parameter_value *value) {
     const kiln_reporter *reporter = files->reporter;
     if (type <= KILN_TYPE_FLOAT4)
         return read_numbers(node, name, type + 1, reporter, value->numbers);
-    const char *what = kiln_arena_format(&files->arena, "the %s '%s'", kiln_graph_type_names[type], name);
+    const char *what = kiln_arena_format(&files->arena, "the %s '%s'", kiln_material_type_names[type], name);
     bool is_on = false;
     switch (type) {
     case KILN_TYPE_SWITCH:
@@ -103,7 +103,7 @@ bool kiln_parameter_read(const kiln_node *node, const char *name, kiln_graph_typ
     return read_texture(node, what, reporter, &value->texture);
 }
 
-static bool claim_name(kiln_graph *graph, const kiln_node *key, const kiln_reporter *reporter) {
+static bool claim_name(kiln_material_graph *graph, const kiln_node *key, const kiln_reporter *reporter) {
     if (!kiln_is_identifier(key->text))
         return kiln_node_fail(key, reporter, "material.name", "'%s' cannot be a name: %s", key->text,
                               strchr(key->text, ')') ? KILN_COMMA_HINT : "use letters, digits and underscores");
@@ -125,10 +125,10 @@ static bool declare(kiln_material_files *files, const kiln_node *node, bool is_i
     uint32_t type;
     if (!fields[0] || node->kind == KILN_NODE_NULL)
         return kiln_node_fail(to->key, reporter, "material.missing", "'%s' needs a `type`", to->key->text);
-    if (!kiln_node_choice(fields[0], kiln_graph_type_names, is_input ? KILN_TYPE_FUNCTION : KILN_TYPE_RECORD, "`type`",
-                          reporter, &type))
+    if (!kiln_node_choice(fields[0], kiln_material_type_names, is_input ? KILN_TYPE_FUNCTION : KILN_TYPE_RECORD,
+                          "`type`", reporter, &type))
         return false;
-    to->type = (kiln_graph_type)type;
+    to->type = (kiln_material_type)type;
     to->initial = (kiln_parameter_value){.bits = type == KILN_TYPE_CHANNEL_MASK,
                                          .texture = {.path = "", .is_cube = type == KILN_TYPE_TEXTURE_CUBE}};
     bool is_texture = type == KILN_TYPE_TEXTURE_2D || type == KILN_TYPE_TEXTURE_CUBE || type == KILN_TYPE_LAYER_WEIGHT;
@@ -148,7 +148,8 @@ static size_t count_of(const kiln_node *map) {
     return map ? map->count : 0;
 }
 
-bool kiln_graph_read(kiln_material_files *files, const kiln_graph_sections *sections, kiln_graph *graph) {
+bool kiln_material_graph_read(kiln_material_files *files, const kiln_material_sections *sections,
+                              kiln_material_graph *graph) {
     static const char *const names[] = {"`parameters`", "`functions`", "`inputs`", "`nodes`", "`outputs`"};
     const kiln_node *maps[] = {sections->parameters, sections->functions, sections->inputs, sections->nodes,
                                sections->outputs};
@@ -179,12 +180,13 @@ bool kiln_graph_read(kiln_material_files *files, const kiln_graph_sections *sect
     return true;
 }
 
-bool kiln_function_read(kiln_material_files *files, const kiln_node *root, kiln_graph *graph) {
+bool kiln_function_read(kiln_material_files *files, const kiln_node *root, kiln_material_graph *graph) {
     static const char *const keys[] = {"parameters", "functions", "inputs",     "nodes",
                                        "outputs",    "output",    "description"};
     const kiln_node *fields[KILN_COUNT(keys)];
     if (!kiln_node_fields(root, keys, KILN_COUNT(keys), "a material function", files->reporter, fields) ||
-        !kiln_graph_read(files, &(kiln_graph_sections){fields[0], fields[1], fields[2], fields[3], fields[4]}, graph))
+        !kiln_material_graph_read(
+            files, &(kiln_material_sections){fields[0], fields[1], fields[2], fields[3], fields[4]}, graph))
         return false;
     graph->output = fields[5];
     return !graph->output != !count_of(graph->outputs) ||

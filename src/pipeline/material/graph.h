@@ -11,7 +11,7 @@
 #define KILN_COMMA_HINT "inside { } or [ ], YAML cuts a value at each comma unless it is in quotes"
 
 /* The first four are their width less one. */
-typedef enum kiln_graph_type {
+typedef enum kiln_material_type {
     KILN_TYPE_FLOAT,
     KILN_TYPE_FLOAT2,
     KILN_TYPE_FLOAT3,
@@ -23,9 +23,9 @@ typedef enum kiln_graph_type {
     KILN_TYPE_LAYER_WEIGHT,
     KILN_TYPE_FUNCTION,
     KILN_TYPE_RECORD, /* A function's outputs. No file can declare one. */
-} kiln_graph_type;
+} kiln_material_type;
 
-extern const char *const kiln_graph_type_names[KILN_TYPE_RECORD + 1];
+extern const char *const kiln_material_type_names[KILN_TYPE_RECORD + 1];
 
 typedef struct kiln_parameter_value {
     float numbers[4];
@@ -37,31 +37,32 @@ typedef struct kiln_parameter_value {
 /* A parameter, an entry of `functions`, or a function's input. */
 typedef struct kiln_declaration {
     const kiln_node *key;
-    kiln_graph_type type;
+    kiln_material_type type;
     kiln_parameter_value initial;
     const kiln_node *fallback; /* An input's default, as an expression. May be null. */
     bool is_fixed;             /* Of `functions`: no instance can choose another. */
 } kiln_declaration;
 
-typedef struct kiln_graph {
+typedef struct kiln_material_graph {
     const char *path;
     kiln_declaration *parameters, *inputs;
     uint32_t parameter_count, input_count;
     const kiln_node *nodes, *outputs; /* Maps, or null. */
     const kiln_node *output;          /* Of a function that gives one value. */
     kiln_table names;                 /* -> its place among the parameters, then the inputs, then the nodes. */
-} kiln_graph;
+} kiln_material_graph;
 
 /* Any may be null. */
-typedef struct kiln_graph_sections {
+typedef struct kiln_material_sections {
     const kiln_node *parameters, *functions, *inputs, *nodes, *outputs;
-} kiln_graph_sections;
+} kiln_material_sections;
 
 /* Release `names` even after a failure. */
-bool kiln_graph_read(kiln_material_files *files, const kiln_graph_sections *sections, kiln_graph *graph);
-bool kiln_function_read(kiln_material_files *files, const kiln_node *root, kiln_graph *graph);
+bool kiln_material_graph_read(kiln_material_files *files, const kiln_material_sections *sections,
+                              kiln_material_graph *graph);
+bool kiln_function_read(kiln_material_files *files, const kiln_node *root, kiln_material_graph *graph);
 /* Reads a `default` or one of `set` over what `value` holds, so that a new image keeps its sampler. */
-bool kiln_parameter_read(const kiln_node *node, const char *name, kiln_graph_type type, kiln_material_files *files,
+bool kiln_parameter_read(const kiln_node *node, const char *name, kiln_material_type type, kiln_material_files *files,
                          kiln_parameter_value *value);
 
 #endif

@@ -9,7 +9,7 @@
 
 /* A value in the order of writing, after all that it needs. */
 typedef struct step {
-    const kiln_graph_value *value;
+    const kiln_material_value *value;
     const char *name;
     uint32_t block; /* The innermost that holds all its uses. */
 } step;
@@ -17,7 +17,7 @@ typedef struct step {
 /* The function's body is block 0, and the sides of the branch at step N are blocks 2N + 1 and 2N + 2. */
 #define NO_BLOCK UINT32_MAX
 
-typedef struct writer {
+typedef struct hlsl_writer {
     const kiln_material_map *map;
     kiln_table order; /* Of the values' addresses. */
     KILN_ARRAY(step) steps;
@@ -25,17 +25,17 @@ typedef struct writer {
     uint32_t row_count, variable_count;
     kiln_buffer *head, custom, body;
     kiln_arena arena;
-} writer;
+} hlsl_writer;
 
 void kiln_hlsl_varyings(uint32_t varyings, bool packs, kiln_buffer *text) {
     kiln_buffer copies = {0};
     kiln_buffer_add_text(text, "struct Varyings {\n    float4 position : SV_Position;\n");
     for (unsigned i = 0, location = 0; i < KILN_VARYING_COUNT; i++) {
-        const char *name = kiln_graph_inputs[i].name;
+        const char *name = kiln_material_inputs[i].name;
         if (!(varyings >> i & 1))
             continue;
         kiln_buffer_format(text, "    [[vk::location(%u)]] %s %s : TEXCOORD%u;\n", location,
-                           kiln_graph_type_names[kiln_graph_inputs[i].width - 1], name, location);
+                           kiln_material_type_names[kiln_material_inputs[i].width - 1], name, location);
         location++;
         if (packs)
             kiln_buffer_format(&copies, "    varyings.%s = inputs.%s;\n", name, name);
@@ -53,11 +53,11 @@ void kiln_hlsl_varyings(uint32_t varyings, bool packs, kiln_buffer *text) {
     kiln_buffer_free(&copies);
 }
 
-static const kiln_table_entry *entry_of(const writer *w, const kiln_graph_value *value) {
+static const kiln_table_entry *entry_of(const hlsl_writer *w, const kiln_material_value *value) {
     return kiln_table_find(&w->order, (kiln_span){(const char *)&value, sizeof value});
 }
 
-static step *step_of(const writer *w, const kiln_graph_value *value) {
+static step *step_of(const hlsl_writer *w, const kiln_material_value *value) {
     return &w->steps.items[entry_of(w, value) - w->order.entries];
 }
 
@@ -75,10 +75,10 @@ static void add_float(kiln_buffer *text, float number) {
     kiln_buffer_format(text, "%s%s", digits, strpbrk(digits, ".e") ? "" : ".0");
 }
 
-static const char *name_constant(writer *w, const kiln_graph_value *value) {
+static const char *name_constant(hlsl_writer *w, const kiln_material_value *value) {
     kiln_buffer text = {0};
     bool is_bare = value->type == KILN_TYPE_FLOAT && value->numbers[0] >= 0;
-    kiln_buffer_format(&text, "%s%s", value->type ? kiln_graph_type_names[value->type] : "", is_bare ? "" : "(");
+    kiln_buffer_format(&text, "%s%s", value->type ? kiln_material_type_names[value->type] : "", is_bare ? "" : "(");
     for (uint32_t i = 0; i < kiln_value_width(value); i++) {
         kiln_buffer_add_text(&text, i ? ", " : "");
         add_float(&text, value->numbers[i]);
@@ -89,7 +89,7 @@ static const char *name_constant(writer *w, const kiln_graph_value *value) {
 }
 
 /* Parameters are known by place, with their names in comments, so that equal graphs are equal to a compiler. */
-static const char *declare_parameter(writer *w, const kiln_graph_value *value) {
+static const char *declare_parameter(hlsl_writer *w, const kiln_material_value *value) {
     const kiln_material_slot *slot = w->map->slots.items;
     while (slot->parameter != value)
         slot++;
@@ -112,7 +112,7 @@ static const char *declare_parameter(writer *w, const kiln_graph_value *value) {
                              &"xyzw"[place % 4]);
 }
 
-static void declare_helpers(writer *w, const kiln_graph_value *value) {
+static void declare_helpers(hlsl_writer *w, const kiln_material_value *value) {
     bool is_new = false;
     if (value->op == KILN_VALUE_CUSTOM) {
         const char *key = kiln_arena_format(&w->arena, "%d%s", (int)value->type, value->text);
@@ -127,11 +127,11 @@ static void declare_helpers(writer *w, const kiln_graph_value *value) {
             kiln_buffer_add(is_new ? &w->custom : w->head, span.data, span.size);
     }
     if (is_new)
-        kiln_buffer_format(&w->custom, "%s material_custom%zu%s\n", kiln_graph_type_names[value->type],
+        kiln_buffer_format(&w->custom, "%s material_custom%zu%s\n", kiln_material_type_names[value->type],
                            w->functions.count - 1, value->text);
 }
 
-static void add_step(writer *w, const kiln_graph_value *value) {
+static void add_step(hlsl_writer *w, const kiln_material_value *value) {
     if (entry_of(w, value))
         return;
     for (uint32_t i = 0; i < value->operand_count; i++)
@@ -141,7 +141,7 @@ static void add_step(writer *w, const kiln_graph_value *value) {
     if (value->op == KILN_VALUE_CONSTANT)
         added.name = name_constant(w, value);
     else if (value->op == KILN_VALUE_INPUT)
-        added.name = kiln_arena_format(&w->arena, "inputs.%s", kiln_graph_inputs[value->index].name);
+        added.name = kiln_arena_format(&w->arena, "inputs.%s", kiln_material_inputs[value->index].name);
     else if (value->op == KILN_VALUE_PARAMETER || value->op == KILN_VALUE_SPECIALIZED)
         added.name = declare_parameter(w, value);
     kiln_table_insert(&w->order, (kiln_span){(const char *)&value, sizeof value}, NULL);
@@ -149,7 +149,7 @@ static void add_step(writer *w, const kiln_graph_value *value) {
 }
 
 /* A branch comes before those around it, so of two blocks the lower, unless it is 0, cannot hold the other. */
-static void use_in(writer *w, const kiln_graph_value *value, uint32_t block) {
+static void use_in(hlsl_writer *w, const kiln_material_value *value, uint32_t block) {
     uint32_t *own = &step_of(w, value)->block;
     while (*own != NO_BLOCK && *own != block) {
         uint32_t *inner = *own - 1 < block - 1 ? own : &block;
@@ -158,13 +158,13 @@ static void use_in(writer *w, const kiln_graph_value *value, uint32_t block) {
     *own = block;
 }
 
-static void write_call(writer *w, const kiln_graph_value *value) {
+static void write_call(hlsl_writer *w, const kiln_material_value *value) {
     if (value->op == KILN_VALUE_CUSTOM) {
         const char *key = kiln_arena_format(&w->arena, "%d%s", (int)value->type, value->text);
         kiln_buffer_format(&w->body, "material_custom%u(",
                            (unsigned)kiln_table_intern(&w->functions, kiln_span_of(key)));
     } else {
-        kiln_buffer_format(&w->body, "%s(", kiln_graph_type_names[value->type]);
+        kiln_buffer_format(&w->body, "%s(", kiln_material_type_names[value->type]);
     }
     for (uint32_t i = 0; i < value->operand_count; i++) {
         const char *name = step_of(w, value->operands[i])->name;
@@ -175,7 +175,7 @@ static void write_call(writer *w, const kiln_graph_value *value) {
     kiln_buffer_add_char(&w->body, ')');
 }
 
-static void write_formula(writer *w, const kiln_graph_value *value) {
+static void write_formula(hlsl_writer *w, const kiln_material_value *value) {
     for (const char *at = value->text; *at; at++) {
         if (*at == '$' || *at == '&') {
             kiln_buffer_format(&w->body, "%s%s", step_of(w, value->operands[at[1] - '0'])->name,
@@ -187,10 +187,10 @@ static void write_formula(writer *w, const kiln_graph_value *value) {
     }
 }
 
-static void write_block(writer *w, uint32_t block, int indent);
+static void write_block(hlsl_writer *w, uint32_t block, int indent);
 
-static void write_branch(writer *w, const step *s, int indent) {
-    const kiln_graph_value *const *operands = s->value->operands;
+static void write_branch(hlsl_writer *w, const step *s, int indent) {
+    const kiln_material_value *const *operands = s->value->operands;
     kiln_buffer_format(&w->body, ";\n%*sif (%s != 0.0) {\n", indent, "", step_of(w, operands[0])->name);
     for (uint32_t side = 1; side <= 2; side++) {
         write_block(w, 2 * (uint32_t)(s - w->steps.items) + side, indent + 4);
@@ -199,9 +199,9 @@ static void write_branch(writer *w, const step *s, int indent) {
     }
 }
 
-static void write_block(writer *w, uint32_t block, int indent) {
+static void write_block(hlsl_writer *w, uint32_t block, int indent) {
     for (step *s = w->steps.items; s < w->steps.items + w->steps.count; s++) {
-        const kiln_graph_value *value = s->value;
+        const kiln_material_value *value = s->value;
         bool is_number_parameter =
             value->op != KILN_VALUE_CONSTANT && value->op != KILN_VALUE_INPUT && value->type <= KILN_TYPE_FLOAT4;
         if (s->block != block || (s->name && !is_number_parameter))
@@ -212,7 +212,7 @@ static void write_block(writer *w, uint32_t block, int indent) {
         }
         const char *source = s->name;
         s->name = kiln_arena_format(&w->arena, "v%u", (unsigned)w->variable_count++);
-        kiln_buffer_format(&w->body, "%*s%s %s", indent, "", kiln_graph_type_names[value->type], s->name);
+        kiln_buffer_format(&w->body, "%*s%s %s", indent, "", kiln_material_type_names[value->type], s->name);
         if (source) {
             kiln_buffer_format(&w->body, " = %s; // %s\n", source, value->text);
         } else if (value->op == KILN_VALUE_BRANCH) {
@@ -225,16 +225,16 @@ static void write_block(writer *w, uint32_t block, int indent) {
     }
 }
 
-static void place_steps(writer *w) {
+static void place_steps(hlsl_writer *w) {
     for (uint32_t i = (uint32_t)w->steps.count; i-- > 0;) {
-        const kiln_graph_value *value = w->steps.items[i].value;
+        const kiln_material_value *value = w->steps.items[i].value;
         for (uint32_t j = 0; j < value->operand_count; j++)
             use_in(w, value->operands[j], value->op == KILN_VALUE_BRANCH && j ? 2 * i + j : w->steps.items[i].block);
     }
 }
 
 void kiln_hlsl_material(const kiln_material_map *map, uint32_t declared, uint32_t computed, kiln_buffer *text) {
-    writer w = {.map = map, .head = text};
+    hlsl_writer w = {.map = map, .head = text};
     computed &= declared & map->given;
     for (size_t i = 0; i < KILN_OUT_COUNT; i++)
         if (computed >> i & 1)
@@ -252,12 +252,12 @@ void kiln_hlsl_material(const kiln_material_map *map, uint32_t declared, uint32_
                            row + 1 < w.row_count ? "" : "};\n\n");
     kiln_buffer_format(text, "%s" BODY_MARK "%s", kiln_buffer_text(&w.custom), declared ? "" : "    float none;\n");
     for (size_t i = 0; i < KILN_OUT_COUNT; i++) {
-        const kiln_graph_term *output = &kiln_graph_outputs[i];
+        const kiln_material_term *output = &kiln_material_outputs[i];
         if (!(declared >> i & 1))
             continue;
-        kiln_graph_value initial = {.type = (kiln_graph_type)(output->width - 1)};
+        kiln_material_value initial = {.type = (kiln_material_type)(output->width - 1)};
         memcpy(initial.numbers, output->initial, sizeof initial.numbers);
-        kiln_buffer_format(text, "    %s %s;\n", kiln_graph_type_names[initial.type], output->name);
+        kiln_buffer_format(text, "    %s %s;\n", kiln_material_type_names[initial.type], output->name);
         kiln_buffer_format(&w.body, "    outputs.%s = %s;\n", output->name,
                            computed >> i & 1 ? step_of(&w, map->outputs[i])->name : name_constant(&w, &initial));
     }

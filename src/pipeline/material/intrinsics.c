@@ -125,14 +125,14 @@ const kiln_intrinsic *kiln_intrinsic_find(const char *name) {
     return NULL;
 }
 
-static double dot_of(const kiln_graph_value *a, const kiln_graph_value *b) {
+static double dot_of(const kiln_material_value *a, const kiln_material_value *b) {
     double sum = 0;
     for (uint32_t i = 0; i < kiln_value_width(a); i++)
         sum += (double)a->numbers[i] * b->numbers[i];
     return sum;
 }
 
-static double fold_channel(const kiln_intrinsic *intrinsic, const kiln_graph_value *const *v, uint32_t i) {
+static double fold_channel(const kiln_intrinsic *intrinsic, const kiln_material_value *const *v, uint32_t i) {
     const float *a = v[0]->numbers, *b = v[1]->numbers;
     if (intrinsic->fold)
         return intrinsic->fold((const double[]){a[i], b[i], v[2]->numbers[i]});
@@ -147,8 +147,8 @@ static double fold_channel(const kiln_intrinsic *intrinsic, const kiln_graph_val
     return NAN;
 }
 
-static const kiln_graph_value *fold(kiln_value_pool *pool, const kiln_intrinsic *intrinsic,
-                                    const kiln_graph_value *const *v, uint32_t width) {
+static const kiln_material_value *fold(kiln_value_pool *pool, const kiln_intrinsic *intrinsic,
+                                       const kiln_material_value *const *v, uint32_t width) {
     if (v[0]->op != KILN_VALUE_CONSTANT || v[1]->op != KILN_VALUE_CONSTANT || v[2]->op != KILN_VALUE_CONSTANT)
         return NULL;
     float numbers[4];
@@ -162,7 +162,7 @@ static const kiln_graph_value *fold(kiln_value_pool *pool, const kiln_intrinsic 
 }
 
 /* The argument that is the whole result, or -1. As shader compilers do, this takes every number to be finite. */
-static int simplify(const kiln_intrinsic *intrinsic, const kiln_graph_value *const *v) {
+static int simplify(const kiln_intrinsic *intrinsic, const kiln_material_value *const *v) {
     double (*kind)(const double *) = intrinsic->fold;
     for (int side = 0; side < 2; side++) {
         if ((kind == fold_add && kiln_value_is(v[side], 0)) ||
@@ -180,12 +180,12 @@ static int simplify(const kiln_intrinsic *intrinsic, const kiln_graph_value *con
     return -1;
 }
 
-const kiln_graph_value *kiln_intrinsic_apply(kiln_value_pool *pool, const kiln_intrinsic *intrinsic,
-                                             const kiln_graph_value *const *arguments) {
+const kiln_material_value *kiln_intrinsic_apply(kiln_value_pool *pool, const kiln_intrinsic *intrinsic,
+                                                const kiln_material_value *const *arguments) {
     uint32_t count = (uint32_t)strlen(intrinsic->takes);
-    const kiln_graph_value *v[3] = {arguments[0], arguments[count > 1], arguments[count - 1]};
+    const kiln_material_value *v[3] = {arguments[0], arguments[count > 1], arguments[count - 1]};
     uint32_t width = intrinsic->gives == 'n' ? kiln_value_width(v[2]) : (uint32_t)(intrinsic->gives - '0');
-    const kiln_graph_value *result = fold(pool, intrinsic, v, width);
+    const kiln_material_value *result = fold(pool, intrinsic, v, width);
     if (result)
         return result;
     int same = simplify(intrinsic, v);
@@ -201,8 +201,8 @@ const kiln_graph_value *kiln_intrinsic_apply(kiln_value_pool *pool, const kiln_i
         v[1] = arguments[0];
     }
     return kiln_value_make(
-        pool, &(kiln_graph_value){
-                  KILN_VALUE_FORMULA, (kiln_graph_type)(width - 1), .text = intrinsic->hlsl,
+        pool, &(kiln_material_value){
+                  KILN_VALUE_FORMULA, (kiln_material_type)(width - 1), .text = intrinsic->hlsl,
                   .includes = intrinsic->flags & KILN_INTRINSIC_NOISE ? "#include \"kiln/noise.hlsli\"\n" : NULL,
                   .operand_count = count, .operands = v,
                   .pixel_only = intrinsic->flags & KILN_INTRINSIC_PIXEL_ONLY ? intrinsic->name : NULL});

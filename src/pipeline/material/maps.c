@@ -11,7 +11,7 @@ typedef struct static_key {
 
 static void add_static_value(void *user, const kiln_bound_parameter *parameter) {
     static_key *key = user;
-    kiln_graph_type type = parameter->declaration->type;
+    kiln_material_type type = parameter->declaration->type;
     if (parameter->function)
         kiln_put_text(&key->bytes, parameter->function->graph->path);
     else if (type > KILN_TYPE_SWITCH ||
@@ -37,13 +37,13 @@ static bool has_effect(const kiln_material_map *map, uint32_t output) {
     return output < KILN_OUT_METALLIC || map->state.lit;
 }
 
-typedef struct layout {
+typedef struct constant_layout {
     kiln_material_map *map;
     kiln_table seen;
     kiln_buffer rows; /* How many floats of each row of four are taken. */
-} layout;
+} constant_layout;
 
-static uint32_t place_floats(layout *l, uint32_t width) {
+static uint32_t place_floats(constant_layout *l, uint32_t width) {
     size_t row = 0;
     while (row < l->rows.size && (uint32_t)l->rows.data[row] + width > 4)
         row++;
@@ -55,7 +55,7 @@ static uint32_t place_floats(layout *l, uint32_t width) {
     return 4 * (uint32_t)row + taken;
 }
 
-static void lay_out(layout *l, const kiln_graph_value *value) {
+static void lay_out(constant_layout *l, const kiln_material_value *value) {
     bool is_new;
     kiln_table_insert(&l->seen, (kiln_span){(const char *)&value, sizeof value}, &is_new);
     for (uint32_t i = 0; is_new && i < value->operand_count; i++)
@@ -69,7 +69,7 @@ static void lay_out(layout *l, const kiln_graph_value *value) {
 }
 
 static bool complete(kiln_material_map *map, const kiln_reporter *reporter) {
-    layout l = {.map = map};
+    constant_layout l = {.map = map};
     for (size_t i = 0; i < KILN_OUT_COUNT; i++)
         lay_out(&l, map->outputs[i]);
     kiln_table_free(&l.seen);
@@ -93,8 +93,8 @@ static kiln_material_map *evaluate_map(kiln_materials *m, const kiln_project_mat
     kiln_buffer key = {0};
     begin_key(material, &key);
     for (uint32_t i = 0; i < KILN_OUT_COUNT; i++) {
-        const kiln_graph_value *initial =
-            kiln_value_constant(&m->pool, kiln_graph_outputs[i].initial, kiln_graph_outputs[i].width);
+        const kiln_material_value *initial =
+            kiln_value_constant(&m->pool, kiln_material_outputs[i].initial, kiln_material_outputs[i].width);
         map.outputs[i] = has_effect(&map, i) ? map.outputs[i] : initial;
         map.given |= (uint32_t)(map.outputs[i] != initial) << i;
         kiln_buffer_add(&key, map.outputs[i]->hash, sizeof map.outputs[i]->hash);
@@ -147,7 +147,7 @@ static void write_data(kiln_arena *arena, kiln_project_material *material) {
     kiln_buffer data = {0}, parameters = {0}, textures = {0};
     for (size_t i = 0; i < map->slots.count; i++) {
         kiln_material_slot slot = map->slots.items[i];
-        const kiln_bound_parameter *bound = kiln_binding_find(material->binding, slot.parameter->text);
+        const kiln_bound_parameter *bound = kiln_parameter_set_find(material->binding, slot.parameter->text);
         if (slot.parameter->op == KILN_VALUE_SPECIALIZED) {
             specializations[slot.place - KILN_FIRST_SWITCH_ID] = (kiln_specialization){slot.place, bound->value.bits};
         } else if (slot.parameter->type > KILN_TYPE_FLOAT4) {
@@ -182,7 +182,7 @@ static void write_data(kiln_arena *arena, kiln_project_material *material) {
 bool kiln_material_find_map(kiln_materials *m, kiln_project_material *material) {
     static_key key = {.choice_times = m->choice_times};
     begin_key(material, &key.bytes);
-    kiln_binding_each(material->binding, add_static_value, &key);
+    kiln_parameter_set_each(material->binding, add_static_value, &key);
     kiln_table_entry *variant = kiln_table_insert(&m->variants, kiln_buffer_span(&key.bytes), NULL);
     kiln_buffer_free(&key.bytes);
     if (!variant->pointer)

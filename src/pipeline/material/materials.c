@@ -107,9 +107,9 @@ static bool read_state(const kiln_materials *m, const kiln_node *const *fields, 
     if (domain == KILN_MATERIAL_SURFACE)
         return true;
     state->usage = 0;
-    const kiln_node *misfit = blend == KILN_MATERIAL_MASKED ? fields[BLEND] : fields[USAGE];
-    return !misfit || kiln_node_fail(misfit, reporter, "material.domain",
-                                     "a post_process material has no mesh, so it has no `usage` and cannot be masked");
+    const kiln_node *refused = blend == KILN_MATERIAL_MASKED ? fields[BLEND] : fields[USAGE];
+    return !refused || kiln_node_fail(refused, reporter, "material.domain",
+                                      "a post_process material has no mesh, so it has no `usage` and cannot be masked");
 }
 
 static bool resolve_root(kiln_materials *m, kiln_project_material *material, const kiln_node *const *fields) {
@@ -117,11 +117,11 @@ static bool resolve_root(kiln_materials *m, kiln_project_material *material, con
         return kiln_node_fail(fields[SET], m->files->reporter, "material.missing", "`set` needs a `parent`");
     material->root = material;
     material->state = (kiln_material_state){.lit = true, .usage = m->factory_count > 0};
-    kiln_graph *graph = KILN_ARENA_NEW(&m->files->arena, kiln_graph, 1);
+    kiln_material_graph *graph = KILN_ARENA_NEW(&m->files->arena, kiln_material_graph, 1);
     graph->path = material->where.file;
     KILN_PUSH(m->graphs, graph);
-    kiln_graph_sections sections = {fields[PARAMETERS], fields[FUNCTIONS], NULL, fields[NODES], fields[OUTPUTS]};
-    if (read_state(m, fields, &material->state) && kiln_graph_read(m->files, &sections, graph))
+    kiln_material_sections sections = {fields[PARAMETERS], fields[FUNCTIONS], NULL, fields[NODES], fields[OUTPUTS]};
+    if (read_state(m, fields, &material->state) && kiln_material_graph_read(m->files, &sections, graph))
         material->binding = kiln_bind(&m->binder, graph, NULL, NULL);
     return material->binding != NULL;
 }

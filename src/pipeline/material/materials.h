@@ -24,7 +24,7 @@ void kiln_put_material_state(kiln_buffer *key, const kiln_material_state *state)
 
 /* A parameter that a map's shaders can read. */
 typedef struct kiln_material_slot {
-    const kiln_graph_value *parameter;
+    const kiln_material_value *parameter;
     uint32_t place; /* A texture's register, a specialisation constant's id, or the number of floats before it. */
 } kiln_material_slot;
 
@@ -33,7 +33,7 @@ typedef struct kiln_material_map {
     const char *family;
     kiln_location where; /* Of the root. */
     kiln_material_state state;
-    const kiln_graph_value *outputs[KILN_OUT_COUNT];
+    const kiln_material_value *outputs[KILN_OUT_COUNT];
     uint32_t given; /* A bit for each output that is not at its initial value. */
     KILN_ARRAY(kiln_material_slot) slots;
     uint32_t float_count, texture_count, specialized_count;
@@ -47,7 +47,7 @@ typedef struct kiln_project_material {
     bool is_listed; /* Otherwise it is only someone's parent, and has no map. */
     kiln_material_state state;
     const struct kiln_project_material *root;
-    const kiln_binding *binding; /* Null if it is faulty. */
+    const kiln_parameter_set *binding; /* Null if it is faulty. */
     const kiln_material_map *map;
     kiln_span data;
     const kiln_specialization *specializations; /* As many as the map says. */
@@ -65,7 +65,7 @@ typedef struct kiln_materials {
 
     KILN_ARRAY(kiln_project_material *) listed;
     kiln_table by_name, variants, maps;
-    KILN_ARRAY(kiln_graph *) graphs;
+    KILN_ARRAY(kiln_material_graph *) graphs;
     kiln_binder binder;
     kiln_value_pool pool;
 } kiln_materials;

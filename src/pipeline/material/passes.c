@@ -154,7 +154,7 @@ static bool read_uses(kiln_passes *p, const kiln_node *map, uint64_t axes, kiln_
     const char *names[KILN_OUT_COUNT + KILN_VARYING_COUNT];
     const kiln_node *rules[KILN_COUNT(names)];
     for (size_t i = 0; i < KILN_COUNT(names); i++)
-        names[i] = (i < KILN_OUT_COUNT ? &kiln_graph_outputs[i] : &kiln_graph_inputs[i - KILN_OUT_COUNT])->name;
+        names[i] = (i < KILN_OUT_COUNT ? &kiln_material_outputs[i] : &kiln_material_inputs[i - KILN_OUT_COUNT])->name;
     if (!kiln_node_fields(map, names, KILN_COUNT(names), "`uses`", p->files->reporter, rules))
         return false;
     for (size_t i = 0; i < KILN_COUNT(names); i++) {

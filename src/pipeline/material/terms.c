@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 
-const kiln_graph_term kiln_graph_inputs[KILN_IN_COUNT] = {
+const kiln_material_term kiln_material_inputs[KILN_IN_COUNT] = {
     {"world_position", .width = 3},
     {"world_normal", .width = 3},
     {"world_tangent", .width = 4},
@@ -17,7 +17,7 @@ const kiln_graph_term kiln_graph_inputs[KILN_IN_COUNT] = {
     {"front_facing", .width = 1, .pixel_only = true},
 };
 
-const kiln_graph_term kiln_graph_outputs[KILN_OUT_COUNT] = {
+const kiln_material_term kiln_material_outputs[KILN_OUT_COUNT] = {
     {"world_position_offset", .width = 3},
     {"opacity_mask", .width = 1, .initial = {1}},
     {"base_color", .width = 3},
@@ -36,7 +36,7 @@ const char *const kiln_domain_names[2] = {"surface", "post_process"};
 const char *const kiln_blend_names[3] = {"opaque", "masked", "translucent"};
 const char *const kiln_shading_names[2] = {"lit", "unlit"};
 
-uint32_t kiln_graph_term_find(const kiln_graph_term *terms, uint32_t count, const char *name) {
+uint32_t kiln_material_term_find(const kiln_material_term *terms, uint32_t count, const char *name) {
     uint32_t index = 0;
     while (index < count && !kiln_text_equal(terms[index].name, name))
         index++;

@@ -5,7 +5,7 @@
 #include "core/base.h"
 
 /* The members of MaterialInputs. Those before KILN_VARYING_COUNT come from the vertex. */
-typedef enum kiln_graph_input {
+typedef enum kiln_material_input {
     KILN_IN_WORLD_POSITION,
     KILN_IN_WORLD_NORMAL,
     KILN_IN_WORLD_TANGENT,
@@ -20,11 +20,11 @@ typedef enum kiln_graph_input {
     KILN_IN_FRONT_FACING,
     KILN_IN_COUNT,
     KILN_VARYING_COUNT = KILN_IN_CAMERA_POSITION,
-} kiln_graph_input;
+} kiln_material_input;
 
 /* Constants are laid out in this order. Depth and shadow shaders need only the first two, so those get the same
  * offsets in materials that differ in the rest, and share their code. */
-typedef enum kiln_graph_output {
+typedef enum kiln_material_output {
     KILN_OUT_WORLD_POSITION_OFFSET,
     KILN_OUT_OPACITY_MASK,
     KILN_OUT_BASE_COLOR,
@@ -38,20 +38,20 @@ typedef enum kiln_graph_output {
     KILN_OUT_CLEAR_COAT_ROUGHNESS,
     KILN_OUT_CLEAR_COAT_NORMAL,
     KILN_OUT_COUNT,
-} kiln_graph_output;
+} kiln_material_output;
 
-typedef struct kiln_graph_term {
+typedef struct kiln_material_term {
     const char *name;
     uint32_t width;
     float initial[4];  /* Of an output that a material leaves out. */
     bool post_process; /* That domain has it too. */
     bool pixel_only;
-} kiln_graph_term;
+} kiln_material_term;
 
-extern const kiln_graph_term kiln_graph_inputs[KILN_IN_COUNT], kiln_graph_outputs[KILN_OUT_COUNT];
+extern const kiln_material_term kiln_material_inputs[KILN_IN_COUNT], kiln_material_outputs[KILN_OUT_COUNT];
 extern const char *const kiln_domain_names[2], *const kiln_blend_names[3], *const kiln_shading_names[2];
 
 /* `count` if there is none of that name. */
-uint32_t kiln_graph_term_find(const kiln_graph_term *terms, uint32_t count, const char *name);
+uint32_t kiln_material_term_find(const kiln_material_term *terms, uint32_t count, const char *name);
 
 #endif

@@ -5,9 +5,9 @@
 
 #include "pipeline/material/graph.h"
 
-typedef enum kiln_graph_op {
+typedef enum kiln_material_op {
     KILN_VALUE_CONSTANT,
-    KILN_VALUE_INPUT,     /* `index` is a kiln_graph_input. */
+    KILN_VALUE_INPUT,     /* `index` is a kiln_material_input. */
     KILN_VALUE_PARAMETER, /* `text` is its name. Numbers, a texture, or a switch that is a uniform. */
     KILN_VALUE_SPECIALIZED,
     KILN_VALUE_SWIZZLE, /* `text` is letters of xyzw. */
@@ -15,24 +15,24 @@ typedef enum kiln_graph_op {
     KILN_VALUE_FORMULA, /* `text` is HLSL in which $N is operand N, and &N is its sampler. */
     KILN_VALUE_BRANCH,  /* A switch that is known only at run time, then its two sides. */
     KILN_VALUE_CUSTOM,  /* `text` is a function from its parameter list on. */
-} kiln_graph_op;
+} kiln_material_op;
 
-typedef struct kiln_graph_value {
-    kiln_graph_op op;
-    kiln_graph_type type; /* Numbers or a texture. */
+typedef struct kiln_material_value {
+    kiln_material_op op;
+    kiln_material_type type; /* Numbers or a texture. */
     uint32_t index;
     float numbers[4];
     const char *text;
     const char *includes; /* Lines that it needs at the top of the shader. May be null. */
     uint32_t operand_count;
-    const struct kiln_graph_value *const *operands;
+    const struct kiln_material_value *const *operands;
 
     /* The rest is filled in by kiln_value_make, and covers all that it depends on. */
     uint64_t hash[2];
     uint32_t depth;
-    uint32_t inputs;        /* A bit for each kiln_graph_input. */
+    uint32_t inputs;        /* A bit for each kiln_material_input. */
     const char *pixel_only; /* The name of something that only a pixel shader has. May be null. */
-} kiln_graph_value;
+} kiln_material_value;
 
 /* All zero is empty. */
 typedef struct kiln_value_pool {
@@ -43,22 +43,23 @@ typedef struct kiln_value_pool {
 
 void kiln_value_pool_free(kiln_value_pool *pool);
 
-static inline uint32_t kiln_value_width(const kiln_graph_value *value) {
+static inline uint32_t kiln_value_width(const kiln_material_value *value) {
     return (uint32_t)value->type + 1;
 }
 
 /* Copies `draft`, with its text and its list of operands, unless there is an equal value already. */
-const kiln_graph_value *kiln_value_make(kiln_value_pool *pool, const kiln_graph_value *draft);
-const kiln_graph_value *kiln_value_constant(kiln_value_pool *pool, const float *numbers, uint32_t width);
-const kiln_graph_value *kiln_value_scalar(kiln_value_pool *pool, float number);
+const kiln_material_value *kiln_value_make(kiln_value_pool *pool, const kiln_material_value *draft);
+const kiln_material_value *kiln_value_constant(kiln_value_pool *pool, const float *numbers, uint32_t width);
+const kiln_material_value *kiln_value_scalar(kiln_value_pool *pool, float number);
 /* Whether it is a constant with that number in every channel. */
-bool kiln_value_is(const kiln_graph_value *value, float number);
-const kiln_graph_value *kiln_value_swizzle(kiln_value_pool *pool, const kiln_graph_value *value, const char *xyzw);
+bool kiln_value_is(const kiln_material_value *value, float number);
+const kiln_material_value *kiln_value_swizzle(kiln_value_pool *pool, const kiln_material_value *value,
+                                              const char *xyzw);
 /* `value` is one number, or as wide already. */
-const kiln_graph_value *kiln_value_widen(kiln_value_pool *pool, const kiln_graph_value *value, uint32_t width);
+const kiln_material_value *kiln_value_widen(kiln_value_pool *pool, const kiln_material_value *value, uint32_t width);
 /* The parts have at most four channels in all. */
-const kiln_graph_value *kiln_value_construct(kiln_value_pool *pool, const kiln_graph_value *const *parts,
-                                             uint32_t count);
+const kiln_material_value *kiln_value_construct(kiln_value_pool *pool, const kiln_material_value *const *parts,
+                                                uint32_t count);
 
 /* intrinsics.c */
 
@@ -84,7 +85,7 @@ extern const kiln_intrinsic kiln_intrinsics[];
 
 const kiln_intrinsic *kiln_intrinsic_find(const char *name);
 /* The arguments have the widths that it takes. */
-const kiln_graph_value *kiln_intrinsic_apply(kiln_value_pool *pool, const kiln_intrinsic *intrinsic,
-                                             const kiln_graph_value *const *arguments);
+const kiln_material_value *kiln_intrinsic_apply(kiln_value_pool *pool, const kiln_intrinsic *intrinsic,
+                                                const kiln_material_value *const *arguments);
 
 #endif

@@ -62,17 +62,17 @@ static kiln_result write_manifest(commit *c, const kiln_packed *packed, const ch
     return result;
 }
 
-typedef enum occupant {
-    OCCUPANT_NONE,
-    OCCUPANT_DEBUG_DATA,
-    OCCUPANT_LIBRARY, /* A user's own, built with -o LIB/debug. */
-} occupant;
+typedef enum folder_content {
+    CONTENT_NONE,
+    CONTENT_DEBUG_DATA,
+    CONTENT_LIBRARY, /* A user's own, built with -o LIB/debug. */
+} folder_content;
 
-static occupant occupant_of(const char *folder) {
+static folder_content content_of(const char *folder) {
     kiln_library *library;
     if (kiln_library_open(&(kiln_library_desc){.path = folder}, &library))
-        return OCCUPANT_NONE;
-    occupant found = *library->companion ? OCCUPANT_DEBUG_DATA : OCCUPANT_LIBRARY;
+        return CONTENT_NONE;
+    folder_content found = *library->companion ? CONTENT_DEBUG_DATA : CONTENT_LIBRARY;
     kiln_library_close(library);
     return found;
 }
@@ -80,7 +80,7 @@ static occupant occupant_of(const char *folder) {
 static kiln_result replace_debug_data(commit *c, const kiln_packed *debug, const char *folder) {
     if (debug->files.count)
         return write_manifest(c, debug, folder);
-    if (occupant_of(folder) == OCCUPANT_DEBUG_DATA) {
+    if (content_of(folder) == CONTENT_DEBUG_DATA) {
         kiln_file_remove(kiln_path_join(&c->arena, folder, KILN_MANIFEST_NAME));
         remove_leftovers(debug, folder, &c->arena);
         kiln_folder_remove(folder);
@@ -98,7 +98,7 @@ kiln_result kiln_packed_commit(const kiln_packed *packed, const kiln_packed *deb
     const char *debug_folder = kiln_path_join(&c.arena, folder, KILN_DEBUG_FOLDER);
     kiln_folder_lock lock = kiln_folder_acquire(folder);
     kiln_result result =
-        debug && debug->files.count && occupant_of(debug_folder) == OCCUPANT_LIBRARY
+        debug && debug->files.count && content_of(debug_folder) == CONTENT_LIBRARY
             ? KILN_FAIL(reporter, KILN_ERROR_IO, "library.write", KILN_IN_FILE(debug_folder),
                         "the debug data goes here, and would replace another library; move one of the two")
             : write_chunks(&c, packed, folder);

@@ -4,15 +4,15 @@
 #include "core/text.h"
 #include "runtime/library/library.h"
 
-typedef struct loader {
+typedef struct library_loader {
     kiln_content *content;
     kiln_access access;
     kiln_table families; /* Address of a kiln_family -> its kiln_pack_map array. */
     kiln_table streams;  /* Digest -> the blob that keeps the stream. */
     bool keeps_identity;
-} loader;
+} library_loader;
 
-static kiln_result load_blob(loader *l, const kiln_family *family, uint32_t number, kiln_pack_blob **out) {
+static kiln_result load_blob(library_loader *l, const kiln_family *family, uint32_t number, kiln_pack_blob **out) {
     kiln_bytes stream;
     kiln_pack_blob blob = {0};
     kiln_result result = kiln_family_stream(&l->access, family, number, &stream);
@@ -31,7 +31,7 @@ static kiln_result load_blob(loader *l, const kiln_family *family, uint32_t numb
     return result;
 }
 
-static kiln_pack_map convert_map(loader *l, const kiln_family *family, const kiln_map *map,
+static kiln_pack_map convert_map(library_loader *l, const kiln_family *family, const kiln_map *map,
                                  kiln_pack_blob *const *blobs) {
     kiln_arena *arena = &l->content->arena;
     kiln_pack_leaf *leaves = KILN_ARENA_NEW(arena, kiln_pack_leaf, map->leaf_count);
@@ -62,7 +62,7 @@ static kiln_pack_map convert_map(loader *l, const kiln_family *family, const kil
                            map->spells_out_arms && l->keeps_identity};
 }
 
-static kiln_result load_maps(loader *l, const kiln_family *family, kiln_pack_map **out) {
+static kiln_result load_maps(library_loader *l, const kiln_family *family, kiln_pack_map **out) {
     kiln_table_entry *known = kiln_table_insert(&l->families, (kiln_span){(const char *)&family, sizeof(void *)}, NULL);
     *out = known->pointer;
     if (*out)
@@ -78,7 +78,7 @@ static kiln_result load_maps(loader *l, const kiln_family *family, kiln_pack_map
     return result;
 }
 
-static kiln_result load_entry(loader *l, const kiln_library *library, uint32_t index) {
+static kiln_result load_entry(library_loader *l, const kiln_library *library, uint32_t index) {
     kiln_name *name = NULL;
     const kiln_family *family = NULL;
     const kiln_indexed_entry *entry = NULL;
@@ -102,7 +102,8 @@ static kiln_result load_entry(loader *l, const kiln_library *library, uint32_t i
 
 static kiln_result add_library(kiln_content *content, const kiln_library *library, bool keeps_identity,
                                const kiln_reporter *reporter) {
-    loader l = {.content = content, .access = kiln_access_begin(library, reporter), .keeps_identity = keeps_identity};
+    library_loader l = {
+        .content = content, .access = kiln_access_begin(library, reporter), .keeps_identity = keeps_identity};
     kiln_result result = KILN_OK;
     for (uint32_t i = 0; i < library->info.entry_count && !result; i++)
         result = load_entry(&l, library, i);

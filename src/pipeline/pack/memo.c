@@ -15,7 +15,7 @@ void kiln_pack_memo_open(kiln_pack_memo *memo, const kiln_pack_options *options,
 }
 
 void kiln_pack_memo_close(kiln_pack_memo *memo) {
-    if (memo->has_news)
+    if (memo->is_changed)
         kiln_store_put(memo->options->cache, &memo->key, kiln_buffer_span(&memo->new_pairs));
     kiln_table_free(&memo->old);
     kiln_buffer_free(&memo->old_pairs);
@@ -60,7 +60,7 @@ void kiln_pack_memo_identify(kiln_pack_memo *memo, kiln_content *content) {
     kiln_parallel_for(unknown.count, memo->options->threads, identify_one, unknown.items);
     for (size_t i = 0; i < unknown.count; i++)
         note(memo, &unknown.items[i].compiled, &unknown.items[i].blob->digest);
-    memo->has_news |= unknown.count != 0;
+    memo->is_changed |= unknown.count != 0;
     free(unknown.items);
 }
 
@@ -119,7 +119,7 @@ void kiln_pack_memo_measure(kiln_pack_memo *memo, const kiln_content *content, u
         kiln_store_u32(value.bytes, (uint32_t)sizes[family]);
         note(memo, &key, &value);
     }
-    memo->has_news |= m.unknown.count != 0;
+    memo->is_changed |= m.unknown.count != 0;
     free(m.unknown.items);
     kiln_table_free(&m.blobs);
 }

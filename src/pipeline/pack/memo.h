@@ -10,7 +10,7 @@ typedef struct kiln_pack_memo {
     kiln_digest key;
     kiln_buffer old_pairs, new_pairs;
     kiln_table old;
-    bool has_news;
+    bool is_changed;
 } kiln_pack_memo;
 
 void kiln_pack_memo_open(kiln_pack_memo *memo, const kiln_pack_options *options, const char *project);

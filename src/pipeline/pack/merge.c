@@ -4,10 +4,10 @@
 #include "pipeline/pack/patch.h"
 #include "runtime/library/library.h"
 
-typedef struct origin {
+typedef struct merged_entry {
     kiln_pack_entry entry;
     const char *library;
-} origin;
+} merged_entry;
 
 typedef struct merger {
     kiln_table entries, families; /* Each gives an origin. */
@@ -16,19 +16,19 @@ typedef struct merger {
 } merger;
 
 /* The earlier one under that key, or null if this is the first. */
-static const origin *claim(merger *m, kiln_table *table, kiln_span key, const origin *mine) {
+static const merged_entry *claim(merger *m, kiln_table *table, kiln_span key, const merged_entry *mine) {
     kiln_table_entry *slot = kiln_table_insert(table, key, NULL);
-    const origin *earlier = slot->pointer;
+    const merged_entry *earlier = slot->pointer;
     if (!earlier)
         slot->pointer = kiln_arena_copy(&m->arena, mine, sizeof *mine);
     return earlier;
 }
 
-static kiln_result admit(merger *m, const origin *mine, bool *is_new) {
+static kiln_result admit(merger *m, const merged_entry *mine, bool *is_new) {
     const kiln_pack_entry *entry = &mine->entry;
     const char *target = entry->map->shape->target;
     const char *key = kiln_arena_format(&m->arena, "%zu %s%s", strlen(target), target, entry->name);
-    const origin *earlier = claim(m, &m->entries, kiln_span_of(key), mine);
+    const merged_entry *earlier = claim(m, &m->entries, kiln_span_of(key), mine);
     *is_new = !earlier;
     if (earlier && !kiln_pack_entries_equal(&earlier->entry, entry))
         return KILN_FAIL(m->reporter, KILN_ERROR_INPUT, "merge.conflict", KILN_IN_FILE(mine->library),
@@ -53,7 +53,7 @@ kiln_result kiln_content_merge(kiln_content *content, kiln_library *const *libra
         result = kiln_content_add_library(content, libraries[i], reporter);
         for (size_t at = kept; at < content->entries.count && !result; at++) {
             bool is_new;
-            origin mine = {content->entries.items[at], libraries[i]->desc.path};
+            merged_entry mine = {content->entries.items[at], libraries[i]->desc.path};
             result = admit(&m, &mine, &is_new);
             if (is_new)
                 content->entries.items[kept++] = mine.entry;

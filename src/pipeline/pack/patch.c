@@ -5,8 +5,8 @@
 #include "core/checksum.h"
 #include "core/text.h"
 #include "pipeline/layout/layout.h"
-#include "pipeline/pack/likeness.h"
 #include "pipeline/pack/parallel.h"
+#include "pipeline/pack/similarity.h"
 
 enum {
     MOST_COMPARED = 512,
@@ -19,7 +19,7 @@ typedef struct source {
     kiln_span stream;
 } source;
 
-typedef struct item {
+typedef struct patch_item {
     kiln_span stream;
     kiln_pack_blob *blob; /* Null for a record. */
     bool is_base, equals_source;
@@ -27,12 +27,12 @@ typedef struct item {
     source sources[MOST_SOURCES]; /* To try. The first is the one to use, in the end. */
     uint32_t source_count;
     kiln_buffer frame;
-} item;
+} patch_item;
 
 typedef struct patcher {
     const kiln_content *old, *now;
     kiln_pack_level level;
-    KILN_ARRAY(item) items;
+    KILN_ARRAY(patch_item) items;
     kiln_table known;    /* Chunk and digest -> source. */
     kiln_table sketches; /* Digest -> kiln_sketch. */
     kiln_buffer key;
@@ -69,27 +69,27 @@ static const kiln_sketch *sketch_of(patcher *p, const kiln_pack_blob *blob) {
     return entry->pointer;
 }
 
-typedef struct search {
+typedef struct source_search {
     const kiln_sketch *wanted;
-    uint32_t likeness;
+    uint32_t similarity;
     source best;
-} search;
+} source_search;
 
-static void offer(patcher *p, search *s, const kiln_pack_blob *blob, source where) {
-    uint32_t likeness = kiln_sketch_likeness(s->wanted, sketch_of(p, blob));
-    if (likeness > s->likeness)
-        *s = (search){s->wanted, likeness, where};
+static void offer(patcher *p, source_search *s, const kiln_pack_blob *blob, source where) {
+    uint32_t similarity = kiln_sketch_similarity(s->wanted, sketch_of(p, blob));
+    if (similarity > s->similarity)
+        *s = (source_search){s->wanted, similarity, where};
 }
 
-static void offer_family(patcher *p, search *s, const kiln_pack_family *family, uint32_t near, uint32_t most) {
+static void offer_family(patcher *p, source_search *s, const kiln_pack_family *family, uint32_t near, uint32_t most) {
     uint32_t first = KILN_MIN(near, family->use_count) - KILN_MIN(KILN_MIN(near, family->use_count), most / 2);
     for (uint32_t i = first; i < family->use_count && i < first + most; i++)
         offer(p, s, family->uses[i].blob, old_blob(family, i));
 }
 
 static void find_sources(patcher *p, const kiln_pack_family *family, const kiln_pack_family *was, uint32_t number,
-                         size_t first_item, item *now) {
-    search among_old = {.wanted = sketch_of(p, now->blob)}, among_new = among_old;
+                         size_t first_item, patch_item *now) {
+    source_search among_old = {.wanted = sketch_of(p, now->blob)}, among_new = among_old;
     if (was && number < was->use_count)
         now->sources[now->source_count++] = old_blob(was, number);
     if (was)
@@ -101,14 +101,14 @@ static void find_sources(patcher *p, const kiln_pack_family *family, const kiln_
         }
     }
     for (size_t i = p->items.count; i-- > first_item && i + MOST_COMPARED > p->items.count;) {
-        const item *earlier = &p->items.items[i];
+        const patch_item *earlier = &p->items.items[i];
         /* One hop is kept for the items that equal this one. */
         if (!earlier->equals_source && earlier->hops + 1 < KILN_MOST_PATCH_HOPS)
             offer(p, &among_new, earlier->blob, (source){KILN_FROM_ITEM, 0, (uint32_t)i, earlier->stream});
     }
-    if (among_old.likeness)
+    if (among_old.similarity)
         now->sources[now->source_count++] = among_old.best;
-    if (among_new.likeness) {
+    if (among_new.similarity) {
         now->sources[now->source_count++] = among_new.best;
         now->hops = p->items.items[among_new.best.number].hops + 1;
     }
@@ -122,7 +122,7 @@ static kiln_span record_stream(patcher *p, const kiln_pack_family *family) {
 }
 
 static void add_family(patcher *p, const kiln_pack_family *family, const kiln_pack_family *was) {
-    item record = {.stream = record_stream(p, family)};
+    patch_item record = {.stream = record_stream(p, family)};
     if (was) {
         record.sources[record.source_count++] =
             (source){KILN_FROM_OLD_RECORD, was->first_entry, 0, record_stream(p, was)};
@@ -133,7 +133,7 @@ static void add_family(patcher *p, const kiln_pack_family *family, const kiln_pa
     size_t first_item = p->items.count;
     for (uint32_t i = 0; i < family->use_count; i++) {
         kiln_pack_blob *blob = family->uses[i].blob;
-        item now = {.stream = blob->stream, .blob = blob, .is_base = family->uses[i].is_base};
+        patch_item now = {.stream = blob->stream, .blob = blob, .is_base = family->uses[i].is_base};
         const kiln_table_entry *known = kiln_table_find(&p->known, key_of(p, family->chunk, blob));
         now.equals_source = known != NULL;
         if (known) {
@@ -148,7 +148,7 @@ static void add_family(patcher *p, const kiln_pack_family *family, const kiln_pa
 
 static void compress_item(void *user, size_t index) {
     patcher *p = user;
-    item *it = &p->items.items[index];
+    patch_item *it = &p->items.items[index];
     if (it->equals_source)
         return;
     size_t least = SIZE_MAX;
@@ -166,7 +166,7 @@ static void put_items(patcher *p, kiln_buffer *index, kiln_buffer *frames) {
     kiln_put_number(index, p->items.count);
     uint32_t old_name = 0, old_number = 0;
     for (size_t i = 0; i < p->items.count; i++) {
-        item *it = &p->items.items[i];
+        patch_item *it = &p->items.items[i];
         const source *from = &it->sources[0];
         kiln_put_number(index, from->kind | (unsigned)it->is_base << 2);
         if (from->kind == KILN_FROM_ITEM) {

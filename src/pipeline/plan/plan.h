@@ -40,7 +40,7 @@ typedef struct kiln_planned_shader {
 
     /* Null but for a shader map, whose space has only an entry, axes and rules, and whose recipes are not its own. */
     const struct kiln_material_map *map;
-    const struct kiln_outline *outline;
+    const struct kiln_map_space *map_space;
     const kiln_recipe **part_recipes;
 } kiln_planned_shader;
 

@@ -2,7 +2,7 @@
  * The second tells permutations apart by those axes alone, and finds the jobs. */
 #include "pipeline/plan/plan.h"
 
-#include "pipeline/material/outline.h"
+#include "pipeline/material/map_space.h"
 #include "pipeline/project/walk.h"
 #include "pipeline/source/defines.h"
 
@@ -20,7 +20,7 @@ static void recipe_key(const kiln_planned_shader *shader, const uint32_t *chosen
     const kiln_space *space = &shader->space;
     kiln_range *scratch = KILN_NEW(kiln_range, space->most_terms);
     kiln_buffer_truncate(key, 0);
-    kiln_settings_judge_layers(space, chosen, scratch, (bool *)kiln_buffer_extend(key, space->layers.count));
+    kiln_settings_evaluate_layers(space, chosen, scratch, (bool *)kiln_buffer_extend(key, space->layers.count));
     free(scratch);
     for (uint32_t i = 0; i < space->entry.axis_count; i++)
         if (shader->substituted[i])
@@ -28,9 +28,9 @@ static void recipe_key(const kiln_planned_shader *shader, const uint32_t *chosen
 }
 
 const kiln_recipe *kiln_recipe_of(const kiln_planned_shader *shader, const uint32_t *chosen) {
-    if (shader->outline) {
-        uint32_t leaf = kiln_link_index(kiln_diagram_find(&shader->outline->diagram, chosen));
-        return shader->part_recipes[shader->outline->leaves.items[leaf].part];
+    if (shader->map_space) {
+        uint32_t leaf = kiln_link_index(kiln_diagram_find(&shader->map_space->diagram, chosen));
+        return shader->part_recipes[shader->map_space->leaves.items[leaf].part];
     }
     if (shader->recipes.count == 1)
         return shader->recipes.entries[0].pointer;

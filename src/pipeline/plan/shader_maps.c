@@ -17,10 +17,10 @@ typedef struct map_recipe {
     kiln_table jobs; /* By the values of the axes that matter. */
 } map_recipe;
 
-typedef struct known_outline {
-    kiln_outline outline;
+typedef struct known_map_space {
+    kiln_map_space map_space;
     bool is_sound;
-} known_outline;
+} known_map_space;
 
 typedef struct planner {
     kiln_plan *plan;
@@ -136,7 +136,7 @@ static bool check_names(const kiln_plan *plan) {
             kiln_nearest_offer(&nearest, maps->passes.axes[axis].key->text);
         bool is_known = kiln_passes_find_axis(&maps->passes, name->text) < maps->passes.axis_count;
         for (size_t j = 0; j < maps->materials.listed.count && !is_known; j++) {
-            kiln_binding_each(maps->materials.listed.items[j]->binding, offer_switch, &nearest);
+            kiln_parameter_set_each(maps->materials.listed.items[j]->binding, offer_switch, &nearest);
             is_known = nearest.best && kiln_text_equal(nearest.best, name->text);
         }
         if (!is_known)
@@ -212,13 +212,13 @@ static const char *upper(kiln_arena *arena, const char *first, const char *secon
     return name;
 }
 
-static bool add_defines(planner *p, const kiln_outline_part *part, kiln_settings *settings) {
+static bool add_defines(planner *p, const kiln_map_part *part, kiln_settings *settings) {
     const kiln_passes *passes = &p->maps->passes;
     kiln_arena *arena = &p->plan->arena;
     KILN_ARRAY(kiln_define) all = {0};
     for (size_t i = KILN_FACT_OPAQUE; i < KILN_FACT_AXIS; i++)
         KILN_PUSH(all, (kiln_define){upper(arena, "material", passes->fact_names[i]),
-                                     p->shader->outline->facts[i].low > 0 ? "1" : "0"});
+                                     p->shader->map_space->facts[i].low > 0 ? "1" : "0"});
     for (uint32_t i = 0; i < part->pass->axis_count; i++) {
         const kiln_pass_axis *axis = &passes->axes[part->pass->axes[i]];
         for (uint32_t value = 0; axis->has_names && value < axis->value_count; value++)
@@ -242,11 +242,11 @@ static bool add_defines(planner *p, const kiln_outline_part *part, kiln_settings
     return ok;
 }
 
-static bool create_recipe(planner *p, const kiln_outline_part *part, kiln_span text, kiln_recipe *recipe) {
-    const kiln_outline *outline = p->shader->outline;
-    bool *omitted = KILN_ARENA_NEW(&p->plan->arena, bool, outline->axis_count);
-    for (uint32_t i = 0; i < outline->axis_count; i++) {
-        const kiln_pass_axis *axis = outline->pass_axes[i];
+static bool create_recipe(planner *p, const kiln_map_part *part, kiln_span text, kiln_recipe *recipe) {
+    const kiln_map_space *map_space = p->shader->map_space;
+    bool *omitted = KILN_ARENA_NEW(&p->plan->arena, bool, map_space->axis_count);
+    for (uint32_t i = 0; i < map_space->axis_count; i++) {
+        const kiln_pass_axis *axis = map_space->pass_axes[i];
         omitted[i] = !axis || axis->time || !(part->pass->axis_bits >> (axis - p->maps->passes.axes) & 1);
     }
     *recipe = (kiln_recipe){.settings = p->settings[part->stage], .omitted = omitted, .map = p->shader->map};
@@ -261,11 +261,11 @@ static bool create_recipe(planner *p, const kiln_outline_part *part, kiln_span t
 }
 
 /* Materials whose text for a stage is the same, as for the depth of most, meet here and go no further apart. */
-static const kiln_recipe *find_recipe(planner *p, const kiln_outline_part *part) {
+static const kiln_recipe *find_recipe(planner *p, const kiln_map_part *part) {
     const kiln_material_map *map = p->shader->map;
     kiln_buffer *key = &p->key;
     kiln_buffer_truncate(key, 0);
-    bool is_base = kiln_outline_write(&p->maps->passes, part, map, key) && part->pass->is_shared;
+    bool is_base = kiln_map_part_write(&p->maps->passes, part, map, key) && part->pass->is_shared;
     size_t text_size = key->size;
     kiln_put_text(key, p->target->name);
     kiln_put_text(key, part->pass->name);
@@ -288,13 +288,13 @@ static const kiln_recipe *find_recipe(planner *p, const kiln_outline_part *part)
 static uint32_t job_of_leaf(void *user, uint32_t number) {
     planner *p = user;
     kiln_planned_shader *shader = p->shader;
-    const kiln_outline_leaf *leaf = &shader->outline->leaves.items[number];
+    const kiln_map_leaf *leaf = &shader->map_space->leaves.items[number];
     map_recipe *own = (map_recipe *)shader->part_recipes[leaf->part];
     char key[KILN_MAP_AXIS_COUNT + KILN_MOST_PASS_AXES];
-    for (uint32_t i = 0; i < shader->outline->axis_count; i++)
+    for (uint32_t i = 0; i < shader->map_space->axis_count; i++)
         key[i] = (char)(own->recipe.matters[own->recipe.settings.define_count + i] ? leaf->chosen[i] : 0);
     bool is_new;
-    kiln_table_entry *entry = kiln_table_insert(&own->jobs, (kiln_span){key, shader->outline->axis_count}, &is_new);
+    kiln_table_entry *entry = kiln_table_insert(&own->jobs, (kiln_span){key, shader->map_space->axis_count}, &is_new);
     if (is_new)
         entry->number = kiln_plan_job(p->plan, &own->recipe, &shader->space, leaf->chosen);
     uint32_t job = (uint32_t)entry->number;
@@ -304,62 +304,62 @@ static uint32_t job_of_leaf(void *user, uint32_t number) {
     return job;
 }
 
-static const kiln_outline *find_outline(planner *p, const kiln_material_map *map) {
+static const kiln_map_space *find_map_space(planner *p, const kiln_material_map *map) {
     kiln_buffer_truncate(&p->key, 0);
     kiln_put_text(&p->key, p->target->name);
     kiln_put_material_state(&p->key, &map->state);
     kiln_put_number(&p->key, map->given);
-    kiln_table_entry *entry = kiln_table_insert(&p->maps->outlines, kiln_buffer_span(&p->key), NULL);
-    known_outline *known = entry->pointer;
+    kiln_table_entry *entry = kiln_table_insert(&p->maps->map_spaces, kiln_buffer_span(&p->key), NULL);
+    known_map_space *known = entry->pointer;
     if (!known) {
-        known = entry->pointer = KILN_ARENA_NEW(&p->plan->arena, known_outline, 1);
-        known->is_sound = kiln_outline_create(&p->maps->passes, map, p->target->name, &known->outline);
+        known = entry->pointer = KILN_ARENA_NEW(&p->plan->arena, known_map_space, 1);
+        known->is_sound = kiln_map_space_create(&p->maps->passes, map, p->target->name, &known->map_space);
     }
-    return known->is_sound ? &known->outline : NULL;
+    return known->is_sound ? &known->map_space : NULL;
 }
 
 static void fill_space(planner *p, const kiln_project_material *material, kiln_space *space) {
     static const double no_numbers[UINT8_MAX];
-    const kiln_outline *outline = p->shader->outline;
+    const kiln_map_space *map_space = p->shader->map_space;
     *space = (kiln_space){.project = &p->plan->project,
                           .entry = {.name = material->name,
                                     .target = p->target->name,
-                                    .axes = outline->axes,
-                                    .axis_count = outline->axis_count,
-                                    .permutation_count = outline->leaves.count},
+                                    .axes = map_space->axes,
+                                    .axis_count = map_space->axis_count,
+                                    .permutation_count = map_space->leaves.count},
                           .where = material->where,
-                          .axes = KILN_ARENA_NEW(&p->plan->arena, kiln_axis, outline->axis_count)};
-    for (uint32_t i = 0; i < outline->axis_count; i++) {
-        const kiln_pass_axis *axis = outline->pass_axes[i];
+                          .axes = KILN_ARENA_NEW(&p->plan->arena, kiln_axis, map_space->axis_count)};
+    for (uint32_t i = 0; i < map_space->axis_count; i++) {
+        const kiln_pass_axis *axis = map_space->pass_axes[i];
         space->axes[i] = (kiln_axis){.where = axis ? axis->key->where : material->where,
                                      .undefined_value = KILN_ALWAYS_DEFINED,
                                      .numbers = axis ? axis->numbers : no_numbers,
                                      .macros = axis ? axis->macros : NULL};
     }
-    for (size_t i = 0; i < outline->reasons.count; i++) {
-        KILN_PUSH(space->rules, outline->reasons.entries[i].pointer);
-        KILN_PUSH(space->rule_texts, outline->reasons.entries[i].key.data);
+    for (size_t i = 0; i < map_space->reasons.count; i++) {
+        KILN_PUSH(space->rules, map_space->reasons.entries[i].pointer);
+        KILN_PUSH(space->rule_texts, map_space->reasons.entries[i].key.data);
     }
 }
 
 static const kiln_planned_shader *plan_map(planner *p, const kiln_project_material *material) {
-    const kiln_outline *outline = find_outline(p, material->map);
-    if (!outline)
+    const kiln_map_space *map_space = find_map_space(p, material->map);
+    if (!map_space)
         return NULL;
     kiln_planned_shader *shader = p->shader = KILN_ARENA_NEW(&p->plan->arena, kiln_planned_shader, 1);
     KILN_PUSH(p->plan->shaders, shader);
     shader->map = material->map;
-    shader->outline = outline;
+    shader->map_space = map_space;
     fill_space(p, material, &shader->space);
-    shader->part_recipes = KILN_ARENA_NEW(&p->plan->arena, const kiln_recipe *, outline->parts.count);
-    for (size_t i = 0; i < outline->parts.count; i++) {
-        shader->part_recipes[i] = find_recipe(p, &outline->parts.items[i]);
+    shader->part_recipes = KILN_ARENA_NEW(&p->plan->arena, const kiln_recipe *, map_space->parts.count);
+    for (size_t i = 0; i < map_space->parts.count; i++) {
+        shader->part_recipes[i] = find_recipe(p, &map_space->parts.items[i]);
         if (!shader->part_recipes[i])
             return NULL;
     }
-    shader->diagram = kiln_diagram_remap(&outline->diagram, job_of_leaf, p);
+    shader->diagram = kiln_diagram_remap(&map_space->diagram, job_of_leaf, p);
     kiln_table_free(&p->own_jobs);
-    p->plan->permutation_count += outline->leaves.count;
+    p->plan->permutation_count += map_space->leaves.count;
     return shader;
 }
 
@@ -414,11 +414,11 @@ void kiln_shader_maps_free(kiln_shader_maps *maps) {
         kiln_blob_release(own->recipe.options);
         kiln_table_free(&own->jobs);
     }
-    for (size_t i = 0; i < maps->outlines.count; i++)
-        kiln_outline_free(maps->outlines.entries[i].pointer);
+    for (size_t i = 0; i < maps->map_spaces.count; i++)
+        kiln_map_space_free(maps->map_spaces.entries[i].pointer);
     kiln_buffer_free(&maps->matches);
     kiln_table_free(&maps->recipes);
-    kiln_table_free(&maps->outlines);
+    kiln_table_free(&maps->map_spaces);
     kiln_materials_free(&maps->materials);
     kiln_passes_free(&maps->passes);
     kiln_material_files_free(&maps->files);

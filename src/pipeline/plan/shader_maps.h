@@ -2,7 +2,7 @@
 #ifndef KILN_PLAN_SHADER_MAPS_H
 #define KILN_PLAN_SHADER_MAPS_H
 
-#include "pipeline/material/outline.h"
+#include "pipeline/material/map_space.h"
 #include "pipeline/plan/plan.h"
 
 /* The name of every generated source. Diagnostics never show it. */
@@ -13,7 +13,7 @@ typedef struct kiln_shader_maps {
     kiln_passes passes;
     kiln_materials materials;
     const kiln_layer *before, *options, *after[KILN_PASS_STAGE_COUNT]; /* Around the target's. */
-    kiln_table outlines, recipes;
+    kiln_table map_spaces, recipes;
     kiln_buffer matches; /* The files that the patterns gave. */
 } kiln_shader_maps;
 

@@ -13,13 +13,13 @@ typedef struct draft {
     uint32_t undefined_value;
 } draft;
 
-typedef struct gatherer {
+typedef struct axis_gatherer {
     kiln_space *space;
     const kiln_reporter *reporter;
     KILN_ARRAY(draft) drafts;
-} gatherer;
+} axis_gatherer;
 
-static draft *draft_for(gatherer *g, const kiln_node *name) {
+static draft *draft_for(axis_gatherer *g, const kiln_node *name) {
     for (size_t i = 0; i < g->drafts.count; i++)
         if (kiln_text_equal(g->drafts.items[i].name->text, name->text))
             return &g->drafts.items[i];
@@ -51,7 +51,7 @@ static int compare_rows(const void *a, const void *b) {
     return 0;
 }
 
-static bool fill_column(gatherer *g, const kiln_node *rows, uint32_t column, uint32_t *cells, size_t stride) {
+static bool fill_column(axis_gatherer *g, const kiln_node *rows, uint32_t column, uint32_t *cells, size_t stride) {
     draft *d = &g->drafts.items[column];
     /* Where some rows leave the column out, so may a look-up. */
     for (size_t row = 0; row < rows->count; row++)
@@ -67,7 +67,7 @@ static bool fill_column(gatherer *g, const kiln_node *rows, uint32_t column, uin
     return true;
 }
 
-static bool add_variants(gatherer *g, const kiln_node *rows) {
+static bool add_variants(axis_gatherer *g, const kiln_node *rows) {
     kiln_space *space = g->space;
     for (size_t row = 0; row < rows->count; row++)
         for (size_t i = 0; i < rows->items[row]->count; i++)
@@ -88,7 +88,7 @@ static bool add_variants(gatherer *g, const kiln_node *rows) {
     return true;
 }
 
-static bool add_axis(gatherer *g, const kiln_node *name, const kiln_node *list) {
+static bool add_axis(axis_gatherer *g, const kiln_node *name, const kiln_node *list) {
     draft *d = draft_for(g, name);
     if (!d)
         return false;
@@ -133,7 +133,7 @@ static const uint32_t *index_values(kiln_space *space, const kiln_axis_info *axi
 }
 
 bool kiln_space_gather_axes(kiln_space *space, const kiln_reporter *reporter) {
-    gatherer g = {.space = space, .reporter = reporter};
+    axis_gatherer g = {.space = space, .reporter = reporter};
     const kiln_node *variants = NULL;
     for (size_t i = 0; i < space->layers.count; i++) {
         const kiln_layer *layer = space->layers.items[i].layer;

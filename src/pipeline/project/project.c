@@ -8,14 +8,14 @@ enum {
     MOST_IMPORT_NESTING = 64
 };
 
-typedef struct loader {
+typedef struct project_loader {
     kiln_layer_reader reader; /* First, so that its callback can find the rest. */
     kiln_project *project;
     const char *root;
     kiln_inputs *inputs;
     kiln_table files; /* Real path -> whether it is still being read. */
     kiln_table shader_names;
-} loader;
+} project_loader;
 
 kiln_result kiln_project_locate(const char *path, kiln_arena *arena, const kiln_reporter *reporter,
                                 kiln_project_place *place) {
@@ -39,7 +39,7 @@ const char *kiln_project_default_output(const kiln_project_place *place, kiln_ar
     return kiln_path_join(arena, place->shown_folder, "build/shaders");
 }
 
-static const kiln_node *load_yaml(loader *l, const char *path, kiln_location from) {
+static const kiln_node *load_yaml(project_loader *l, const char *path, kiln_location from) {
     kiln_arena *arena = l->reader.arena;
     const char *name = kiln_path_from_root(arena, l->root, path);
     kiln_buffer text = {0};
@@ -57,11 +57,11 @@ static const char *path_in(kiln_arena *arena, const char *folder, const kiln_nod
 }
 
 static const kiln_node *load_for_layer(kiln_layer_reader *reader, const char *folder, const kiln_node *path) {
-    return load_yaml((loader *)reader, path_in(reader->arena, folder, path), path->where);
+    return load_yaml((project_loader *)reader, path_in(reader->arena, folder, path), path->where);
 }
 
 /* An importer is read before its imports, so its settings win. */
-static bool read_settings(loader *l, const kiln_node *map) {
+static bool read_settings(project_loader *l, const kiln_node *map) {
     const kiln_reporter *reporter = l->reader.reporter;
     if (!kiln_node_expect(map, KILN_NODE_MAP, "`settings`", reporter))
         return false;
@@ -78,7 +78,7 @@ static bool read_settings(loader *l, const kiln_node *map) {
     return true;
 }
 
-static bool read_targets(loader *l, const kiln_node *map, const char *folder) {
+static bool read_targets(project_loader *l, const kiln_node *map, const char *folder) {
     if (!kiln_node_expect(map, KILN_NODE_MAP, "`targets`", l->reader.reporter))
         return false;
     bool is_first = !l->project->targets.count;
@@ -92,7 +92,7 @@ static bool read_targets(loader *l, const kiln_node *map, const char *folder) {
     return true;
 }
 
-static bool read_shader(loader *l, const kiln_node *map, const kiln_scope *scope, const char *folder) {
+static bool read_shader(project_loader *l, const kiln_node *map, const kiln_scope *scope, const char *folder) {
     const kiln_layer *layer = kiln_layer_read(&l->reader, map, KILN_LAYER_SHADER, folder);
     if (!layer)
         return false;
@@ -112,9 +112,10 @@ static bool read_shader(loader *l, const kiln_node *map, const kiln_scope *scope
     return true;
 }
 
-static bool read_file(loader *l, const char *path, kiln_location from, const kiln_scope *outer, int depth);
+static bool read_file(project_loader *l, const char *path, kiln_location from, const kiln_scope *outer, int depth);
 
-static bool read_imports(loader *l, const kiln_node *node, const kiln_scope *scope, const char *folder, int depth) {
+static bool read_imports(project_loader *l, const kiln_node *node, const kiln_scope *scope, const char *folder,
+                         int depth) {
     kiln_arena *arena = l->reader.arena;
     kiln_node_list imports = {0};
     bool ok = kiln_node_texts(node, "`import`", l->reader.reporter, &imports);
@@ -128,7 +129,7 @@ static bool read_imports(loader *l, const kiln_node *node, const kiln_scope *sco
     return ok;
 }
 
-static bool read_sections(loader *l, const kiln_node *root, const kiln_scope *outer, int depth) {
+static bool read_sections(project_loader *l, const kiln_node *root, const kiln_scope *outer, int depth) {
     enum {
         INCLUDE,
         SETTINGS,
@@ -192,7 +193,7 @@ static bool read_sections(loader *l, const kiln_node *root, const kiln_scope *ou
     return !sections[IMPORT] || read_imports(l, sections[IMPORT], scope, folder, depth);
 }
 
-static bool read_file(loader *l, const char *path, kiln_location from, const kiln_scope *outer, int depth) {
+static bool read_file(project_loader *l, const char *path, kiln_location from, const kiln_scope *outer, int depth) {
     const kiln_node *root = load_yaml(l, path, from);
     if (!root)
         return false;
@@ -235,10 +236,10 @@ static bool override_setting(kiln_project *project, const kiln_setting *setting,
 kiln_result kiln_project_load(const kiln_project_place *place, const kiln_setting *overrides, size_t override_count,
                               kiln_inputs *inputs, const kiln_reporter *reporter, kiln_project *project) {
     *project = (kiln_project){0};
-    loader l = {.reader = {.arena = &project->arena, .reporter = reporter, .load = load_for_layer},
-                .project = project,
-                .root = place->root,
-                .inputs = inputs};
+    project_loader l = {.reader = {.arena = &project->arena, .reporter = reporter, .load = load_for_layer},
+                        .project = project,
+                        .root = place->root,
+                        .inputs = inputs};
     bool ok = read_file(&l, place->file, KILN_IN_FILE(place->file), NULL, 0);
     for (size_t i = 0; i < override_count && ok; i++)
         ok = override_setting(project, &overrides[i], place->file, reporter);

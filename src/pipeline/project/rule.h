@@ -87,8 +87,8 @@ typedef enum kiln_verdict {
 
 /* `scratch` has room for each term. For an open verdict, appends to `remainder`, if given, what is left of the rule:
  * two assignments that leave the same remainder get the same verdict however they go on. */
-kiln_verdict kiln_rule_judge(const kiln_rule *rule, const kiln_range *axes, kiln_range *scratch,
-                             kiln_buffer *remainder);
+kiln_verdict kiln_rule_evaluate(const kiln_rule *rule, const kiln_range *axes, kiln_range *scratch,
+                                kiln_buffer *remainder);
 
 /* Reports that the rule cannot be worked out, `with` some axis values or none. Returns false. */
 bool kiln_rule_fail(const kiln_rule *rule, const char *with, const kiln_reporter *reporter);

@@ -27,7 +27,7 @@ static const struct {
     {"*", KILN_OP_MULTIPLY, 10},   {"/", KILN_OP_DIVIDE, 10},      {"%", KILN_OP_REMAINDER, 10},
 };
 
-typedef struct parser {
+typedef struct rule_parser {
     const char *text, *at;
     kiln_location where;
     const kiln_rule_names *names;
@@ -35,7 +35,7 @@ typedef struct parser {
     const kiln_reporter *reporter;
     KILN_ARRAY(kiln_term) terms;
     int depth;
-} parser;
+} rule_parser;
 
 /* Not strtod, whose decimal point follows the host program's locale. */
 static const char *read_real(const char *at, kiln_value *value) {
@@ -89,13 +89,13 @@ const char *kiln_text_of(kiln_value value, const kiln_table *texts) {
     return texts->entries[(size_t)((value.number - KILN_FIRST_TEXT) / TEXT_STEP)].key.data;
 }
 
-static kiln_location here(const parser *p) {
+static kiln_location here(const rule_parser *p) {
     kiln_location where = p->where;
     where.column += (uint32_t)(p->at - p->text);
     return where;
 }
 
-static uint32_t fail(parser *p, const char *problem) {
+static uint32_t fail(rule_parser *p, const char *problem) {
     if (*p->at & 0x80)
         problem = kiln_arena_format(p->arena, "%s, at %s", problem, kiln_describe_character(p->at, p->arena));
     kiln_report(p->reporter, KILN_SEVERITY_ERROR, "rule.syntax", here(p), "%s, in the rule \"%.200s\"", problem,
@@ -103,7 +103,7 @@ static uint32_t fail(parser *p, const char *problem) {
     return FAILED;
 }
 
-static bool accept(parser *p, const char *token) {
+static bool accept(rule_parser *p, const char *token) {
     p->at += strspn(p->at, " \t\r\n");
     if (!kiln_starts_with(p->at, token))
         return false;
@@ -111,7 +111,7 @@ static bool accept(parser *p, const char *token) {
     return true;
 }
 
-static uint32_t add_term(parser *p, kiln_term term) {
+static uint32_t add_term(rule_parser *p, kiln_term term) {
     if (p->terms.count == MOST_TERMS)
         return fail(p, "more than 4096 terms");
     bool keeps_type = term.op == KILN_OP_NEGATE || term.op == KILN_OP_CHOOSE ||
@@ -126,9 +126,9 @@ static uint32_t add_term(parser *p, kiln_term term) {
     return (uint32_t)p->terms.count - 1;
 }
 
-static uint32_t parse_choice(parser *p);
+static uint32_t parse_choice(rule_parser *p);
 
-static uint32_t parse_name(parser *p) {
+static uint32_t parse_name(rule_parser *p) {
     kiln_location where = here(p);
     const char *start = p->at;
     while (kiln_is_word_char(*p->at))
@@ -146,7 +146,7 @@ static uint32_t parse_name(parser *p) {
     return add_term(p, term);
 }
 
-static uint32_t parse_primary(parser *p) {
+static uint32_t parse_primary(rule_parser *p) {
     if (accept(p, "(")) {
         uint32_t inner = parse_choice(p);
         return inner == FAILED || accept(p, ")") ? inner : fail(p, "expected ')'");
@@ -170,7 +170,7 @@ static uint32_t parse_primary(parser *p) {
     return add_term(p, term);
 }
 
-static uint32_t parse_unary(parser *p) {
+static uint32_t parse_unary(rule_parser *p) {
     if (p->depth++ > MOST_NESTING)
         return fail(p, "nested more than 200 deep");
     kiln_operator op = accept(p, "!")   ? KILN_OP_NOT
@@ -182,7 +182,7 @@ static uint32_t parse_unary(parser *p) {
     return op && term != FAILED ? add_term(p, (kiln_term){.op = op, .operands = {term}, .operand_count = 1}) : term;
 }
 
-static uint32_t parse_binary(parser *p, int lowest) {
+static uint32_t parse_binary(rule_parser *p, int lowest) {
     uint32_t left = parse_unary(p);
     while (left != FAILED) {
         const char *before = p->at;
@@ -202,7 +202,7 @@ static uint32_t parse_binary(parser *p, int lowest) {
     return left;
 }
 
-static uint32_t parse_choice(parser *p) {
+static uint32_t parse_choice(rule_parser *p) {
     uint32_t condition = parse_binary(p, 1);
     if (condition == FAILED || !accept(p, "?"))
         return condition;
@@ -217,7 +217,7 @@ static uint32_t parse_choice(parser *p) {
 
 kiln_rule *kiln_rule_parse(const char *text, kiln_location where, const kiln_rule_names *names, kiln_arena *arena,
                            const kiln_reporter *reporter) {
-    parser p = {.text = text, .at = text, .where = where, .names = names, .arena = arena, .reporter = reporter};
+    rule_parser p = {.text = text, .at = text, .where = where, .names = names, .arena = arena, .reporter = reporter};
     uint32_t whole = parse_choice(&p);
     if (whole != FAILED && accept(&p, "") && *p.at)
         whole = fail(&p, *p.at == '='                     ? "write == to compare"

@@ -11,11 +11,11 @@ enum {
     MOST_LISTED = 4096 /* Defines, folders or arguments. */
 };
 
-typedef struct placeholder {
+typedef struct setting_placeholder {
     const char *start, *end; /* With its braces. */
     char name[128];
     kiln_span modifier; /* With its colon, or empty. */
-} placeholder;
+} setting_placeholder;
 
 typedef struct resolver {
     const kiln_space *space;
@@ -39,7 +39,7 @@ static size_t word_length(const char *text) {
     return length;
 }
 
-static bool find_placeholder(const char *text, placeholder *found) {
+static bool find_placeholder(const char *text, setting_placeholder *found) {
     for (const char *brace = text; (brace = strchr(brace, '{')); brace++) {
         size_t length = word_length(brace + 1);
         const char *after = brace + 1 + length;
@@ -56,7 +56,7 @@ static bool find_placeholder(const char *text, placeholder *found) {
 }
 
 static void mark_text(const kiln_space *space, const char *text, bool *substituted) {
-    for (placeholder found; find_placeholder(text, &found); text = found.end) {
+    for (setting_placeholder found; find_placeholder(text, &found); text = found.end) {
         uint32_t axis = kiln_space_find_axis(space, found.name);
         if (axis < space->entry.axis_count)
             substituted[axis] = true;
@@ -80,19 +80,19 @@ void kiln_settings_mark_axes(const kiln_space *space, bool *substituted) {
     }
 }
 
-void kiln_settings_judge_layers(const kiln_space *space, const uint32_t *chosen, kiln_range *scratch, bool *holds) {
+void kiln_settings_evaluate_layers(const kiln_space *space, const uint32_t *chosen, kiln_range *scratch, bool *holds) {
     kiln_range ranges[KILN_MAX_AXES];
     for (uint32_t i = 0; i < space->entry.axis_count; i++)
         ranges[i] = (kiln_range){space->axes[i].numbers[chosen[i]], space->axes[i].numbers[chosen[i]], false};
     for (size_t i = 0; i < space->layers.count; i++) {
         const kiln_rule *condition = space->layers.items[i].condition;
-        holds[i] = !condition || kiln_rule_judge(condition, ranges, scratch, NULL) == KILN_VERDICT_TRUE;
+        holds[i] = !condition || kiln_rule_evaluate(condition, ranges, scratch, NULL) == KILN_VERDICT_TRUE;
     }
 }
 
 static bool fill_in(const resolver *r, const char *text, kiln_location where, braces kind, kiln_buffer *done) {
     const kiln_space *space = r->space;
-    for (placeholder found; find_placeholder(text, &found); text = found.end) {
+    for (setting_placeholder found; find_placeholder(text, &found); text = found.end) {
         uint32_t axis = kiln_space_find_axis(space, found.name);
         const char *value = axis < space->entry.axis_count ? space->entry.axes[axis].values[r->chosen[axis]]
                                                            : kiln_space_constant(space, found.name);

@@ -139,7 +139,7 @@ static bool add_when(binder *b, const kiln_layer *when) {
         return false;
     kiln_range *scratch = KILN_ARENA_NEW(&b->space->arena, kiln_range, condition->term_count);
     const kiln_range unknown = {-KILN_LARGEST_NUMBER, 2 * KILN_FIRST_TEXT, true};
-    kiln_verdict verdict = kiln_rule_judge(condition, &unknown, scratch, NULL);
+    kiln_verdict verdict = kiln_rule_evaluate(condition, &unknown, scratch, NULL);
     if (verdict == KILN_VERDICT_OPEN && !condition->uses_axes)
         return kiln_rule_fail(condition, "", b->reporter);
     if (verdict != KILN_VERDICT_FALSE)

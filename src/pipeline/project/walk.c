@@ -16,7 +16,7 @@ typedef struct last_wait {
     uint32_t depth, axis;
 } last_wait;
 
-typedef struct walker {
+typedef struct space_walker {
     const kiln_space *space;
     const bool *kept;
     kiln_leaf_finder find; /* Null while counting. */
@@ -35,20 +35,20 @@ typedef struct walker {
     kiln_table endings;
     uint64_t effort;
     bool failed, gave_up;
-} walker;
+} space_walker;
 
 typedef struct row_range {
     uint32_t first, end;
 } row_range;
 
-static bool waits_for_one_axis(const walker *w, uint32_t test, uint32_t depth) {
+static bool waits_for_one_axis(const space_walker *w, uint32_t test, uint32_t depth) {
     return test < w->space->rules.count && depth >= w->waits[test].depth && depth <= w->waits[test].axis &&
            w->space->entry.axes[w->waits[test].axis].value_count <= MOST_VALUES_TRIED;
 }
 
 /* All that matters of the open rules that wait for one axis is which of them first refuses each value. Without this,
  * flags that are each tied to the last one would leave a different remainder for every beginning. */
-static void sum_up_waiting(walker *w, uint32_t depth, const kiln_verdict *verdicts, uint32_t axis) {
+static void sum_up_waiting(space_walker *w, uint32_t depth, const kiln_verdict *verdicts, uint32_t axis) {
     for (uint32_t value = 0; value < w->space->entry.axes[axis].value_count; value++) {
         double number = w->space->axes[axis].numbers[value];
         w->ranges[axis] = (kiln_range){number, number, false};
@@ -56,7 +56,7 @@ static void sum_up_waiting(walker *w, uint32_t depth, const kiln_verdict *verdic
         for (uint32_t i = 0; i < w->space->rules.count && verdict != KILN_VERDICT_FALSE; i++) {
             if (verdicts[i] != KILN_VERDICT_OPEN || !waits_for_one_axis(w, i, depth) || w->waits[i].axis != axis)
                 continue;
-            verdict = kiln_rule_judge(w->tests[i], w->ranges, w->scratch, NULL);
+            verdict = kiln_rule_evaluate(w->tests[i], w->ranges, w->scratch, NULL);
             w->effort += w->tests[i]->term_count;
             if (verdict != KILN_VERDICT_TRUE)
                 kiln_put_number(&w->state, 1 + (uint64_t)i);
@@ -78,7 +78,7 @@ static last_wait last_wait_of(const kiln_rule *rule) {
 }
 
 /* Leaves what remains to be decided in `w->state`. Gives the first rule that is false, or `test_count`. */
-static uint32_t judge(walker *w, uint32_t depth) {
+static uint32_t judge(space_walker *w, uint32_t depth) {
     kiln_verdict *verdicts = w->verdicts + (size_t)(depth + 1) * w->test_count, *before = verdicts - w->test_count;
     kiln_buffer_truncate(&w->state, 0);
     w->effort += EFFORT_OF_A_STEP;
@@ -88,7 +88,7 @@ static uint32_t judge(walker *w, uint32_t depth) {
         bool is_summed_up = waits_for_one_axis(w, i, depth);
         verdicts[i] = before[i];
         if (before[i] == KILN_VERDICT_OPEN) {
-            verdicts[i] = kiln_rule_judge(w->tests[i], w->ranges, w->scratch, is_summed_up ? NULL : &w->state);
+            verdicts[i] = kiln_rule_evaluate(w->tests[i], w->ranges, w->scratch, is_summed_up ? NULL : &w->state);
             w->effort += w->tests[i]->term_count;
         }
         if (verdicts[i] == KILN_VERDICT_FALSE && i < w->space->rules.count)
@@ -104,7 +104,7 @@ static uint32_t judge(walker *w, uint32_t depth) {
     return w->test_count;
 }
 
-static kiln_link reach_leaf(walker *w, uint32_t depth) {
+static kiln_link reach_leaf(space_walker *w, uint32_t depth) {
     const kiln_verdict *verdicts = w->verdicts + (size_t)(depth + 1) * w->test_count;
     for (uint32_t i = 0; i < w->test_count && !w->failed; i++)
         if (verdicts[i] == KILN_VERDICT_OPEN)
@@ -115,9 +115,9 @@ static kiln_link reach_leaf(walker *w, uint32_t depth) {
     return kiln_link_to(KILN_LINK_LEAF, leaf);
 }
 
-static kiln_link visit(walker *w, uint32_t depth, row_range rows);
+static kiln_link visit(space_walker *w, uint32_t depth, row_range rows);
 
-static void add_value(walker *w, uint32_t depth, uint32_t value, row_range rows, kiln_arm_list *arms) {
+static void add_value(space_walker *w, uint32_t depth, uint32_t value, row_range rows, kiln_arm_list *arms) {
     double number = w->space->axes[depth].numbers[value];
     w->chosen[depth] = value;
     w->ranges[depth] = (kiln_range){number, number, false};
@@ -128,7 +128,7 @@ static uint32_t cell_at(const kiln_space *space, uint32_t row, uint32_t column) 
     return space->rows[(size_t)row * space->column_count + column];
 }
 
-static kiln_link branch(walker *w, uint32_t depth, row_range rows) {
+static kiln_link branch(space_walker *w, uint32_t depth, row_range rows) {
     const kiln_space *space = w->space;
     uint32_t value_count = space->entry.axes[depth].value_count;
     kiln_link no_row = kiln_link_to(KILN_LINK_PRUNED, space->rules.count);
@@ -150,11 +150,11 @@ static kiln_link branch(walker *w, uint32_t depth, row_range rows) {
     return kiln_diagram_branch(w->diagram, depth, &arms);
 }
 
-static kiln_link finish_from(walker *w, uint32_t depth, row_range rows) {
+static kiln_link finish_from(space_walker *w, uint32_t depth, row_range rows) {
     return depth == w->space->entry.axis_count ? reach_leaf(w, depth) : branch(w, depth, rows);
 }
 
-static kiln_link visit(walker *w, uint32_t depth, row_range rows) {
+static kiln_link visit(space_walker *w, uint32_t depth, row_range rows) {
     uint32_t broken = judge(w, depth);
     if (!w->find && w->effort > MOST_COUNTING_EFFORT)
         w->failed = w->gave_up = true;
@@ -178,7 +178,7 @@ static kiln_link visit(walker *w, uint32_t depth, row_range rows) {
     return link;
 }
 
-static void walk(walker *w) {
+static void walk(space_walker *w) {
     const kiln_space *space = w->space;
     uint32_t axis_count = space->entry.axis_count;
     kiln_arena arena = {0};
@@ -209,7 +209,8 @@ static void walk(walker *w) {
 
 bool kiln_space_walk(const kiln_space *space, const bool *kept, kiln_leaf_finder find, void *user,
                      const kiln_reporter *reporter, kiln_diagram *diagram) {
-    walker w = {.space = space, .kept = kept, .find = find, .user = user, .reporter = reporter, .diagram = diagram};
+    space_walker w = {
+        .space = space, .kept = kept, .find = find, .user = user, .reporter = reporter, .diagram = diagram};
     walk(&w);
     return !w.failed;
 }
@@ -232,7 +233,7 @@ static void describe_largest_axes(const kiln_library_entry *entry, kiln_buffer *
 
 kiln_result kiln_space_count(const kiln_space *space, const kiln_reporter *reporter, uint64_t *count) {
     kiln_diagram diagram;
-    walker w = {.space = space, .reporter = reporter, .diagram = &diagram};
+    space_walker w = {.space = space, .reporter = reporter, .diagram = &diagram};
     walk(&w);
     double found = w.failed ? 0 : kiln_diagram_count(&diagram, NULL);
     kiln_diagram_free(&diagram);

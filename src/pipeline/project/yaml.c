@@ -12,7 +12,7 @@ enum {
     MOST_BYTES = 256 << 20
 };
 
-typedef struct reader {
+typedef struct yaml_reader {
     yaml_parser_t parser;
     yaml_event_t event;
     kiln_span text;
@@ -20,16 +20,16 @@ typedef struct reader {
     kiln_arena *arena;
     const kiln_reporter *reporter;
     kiln_table anchors;
-} reader;
+} yaml_reader;
 
 typedef KILN_ARRAY(const kiln_node *) node_list;
 
-static kiln_location location_of(const reader *r, yaml_mark_t mark) {
+static kiln_location location_of(const yaml_reader *r, yaml_mark_t mark) {
     return (kiln_location){r->file, (uint32_t)mark.line + 1, (uint32_t)mark.column + 1};
 }
 
 /* A mark counts characters, not bytes. */
-static const char *text_at(const reader *r, yaml_mark_t mark) {
+static const char *text_at(const yaml_reader *r, yaml_mark_t mark) {
     const char *at = r->text.data;
     for (size_t i = 0; i < mark.index && *at; i++)
         while ((*++at & 0xC0) == 0x80) {
@@ -38,7 +38,7 @@ static const char *text_at(const reader *r, yaml_mark_t mark) {
 }
 
 /* YAML takes such a line for the start of a value, and fails only later. */
-static const char *hint_at_slashes(reader *r, const char *fault) {
+static const char *hint_at_slashes(yaml_reader *r, const char *fault) {
     for (const char *line = r->text.data; line <= fault && *line; line += strcspn(line, "\n") + 1)
         if (kiln_starts_with(line + strspn(line, " \t"), "//"))
             return kiln_arena_format(r->arena, "; if line %u is a comment, start it with # instead of //",
@@ -46,7 +46,7 @@ static const char *hint_at_slashes(reader *r, const char *fault) {
     return "";
 }
 
-static void report_syntax(reader *r) {
+static void report_syntax(yaml_reader *r) {
     const yaml_parser_t *parser = &r->parser;
     const char *at = parser->error == YAML_READER_ERROR ? r->text.data + KILN_MIN(parser->problem_offset, r->text.size)
                                                         : text_at(r, parser->problem_mark);
@@ -72,7 +72,7 @@ static void report_syntax(reader *r) {
                 parser->problem ? parser->problem : "out of memory", context, place, hint_at_slashes(r, at));
 }
 
-static bool advance(reader *r) {
+static bool advance(yaml_reader *r) {
     yaml_event_delete(&r->event);
     if (yaml_parser_parse(&r->parser, &r->event))
         return true;
@@ -80,8 +80,9 @@ static bool advance(reader *r) {
     return false;
 }
 
-static const kiln_node *fail(reader *r, const char *id, kiln_location where, const char *format, ...) KILN_PRINTF(4, 5);
-static const kiln_node *fail(reader *r, const char *id, kiln_location where, const char *format, ...) {
+static const kiln_node *fail(yaml_reader *r, const char *id, kiln_location where, const char *format, ...)
+    KILN_PRINTF(4, 5);
+static const kiln_node *fail(yaml_reader *r, const char *id, kiln_location where, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     kiln_report_list(r->reporter, KILN_SEVERITY_ERROR, id, where, format, arguments);
@@ -89,9 +90,9 @@ static const kiln_node *fail(reader *r, const char *id, kiln_location where, con
     return NULL;
 }
 
-static const kiln_node *read_node(reader *r, int depth);
+static const kiln_node *read_node(yaml_reader *r, int depth);
 
-static bool read_children(reader *r, int depth, kiln_node *parent, node_list *children) {
+static bool read_children(yaml_reader *r, int depth, kiln_node *parent, node_list *children) {
     while (advance(r)) {
         if (r->event.type == YAML_SEQUENCE_END_EVENT || r->event.type == YAML_MAPPING_END_EVENT)
             return true;
@@ -117,7 +118,7 @@ static void add_pair(kiln_node *map, kiln_table *seen, const kiln_node *key, con
     map->items[map->count++] = value;
 }
 
-static bool fill_map(reader *r, kiln_node *map, const node_list *children, kiln_table *seen) {
+static bool fill_map(yaml_reader *r, kiln_node *map, const node_list *children, kiln_table *seen) {
     const kiln_node *merged = NULL;
     size_t room = children->count / 2;
     for (size_t i = 0; i + 1 < children->count; i += 2) {
@@ -151,7 +152,7 @@ static bool fill_map(reader *r, kiln_node *map, const node_list *children, kiln_
     return true;
 }
 
-static bool read_collection(reader *r, int depth, kiln_node *node) {
+static bool read_collection(yaml_reader *r, int depth, kiln_node *node) {
     node_list children = {0};
     kiln_table seen = {0};
     bool ok = read_children(r, depth, node, &children);
@@ -178,7 +179,7 @@ static const char *find_needing_quotes(const char *text) {
     return NULL;
 }
 
-static bool read_scalar(reader *r, kiln_node *node) {
+static bool read_scalar(yaml_reader *r, kiln_node *node) {
     node->text = kiln_arena_copy(r->arena, r->event.data.scalar.value, r->event.data.scalar.length);
     node->bytes = r->event.data.scalar.length;
     node->quoted = r->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE || r->event.data.scalar.tag;
@@ -200,7 +201,7 @@ static bool read_scalar(reader *r, kiln_node *node) {
     return strlen(node->text) == r->event.data.scalar.length || fail(r, "yaml.syntax", node->where, "this holds a NUL");
 }
 
-static const kiln_node *read_node(reader *r, int depth) {
+static const kiln_node *read_node(yaml_reader *r, int depth) {
     const yaml_event_t *event = &r->event;
     kiln_location where = location_of(r, event->start_mark);
     if (event->type == YAML_ALIAS_EVENT) {
@@ -238,7 +239,7 @@ static const kiln_node *read_node(reader *r, int depth) {
     return node;
 }
 
-static const kiln_node *read_document(reader *r) {
+static const kiln_node *read_document(yaml_reader *r) {
     do {
         if (!advance(r))
             return NULL;
@@ -257,7 +258,7 @@ static const kiln_node *read_document(reader *r) {
 
 const kiln_node *kiln_yaml_parse_decoded(kiln_span text, const char *file, kiln_arena *arena,
                                          const kiln_reporter *reporter) {
-    reader r = {.text = text, .file = kiln_arena_text(arena, file), .arena = arena, .reporter = reporter};
+    yaml_reader r = {.text = text, .file = kiln_arena_text(arena, file), .arena = arena, .reporter = reporter};
     if (!yaml_parser_initialize(&r.parser))
         return fail(&r, "yaml.syntax", KILN_IN_FILE(file), "out of memory");
     yaml_parser_set_encoding(&r.parser, YAML_UTF8_ENCODING);

@@ -70,7 +70,7 @@ static void add_static_parameter(void *user, const kiln_bound_parameter *paramet
     }
     if (!value)
         return;
-    uint32_t choice = find_choice(m, kiln_graph_type_names[declaration->type], m->family, parameter->name, value);
+    uint32_t choice = find_choice(m, kiln_material_type_names[declaration->type], m->family, parameter->name, value);
     KILN_PUSH(m->current, choice);
 }
 
@@ -85,7 +85,7 @@ static void weigh_maps(meter *m) {
         if (!kiln_table_find(&planned, kiln_span_of(material->name)))
             continue;
         m->family = material->map->family;
-        kiln_binding_each(material->binding, add_static_parameter, m);
+        kiln_parameter_set_each(material->binding, add_static_parameter, m);
         narrow(m, &m->map_needs[material->map->number]);
     }
     kiln_table_free(&planned);
@@ -130,15 +130,15 @@ static void compare_along(meter *m, const uint32_t *chosen, uint32_t axis, uint3
 }
 
 static bool applies(const meter *m, const uint32_t *chosen, uint32_t axis) {
-    const kiln_outline *outline = m->shader->outline;
-    if (!outline)
+    const kiln_map_space *map_space = m->shader->map_space;
+    if (!map_space)
         return true;
-    const kiln_outline_leaf *leaf =
-        &outline->leaves.items[kiln_link_index(kiln_diagram_find(&outline->diagram, chosen))];
-    const kiln_pass *pass = outline->parts.items[leaf->part].pass;
+    const kiln_map_leaf *leaf =
+        &map_space->leaves.items[kiln_link_index(kiln_diagram_find(&map_space->diagram, chosen))];
+    const kiln_pass *pass = map_space->parts.items[leaf->part].pass;
     if (axis < KILN_MAP_AXIS_COUNT)
         return axis == KILN_AXIS_PASS || (axis == KILN_AXIS_FACTORY && pass->has_mesh);
-    return pass->axis_bits >> (outline->pass_axes[axis] - m->plan->maps->passes.axes) & 1;
+    return pass->axis_bits >> (map_space->pass_axes[axis] - m->plan->maps->passes.axes) & 1;
 }
 
 static bool count_permutation(void *user, const uint32_t *chosen, uint32_t job) {
@@ -169,21 +169,21 @@ static bool count_permutation(void *user, const uint32_t *chosen, uint32_t job) 
 
 static void name_axis(meter *m, uint32_t axis) {
     kiln_costs *costs = m->costs;
-    const kiln_outline *outline = m->shader->outline;
+    const kiln_map_space *map_space = m->shader->map_space;
     const kiln_axis_info *info = &m->shader->space.entry.axes[axis];
-    const char *owner = outline ? "materials" : m->shader->space.entry.name;
-    const char *kind = !outline || axis >= KILN_MAP_AXIS_COUNT ? "axis" : axis == KILN_AXIS_PASS ? "pass" : "usage";
+    const char *owner = map_space ? "materials" : m->shader->space.entry.name;
+    const char *kind = !map_space || axis >= KILN_MAP_AXIS_COUNT ? "axis" : axis == KILN_AXIS_PASS ? "pass" : "usage";
     m->axis_choices[axis] = KILN_ARENA_NEW(&costs->arena, uint32_t, info->value_count + 1);
     for (uint32_t value = 0; value < info->value_count; value++)
         m->axis_choices[axis][value] = find_choice(m, kind, owner, info->name, info->values[value]);
     m->axis_choices[axis][info->value_count] =
         find_choice(m, kind, owner, info->name, kiln_arena_format(&costs->arena, "all but %s", info->values[0]));
-    const char *key = kiln_arena_format(&costs->arena, "%d%s\n%s", outline != NULL, owner, info->name);
+    const char *key = kiln_arena_format(&costs->arena, "%d%s\n%s", map_space != NULL, owner, info->name);
     m->axis_numbers[axis] = kiln_table_intern(&m->axes, kiln_span_of(key));
     if (m->axis_numbers[axis] == costs->axes.count)
         KILN_PUSH(costs->axes, (kiln_cost_axis){owner, info->name,
-                                                .is_deferred = outline && outline->pass_axes[axis] &&
-                                                               outline->pass_axes[axis]->time});
+                                                .is_deferred = map_space && map_space->pass_axes[axis] &&
+                                                               map_space->pass_axes[axis]->time});
 }
 
 static void weigh_shader(meter *m, size_t index) {
@@ -195,13 +195,13 @@ static void weigh_shader(meter *m, size_t index) {
         name_axis(m, axis);
         possible *= axes[axis].value_count;
     }
-    const kiln_outline *outline = m->shader->outline;
-    uint32_t passes = outline ? axes[KILN_AXIS_PASS].value_count : 0;
-    for (uint32_t i = 0; outline && i < axes[KILN_AXIS_FACTORY].value_count * passes; i++)
+    const kiln_map_space *map_space = m->shader->map_space;
+    uint32_t passes = map_space ? axes[KILN_AXIS_PASS].value_count : 0;
+    for (uint32_t i = 0; map_space && i < axes[KILN_AXIS_FACTORY].value_count * passes; i++)
         KILN_PUSH(m->costs->cells,
                   (kiln_cost_cell){index, axes[KILN_AXIS_FACTORY].values[i / passes],
-                                   axes[KILN_AXIS_PASS].values[i % passes], .possible = outline->possible[i]});
-    if (!outline)
+                                   axes[KILN_AXIS_PASS].values[i % passes], .possible = map_space->possible[i]});
+    if (!map_space)
         KILN_PUSH(m->costs->cells, (kiln_cost_cell){index, .possible = possible});
     kiln_diagram_each(&m->shader->diagram, NULL, count_permutation, m);
     kiln_table_free(&m->last_shaders);

@@ -99,7 +99,7 @@ static void set_optimized_code(kiln_work *work, kiln_blob *code) {
     if (!work->product.reflection)
         return;
     kiln_buffer survivors = {0};
-    kiln_reflection_of_survivors(kiln_blob_span(work->product.reflection), kiln_blob_span(code), &survivors);
+    kiln_reflection_keep_used(kiln_blob_span(work->product.reflection), kiln_blob_span(code), &survivors);
     replace(&work->product.reflection, kiln_blob_create(kiln_buffer_span(&survivors)));
     kiln_buffer_free(&survivors);
 }

@@ -79,7 +79,7 @@ bool kiln_product_load(kiln_scheduler *scheduler, kiln_work *work) {
 }
 
 /* Takes over `code`, which is null for a miss. */
-static void end_fetch(fetch *f, kiln_shared_answer answer, kiln_blob *code, bool code_is_new) {
+static void end_fetch(fetch *f, kiln_shared_outcome answer, kiln_blob *code, bool code_is_new) {
     kiln_scheduler *scheduler = f->scheduler;
     kiln_work *work = f->work;
     kiln_scheduler_lock_and_take_back(scheduler, work);
@@ -99,13 +99,13 @@ static void end_fetch(fetch *f, kiln_shared_answer answer, kiln_blob *code, bool
     free(f);
 }
 
-static void on_code(void *user, kiln_shared_answer answer, kiln_span value) {
+static void on_code(void *user, kiln_shared_outcome answer, kiln_span value) {
     fetch *f = user;
     kiln_blob *code = answer == KILN_SHARED_HIT ? code_if_it_is(value, &f->record.code) : NULL;
     end_fetch(f, answer == KILN_SHARED_HIT && !code ? KILN_SHARED_FAULT : answer, code, true);
 }
 
-static void on_record(void *user, kiln_shared_answer answer, kiln_span value) {
+static void on_record(void *user, kiln_shared_outcome answer, kiln_span value) {
     fetch *f = user;
     f->bytes = kiln_blob_create(value);
     if (answer != KILN_SHARED_HIT || !read_record(kiln_blob_span(f->bytes), &f->record)) {

@@ -52,7 +52,7 @@ struct kiln_work {
 
     bool counts_lines_of_code; /* In its log, which jobs with other comments share: see source/lines.h. */
     bool is_job, from_cache, compiled_remotely, counted;
-    kiln_shared_answer shared_answer;
+    kiln_shared_outcome shared_answer;
     uint32_t phases_run; /* A bit for each kiln_phase. */
 };
 

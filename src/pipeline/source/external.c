@@ -10,7 +10,7 @@ enum {
     LENGTH_SIZE = 4,
 };
 
-typedef struct gatherer {
+typedef struct include_gatherer {
     kiln_gatherer *shared;
     kiln_arena *arena;
     const char *source_folder;
@@ -18,17 +18,17 @@ typedef struct gatherer {
     kiln_table strings;                             /* All that a macro could turn into a path. */
     size_t strings_read;                            /* From so many files. */
     KILN_ARRAY(const kiln_source_file *) computing; /* The files that take a path from a macro. */
-} gatherer;
+} include_gatherer;
 
-static kiln_source_file *file_at(const gatherer *g, size_t position) {
+static kiln_source_file *file_at(const include_gatherer *g, size_t position) {
     return g->shared->order.entries[position].pointer;
 }
 
-static kiln_source_file *from_disk(gatherer *g, const char *folder, const char *path) {
+static kiln_source_file *from_disk(include_gatherer *g, const char *folder, const char *path) {
     return kiln_source_from_disk(g->shared->files, kiln_path_join(g->arena, folder, path));
 }
 
-static void take(gatherer *g, kiln_source_file *file) {
+static void take(include_gatherer *g, kiln_source_file *file) {
     kiln_table *order = &g->shared->order;
     if (order->count < KILN_MOST_FILES_IN_A_UNIT && !kiln_table_find(order, kiln_span_of(file->name)))
         kiln_table_insert(order, kiln_span_of(file->name), NULL)->pointer = kiln_gather_keep_inside(g->shared, file);
@@ -44,7 +44,8 @@ static kiln_source_file *create_forwarder(kiln_source_files *files, const char *
 }
 
 /* Puts a file where the compiler will look for `path`, which leads it to `target`, or else fails with `fault`. */
-static void forward(gatherer *g, const char *folder, const char *path, kiln_source_file *target, const char *fault) {
+static void forward(include_gatherer *g, const char *folder, const char *path, kiln_source_file *target,
+                    const char *fault) {
     kiln_source_files *files = g->shared->files;
     const kiln_source_file *missing =
         from_disk(g, ".", kiln_path_normal(g->arena, kiln_path_join(g->arena, folder, path)));
@@ -57,7 +58,7 @@ static void forward(gatherer *g, const char *folder, const char *path, kiln_sour
     take(g, known->pointer);
 }
 
-static bool take_if_there(gatherer *g, const char *folder, const char *spelling) {
+static bool take_if_there(include_gatherer *g, const char *folder, const char *spelling) {
     /* Where ".." follows a link, some compilers cancel it against the name before it, and others ask the disk. */
     const char *path = kiln_path_join(g->arena, folder, spelling), *ways[] = {path, kiln_path_normal(g->arena, path)};
     bool found = false;
@@ -70,7 +71,7 @@ static bool take_if_there(gatherer *g, const char *folder, const char *spelling)
     return found;
 }
 
-static bool take_as_written(gatherer *g, const char *folder, const char *spelling) {
+static bool take_as_written(include_gatherer *g, const char *folder, const char *spelling) {
     bool found = take_if_there(g, folder, spelling);
     /* Slang would read its own folder next, so the way to the copy has to start beside the includer. */
     const char *own = g->shared->desc->own_folder;
@@ -87,7 +88,7 @@ static bool take_as_written(gatherer *g, const char *folder, const char *spellin
     return found;
 }
 
-static bool forward_to_matches(gatherer *g, const char *const *folders, const kiln_matches *matches,
+static bool forward_to_matches(include_gatherer *g, const char *const *folders, const kiln_matches *matches,
                                const char *spelling) {
     bool found = false;
     for (size_t at = 0; at < matches->count;) {
@@ -101,7 +102,7 @@ static bool forward_to_matches(gatherer *g, const char *const *folders, const ki
     return found;
 }
 
-static bool take_in_other_case(gatherer *g, const char *folder, const char *spelling) {
+static bool take_in_other_case(include_gatherer *g, const char *folder, const char *spelling) {
     kiln_gatherer *shared = g->shared;
     bool found = forward_to_matches(g, &folder, kiln_gather_find_beside(shared, folder, spelling), spelling);
     found |=
@@ -112,7 +113,7 @@ static bool take_in_other_case(gatherer *g, const char *folder, const char *spel
 }
 
 /* Another letter case counts only if none of the names is found as it is written. */
-static bool take_named(gatherer *g, const kiln_source_file *from, const char *const *names, size_t count) {
+static bool take_named(include_gatherer *g, const kiln_source_file *from, const char *const *names, size_t count) {
     if (kiln_is_absolute_anywhere(names[0]) || kiln_starts_with(names[0], KILN_NO_SUCH_FILE) ||
         strstr(names[0], "../" KILN_LEVEL_NAME "/"))
         return false;
@@ -125,12 +126,12 @@ static bool take_named(gatherer *g, const kiln_source_file *from, const char *co
     return found;
 }
 
-static void take_import(gatherer *g, const kiln_source_file *importer, const char *module) {
+static void take_import(include_gatherer *g, const kiln_source_file *importer, const char *module) {
     const char *names[KILN_MOST_NAMES_OF_A_MODULE];
     take_named(g, importer, names, kiln_gather_name_module(g->shared, module, names));
 }
 
-static bool could_exist(gatherer *g, const kiln_source_file *from, const char *path) {
+static bool could_exist(include_gatherer *g, const kiln_source_file *from, const char *path) {
     const char *folders[] = {kiln_path_folder(g->arena, from->name), g->source_folder, g->shared->desc->own_folder};
     for (size_t i = 0; i < KILN_COUNT(folders); i++)
         if (folders[i] && kiln_gather_find_beside(g->shared, folders[i], path)->count)
@@ -139,7 +140,7 @@ static bool could_exist(gatherer *g, const kiln_source_file *from, const char *p
 }
 
 /* Its format is Slang's own, and changes. Every text that follows its length is taken for a module's name. */
-static void take_imports_of_module(gatherer *g, const kiln_source_file *module) {
+static void take_imports_of_module(include_gatherer *g, const kiln_source_file *module) {
     kiln_span bytes = kiln_blob_span(module->text);
     for (size_t at = LENGTH_SIZE; at < bytes.size; at++) {
         kiln_cursor before = kiln_cursor_over((kiln_span){bytes.data + at - LENGTH_SIZE, LENGTH_SIZE});
@@ -156,7 +157,7 @@ static void take_imports_of_module(gatherer *g, const kiln_source_file *module) 
     }
 }
 
-static void follow(gatherer *g, kiln_source_file *file) {
+static void follow(include_gatherer *g, kiln_source_file *file) {
     if (file->wrapped)
         take(g, file->wrapped);
     for (size_t i = 0; i < file->named.count; i++)
@@ -180,14 +181,14 @@ static void follow(gatherer *g, kiln_source_file *file) {
         KILN_PUSH(g->computing, file);
 }
 
-static void add_strings(gatherer *g, const kiln_scan *scan) {
+static void add_strings(include_gatherer *g, const kiln_scan *scan) {
     for (size_t i = 0; i < scan->paths.count; i++)
         if (!kiln_is_absolute_anywhere(scan->paths.entries[i].key.data))
             kiln_table_insert(&g->strings, scan->paths.entries[i].key, NULL);
 }
 
 /* A macro could give any string of the unit. A path that is put together from pieces is not found in the copy. */
-static void take_computed(gatherer *g) {
+static void take_computed(include_gatherer *g) {
     add_strings(g, &g->shared->values);
     for (; g->strings_read < g->shared->order.count; g->strings_read++)
         add_strings(g, &file_at(g, g->strings_read)->scan);
@@ -203,7 +204,7 @@ static void take_computed(gatherer *g) {
 }
 
 /* dxc and fxc also look beside each file that led to the includer, and a macro can test for a file from anywhere. */
-static void take_from_every_folder(gatherer *g) {
+static void take_from_every_folder(include_gatherer *g) {
     const char **folders = KILN_ARENA_NEW(g->arena, const char *, g->shared->order.count);
     size_t count = 0;
     kiln_table seen = {0};
@@ -233,7 +234,7 @@ static void take_from_every_folder(gatherer *g) {
 }
 
 /* dxc tells files apart by how their paths are spelled, so a path that Kiln wrote would defeat `#pragma once`. */
-static void guard_if_renamed(gatherer *g) {
+static void guard_if_renamed(include_gatherer *g) {
     kiln_table *order = &g->shared->order;
     bool is_renamed = false;
     for (size_t i = 0; i < order->count; i++)
@@ -248,7 +249,7 @@ static void guard_if_renamed(gatherer *g) {
 }
 
 void kiln_gather_for_external(kiln_gatherer *shared, kiln_source_file *source) {
-    gatherer g = {.shared = shared, .arena = &shared->arena};
+    include_gatherer g = {.shared = shared, .arena = &shared->arena};
     g.source_folder = kiln_path_folder(g.arena, source->name);
     take(&g, source);
     if (shared->values.tests_computed)

@@ -4,25 +4,25 @@
 #include "system/other_case.h"
 #include "system/path.h"
 
-typedef struct listing {
+typedef struct folder_listing {
     const char *path;
     int error;
-} listing;
+} folder_listing;
 
 /* One name in one listing. */
 typedef struct entry {
-    const listing *folder;
+    const folder_listing *folder;
     const char *name;
     const struct entry *next_in_folder, *next_anywhere; /* Of those that differ at most in letter case. */
     size_t count_anywhere;                              /* From this one on. */
 } entry;
 
 /* The matches of the first parts of a path. */
-typedef struct step {
-    kiln_matches matches;     /* First, so that its address is the step's. */
-    const listing **listings; /* One for each match. Null until the next part is looked for. */
+typedef struct path_step {
+    kiln_matches matches;            /* First, so that its address is the step's. */
+    const folder_listing **listings; /* One for each match. Null until the next part is looked for. */
     bool has_hidden_names;
-} step;
+} path_step;
 
 struct kiln_folder_index {
     const char *root;
@@ -64,12 +64,12 @@ static kiln_span key_of(kiln_folder_index *index, const void *owner, const char 
     return kiln_buffer_span(&index->key);
 }
 
-static const entry *find_entry(kiln_folder_index *index, const listing *folder, const char *lower_name) {
+static const entry *find_entry(kiln_folder_index *index, const folder_listing *folder, const char *lower_name) {
     const kiln_table_entry *found = kiln_table_find(&index->entries, key_of(index, folder, lower_name));
     return found ? found->pointer : NULL;
 }
 
-static void add_entry(kiln_folder_index *index, const listing *folder, const char *name) {
+static void add_entry(kiln_folder_index *index, const folder_listing *folder, const char *name) {
     const char *lower = kiln_in_lower_case(&index->arena, name);
     const entry *anywhere = find_entry(index, NULL, lower);
     entry *added = KILN_ARENA_NEW(&index->arena, entry, 1);
@@ -79,11 +79,11 @@ static void add_entry(kiln_folder_index *index, const listing *folder, const cha
     kiln_table_insert(&index->entries, key_of(index, NULL, lower), NULL)->pointer = added;
 }
 
-static const listing *list(kiln_folder_index *index, const char *path) {
+static const folder_listing *list(kiln_folder_index *index, const char *path) {
     kiln_table_entry *known = kiln_table_insert(&index->listings, kiln_span_of(path), NULL);
     if (known->pointer)
         return known->pointer;
-    listing *folder = known->pointer = KILN_ARENA_NEW(&index->arena, listing, 1);
+    folder_listing *folder = known->pointer = KILN_ARENA_NEW(&index->arena, folder_listing, 1);
     folder->path = known->key.data;
     const char *disk_path = kiln_text_equal(path, ".") ? index->root : kiln_path_join(&index->arena, index->root, path);
     kiln_span names;
@@ -93,7 +93,7 @@ static const listing *list(kiln_folder_index *index, const char *path) {
     return folder;
 }
 
-static bool hides_names(const listing *folder) {
+static bool hides_names(const folder_listing *folder) {
     return folder->error && !kiln_os_error_is_missing(folder->error);
 }
 
@@ -105,8 +105,8 @@ static int by_place(const void *a, const void *b) {
 }
 
 /* Frees `found`. Of the matches with one path, the first stays. */
-static step *create_step(kiln_folder_index *index, match_list *found) {
-    step *created = KILN_ARENA_NEW(&index->arena, step, 1);
+static path_step *create_step(kiln_folder_index *index, match_list *found) {
+    path_step *created = KILN_ARENA_NEW(&index->arena, path_step, 1);
     kiln_sort(found->items, found->count, sizeof *found->items, by_place);
     size_t count = 0;
     for (size_t i = 0; i < found->count; i++) {
@@ -125,8 +125,8 @@ static step *create_step(kiln_folder_index *index, match_list *found) {
     return created;
 }
 
-static void list_all(kiln_folder_index *index, step *from) {
-    from->listings = KILN_ARENA_NEW(&index->arena, const listing *, from->matches.count);
+static void list_all(kiln_folder_index *index, path_step *from) {
+    from->listings = KILN_ARENA_NEW(&index->arena, const folder_listing *, from->matches.count);
     for (size_t i = 0; i < from->matches.count; i++) {
         from->listings[i] = list(index, from->matches.items[i].path);
         from->has_hidden_names |= hides_names(from->listings[i]);
@@ -138,7 +138,7 @@ static void add_match(kiln_folder_index *index, const kiln_match *folder, const 
 }
 
 /* Where ".." follows a link, some compilers cancel it against the name before it, and others ask the disk. */
-static void find_parents(kiln_folder_index *index, const step *from, match_list *found) {
+static void find_parents(kiln_folder_index *index, const path_step *from, match_list *found) {
     for (const kiln_match *m = from->matches.items; m < from->matches.items + from->matches.count; m++) {
         const char *parent = kiln_path_join(&index->arena, m->path, "..");
         KILN_PUSH(*found, (kiln_match){m->place, kiln_path_normal(&index->arena, parent)});
@@ -147,7 +147,7 @@ static void find_parents(kiln_folder_index *index, const step *from, match_list 
 }
 
 /* Goes through the folders that have the name or through those of the step, whichever are fewer. */
-static void find_name(kiln_folder_index *index, const step *from, const char *name, const char *lower,
+static void find_name(kiln_folder_index *index, const path_step *from, const char *name, const char *lower,
                       match_list *found) {
     kiln_inputs_seek(index->inputs, lower);
     const entry *anywhere = find_entry(index, NULL, lower);
@@ -167,7 +167,7 @@ static void find_name(kiln_folder_index *index, const step *from, const char *na
     }
 }
 
-static const kiln_matches *next_step(kiln_folder_index *index, step *from, const char *name, kiln_arena *scratch) {
+static const kiln_matches *next_step(kiln_folder_index *index, path_step *from, const char *name, kiln_arena *scratch) {
     if (!from->listings)
         list_all(index, from);
     const char *lower = kiln_in_lower_case(scratch, name), *key = from->has_hidden_names ? name : lower;
@@ -181,7 +181,7 @@ static const kiln_matches *next_step(kiln_folder_index *index, step *from, const
         find_name(index, from, name, lower, &found);
     if (!found.count)
         return &no_matches;
-    step *next = create_step(index, &found);
+    path_step *next = create_step(index, &found);
     kiln_table_insert(&index->steps, key_of(index, from, key), NULL)->pointer = next;
     return &next->matches;
 }
@@ -192,7 +192,7 @@ const kiln_matches *kiln_folders_find(kiln_folder_index *index, const kiln_match
     while (*(path += strspn(path, "/")) && found->count) {
         const char *name = kiln_arena_copy(&scratch, path, strcspn(path, "/"));
         if (!kiln_text_equal(name, "."))
-            found = next_step(index, (step *)found, name, &scratch);
+            found = next_step(index, (path_step *)found, name, &scratch);
         path += strlen(name);
     }
     kiln_arena_free(&scratch);

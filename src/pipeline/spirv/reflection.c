@@ -51,14 +51,14 @@ const char *kiln_declared_name(kiln_span declared, uint32_t id) {
     return "";
 }
 
-void kiln_reflection_of_survivors(kiln_span declared, kiln_span module, kiln_buffer *out) {
-    kiln_table survivors = {0};
+void kiln_reflection_keep_used(kiln_span declared, kiln_span module, kiln_buffer *out) {
+    kiln_table used = {0};
     kiln_cursor cursor = kiln_spirv_instructions(module);
     for (kiln_spirv_instruction next; kiln_spirv_next(&cursor, &next) && next.opcode != SpvOpFunction;) {
         bool is_constant = next.opcode >= SpvOpSpecConstantTrue && next.opcode <= SpvOpSpecConstant;
         bool is_variable = next.opcode == SpvOpVariable || next.opcode == KILN_OP_UNTYPED_VARIABLE;
         if ((is_variable || is_constant) && next.bytes.size >= 12)
-            kiln_table_insert(&survivors, (kiln_span){next.bytes.data + 8, 4}, NULL);
+            kiln_table_insert(&used, (kiln_span){next.bytes.data + 8, 4}, NULL);
     }
     cursor = kiln_cursor_over(declared);
     for (int i = 0; i < 3; i++)
@@ -66,8 +66,8 @@ void kiln_reflection_of_survivors(kiln_span declared, kiln_span module, kiln_buf
     while (cursor.left) {
         kiln_span id = {kiln_take(&cursor, 4), 4};
         kiln_reflected item = kiln_take_reflected(&cursor);
-        if (!cursor.failed && kiln_table_find(&survivors, id))
+        if (!cursor.failed && kiln_table_find(&used, id))
             put_reflected(out, &item);
     }
-    kiln_table_free(&survivors);
+    kiln_table_free(&used);
 }

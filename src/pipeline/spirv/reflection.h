@@ -14,6 +14,6 @@ void kiln_declared_edit(kiln_buffer *declared, void (*edit)(void *user, uint32_t
 /* Empty if there is no such item. */
 const char *kiln_declared_name(kiln_span declared, uint32_t id);
 /* Appends reflection as libraries store it. */
-void kiln_reflection_of_survivors(kiln_span declared, kiln_span module, kiln_buffer *out);
+void kiln_reflection_keep_used(kiln_span declared, kiln_span module, kiln_buffer *out);
 
 #endif

@@ -6,15 +6,15 @@
 
 typedef KILN_ARRAY(uint32_t) id_list;
 
-typedef struct function {
+typedef struct function_uses {
     id_list callees, resources;
-} function;
+} function_uses;
 
-typedef struct walker {
+typedef struct resource_walker {
     kiln_spirv_globals globals;
     kiln_table functions; /* By id. */
     kiln_arena arena;
-} walker;
+} resource_walker;
 
 typedef struct word_range {
     size_t first, end;
@@ -55,15 +55,15 @@ static kiln_span key_of(const uint32_t *id) {
     return (kiln_span){(const char *)id, sizeof *id};
 }
 
-static function *function_at(walker *w, uint32_t id) {
+static function_uses *function_at(resource_walker *w, uint32_t id) {
     kiln_table_entry *entry = kiln_table_insert(&w->functions, key_of(&id), NULL);
     if (!entry->pointer)
-        entry->pointer = KILN_ARENA_NEW(&w->arena, function, 1);
+        entry->pointer = KILN_ARENA_NEW(&w->arena, function_uses, 1);
     return entry->pointer;
 }
 
-static void read_functions(walker *w) {
-    function *current = function_at(w, 0);
+static void read_functions(resource_walker *w) {
+    function_uses *current = function_at(w, 0);
     kiln_cursor cursor = w->globals.functions;
     for (kiln_spirv_instruction next; kiln_spirv_next(&cursor, &next);) {
         if (next.opcode == SpvOpFunction)
@@ -78,7 +78,7 @@ static void read_functions(walker *w) {
     }
 }
 
-static void add_resource(const walker *w, uint32_t id, uint32_t entry_point, kiln_resource_list *list) {
+static void add_resource(const resource_walker *w, uint32_t id, uint32_t entry_point, kiln_resource_list *list) {
     const kiln_spirv_global *variable = kiln_spirv_global_at(&w->globals, id);
     const kiln_spirv_global *type = kiln_spirv_variable_type(&w->globals, variable);
     kiln_resource resource = {
@@ -95,12 +95,12 @@ static void add_resource(const walker *w, uint32_t id, uint32_t entry_point, kil
         KILN_PUSH(*list, resource);
 }
 
-static void add_entry_point(walker *w, uint32_t number, kiln_resource_list *list) {
+static void add_entry_point(resource_walker *w, uint32_t number, kiln_resource_list *list) {
     kiln_table reached = {0}, used = {0};
     uint32_t start = kiln_spirv_word(w->globals.entry_points.items[number], 2);
     kiln_table_insert(&reached, key_of(&start), NULL)->number = start;
     for (size_t i = 0; i < reached.count; i++) {
-        const function *f = function_at(w, (uint32_t)reached.entries[i].number);
+        const function_uses *f = function_at(w, (uint32_t)reached.entries[i].number);
         for (size_t j = 0; j < f->callees.count; j++)
             kiln_table_insert(&reached, key_of(&f->callees.items[j]), NULL)->number = f->callees.items[j];
         for (size_t j = 0; j < f->resources.count; j++) {
@@ -128,7 +128,7 @@ static int compare_resources(const void *one, const void *other) {
 }
 
 kiln_resource_list kiln_spirv_used_resources(kiln_span module) {
-    walker w = {0};
+    resource_walker w = {0};
     kiln_resource_list list = {0};
     kiln_spirv_globals_read(module, &w.globals);
     read_functions(&w);
@@ -136,7 +136,7 @@ kiln_resource_list kiln_spirv_used_resources(kiln_span module) {
         add_entry_point(&w, i, &list);
     kiln_sort(list.items, list.count, sizeof *list.items, compare_resources);
     for (size_t i = 0; i < w.functions.count; i++) {
-        function *f = w.functions.entries[i].pointer;
+        function_uses *f = w.functions.entries[i].pointer;
         free(f->callees.items);
         free(f->resources.items);
     }

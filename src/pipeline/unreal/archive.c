@@ -34,16 +34,16 @@ static const table_shape shapes[][MOST_TABLES] = {
 };
 
 /* Where the tables would lie if the file were of one kind. */
-typedef struct outline {
+typedef struct table_layout {
     uint64_t starts[MOST_TABLES], end;
     uint32_t counts[MOST_TABLES];
     char fault[200]; /* Empty if they fit. */
-} outline;
+} table_layout;
 
 /* Reads only the counts, so that nothing is allocated for a count that the file cannot back. */
-static outline trace(const kiln_input_file *file, kiln_unreal_kind kind, uint32_t hash_size) {
-    outline found = {.end = 4};
-    size_t twin_distance = kind == KILN_UNREAL_IOSTORE ? 3 : 2;
+static table_layout find_tables(const kiln_input_file *file, kiln_unreal_kind kind, uint32_t hash_size) {
+    table_layout found = {.end = 4};
+    size_t pair_distance = kind == KILN_UNREAL_IOSTORE ? 3 : 2;
     for (size_t i = 0; i < MOST_TABLES && shapes[kind][i].name && !*found.fault; i++) {
         const table_shape *shape = &shapes[kind][i];
         char word[4];
@@ -60,10 +60,10 @@ static outline trace(const kiln_input_file *file, kiln_unreal_kind kind, uint32_
             snprintf(found.fault, sizeof found.fault,
                      "the count of %s at byte %" PRIu64 " is %" PRIu32 ", which overruns the file's %" PRIu64 " bytes",
                      shape->name, at, count, file->state.size);
-        else if (i >= twin_distance && i < 2 * twin_distance && count != found.counts[i - twin_distance])
+        else if (i >= pair_distance && i < 2 * pair_distance && count != found.counts[i - pair_distance])
             snprintf(found.fault, sizeof found.fault,
                      "the count of %s at byte %" PRIu64 " is %" PRIu32 ", but there are %" PRIu32 " %s", shape->name,
-                     at, count, found.counts[i - twin_distance], shapes[kind][i - twin_distance].name);
+                     at, count, found.counts[i - pair_distance], shapes[kind][i - pair_distance].name);
     }
     if (!*found.fault && kind == KILN_UNREAL_IOSTORE && found.end != file->state.size)
         snprintf(found.fault, sizeof found.fault, "its tables end at byte %" PRIu64 ", before the file does",
@@ -71,7 +71,7 @@ static outline trace(const kiln_input_file *file, kiln_unreal_kind kind, uint32_
     return found;
 }
 
-static kiln_result load(kiln_unreal_archive *archive, kiln_unreal_kind kind, const outline *found,
+static kiln_result load(kiln_unreal_archive *archive, kiln_unreal_kind kind, const table_layout *found,
                         const kiln_reporter *reporter) {
     archive->kind = kind;
     archive->code_start = found->end;
@@ -109,10 +109,10 @@ kiln_result kiln_unreal_archive_open(const char *path, const kiln_reporter *repo
                          version > 255 ? "this is probably not a shader archive: " : "", version);
 
     kiln_unreal_kind kind = version == 2 ? KILN_UNREAL_VERSION_2 : KILN_UNREAL_IOSTORE;
-    outline found = trace(&archive->file, kind, HASH);
+    table_layout found = find_tables(&archive->file, kind, HASH);
     if (!*found.fault)
         return load(archive, kind, &found, reporter);
-    if (!*trace(&archive->file, kind, NEWER_HASH).fault)
+    if (!*find_tables(&archive->file, kind, NEWER_HASH).fault)
         return KILN_FAIL(reporter, KILN_ERROR_VERSION, "unreal.version", where,
                          "its tables fit 8-byte hashes, as Unreal writes them from 5.8; that version is untested");
     if (version == 2)
@@ -120,7 +120,7 @@ kiln_result kiln_unreal_archive_open(const char *path, const kiln_reporter *repo
                          "the file is truncated or damaged: %s", found.fault);
 
     /* Two layouts share the number 1. A damaged file may have been either, so the error covers both. */
-    outline flat = trace(&archive->file, KILN_UNREAL_VERSION_1, HASH);
+    table_layout flat = find_tables(&archive->file, KILN_UNREAL_VERSION_1, HASH);
     if (!*flat.fault && !load(archive, KILN_UNREAL_VERSION_1, &flat, NULL))
         return KILN_OK;
     kiln_report(reporter, KILN_SEVERITY_ERROR, "unreal.truncated", where,

@@ -8,11 +8,11 @@
 #define WARN(id, path, ...) kiln_report(reporter, KILN_SEVERITY_WARNING, id, KILN_IN_FILE(path), __VA_ARGS__)
 
 /* The first file that showed a format or a codec. All others must agree with it. */
-typedef struct witness {
+typedef struct first_value {
     const char *what, *id, *value, *path;
-} witness;
+} first_value;
 
-static kiln_result agree(witness *first, const char *value, const char *path, const kiln_reporter *reporter) {
+static kiln_result agree(first_value *first, const char *value, const char *path, const kiln_reporter *reporter) {
     if (!first->value) {
         first->value = value;
         first->path = path;
@@ -27,7 +27,7 @@ static kiln_result agree(witness *first, const char *value, const char *path, co
 /* Only an archive's name tells its shader format. */
 static kiln_result check_formats(const kiln_unreal_combine_desc *desc, kiln_arena *arena,
                                  const kiln_reporter *reporter) {
-    witness format = {.what = "shader format", .id = "unreal.format"};
+    first_value format = {.what = "shader format", .id = "unreal.format"};
     kiln_result result = KILN_OK;
     for (size_t i = 0; i <= desc->count && !result; i++) {
         const char *path = i < desc->count ? desc->archives[i] : desc->output;
@@ -39,7 +39,7 @@ static kiln_result check_formats(const kiln_unreal_combine_desc *desc, kiln_aren
     return result;
 }
 
-static kiln_result check_codecs(witness *codec, const kiln_unreal_cook *cook, const kiln_reporter *reporter) {
+static kiln_result check_codecs(first_value *codec, const kiln_unreal_cook *cook, const kiln_reporter *reporter) {
     kiln_result result = KILN_OK;
     for (size_t i = 0; i < cook->archive_count && !result; i++)
         result = agree(codec, kiln_unreal_codec(&cook->archives[i]), cook->archives[i].path, reporter);
@@ -101,7 +101,7 @@ static void warn_about_global(const kiln_unreal_combine_desc *desc, const char *
 }
 
 /* Reads the old archives one at a time: only their maps' hashes are needed. */
-static kiln_result gather_old_maps(const kiln_unreal_combine_desc *desc, witness *codec, kiln_table *hashes,
+static kiln_result gather_old_maps(const kiln_unreal_combine_desc *desc, first_value *codec, kiln_table *hashes,
                                    const kiln_reporter *reporter) {
     kiln_result result = KILN_OK;
     for (size_t i = 0; i + 1 < desc->count && !result; i++) {
@@ -174,7 +174,7 @@ kiln_result kiln_unreal_combine(const kiln_unreal_combine_desc *desc, const kiln
     *made = (kiln_unreal_combination){0};
     kiln_unreal_cook *cook = &made->cook;
     size_t first = desc->is_patch ? desc->count - 1 : 0;
-    witness codec = {.what = "compression", .id = "unreal.codec"};
+    first_value codec = {.what = "compression", .id = "unreal.codec"};
     kiln_table excluded = {0};
     kiln_result result = kiln_unreal_cook_open(cook, desc->archives + first, desc->count - first, reporter);
     made->output = (kiln_unreal_output){.name = kiln_path_name(desc->output),

@@ -105,11 +105,11 @@ kiln_unreal_families kiln_unreal_families_make(kiln_unreal_cook *cook) {
             if (kiln_text_equal(assets->items[i], "None"))
                 continue;
             is_claimed = true;
-            kiln_unreal_lineage lineage = kiln_unreal_lineage_of(&cook->side.parents, assets->items[i]);
-            uint32_t family = kiln_unreal_sets_add(&made.families, lineage.root, map);
-            if (kiln_unreal_sets_add(&made.assets, lineage.package, map) == made.family_of.count) {
+            kiln_unreal_ancestry ancestry = kiln_unreal_ancestry_of(&cook->side.parents, assets->items[i]);
+            uint32_t family = kiln_unreal_sets_add(&made.families, ancestry.root, map);
+            if (kiln_unreal_sets_add(&made.assets, ancestry.package, map) == made.family_of.count) {
                 KILN_PUSH(made.family_of, family);
-                made.known_assets += lineage.is_known;
+                made.known_assets += ancestry.is_known;
             }
         }
         if (!is_claimed)

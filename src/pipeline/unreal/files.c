@@ -54,11 +54,11 @@ const char *kiln_unreal_assetinfo_name(kiln_arena *arena, const char *archive_pa
 }
 
 /* A way from the archive's folder, if that is called `from`. The condition keeps another cook's files out. */
-typedef struct place {
+typedef struct relative_place {
     const char *from, *way;
-} place;
+} relative_place;
 
-static const char *find(kiln_arena *arena, const char *archive_path, const place *places, size_t count,
+static const char *find(kiln_arena *arena, const char *archive_path, const relative_place *places, size_t count,
                         const char *name) {
     const char *folder = kiln_path_folder(arena, archive_path), *real = kiln_path_real(arena, folder);
     for (size_t i = 0; real && i < count; i++) {
@@ -72,13 +72,13 @@ static const char *find(kiln_arena *arena, const char *archive_path, const place
 }
 
 const char *kiln_unreal_find_assetinfo(kiln_arena *arena, const char *archive_path) {
-    static const place places[] = {
+    static const relative_place places[] = {
         {NULL, ""}, {"Content", "../Metadata/ShaderLibrarySource/"}, {"ShaderLibrarySource", "../../Content/"}};
     return find(arena, archive_path, places, KILN_COUNT(places), kiln_unreal_assetinfo_name(arena, archive_path));
 }
 
 const char *kiln_unreal_find_registry(kiln_arena *arena, const char *archive_path) {
-    static const place places[] = {
+    static const relative_place places[] = {
         {NULL, ""},
         {"Content", "../"},
         {"ShaderLibrarySource", "../../"},

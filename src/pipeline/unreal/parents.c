@@ -99,7 +99,7 @@ static package *find(kiln_unreal_parents *parents, const char *name, bool is_fil
     return entry ? entry->pointer : NULL;
 }
 
-kiln_unreal_lineage kiln_unreal_lineage_of(kiln_unreal_parents *parents, const char *asset) {
+kiln_unreal_ancestry kiln_unreal_ancestry_of(kiln_unreal_parents *parents, const char *asset) {
     bool is_file;
     const char *name = package_name(&parents->arena, asset, &is_file);
     package *found = find(parents, name, is_file);
@@ -109,8 +109,8 @@ kiln_unreal_lineage kiln_unreal_lineage_of(kiln_unreal_parents *parents, const c
         char *path = kiln_arena_format(&parents->arena, "%s.uasset", name);
         found = find(parents, package_of_file(&parents->arena, path, path + (rest - name)), true);
     }
-    return found ? (kiln_unreal_lineage){found->name, root_of(found)->name, true}
-                 : (kiln_unreal_lineage){name, name, false};
+    return found ? (kiln_unreal_ancestry){found->name, root_of(found)->name, true}
+                 : (kiln_unreal_ancestry){name, name, false};
 }
 
 /* Cuts the next field off a line, without the blanks and quotes around it. */

@@ -22,12 +22,12 @@ void kiln_unreal_parents_free(kiln_unreal_parents *parents);
 kiln_result kiln_unreal_parents_add(kiln_unreal_parents *parents, const char *child, const char *parent,
                                     kiln_location where, const kiln_reporter *reporter);
 
-typedef struct kiln_unreal_lineage {
+typedef struct kiln_unreal_ancestry {
     const char *package, *root;
     bool is_known; /* If not, the asset is its own root. */
-} kiln_unreal_lineage;
+} kiln_unreal_ancestry;
 
 /* `asset` is as asset info of either version writes it. The names live as long as `parents`. */
-kiln_unreal_lineage kiln_unreal_lineage_of(kiln_unreal_parents *parents, const char *asset);
+kiln_unreal_ancestry kiln_unreal_ancestry_of(kiln_unreal_parents *parents, const char *asset);
 
 #endif

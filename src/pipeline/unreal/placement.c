@@ -4,18 +4,18 @@
 #include "pipeline/layout/layout_file.h"
 
 /* Families that go to one part form a tree. Only its root's fields are kept up. */
-typedef struct group {
+typedef struct map_group {
     uint32_t leader;
     const char *part; /* Null until it is decided. */
     bool is_ruled;
     uint64_t bytes, largest; /* Estimates: of all its families, and of the largest thing that it started from. */
-} group;
+} map_group;
 
 typedef struct placer {
     const kiln_unreal_pool *pool;
     const kiln_unreal_sets *families;
     const kiln_layout_desc *request;
-    group *groups; /* By family. */
+    map_group *groups; /* By family. */
     uint32_t count;
     kiln_unreal_weight *weights; /* By family. */
     kiln_arena arena;
@@ -26,13 +26,13 @@ typedef struct balance {
     uint64_t least, most;
 } balance;
 
-static uint32_t leader_of(group *groups, uint32_t at) {
+static uint32_t leader_of(map_group *groups, uint32_t at) {
     for (; groups[at].leader != at; at = groups[at].leader)
         groups[at].leader = groups[groups[at].leader].leader;
     return at;
 }
 
-static void decide(const placer *p, uint32_t family, const kiln_table *lines, group *own) {
+static void decide(const placer *p, uint32_t family, const kiln_table *lines, map_group *own) {
     const char *name = kiln_unreal_set_name(p->families, family);
     for (size_t i = 0; i < p->request->rule_count && !own->part; i++) {
         own->is_ruled = kiln_layout_rule_matches(&p->request->rules[i], name);
@@ -50,8 +50,8 @@ static void decide(const placer *p, uint32_t family, const kiln_table *lines, gr
 static void start_groups(placer *p, const bool *pinned, const kiln_table *lines) {
     kiln_table leaders = {0};
     for (uint32_t i = 0; i < p->count; i++) {
-        group *own = &p->groups[i];
-        *own = (group){.leader = i, .part = pinned[i] ? KILN_UNREAL_BASE_PART : NULL};
+        map_group *own = &p->groups[i];
+        *own = (map_group){.leader = i, .part = pinned[i] ? KILN_UNREAL_BASE_PART : NULL};
         decide(p, i, lines, own);
         if (own->part) {
             bool added;
@@ -59,7 +59,7 @@ static void start_groups(placer *p, const bool *pinned, const kiln_table *lines)
             entry->number = added ? i : entry->number;
             own->leader = (uint32_t)entry->number;
         }
-        group *leader = &p->groups[own->leader];
+        map_group *leader = &p->groups[own->leader];
         leader->largest = leader->bytes += p->weights[i].bytes;
         leader->is_ruled &= own->is_ruled;
     }
@@ -72,13 +72,13 @@ static bool is_named(const char *part) {
 }
 
 /* Joining saves a copy of the map. False if only the limit on a group's size stood in the way. */
-static bool try_to_join(group *a, group *b, uint64_t map_bytes, uint64_t limit) {
+static bool try_to_join(map_group *a, map_group *b, uint64_t map_bytes, uint64_t limit) {
     if (a == b || (a->part && b->part) || is_named(a->part) || is_named(b->part))
         return true;
     uint64_t bytes = a->bytes + b->bytes - map_bytes, largest = KILN_MAX(a->largest, b->largest);
     if (bytes > limit && bytes > largest + largest / 8)
         return false;
-    group *stays = b->part ? b : a, *joins = b->part ? a : b;
+    map_group *stays = b->part ? b : a, *joins = b->part ? a : b;
     joins->leader = stays->leader;
     stays->bytes = bytes;
     stays->largest = largest;
@@ -128,7 +128,7 @@ static kiln_result assign_groups(placer *p, const kiln_reporter *reporter, kiln_
     kiln_layout_desc desc = {.families = units, .count = p->request->count, .rules = rules, .file = p->request->file};
     kiln_table decided = {0};
     for (uint32_t i = 0; i < p->count; i++) {
-        const group *g = &p->groups[i];
+        const map_group *g = &p->groups[i];
         if (g->leader != i)
             continue;
         /* Not a family's name, which a rule would take for a pattern. */
@@ -174,7 +174,7 @@ static kiln_result choose(placer *p, const kiln_reporter *reporter, kiln_layout 
     kiln_result result = assign_groups(p, reporter, layout);
     if (result || is_complete)
         return result;
-    const group *least_joined = p->groups;
+    const map_group *least_joined = p->groups;
     balance even = balance_of(p, layout);
     for (uint64_t limit = 2 * even.most; limit > even.most / 16; limit /= 2) {
         p->groups = kiln_arena_copy(&p->arena, least_joined, p->count * sizeof *least_joined);
@@ -217,7 +217,7 @@ static void write_lines(const placer *p, const kiln_table *before, kiln_layout *
 kiln_result kiln_unreal_place(const kiln_unreal_pool *pool, const kiln_unreal_sets *families, const bool *pinned,
                               const kiln_layout_desc *request, const kiln_reporter *reporter, kiln_layout *layout) {
     placer p = {.pool = pool, .families = families, .request = request, .count = (uint32_t)families->maps.count};
-    p.groups = KILN_ARENA_NEW(&p.arena, group, p.count);
+    p.groups = KILN_ARENA_NEW(&p.arena, map_group, p.count);
     *layout = (kiln_layout){0};
     kiln_table lines = {0};
     kiln_result result = KILN_ERROR_INPUT;

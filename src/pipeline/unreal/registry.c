@@ -52,7 +52,7 @@ typedef struct derivation {
     const char *child, *parent;
 } derivation;
 
-typedef struct reader {
+typedef struct registry_reader {
     kiln_span file;
     kiln_cursor in;
     uint32_t version;
@@ -62,21 +62,21 @@ typedef struct reader {
     KILN_ARRAY(name) value_names, export_packages; /* Their records vary in size, so they are decoded once. */
     KILN_ARRAY(tag) pairs;
     kiln_buffer package, parent;
-} reader;
+} registry_reader;
 
-static bool require(reader *r, bool condition) {
+static bool require(registry_reader *r, bool condition) {
     r->in.failed |= !condition;
     return !r->in.failed;
 }
 
-static string take_string(reader *r) {
+static string take_string(registry_reader *r) {
     int64_t count = (int32_t)kiln_take_u32(&r->in);
     size_t unit = count < 0 ? 2 : 1, size = (size_t)(count < 0 ? -count : count) * unit;
     const char *bytes = kiln_take(&r->in, size);
     return (string){{bytes, bytes && size ? size - unit : 0}, count < 0};
 }
 
-static name take_name(reader *r) {
+static name take_name(registry_reader *r) {
     name taken = {.index = kiln_take_u32(&r->in)};
     if (r->version < TAG_STORE || taken.index & HAS_NUMBER)
         taken.number = kiln_take_u32(&r->in);
@@ -87,7 +87,7 @@ static name take_name(reader *r) {
 }
 
 /* Takes `count` names and returns the last. */
-static name take_names(reader *r, int count) {
+static name take_names(registry_reader *r, int count) {
     while (--count)
         take_name(r);
     return take_name(r);
@@ -98,7 +98,7 @@ static void spell_string(string text, kiln_buffer *out) {
     kiln_decode(text.bytes, text.is_wide ? "UTF-16LE" : "ISO-8859-1", out);
 }
 
-static void spell_name(reader *r, name spelled, kiln_buffer *out) {
+static void spell_name(registry_reader *r, name spelled, kiln_buffer *out) {
     if (!require(r, spelled.index < r->names.count))
         return;
     spell_string(r->names.items[spelled.index], out);
@@ -106,7 +106,7 @@ static void spell_name(reader *r, name spelled, kiln_buffer *out) {
         kiln_buffer_format(out, "_%u", (unsigned)(spelled.number - 1));
 }
 
-static bool is_parent_key(reader *r, name key) {
+static bool is_parent_key(registry_reader *r, name key) {
     if (!require(r, key.index < r->names.count) || key.number)
         return false;
     kiln_span text = r->names.items[key.index].bytes;
@@ -117,7 +117,7 @@ static bool is_parent_key(reader *r, name key) {
     return same;
 }
 
-static void read_name_table(reader *r) {
+static void read_name_table(registry_reader *r) {
     uint64_t offset = kiln_take_u64(&r->in);
     kiln_cursor resume = r->in;
     if (r->in.failed)
@@ -132,7 +132,7 @@ static void read_name_table(reader *r) {
         r->in = resume;
 }
 
-static void read_name_batch(reader *r) {
+static void read_name_batch(registry_reader *r) {
     uint64_t count = kiln_take_u32(&r->in);
     if (!count)
         return;
@@ -148,17 +148,17 @@ static void read_name_batch(reader *r) {
     require(r, !texts.failed);
 }
 
-static int export_path_names(const reader *r) {
+static int export_path_names(const registry_reader *r) {
     return r->version >= CLASS_PATHS ? 4 : 3;
 }
 
-static void take_table(reader *r, int table, uint64_t count, int record_size) {
+static void take_table(registry_reader *r, int table, uint64_t count, int record_size) {
     uint64_t size = count * (uint64_t)record_size;
     const char *bytes = kiln_take(&r->in, size);
     r->store[table] = (kiln_span){bytes, bytes ? (size_t)size : 0};
 }
 
-static void read_tag_store(reader *r) {
+static void read_tag_store(registry_reader *r) {
     require(r, kiln_take_u32(&r->in) == STORE_BEGIN);
     uint32_t counts[STORE_TABLES];
     for (int i = 0; i < STORE_TABLES; i++)
@@ -182,11 +182,11 @@ static void read_tag_store(reader *r) {
     require(r, kiln_take_u32(&r->in) == STORE_END);
 }
 
-static uint32_t stored_word(reader *r, int table, uint64_t index) {
+static uint32_t stored_word(registry_reader *r, int table, uint64_t index) {
     return require(r, index < r->store[table].size / 4) ? kiln_load_u32(r->store[table].data + 4 * index) : 0;
 }
 
-static void spell_stored_string(reader *r, bool is_wide, uint32_t index, kiln_buffer *out) {
+static void spell_stored_string(registry_reader *r, bool is_wide, uint32_t index, kiln_buffer *out) {
     kiln_span all = r->store[is_wide ? WIDE : NARROW];
     size_t unit = is_wide ? 2 : 1, start = stored_word(r, is_wide ? WIDE_OFFSETS : NARROW_OFFSETS, index) * unit;
     size_t end = start;
@@ -197,7 +197,7 @@ static void spell_stored_string(reader *r, bool is_wide, uint32_t index, kiln_bu
 }
 
 /* Of an export path only the package, which comes last, is wanted. */
-static void spell_value(reader *r, uint32_t value, kiln_buffer *out) {
+static void spell_value(registry_reader *r, uint32_t value, kiln_buffer *out) {
     uint32_t kind = value & 7, index = value >> 3;
     uint64_t last_of_export = ((uint64_t)index + 1) * (uint64_t)export_path_names(r) - 1;
     if (kind <= 1)
@@ -212,7 +212,7 @@ static void spell_value(reader *r, uint32_t value, kiln_buffer *out) {
         spell_name(r, r->export_packages.items[index], out);
 }
 
-static void read_stored_tags(reader *r) {
+static void read_stored_tags(registry_reader *r) {
     uint64_t handle = kiln_take_u64(&r->in), first = (uint32_t)handle, end = first + (handle >> 32 & 0xFFFF);
     for (uint64_t i = first; i < end && !r->in.failed; i++) {
         tag pair = {0};
@@ -232,7 +232,7 @@ static void read_stored_tags(reader *r) {
     }
 }
 
-static void read_inline_tags(reader *r) {
+static void read_inline_tags(registry_reader *r) {
     for (uint32_t left = kiln_take_u32(&r->in); left && !r->in.failed; left--) {
         name key = take_name(r);
         string value = take_string(r);
@@ -242,7 +242,7 @@ static void read_inline_tags(reader *r) {
 }
 
 /* True if the asset has a parent; then `package` and `parent` are set. */
-static bool read_asset(reader *r) {
+static bool read_asset(registry_reader *r) {
     /* The object path, the folder and the class come before the package; its name and outer path after. */
     name package = take_names(r, (r->version < NO_OBJECT_PATHS) + 2 + (r->version >= CLASS_PATHS) + 1);
     take_names(r, 1 + (r->version >= NO_OBJECT_PATHS && !r->is_filtered));
@@ -268,7 +268,7 @@ static int by_child(const void *a, const void *b) {
 
 /* A package may hold several instances, so between packages a second parent or a cycle is no fault. Those links are
  * dropped, after sorting, so that the order of the records does not decide which. */
-static void read_assets(reader *r, kiln_unreal_parents *parents) {
+static void read_assets(registry_reader *r, kiln_unreal_parents *parents) {
     kiln_arena arena = {0};
     KILN_ARRAY(derivation) all = {0};
     for (uint32_t left = kiln_take_u32(&r->in); left && !r->in.failed; left--)
@@ -288,7 +288,7 @@ bool kiln_unreal_is_registry(kiln_span bytes) {
 
 kiln_result kiln_unreal_registry_parse(kiln_span bytes, const char *path, kiln_unreal_parents *parents,
                                        const kiln_reporter *reporter) {
-    reader r = {.file = bytes, .in = kiln_cursor_over(bytes)};
+    registry_reader r = {.file = bytes, .in = kiln_cursor_over(bytes)};
     kiln_location where = KILN_IN_FILE(path);
     kiln_take(&r.in, strlen(MAGIC));
     r.version = kiln_take_u32(&r.in);

@@ -85,8 +85,8 @@ typedef struct kiln_gpu_subject {
     size_t index;
 } kiln_gpu_subject;
 
-void kiln_gpu_complain(const kiln_gpu_subject *subject, const char *id, const char *format, ...) KILN_PRINTF(3, 4);
-#define KILN_GPU_REFUSE(subject, result, id, ...) (kiln_gpu_complain((subject), (id), __VA_ARGS__), (result))
+void kiln_gpu_report_error(const kiln_gpu_subject *subject, const char *id, const char *format, ...) KILN_PRINTF(3, 4);
+#define KILN_GPU_REFUSE(subject, result, id, ...) (kiln_gpu_report_error((subject), (id), __VA_ARGS__), (result))
 #define KILN_GPU_REJECT(subject, id, ...) KILN_GPU_REFUSE((subject), KILN_ERROR_ARGUMENT, (id), __VA_ARGS__)
 
 const char *kiln_gpu_kind_name(kiln_gpu_kind kind);

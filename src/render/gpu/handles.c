@@ -6,12 +6,12 @@ enum {
     KIND_SHIFT = 56,
 };
 
-typedef struct slot {
+typedef struct handle_slot {
     kiln_gpu_handle handle; /* Zero while it is free. */
     uint32_t generation;
     uint32_t next_free1;
     char label[KILN_GPU_LABEL_SIZE]; /* Outlives the handle, to name it when it is used stale. */
-} slot;
+} handle_slot;
 
 static uint32_t index_of(kiln_gpu_handle handle) {
     return (uint32_t)handle & ((1U << INDEX_BITS) - 1);
@@ -21,9 +21,9 @@ static kiln_gpu_kind kind_of(kiln_gpu_handle handle) {
     return (kiln_gpu_kind)(handle >> KIND_SHIFT);
 }
 
-static slot *slot_of(const kiln_gpu *gpu, kiln_gpu_handle handle) {
+static handle_slot *slot_of(const kiln_gpu *gpu, kiln_gpu_handle handle) {
     uint32_t index = index_of(handle);
-    return index < KILN_GPU_LENGTH(slot, gpu->slots) ? &KILN_GPU_ITEMS(slot, gpu->slots)[index] : NULL;
+    return index < KILN_GPU_LENGTH(handle_slot, gpu->slots) ? &KILN_GPU_ITEMS(handle_slot, gpu->slots)[index] : NULL;
 }
 
 static kiln_gpu_object *held(const kiln_gpu_device *device, kiln_gpu_handle handle) {
@@ -35,9 +35,9 @@ static kiln_gpu_object *held(const kiln_gpu_device *device, kiln_gpu_handle hand
 
 /* KILN_GPU_KIND_NONE accepts any kind. */
 static kiln_result check_handle(const kiln_gpu_subject *subject, const kiln_gpu *gpu, kiln_gpu_handle handle,
-                                kiln_gpu_kind kind, slot **out) {
+                                kiln_gpu_kind kind, handle_slot **out) {
     const char *wanted = kind ? kiln_gpu_kind_name(kind) : "resource";
-    slot *entry = slot_of(gpu, handle);
+    handle_slot *entry = slot_of(gpu, handle);
     uint32_t generation = (uint32_t)(handle >> INDEX_BITS);
     if (!handle)
         return KILN_GPU_REFUSE(subject, KILN_ERROR_HANDLE, "gpu.handle.null", "the %s handle is null", wanted);
@@ -60,7 +60,7 @@ static kiln_result check_handle(const kiln_gpu_subject *subject, const kiln_gpu 
 
 static kiln_result find_object(const kiln_gpu_subject *subject, kiln_gpu_device *device, kiln_gpu_handle handle,
                                kiln_gpu_kind kind, kiln_gpu_object **out) {
-    slot *entry;
+    handle_slot *entry;
     KILN_GPU_TRY(check_handle(subject, device->gpu, handle, kind, &entry));
     *out = held(device, handle);
     if (!*out)
@@ -83,15 +83,15 @@ kiln_result kiln_gpu_acquire(const kiln_gpu_subject *subject, kiln_gpu_device *d
 
 static kiln_result new_handle(kiln_gpu *gpu, kiln_gpu_kind kind, const char *label, kiln_gpu_handle *out) {
     if (!gpu->free_slot1) {
-        if (KILN_GPU_LENGTH(slot, gpu->slots) >> INDEX_BITS)
+        if (KILN_GPU_LENGTH(handle_slot, gpu->slots) >> INDEX_BITS)
             return KILN_GPU_FAIL(&gpu->host, KILN_ERROR_LIMIT, "gpu.limit", "all %u handles are in use",
                                  1U << INDEX_BITS);
-        if (!kiln_gpu_vector_add(&gpu->host, &gpu->slots, &(slot){0}, sizeof(slot)))
+        if (!kiln_gpu_vector_add(&gpu->host, &gpu->slots, &(handle_slot){0}, sizeof(handle_slot)))
             return KILN_ERROR_MEMORY;
-        gpu->free_slot1 = (uint32_t)KILN_GPU_LENGTH(slot, gpu->slots);
+        gpu->free_slot1 = (uint32_t)KILN_GPU_LENGTH(handle_slot, gpu->slots);
     }
     uint32_t index = gpu->free_slot1 - 1;
-    slot *entry = &KILN_GPU_ITEMS(slot, gpu->slots)[index];
+    handle_slot *entry = &KILN_GPU_ITEMS(handle_slot, gpu->slots)[index];
     gpu->free_slot1 = entry->next_free1;
     entry->generation++;
     entry->handle = (uint64_t)kind << KIND_SHIFT | (uint64_t)entry->generation << INDEX_BITS | index;
@@ -122,7 +122,7 @@ static void unload_index(kiln_gpu_device *device, uint32_t index) {
     kiln_gpu_drop(object);
 }
 
-static void release_slot(kiln_gpu *gpu, slot *entry) {
+static void release_slot(kiln_gpu *gpu, handle_slot *entry) {
     uint32_t index = index_of(entry->handle);
     for (kiln_gpu_device *device = gpu->devices; device; device = device->next)
         unload_index(device, index);
@@ -138,7 +138,7 @@ kiln_result kiln_gpu_release(kiln_gpu *gpu, kiln_gpu_handle handle) {
     if (!gpu || !handle)
         return handle ? KILN_ERROR_ARGUMENT : KILN_OK;
     kiln_gpu_subject subject = {.host = &gpu->host, .noun = __func__};
-    slot *entry;
+    handle_slot *entry;
     kiln_mutex_lock(gpu->lock);
     kiln_result result = check_handle(&subject, gpu, handle, KILN_GPU_KIND_NONE, &entry);
     if (result == KILN_OK)
@@ -149,8 +149,8 @@ kiln_result kiln_gpu_release(kiln_gpu *gpu, kiln_gpu_handle handle) {
 
 void kiln_gpu_release_leaks(kiln_gpu *gpu) {
     kiln_mutex_lock(gpu->lock);
-    for (size_t i = 0; i < KILN_GPU_LENGTH(slot, gpu->slots); i++) {
-        slot *entry = &KILN_GPU_ITEMS(slot, gpu->slots)[i];
+    for (size_t i = 0; i < KILN_GPU_LENGTH(handle_slot, gpu->slots); i++) {
+        handle_slot *entry = &KILN_GPU_ITEMS(handle_slot, gpu->slots)[i];
         if (!entry->handle)
             continue;
         kiln_report(&gpu->host.reporter, KILN_SEVERITY_WARNING, "gpu.leak", KILN_NOWHERE, "%s '%s' was never released",
@@ -191,7 +191,7 @@ bool kiln_gpu_is_loaded(kiln_gpu_device *device, kiln_gpu_handle handle) {
     return loaded;
 }
 
-static kiln_result check_vacant(const kiln_gpu_object *object, kiln_gpu_handle handle, slot **out) {
+static kiln_result check_vacant(const kiln_gpu_object *object, kiln_gpu_handle handle, handle_slot **out) {
     kiln_gpu_subject subject = kiln_gpu_about(object);
     KILN_GPU_TRY(check_handle(&subject, object->device->gpu, handle, object->kind, out));
     if (held(object->device, handle))
@@ -212,7 +212,7 @@ kiln_result kiln_gpu_begin_load(kiln_gpu_device *device, kiln_gpu_kind kind, con
         return KILN_ERROR_MEMORY;
     if (!*handle)
         return KILN_OK;
-    slot *entry;
+    handle_slot *entry;
     kiln_mutex_lock(device->gpu->lock);
     kiln_result result = check_vacant(object, *handle, &entry);
     if (result == KILN_OK && !label)
@@ -226,7 +226,7 @@ kiln_result kiln_gpu_begin_load(kiln_gpu_device *device, kiln_gpu_kind kind, con
 static kiln_result publish(kiln_gpu_object *object, kiln_gpu_handle *handle) {
     kiln_gpu_device *device = object->device;
     /* Room for one more handle than there are, so that nothing can fail once a new one is made. */
-    size_t needed = (KILN_GPU_LENGTH(slot, device->gpu->slots) + 1) * sizeof object;
+    size_t needed = (KILN_GPU_LENGTH(handle_slot, device->gpu->slots) + 1) * sizeof object;
     if (device->objects.size < needed) {
         size_t more = needed - device->objects.size;
         void *added = kiln_gpu_vector_extend(device->host, &device->objects, more);
@@ -234,7 +234,7 @@ static kiln_result publish(kiln_gpu_object *object, kiln_gpu_handle *handle) {
             return KILN_ERROR_MEMORY;
         memset(added, 0, more);
     }
-    slot *entry;
+    handle_slot *entry;
     KILN_GPU_TRY(*handle ? check_vacant(object, *handle, &entry)
                          : new_handle(device->gpu, object->kind, object->label, handle));
     KILN_GPU_ITEMS(kiln_gpu_object *, device->objects)[index_of(*handle)] = object;

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-void kiln_gpu_complain(const kiln_gpu_subject *subject, const char *id, const char *format, ...) {
+void kiln_gpu_report_error(const kiln_gpu_subject *subject, const char *id, const char *format, ...) {
     char text[1024], command[64] = "";
     va_list arguments;
     va_start(arguments, format);

@@ -42,7 +42,8 @@ kiln_result kiln_gpu_read_timer(kiln_gpu_device *device, kiln_gpu_timer timer, u
     else
         result = kiln_gpu_watch(device, device->table->read_timer(device->native, object, first, count, out));
     if (result == KILN_ERROR_NOT_FOUND)
-        kiln_gpu_complain(&subject, "gpu.timestamp", "not all of those timestamps of '%s' are written", object->label);
+        kiln_gpu_report_error(&subject, "gpu.timestamp", "not all of those timestamps of '%s' are written",
+                              object->label);
     kiln_gpu_drop(object);
     return result;
 }

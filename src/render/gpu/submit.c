@@ -11,7 +11,7 @@ typedef struct in_flight {
 } in_flight;
 
 /* A submission with its handles resolved. It owns a reference to each object. */
-typedef struct batch {
+typedef struct resolved_submission {
     kiln_gpu_subject subject;
     kiln_gpu_device *device;
     kiln_gpu_submission submission;
@@ -19,7 +19,7 @@ typedef struct batch {
     kiln_gpu_fence_value waits[KILN_GPU_MAX_WAITS], signal;
     uint32_t wait_count;
     kiln_gpu_vector changes; /* To structures. */
-} batch;
+} resolved_submission;
 
 static void free_finished(kiln_gpu_queue_state *queue, uint64_t finished) {
     in_flight *entries = KILN_GPU_ITEMS(in_flight, queue->in_flight);
@@ -54,7 +54,7 @@ static kiln_result acquire_promised(const kiln_gpu_subject *subject, kiln_gpu_de
     return KILN_OK;
 }
 
-static kiln_result resolve_batch(batch *work, const kiln_gpu_submit_desc *desc) {
+static kiln_result resolve_batch(resolved_submission *work, const kiln_gpu_submit_desc *desc) {
     const kiln_gpu_subject *subject = &work->subject;
     kiln_gpu_device *device = work->device;
     for (uint32_t i = 0; i < desc->list_count; i++) {
@@ -81,7 +81,7 @@ static void add_wait(kiln_gpu_submission *submission, kiln_gpu_object *fence, ui
     submission->waits[submission->wait_count++] = (kiln_gpu_fence_value){fence, value};
 }
 
-static kiln_result add_waits(batch *work, const kiln_gpu_submit_extras *extras) {
+static kiln_result add_waits(resolved_submission *work, const kiln_gpu_submit_extras *extras) {
     kiln_gpu_device *device = work->device;
     kiln_gpu_submission *submission = &work->submission;
     uint64_t gate_before = device->gate->fence.promised;
@@ -106,7 +106,7 @@ static kiln_result add_waits(batch *work, const kiln_gpu_submit_extras *extras) 
 }
 
 /* The room was reserved. */
-static void keep_alive(const batch *work, kiln_gpu_object *object) {
+static void keep_alive(const resolved_submission *work, kiln_gpu_object *object) {
     kiln_gpu_queue_state *queue = &work->device->queues[work->submission.queue];
     if (object && object->device == work->device)
         kiln_gpu_vector_add(work->subject.host, &queue->in_flight,
@@ -114,7 +114,7 @@ static void keep_alive(const batch *work, kiln_gpu_object *object) {
 }
 
 /* Under the submit lock. */
-static kiln_result enqueue(batch *work, kiln_gpu_submit_extras *extras) {
+static kiln_result enqueue(resolved_submission *work, kiln_gpu_submit_extras *extras) {
     kiln_gpu_device *device = work->device;
     kiln_gpu_submission *submission = &work->submission;
     kiln_gpu_queue_state *queue = &device->queues[submission->queue];
@@ -159,7 +159,7 @@ static kiln_result enqueue(batch *work, kiln_gpu_submit_extras *extras) {
 }
 
 /* Submits the batch unless `result` is a failure, and drops its references either way. */
-static kiln_result finish_batch(batch *work, kiln_result result, kiln_gpu_submit_extras *extras) {
+static kiln_result finish_batch(resolved_submission *work, kiln_result result, kiln_gpu_submit_extras *extras) {
     if (result == KILN_OK) {
         kiln_mutex_lock(work->device->submit_lock);
         /* Presenting may not wait for a signal that the host has yet to give. */
@@ -181,7 +181,7 @@ static kiln_result finish_batch(batch *work, kiln_result result, kiln_gpu_submit
 }
 
 static kiln_result submit(kiln_gpu_device *device, const kiln_gpu_submit_desc *desc, kiln_gpu_submit_extras *extras) {
-    batch work = {.device = device, .submission.queue = desc->queue};
+    resolved_submission work = {.device = device, .submission.queue = desc->queue};
     KILN_GPU_TRY(kiln_gpu_enter(device, "kiln_gpu_submit", &work.subject));
     if ((unsigned)desc->queue >= KILN_GPU_QUEUE_COUNT || (desc->list_count && !desc->lists) ||
         desc->wait_count > (desc->waits ? KILN_GPU_MAX_WAITS : 0) ||
@@ -225,7 +225,7 @@ kiln_result kiln_gpu_run(kiln_gpu_device *device, kiln_gpu_queue queue, const ki
     return kiln_gpu_wait_for(extras.done, KILN_GPU_FOREVER);
 }
 
-static kiln_result resolve_present(batch *work, kiln_gpu_swapchain swapchain, kiln_gpu_texture texture) {
+static kiln_result resolve_present(resolved_submission *work, kiln_gpu_swapchain swapchain, kiln_gpu_texture texture) {
     kiln_gpu_submission *submission = &work->submission;
     const kiln_gpu_subject *subject = &work->subject;
     KILN_GPU_TRY(
@@ -242,7 +242,7 @@ static kiln_result resolve_present(batch *work, kiln_gpu_swapchain swapchain, ki
 kiln_result kiln_gpu_present(kiln_gpu_device *device, kiln_gpu_swapchain swapchain, kiln_gpu_texture texture,
                              kiln_gpu_rect *window) {
     kiln_gpu_rect size = {0};
-    batch work = {.device = device, .submission = {.queue = KILN_GPU_QUEUE_GRAPHICS, .window = &size}};
+    resolved_submission work = {.device = device, .submission = {.queue = KILN_GPU_QUEUE_GRAPHICS, .window = &size}};
     KILN_GPU_TRY(kiln_gpu_enter(device, __func__, &work.subject));
     KILN_GPU_TRY(finish_batch(&work, resolve_present(&work, swapchain, texture), &(kiln_gpu_submit_extras){0}));
     if (window)

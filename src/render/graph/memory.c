@@ -10,10 +10,10 @@ typedef struct span {
     graph_instance *instance;
 } span;
 
-typedef struct tenant {
+typedef struct period_entry {
     const graph_instance *instance;
-    const struct tenant *next;
-} tenant;
+    const struct period_entry *next;
+} period_entry;
 
 typedef union either_desc {
     kiln_gpu_buffer_desc buffer;
@@ -90,11 +90,11 @@ static bool can_share(const kiln_graph *graph, const graph_instance *instance) {
 }
 
 /* The lowest offset from `base` that nothing holds during its life. */
-static uint64_t find_offset(const graph_instance *it, const tenant *const *periods, uint64_t base, span *taken,
+static uint64_t find_offset(const graph_instance *it, const period_entry *const *periods, uint64_t base, span *taken,
                             span *spare) {
     uint32_t count = 0, first = it->first_step / PERIOD;
     for (uint32_t period = first; period <= it->last_step / PERIOD; period++)
-        for (const tenant *entry = periods[period]; entry; entry = entry->next) {
+        for (const period_entry *entry = periods[period]; entry; entry = entry->next) {
             const graph_instance *other = entry->instance;
             if (other->first_step <= it->last_step && other->last_step >= it->first_step &&
                 (period == first || other->first_step / PERIOD == period))
@@ -110,7 +110,7 @@ static uint64_t find_offset(const graph_instance *it, const tenant *const *perio
 static kiln_result pack(kiln_graph *graph, span *spans, uint32_t count, uint64_t *size) {
     span *taken = SCRATCH(graph, span, count), *spare = SCRATCH(graph, span, count);
     size_t period_count = graph->steps.count / PERIOD + 1;
-    const tenant **periods = SCRATCH(graph, const tenant *, period_count *QUEUES);
+    const period_entry **periods = SCRATCH(graph, const period_entry *, period_count *QUEUES);
     if (!taken || !spare || !periods)
         return KILN_ERROR_MEMORY;
     sort_spans(spans, spare, count);
@@ -123,11 +123,11 @@ static kiln_result pack(kiln_graph *graph, span *spans, uint32_t count, uint64_t
                 continue;
             it->offset = find_offset(it, periods, base, taken, spare);
             *size = KILN_MAX(*size, it->offset + it->footprint.size);
-            tenant *entry = SCRATCH(graph, tenant, it->last_step / PERIOD - it->first_step / PERIOD + 1);
+            period_entry *entry = SCRATCH(graph, period_entry, it->last_step / PERIOD - it->first_step / PERIOD + 1);
             if (!entry)
                 return KILN_ERROR_MEMORY;
             for (uint32_t period = it->first_step / PERIOD; period <= it->last_step / PERIOD; period++) {
-                *entry = (tenant){it, periods[period]};
+                *entry = (period_entry){it, periods[period]};
                 periods[period] = entry++;
             }
         }

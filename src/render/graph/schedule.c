@@ -12,15 +12,15 @@ typedef struct part_state {
     kiln_gpu_states read_states[QUEUES];
 } part_state;
 
-typedef struct lane {
+typedef struct queue_lane {
     uint32_t open_batch, value, last_step; /* From 1. */
     uint32_t known[QUEUES];                /* The values that it has waited for. */
-} lane;
+} queue_lane;
 
 typedef struct scheduler {
     kiln_graph *graph;
     part_state *parts;
-    lane lanes[KILN_GRAPH_MAX_DEVICES][QUEUES];
+    queue_lane lanes[KILN_GRAPH_MAX_DEVICES][QUEUES];
     graph_step step;        /* The one being made. */
     uint32_t needs[QUEUES]; /* The last step on each queue that it must follow. */
 } scheduler;
@@ -43,7 +43,7 @@ static void begin_step(scheduler *s, step_kind kind, uint32_t device, kiln_gpu_q
 static void end_step(scheduler *s) {
     kiln_graph *graph = s->graph;
     graph_step *step = &s->step;
-    lane *lanes = s->lanes[step->device], *own = &lanes[step->queue];
+    queue_lane *lanes = s->lanes[step->device], *own = &lanes[step->queue];
     uint32_t index = graph->steps.count;
     graph_batch fresh = {.device = step->device, .queue = step->queue, .first_step = index, .value = own->value + 1};
     bool is_transfer = step->kind == STEP_SEND || step->kind == STEP_RECEIVE, starts = is_transfer || !own->open_batch;

@@ -34,13 +34,13 @@ typedef struct routed_job {
 } routed_job;
 
 /* The renderer's own source knows the model only as a copy. */
-typedef struct relay {
+typedef struct renaming_reporter {
     const kiln_scene_desc *desc;
     const kiln_reporter *to;
-} relay;
+} renaming_reporter;
 
 static void pass_on(void *user, const kiln_diagnostic *diagnostic) {
-    const relay *it = user;
+    const renaming_reporter *it = user;
     kiln_diagnostic ours = *diagnostic;
     if (ours.file && kiln_text_equal(ours.file, it->desc->own.model_name))
         ours.file = it->desc->model;
@@ -52,7 +52,7 @@ static void pass_on(void *user, const kiln_diagnostic *diagnostic) {
 static uint64_t poll_sources(void *user, const kiln_reporter *reporter) {
     const kiln_scene_desc *desc = ((scene_router *)user)->desc;
     const kiln_live_source *own = desc->own.source, *given = desc->given.source;
-    kiln_reporter relayed = {pass_on, &(relay){desc, reporter}};
+    kiln_reporter relayed = {pass_on, &(renaming_reporter){desc, reporter}};
     return (own->poll ? own->poll(own->user, reporter ? &relayed : NULL) : 0) * UINT64_C(0x9e3779b97f4a7c15) +
            (given && given->poll ? given->poll(given->user, reporter) : 0);
 }
@@ -173,7 +173,7 @@ static kiln_result open_snapshot(void *user, const char *name, const kiln_report
     kiln_buffer log = {0};
     uint64_t route = 0;
     kiln_result result = find(router, name, is_post, &log, it, &route);
-    kiln_reporter relayed = {pass_on, &(relay){router->desc, reporter}};
+    kiln_reporter relayed = {pass_on, &(renaming_reporter){router->desc, reporter}};
     kiln_log_replay(kiln_buffer_span(&log), route & IS_GIVEN ? reporter : &relayed);
     kiln_buffer_free(&log);
     if (result) {
@@ -208,7 +208,7 @@ static kiln_live_load inner_load(const kiln_live_load *load) {
 }
 
 /* kiln/live.h skips the draws of a pruned shader in silence. Without the base pass that is a fault, with its rule. */
-static kiln_result insist(const kiln_live_load *load, kiln_result result) {
+static kiln_result require_base_pass(const kiln_live_load *load, kiln_result result) {
     const kiln_live_snapshot *it = &((const routed_snapshot *)load->snapshot)->inner;
     for (uint32_t i = 0; result == KILN_ERROR_PRUNED && i < it->axis_count; i++) {
         const char *value = it->axes[i].values[load->value_indices[i]];
@@ -226,7 +226,7 @@ static kiln_result start_job(void *user, const kiln_live_load *load, void **job)
     kiln_result result = it.source->start ? it.source->start(it.source->user, &inner, &it.inner) : KILN_OK;
     free((void *)inner.value_indices);
     if (result)
-        return insist(load, result);
+        return require_base_pass(load, result);
     *job = memcpy(KILN_NEW(routed_job, 1), &it, sizeof it);
     if (!it.source->start)
         load->done(load->context);
@@ -251,12 +251,12 @@ static void release_job(void *user, void *job) {
 static kiln_result fetch_shader(void *user, const kiln_live_load *load, const kiln_shader **out) {
     const kiln_live_source *source = ((routed_snapshot *)load->snapshot)->source;
     kiln_live_load inner = inner_load(load);
-    relay own = {((scene_router *)user)->desc, load->reporter};
+    renaming_reporter own = {((scene_router *)user)->desc, load->reporter};
     kiln_reporter relayed = {pass_on, &own};
     inner.reporter = source == own.desc->own.source ? &relayed : load->reporter;
     kiln_result result = source->fetch(source->user, &inner, out);
     free((void *)inner.value_indices);
-    return insist(load, result);
+    return require_base_pass(load, result);
 }
 
 static uint64_t trim_sources(void *user, uint64_t bytes) {

@@ -15,9 +15,9 @@ enum {
     TIMED_FRAMES = 1024
 };
 
-typedef struct loop {
+typedef struct frame_loop {
     kiln_viewer_totals *totals;
-    uint32_t frames_owed;
+    uint32_t frames_to_draw;
     uint64_t clock, settled_frames, first_round_trips;
     bool is_settled, was_ever_settled, was_lost;
     kiln_graph_resource picture;
@@ -29,7 +29,7 @@ typedef struct loop {
     bool has_unrecorded_frames, cannot_record;
     uint64_t recorded_ns;
     double frame_ms[TIMED_FRAMES]; /* The last of the settled frames. */
-} loop;
+} frame_loop;
 
 static double ms_since(uint64_t start) {
     return (double)(kiln_clock_ns() - start) / 1e6;
@@ -111,9 +111,9 @@ static bool read_status(viewer *it) {
     kiln_scene_report_errors(it->scene, &logger);
     if (!it->status.live.is_idle && it->status.live.shaders_pending + it->status.live.pipelines_pending)
         kiln_scene_list_pending(it->scene, add_pending, &pending);
-    bool has_news = replace_text(&it->errors, &errors);
-    has_news |= replace_text(&it->pending, &pending);
-    return has_news || before.assets_pending != it->status.assets_pending ||
+    bool has_changed = replace_text(&it->errors, &errors);
+    has_changed |= replace_text(&it->pending, &pending);
+    return has_changed || before.assets_pending != it->status.assets_pending ||
            before.live.pipelines != it->status.live.pipelines ||
            !(before.live.shaders_pending + before.live.pipelines_pending) !=
                !(it->status.live.shaders_pending + it->status.live.pipelines_pending);
@@ -143,7 +143,7 @@ static kiln_result read_passes(viewer *it) {
     return result;
 }
 
-static kiln_result draw(viewer *it, loop *state) {
+static kiln_result draw(viewer *it, frame_loop *state) {
     kiln_graph *graph = it->output.graph;
     kiln_graph_reset(graph);
     state->picture = kiln_scene_declare(it->scene, graph, &it->view);
@@ -158,8 +158,8 @@ static kiln_result draw(viewer *it, loop *state) {
 }
 
 /* False while the window has no area. */
-static bool take_input(viewer *it, loop *state, kiln_result *result) {
-    bool is_waiting = !state->frames_owed && !it->view.is_playing && !(it->desc.frames && state->is_settled);
+static bool take_input(viewer *it, frame_loop *state, kiln_result *result) {
+    bool is_waiting = !state->frames_to_draw && !it->view.is_playing && !(it->desc.frames && state->is_settled);
     uint32_t wait_ms = !is_waiting ? 0 : state->is_settled ? IDLE_WAIT_MS : BUSY_WAIT_MS;
     kiln_window_input input = {.width = it->view.width, .height = it->view.height};
     if (it->window)
@@ -176,13 +176,13 @@ static bool take_input(viewer *it, loop *state, kiln_result *result) {
     *result = kiln_viewer_take_input(it, &input, &has_changed);
     /* The overlay tells of the frame before, so a still picture takes two. */
     if (has_changed)
-        state->frames_owed = it->shows_overlay ? 2 : 1;
+        state->frames_to_draw = it->shows_overlay ? 2 : 1;
     if (!has_area && !is_waiting)
         kiln_sleep_ms(IDLE_WAIT_MS);
     return has_area;
 }
 
-static void update(viewer *it, loop *state) {
+static void update(viewer *it, frame_loop *state) {
     uint64_t now = kiln_clock_ns();
     it->time += it->view.is_playing ? (double)(now - state->clock) / 1e9 : 0;
     state->clock = now;
@@ -191,8 +191,8 @@ static void update(viewer *it, loop *state) {
     for (int round = 0; round < 2; round++) {
         bool was_settled = state->is_settled;
         state->has_new_parts |= kiln_scene_update(it->scene, &it->view);
-        bool has_news = read_status(it) && it->shows_overlay;
-        state->frames_owed = KILN_MAX(state->frames_owed, state->has_new_parts || has_news);
+        bool has_changed = read_status(it) && it->shows_overlay;
+        state->frames_to_draw = KILN_MAX(state->frames_to_draw, state->has_new_parts || has_changed);
         state->is_settled = it->status.live.is_idle && !it->status.assets_pending;
         if (was_settled || !state->is_settled)
             break;
@@ -201,9 +201,9 @@ static void update(viewer *it, loop *state) {
 }
 
 /* A line when all is first on screen, and then for each batch of reloads. */
-static void announce(viewer *it, loop *state) {
+static void announce(viewer *it, frame_loop *state) {
     uint64_t count = it->status.materials_reloaded + it->status.assets_reloaded;
-    if (!state->is_settled || state->frames_owed || (state->was_ever_settled && count == state->totals->reloads))
+    if (!state->is_settled || state->frames_to_draw || (state->was_ever_settled && count == state->totals->reloads))
         return;
     if (state->was_ever_settled)
         fprintf(stderr, "Reloaded %llu (%llu in all): %.1f ms creating pipelines, %.1f ms in %u frame%s\n",
@@ -219,7 +219,7 @@ static void announce(viewer *it, loop *state) {
 }
 
 /* So that a viewer which is killed loses a second at most. After a failure, only the end tries again. */
-static void record(viewer *it, loop *state, bool has_new_parts) {
+static void record(viewer *it, frame_loop *state, bool has_new_parts) {
     bool is_due = (has_new_parts && state->is_settled) || kiln_clock_ns() - state->recorded_ns >= KILN_SECOND;
     if (!it->desc.recording || !state->has_unrecorded_frames || state->cannot_record || !is_due)
         return;
@@ -228,7 +228,7 @@ static void record(viewer *it, loop *state, bool has_new_parts) {
     state->recorded_ns = kiln_clock_ns();
 }
 
-static kiln_result step(viewer *it, loop *state) {
+static kiln_result step(viewer *it, frame_loop *state) {
     kiln_result result;
     bool has_area = take_input(it, state, &result);
     if (result || it->is_done)
@@ -237,14 +237,14 @@ static kiln_result step(viewer *it, loop *state) {
     update(it, state);
     /* The first frames of a driver are slow, so they are not among those asked for. */
     bool counts = state->is_settled && state->was_ever_settled;
-    if (has_area && (state->frames_owed || it->view.is_playing || (counts && it->desc.frames))) {
+    if (has_area && (state->frames_to_draw || it->view.is_playing || (counts && it->desc.frames))) {
         if (counts && !state->settled_frames && it->desc.frames)
             state->first_round_trips = kiln_devices_stats(&it->output.drawing).round_trips;
         if ((result = draw(it, state)))
             return result;
         double ms = ms_since(began);
         it->frame_ms = it->view.is_playing && it->frame_ms > 0 ? it->frame_ms * 0.8 + ms * 0.2 : ms;
-        state->frames_owed -= state->frames_owed > 0;
+        state->frames_to_draw -= state->frames_to_draw > 0;
         state->first_frames += state->has_new_parts;
         state->first_frames_ms += state->has_new_parts ? ms : 0;
         state->was_lost = state->has_new_parts = false;
@@ -263,7 +263,7 @@ static int by_size(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static kiln_result finish(viewer *it, loop *state) {
+static kiln_result finish(viewer *it, frame_loop *state) {
     kiln_viewer_totals *totals = state->totals;
     size_t timed = KILN_MIN(state->settled_frames, (uint64_t)TIMED_FRAMES);
     kiln_sort(state->frame_ms, timed, sizeof *state->frame_ms, by_size);
@@ -296,13 +296,13 @@ kiln_result kiln_viewer_run(const kiln_viewer_desc *desc, kiln_viewer_totals *to
                  .time = (double)desc->view.time,
                  .shows_overlay = !desc->hides_overlay};
     kiln_result result = start(&it);
-    loop state = {.totals = totals, .frames_owed = 2, .clock = kiln_clock_ns()};
+    frame_loop state = {.totals = totals, .frames_to_draw = 2, .clock = kiln_clock_ns()};
     while (!result && !it.is_done && !desc->is_interrupted()) {
         result = step(&it, &state);
         /* A run of so many frames is a measurement, which another device would spoil. */
         if (result == KILN_ERROR_DEVICE_LOST && !state.was_lost && !desc->frames) {
             state.was_lost = true;
-            state.frames_owed = 2;
+            state.frames_to_draw = 2;
             result = kiln_viewer_recover(&it);
         }
     }

@@ -111,7 +111,7 @@ static bool finish(kiln_compiler *compiler, kiln_running_task *r, kiln_buffer *r
     kiln_buffer_add(&spirv, r->code.data, r->code.size);
     bool ok = kiln_check_bindings(r, compile, compiler) && (options->format == KILN_CODE_SPIRV || kiln_translate(r));
     if (ok && options->reflect)
-        kiln_reflection_of_survivors(kiln_buffer_span(&r->declared), kiln_buffer_span(&spirv), reflection);
+        kiln_reflection_keep_used(kiln_buffer_span(&r->declared), kiln_buffer_span(&spirv), reflection);
     kiln_buffer_free(&spirv);
     return ok;
 }

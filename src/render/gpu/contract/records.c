@@ -97,10 +97,10 @@ uint32_t kiln_gpu_record_queues(const kiln_gpu_record *record) {
 typedef union field {
     uint32_t word;
     uint64_t wide;
-} field;
+} record_field;
 
 static uint64_t load_field(const unsigned char *at, size_t size) {
-    field value = {.wide = 0};
+    record_field value = {.wide = 0};
     memcpy(&value, at, size);
     return size == 4 ? value.word : value.wide;
 }
@@ -170,7 +170,7 @@ kiln_result kiln_gpu_encode_records(const kiln_gpu_host *host, const kiln_gpu_ve
 
 static void take_fields(coder *reader, kiln_cursor *cursor, const char *fields) {
     for (; *fields; fields++) {
-        field value;
+        record_field value;
         if (*fields == '4')
             value.word = kiln_take_below(cursor, UINT64_MAX);
         else

@@ -4,33 +4,34 @@
 
 #include <stdio.h>
 
-typedef struct access {
+typedef struct resource_access {
     mock_box box;
     kiln_gpu_states state;    /* UNDEFINED for a change of state. */
     kiln_gpu_states precedes; /* The uses that barriers have put after it. */
     kiln_gpu_queue queue;
     uint64_t serial, command;
-} access;
+} resource_access;
 
 typedef struct saved_track {
     mock_track *track, copy;
 } saved_track;
 
 /* One track of one resource. */
-typedef struct place {
+typedef struct command_place {
     kiln_gpu_object *resource;
     uint32_t index;
     mock_track *track;
-} place;
+} command_place;
 
 static const mock_box everything = {{0}, {UINT64_MAX, UINT64_MAX, UINT64_MAX}};
 
-static place place_of(kiln_gpu_object *resource, uint32_t index) {
-    return (place){resource, index, &((mock_resource *)resource->native)->tracks[index]};
+static command_place place_of(kiln_gpu_object *resource, uint32_t index) {
+    return (command_place){resource, index, &((mock_resource *)resource->native)->tracks[index]};
 }
 
-static void complain(const mock_check *check, place at, const char *id, const char *format, ...) KILN_PRINTF(4, 5);
-static void complain(const mock_check *check, place at, const char *id, const char *format, ...) {
+static void report_error(const mock_check *check, command_place at, const char *id, const char *format, ...)
+    KILN_PRINTF(4, 5);
+static void report_error(const mock_check *check, command_place at, const char *id, const char *format, ...) {
     char text[512], part[48] = "", marker[96] = "";
     va_list arguments;
     va_start(arguments, format);
@@ -49,7 +50,7 @@ static void complain(const mock_check *check, place at, const char *id, const ch
                                                             : "structure",
                 at.resource->label, part, text);
 }
-#define REJECT(check, at, id, ...) (complain((check), (at), (id), __VA_ARGS__), KILN_ERROR_ARGUMENT)
+#define REJECT(check, at, id, ...) (report_error((check), (at), (id), __VA_ARGS__), KILN_ERROR_ARGUMENT)
 
 void mock_free_track(const kiln_gpu_host *host, mock_track *track) {
     kiln_gpu_vector_free(host, &track->reads);
@@ -57,13 +58,13 @@ void mock_free_track(const kiln_gpu_host *host, mock_track *track) {
     kiln_gpu_vector_free(host, &track->children);
 }
 
-static bool is_finished(const mock_device *device, const access *earlier) {
+static bool is_finished(const mock_device *device, const resource_access *earlier) {
     return earlier->serial <= device->host_knows.serials[earlier->queue];
 }
 
 static bool copy_unfinished(const mock_device *device, kiln_gpu_vector *to, const kiln_gpu_vector *from) {
-    for (size_t i = 0; i < KILN_GPU_LENGTH(access, *from); i++) {
-        const access *earlier = &KILN_GPU_ITEMS(access, *from)[i];
+    for (size_t i = 0; i < KILN_GPU_LENGTH(resource_access, *from); i++) {
+        const resource_access *earlier = &KILN_GPU_ITEMS(resource_access, *from)[i];
         if (!is_finished(device, earlier) && !kiln_gpu_vector_add(device->host, to, earlier, sizeof *earlier))
             return false;
     }
@@ -112,7 +113,7 @@ static bool covers(const mock_box *outer, const mock_box *inner) {
     return true;
 }
 
-static bool in_this_submission(const mock_check *check, const access *earlier) {
+static bool in_this_submission(const mock_check *check, const resource_access *earlier) {
     return earlier->queue == check->queue && earlier->serial == check->knows.serials[check->queue];
 }
 
@@ -121,9 +122,10 @@ static kiln_gpu_states_name name_use(kiln_gpu_states state) {
 }
 
 /* A barrier, whose state is UNDEFINED, is by itself in order with its own queue. */
-static kiln_result check_order(const mock_check *check, place at, const kiln_gpu_vector *history, const access *now) {
-    for (size_t i = 0; i < KILN_GPU_LENGTH(access, *history); i++) {
-        const access *earlier = &KILN_GPU_ITEMS(access, *history)[i];
+static kiln_result check_order(const mock_check *check, command_place at, const kiln_gpu_vector *history,
+                               const resource_access *now) {
+    for (size_t i = 0; i < KILN_GPU_LENGTH(resource_access, *history); i++) {
+        const resource_access *earlier = &KILN_GPU_ITEMS(resource_access, *history)[i];
         if (!overlap(&earlier->box, &now->box))
             continue;
         if (earlier->serial > check->knows.serials[earlier->queue])
@@ -139,19 +141,19 @@ static kiln_result check_order(const mock_check *check, place at, const kiln_gpu
 }
 
 static void forget_covered(kiln_gpu_vector *history, const mock_box *box) {
-    access *items = KILN_GPU_ITEMS(access, *history);
+    resource_access *items = KILN_GPU_ITEMS(resource_access, *history);
     size_t kept = 0;
-    for (size_t i = 0; i < KILN_GPU_LENGTH(access, *history); i++)
+    for (size_t i = 0; i < KILN_GPU_LENGTH(resource_access, *history); i++)
         if (!covers(box, &items[i].box))
             items[kept++] = items[i];
     history->size = kept * sizeof *items;
 }
 
-static access access_now(const mock_check *check, const mock_box *box, kiln_gpu_states state) {
-    return (access){*box, state, 0, check->queue, check->knows.serials[check->queue], check->command};
+static resource_access access_now(const mock_check *check, const mock_box *box, kiln_gpu_states state) {
+    return (resource_access){*box, state, 0, check->queue, check->knows.serials[check->queue], check->command};
 }
 
-static kiln_result add_write(mock_check *check, place at, const access *now) {
+static kiln_result add_write(mock_check *check, command_place at, const resource_access *now) {
     KILN_GPU_TRY(check_order(check, at, &at.track->writes, now));
     KILN_GPU_TRY(check_order(check, at, &at.track->reads, now));
     forget_covered(&at.track->writes, &now->box);
@@ -159,30 +161,31 @@ static kiln_result add_write(mock_check *check, place at, const access *now) {
     return kiln_gpu_vector_add(check->device->host, &at.track->writes, now, sizeof *now) ? KILN_OK : KILN_ERROR_MEMORY;
 }
 
-static kiln_result add_read(mock_check *check, place at, const access *now) {
+static kiln_result add_read(mock_check *check, command_place at, const resource_access *now) {
     kiln_gpu_vector *reads = &at.track->reads;
     KILN_GPU_TRY(check_order(check, at, &at.track->writes, now));
     /* Draws mostly repeat the read before. */
-    const access *last = reads->size ? &KILN_GPU_ITEMS(access, *reads)[KILN_GPU_LENGTH(access, *reads) - 1] : NULL;
+    const resource_access *last =
+        reads->size ? &KILN_GPU_ITEMS(resource_access, *reads)[KILN_GPU_LENGTH(resource_access, *reads) - 1] : NULL;
     if (last && last->queue == now->queue && last->state == now->state && covers(&now->box, &last->box))
         reads->size -= sizeof *last;
     return kiln_gpu_vector_add(check->device->host, reads, now, sizeof *now) ? KILN_OK : KILN_ERROR_MEMORY;
 }
 
-static kiln_result check_memory(const mock_check *check, place at) {
+static kiln_result check_memory(const mock_check *check, command_place at) {
     if (at.track->owns_memory)
         return KILN_OK;
     return REJECT(check, at, "gpu.alias", "does not own its memory in heap '%s'; a barrier from UNDEFINED takes it",
                   ((mock_resource *)at.resource->native)->heap->label);
 }
 
-static kiln_result use(mock_check *check, place at, const mock_box *box, kiln_gpu_states state) {
+static kiln_result use(mock_check *check, command_place at, const mock_box *box, kiln_gpu_states state) {
     KILN_GPU_TRY(check_memory(check, at));
     if (at.resource->kind == KILN_GPU_KIND_TEXTURE && state & ~at.track->state)
         return REJECT(check, at, "gpu.state", "is used as %s while it is in %s", kiln_gpu_name_states(state).text,
                       kiln_gpu_name_states(at.track->state).text);
     KILN_GPU_TRY(save(check, at.track));
-    access now = access_now(check, box, state);
+    resource_access now = access_now(check, box, state);
     return state & KILN_GPU_WRITE_STATES ? add_write(check, at, &now) : add_read(check, at, &now);
 }
 
@@ -199,7 +202,7 @@ static kiln_result read_children(mock_check *check, const mock_track *track) {
 }
 
 kiln_result mock_trace_structure(mock_check *check, kiln_gpu_object *structure, const kiln_gpu_object *table) {
-    place at = place_of(structure, 0);
+    command_place at = place_of(structure, 0);
     uint32_t hits = table ? table->table.counts[KILN_GPU_SECTION_HIT] : 0;
     if (hits && at.track->last_hit_record >= hits)
         return REJECT(check, at, "gpu.binding", "has an instance with hit record %u, and shader table '%s' has %u",
@@ -209,7 +212,7 @@ kiln_result mock_trace_structure(mock_check *check, kiln_gpu_object *structure, 
 }
 
 kiln_result mock_build_structure(mock_check *check, const kiln_gpu_object *list, const kiln_gpu_build_record *build) {
-    place at = place_of(kiln_gpu_checked_part(list, build->structure.bits), 0);
+    command_place at = place_of(kiln_gpu_checked_part(list, build->structure.bits), 0);
     KILN_GPU_TRY(use(check, at, &everything, KILN_GPU_STATE_STRUCTURE_WRITE));
     at.track->children.size = at.track->last_hit_record = 0;
     for (uint32_t i = 0; i < build->instance_count; i++) {
@@ -223,7 +226,7 @@ kiln_result mock_build_structure(mock_check *check, const kiln_gpu_object *list,
     return read_children(check, at.track);
 }
 
-static place place_in_range(kiln_gpu_object *texture, kiln_gpu_subresources range, uint32_t index) {
+static command_place place_in_range(kiln_gpu_object *texture, kiln_gpu_subresources range, uint32_t index) {
     uint32_t layer = range.layer + index / range.mip_count, mip = range.mip + index % range.mip_count;
     return place_of(texture, layer * texture->texture.mips + mip);
 }
@@ -239,14 +242,14 @@ kiln_result mock_use_texture(mock_check *check, kiln_gpu_object *texture, kiln_g
 static kiln_result evict_neighbours(mock_check *check, const kiln_gpu_object *resource) {
     const mock_resource *own = resource->native;
     const kiln_gpu_vector *placed = own->heap ? &((mock_resource *)own->heap->native)->placed : &(kiln_gpu_vector){0};
-    access now = access_now(check, &everything, KILN_GPU_STATE_UNDEFINED);
+    resource_access now = access_now(check, &everything, KILN_GPU_STATE_UNDEFINED);
     for (size_t i = 0; i < KILN_GPU_LENGTH(kiln_gpu_object *, *placed); i++) {
         kiln_gpu_object *neighbour = KILN_GPU_ITEMS(kiln_gpu_object *, *placed)[i];
         const mock_resource *other = neighbour->native;
         if (other == own || other->offset >= own->offset + own->size || own->offset >= other->offset + other->size)
             continue;
         for (uint32_t track = 0; track < other->track_count; track++) {
-            place at = place_of(neighbour, track);
+            command_place at = place_of(neighbour, track);
             KILN_GPU_TRY(save(check, at.track));
             KILN_GPU_TRY(check_order(check, at, &at.track->writes, &now));
             KILN_GPU_TRY(check_order(check, at, &at.track->reads, &now));
@@ -257,14 +260,14 @@ static kiln_result evict_neighbours(mock_check *check, const kiln_gpu_object *re
 }
 
 static void put_in_order(const mock_check *check, kiln_gpu_vector *history, const kiln_gpu_barrier *barrier) {
-    for (size_t i = 0; i < KILN_GPU_LENGTH(access, *history); i++) {
-        access *earlier = &KILN_GPU_ITEMS(access, *history)[i];
+    for (size_t i = 0; i < KILN_GPU_LENGTH(resource_access, *history); i++) {
+        resource_access *earlier = &KILN_GPU_ITEMS(resource_access, *history)[i];
         if (in_this_submission(check, earlier) && (earlier->state | earlier->precedes) & barrier->before)
             earlier->precedes |= barrier->after;
     }
 }
 
-static kiln_result apply_barrier(mock_check *check, place at, const kiln_gpu_barrier *barrier) {
+static kiln_result apply_barrier(mock_check *check, command_place at, const kiln_gpu_barrier *barrier) {
     bool is_texture = at.resource->kind == KILN_GPU_KIND_TEXTURE;
     if (barrier->before) {
         KILN_GPU_TRY(check_memory(check, at));
@@ -281,7 +284,7 @@ static kiln_result apply_barrier(mock_check *check, place at, const kiln_gpu_bar
     /* A discard or a change of state may rewrite the memory. */
     at.track->state = barrier->after;
     at.track->owns_memory = true;
-    access now = access_now(check, &everything, KILN_GPU_STATE_UNDEFINED);
+    resource_access now = access_now(check, &everything, KILN_GPU_STATE_UNDEFINED);
     now.precedes = barrier->after;
     return add_write(check, at, &now);
 }
@@ -300,8 +303,8 @@ kiln_result mock_barrier(mock_check *check, kiln_gpu_object *resource, const kil
 kiln_result mock_host_use(mock_device *device, kiln_gpu_object *buffer, uint64_t offset, uint64_t size) {
     const mock_track *track = place_of(buffer, 0).track;
     const kiln_gpu_vector *history = buffer->buffer.memory == KILN_GPU_MEMORY_UPLOAD ? &track->reads : &track->writes;
-    for (size_t i = 0; i < KILN_GPU_LENGTH(access, *history); i++) {
-        const access *earlier = &KILN_GPU_ITEMS(access, *history)[i];
+    for (size_t i = 0; i < KILN_GPU_LENGTH(resource_access, *history); i++) {
+        const resource_access *earlier = &KILN_GPU_ITEMS(resource_access, *history)[i];
         if (!is_finished(device, earlier) && overlap(&earlier->box, &(mock_box){{offset}, {offset + size, 1, 1}}))
             return KILN_GPU_FAIL(device->host, KILN_ERROR_ARGUMENT, "gpu.hazard",
                                  "buffer '%s' is mapped while the %s queue may be using it; wait for a fence first",

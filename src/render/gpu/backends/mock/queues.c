@@ -11,9 +11,9 @@ typedef struct signal_entry {
     mock_clock tells;
 } signal_entry;
 
-static void learn(mock_clock *clock, const mock_clock *news) {
+static void learn(mock_clock *clock, const mock_clock *other) {
     for (int queue = 0; queue < KILN_GPU_QUEUE_COUNT; queue++)
-        clock->serials[queue] = KILN_MAX(clock->serials[queue], news->serials[queue]);
+        clock->serials[queue] = KILN_MAX(clock->serials[queue], other->serials[queue]);
 }
 
 static void learn_from_fence(mock_clock *clock, kiln_gpu_fence_value point) {

@@ -58,8 +58,8 @@ static void remove_gap(vulkan_block *block, size_t index) {
 }
 
 /* Leaves `out` alone if nothing fits. */
-static kiln_result carve(const vulkan_device *device, vulkan_block *block, const VkMemoryRequirements *needs,
-                         vulkan_memory *out) {
+static kiln_result allocate_from_block(const vulkan_device *device, vulkan_block *block,
+                                       const VkMemoryRequirements *needs, vulkan_memory *out) {
     for (size_t i = 0; i < KILN_GPU_LENGTH(gap, block->gaps); i++) {
         gap found = KILN_GPU_ITEMS(gap, block->gaps)[i];
         uint64_t offset = kiln_gpu_align(found.offset, needs->alignment), end = found.offset + found.size;
@@ -127,7 +127,7 @@ static kiln_result add_block(vulkan_device *device, const vulkan_memory_request 
     else if (backed != VK_SUCCESS)
         result = vulkan_check(device->host, backed, "allocate memory");
     else if (kiln_gpu_vector_add(device->host, &block->gaps, &(gap){0, size}, sizeof(gap)))
-        result = carve(device, block, &request->needs, out);
+        result = allocate_from_block(device, block, &request->needs, out);
     if (!out->block)
         free_block(device, block);
     return result;
@@ -146,7 +146,7 @@ static kiln_result allocate_in_type(vulkan_device *device, const vulkan_memory_r
     if (!request->alone && !request->dedicated && size <= block_size / 2) {
         for (vulkan_block *block = device->blocks; block && !out->block; block = block->next)
             if (is_like(block, type, request->for_image, request->memory != KILN_GPU_MEMORY_DEVICE))
-                KILN_GPU_TRY(carve(device, block, &request->needs, out));
+                KILN_GPU_TRY(allocate_from_block(device, block, &request->needs, out));
         if (!out->block)
             KILN_GPU_TRY(add_block(device, request, type, block_size, out));
     }

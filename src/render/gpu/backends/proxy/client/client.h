@@ -16,7 +16,7 @@ typedef struct proxy_settings {
     const char *token;       /* Null for none. */
     const char *authorities; /* PEM. Null for the system's. */
     bool has_tls, validate;
-    uint32_t patience; /* Seconds of silence after which the server is lost. */
+    uint32_t timeout_seconds; /* Seconds of silence after which the server is lost. */
 } proxy_settings;
 
 /* What passes the front end and is still refused by some drivers. */
@@ -142,7 +142,7 @@ kiln_result proxy_ask(proxy_link *link, proxy_device *device, wire_call *call, k
 
 /* ---- events.c ---- */
 
-void proxy_hear_report(proxy_link *link, kiln_span bytes, proxy_packer *packer);
+void proxy_receive_report(proxy_link *link, kiln_span bytes, proxy_packer *packer);
 
 /* ---- objects.c ---- */
 

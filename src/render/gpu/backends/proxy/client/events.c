@@ -13,7 +13,7 @@ static proxy_object *find_mirror(const proxy_link *link, uint32_t number, kiln_g
     return object && object->kind == kind && object->bytes ? object : NULL;
 }
 
-static bool hear_filled(const proxy_link *link, const Kiln__Proxy__Filled *filled, kiln_span rows) {
+static bool receive_filled(const proxy_link *link, const Kiln__Proxy__Filled *filled, kiln_span rows) {
     const proxy_object *buffer = find_mirror(link, filled->object, KILN_GPU_KIND_BUFFER);
     size_t size = filled->row_size;
     if (!buffer || !size || rows.size % size || filled->pitch < size || filled->pitch > UINT64_MAX / 2 / rows.size ||
@@ -25,7 +25,7 @@ static bool hear_filled(const proxy_link *link, const Kiln__Proxy__Filled *fille
     return true;
 }
 
-static bool hear_stamp(const proxy_link *link, const Kiln__Proxy__Stamp *stamp) {
+static bool receive_stamp(const proxy_link *link, const Kiln__Proxy__Stamp *stamp) {
     const proxy_object *timer = find_mirror(link, stamp->object, KILN_GPU_KIND_TIMER);
     if (!timer || stamp->index >= timer->size / sizeof(uint64_t))
         return false;
@@ -33,7 +33,7 @@ static bool hear_stamp(const proxy_link *link, const Kiln__Proxy__Stamp *stamp) 
     return true;
 }
 
-static bool hear_answer(const proxy_link *link, const wire_answer *answer) {
+static bool receive_answer(const proxy_link *link, const wire_answer *answer) {
     proxy_question *question = link->questions;
     while (question && question->ticket != answer->ticket)
         question = question->next;
@@ -44,11 +44,11 @@ static bool hear_answer(const proxy_link *link, const wire_answer *answer) {
     return true;
 }
 
-static bool hear_event(proxy_link *link, const wire_event *event, kiln_span rows) {
+static bool receive_event(proxy_link *link, const wire_event *event, kiln_span rows) {
     switch (event->kind_case) {
-    case KILN__PROXY__EVENT__KIND_ANSWER: return hear_answer(link, event->answer);
-    case KILN__PROXY__EVENT__KIND_FILLED: return rows.size && hear_filled(link, event->filled, rows);
-    case KILN__PROXY__EVENT__KIND_STAMP: return hear_stamp(link, event->stamp);
+    case KILN__PROXY__EVENT__KIND_ANSWER: return receive_answer(link, event->answer);
+    case KILN__PROXY__EVENT__KIND_FILLED: return rows.size && receive_filled(link, event->filled, rows);
+    case KILN__PROXY__EVENT__KIND_STAMP: return receive_stamp(link, event->stamp);
     case KILN__PROXY__EVENT__KIND_DONE:
         return event->done->device < PROXY_MAX_DEVICES && link->devices[event->done->device] &&
                proxy_finish_oldest(link->devices[event->done->device]);
@@ -64,7 +64,7 @@ static void pass_on(const proxy_link *link, const Kiln__Proxy__Diagnostic *diagn
                 link->settings->name, without_controls(diagnostic->message));
 }
 
-void proxy_hear_report(proxy_link *link, kiln_span bytes, proxy_packer *packer) {
+void proxy_receive_report(proxy_link *link, kiln_span bytes, proxy_packer *packer) {
     kiln_arena arena = {0};
     const Kiln__Proxy__Report *report = proxy_take_message(&kiln__proxy__report__descriptor, bytes, &arena);
     bool is_sound = report != NULL;
@@ -77,7 +77,7 @@ void proxy_hear_report(proxy_link *link, kiln_span bytes, proxy_packer *packer) 
             rows.size = 0;
         kiln_mutex_lock(link->lock);
         /* Once it is lost, the fences that submissions name may be gone. */
-        is_sound = !link->is_lost && hear_event(link, event, rows);
+        is_sound = !link->is_lost && receive_event(link, event, rows);
         kiln_mutex_unlock(link->lock);
     }
     kiln_mutex_lock(link->lock);

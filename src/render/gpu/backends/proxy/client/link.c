@@ -9,7 +9,7 @@ enum {
     RESTS_PER_SECOND = 1000 / PROXY_BEAT_MS,
 };
 
-typedef struct reader {
+typedef struct link_reader {
     proxy_link *link;
     grpc_metadata_array headers, trailers;
     grpc_status_code status;
@@ -18,7 +18,7 @@ typedef struct reader {
     bool is_reading, is_open;
     kiln_buffer bytes;
     proxy_packer packer;
-} reader;
+} link_reader;
 
 void proxy_lose(proxy_link *link, const char *format, ...) {
     if (link->is_lost)
@@ -111,14 +111,14 @@ kiln_result proxy_ask(proxy_link *link, proxy_device *device, wire_call *call, k
     return proxy_end_question(link, device, &question, arena, out);
 }
 
-static void read_next(reader *it, bool is_first) {
+static void read_next(link_reader *it, bool is_first) {
     grpc_op ops[] = {{.op = GRPC_OP_RECV_MESSAGE, .data.recv_message = {&it->message}},
                      {.op = GRPC_OP_RECV_INITIAL_METADATA, .data.recv_initial_metadata = {&it->headers}}};
     it->message = NULL;
     it->is_reading = grpc_call_start_batch(it->link->call, ops, is_first ? 2 : 1, &it->message, NULL) == GRPC_CALL_OK;
 }
 
-static void hear_message(reader *it) {
+static void receive_message(link_reader *it) {
     it->is_reading = false;
     kiln_buffer_truncate(&it->bytes, 0);
     if (!it->message)
@@ -126,11 +126,11 @@ static void hear_message(reader *it) {
     if (!rpc_take_message(it->message, &it->bytes))
         grpc_call_cancel(it->link->call, NULL);
     read_next(it, false);
-    proxy_hear_report(it->link, kiln_buffer_span(&it->bytes), &it->packer);
+    proxy_receive_report(it->link, kiln_buffer_span(&it->bytes), &it->packer);
 }
 
 /* The server's last words say more than the status does, so that waits for them. */
-static void hear_status(reader *it) {
+static void receive_status(link_reader *it) {
     kiln_span details = rpc_span_of(&it->details);
     it->link->was_refused = it->status == GRPC_STATUS_UNAUTHENTICATED || it->status == GRPC_STATUS_RESOURCE_EXHAUSTED;
     proxy_lose(it->link, "%.*s", (int)KILN_MIN(details.size, sizeof it->link->why_lost), details.data);
@@ -138,7 +138,7 @@ static void hear_status(reader *it) {
 
 static void read_reports(void *argument) {
     proxy_link *link = argument;
-    reader it = {.link = link, .details = grpc_empty_slice()};
+    link_reader it = {.link = link, .details = grpc_empty_slice()};
     grpc_metadata_array_init(&it.headers);
     grpc_metadata_array_init(&it.trailers);
     grpc_op status = {.op = GRPC_OP_RECV_STATUS_ON_CLIENT,
@@ -153,7 +153,7 @@ static void read_reports(void *argument) {
         grpc_event event = grpc_completion_queue_next(link->queue, rest, NULL);
         void *tag = event.type == GRPC_OP_COMPLETE ? event.tag : NULL;
         if (tag == &it.message)
-            hear_message(&it);
+            receive_message(&it);
         rests = tag == &it.message ? 0 : rests + !tag;
         it.is_open = it.is_open && tag != &it.status;
         kiln_mutex_lock(link->lock);
@@ -163,9 +163,9 @@ static void read_reports(void *argument) {
             kiln_condition_wake_all(link->changed);
         }
         if (!it.is_open && !it.is_reading)
-            hear_status(&it);
-        if (rests >= link->settings->patience * RESTS_PER_SECOND)
-            proxy_lose(link, "it has said nothing for %u s", (unsigned)link->settings->patience);
+            receive_status(&it);
+        if (rests >= link->settings->timeout_seconds * RESTS_PER_SECOND)
+            proxy_lose(link, "it has said nothing for %u s", (unsigned)link->settings->timeout_seconds);
         /* At each sign of life too, or what an idle application has released would stay on the server. */
         if (link->wants_flush || (tag == &it.message && !it.bytes.size))
             proxy_flush(link);

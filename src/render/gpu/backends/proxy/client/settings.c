@@ -7,8 +7,8 @@
 #include "system/secret.h"
 
 enum {
-    DEFAULT_PATIENCE = 10,
-    MOST_PATIENCE = 24 * 60 * 60,
+    DEFAULT_TIMEOUT = 10,
+    LONGEST_TIMEOUT = 24 * 60 * 60,
 };
 
 #define REJECT(host, ...) KILN_GPU_FAIL((host), KILN_ERROR_ARGUMENT, "gpu.proxy.options", __VA_ARGS__)
@@ -57,12 +57,12 @@ static kiln_result read_authorities(const kiln_gpu_host *host, const char *path,
     return KILN_OK;
 }
 
-static kiln_result read_patience(const kiln_gpu_host *host, const char *text, proxy_settings *out) {
+static kiln_result read_timeout(const kiln_gpu_host *host, const char *text, proxy_settings *out) {
     char *end = NULL;
-    unsigned long seconds = text ? strtoul(text, &end, 10) : DEFAULT_PATIENCE;
-    if (text && (!kiln_is_digit(*text) || *end || !seconds || seconds > MOST_PATIENCE))
-        return REJECT(host, "the proxy's timeout must be from 1 to %d seconds, not '%s'", MOST_PATIENCE, text);
-    out->patience = (uint32_t)seconds;
+    unsigned long seconds = text ? strtoul(text, &end, 10) : DEFAULT_TIMEOUT;
+    if (text && (!kiln_is_digit(*text) || *end || !seconds || seconds > LONGEST_TIMEOUT))
+        return REJECT(host, "the proxy's timeout must be from 1 to %d seconds, not '%s'", LONGEST_TIMEOUT, text);
+    out->timeout_seconds = (uint32_t)seconds;
     return KILN_OK;
 }
 
@@ -73,14 +73,14 @@ kiln_result proxy_read_settings(const kiln_gpu_host *host, const kiln_gpu_backen
         return REJECT(host, "the proxy back end needs its server's HOST:PORT, not '%.*s'", (int)length, at);
     out->name = kiln_arena_format(&out->arena, "%s:%u", out->address.host, out->address.port);
     out->validate = desc->validate;
-    const char *authorities = kiln_getenv("KILN_PROXY_CA"), *patience = kiln_getenv("KILN_PROXY_TIMEOUT"),
+    const char *authorities = kiln_getenv("KILN_PROXY_CA"), *timeout_seconds = kiln_getenv("KILN_PROXY_TIMEOUT"),
                *token = NULL;
     for (at += length; *at; at += length) {
         length = strcspn(++at, ",");
         const char *option = kiln_arena_copy(&out->arena, at, length);
         const char **value = kiln_starts_with(option, "ca=")           ? &authorities
                              : kiln_starts_with(option, "token-file=") ? &token
-                             : kiln_starts_with(option, "timeout=")    ? &patience
+                             : kiln_starts_with(option, "timeout=")    ? &timeout_seconds
                                                                        : NULL;
         /* Without the value, which may be a token put in the wrong place. */
         if (!value)
@@ -88,7 +88,7 @@ kiln_result proxy_read_settings(const kiln_gpu_host *host, const kiln_gpu_backen
                           (int)strcspn(option, "="), option);
         *value = strchr(option, '=') + 1;
     }
-    KILN_GPU_TRY(read_patience(host, patience, out));
+    KILN_GPU_TRY(read_timeout(host, timeout_seconds, out));
     KILN_GPU_TRY(read_token(host, token, out));
     KILN_GPU_TRY(read_authorities(host, authorities, out));
     const char *lacking = proxy_address_lacks(&out->address, out->token != NULL, out->has_tls);

@@ -83,8 +83,8 @@ kiln_result kiln_serve_session(const kiln_serve_settings *settings) {
     it.lock = kiln_mutex_create();
     it.stopped = kiln_condition_create();
     it.session = proxy_session_create(settings, &(proxy_client){send_report, end_now, &it});
-    kiln_thread *beater = kiln_thread_start(beat, &it), *watcher = kiln_thread_start(keep_watch, &it);
-    if (!beater || !watcher)
+    kiln_thread *heartbeat = kiln_thread_start(beat, &it), *watcher = kiln_thread_start(keep_watch, &it);
+    if (!heartbeat || !watcher)
         end_now(&it, "the server has no thread to spare");
     kiln_buffer batch = {0};
     while (kiln_peer_read(PROXY_MAX_MESSAGE, &batch) && proxy_session_run(it.session, kiln_buffer_span(&batch)))
@@ -95,7 +95,7 @@ kiln_result kiln_serve_session(const kiln_serve_settings *settings) {
     it.stops = true;
     kiln_condition_wake_all(it.stopped);
     kiln_mutex_unlock(it.lock);
-    kiln_thread_join(beater);
+    kiln_thread_join(heartbeat);
     kiln_thread_join(watcher);
     proxy_session_destroy(it.session);
     kiln_condition_destroy(it.stopped);

@@ -22,7 +22,7 @@ enum {
     PING_MS = 30000,
     HANDSHAKE_MS = 20000,
     IDLE_MS = 60000,
-    LEAST_PATIENCE = 60, /* Seconds that a child may be silent, though it beats even while it works. */
+    SHORTEST_TIMEOUT = 60, /* Seconds that a child may be silent, though it beats even while it works. */
 };
 
 typedef struct client {
@@ -61,10 +61,10 @@ static void send_status(const client *it, grpc_status_code status, const char *w
     grpc_slice_unref(details);
 }
 
-static void carry_calls(void *argument) {
+static void forward_calls(void *argument) {
     client *it = argument;
     kiln_buffer bytes = {0};
-    for (bool is_heard = true; is_heard; kiln_buffer_truncate(&bytes, 0)) {
+    for (bool was_sent = true; was_sent; kiln_buffer_truncate(&bytes, 0)) {
         grpc_byte_buffer *message = NULL;
         perform(it, &(grpc_op){.op = GRPC_OP_RECV_MESSAGE, .data.recv_message = {&message}}, 1);
         if (!message || !rpc_take_message(message, &bytes)) {
@@ -73,12 +73,12 @@ static void carry_calls(void *argument) {
             break;
         }
         /* If the child has gone, its last words are still to be carried back. */
-        is_heard = kiln_peer_send(&it->child, kiln_buffer_span(&bytes));
+        was_sent = kiln_peer_send(&it->child, kiln_buffer_span(&bytes));
     }
     kiln_buffer_free(&bytes);
 }
 
-static void carry_reports(client *it) {
+static void forward_reports(client *it) {
     kiln_buffer bytes = {0};
     while (!it->has_left && kiln_peer_receive(&it->child, PROXY_MAX_MESSAGE, &bytes)) {
         grpc_byte_buffer *message = rpc_message_of(&bytes);
@@ -90,25 +90,25 @@ static void carry_reports(client *it) {
 }
 
 static int start_child(const kiln_serve_settings *settings, kiln_peer *child) {
-    return kiln_peer_start(settings->child, TOKEN_VARIABLE, KILN_MAX(settings->work_seconds, (uint32_t)LEAST_PATIENCE),
-                           child);
+    return kiln_peer_start(settings->child, TOKEN_VARIABLE,
+                           KILN_MAX(settings->work_seconds, (uint32_t)SHORTEST_TIMEOUT), child);
 }
 
 static void serve_client(void *argument) {
     client *it = argument;
     kiln_buffer end = {0};
     int error = start_child(it->settings, &it->child);
-    kiln_thread *carrier = error ? NULL : kiln_thread_start(carry_calls, it);
+    kiln_thread *forwarder = error ? NULL : kiln_thread_start(forward_calls, it);
     perform(it, &(grpc_op){.op = GRPC_OP_SEND_INITIAL_METADATA}, 1);
-    if (carrier)
-        carry_reports(it);
+    if (forwarder)
+        forward_reports(it);
     bool has_left = it->has_left;
     if (!error)
         kiln_peer_kill(&it->child);
     send_status(it, GRPC_STATUS_ABORTED,
-                carrier ? "the process that served this client has ended; the server's log says how"
-                        : "it could not start a process for this client");
-    kiln_thread_join(carrier);
+                forwarder ? "the process that served this client has ended; the server's log says how"
+                          : "it could not start a process for this client");
+    kiln_thread_join(forwarder);
     if (error)
         kiln_buffer_add_text(&end, kiln_os_error_text(error));
     else
@@ -249,7 +249,7 @@ static kiln_result check_settings(gateway *it) {
 }
 
 /* Gives the adapter's name once the greeting is answered. */
-static const char *hear_greeting(gateway *it, kiln_span bytes) {
+static const char *receive_hello(gateway *it, kiln_span bytes) {
     const Kiln__Proxy__Report *report = proxy_take_message(&kiln__proxy__report__descriptor, bytes, &it->arena);
     for (size_t i = 0; report && i < report->n_events; i++) {
         const wire_event *event = report->events[i];
@@ -273,7 +273,7 @@ static kiln_result try_backend(gateway *it, const char **adapter) {
     proxy_put_call(&bytes, WIRE_CALL(HELLO, .ticket = 1, .hello = WIRE(Hello, hello, .version = PROXY_VERSION)));
     kiln_peer_send(&child, kiln_buffer_span(&bytes));
     for (*adapter = NULL; !*adapter && kiln_peer_receive(&child, PROXY_MAX_MESSAGE, &bytes);)
-        *adapter = hear_greeting(it, kiln_buffer_span(&bytes));
+        *adapter = receive_hello(it, kiln_buffer_span(&bytes));
     kiln_peer_finish(&child, &bytes);
     kiln_buffer_free(&bytes);
     return *adapter ? KILN_OK

@@ -91,25 +91,25 @@ kiln_result session_submit(session_device *device, const Kiln__Proxy__Submit *su
     return KILN_OK;
 }
 
-typedef struct follower {
+typedef struct queue_watcher {
     session_device *device;
     proxy_packer packer;
     kiln_buffer report, rows;
-} follower;
+} queue_watcher;
 
-static void send_report(follower *it) {
+static void send_report(queue_watcher *it) {
     const proxy_client *client = &it->device->session->client;
     client->send(client->user, kiln_buffer_span(&it->report));
     kiln_buffer_truncate(&it->report, 0);
 }
 
-static void add_event(follower *it, wire_event *event) {
+static void add_event(queue_watcher *it, wire_event *event) {
     proxy_put_event(&it->report, event);
     if (it->report.size >= PROXY_CHUNK_SIZE / 8)
         send_report(it);
 }
 
-static void add_rows(follower *it, const session_object *buffer, uint64_t offset, kiln_gpu_rows rows) {
+static void add_rows(queue_watcher *it, const session_object *buffer, uint64_t offset, kiln_gpu_rows rows) {
     size_t size = (size_t)rows.row_size;
     kiln_buffer_truncate(&it->rows, 0);
     unsigned char *packed = (unsigned char *)kiln_buffer_extend(&it->rows, size * (size_t)rows.count);
@@ -121,7 +121,7 @@ static void add_rows(follower *it, const session_object *buffer, uint64_t offset
                                                     .row_size = (uint32_t)size, .pitch = rows.pitch, .rows = &bytes)));
 }
 
-static void add_filled(follower *it, const session_output *output) {
+static void add_filled(queue_watcher *it, const session_output *output) {
     const kiln_gpu_rows *rows = &output->rows;
     uint64_t step = KILN_MAX(BAND_SIZE / rows->row_size, 1U);
     for (uint64_t row = 0; row < rows->count; row += step)
@@ -133,7 +133,7 @@ static void add_filled(follower *it, const session_output *output) {
 }
 
 /* A later run of the list may have reset the timestamp, and will send its own. So that is no error. */
-static void add_stamp(follower *it, const session_output *output) {
+static void add_stamp(queue_watcher *it, const session_output *output) {
     const kiln_gpu_device *device = it->device->gpu;
     kiln_gpu_object *timer;
     uint64_t time;
@@ -144,7 +144,7 @@ static void add_stamp(follower *it, const session_output *output) {
     kiln_gpu_drop(timer);
 }
 
-static void add_outputs(follower *it, const session_job *job) {
+static void add_outputs(queue_watcher *it, const session_job *job) {
     for (size_t i = 0; i < job->lists.count; i++) {
         const session_object *list = job->lists.items[i];
         for (size_t n = 0; n < list->outputs.count; n++) {
@@ -155,7 +155,7 @@ static void add_outputs(follower *it, const session_job *job) {
 }
 
 /* Enters and leaves under the session's lock. */
-static void follow_next(follower *it) {
+static void follow_next(queue_watcher *it) {
     session_device *device = it->device;
     proxy_session *session = device->session;
     uint64_t number = device->finished + 1;
@@ -184,10 +184,10 @@ static void follow_next(follower *it) {
 }
 
 /* In the order of submission, so that of two that write the same bytes the later is sent last. */
-void session_follow(void *argument) {
+void session_watch_queues(void *argument) {
     session_device *device = argument;
     proxy_session *session = device->session;
-    follower it = {.device = device};
+    queue_watcher it = {.device = device};
     kiln_mutex_lock(session->lock);
     while (device->finished < device->submitted || !device->closes) {
         if (device->finished < device->submitted)

@@ -112,8 +112,8 @@ static void stop_following(session_device *device) {
     device->closes = true;
     kiln_condition_wake_all(session->changed);
     kiln_mutex_unlock(session->lock);
-    kiln_thread_join(device->follower);
-    device->follower = NULL;
+    kiln_thread_join(device->queue_watcher);
+    device->queue_watcher = NULL;
 }
 
 static void destroy_device(session_device *device) {
@@ -150,9 +150,10 @@ static kiln_result create_device(session_device *device, const Kiln__Proxy__Open
     device->gpu->translate_user = session;
     for (int queue = 0; queue < KILN_GPU_QUEUE_COUNT; queue++)
         KILN_GPU_TRY(kiln_gpu_load_fence(device->gpu, NULL, &device->fences[queue]));
-    device->follower = kiln_thread_start(session_follow, device);
-    return device->follower ? KILN_OK
-                            : KILN_GPU_FAIL(&session->host, KILN_ERROR_IO, "gpu.thread", "no thread could be started");
+    device->queue_watcher = kiln_thread_start(session_watch_queues, device);
+    return device->queue_watcher
+               ? KILN_OK
+               : KILN_GPU_FAIL(&session->host, KILN_ERROR_IO, "gpu.thread", "no thread could be started");
 }
 
 static kiln_result open_device(proxy_session *session, const wire_call *call, kiln_arena *arena, wire_answer *answer) {

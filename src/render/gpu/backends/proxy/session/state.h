@@ -38,7 +38,7 @@ typedef struct session_device {
     kiln_gpu_buffer zeros;
     size_t object_count;
 
-    kiln_thread *follower;
+    kiln_thread *queue_watcher;
     /* Under the session's lock. */
     session_job jobs[SESSION_MAX_JOBS]; /* By number, in a ring. */
     uint64_t submitted, finished;
@@ -149,6 +149,6 @@ kiln_result session_load_pipelines(session_device *device, kiln_span sealed);
 
 kiln_result session_compile(session_object *object, const char *label, const wire_list *list, kiln_gpu_list *handle);
 kiln_result session_submit(session_device *device, const Kiln__Proxy__Submit *submit);
-void session_follow(void *argument);
+void session_watch_queues(void *argument);
 
 #endif

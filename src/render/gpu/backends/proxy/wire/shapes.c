@@ -14,13 +14,13 @@ typedef enum form {
     FORM_CODE,  /* A pointer with a size_t. Only the size is in the message. */
 } form;
 
-typedef struct member {
+typedef struct shape_member {
     const char *name; /* Null ends a shape. */
     form form;
-    size_t offset, size;        /* `size` is that of one element. */
-    size_t count;               /* An array's length, or the offset of the count or size. */
-    const struct member *shape; /* Of a struct. */
-} member;
+    size_t offset, size;              /* `size` is that of one element. */
+    size_t count;                     /* An array's length, or the offset of the count or size. */
+    const struct shape_member *shape; /* Of a struct. */
+} shape_member;
 
 #define OF(name) (((T *)0)->name)
 #define STRUCT(name, shape) \
@@ -38,7 +38,7 @@ typedef struct member {
     { #name, FORM_BYTES, offsetof(T, name), 0, offsetof(T, size), NULL }
 #define CODE(name, size) \
     { #name, FORM_CODE, offsetof(T, name), 0, offsetof(T, size), NULL }
-#define SHAPE(name, ...) static const member name[] = {__VA_ARGS__, {0}}
+#define SHAPE(name, ...) static const shape_member name[] = {__VA_ARGS__, {0}}
 
 #define T kiln_gpu_heap_desc
 SHAPE(heap_desc, VALUE(size));
@@ -133,7 +133,7 @@ SHAPE(adapter_info, CHARS(name), CHARS(driver), CHARS(code_format), VALUE(featur
       VALUE(max_ray_depth), ARRAY(max_trace_size, NULL));
 #undef T
 
-static const member *const resources[] = {
+static const shape_member *const resources[] = {
     [KILN_GPU_KIND_HEAP] = heap_desc,
     [KILN_GPU_KIND_BUFFER] = buffer_desc,
     [KILN_GPU_KIND_TEXTURE] = texture_desc,
@@ -147,7 +147,7 @@ static const member *const resources[] = {
 
 #define AT(type, base, offset) (*(type *)(void *)((char *)(base) + (offset)))
 
-static const ProtobufCFieldDescriptor *field_of(const ProtobufCMessageDescriptor *type, const member *it) {
+static const ProtobufCFieldDescriptor *field_of(const ProtobufCMessageDescriptor *type, const shape_member *it) {
     const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field_by_name(type, it->name);
     assert(field);
     return field;
@@ -177,9 +177,10 @@ static bool copy_number(void *to, size_t to_size, const void *from, size_t from_
     return to_size == 8 || !(value >> 8 * to_size);
 }
 
-static void *encode(proxy_coder *coder, const member *shape, const ProtobufCMessageDescriptor *type, const void *from);
+static void *encode(proxy_coder *coder, const shape_member *shape, const ProtobufCMessageDescriptor *type,
+                    const void *from);
 
-static void encode_element(proxy_coder *coder, const member *it, const ProtobufCFieldDescriptor *field, void *to,
+static void encode_element(proxy_coder *coder, const shape_member *it, const ProtobufCFieldDescriptor *field, void *to,
                            const void *from) {
     if (it->shape)
         AT(void *, to, 0) = encode(coder, it->shape, field->descriptor, from);
@@ -187,7 +188,7 @@ static void encode_element(proxy_coder *coder, const member *it, const ProtobufC
         copy_number(to, field_size(field), from, it->size);
 }
 
-static void encode_member(proxy_coder *coder, const member *it, ProtobufCMessage *message, const void *owner) {
+static void encode_member(proxy_coder *coder, const shape_member *it, ProtobufCMessage *message, const void *owner) {
     const ProtobufCFieldDescriptor *field = field_of(message->descriptor, it);
     char *to = (char *)message + field->offset;
     const char *from = (const char *)owner + it->offset;
@@ -219,23 +220,24 @@ static void encode_member(proxy_coder *coder, const member *it, ProtobufCMessage
         encode_element(coder, it, field, elements + i * field_size(field), from + i * it->size);
 }
 
-static void *encode(proxy_coder *coder, const member *shape, const ProtobufCMessageDescriptor *type, const void *from) {
+static void *encode(proxy_coder *coder, const shape_member *shape, const ProtobufCMessageDescriptor *type,
+                    const void *from) {
     ProtobufCMessage *message = kiln_arena_alloc(coder->arena, 1, type->sizeof_message);
     protobuf_c_message_init(type, message);
-    for (const member *it = shape; it->name; it++)
+    for (const shape_member *it = shape; it->name; it++)
         encode_member(coder, it, message, from);
     return message;
 }
 
-static bool decode(proxy_coder *coder, const member *shape, const ProtobufCMessage *message, void *to);
+static bool decode(proxy_coder *coder, const shape_member *shape, const ProtobufCMessage *message, void *to);
 
-static bool decode_element(proxy_coder *coder, const member *it, const ProtobufCFieldDescriptor *field, void *to,
+static bool decode_element(proxy_coder *coder, const shape_member *it, const ProtobufCFieldDescriptor *field, void *to,
                            const void *from) {
     return it->shape ? decode(coder, it->shape, AT(const ProtobufCMessage *, from, 0), to)
                      : copy_number(to, it->size, from, field_size(field));
 }
 
-static bool decode_code(proxy_coder *coder, const member *it, uint64_t size, void *owner) {
+static bool decode_code(proxy_coder *coder, const shape_member *it, uint64_t size, void *owner) {
     const char *code = size ? kiln_take(&coder->staged, size) : NULL;
     if (!code)
         return !size;
@@ -247,7 +249,7 @@ static bool decode_code(proxy_coder *coder, const member *it, uint64_t size, voi
     return true;
 }
 
-static bool decode_member(proxy_coder *coder, const member *it, const ProtobufCMessage *message, void *owner) {
+static bool decode_member(proxy_coder *coder, const shape_member *it, const ProtobufCMessage *message, void *owner) {
     const ProtobufCFieldDescriptor *field = field_of(message->descriptor, it);
     const char *from = (const char *)message + field->offset;
     char *to = (char *)owner + it->offset;
@@ -281,8 +283,8 @@ static bool decode_member(proxy_coder *coder, const member *it, const ProtobufCM
 }
 
 /* `to` is all zero, which is also what a missing message means. */
-static bool decode(proxy_coder *coder, const member *shape, const ProtobufCMessage *message, void *to) {
-    for (const member *it = shape; message && it->name; it++)
+static bool decode(proxy_coder *coder, const shape_member *shape, const ProtobufCMessage *message, void *to) {
+    for (const shape_member *it = shape; message && it->name; it++)
         if (!decode_member(coder, it, message, to))
             return false;
     return true;

@@ -23,13 +23,13 @@ void proxy_put_event(kiln_buffer *report, wire_event *event) {
     proxy_put_message(report, &WIRE(Report, report, .n_events = 1, .events = &event)->base);
 }
 
-typedef struct allowance {
+typedef struct unpack_budget {
     kiln_arena *arena;
     size_t left;
-} allowance;
+} unpack_budget;
 
 static void *allocate(void *user, size_t size) {
-    allowance *from = user;
+    unpack_budget *from = user;
     size_t taken = size + sizeof(max_align_t);
     if (size > from->left || taken > from->left)
         return NULL;
@@ -43,7 +43,7 @@ static void leave_to_arena(void *user, void *memory) {
 }
 
 void *proxy_take_message(const ProtobufCMessageDescriptor *type, kiln_span bytes, kiln_arena *arena) {
-    ProtobufCAllocator allocator = {allocate, leave_to_arena, &(allowance){arena, MOST_UNPACKED}};
+    ProtobufCAllocator allocator = {allocate, leave_to_arena, &(unpack_budget){arena, MOST_UNPACKED}};
     return protobuf_c_message_unpack(type, &allocator, bytes.size, (const uint8_t *)bytes.data);
 }
 

@@ -1,6 +1,6 @@
 /* Finding streams that have much in common, by samples of their 16-byte runs. */
-#ifndef KILN_PACK_LIKENESS_H
-#define KILN_PACK_LIKENESS_H
+#ifndef KILN_PACK_SIMILARITY_H
+#define KILN_PACK_SIMILARITY_H
 
 #include "core/cursor.h"
 
@@ -13,6 +13,6 @@ typedef struct kiln_sketch {
 
 kiln_sketch kiln_sketch_of(kiln_span stream);
 /* From 0 to 128. */
-uint32_t kiln_sketch_likeness(const kiln_sketch *a, const kiln_sketch *b);
+uint32_t kiln_sketch_similarity(const kiln_sketch *a, const kiln_sketch *b);
 
 #endif

@@ -1,4 +1,4 @@
-#include "pipeline/pack/likeness.h"
+#include "pipeline/pack/similarity.h"
 
 #include "core/memory.h"
 #include "runtime/library/format.h"
@@ -101,7 +101,7 @@ kiln_sketch kiln_sketch_of(kiln_span stream) {
     return sketch;
 }
 
-uint32_t kiln_sketch_likeness(const kiln_sketch *a, const kiln_sketch *b) {
+uint32_t kiln_sketch_similarity(const kiln_sketch *a, const kiln_sketch *b) {
     uint32_t same = 0;
     for (size_t i = 0; i < KILN_COUNT(a->least); i++)
         same += a->least[i] == b->least[i];

@@ -163,8 +163,8 @@ static void write_remainder(const kiln_rule *rule, uint32_t index, bool only_tru
     }
 }
 
-kiln_verdict kiln_rule_judge(const kiln_rule *rule, const kiln_range *axes, kiln_range *scratch,
-                             kiln_buffer *remainder) {
+kiln_verdict kiln_rule_evaluate(const kiln_rule *rule, const kiln_range *axes, kiln_range *scratch,
+                                kiln_buffer *remainder) {
     for (uint32_t i = 0; i < rule->term_count; i++)
         scratch[i] = evaluate(rule, &rule->terms[i], axes, scratch);
     kiln_verdict verdict = verdict_of(scratch[rule->term_count - 1]);

@@ -1,4 +1,4 @@
-#include "pipeline/material/outline.h"
+#include "pipeline/material/map_space.h"
 
 #include "pipeline/material/hlsl.h"
 
@@ -7,16 +7,16 @@ enum {
     PIXEL
 };
 
-typedef struct walker {
+typedef struct map_walker {
     kiln_passes *passes;
-    kiln_outline *outline;
+    kiln_map_space *map_space;
     const kiln_pass *factories[KILN_MOST_FACTORIES], **domain_passes;
     uint32_t stages[KILN_PASS_STAGE_COUNT];
     uint32_t chosen[KILN_MAP_AXIS_COUNT + KILN_MOST_PASS_AXES];
     kiln_range *scratch;
     kiln_table parts;
     bool failed;
-} walker;
+} map_walker;
 
 static kiln_range any_value(const kiln_pass_axis *axis) {
     kiln_range range = {axis->facts[0], axis->facts[0], false};
@@ -25,32 +25,32 @@ static kiln_range any_value(const kiln_pass_axis *axis) {
     return range;
 }
 
-static kiln_link pruned(walker *w, const char *reason, const kiln_rule *rule) {
-    uint32_t index = kiln_table_intern(&w->outline->reasons, kiln_span_of(reason));
-    w->outline->reasons.entries[index].pointer = (void *)rule;
+static kiln_link pruned(map_walker *w, const char *reason, const kiln_rule *rule) {
+    uint32_t index = kiln_table_intern(&w->map_space->reasons, kiln_span_of(reason));
+    w->map_space->reasons.entries[index].pointer = (void *)rule;
     return kiln_link_to(KILN_LINK_PRUNED, index);
 }
 
-static const kiln_pass *pass_of(const walker *w) {
+static const kiln_pass *pass_of(const map_walker *w) {
     return w->domain_passes[w->chosen[KILN_AXIS_PASS]];
 }
 
-static const kiln_pass *factory_of(const walker *w) {
+static const kiln_pass *factory_of(const map_walker *w) {
     return pass_of(w)->has_mesh ? w->factories[w->chosen[KILN_AXIS_FACTORY]] : NULL;
 }
 
 /* A rule that names an axis says nothing of the passes that lack it. */
-static const kiln_rule *broken_rule(walker *w, uint32_t stage, bool is_whole) {
+static const kiln_rule *broken_rule(map_walker *w, uint32_t stage, bool is_whole) {
     const kiln_pass *pass = pass_of(w), *factory = factory_of(w);
     kiln_pass_rules lists[] = {pass->where, pass->stages[stage].where, factory ? factory->where : (kiln_pass_rules){0},
                                w->passes->where};
-    w->outline->facts[KILN_FACT_STAGE] = kiln_fact_of_text(w->passes, kiln_pass_stage_names[stage]);
+    w->map_space->facts[KILN_FACT_STAGE] = kiln_fact_of_text(w->passes, kiln_pass_stage_names[stage]);
     for (const kiln_pass_rules *list = lists; list < lists + KILN_COUNT(lists); list++) {
         for (size_t i = 0; i < list->count; i++) {
             const kiln_rule *rule = list->items[i].rule;
             kiln_verdict verdict = list->items[i].axes & ~pass->axis_bits
                                        ? KILN_VERDICT_TRUE
-                                       : kiln_rule_judge(rule, w->outline->facts, w->scratch, NULL);
+                                       : kiln_rule_evaluate(rule, w->map_space->facts, w->scratch, NULL);
             if (verdict == KILN_VERDICT_OPEN && is_whole && !w->failed)
                 w->failed = !kiln_rule_fail(rule, "", w->passes->files->reporter);
             if (verdict == KILN_VERDICT_FALSE)
@@ -60,15 +60,16 @@ static const kiln_rule *broken_rule(walker *w, uint32_t stage, bool is_whole) {
     return NULL;
 }
 
-static uint32_t used_among(walker *w, const kiln_rule *const *rules, size_t count, const kiln_range *facts) {
+static uint32_t used_among(map_walker *w, const kiln_rule *const *rules, size_t count, const kiln_range *facts) {
     uint32_t bits = 0;
     for (size_t i = 0; i < count; i++)
-        bits |= (uint32_t)(rules[i] && kiln_rule_judge(rules[i], facts, w->scratch, NULL) != KILN_VERDICT_FALSE) << i;
+        bits |= (uint32_t)(rules[i] && kiln_rule_evaluate(rules[i], facts, w->scratch, NULL) != KILN_VERDICT_FALSE)
+                << i;
     return bits;
 }
 
-static kiln_link leaf(walker *w, uint32_t stage) {
-    kiln_outline *o = w->outline;
+static kiln_link leaf(map_walker *w, uint32_t stage) {
+    kiln_map_space *o = w->map_space;
     const kiln_pass *pass = pass_of(w);
     bool has_pixel = stage == PIXEL || (stage == VERTEX && pass->stages[PIXEL].source && !broken_rule(w, PIXEL, true));
     /* One shader serves every value of an axis that is left until run time. */
@@ -77,7 +78,7 @@ static kiln_link leaf(walker *w, uint32_t stage) {
     for (uint32_t i = 0; i < pass->axis_count; i++)
         if (w->passes->axes[pass->axes[i]].time)
             facts[KILN_FACT_AXIS + pass->axes[i]] = any_value(&w->passes->axes[pass->axes[i]]);
-    kiln_outline_part part = {.factory = stage == VERTEX ? factory_of(w) : NULL, .pass = pass, .stage = stage};
+    kiln_map_part part = {.factory = stage == VERTEX ? factory_of(w) : NULL, .pass = pass, .stage = stage};
     if (has_pixel) {
         part.pixel_outputs = used_among(w, pass->stages[PIXEL].outputs, KILN_OUT_COUNT, facts);
         part.pixel_inputs = used_among(w, pass->stages[PIXEL].inputs, KILN_VARYING_COUNT, facts);
@@ -90,14 +91,14 @@ static kiln_link leaf(walker *w, uint32_t stage) {
     if (number == o->parts.count)
         KILN_PUSH(o->parts, part);
     KILN_PUSH(o->leaves,
-              (kiln_outline_leaf){number, kiln_arena_copy(&o->arena, w->chosen, o->axis_count * sizeof(uint32_t))});
+              (kiln_map_leaf){number, kiln_arena_copy(&o->arena, w->chosen, o->axis_count * sizeof(uint32_t))});
     return kiln_link_to(KILN_LINK_LEAF, o->leaves.count - 1);
 }
 
-static kiln_link visit(walker *w, uint32_t depth);
+static kiln_link visit(map_walker *w, uint32_t depth);
 
-static kiln_link choose(walker *w, uint32_t depth, uint32_t value) {
-    kiln_outline *o = w->outline;
+static kiln_link choose(map_walker *w, uint32_t depth, uint32_t value) {
+    kiln_map_space *o = w->map_space;
     const kiln_pass_axis *axis = o->pass_axes[depth];
     w->chosen[depth] = value;
     if (axis) {
@@ -126,8 +127,8 @@ static kiln_link choose(walker *w, uint32_t depth, uint32_t value) {
     return visit(w, depth + 1);
 }
 
-static kiln_link visit(walker *w, uint32_t depth) {
-    kiln_outline *o = w->outline;
+static kiln_link visit(map_walker *w, uint32_t depth) {
+    kiln_map_space *o = w->map_space;
     if (depth >= KILN_MAP_AXIS_COUNT) {
         uint32_t stage = w->stages[w->chosen[KILN_AXIS_STAGE]];
         const kiln_rule *broken = broken_rule(w, stage, depth == o->axis_count);
@@ -142,8 +143,8 @@ static kiln_link visit(walker *w, uint32_t depth) {
     return kiln_diagram_branch(&o->diagram, depth, &arms);
 }
 
-static void list_axes(walker *w, const kiln_material_map *map) {
-    kiln_outline *o = w->outline;
+static void list_axes(map_walker *w, const kiln_material_map *map) {
+    kiln_map_space *o = w->map_space;
     const kiln_passes *p = w->passes;
     const char **factories = KILN_ARENA_NEW(&o->arena, const char *, p->factories.count + 1);
     const char **passes = KILN_ARENA_NEW(&o->arena, const char *, p->passes.count);
@@ -190,9 +191,10 @@ static void list_axes(walker *w, const kiln_material_map *map) {
     }
 }
 
-bool kiln_outline_create(kiln_passes *passes, const kiln_material_map *map, const char *target, kiln_outline *o) {
-    *o = (kiln_outline){0};
-    walker w = {.passes = passes, .outline = o, .scratch = KILN_ARENA_NEW(&o->arena, kiln_range, passes->most_terms)};
+bool kiln_map_space_create(kiln_passes *passes, const kiln_material_map *map, const char *target, kiln_map_space *o) {
+    *o = (kiln_map_space){0};
+    map_walker w = {
+        .passes = passes, .map_space = o, .scratch = KILN_ARENA_NEW(&o->arena, kiln_range, passes->most_terms)};
     list_axes(&w, map);
     if (!o->axes[KILN_AXIS_PASS].value_count) {
         kiln_report(passes->files->reporter, KILN_SEVERITY_ERROR, "material.domain", map->where,
@@ -209,7 +211,7 @@ bool kiln_outline_create(kiln_passes *passes, const kiln_material_map *map, cons
     return !w.failed;
 }
 
-void kiln_outline_free(kiln_outline *o) {
+void kiln_map_space_free(kiln_map_space *o) {
     kiln_diagram_free(&o->diagram);
     free(o->leaves.items);
     free(o->parts.items);
@@ -230,8 +232,8 @@ static void declare_deferred_axes(const kiln_passes *passes, const kiln_pass *pa
     }
 }
 
-bool kiln_outline_write(const kiln_passes *passes, const kiln_outline_part *part, const kiln_material_map *map,
-                        kiln_buffer *text) {
+bool kiln_map_part_write(const kiln_passes *passes, const kiln_map_part *part, const kiln_material_map *map,
+                         kiln_buffer *text) {
     const kiln_pass_stage *stage = &part->pass->stages[part->stage];
     uint32_t declared = 0, varyings = part->pixel_inputs;
     for (uint32_t i = 0; i < KILN_OUT_COUNT; i++) {
