@@ -92,12 +92,24 @@ static bool search_differs(const kiln_input *a, const kiln_input *b) {
     return differs;
 }
 
+/* One path may be read, listed and searched, so the keys of the last two end in one NUL and in two. */
+static kiln_buffer key_of(const kiln_input *input) {
+    kiln_buffer key = {0};
+    kiln_buffer_add_text(&key, input->path);
+    kiln_buffer_add(&key, "\0", (size_t)input->listed + (input->sought != NULL));
+    return key;
+}
+
+kiln_input *kiln_inputs_find(const kiln_inputs *inputs, const kiln_input *like) {
+    kiln_buffer key = key_of(like);
+    const kiln_table_entry *entry = kiln_table_find(&inputs->by_path, kiln_buffer_span(&key));
+    kiln_buffer_free(&key);
+    return entry ? entry->pointer : NULL;
+}
+
 /* Returns the record of the path, which is an earlier one if there is such. */
 static kiln_input *remember(kiln_inputs *inputs, kiln_input input) {
-    /* One path may be read, listed and searched, so the keys of the last two end in one NUL and in two. */
-    kiln_buffer key = {0};
-    kiln_buffer_add_text(&key, input.path);
-    kiln_buffer_add(&key, "\0", (size_t)input.listed + (input.sought != NULL));
+    kiln_buffer key = key_of(&input);
     kiln_table_entry *entry = kiln_table_insert(&inputs->by_path, kiln_buffer_span(&key), NULL);
     kiln_buffer_free(&key);
     input.path = entry->key.data;
@@ -205,6 +217,22 @@ int kiln_inputs_search_folder(kiln_inputs *inputs, const char *absolute_path, ki
 
 void kiln_inputs_expect(kiln_inputs *inputs, const char *absolute_path, kiln_span bytes) {
     remember(inputs, (kiln_input){.path = absolute_path, .present = true, .digest = kiln_digest_of(bytes)});
+}
+
+void kiln_inputs_merge(kiln_inputs *to, const kiln_inputs *from, const bool *is_left_out) {
+    to->torn |= from->torn;
+    for (size_t i = 0; from->sought && i < from->sought->count; i++)
+        kiln_inputs_seek(to, from->sought->entries[i].key.data);
+    for (size_t i = 0; i < kiln_inputs_count(from); i++) {
+        if (is_left_out && is_left_out[i])
+            continue;
+        kiln_input input = *kiln_inputs_at(from, i);
+        if (input.sought) {
+            input.sought = sought_in(to);
+            input.names.data = kiln_arena_copy(&to->arena, input.names.data, input.names.size);
+        }
+        remember(to, input);
+    }
 }
 
 void kiln_inputs_free(kiln_inputs *inputs) {

@@ -57,6 +57,10 @@ int kiln_inputs_search_folder(kiln_inputs *inputs, const char *absolute_path, ki
 void kiln_inputs_seek(kiln_inputs *inputs, const char *lower_case_name);
 /* Remembers a file that should hold `bytes`, without reading it. */
 void kiln_inputs_expect(kiln_inputs *inputs, const char *absolute_path, kiln_span bytes);
+/* The record of the path of `like`, if it was read, listed or searched as that one was. Otherwise null. */
+kiln_input *kiln_inputs_find(const kiln_inputs *inputs, const kiln_input *like);
+/* Adds the records of `from` that `to` lacks. `is_left_out` is null, or has a flag for each. */
+void kiln_inputs_merge(kiln_inputs *to, const kiln_inputs *from, const bool *is_left_out);
 void kiln_inputs_free(kiln_inputs *inputs);
 
 typedef enum kiln_input_change {

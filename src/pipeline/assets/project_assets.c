@@ -111,26 +111,6 @@ static kiln_asset *material_named(lister *it, const char *name, bool must_be_lis
                                                           name + strlen(material->where.file)));
 }
 
-static void link_parent(lister *it, const kiln_project_material *material) {
-    kiln_material_files *files = &it->run.plan.maps->files;
-    const kiln_table_entry *text = kiln_table_find(&files->texts, kiln_span_of(material->where.file));
-    const kiln_node *file =
-        text ? kiln_yaml_parse(kiln_span_of(text->pointer), material->where.file, it->arena, NULL) : NULL;
-    size_t at = kiln_node_find(file, "parent");
-    if (!file || at == SIZE_MAX)
-        return;
-    const char *name = file->items[at]->text;
-    size_t suffix = strlen(KILN_MATERIAL_SUFFIX);
-    name = kiln_arena_copy(it->arena, name, strlen(name) - (kiln_ends_with(name, KILN_MATERIAL_SUFFIX) ? suffix : 0));
-    kiln_asset *parent = material_named(it, name, false);
-    if (!parent) {
-        const char *path =
-            kiln_material_path(files, ".", kiln_arena_format(it->arena, "%s" KILN_MATERIAL_SUFFIX, name));
-        parent = material_named(it, kiln_arena_copy(it->arena, path, strlen(path) - suffix), false);
-    }
-    kiln_assets_link(it->assets, it->user, parent);
-}
-
 static void link_texture(lister *it, kiln_asset *user, const kiln_parameter_value *value) {
     if (user && value->texture.path && *value->texture.path)
         kiln_assets_link(it->assets, user, add_file(it, KILN_ASSET_TEXTURE, value->texture.path));
@@ -164,7 +144,8 @@ static void add_materials(lister *it, const kiln_shader_maps *maps) {
             kiln_assets_link(it->assets, it->user, material_named(it, "kiln/gltf", false));
         } else {
             kiln_assets_link(it->assets, it->assets->project, it->user);
-            link_parent(it, material);
+            if (material->parent)
+                kiln_assets_link(it->assets, it->user, material_named(it, material->parent->name, false));
             kiln_parameter_set_each(material->binding, link_parameter, it);
         }
     }

@@ -1,7 +1,6 @@
 #include "pipeline/build/watch.h"
 
 #include "pipeline/build/run.h"
-#include "pipeline/compiler/identify.h"
 #include "system/path.h"
 #include "system/watcher.h"
 
@@ -82,7 +81,7 @@ kiln_result kiln_project_watch_build(kiln_project_watch *watch, const kiln_build
         result = kiln_run_build(run);
         watch_inputs(watch);
         if (result)
-            kiln_inputs_merge(&run->inputs, &run->layout);
+            kiln_inputs_merge(&run->inputs, &run->layout, NULL);
         else
             watch->manifest = kiln_copy_text(kiln_path_join(&run->arena, run->output, KILN_MANIFEST_NAME));
         kiln_inputs_free(&watch->inputs);

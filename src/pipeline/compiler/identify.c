@@ -312,13 +312,3 @@ bool kiln_external_is_current(const kiln_external *external) {
     kiln_buffer_free(&answer);
     return answers && kiln_digest_equal(&now, &external->circumstances);
 }
-
-void kiln_inputs_merge(kiln_inputs *to, const kiln_inputs *from) {
-    kiln_buffer bytes = {0};
-    kiln_put_inputs(&bytes, from);
-    kiln_cursor cursor = kiln_cursor_over(kiln_buffer_span(&bytes));
-    bool was_torn = to->torn;
-    kiln_take_inputs(&cursor, to);
-    to->torn |= was_torn;
-    kiln_buffer_free(&bytes);
-}

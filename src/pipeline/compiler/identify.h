@@ -73,7 +73,4 @@ void kiln_put_external(kiln_buffer *buffer, const kiln_external *external);
 void kiln_take_external(kiln_cursor *cursor, kiln_external *external);
 kiln_span kiln_encode_texts(kiln_arena *arena, const char *const *texts, size_t count);
 
-/* Adds the records of `from` that `to` lacks. */
-void kiln_inputs_merge(kiln_inputs *to, const kiln_inputs *from);
-
 #endif

@@ -55,7 +55,7 @@ static kiln_result find_locked(kiln_toolbox *toolbox, const kiln_external_reques
         entry->pointer = *out;
     }
     kiln_table_insert(&toolbox->by_identity, kiln_digest_span(&(*out)->identity), NULL)->pointer = *out;
-    kiln_inputs_merge(inputs, &(*out)->files);
+    kiln_inputs_merge(inputs, &(*out)->files, NULL);
     return KILN_OK;
 }
 

@@ -2,7 +2,6 @@
  * change, or one to a file that no name is known to use, plans all. */
 #include "pipeline/editor/snapshot_parts.h"
 
-#include "pipeline/compiler/identify.h"
 #include "pipeline/material/map_space.h"
 #include "system/path.h"
 
@@ -77,17 +76,6 @@ static bool find_edits(kiln_edition *older, kiln_table *edited, bool *is_edited)
     return only_edits;
 }
 
-/* `older` is left as it was: it may yet be asked whether it is current. */
-static void carry_inputs(kiln_edition *edition, kiln_edition *older, const bool *is_edited) {
-    kiln_inputs kept = {0};
-    for (size_t i = 0; i < kiln_inputs_count(&older->inputs); i++)
-        if (!is_edited[i])
-            kiln_table_insert(&kept.by_path, older->inputs.by_path.entries[i].key, NULL)->pointer =
-                kiln_inputs_at(&older->inputs, i);
-    kiln_inputs_merge(&edition->inputs, &kept);
-    kiln_inputs_free(&kept);
-}
-
 static void carry_families(kiln_edition *edition, const kiln_edition *older, const kiln_table *edited) {
     for (size_t i = 0; i < older->families.count; i++) {
         const kiln_table_entry *entry = &older->families.entries[i];
@@ -118,7 +106,7 @@ void kiln_edition_carry_over(kiln_edition *edition, kiln_edition *older) {
     for (size_t i = 0; i < edited.count; i++)
         can_carry &= edited.entries[i].number != 0;
     if (can_carry) {
-        carry_inputs(edition, older, is_edited);
+        kiln_inputs_merge(&edition->inputs, &older->inputs, is_edited);
         carry_families(edition, older, &edited);
         for (size_t i = 0; i < older->answers.count; i++)
             if (stands[i])

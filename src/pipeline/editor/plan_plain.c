@@ -3,7 +3,6 @@
 
 #include "core/text.h"
 #include "pipeline/build/run.h"
-#include "pipeline/compiler/identify.h"
 #include "pipeline/plan/shader_maps.h"
 
 static const kiln_plain_shader *plan_plain(kiln_edition *edition, size_t number) {
@@ -93,7 +92,7 @@ static void answer_paired(kiln_edition *edition, const char *name, const kiln_te
     if (!to->result)
         kiln_shader_maps_begin(&run.plan, NULL);
     /* The files were read anew. If they differ, another edition is to come. */
-    kiln_inputs_merge(&edition->inputs, &run.inputs);
+    kiln_inputs_merge(&edition->inputs, &run.inputs, NULL);
     to->result = edition->inputs.torn ? KILN_ERROR_CANCELLED : to->result;
     const kiln_planned_shader *own = NULL;
     for (size_t i = 0; i < project->shaders.count && !to->result; i++) {
@@ -106,7 +105,7 @@ static void answer_paired(kiln_edition *edition, const char *name, const kiln_te
         if (kiln_text_equal(shader->name, name))
             own = run.plan.shaders.items[run.plan.shaders.count - 1];
     }
-    kiln_inputs_merge(&edition->inputs, &run.inputs);
+    kiln_inputs_merge(&edition->inputs, &run.inputs, NULL);
     if (!to->result && (to->result = kiln_run_compile(&run)) == KILN_ERROR_COMPILE)
         kiln_run_report(&run);
     /* Even if the edit that cancelled it is undone, this edition cannot stand. */

@@ -133,6 +133,7 @@ static bool resolve_instance(kiln_materials *m, kiln_project_material *material,
             return kiln_node_fail(material->file->keys[kiln_node_find(material->file, keys[i])], m->files->reporter,
                                   "material.instance", "an instance takes `%s` from its root; `set` changes parameters",
                                   keys[i]);
+    material->parent = parent;
     material->root = parent->root;
     material->state = parent->state;
     if (parent->binding && read_state(m, fields, &material->state))

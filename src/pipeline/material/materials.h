@@ -46,8 +46,8 @@ typedef struct kiln_project_material {
     kiln_location where;
     bool is_listed; /* Otherwise it is only someone's parent, and has no map. */
     kiln_material_state state;
-    const struct kiln_project_material *root;
-    const kiln_parameter_set *binding; /* Null if it is faulty. */
+    const struct kiln_project_material *parent, *root; /* A root has no parent. */
+    const kiln_parameter_set *binding;                 /* Null if it is faulty. */
     const kiln_material_map *map;
     kiln_span data;
     const kiln_specialization *specializations; /* As many as the map says. */

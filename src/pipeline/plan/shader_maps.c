@@ -1,7 +1,6 @@
 #include "pipeline/plan/shader_maps.h"
 
 #include "core/text.h"
-#include "pipeline/compiler/identify.h"
 #include "pipeline/material/builtin.h"
 #include "pipeline/material/hlsl.h"
 #include "pipeline/source/defines.h"
@@ -86,7 +85,7 @@ static bool holds_a_compiler(kiln_plan *plan, const char *folder) {
     for (size_t i = 0; i < plan->jobs.count; i++) {
         const kiln_external *external = plan->jobs.items[i].recipe->settings.external;
         if (external && external != last &&
-            kiln_table_find(&external->files.by_path, (kiln_span){folder, strlen(folder) + 1}))
+            kiln_inputs_find(&external->files, &(kiln_input){.path = folder, .listed = true}))
             return true;
         last = external;
     }
@@ -103,14 +102,13 @@ void kiln_shader_maps_list_again(kiln_plan *plan) {
         kiln_span_equal(kiln_buffer_span(&matches), kiln_buffer_span(&plan->maps->matches))) {
         for (size_t i = 0; i < kiln_inputs_count(&now); i++) {
             const kiln_input *fresh = kiln_inputs_at(&now, i);
-            const kiln_table_entry *known = kiln_table_find(&plan->inputs->by_path, now.by_path.entries[i].key);
-            kiln_input *old = known ? known->pointer : NULL;
+            kiln_input *old = kiln_inputs_find(plan->inputs, fresh);
             if (old && !kiln_digest_equal(&old->digest, &fresh->digest) && !holds_a_compiler(plan, old->path)) {
                 old->present = fresh->present;
                 old->digest = fresh->digest;
             }
         }
-        kiln_inputs_merge(plan->inputs, &now);
+        kiln_inputs_merge(plan->inputs, &now, NULL);
     }
     kiln_buffer_free(&matches);
     kiln_material_files_free(&files);
