@@ -4,7 +4,7 @@
 #include "pipeline/compiler/options.h"
 #include "pipeline/farm/registry.h"
 #include "pipeline/scheduler/farm_queue.h"
-#include "system/thread.h"
+#include "pipeline/scheduler/work.h"
 
 #include <kiln/build.h>
 #include <stdio.h>
@@ -22,6 +22,7 @@ static rig begin(bool takes_all) {
 }
 
 static void end(rig *r) {
+    assert_null(kiln_scheduler_validate(r->scheduler));
     kiln_scheduler_stop(r->scheduler);
     for (size_t i = 0; i < r->job_count; i++)
         kiln_job_release(r->jobs[i]);
@@ -62,6 +63,7 @@ static kiln_work *take_here(rig *r, const char *name) {
 }
 
 static void finish(rig *r, kiln_work *work, const char *code) {
+    assert_null(kiln_scheduler_validate(r->scheduler));
     kiln_scheduler_finish(r->scheduler, work, &(kiln_outcome){.succeeded = true, .code = kiln_span_of(code)});
 }
 

@@ -56,12 +56,10 @@ static bool try_stamp(bool last_build) {
 
 static bool try_result(void) {
     kiln_scheduler *scheduler = kiln_scheduler_create(NULL, &(kiln_digest){{0}});
-    kiln_work *work = kiln_work_create(scheduler, &(kiln_digest){{1}}, &(kiln_task){0}, 0);
-    work->references++;
-    bool found = kiln_product_load(scheduler, work);
-    fuzz_touch_log(kiln_blob_span(work->product.log));
-    work->state = KILN_WORK_DONE;
-    kiln_work_release(scheduler, work);
+    kiln_cached cached = {0};
+    bool found = kiln_cached_read(scheduler, &(kiln_digest){{1}}, &cached) && kiln_cached_read_code(scheduler, &cached);
+    fuzz_touch_log(kiln_blob_span(cached.product.log));
+    kiln_product_release(&cached.product);
     kiln_scheduler_destroy(scheduler);
     return found;
 }

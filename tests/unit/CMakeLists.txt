@@ -1,7 +1,9 @@
-foreach(name core builder scheduler)
+foreach(name core builder scheduler scheduler_threads)
     kiln_add_unit_test(${name} SOURCES test_${name}.c scratch.c USES kiln::build kiln::protocol kiln::content kiln::system kiln::core)
     target_compile_definitions(test_${name} PRIVATE SCRATCH="${CMAKE_CURRENT_BINARY_DIR}/${name}")
 endforeach()
+set_tests_properties(scheduler_threads PROPERTIES LABELS "unit;threads")
+add_dependencies(thread_tests test_scheduler_threads)
 
 add_executable(paths paths.c)
 target_link_libraries(paths PRIVATE kiln::protocol kiln::system kiln::core)

@@ -2,7 +2,7 @@
 #include "scratch.h"
 
 #include "pipeline/compiler/options.h"
-#include "pipeline/scheduler/executor.h"
+#include "pipeline/scheduler/work.h"
 
 typedef struct bench {
     kiln_store *store;
@@ -92,11 +92,25 @@ static void a_cancel_stops_only_work_that_nobody_wants(void **state) {
     end(&b);
 }
 
+static void a_wrong_count_is_found(void **state) {
+    (void)state;
+    bench b = begin();
+    kiln_work *work = submit(&b, "job", 1, KILN_PRIORITY_NORMAL)->work;
+    assert_null(kiln_scheduler_validate(b.scheduler));
+    work->references++;
+    assert_string_equal(kiln_scheduler_validate(b.scheduler), "work->references == jobs + awaiters");
+    work->references--;
+    b.scheduler->workload.left++;
+    assert_string_equal(kiln_scheduler_validate(b.scheduler), "scheduler->workload.left == total->left");
+    end(&b);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(priority_comes_first_and_then_length),
         SCRATCH_TEST(equal_jobs_are_one_and_take_the_higher_priority),
         SCRATCH_TEST(a_cancel_stops_only_work_that_nobody_wants),
+        SCRATCH_TEST(a_wrong_count_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

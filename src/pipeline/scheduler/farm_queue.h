@@ -10,16 +10,16 @@ void kiln_scheduler_set_farm_open(kiln_scheduler *scheduler, bool is_open);
 
 typedef enum kiln_farm_call {
     KILN_FARM_IDLE,
-    KILN_FARM_NEEDED, /* Tasks that may travel are queued, or have been since the last call. */
+    KILN_FARM_NEEDED, /* Tasks for the farm are queued, or have been since the last call. */
     KILN_FARM_STOP,
 } kiln_farm_call;
 
-/* With `waits`, it gives IDLE only after a nudge. */
+/* With `waits`, it gives IDLE only after kiln_scheduler_wake_farm. */
 kiln_farm_call kiln_scheduler_await_farm_call(kiln_scheduler *scheduler, bool waits);
 void kiln_scheduler_wake_farm(kiln_scheduler *scheduler);
 
 typedef struct kiln_farm_need {
-    bool has_spare_work; /* More tasks may travel than idle local workers are about to take. */
+    bool has_spare_work; /* More tasks are queued for the farm than idle local workers are about to take. */
     bool more_will_come;
     uint64_t queued_cost_ns, left_cost_ns; /* Of those tasks, and of all work. */
 } kiln_farm_need;

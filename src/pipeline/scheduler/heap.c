@@ -7,12 +7,12 @@ bool kiln_work_runs_before(const kiln_work *a, const kiln_work *b) {
     return a->rank != b->rank ? a->rank > b->rank : a->serial < b->serial;
 }
 
-static void place(kiln_work_heap *heap, kiln_work *work, size_t index) {
+static void place(kiln_work_array *heap, kiln_work *work, size_t index) {
     heap->items[index] = work;
     work->queue_index = index;
 }
 
-static void reorder(kiln_work_heap *heap, kiln_work *work) {
+static void reorder(kiln_work_array *heap, kiln_work *work) {
     kiln_work **items = heap->items;
     size_t at = work->queue_index;
     for (; at && kiln_work_runs_before(work, items[(at - 1) / 2]); at = (at - 1) / 2)
@@ -26,13 +26,14 @@ static void reorder(kiln_work_heap *heap, kiln_work *work) {
     place(heap, work, at);
 }
 
-void kiln_work_heap_add(kiln_work_heap *heap, kiln_work *work) {
+void kiln_work_heap_add(kiln_work_array *heap, kiln_work *work) {
     work->queue_index = heap->count;
     KILN_PUSH(*heap, work);
     reorder(heap, work);
 }
 
-void kiln_work_heap_remove(kiln_work_heap *heap, kiln_work *work) {
+void kiln_work_heap_remove(kiln_work_array *heap, kiln_work *work) {
+    KILN_ASSERT(heap->items[work->queue_index] == work);
     kiln_work *last = heap->items[--heap->count];
     if (last != work) {
         last->queue_index = work->queue_index;

@@ -5,15 +5,6 @@
 #include "pipeline/compiler/options.h"
 #include "runtime/library/shader.h"
 
-struct kiln_job {
-    kiln_scheduler *scheduler;
-    kiln_work *work; /* Null once cancelled. */
-    kiln_blob *options;
-    void (*done)(void *context);
-    void *context;
-    kiln_job *next_to_notify, **link; /* `link` is what points to it in its work's list, or null. */
-};
-
 static kiln_digest job_key(const kiln_scheduler *scheduler, const kiln_job_spec *spec) {
     kiln_key key = kiln_key_begin("job");
     kiln_key_add_digest(&key, "compiler", &scheduler->identity);
@@ -23,78 +14,86 @@ static kiln_digest job_key(const kiln_scheduler *scheduler, const kiln_job_spec 
     return kiln_key_end(&key);
 }
 
+static kiln_work_facts facts_of(const kiln_scheduler *scheduler, kiln_span encoded) {
+    kiln_cursor cursor = kiln_cursor_over(encoded);
+    kiln_options options = kiln_take_options(&cursor);
+    kiln_work_facts facts = {
+        .compile_phase = kiln_options_can_split(&options) ? KILN_PHASE_FRONT_END : KILN_PHASE_WHOLE,
+        .optimizes = options.optimization != KILN_OPTIMIZE_NONE,
+        .has_debug = options.debug,
+        .suits_farm = scheduler->farm.share != KILN_FARM_TAKES_NONE && kiln_options_may_travel(encoded),
+        .has_external_compiler = options.compiler != KILN_COMPILER_SHADERC};
+    if (facts.has_external_compiler)
+        facts.compiler = options.compiler_identity;
+    return facts;
+}
+
+static void join_work(kiln_job *job, kiln_work *work) {
+    job->work = work;
+    job->link = &work->jobs;
+    job->next = work->jobs;
+    if (job->next)
+        job->next->link = &job->next;
+    work->jobs = job;
+    work->references++;
+    work->is_job = true;
+}
+
+static void leave_work(kiln_job *job) {
+    *job->link = job->next;
+    if (job->next)
+        job->next->link = job->link;
+    kiln_work_release(job->scheduler, job->work);
+    job->work = NULL;
+}
+
 kiln_job *kiln_scheduler_submit(kiln_scheduler *scheduler, const kiln_job_spec *spec, int32_t priority) {
+    kiln_work_facts facts = facts_of(scheduler, kiln_blob_span(spec->options));
+    bool is_plain = spec->route == KILN_ROUTE_PLAIN;
     kiln_task task = {KILN_PHASE_PREPROCESS, spec->options, spec->bundle, spec->defines, NULL};
     if (spec->route != KILN_ROUTE_ALL_SAVINGS)
-        task.phase = spec->route == KILN_ROUTE_PLAIN ? KILN_PHASE_WHOLE : kiln_compile_phase(spec->options);
+        task.phase = is_plain ? KILN_PHASE_WHOLE : facts.compile_phase;
     kiln_digest key = job_key(scheduler, spec);
     kiln_job *job = KILN_NEW(kiln_job, 1);
     *job = (kiln_job){.scheduler = scheduler, .options = kiln_blob_retain(spec->options)};
-    kiln_mutex_lock(scheduler->mutex);
-    job->work = kiln_work_obtain(scheduler, spec->route == KILN_ROUTE_PLAIN ? NULL : &key, &task, priority, NULL);
-    job->work->references++;
-    job->work->is_job = true;
-    kiln_mutex_unlock(scheduler->mutex);
+    kiln_scheduler_lock(scheduler);
+    join_work(job, kiln_work_obtain(scheduler, is_plain ? NULL : &key, &task, &facts, priority));
+    kiln_scheduler_use_cache_and_unlock(scheduler);
     return job;
 }
 
 bool kiln_scheduler_is_cached(kiln_scheduler *scheduler, const kiln_job_spec *spec) {
-    kiln_mutex_lock(scheduler->mutex);
-    kiln_work *probe = kiln_work_create(scheduler, NULL, &(kiln_task){0}, 0);
-    probe->key = job_key(scheduler, spec);
-    bool cached = kiln_product_load(scheduler, probe);
-    kiln_work_free_if_unwanted(scheduler, probe);
-    kiln_mutex_unlock(scheduler->mutex);
-    return cached;
+    kiln_digest key = job_key(scheduler, spec);
+    kiln_cached cached = {0};
+    bool found = kiln_cached_read(scheduler, &key, &cached) && kiln_cached_read_code(scheduler, &cached);
+    kiln_product_release(&cached.product);
+    return found;
 }
 
 static bool is_done(const kiln_job *job) {
     return !job || !job->work || job->work->state == KILN_WORK_DONE;
 }
 
-static void leave_list(kiln_job *job) {
-    if (!job->link)
-        return;
-    *job->link = job->next_to_notify;
-    if (job->next_to_notify)
-        job->next_to_notify->link = job->link;
-    job->link = NULL;
-}
-
-void kiln_work_notify(kiln_work *work) {
-    for (kiln_job *job; (job = work->to_notify);) {
-        leave_list(job);
-        job->done(job->context);
-    }
-}
-
 void kiln_job_notify(kiln_job *job, void (*done)(void *context), void *context) {
-    kiln_mutex_lock(job->scheduler->mutex);
+    kiln_scheduler_lock(job->scheduler);
     if (is_done(job)) {
         done(context);
     } else {
         job->done = done;
         job->context = context;
-        job->link = &job->work->to_notify;
-        job->next_to_notify = *job->link;
-        if (job->next_to_notify)
-            job->next_to_notify->link = &job->next_to_notify;
-        *job->link = job;
     }
-    kiln_mutex_unlock(job->scheduler->mutex);
+    kiln_scheduler_unlock(job->scheduler);
 }
 
 static void let_go(kiln_job *job, bool even_if_done) {
     kiln_scheduler *scheduler = job->scheduler;
-    kiln_mutex_lock(scheduler->mutex);
+    kiln_scheduler_lock(scheduler);
     if (job->work && (even_if_done || !is_done(job))) {
-        leave_list(job);
-        kiln_work_release(scheduler, job->work);
-        job->work = NULL;
+        leave_work(job);
         if (scheduler->job_waiters)
             kiln_condition_wake_all(scheduler->job_done);
     }
-    kiln_mutex_unlock(scheduler->mutex);
+    kiln_scheduler_unlock(scheduler);
 }
 
 void kiln_job_cancel(kiln_job *job) {
@@ -113,41 +112,42 @@ void kiln_job_release(kiln_job *job) {
 void kiln_job_raise(kiln_job *job, int32_t priority) {
     if (!job)
         return;
-    kiln_mutex_lock(job->scheduler->mutex);
+    kiln_scheduler_lock(job->scheduler);
     kiln_work_raise(job->scheduler, job->work, priority);
-    kiln_mutex_unlock(job->scheduler->mutex);
+    kiln_scheduler_unlock(job->scheduler);
 }
 
 bool kiln_job_is_done(const kiln_job *job) {
     if (!job)
         return true;
-    kiln_mutex_lock(job->scheduler->mutex);
+    kiln_scheduler_lock(job->scheduler);
     bool done = is_done(job);
-    kiln_mutex_unlock(job->scheduler->mutex);
+    kiln_scheduler_unlock(job->scheduler);
     return done;
 }
 
 const kiln_product *kiln_job_product(const kiln_job *job) {
-    kiln_mutex_lock(job->scheduler->mutex);
+    kiln_scheduler_lock(job->scheduler);
     const kiln_product *product = job->work && is_done(job) ? &job->work->product : NULL;
-    kiln_mutex_unlock(job->scheduler->mutex);
+    kiln_scheduler_unlock(job->scheduler);
     return product;
 }
 
 kiln_result kiln_job_wait_all(kiln_job *const *jobs, size_t count, uint32_t timeout_ms) {
-    uint64_t deadline = timeout_ms == KILN_JOB_FOREVER ? UINT64_MAX : kiln_clock_ns() + timeout_ms * KILN_MILLISECOND;
+    uint64_t deadline =
+        timeout_ms == KILN_JOB_FOREVER ? KILN_NO_DEADLINE : kiln_clock_ns() + timeout_ms * KILN_MILLISECOND;
     bool done = true;
     for (size_t i = 0; i < count && done; i++) {
         if (!jobs[i])
             continue;
         kiln_scheduler *scheduler = jobs[i]->scheduler;
-        kiln_mutex_lock(scheduler->mutex);
+        kiln_scheduler_lock(scheduler);
         scheduler->job_waiters++;
-        while (!(done = is_done(jobs[i])) &&
-               kiln_condition_wait_until(scheduler->job_done, scheduler->mutex, deadline)) {
+        while (!is_done(jobs[i]) && kiln_scheduler_wait(scheduler, scheduler->job_done, deadline)) {
         }
-        scheduler->job_waiters--;
-        kiln_mutex_unlock(scheduler->mutex);
+        done = is_done(jobs[i]);
+        KILN_DECREMENT(scheduler->job_waiters);
+        kiln_scheduler_unlock(scheduler);
     }
     return done ? KILN_OK : KILN_ERROR_TIMEOUT;
 }
@@ -179,20 +179,24 @@ kiln_result kiln_job_finish(kiln_job *job, const kiln_reporter *reporter, const 
     return result ? KILN_FAIL(reporter, result, "job.result", KILN_NOWHERE, "%s", kiln_result_name(result)) : KILN_OK;
 }
 
+static bool has_run(const kiln_work *work, kiln_phase phase) {
+    return work->phases_run & 1U << phase;
+}
+
 void kiln_job_count_work(kiln_job *job, kiln_build_stats *stats) {
-    kiln_mutex_lock(job->scheduler->mutex);
+    kiln_scheduler_lock(job->scheduler);
     for (kiln_work *work = job->work; work && !work->counted; work = work->awaited) {
         work->counted = true;
         stats->cached += work->is_job && work->from_cache;
-        stats->preprocessed += work->phases_run >> KILN_PHASE_PREPROCESS & 1;
-        stats->compiled += (work->phases_run & (1U << KILN_PHASE_FRONT_END | 1U << KILN_PHASE_WHOLE)) != 0;
+        stats->preprocessed += has_run(work, KILN_PHASE_PREPROCESS);
+        stats->compiled += has_run(work, KILN_PHASE_FRONT_END) || has_run(work, KILN_PHASE_WHOLE);
         stats->remote += work->compiled_remotely;
         stats->shared_hits += work->shared_answer == KILN_SHARED_HIT;
         stats->shared_misses += work->shared_answer >= KILN_SHARED_MISS;
         stats->shared_errors += work->shared_answer == KILN_SHARED_FAULT;
-        stats->optimized += work->phases_run >> KILN_PHASE_OPTIMIZE & 1;
+        stats->optimized += has_run(work, KILN_PHASE_OPTIMIZE);
         const kiln_work *module = work->phases_run == 1U << KILN_PHASE_FRONT_END ? work->awaited : NULL;
         stats->optimizer_skipped += module && (module->counted || module->from_cache);
     }
-    kiln_mutex_unlock(job->scheduler->mutex);
+    kiln_scheduler_unlock(job->scheduler);
 }

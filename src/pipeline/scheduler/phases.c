@@ -3,37 +3,26 @@
 
 #include "core/log.h"
 #include "core/text.h"
-#include "pipeline/compiler/options.h"
 #include "pipeline/source/lines.h"
 #include "pipeline/spirv/reflection.h"
 
 static void on_awaited_done(kiln_scheduler *scheduler, kiln_work *work);
 
-kiln_phase kiln_compile_phase(const kiln_blob *encoded) {
-    kiln_cursor cursor = kiln_cursor_over(kiln_blob_span(encoded));
-    kiln_options options = kiln_take_options(&cursor);
-    return kiln_options_can_split(&options) ? KILN_PHASE_FRONT_END : KILN_PHASE_WHOLE;
-}
-
-kiln_work *kiln_work_obtain(kiln_scheduler *scheduler, const kiln_digest *key, const kiln_task *task, int32_t priority,
-                            const kiln_work *parent) {
+kiln_work *kiln_work_obtain(kiln_scheduler *scheduler, const kiln_digest *key, const kiln_task *task,
+                            const kiln_work_facts *facts, int32_t priority) {
     kiln_work *work = key ? kiln_work_find(scheduler, key) : NULL;
     if (work) {
         kiln_work_raise(scheduler, work, priority);
         return work;
     }
     work = kiln_work_create(scheduler, key, task, priority);
-    if (key && kiln_product_load(scheduler, work)) {
-        work->state = KILN_WORK_DONE;
-        kiln_work_drop_task(work);
-        return work;
-    }
-    if (parent) {
-        work->positions = parent->positions;
-        work->token_bytes = parent->token_bytes;
-    }
-    if (!key || !kiln_product_fetch(scheduler, work))
+    work->facts = *facts;
+    if (key) {
+        work->state = KILN_WORK_READING_CACHE;
+        KILN_PUSH(scheduler->reads, work);
+    } else {
         kiln_queue_add(scheduler, work);
+    }
     return work;
 }
 
@@ -45,6 +34,7 @@ static void follow(kiln_scheduler *scheduler, kiln_work *work, kiln_work *awaite
 
 static void run_again_as(kiln_scheduler *scheduler, kiln_work *work, kiln_phase phase) {
     kiln_work_stop_awaiting(scheduler, work);
+    work->state = KILN_WORK_NEW;
     work->task.phase = phase;
     kiln_queue_add(scheduler, work);
 }
@@ -56,24 +46,22 @@ static void follow_tokens(kiln_scheduler *scheduler, kiln_work *work, const char
     kiln_key_add_digest(&key, "tokens", tokens);
     kiln_digest digest = kiln_key_end(&key);
     kiln_task task = work->task;
-    task.phase = kiln_compile_phase(task.options);
-    kiln_work *shared = kiln_work_obtain(scheduler, &digest, &task, work->priority, work);
-    kiln_digest identity;
-    shared->counts_lines_of_code = kiln_options_compiler(kiln_blob_span(task.options), &identity);
+    task.phase = work->facts.compile_phase;
+    kiln_work *shared = kiln_work_obtain(scheduler, &digest, &task, &work->facts, work->priority);
+    shared->counts_lines_of_code = work->facts.has_external_compiler;
     follow(scheduler, work, shared);
 }
 
 static void follow_positions(kiln_scheduler *scheduler, kiln_work *work) {
-    follow_tokens(scheduler, work, "tokens with positions", &work->positions);
+    follow_tokens(scheduler, work, "tokens with positions", &work->facts.positions);
 }
 
 static void after_preprocess(kiln_scheduler *scheduler, kiln_work *work, const kiln_outcome *outcome) {
-    work->token_bytes = outcome->token_bytes;
-    work->positions = outcome->exact;
-    kiln_cursor options = kiln_cursor_over(kiln_blob_span(work->task.options));
+    work->facts.token_bytes = outcome->token_bytes;
+    work->facts.positions = outcome->exact;
     if (!outcome->succeeded)
-        run_again_as(scheduler, work, kiln_compile_phase(work->task.options));
-    else if (kiln_take_options(&options).debug)
+        run_again_as(scheduler, work, work->facts.compile_phase);
+    else if (work->facts.has_debug)
         follow_positions(scheduler, work);
     else
         follow_tokens(scheduler, work, "tokens", &outcome->tokens);
@@ -86,7 +74,7 @@ static void follow_module(kiln_scheduler *scheduler, kiln_work *work, kiln_blob 
     kiln_key_add_digest(&key, "module", &module->digest);
     kiln_digest digest = kiln_key_end(&key);
     kiln_task task = {.phase = KILN_PHASE_OPTIMIZE, .options = work->task.options, .module = module};
-    follow(scheduler, work, kiln_work_obtain(scheduler, &digest, &task, work->priority, work));
+    follow(scheduler, work, kiln_work_obtain(scheduler, &digest, &task, &work->facts, work->priority));
 }
 
 static void replace(kiln_blob **blob, kiln_blob *with) {
@@ -106,7 +94,7 @@ static void set_optimized_code(kiln_work *work, kiln_blob *code) {
 
 static void save_and_complete(kiln_scheduler *scheduler, kiln_work *work, bool code_is_new) {
     if (work->product.code && work->shared)
-        kiln_product_save(scheduler, work, code_is_new);
+        kiln_cached_save(scheduler, work, code_is_new);
     kiln_work_complete(scheduler, work);
 }
 
@@ -151,7 +139,8 @@ static void on_awaited_done(kiln_scheduler *scheduler, kiln_work *work) {
         }
         set_optimized_code(work, awaited->product.code);
         work->product.compile_ns += awaited->product.compile_ns;
-    } else if (has_positions(awaited->product.log, work) && !kiln_digest_equal(&awaited->positions, &work->positions)) {
+    } else if (has_positions(awaited->product.log, work) &&
+               !kiln_digest_equal(&awaited->facts.positions, &work->facts.positions)) {
         /* The same tokens, but the diagnostics' lines are another job's. */
         follow_positions(scheduler, work);
         return;
@@ -176,26 +165,26 @@ static void log_crash(kiln_work *work) {
 }
 
 void kiln_work_complete(kiln_scheduler *scheduler, kiln_work *work) {
+    KILN_ASSERT(kiln_scheduler_is_locked(scheduler) && work->state != KILN_WORK_DONE);
     if (work->crash) {
         /* It may have been bad luck, so whoever asks next gets a new try. */
-        kiln_work_unshare(scheduler, work);
+        work->shared = false;
         if (work->task.bundle)
             log_crash(work);
     }
     work->state = KILN_WORK_DONE;
     kiln_work_drop_task(work);
-    kiln_work_notify(work);
-    if (work->is_job && scheduler->job_waiters)
+    for (const kiln_job *job = work->jobs; job; job = job->next)
+        if (job->done)
+            job->done(job->context);
+    if (work->jobs && scheduler->job_waiters)
         kiln_condition_wake_all(scheduler->job_done);
     /* A waiter that turns elsewhere drops its reference, which may be the last. */
     work->references++;
-    while (work->first_waiter) {
-        kiln_work *waiter = work->first_waiter;
-        work->first_waiter = waiter->next_waiter;
-        if (waiter->next_waiter)
-            waiter->next_waiter->previous_waiter = NULL;
-        waiter->next_waiter = NULL;
+    while (work->waiters) {
+        kiln_work *waiter = work->waiters;
+        kiln_work_unlink(waiter);
         on_awaited_done(scheduler, waiter);
     }
-    work->references--;
+    KILN_DECREMENT(work->references);
 }

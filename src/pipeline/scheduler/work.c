@@ -25,38 +25,45 @@ static void grow_index(kiln_scheduler *scheduler) {
 }
 
 kiln_work *kiln_work_find(const kiln_scheduler *scheduler, const kiln_digest *key) {
+    KILN_ASSERT(kiln_scheduler_is_locked(scheduler));
     kiln_work *work = scheduler->index_count ? *bucket_of(scheduler, key) : NULL;
-    while (work && !kiln_digest_equal(&work->key, key))
+    while (work && !(work->shared && kiln_digest_equal(&work->key, key)))
         work = work->next_with_hash;
     return work;
 }
 
 kiln_work *kiln_work_create(kiln_scheduler *scheduler, const kiln_digest *key, const kiln_task *task,
                             int32_t priority) {
+    KILN_ASSERT(kiln_scheduler_is_locked(scheduler));
     kiln_work *work = KILN_NEW(kiln_work, 1);
     work->task = (kiln_task){task->phase, kiln_blob_retain(task->options), kiln_bundle_retain(task->bundle),
                              kiln_blob_retain(task->defines), kiln_blob_retain(task->module)};
     work->priority = priority;
     work->serial = scheduler->next_serial++;
-    if (key) {
-        if (scheduler->index_count++ == scheduler->index_size)
-            grow_index(scheduler);
+    work->shared = key != NULL;
+    if (key)
         work->key = *key;
-        work->shared = true;
-        link_into_index(scheduler, work);
-    }
+    else
+        memcpy(work->key.bytes, &work->serial, sizeof work->serial); /* Only to spread them over the index. */
+    if (scheduler->index_count++ == scheduler->index_size)
+        grow_index(scheduler);
+    link_into_index(scheduler, work);
     return work;
 }
 
-void kiln_work_unshare(kiln_scheduler *scheduler, kiln_work *work) {
-    if (!work->shared)
-        return;
+static void remove_from_index(kiln_scheduler *scheduler, kiln_work *work) {
     kiln_work **link = bucket_of(scheduler, &work->key);
     while (*link != work)
         link = &(*link)->next_with_hash;
     *link = work->next_with_hash;
-    scheduler->index_count--;
-    work->shared = false;
+    KILN_DECREMENT(scheduler->index_count);
+}
+
+void kiln_product_release(kiln_product *product) {
+    kiln_blob_release(product->code);
+    kiln_blob_release(product->reflection);
+    kiln_blob_release(product->log);
+    kiln_blob_release(product->debug);
 }
 
 void kiln_work_drop_task(kiln_work *work) {
@@ -68,24 +75,25 @@ void kiln_work_drop_task(kiln_work *work) {
 }
 
 void kiln_work_free_if_unwanted(kiln_scheduler *scheduler, kiln_work *work) {
-    if (work->references || work->state == KILN_WORK_RUNNING)
+    KILN_ASSERT(kiln_scheduler_is_locked(scheduler));
+    if (work->references || kiln_work_is_handed_out(work))
         return;
-    if (work->state == KILN_WORK_QUEUED)
+    if (kiln_work_is_queued(work)) {
         kiln_queue_remove(scheduler, work);
+        kiln_workload_remove(scheduler, work);
+    }
     kiln_work_stop_awaiting(scheduler, work);
-    kiln_work_unshare(scheduler, work);
+    KILN_ASSERT(!work->jobs && !work->waiters && !work->link);
+    remove_from_index(scheduler, work);
     kiln_work_drop_task(work);
-    kiln_blob_release(work->product.code);
-    kiln_blob_release(work->product.reflection);
-    kiln_blob_release(work->product.log);
-    kiln_blob_release(work->product.debug);
+    kiln_product_release(&work->product);
     kiln_blob_release(work->crash);
     kiln_blob_release(work->farm_error);
     free(work);
 }
 
 void kiln_work_release(kiln_scheduler *scheduler, kiln_work *work) {
-    work->references--;
+    KILN_DECREMENT(work->references);
     kiln_work_free_if_unwanted(scheduler, work);
 }
 
@@ -96,10 +104,7 @@ void kiln_work_await(kiln_scheduler *scheduler, kiln_work *work, kiln_work *awai
     work->awaited = awaited;
     if (awaited->state == KILN_WORK_DONE)
         return;
-    work->next_waiter = awaited->first_waiter;
-    if (work->next_waiter)
-        work->next_waiter->previous_waiter = work;
-    awaited->first_waiter = work;
+    kiln_work_link(&awaited->waiters, work);
     kiln_work_raise(scheduler, awaited, work->priority);
 }
 
@@ -107,19 +112,14 @@ void kiln_work_stop_awaiting(kiln_scheduler *scheduler, kiln_work *work) {
     kiln_work *awaited = work->awaited;
     if (!awaited)
         return;
-    if (awaited->first_waiter == work)
-        awaited->first_waiter = work->next_waiter;
-    if (work->previous_waiter)
-        work->previous_waiter->next_waiter = work->next_waiter;
-    if (work->next_waiter)
-        work->next_waiter->previous_waiter = work->previous_waiter;
-    work->awaited = work->next_waiter = work->previous_waiter = NULL;
+    kiln_work_unlink(work);
+    work->awaited = NULL;
     kiln_work_release(scheduler, awaited);
 }
 
 void kiln_work_raise(kiln_scheduler *scheduler, kiln_work *work, int32_t priority) {
     for (; work && work->priority < priority; work = work->awaited) {
-        if (work->state == KILN_WORK_QUEUED)
+        if (kiln_work_is_queued(work))
             kiln_queue_raise(scheduler, work, priority);
         else
             work->priority = priority;
