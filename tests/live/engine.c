@@ -1,5 +1,7 @@
 #include "engine.h"
 
+#include "runtime/live/validate.h"
+
 enum {
     HEADER = 16
 };
@@ -106,7 +108,14 @@ void engine_start(engine *e) {
     assert_int_equal(kiln_live_create(&e->desc, &e->live), KILN_OK);
 }
 
+void engine_validate(engine *e) {
+    const char *broken = kiln_live_validate(e->live);
+    assert_string_equal(broken ? broken : "", "");
+}
+
 void engine_destroy(engine *e) {
+    if (e->live)
+        engine_validate(e);
     kiln_live_destroy(e->live);
     assert_int_equal(e->bytes, 0);
     assert_int_equal(e->pipelines, 0);
@@ -128,8 +137,10 @@ kiln_live_stats engine_stats(engine *e) {
 
 void engine_settle(engine *e) {
     /* A tick takes one step from noticing to opening to swapping to freeing, however slow the machine is. */
-    for (int i = 0; i < 6; i++)
+    for (int i = 0; i < 6; i++) {
         kiln_live_tick(e->live, KILN_DESC(kiln_live_tick_desc, .budget_us = UINT32_MAX));
+        engine_validate(e);
+    }
 }
 
 kiln_live_map *request_map(engine *e, uint32_t material, kiln_live_mode mode, kiln_live_map *fallback) {

@@ -33,6 +33,8 @@ typedef struct engine {
 /* With no materials there is no mock. */
 engine *engine_create(uint32_t material_count, uint32_t pass_count);
 void engine_start(engine *e);
+/* Fails the test if one of the counts inside the kiln_live is wrong. */
+void engine_validate(engine *e);
 /* Checks that nothing is left. */
 void engine_destroy(engine *e);
 /* Ticks until nothing but the mock's jobs is left. For an engine without threads. */

@@ -616,6 +616,19 @@ static void misuse_is_refused(void **state) {
 
 #define WITH_ENGINE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
+static void a_release_too_many_is_refused(void **state) {
+    (void)state;
+    engine *e = engine_create(1, 1);
+    engine_start(e);
+    kiln_live_map *map = request_map(e, 0, KILN_LIVE_ON_DEMAND, NULL);
+    kiln_live_attach(map, "a");
+    kiln_live_release_map(map);
+    kiln_live_release_map(map);
+    assert_log(e, "live.argument");
+    kiln_live_detach(map, "a");
+    engine_destroy(e);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_ENGINE(each_mode_compiles_what_it_says),
@@ -642,6 +655,7 @@ int main(void) {
         cmocka_unit_test(single_shaders_are_lent_under_the_budget),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(misuse_is_refused),
+        cmocka_unit_test(a_release_too_many_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,9 @@
 /* Many threads at once, for ThreadSanitizer: with Kiln's threads, with an engine's jobs, and with neither. */
 #include "engine.h"
 
+#include "runtime/live/map.h"
+#include "runtime/live/validate.h"
+
 #include <sched.h>
 
 enum {
@@ -21,6 +24,7 @@ typedef struct world {
     pthread_rwlock_t frame; /* Held to look into what a draw gave, which a tick may free. */
     atomic_bool is_over, is_ticking;
     atomic_uint seeds, rounds, faults;
+    _Atomic(const char *) broken_rule;
     kiln_recording *recording;
 } world;
 
@@ -51,6 +55,12 @@ static bool run_a_job(void) {
 static uint32_t roll(uint32_t *seed, uint32_t sides) {
     *seed = *seed * 1664525U + 1013904223U;
     return (*seed >> 16) % sides;
+}
+
+static void validate(world *w) {
+    const char *rule = kiln_live_validate(w->e->live);
+    if (rule)
+        w->broken_rule = rule;
 }
 
 static void *serve(void *argument) {
@@ -97,6 +107,7 @@ static void act(world *w, uint32_t *seed, kiln_live_map *map, uint32_t material)
         case 6: kiln_live_finish_precache(precache); break;
         default: check_draw(w, pipeline);
         }
+        validate(w);
     }
     kiln_live_release_precache(precache);
     kiln_live_release_pipeline(shared);
@@ -164,6 +175,7 @@ static void stress(uint32_t thread_count, bool has_jobs, bool is_served) {
         do {
             tick(&w);
             check_draw(&w, watched);
+            validate(&w);
             sched_yield();
         } while (w.rounds < 2 * edit);
     }
@@ -171,6 +183,7 @@ static void stress(uint32_t thread_count, bool has_jobs, bool is_served) {
     for (int i = !is_served; i <= USERS; i++)
         pthread_join(threads[i], NULL);
     assert_int_equal(w.faults, 0);
+    assert_string_equal(w.broken_rule ? w.broken_rule : "", "");
 
     /* No job runs any more, and a finish does not need one to. */
     mock_save(e->mock, 0, MATERIALS, (mock_material){.edit = EDITS, .value = 2 * EDITS});
@@ -318,6 +331,22 @@ static void no_job_is_submitted_after_the_end(void **state) {
     engine_destroy(e);
 }
 
+static void a_wrong_count_is_found(void **state) {
+    (void)state;
+    engine *e = engine_create(1, 1);
+    engine_start(e);
+    kiln_live_map *map = request_map(e, 0, KILN_LIVE_ON_DEMAND, NULL);
+    request_pipeline(e, 0, 0);
+    engine_validate(e);
+    map->pending[KILN_CURRENT]--;
+    assert_string_equal(kiln_live_validate(e->live), "map->pending[KILN_CURRENT] == pending[KILN_CURRENT]");
+    map->pending[KILN_CURRENT]++;
+    map->demand--;
+    assert_string_equal(kiln_live_validate(e->live), "total.map_demand == total.map_demanders");
+    map->demand++;
+    engine_destroy(e);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(with_threads),
@@ -328,6 +357,7 @@ int main(void) {
         cmocka_unit_test(background_work_needs_no_help),
         cmocka_unit_test(a_primitive_may_be_freed_once_it_is_detached),
         cmocka_unit_test(no_job_is_submitted_after_the_end),
+        cmocka_unit_test(a_wrong_count_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,8 +1,17 @@
 /* A pipeline's way from names to shaders to the engine's object, for one version of each of its maps. */
-#include "runtime/live/live.h"
+#include "runtime/live/pipeline.h"
 
 #include "runtime/library/format.h"
 #include "runtime/library/query.h"
+
+static void advance_and_account(void *owner);
+
+static int32_t priority_of(const kiln_live_pipeline *pipeline) {
+    int32_t priority = pipeline->awaited ? KILN_LIVE_PRIORITY_AWAITED : pipeline->priority;
+    for (uint32_t i = 0; i < kiln_stage_count(pipeline) && pipeline->demand; i++)
+        priority = KILN_MAX(priority, kiln_map_priority(pipeline->stages[i].map));
+    return priority;
+}
 
 static const kiln_version *version_for(kiln_live_map *map, int which) {
     return which == KILN_NEXT ? kiln_map_newest(map) : &map->versions[KILN_CURRENT];
@@ -27,7 +36,7 @@ static void conclude(kiln_live_binding *binding, kiln_binding_state state, kiln_
         kiln_use_release_code(&binding->uses[i], false);
 }
 
-static void blame(kiln_live_binding *binding, uint32_t stage, kiln_messages *messages) {
+static void set_own_fault(kiln_live_binding *binding, uint32_t stage, kiln_messages *messages) {
     binding->has_own_fault = true;
     binding->faulty_stage = stage;
     binding->messages = messages;
@@ -45,8 +54,11 @@ static void bind_stage(kiln_live_binding *binding, uint32_t at, const kiln_versi
         kiln_choose_values(&entry, NULL, stage->values, stage->value_count, &collector.reporter, NULL, indices);
     kiln_live_shader *shader = result ? NULL : kiln_shader_get(live, version->set, indices);
     if (!shader) {
-        blame(binding, at, collector.messages);
-        conclude(binding, result ? KILN_BINDING_ABSENT : KILN_BINDING_FAILED, result ? result : KILN_ERROR_MEMORY);
+        set_own_fault(binding, at, collector.messages);
+        if (result)
+            conclude(binding, KILN_BINDING_ABSENT, result);
+        else
+            conclude(binding, KILN_BINDING_FAILED, KILN_ERROR_MEMORY);
         return;
     }
     kiln_use_begin(&binding->uses[at], shader);
@@ -58,12 +70,14 @@ static kiln_live_binding *create_binding(kiln_live_pipeline *pipeline, int which
     kiln_live_binding *binding = kiln_live_allocate(pipeline->live, sizeof *binding + count * sizeof *binding->uses);
     if (!binding)
         return NULL;
+    kiln_waiter waiter = {.wake = advance_and_account, .owner = binding};
     binding->pipeline = pipeline;
+    binding->object_waiter = waiter;
     for (uint32_t i = 0; i < count; i++) {
         kiln_live_map *map = pipeline->stages[i].map;
         const kiln_version *version = version_for(map, which);
         kiln_shader_use *use = &binding->uses[i];
-        *use = (kiln_shader_use){.binding = binding, .values = version->values, .open_result = map->open_result};
+        *use = (kiln_shader_use){.waiter = waiter, .values = version->values, .open_result = map->open_result};
         if (version->set) {
             use->set_number = version->set->number;
             use->values->references++;
@@ -81,7 +95,8 @@ static void destroy_binding(kiln_live_binding *binding) {
     if (!binding)
         return;
     kiln_live *live = binding->pipeline->live;
-    kiln_pipeline_object_leave(binding);
+    if (binding->object)
+        kiln_pipeline_object_leave(binding->object, &binding->object_waiter);
     for (uint32_t i = 0; i < kiln_stage_count(binding->pipeline); i++) {
         kiln_use_end(&binding->uses[i], false);
         kiln_values_release(live, binding->uses[i].values);
@@ -98,31 +113,38 @@ uint32_t kiln_binding_material_stage(const kiln_live_binding *binding) {
     return 0;
 }
 
-/* True once all are known and good. A fault counts only then, so that the outcome does not depend on their order. */
-static bool gather_shaders(kiln_live_binding *binding, int32_t priority) {
+/* Gives whether all are known. It concludes the binding if one that it cannot do without is pruned. */
+static bool load_shaders(kiln_live_binding *binding, int32_t priority) {
     const kiln_pipeline_state *state = &binding->pipeline->owned->state;
-    bool all_known = true;
-    kiln_result fault = KILN_OK;
-    uint32_t faulty = 0;
+    bool are_known = true;
     for (uint32_t i = 0; i < state->stage_count; i++) {
         kiln_live_shader *shader = binding->uses[i].shader;
-        if (shader && shader->result == KILN_ERROR_PRUNED && !state->stages[i].optional) {
+        if (!shader) {
+            kiln_map_refresh(binding->pipeline->stages[i].map, priority);
+            are_known = false;
+        } else if (!kiln_shader_is_known(shader)) {
+            kiln_shader_load(shader, priority);
+            are_known = false;
+        } else if (shader->result == KILN_ERROR_PRUNED && !state->stages[i].optional) {
             conclude(binding, KILN_BINDING_ABSENT, KILN_ERROR_PRUNED);
             return false;
         }
-        if (!shader)
-            kiln_map_refresh(binding->pipeline->stages[i].map, priority);
-        else if (!shader->is_known)
-            kiln_shader_load(shader, priority);
-        else if (shader->result != KILN_ERROR_PRUNED && !fault)
-            fault = binding->uses[faulty = i].shader->result;
-        all_known &= shader && shader->is_known;
     }
-    if (all_known && fault && binding->uses[faulty].shader->why_not_found)
-        blame(binding, faulty, kiln_messages_share(binding->uses[faulty].shader->why_not_found));
-    if (all_known && fault)
-        conclude(binding, KILN_BINDING_FAILED, fault);
-    return all_known && !fault;
+    return are_known;
+}
+
+/* Only once all are known, so that the outcome does not depend on the order in which they were loaded. */
+static bool fail_if_a_shader_has(kiln_live_binding *binding) {
+    for (uint32_t i = 0; i < kiln_stage_count(binding->pipeline); i++) {
+        const kiln_live_shader *shader = binding->uses[i].shader;
+        if (!kiln_shader_has_failed(shader))
+            continue;
+        if (shader->why_not_found)
+            set_own_fault(binding, i, kiln_messages_share(shader->why_not_found));
+        conclude(binding, KILN_BINDING_FAILED, shader->result);
+        return true;
+    }
+    return false;
 }
 
 /* For one that is asked for, the code outlasts the next tick, however small the budget. */
@@ -141,16 +163,19 @@ static void advance(kiln_live_binding *binding) {
     if (!binding || binding->state != KILN_BINDING_PENDING)
         return;
     kiln_live_pipeline *pipeline = binding->pipeline;
-    int32_t priority = kiln_pipeline_priority(pipeline);
+    int32_t priority = priority_of(pipeline);
     if (!binding->object) {
-        if (!gather_shaders(binding, priority))
+        if (!load_shaders(binding, priority) || fail_if_a_shader_has(binding))
             return;
         if (pipeline->owned->shader_only) {
             deliver_shader(binding, priority);
             return;
         }
-        if (!kiln_pipeline_object_join(binding)) {
-            blame(binding, 0, NULL);
+        kiln_live_values *values = binding->uses[kiln_binding_material_stage(binding)].values;
+        binding->object =
+            kiln_pipeline_object_join(pipeline->live, pipeline->owned, binding->uses, values, &binding->object_waiter);
+        if (!binding->object) {
+            set_own_fault(binding, 0, NULL);
             conclude(binding, KILN_BINDING_FAILED, KILN_ERROR_MEMORY);
             return;
         }
@@ -158,11 +183,12 @@ static void advance(kiln_live_binding *binding) {
             kiln_use_release_code(&binding->uses[i], true);
     }
     kiln_pipeline_object *object = binding->object;
-    kiln_pipeline_object_advance(pipeline->live, object, priority);
-    if (object->is_done && (object->result || object->messages))
-        blame(binding, kiln_binding_material_stage(binding), kiln_messages_share(object->messages));
-    if (object->is_done)
-        conclude(binding, object->result ? KILN_BINDING_FAILED : KILN_BINDING_READY, object->result);
+    kiln_pipeline_object_advance(object, priority);
+    if (object->phase != KILN_OBJECT_DONE)
+        return;
+    if (object->result || object->messages)
+        set_own_fault(binding, kiln_binding_material_stage(binding), kiln_messages_share(object->messages));
+    conclude(binding, object->result ? KILN_BINDING_FAILED : KILN_BINDING_READY, object->result);
 }
 
 static bool is_pending(const kiln_live_binding *binding) {
@@ -172,8 +198,13 @@ static bool is_pending(const kiln_live_binding *binding) {
 static void account_for_binding(kiln_live_pipeline *pipeline, int which) {
     kiln_live_binding *binding = pipeline->bindings[which];
     bool counts = pipeline->demand && is_pending(binding);
-    for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++)
-        pipeline->stages[i].map->pending[which] += (size_t)counts - pipeline->is_counted[which];
+    for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++) {
+        kiln_live_map *map = pipeline->stages[i].map;
+        if (counts && !pipeline->is_counted[which])
+            map->pending[which]++;
+        else if (!counts && pipeline->is_counted[which])
+            KILN_DECREMENT(map->pending[which]);
+    }
     pipeline->is_counted[which] = counts;
     if (!binding || !binding->has_own_fault)
         return;
@@ -213,7 +244,10 @@ void kiln_pipeline_account(kiln_live_pipeline *pipeline) {
     account_for_binding(pipeline, KILN_CURRENT);
     account_for_binding(pipeline, KILN_NEXT);
     bool pending = !pipeline->owned->shader_only && (is_pending(current) || is_pending(pipeline->bindings[KILN_NEXT]));
-    pipeline->live->stats.pipelines_pending += (uint64_t)pending - pipeline->is_pending;
+    if (pending && !pipeline->is_pending)
+        pipeline->live->stats.pipelines_pending++;
+    else if (!pending && pipeline->is_pending)
+        KILN_DECREMENT(pipeline->live->stats.pipelines_pending);
     pipeline->is_pending = pending;
     if (pipeline->lacks_memory)
         kiln_standing_error_set(pipeline->stages[0].map, &pipeline->error, KILN_ERROR_MEMORY, NULL);
@@ -228,17 +262,21 @@ void kiln_pipeline_account(kiln_live_pipeline *pipeline) {
     }
 
     /* Primitives that were given a fallback, or nothing, must look again. */
-    bool has_arrived = pipeline->was_missed && pipeline->is_matched && current && current->state == KILN_BINDING_READY;
-    pipeline->was_missed &= !has_arrived;
+    bool has_arrived =
+        pipeline->was_missed && pipeline->is_matched && kiln_current_state(pipeline) == KILN_BINDING_READY;
+    if (has_arrived)
+        pipeline->was_missed = false;
     for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++) {
-        pipeline->stages[i].map->unannounced |= has_arrived ? KILN_LIVE_CHANGED_SHADERS : 0;
+        if (has_arrived)
+            pipeline->stages[i].map->unannounced |= KILN_LIVE_CHANGED_SHADERS;
         kiln_map_review(pipeline->stages[i].map);
     }
     if (!is_pending(current))
-        kiln_precache_notice(pipeline);
+        kiln_wake_all(&pipeline->waiters);
 }
 
-void kiln_binding_advance(kiln_live_binding *binding) {
+static void advance_and_account(void *owner) {
+    kiln_live_binding *binding = owner;
     advance(binding);
     kiln_pipeline_account(binding->pipeline);
 }
@@ -248,13 +286,26 @@ void kiln_binding_reload(kiln_live_binding *binding) {
     kiln_use_begin(&binding->uses[0], shader);
     kiln_live_shader_release(shader);
     binding->state = KILN_BINDING_PENDING;
-    kiln_binding_advance(binding);
+    advance_and_account(binding);
 }
 
 void kiln_pipeline_advance(kiln_live_pipeline *pipeline) {
     advance(pipeline->bindings[KILN_CURRENT]);
     advance(pipeline->bindings[KILN_NEXT]);
     kiln_pipeline_account(pipeline);
+}
+
+/* Takes one of the two old bindings if it will do. */
+static kiln_live_binding *reuse_binding(kiln_live_binding *old[2], int which, bool retry_failed) {
+    for (int i = KILN_CURRENT; i <= KILN_NEXT; i++) {
+        kiln_live_binding *binding = old[i];
+        if (fits(binding, which) &&
+            !(retry_failed && binding->has_own_fault && binding->state == KILN_BINDING_FAILED)) {
+            old[i] = NULL;
+            return binding;
+        }
+    }
+    return NULL;
 }
 
 void kiln_pipeline_rebind(kiln_live_pipeline *pipeline, bool retry_failed) {
@@ -265,13 +316,7 @@ void kiln_pipeline_rebind(kiln_live_pipeline *pipeline, bool retry_failed) {
     pipeline->bindings[KILN_NEXT] = NULL;
     pipeline->lacks_memory = false;
     for (int which = KILN_CURRENT; which <= (has_next ? KILN_NEXT : KILN_CURRENT); which++) {
-        kiln_live_binding *binding = NULL;
-        for (size_t i = 0; i < KILN_COUNT(old) && !binding; i++) {
-            if (!fits(old[i], which) || (retry_failed && old[i]->has_own_fault && old[i]->state == KILN_BINDING_FAILED))
-                continue;
-            binding = old[i];
-            old[i] = NULL;
-        }
+        kiln_live_binding *binding = reuse_binding(old, which, retry_failed);
         pipeline->bindings[which] = binding ? binding : create_binding(pipeline, which);
         pipeline->lacks_memory |= !pipeline->bindings[which];
     }
@@ -302,6 +347,7 @@ bool kiln_pipeline_stage_changes(const kiln_live_pipeline *pipeline, uint32_t st
         return false;
     if (!was->shader || !will_be->shader)
         return was->shader != will_be->shader;
-    return !was->shader->is_known || !will_be->shader->is_known || was->shader->result != will_be->shader->result ||
+    return !kiln_shader_is_known(was->shader) || !kiln_shader_is_known(will_be->shader) ||
+           was->shader->result != will_be->shader->result ||
            !kiln_id_equal(was->shader->code_id, will_be->shader->code_id);
 }

@@ -13,6 +13,16 @@ void kiln_ring_append_all(kiln_ring *list, kiln_ring *others) {
     *others = (kiln_ring){0};
 }
 
+void kiln_wake_all(kiln_ring *waiters) {
+    kiln_ring asleep = {0};
+    kiln_ring_append_all(&asleep, waiters);
+    while (asleep.next) {
+        kiln_waiter *waiter = KILN_OWNER(asleep.next, kiln_waiter, link);
+        kiln_ring_append(waiters, &waiter->link);
+        waiter->wake(waiter->owner);
+    }
+}
+
 kiln_id kiln_id_of(const void *bytes, size_t size) {
     kiln_id id;
     kiln_checksum_wide(bytes, size, id.bits);

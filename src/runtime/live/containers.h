@@ -40,6 +40,16 @@ void kiln_ring_append_all(kiln_ring *list, kiln_ring *others);
 /* The body must leave `at` in the list. */
 #define KILN_EACH(at, list) for (kiln_ring * (at) = (list)->next; (at) && (at) != (list); (at) = (at)->next)
 
+/* A place in the list of something that its owner waits for. */
+typedef struct kiln_waiter {
+    kiln_ring link;
+    void (*wake)(void *owner);
+    void *owner;
+} kiln_waiter;
+
+/* Wakes each once. They stay in the list, but may leave it meanwhile. */
+void kiln_wake_all(kiln_ring *waiters);
+
 /* A checksum that is wide enough to stand for its bytes. */
 typedef struct kiln_id {
     uint64_t bits[2];

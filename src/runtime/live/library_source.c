@@ -47,7 +47,7 @@ static void report_change(void *user, const kiln_diagnostic *diagnostic) {
 static void release_library(library_source *source, opened_library *opened) {
     while (opened) {
         kiln_monitor_enter(source->monitor);
-        bool is_last = !--opened->references;
+        bool is_last = !KILN_DECREMENT(opened->references);
         if (is_last)
             kiln_ring_remove(&opened->in_source);
         kiln_monitor_leave(source->monitor);
@@ -99,14 +99,15 @@ static opened_library *begin_reading(library_source *source, bool keeps_library)
         kiln_monitor_wait(source->monitor, KILN_ON_PROGRESS);
     source->readers++;
     opened_library *newest = source->newest;
-    newest->references += keeps_library;
+    if (keeps_library)
+        newest->references++;
     kiln_monitor_leave(source->monitor);
     return newest;
 }
 
 static void end_reading(library_source *source) {
     kiln_monitor_enter(source->monitor);
-    source->readers--;
+    KILN_DECREMENT(source->readers);
     trim_if_unread(source);
     kiln_monitor_wake_all(source->monitor, KILN_ON_PROGRESS);
     kiln_monitor_leave(source->monitor);

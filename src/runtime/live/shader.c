@@ -1,9 +1,9 @@
-/* One permutation: its way through the source, and its code's place under the memory budget. */
-#include "runtime/live/live.h"
+#include "runtime/live/shader.h"
 
 #include "runtime/library/shader.h"
+#include "runtime/live/map.h"
 
-static uint64_t bytes_of(const kiln_shader *code) {
+uint64_t kiln_shader_code_bytes(const kiln_shader *code) {
     return sizeof *code + code->code_size + (uint64_t)code->reflected_count * sizeof *code->reflected;
 }
 
@@ -30,14 +30,17 @@ static kiln_id id_of_code(const kiln_shader *code) {
 
 static void drop_code(kiln_live_shader *shader) {
     kiln_ring_remove(&shader->in_memory);
-    if (shader->code)
-        shader->live->code_bytes -= bytes_of(shader->code);
+    if (!shader->code)
+        return;
+    uint64_t bytes = kiln_shader_code_bytes(shader->code);
+    KILN_ASSERT(shader->live->code_bytes >= bytes);
+    shader->live->code_bytes -= bytes;
     kiln_shader_release(shader->code);
     shader->code = NULL;
 }
 
 static void set_code_aside(kiln_live_shader *shader) {
-    if (shader->code && !shader->needs && !shader->is_lent)
+    if (shader->code && !shader->waiters.next && !shader->is_lent)
         kiln_ring_append(&shader->live->unused_code, &shader->in_memory);
 }
 
@@ -59,18 +62,13 @@ void kiln_live_trim_source(kiln_live *live) {
     live->source_bytes = held;
 }
 
-static void set_loading(kiln_live_shader *shader, bool is_loading) {
-    shader->live->stats.shaders_pending += (uint64_t)is_loading - shader->is_loading;
-    shader->is_loading = is_loading;
-}
-
 static void end_job(kiln_live *live, kiln_live_shader *shader) {
-    if (shader->has_job && live->source.release) {
+    if (shader->job_state != KILN_SOURCE_JOB_NONE && live->source.start) {
         kiln_live_unlock(live);
         live->source.release(live->source.user, shader->job);
         kiln_live_lock(live);
     }
-    shader->has_job = shader->is_job_done = false;
+    shader->job_state = KILN_SOURCE_JOB_NONE;
     shader->task.kind = KILN_TASK_LOAD;
     kiln_snapshot_release(live, shader->job_snapshot);
     shader->job_snapshot = NULL;
@@ -86,15 +84,16 @@ static void free_shader(kiln_live_shader *shader) {
 }
 
 void kiln_live_shader_release(kiln_live_shader *shader) {
-    if (--shader->references)
+    if (KILN_DECREMENT(shader->references))
         return;
     kiln_index_remove(&shader->live->shaders, &shader->keyed);
-    set_loading(shader, false);
+    if (kiln_shader_is_loading(shader))
+        KILN_DECREMENT(shader->live->stats.shaders_pending);
     kiln_ring_remove(&shader->in_with_messages);
     kiln_standing_error_clear(&shader->error);
-    if (shader->is_running)
+    if (shader->is_task_running)
         return;
-    if (shader->has_job)
+    if (shader->job_state != KILN_SOURCE_JOB_NONE)
         kiln_live_queue(shader->live, &shader->task, KILN_LIVE_PRIORITY_CLEANUP);
     else
         free_shader(shader);
@@ -104,43 +103,39 @@ static void on_job_done(void *context) {
     kiln_live_shader *shader = context;
     kiln_live *live = shader->live;
     kiln_live_lock(live);
-    shader->is_job_done = true;
+    shader->job_state = KILN_SOURCE_JOB_DONE;
     shader->task.kind = KILN_TASK_FETCH;
-    if (!shader->is_running)
+    if (!shader->is_task_running)
         kiln_live_queue(live, &shader->task, shader->priority);
     kiln_live_unlock(live);
 }
 
-static void tell_users(kiln_live_shader *shader) {
-    kiln_ring waiting = {0};
-    kiln_ring_append_all(&waiting, &shader->uses);
-    while (waiting.next) {
-        kiln_shader_use *use = KILN_OWNER(waiting.next, kiln_shader_use, in_shader);
-        kiln_ring_append(&shader->uses, &use->in_shader);
-        if (use->binding)
-            kiln_binding_advance(use->binding);
-        else
-            kiln_pipeline_object_advance(shader->live, use->object, INT32_MIN);
-    }
+void kiln_shader_count_listed(const kiln_live_shader *shader) {
+    kiln_shader_set *set = shader->set;
+    KILN_DECREMENT(set->listed_pending);
+    set->listed_failures += kiln_shader_has_failed(shader);
+    kiln_id place = kiln_id_of(shader->value_indices, set->snapshot->public.axis_count * sizeof(uint32_t));
+    set->listed_sum += kiln_id_join(place, shader->code_id).bits[0];
 }
 
 static void conclude(kiln_live_shader *shader, kiln_result result, const kiln_shader *code, kiln_id code_id,
                      kiln_messages *messages) {
     kiln_live *live = shader->live;
     kiln_shader_set *set = shader->set;
-    bool was_known = shader->is_known;
+    KILN_ASSERT(kiln_shader_is_loading(shader));
+    bool was_known = shader->load == KILN_LOAD_AGAIN;
     shader->references++;
-    set_loading(shader, false);
-    shader->is_known = true;
+    shader->load = KILN_LOAD_DONE;
+    KILN_DECREMENT(live->stats.shaders_pending);
     shader->result = result;
     shader->code = code;
     shader->code_id = was_known ? shader->code_id : code_id;
     if (code) {
-        live->code_bytes += bytes_of(code);
+        live->code_bytes += kiln_shader_code_bytes(code);
         live->stats.shaders_loaded++;
         set_code_aside(shader);
     }
-    set->failures += result && result != KILN_ERROR_PRUNED;
+    set->failures += kiln_shader_has_failed(shader);
     if (result == KILN_ERROR_NOT_FOUND && !kiln_ring_is_linked(&shader->in_set)) {
         shader->why_not_found = kiln_messages_share(messages);
     } else if (set->map && result != KILN_ERROR_PRUNED && (result || (messages && !was_known))) {
@@ -149,8 +144,8 @@ static void conclude(kiln_live_shader *shader, kiln_result result, const kiln_sh
         kiln_ring_append(&set->with_messages, &shader->in_with_messages);
     }
     if (!was_known && kiln_ring_is_linked(&shader->in_set))
-        kiln_set_count_known(set, shader);
-    tell_users(shader);
+        kiln_shader_count_listed(shader);
+    kiln_wake_all(&shader->waiters);
     if (set->map)
         kiln_map_review(set->map);
     while (kiln_live_evict_code(live)) {
@@ -174,21 +169,24 @@ static kiln_result start_job(kiln_live *live, kiln_live_shader *shader, const ki
     shader->job_snapshot->references++;
     shader->job_priority = shader->priority;
     if (!live->source.start) {
-        shader->is_job_done = true;
+        shader->job_state = KILN_SOURCE_JOB_DONE;
         return KILN_OK;
     }
     kiln_live_load load = load_of(shader, reporter);
     void *job = NULL;
+    shader->job_state = KILN_SOURCE_JOB_STARTED;
     kiln_live_unlock(live);
     kiln_result result = live->source.start(live->source.user, &load, &job);
     kiln_live_lock(live);
     shader->job = job;
-    shader->has_job = !result;
+    if (result)
+        shader->job_state = KILN_SOURCE_JOB_NONE;
     return result;
 }
 
 static void raise_job(kiln_live *live, kiln_live_shader *shader) {
-    int32_t priority = shader->job_priority = shader->priority;
+    int32_t priority = shader->priority;
+    shader->job_priority = priority;
     if (!live->source.raise)
         return;
     kiln_live_unlock(live);
@@ -213,22 +211,29 @@ static kiln_result fetch(kiln_live *live, kiln_live_shader *shader, const kiln_r
     return result;
 }
 
+static bool is_waiting_for_job(const kiln_live_shader *shader) {
+    return shader->references && shader->job_state == KILN_SOURCE_JOB_STARTED;
+}
+
 static void work_on_shader(kiln_live *live, kiln_live_task *task) {
     kiln_live_shader *shader = KILN_OWNER(task, kiln_live_shader, task);
     kiln_collector collector;
     kiln_collector_begin(live, &collector);
     const kiln_shader *code = NULL;
     kiln_id code_id = {0};
-    shader->is_running = true;
-    kiln_result result = shader->job_snapshot ? KILN_OK : start_job(live, shader, &collector.reporter);
-    while (!result && shader->references && !shader->is_job_done && shader->job_priority < shader->priority)
+    shader->is_task_running = true;
+    kiln_result result = KILN_OK;
+    if (shader->job_state == KILN_SOURCE_JOB_NONE)
+        result = start_job(live, shader, &collector.reporter);
+    /* Each of these calls releases the lock, so the job may end, or the shader be released, between any two. */
+    while (is_waiting_for_job(shader) && shader->job_priority < shader->priority)
         raise_job(live, shader);
-    bool is_over = result || !shader->references || shader->is_job_done;
-    if (is_over && !result && shader->references)
+    bool is_over = !is_waiting_for_job(shader);
+    if (shader->references && shader->job_state == KILN_SOURCE_JOB_DONE)
         result = fetch(live, shader, &collector.reporter, &code, &code_id);
     if (is_over)
         end_job(live, shader);
-    shader->is_running = false;
+    shader->is_task_running = false;
     if (!shader->references) {
         kiln_shader_release(code);
         free_shader(shader);
@@ -239,6 +244,7 @@ static void work_on_shader(kiln_live *live, kiln_live_task *task) {
 }
 
 kiln_live_shader *kiln_shader_get(kiln_live *live, kiln_shader_set *set, const uint32_t *value_indices) {
+    KILN_ASSERT(kiln_live_is_locked(live));
     size_t size = set->snapshot->public.axis_count * sizeof *value_indices;
     kiln_id id = kiln_id_join((kiln_id){{set->number}}, kiln_id_of(value_indices, size));
     kiln_live_shader *shader = (kiln_live_shader *)kiln_index_find(&live->shaders, id);
@@ -262,45 +268,46 @@ kiln_live_shader *kiln_shader_get(kiln_live *live, kiln_shader_set *set, const u
 }
 
 void kiln_shader_load(kiln_live_shader *shader, int32_t priority) {
-    if (shader->code || shader->result || (shader->is_loading && priority <= shader->priority))
+    if (shader->code || shader->result || (kiln_shader_is_loading(shader) && priority <= shader->priority))
         return;
-    set_loading(shader, true);
+    if (!kiln_shader_is_loading(shader)) {
+        shader->load = kiln_shader_is_known(shader) ? KILN_LOAD_AGAIN : KILN_LOAD_FIRST;
+        shader->live->stats.shaders_pending++;
+    }
     shader->priority = priority;
-    if (!shader->is_running)
+    if (!shader->is_task_running)
         kiln_live_queue(shader->live, &shader->task, priority);
 }
 
 void kiln_use_begin(kiln_shader_use *use, kiln_live_shader *shader) {
     use->shader = shader;
-    use->needs_code = true;
     shader->references++;
-    shader->needs++;
-    kiln_ring_append(&shader->uses, &use->in_shader);
+    kiln_ring_append(&shader->waiters, &use->waiter.link);
     if (!shader->is_lent)
         kiln_ring_remove(&shader->in_memory);
 }
 
-void kiln_use_release_code(kiln_shader_use *use, bool is_spent) {
-    if (!use->needs_code)
+void kiln_use_release_code(kiln_shader_use *use, bool is_in_pipeline) {
+    if (!kiln_ring_is_linked(&use->waiter.link))
         return;
     kiln_live_shader *shader = use->shader;
-    use->needs_code = false;
-    kiln_ring_remove(&use->in_shader);
-    shader->is_spent |= is_spent;
-    if (!--shader->needs && shader->is_spent && !shader->is_lent)
+    kiln_ring_remove(&use->waiter.link);
+    shader->was_in_pipeline |= is_in_pipeline;
+    if (!shader->waiters.next && shader->was_in_pipeline && !shader->is_lent)
         drop_code(shader);
     set_code_aside(shader);
 }
 
-void kiln_use_end(kiln_shader_use *use, bool is_spent) {
-    kiln_use_release_code(use, is_spent);
+void kiln_use_end(kiln_shader_use *use, bool is_in_pipeline) {
+    kiln_use_release_code(use, is_in_pipeline);
     if (use->shader)
         kiln_live_shader_release(use->shader);
     use->shader = NULL;
 }
 
 void kiln_shader_lend(kiln_live_shader *shader, bool is_early) {
-    shader->references += !shader->is_lent;
+    if (!shader->is_lent)
+        shader->references++;
     shader->is_lent = true;
     kiln_ring_append(is_early ? &shader->live->offered_code : &shader->live->lent_code, &shader->in_memory);
 }

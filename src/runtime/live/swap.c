@@ -1,22 +1,22 @@
-/* Swapping maps whole, with those that share a pipeline, and telling their primitives in two phases. */
-#include "runtime/live/live.h"
+#include "runtime/live/swap.h"
 
-bool kiln_live_begin_swapping(kiln_live *live) {
+#include "runtime/live/pipeline.h"
+
+kiln_result kiln_live_begin_swapping(kiln_live *live) {
     if (live->swapper == kiln_live_thread_id()) {
         kiln_live_unlock(live);
         (void)KILN_LIVE_FAIL_ARGUMENT(live, "a callback of a tick or a finish must not call either");
         kiln_live_lock(live);
-        return false;
+        return KILN_ERROR_ARGUMENT;
     }
-    live->waiters++;
     while (live->swapper)
-        kiln_monitor_wait(live->monitor, KILN_ON_PROGRESS);
-    live->waiters--;
+        kiln_live_wait_for_progress(live);
     live->swapper = kiln_live_thread_id();
-    return true;
+    return KILN_OK;
 }
 
 void kiln_live_end_swapping(kiln_live *live) {
+    KILN_ASSERT(live->swapper);
     live->swapper = NULL;
     kiln_live_note_progress(live);
 }
@@ -65,7 +65,7 @@ static void end_attachment(kiln_live_map *map, kiln_attachment *attachment) {
     kiln_live *live = map->live;
     kiln_index_remove(&live->attachments, &attachment->keyed);
     kiln_ring_remove(&attachment->in_map);
-    attachment->primitive->attachments--;
+    KILN_DECREMENT(attachment->primitive->attachments);
     free_primitive_if_unused(live, attachment->primitive);
     kiln_live_free(live, attachment);
     kiln_map_drop_demand(map);
@@ -90,14 +90,13 @@ void kiln_live_detach(kiln_live_map *map, void *primitive) {
     kiln_live *live = map->live;
     kiln_live_lock(live);
     kiln_attachment *attachment = (kiln_attachment *)kiln_index_find(&live->attachments, attachment_id(map, primitive));
-    if (attachment && !--attachment->count)
+    if (attachment && !KILN_DECREMENT(attachment->count))
         end_attachment(map, attachment);
+    /* The caller may free a primitive that has no map left, so another thread's callback must be done with it. */
     kiln_id id = attachment_id(NULL, primitive);
-    live->waiters++;
     while (kiln_id_equal(live->in_callback, id) && live->swapper != kiln_live_thread_id() &&
            !kiln_index_find(&live->primitives, id))
-        kiln_monitor_wait(live->monitor, KILN_ON_PROGRESS);
-    live->waiters--;
+        kiln_live_wait_for_progress(live);
     kiln_live_unlock(live);
 }
 
@@ -112,8 +111,7 @@ static bool stage_is_broken(const kiln_live_pipeline *pipeline, uint32_t stage) 
         return pipeline->lacks_memory;
     const kiln_live_shader *shader = next->uses[stage].shader;
     /* Another map's fault has no bearing on a stage that is good and unchanged. */
-    return kiln_pipeline_stage_changes(pipeline, stage) ||
-           (shader && shader->result && shader->result != KILN_ERROR_PRUNED);
+    return kiln_pipeline_stage_changes(pipeline, stage) || (shader && kiln_shader_has_failed(shader));
 }
 
 /* Adds to the group the maps whose part of the pipeline changes too. */
@@ -123,7 +121,8 @@ static kiln_swap_status gather_partners(kiln_ring *group, const kiln_live_pipeli
     if (pipeline->live->is_behind && kiln_pipeline_spans_maps(pipeline))
         return KILN_SWAP_WAITS;
     for (uint32_t i = 0; i < kiln_stage_count(pipeline); i++) {
-        kiln_live_map *partner = *obstacle = pipeline->stages[i].map;
+        kiln_live_map *partner = pipeline->stages[i].map;
+        *obstacle = partner;
         if (kiln_map_is_opening(partner))
             return KILN_SWAP_WAITS;
         if (partner->version && partner->open_result)
@@ -145,8 +144,9 @@ static kiln_swap_status examine(kiln_ring *group, kiln_live_map *map, kiln_live_
     if (map->mode != KILN_LIVE_ON_DEMAND && next->set->listed_failures)
         return KILN_SWAP_BROKEN;
     map->changes = current->values != next->values ? KILN_LIVE_CHANGED_VALUES : 0;
+    bool are_listed = current->set->listing != KILN_LISTING_NOT_WANTED && next->set->listing != KILN_LISTING_NOT_WANTED;
     if (!kiln_id_equal(current->values->state_id, next->values->state_id) ||
-        (current->set->listing && next->set->listing && current->set->listed_sum != next->set->listed_sum))
+        (are_listed && current->set->listed_sum != next->set->listed_sum))
         map->changes |= KILN_LIVE_CHANGED_SHADERS;
     KILN_EACH(at, &map->stages) {
         const kiln_stage_link *link = KILN_OWNER(at, kiln_stage_link, in_map);
@@ -224,7 +224,8 @@ kiln_swap_status kiln_swap_batch_offer(kiln_swap_batch *batch, kiln_live_map *ma
     return status;
 }
 
-static void tell(kiln_live *live, void (*callback)(void *user, void *primitive), const kiln_live_primitive *primitive) {
+static void call_back(kiln_live *live, void (*callback)(void *user, void *primitive),
+                      const kiln_live_primitive *primitive) {
     if (!callback)
         return;
     void *pointer = primitive->pointer;
@@ -240,7 +241,7 @@ void kiln_swap_batch_release_states(kiln_live *live, kiln_swap_batch *batch) {
     while (batch->to_release.next) {
         kiln_live_primitive *primitive = KILN_OWNER(batch->to_release.next, kiln_live_primitive, in_batch);
         kiln_ring_append(&batch->to_recreate, &primitive->in_batch);
-        tell(live, live->desc.release_state, primitive);
+        call_back(live, live->desc.release_state, primitive);
     }
 }
 
@@ -258,15 +259,17 @@ static void swap_all(kiln_live *live, kiln_swap_batch *batch) {
         if (map->is_swapping)
             kiln_map_rebind(map, false);
     }
-    /* What has just arrived is about to be told. */
+    /* What has just arrived is about to be announced. */
     KILN_EACH(at, &batch->maps) {
         kiln_live_map *map = KILN_OWNER(at, kiln_live_map, in_batch);
-        map->unannounced = map->to_announce & KILN_LIVE_CHANGED_SHADERS ? 0 : map->unannounced;
+        if (map->to_announce & KILN_LIVE_CHANGED_SHADERS)
+            map->unannounced = 0;
         map->is_swapping = false;
     }
 }
 
 void kiln_swap_batch_complete(kiln_live *live, kiln_swap_batch *batch) {
+    KILN_ASSERT(live->swapper);
     kiln_swap_batch_release_states(live, batch);
     swap_all(live, batch);
     live->batch = NULL;
@@ -284,7 +287,7 @@ void kiln_swap_batch_complete(kiln_live *live, kiln_swap_batch *batch) {
     while (batch->to_recreate.next) {
         kiln_live_primitive *primitive = KILN_OWNER(batch->to_recreate.next, kiln_live_primitive, in_batch);
         kiln_ring_remove(&primitive->in_batch);
-        tell(live, live->desc.recreate_state, primitive);
+        call_back(live, live->desc.recreate_state, primitive);
     }
     batch->units = 0;
 }

@@ -6,20 +6,43 @@ enum {
     JOB_NANOSECONDS = 2000000 /* Then a job gives its thread back to the engine, and another is submitted. */
 };
 
+static void set_holder(kiln_live *live, const void *holder) {
+    atomic_store_explicit(&live->lock_holder, holder, memory_order_relaxed);
+}
+
+bool kiln_live_is_locked(const kiln_live *live) {
+    return atomic_load_explicit(&live->lock_holder, memory_order_relaxed) == kiln_live_thread_id();
+}
+
 void kiln_live_lock(kiln_live *live) {
+    KILN_ASSERT(!kiln_live_is_locked(live));
     kiln_monitor_enter(live->monitor);
+    set_holder(live, kiln_live_thread_id());
+}
+
+static void release_lock(kiln_live *live) {
+    KILN_ASSERT(kiln_live_is_locked(live));
+    set_holder(live, NULL);
+    kiln_monitor_leave(live->monitor);
+}
+
+static void wait_for(kiln_live *live, kiln_monitor_condition condition) {
+    KILN_ASSERT(kiln_live_is_locked(live));
+    set_holder(live, NULL);
+    kiln_monitor_wait(live->monitor, condition);
+    set_holder(live, kiln_live_thread_id());
 }
 
 static void run_job(void *argument) {
     kiln_live *live = argument;
     kiln_live_lock(live);
-    live->jobs_unstarted--;
+    KILN_DECREMENT(live->jobs_unstarted);
     for (uint64_t end = kiln_live_clock() + JOB_NANOSECONDS; live->tasks;) {
         kiln_live_run_task(live);
         if (kiln_live_clock() > end)
             break;
     }
-    live->jobs_out--;
+    KILN_DECREMENT(live->jobs_out);
     kiln_live_leave(live);
 }
 
@@ -29,7 +52,7 @@ static void wake_threads(kiln_live *live) {
 }
 
 static size_t jobs_to_submit(const kiln_live *live) {
-    if (!live->desc.submit_job || live->is_closing || live->queued <= live->jobs_unstarted)
+    if (!live->desc.submit_job || live->lifetime != KILN_LIFETIME_OPEN || live->queued <= live->jobs_unstarted)
         return 0;
     size_t most = live->desc.thread_count ? live->desc.thread_count : DEFAULT_JOBS;
     return KILN_MIN(live->queued - live->jobs_unstarted, most - live->jobs_out);
@@ -38,47 +61,52 @@ static size_t jobs_to_submit(const kiln_live *live) {
 void kiln_live_unlock(kiln_live *live) {
     wake_threads(live);
     size_t jobs = jobs_to_submit(live);
+    if (!jobs) {
+        release_lock(live);
+        return;
+    }
     live->jobs_out += jobs;
     live->jobs_unstarted += jobs;
-    live->submitters += jobs != 0;
-    kiln_monitor_leave(live->monitor);
-    if (!jobs)
-        return;
+    live->submitters++;
+    release_lock(live);
     for (; jobs; jobs--)
         live->desc.submit_job(live->desc.user, run_job, live);
     /* A job submits its successor, and kiln_live_destroy must not return during that call. */
-    kiln_monitor_enter(live->monitor);
-    live->submitters--;
-    if (live->is_closing)
+    kiln_live_lock(live);
+    KILN_DECREMENT(live->submitters);
+    if (live->lifetime != KILN_LIFETIME_OPEN)
         kiln_live_note_progress(live);
-    kiln_monitor_leave(live->monitor);
+    release_lock(live);
 }
 
 void kiln_live_leave(kiln_live *live) {
-    if (!live->is_closed || live->jobs_out) {
+    if (live->lifetime != KILN_LIFETIME_CLOSED || live->jobs_out) {
         kiln_live_unlock(live);
         return;
     }
     kiln_allocator allocator = live->desc.allocator;
-    kiln_monitor_leave(live->monitor);
+    release_lock(live);
     kiln_monitor_destroy(&allocator, live->monitor);
     kiln_allocator_release(&allocator, live);
 }
 
 void kiln_live_note_progress(kiln_live *live) {
+    KILN_ASSERT(kiln_live_is_locked(live));
     if (live->waiters)
         kiln_monitor_wake_all(live->monitor, KILN_ON_PROGRESS);
 }
 
 void kiln_live_unqueue(kiln_live *live, kiln_live_task *task) {
+    KILN_ASSERT(kiln_live_is_locked(live));
     if (!task->is_queued)
         return;
     kiln_ranked_remove(&live->tasks, &task->ranked);
     task->is_queued = false;
-    live->queued--;
+    KILN_DECREMENT(live->queued);
 }
 
 void kiln_live_queue(kiln_live *live, kiln_live_task *task, int32_t priority) {
+    KILN_ASSERT(kiln_live_is_locked(live));
     if (task->is_queued && task->ranked.priority >= priority)
         return;
     kiln_live_unqueue(live, task);
@@ -96,15 +124,16 @@ void kiln_live_run_task(kiln_live *live) {
     kiln_live_unqueue(live, task);
     live->running++;
     task->run(live, task);
-    live->running--;
+    KILN_ASSERT(kiln_live_is_locked(live));
+    KILN_DECREMENT(live->running);
     kiln_live_note_progress(live);
 }
 
-static void wait_for_progress(kiln_live *live) {
+void kiln_live_wait_for_progress(kiln_live *live) {
     wake_threads(live);
     live->waiters++;
-    kiln_monitor_wait(live->monitor, KILN_ON_PROGRESS);
-    live->waiters--;
+    wait_for(live, KILN_ON_PROGRESS);
+    KILN_DECREMENT(live->waiters);
 }
 
 /* Not every task releases the lock, and a run of those must not keep a tick out. */
@@ -121,35 +150,40 @@ void kiln_live_help(kiln_live *live) {
         kiln_live_unlock(live);
         kiln_live_lock(live);
     } else {
-        wait_for_progress(live);
+        kiln_live_wait_for_progress(live);
     }
 }
 
 static void run_thread(void *argument) {
     kiln_live *live = argument;
     kiln_live_lock(live);
-    while (!live->is_closing) {
+    while (live->lifetime == KILN_LIFETIME_OPEN) {
         if (live->tasks) {
             run_and_yield(live);
             continue;
         }
         live->threads_asleep++;
-        kiln_monitor_wait(live->monitor, KILN_ON_WORK);
-        live->threads_asleep--;
-        live->threads_woken -= live->threads_woken != 0;
+        wait_for(live, KILN_ON_WORK);
+        KILN_DECREMENT(live->threads_asleep);
+        /* A thread may also wake by itself. */
+        if (live->threads_woken)
+            live->threads_woken--;
     }
     kiln_live_unlock(live);
 }
 
-bool kiln_live_start_threads(kiln_live *live) {
+kiln_result kiln_live_start_threads(kiln_live *live) {
     uint32_t count = live->desc.submit_job ? 0 : live->desc.thread_count;
     live->threads = kiln_live_allocate(live, count * sizeof(kiln_live_thread *));
     for (; live->threads && live->thread_count < count; live->thread_count++) {
         live->threads[live->thread_count] = kiln_live_thread_start(&live->desc.allocator, run_thread, live);
         if (!live->threads[live->thread_count])
-            return false;
+            break;
     }
-    return live->threads != NULL;
+    if (!live->threads || live->thread_count < count)
+        return KILN_FAIL(&live->desc.reporter, KILN_ERROR_MEMORY, "live.memory", KILN_NOWHERE,
+                         "cannot start %u threads", (unsigned)live->desc.thread_count);
+    return KILN_OK;
 }
 
 void kiln_live_drain(kiln_live *live) {
@@ -162,12 +196,6 @@ void kiln_live_drain(kiln_live *live) {
         if (live->tasks)
             kiln_live_run_task(live);
         else
-            wait_for_progress(live);
+            kiln_live_wait_for_progress(live);
     }
-}
-
-void kiln_live_update_estimate(uint64_t *estimate, uint64_t sample) {
-    /* A thread that lost its core gives a sample that says nothing of the work. */
-    sample = *estimate ? KILN_MIN(sample, 4 * *estimate) : sample;
-    *estimate = sample > *estimate ? sample : *estimate - (*estimate - sample) / 16;
 }

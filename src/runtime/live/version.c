@@ -1,5 +1,4 @@
-/* What a version of a map is made of: a snapshot of the source, a material's values, and a set of shaders. */
-#include "runtime/live/live.h"
+#include "runtime/live/version.h"
 
 #include "runtime/library/format.h"
 
@@ -39,37 +38,43 @@ static void close_snapshot(kiln_live *live, kiln_live_task *task) {
     kiln_live_lock(live);
 }
 
+static kiln_result open_snapshot(kiln_live *live, const char *name, const kiln_reporter *reporter,
+                                 kiln_snapshot *snapshot, kiln_live_values *values) {
+    *snapshot = (kiln_snapshot){.public.struct_size = sizeof snapshot->public,
+                                .references = 1,
+                                .closing = {.run = close_snapshot, .kind = KILN_TASK_OTHER}};
+    kiln_result result = live->source.open(live->source.user, name, reporter, &snapshot->public);
+    if (result)
+        return result;
+    result = read_values(live, &snapshot->public, reporter, values);
+    if (result)
+        live->source.close(live->source.user, snapshot->public.handle);
+    return result;
+}
+
 kiln_result kiln_version_open(kiln_live *live, const char *name, const kiln_reporter *reporter,
                               kiln_snapshot **snapshot, kiln_live_values **values) {
+    KILN_ASSERT(!kiln_live_is_locked(live));
     *snapshot = kiln_live_allocate(live, sizeof **snapshot);
     *values = kiln_live_allocate(live, sizeof **values);
-    if (*snapshot)
-        (*snapshot)->public.struct_size = sizeof(kiln_live_snapshot);
-    kiln_result result = *snapshot && *values
-                             ? live->source.open(live->source.user, name, reporter, &(*snapshot)->public)
-                             : KILN_LIVE_FAIL_MEMORY(reporter);
-    if (!result) {
-        (*snapshot)->references = 1;
-        (*snapshot)->closing = (kiln_live_task){.run = close_snapshot, .kind = KILN_TASK_OTHER};
-        result = read_values(live, &(*snapshot)->public, reporter, *values);
-        if (!result)
-            return KILN_OK;
-        live->source.close(live->source.user, (*snapshot)->public.handle);
+    kiln_result result = *snapshot && *values ? open_snapshot(live, name, reporter, *snapshot, *values)
+                                              : KILN_LIVE_FAIL_MEMORY(reporter);
+    if (result) {
+        kiln_live_free(live, *snapshot);
+        kiln_live_free(live, *values);
+        *snapshot = NULL;
+        *values = NULL;
     }
-    kiln_live_free(live, *snapshot);
-    kiln_live_free(live, *values);
-    *snapshot = NULL;
-    *values = NULL;
     return result;
 }
 
 void kiln_snapshot_release(kiln_live *live, kiln_snapshot *snapshot) {
-    if (snapshot && !--snapshot->references)
+    if (snapshot && !KILN_DECREMENT(snapshot->references))
         kiln_live_queue(live, &snapshot->closing, KILN_LIVE_PRIORITY_CLEANUP);
 }
 
 void kiln_values_release(kiln_live *live, kiln_live_values *values) {
-    if (!values || --values->references)
+    if (!values || KILN_DECREMENT(values->references))
         return;
     if (values->was_given) {
         kiln_ring_append(&live->retired_values, &values->retired);
@@ -80,199 +85,8 @@ void kiln_values_release(kiln_live *live, kiln_live_values *values) {
 }
 
 void kiln_set_release(kiln_live *live, kiln_shader_set *set) {
-    if (--set->references)
+    if (KILN_DECREMENT(set->references))
         return;
     kiln_snapshot_release(live, set->snapshot);
     kiln_live_free(live, set);
-}
-
-/* Value indices of permutations, gathered without the lock. */
-typedef struct row_list {
-    kiln_live *live;
-    uint32_t width, *rows;
-    size_t count, capacity;
-    kiln_result result;
-} row_list;
-
-static bool add_row(void *context, const uint32_t *value_indices) {
-    row_list *list = context;
-    size_t row_size = list->width * sizeof *list->rows;
-    if (list->count == KILN_LIVE_MOST_LISTED) {
-        list->result = KILN_ERROR_LIMIT;
-        return false;
-    }
-    if (list->count == list->capacity) {
-        list->capacity = 2 * list->capacity + 16;
-        uint32_t *rows = kiln_live_allocate(list->live, list->capacity * row_size);
-        if (rows && list->count)
-            memcpy(rows, list->rows, list->count * row_size);
-        kiln_live_free(list->live, list->rows);
-        list->rows = rows;
-    }
-    if (!list->rows) {
-        list->result = KILN_ERROR_MEMORY;
-        return false;
-    }
-    if (row_size)
-        memcpy(list->rows + list->count * list->width, value_indices, row_size);
-    list->count++;
-    return true;
-}
-
-static void add_all_combinations(row_list *list, const kiln_axis_info *axes) {
-    uint32_t indices[KILN_MAX_AXES] = {0};
-    while (add_row(list, indices)) {
-        uint32_t at = list->width;
-        for (; at && ++indices[at - 1] >= axes[at - 1].value_count; at--)
-            indices[at - 1] = 0;
-        if (!at)
-            return;
-    }
-}
-
-static void list_permutations(kiln_live *live, kiln_shader_set *set) {
-    kiln_snapshot *snapshot = set->snapshot;
-    row_list list = {.live = live, .width = snapshot->public.axis_count};
-    snapshot->references++;
-    set->is_running = true;
-    kiln_live_unlock(live);
-    if (live->source.list)
-        live->source.list(live->source.user, snapshot->public.handle, add_row, &list);
-    else
-        add_all_combinations(&list, snapshot->public.axes);
-    kiln_live_lock(live);
-    set->is_running = false;
-    kiln_snapshot_release(live, snapshot);
-    set->rows = list.rows;
-    set->row_count = list.result ? 0 : list.count;
-    set->list_result = list.result;
-    set->has_rows = true;
-}
-
-static int32_t listed_priority(const kiln_live_map *map) {
-    return map->awaited ? KILN_LIVE_PRIORITY_AWAITED : map->priority + KILN_LIVE_PRIORITY_PRELOAD;
-}
-
-static void add_listed_shaders(kiln_live *live, kiln_shader_set *set) {
-    uint32_t width = set->snapshot->public.axis_count;
-    set->least_priority = KILN_MIN(set->least_priority, listed_priority(set->map));
-    for (int i = 0; i < KILN_LIVE_ITEMS_PER_TASK && set->rows_done < set->row_count; i++) {
-        kiln_live_shader *shader = kiln_shader_get(live, set, set->rows + set->rows_done++ * width);
-        if (!shader) {
-            set->list_result = KILN_ERROR_MEMORY;
-            set->rows_done = set->row_count;
-        } else if (kiln_ring_is_linked(&shader->in_set)) {
-            kiln_live_shader_release(shader);
-        } else {
-            kiln_ring_append(&set->listed, &shader->in_set);
-            set->listed_pending++;
-            if (shader->is_known)
-                kiln_set_count_known(set, shader);
-            else
-                kiln_shader_load(shader, listed_priority(set->map));
-        }
-    }
-}
-
-void kiln_set_count_known(kiln_shader_set *set, const kiln_live_shader *shader) {
-    set->listed_pending--;
-    set->listed_failures += shader->result && shader->result != KILN_ERROR_PRUNED;
-    kiln_id place = kiln_id_of(shader->value_indices, set->snapshot->public.axis_count * sizeof(uint32_t));
-    set->listed_sum += kiln_id_join(place, shader->code_id).bits[0];
-}
-
-static void end_listing(kiln_live *live, kiln_shader_set *set) {
-    kiln_live_free(live, set->rows);
-    set->rows = NULL;
-    set->listing = KILN_LISTED;
-    if (!set->list_result || !set->map)
-        return;
-    kiln_collector collector;
-    kiln_collector_begin(live, &collector);
-    if (set->list_result == KILN_ERROR_LIMIT)
-        kiln_report(&collector.reporter, KILN_SEVERITY_ERROR, "live.limit", KILN_NOWHERE,
-                    "'%s' has more than %d permutations; request it on demand", set->map->name, KILN_LIVE_MOST_LISTED);
-    set->failures++;
-    set->listed_failures++;
-    kiln_standing_error_set(set->map, &set->error, set->list_result, collector.messages);
-    kiln_messages_release(live, collector.messages);
-}
-
-static void let_listed_shaders_go(kiln_live *live, kiln_shader_set *set) {
-    end_listing(live, set);
-    for (int i = 0; i < KILN_LIVE_ITEMS_PER_TASK && set->listed.next; i++) {
-        kiln_live_shader *shader = KILN_OWNER(set->listed.next, kiln_live_shader, in_set);
-        kiln_ring_remove(&shader->in_set);
-        kiln_live_shader_release(shader);
-    }
-    if (set->listed.next)
-        kiln_live_queue(live, &set->task, KILN_LIVE_PRIORITY_CLEANUP);
-    else
-        kiln_set_release(live, set);
-}
-
-static void work_on_set(kiln_live *live, kiln_live_task *task) {
-    kiln_shader_set *set = KILN_OWNER(task, kiln_shader_set, task);
-    if (set->map && !set->has_rows)
-        list_permutations(live, set);
-    if (!set->map) {
-        let_listed_shaders_go(live, set);
-        return;
-    }
-    add_listed_shaders(live, set);
-    if (set->rows_done < set->row_count) {
-        kiln_live_queue(live, task, listed_priority(set->map));
-        return;
-    }
-    end_listing(live, set);
-    kiln_map_review(set->map);
-}
-
-kiln_shader_set *kiln_set_create(kiln_live_map *map, kiln_snapshot *snapshot) {
-    kiln_shader_set *set = kiln_live_allocate(map->live, sizeof *set);
-    if (set)
-        *set = (kiln_shader_set){.map = map,
-                                 .snapshot = snapshot,
-                                 .number = ++map->live->set_count,
-                                 .references = 1,
-                                 .least_priority = INT32_MAX,
-                                 .task = {.run = work_on_set, .kind = KILN_TASK_OPEN}};
-    return set;
-}
-
-void kiln_set_abandon(kiln_live *live, kiln_shader_set *set) {
-    set->map = NULL;
-    kiln_standing_error_clear(&set->error);
-    while (set->with_messages.next) {
-        kiln_live_shader *shader = KILN_OWNER(set->with_messages.next, kiln_live_shader, in_with_messages);
-        kiln_ring_remove(&shader->in_with_messages);
-        kiln_standing_error_clear(&shader->error);
-    }
-    if (set->listing == KILN_UNLISTED)
-        kiln_set_release(live, set);
-    else if (!set->is_running)
-        kiln_live_queue(live, &set->task, KILN_LIVE_PRIORITY_CLEANUP);
-}
-
-void kiln_set_load_all(kiln_shader_set *set) {
-    if (!set || set->map->mode == KILN_LIVE_ON_DEMAND)
-        return;
-    int32_t priority = listed_priority(set->map);
-    if (set->listing == KILN_UNLISTED)
-        set->listing = KILN_LISTING;
-    if (set->listing == KILN_LISTING && !set->is_running)
-        kiln_live_queue(set->map->live, &set->task, priority);
-    /* Every edit to anything comes here, and must not walk all that is pending. */
-    if (!set->listed_pending || priority <= set->least_priority)
-        return;
-    set->least_priority = priority;
-    KILN_EACH(at, &set->listed) {
-        kiln_live_shader *shader = KILN_OWNER(at, kiln_live_shader, in_set);
-        if (!shader->is_known)
-            kiln_shader_load(shader, priority);
-    }
-}
-
-bool kiln_set_is_loading(const kiln_shader_set *set) {
-    return set && set->map->mode != KILN_LIVE_ON_DEMAND && (set->listing == KILN_LISTING || set->listed_pending);
 }

@@ -1,5 +1,5 @@
 /* The driver's pipeline cache, in a sealed file: id_of_driver[16] bytes. Drivers trust what they are given. */
-#include "runtime/live/live.h"
+#include "runtime/precache/precache.h"
 
 #include "runtime/precache/sealed_file.h"
 

@@ -1,6 +1,7 @@
 /* Creating a recording's pipelines ahead of use. Only a few are under way at a time, however many there are. */
-#include "runtime/live/live.h"
+#include "runtime/precache/precache.h"
 
+#include "runtime/live/pipeline.h"
 #include "runtime/precache/recording.h"
 
 enum {
@@ -8,7 +9,8 @@ enum {
 };
 
 typedef struct held_pipeline {
-    kiln_ring in_precache, in_pipeline;
+    kiln_ring in_precache;
+    kiln_waiter waiter;
     kiln_live_precache *precache;
     kiln_live_pipeline *pipeline;
 } held_pipeline;
@@ -31,30 +33,30 @@ static void queue_task(kiln_live_precache *precache) {
     kiln_live_queue(precache->live, &precache->task, precache->is_released ? KILN_LIVE_PRIORITY_CLEANUP : priority);
 }
 
-void kiln_precache_notice(kiln_live_pipeline *pipeline) {
+static void on_pipeline_done(void *owner) {
+    held_pipeline *held = owner;
+    kiln_live_precache *precache = held->precache;
+    kiln_live_pipeline *pipeline = held->pipeline;
     const kiln_live_binding *binding = pipeline->bindings[KILN_CURRENT];
-    kiln_binding_state state = binding ? binding->state : KILN_BINDING_FAILED;
-    if (binding && binding->result == KILN_ERROR_NOT_FOUND)
-        state = KILN_BINDING_ABSENT;
-    while (pipeline->watchers.next) {
-        held_pipeline *held = KILN_OWNER(pipeline->watchers.next, held_pipeline, in_pipeline);
-        kiln_live_precache *precache = held->precache;
-        precache->progress.ready += state == KILN_BINDING_READY;
-        precache->progress.skipped += state == KILN_BINDING_ABSENT;
-        precache->progress.failed += state == KILN_BINDING_FAILED;
-        precache->under_way_count--;
-        pipeline->awaited -= precache->awaited;
-        kiln_ring_remove(&held->in_pipeline);
-        /* What is absent is kept too, so that a draw knows that at once. */
-        kiln_ring_append(precache->discard ? &precache->unwanted : &precache->kept, &held->in_precache);
-        queue_task(precache);
-    }
+    if (binding && binding->state == KILN_BINDING_READY)
+        precache->progress.ready++;
+    else if (binding && (binding->state == KILN_BINDING_ABSENT || binding->result == KILN_ERROR_NOT_FOUND))
+        precache->progress.skipped++;
+    else
+        precache->progress.failed++;
+    KILN_DECREMENT(precache->under_way_count);
+    KILN_ASSERT(pipeline->awaited >= precache->awaited);
+    pipeline->awaited -= precache->awaited;
+    kiln_ring_remove(&held->waiter.link);
+    /* What is absent is kept too, so that a draw knows that at once. */
+    kiln_ring_append(precache->discard ? &precache->unwanted : &precache->kept, &held->in_precache);
+    queue_task(precache);
 }
 
-static void let_go(held_pipeline *held) {
+static void release_held(held_pipeline *held) {
     kiln_live_pipeline *pipeline = held->pipeline;
     kiln_ring_remove(&held->in_precache);
-    kiln_ring_remove(&held->in_pipeline);
+    kiln_ring_remove(&held->waiter.link);
     kiln_live_free(pipeline->live, held);
     kiln_pipeline_release(pipeline);
 }
@@ -69,9 +71,10 @@ static void start_next(kiln_live_precache *precache) {
         precache->progress.failed++;
         return;
     }
-    *held = (held_pipeline){.precache = precache, .pipeline = pipeline};
+    *held = (held_pipeline){
+        .waiter = {.wake = on_pipeline_done, .owner = held}, .precache = precache, .pipeline = pipeline};
     kiln_ring_append(&precache->under_way, &held->in_precache);
-    kiln_ring_append(&pipeline->watchers, &held->in_pipeline);
+    kiln_ring_append(&pipeline->waiters, &held->waiter.link);
     precache->under_way_count++;
     pipeline->awaited += precache->awaited;
     kiln_pipeline_advance(pipeline);
@@ -88,7 +91,7 @@ static void work_on_precache(kiln_live *live, kiln_live_task *task) {
     for (int i = 0; i < LEAST_UNDER_WAY && can_start(precache); i++)
         start_next(precache);
     for (int i = 0; i < KILN_LIVE_ITEMS_PER_TASK && precache->unwanted.next; i++)
-        let_go(KILN_OWNER(precache->unwanted.next, held_pipeline, in_precache));
+        release_held(KILN_OWNER(precache->unwanted.next, held_pipeline, in_precache));
     if (!precache->rest.left) {
         kiln_live_free(live, precache->keys);
         precache->keys = NULL;
@@ -171,21 +174,25 @@ void kiln_live_finish_precache(kiln_live_precache *precache) {
     queue_task(precache);
     while (precache->rest.left || precache->under_way_count || precache->unwanted.next)
         kiln_live_help(live);
-    precache->awaited--;
+    KILN_DECREMENT(precache->awaited);
     while (kiln_live_report_next(live)) {
     }
     kiln_live_unlock(live);
 }
 
-void kiln_precache_cancel(kiln_ring *in_live) {
-    kiln_live_precache *precache = KILN_OWNER(in_live, kiln_live_precache, in_live);
-    kiln_ring_remove(in_live);
+static void cancel(kiln_live_precache *precache) {
+    kiln_ring_remove(&precache->in_live);
     precache->is_released = true;
     precache->rest = (kiln_cursor){0};
     while (precache->under_way.next)
-        let_go(KILN_OWNER(precache->under_way.next, held_pipeline, in_precache));
+        release_held(KILN_OWNER(precache->under_way.next, held_pipeline, in_precache));
     kiln_ring_append_all(&precache->unwanted, &precache->kept);
     queue_task(precache);
+}
+
+void kiln_live_cancel_precaches(kiln_live *live) {
+    while (live->precaches.next)
+        cancel(KILN_OWNER(live->precaches.next, kiln_live_precache, in_live));
 }
 
 void kiln_live_release_precache(kiln_live_precache *precache) {
@@ -193,7 +200,7 @@ void kiln_live_release_precache(kiln_live_precache *precache) {
         return;
     kiln_live *live = precache->live;
     kiln_live_lock(live);
-    kiln_precache_cancel(&precache->in_live);
+    cancel(precache);
     kiln_live_unlock(live);
 }
 
@@ -212,7 +219,7 @@ kiln_result kiln_live_get_recording(kiln_live *live, kiln_recording *recording) 
     if (!live || !recording || !live->recording)
         return KILN_LIVE_FAIL_ARGUMENT(live, "getting a recording needs one to fill, and `record` to be set");
     kiln_live_lock(live);
-    bool is_whole = kiln_recording_merge_all(recording, live->recording) && !live->recording_is_incomplete;
+    bool is_whole = kiln_recording_merge_all(recording, live->recording) == KILN_OK && !live->recording_is_incomplete;
     kiln_live_unlock(live);
     return is_whole ? KILN_OK : KILN_LIVE_FAIL_MEMORY(&live->desc.reporter);
 }

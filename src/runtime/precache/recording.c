@@ -88,31 +88,31 @@ static item *add_item(kiln_recording *recording, kiln_span key, kiln_id id) {
     return added;
 }
 
-bool kiln_recording_merge(kiln_recording *recording, kiln_span key, uint32_t runs, uint64_t first_tick) {
+kiln_result kiln_recording_merge(kiln_recording *recording, kiln_span key, uint32_t runs, uint64_t first_tick) {
     kiln_id id = kiln_id_of(key.data, key.size);
     item *found = (item *)kiln_index_find(&recording->index, id);
     found = found ? found : add_item(recording, key, id);
     if (!found)
-        return false;
+        return KILN_ERROR_MEMORY;
     kiln_recorded *recorded = &found->public;
     if (runs && (!recorded->runs || first_tick < recorded->first_tick))
         recorded->first_tick = first_tick;
     recorded->runs += KILN_MIN(runs, UINT32_MAX - recorded->runs);
     recording->is_sorted = false;
-    return true;
+    return KILN_OK;
 }
 
 bool kiln_recording_holds(kiln_recording *recording, kiln_id key_id) {
     return kiln_index_find(&recording->index, key_id) != NULL;
 }
 
-bool kiln_recording_merge_all(kiln_recording *recording, const kiln_recording *other) {
+kiln_result kiln_recording_merge_all(kiln_recording *recording, const kiln_recording *other) {
     for (size_t i = 0; i < other->index.count; i++) {
         const item *at = other->items[i];
-        if (!kiln_recording_merge(recording, at->state->key, at->public.runs, at->public.first_tick))
-            return false;
+        if (kiln_recording_merge(recording, at->state->key, at->public.runs, at->public.first_tick))
+            return KILN_ERROR_MEMORY;
     }
-    return true;
+    return KILN_OK;
 }
 
 kiln_span kiln_recorded_key(const kiln_recorded *recorded) {
@@ -128,9 +128,9 @@ kiln_result kiln_recording_add(kiln_recording *recording, const kiln_pipeline_st
     kiln_result result = kiln_state_key_make(&desc->allocator, &desc->reporter, state, shader_only, &key);
     if (result)
         return result;
-    bool merged = kiln_recording_merge(recording, key.span, runs, first_tick);
+    result = kiln_recording_merge(recording, key.span, runs, first_tick);
     kiln_state_key_release(&desc->allocator, &key);
-    return merged ? KILN_OK : fail_memory(desc);
+    return result ? fail_memory(desc) : KILN_OK;
 }
 
 size_t kiln_recording_count(const kiln_recording *recording) {
@@ -168,7 +168,7 @@ static kiln_result read_items(kiln_recording *recording, kiln_span body) {
         kiln_span key = kiln_take_span(&cursor);
         if (!recording)
             cursor.failed |= !kiln_state_key_is_valid(key);
-        else if (!kiln_recording_merge(recording, key, runs, first_tick))
+        else if (kiln_recording_merge(recording, key, runs, first_tick))
             return fail_memory(&recording->desc);
     }
     return cursor.failed || cursor.left ? KILN_ERROR_CORRUPT : KILN_OK;

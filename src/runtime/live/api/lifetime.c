@@ -1,5 +1,8 @@
 /* The life of a kiln_live. */
-#include "runtime/live/live.h"
+#include "runtime/live/api/tick.h"
+#include "runtime/live/pipeline.h"
+#include "runtime/live/swap.h"
+#include "runtime/precache/precache.h"
 
 enum {
     DEFAULT_MEMORY_BUDGET = 64 << 20,
@@ -60,10 +63,7 @@ static kiln_result start(kiln_live *live) {
         live->source_revision = live->source.poll(live->source.user, &desc->reporter);
     if (desc->cache_path)
         kiln_live_load_cache(live);
-    if (!kiln_live_start_threads(live))
-        return KILN_FAIL(&desc->reporter, KILN_ERROR_MEMORY, "live.memory", KILN_NOWHERE, "cannot start %u threads",
-                         (unsigned)desc->thread_count);
-    return KILN_OK;
+    return kiln_live_start_threads(live);
 }
 
 kiln_result kiln_live_create(const kiln_live_desc *their_desc, kiln_live **out) {
@@ -93,8 +93,7 @@ kiln_result kiln_live_create(const kiln_live_desc *their_desc, kiln_live **out) 
 
 /* Takes back whatever the engine has not released. */
 static void drop_all_demand(kiln_live *live) {
-    while (live->precaches.next)
-        kiln_precache_cancel(live->precaches.next);
+    kiln_live_cancel_precaches(live);
     kiln_ring seen = {0};
     while (live->all_pipelines.next) {
         kiln_live_pipeline *pipeline = KILN_OWNER(live->all_pipelines.next, kiln_live_pipeline, in_live);
@@ -121,7 +120,7 @@ void kiln_live_destroy(kiln_live *live) {
     if (!live)
         return;
     kiln_live_lock(live);
-    live->is_closing = true;
+    live->lifetime = KILN_LIFETIME_CLOSING;
     kiln_live_unqueue(live, &live->looking);
     drop_all_demand(live);
     for (bool has_more = true; has_more;) {
@@ -143,7 +142,7 @@ void kiln_live_destroy(kiln_live *live) {
     if (live->source.destroy)
         live->source.destroy(live->source.user);
     kiln_live_lock(live);
-    live->is_closed = true;
+    live->lifetime = KILN_LIFETIME_CLOSED;
     kiln_live_leave(live);
 }
 

@@ -1,10 +1,20 @@
 /* The two calls that move things on: a tick, within a budget, and a finish, which blocks. */
-#include "runtime/live/live.h"
+#include "runtime/live/api/tick.h"
+
+#include "runtime/live/pipeline.h"
+#include "runtime/live/swap.h"
 
 enum {
     DEFAULT_BUDGET_US = 1000,
     PLANNED_PERCENT = 75 /* Of the budget. The rest is for the piece that takes longer than those before it. */
 };
+
+void kiln_live_sweep(kiln_live *live, kiln_live_task *task) {
+    for (int i = 0; i < KILN_LIVE_ITEMS_PER_TASK && live->stale.next; i++)
+        kiln_map_refresh(KILN_OWNER(live->stale.next, kiln_live_map, in_live), INT32_MIN);
+    if (live->stale.next)
+        kiln_live_queue(live, task, KILN_LIVE_PRIORITY_NOTICE_EDITS);
+}
 
 static void poll_source(kiln_live *live) {
     if (!live->source.poll)
@@ -19,7 +29,7 @@ static void poll_source(kiln_live *live) {
     live->revision++;
     kiln_index_clear(&live->reported_ids, &live->desc.allocator, true);
     kiln_ring_append_all(&live->stale, &live->fresh);
-    kiln_live_queue(live, &live->sweeping, KILN_LIVE_PRIORITY_AWAITED - 1);
+    kiln_live_queue(live, &live->sweeping, KILN_LIVE_PRIORITY_NOTICE_EDITS);
 }
 
 void kiln_live_look(kiln_live *live, kiln_live_task *task) {
@@ -35,22 +45,22 @@ void kiln_live_look(kiln_live *live, kiln_live_task *task) {
 }
 
 static void keep_watch(kiln_live *live, uint64_t now) {
-    kiln_messages *news = live->look_messages;
+    kiln_messages *messages = live->look_messages;
     live->look_messages = NULL;
     if (live->source.look && live->desc.watch_ms && !live->is_looking && now >= live->next_look) {
         live->next_look = now + (uint64_t)live->desc.watch_ms * 1000000;
-        kiln_live_queue(live, &live->looking, KILN_LIVE_PRIORITY_AWAITED - 1);
+        kiln_live_queue(live, &live->looking, KILN_LIVE_PRIORITY_NOTICE_EDITS);
     }
-    if (!news)
+    if (!messages)
         return;
     kiln_live_unlock(live);
-    kiln_messages_report(news, &live->desc.reporter);
+    kiln_messages_report(messages, &live->desc.reporter);
     kiln_live_lock(live);
-    kiln_messages_release(live, news);
+    kiln_messages_release(live, messages);
 }
 
 /* Gives whether the engine asked for a retry. */
-static bool tell_failure(kiln_live *live, kiln_live_map *map) {
+static bool announce_failure(kiln_live *live, kiln_live_map *map) {
     kiln_ring_remove(&map->in_failing);
     if (!live->desc.failed || !map->demand)
         return false;
@@ -71,12 +81,12 @@ static bool tell_failure(kiln_live *live, kiln_live_map *map) {
     return retry;
 }
 
-static bool tell_next_fault(kiln_live *live) {
+static bool announce_next_fault(kiln_live *live) {
     if (kiln_live_report_next(live))
         return true;
     if (!live->failing.next)
         return false;
-    tell_failure(live, KILN_OWNER(live->failing.next, kiln_live_map, in_failing));
+    announce_failure(live, KILN_OWNER(live->failing.next, kiln_live_map, in_failing));
     return true;
 }
 
@@ -100,6 +110,14 @@ void kiln_live_end_frame(kiln_live *live) {
     kiln_ring_append_all(&live->unstamped, &live->retiring);
 }
 
+/* Follows a rise quickly, and a fall slowly. */
+static void update_estimate(uint64_t *estimate, uint64_t sample) {
+    /* A thread that lost its core gives a sample that says nothing of the work. */
+    if (*estimate)
+        sample = KILN_MIN(sample, 4 * *estimate);
+    *estimate = sample > *estimate ? sample : *estimate - (*estimate - sample) / 16;
+}
+
 /* Maps are taken while there is time for the first phase and, going by earlier ticks, for the second. */
 static bool swap_until(kiln_live *live, uint64_t deadline) {
     kiln_swap_batch batch = {0};
@@ -115,7 +133,7 @@ static bool swap_until(kiln_live *live, uint64_t deadline) {
         return false;
     uint64_t start = kiln_live_clock();
     kiln_swap_batch_complete(live, &batch);
-    kiln_live_update_estimate(&live->swap_unit_ns, (kiln_live_clock() - start) / units + 1);
+    update_estimate(&live->swap_unit_ns, (kiln_live_clock() - start) / units + 1);
     return true;
 }
 
@@ -129,7 +147,7 @@ static void work_until(kiln_live *live, uint64_t deadline) {
         has_worked |= task != &live->looking; /* That may be due in every tick. */
         kiln_live_run_task(live);
         now = kiln_live_clock();
-        kiln_live_update_estimate(estimate, now - start);
+        update_estimate(estimate, now - start);
     }
 }
 
@@ -139,9 +157,10 @@ void kiln_live_tick(kiln_live *live, const kiln_live_tick_desc *their_desc) {
     kiln_live_tick_desc desc;
     kiln_desc_read(&desc, sizeof desc, their_desc);
     uint64_t start = kiln_live_clock();
-    uint64_t time = (uint64_t)(desc.budget_us ? desc.budget_us : DEFAULT_BUDGET_US) * 10 * PLANNED_PERCENT;
+    uint64_t budget_ns = (uint64_t)(desc.budget_us ? desc.budget_us : DEFAULT_BUDGET_US) * 1000;
+    uint64_t time = budget_ns * PLANNED_PERCENT / 100;
     kiln_live_lock(live);
-    if (kiln_live_begin_swapping(live)) {
+    if (kiln_live_begin_swapping(live) == KILN_OK) {
         live->ticks++;
         kiln_live_end_frame(live);
         poll_source(live);
@@ -149,7 +168,7 @@ void kiln_live_tick(kiln_live *live, const kiln_live_tick_desc *their_desc) {
         kiln_live_trim_source(live);
         while (kiln_live_collect(live, desc.submitted, desc.completed) && kiln_live_clock() < start + time / 4) {
         }
-        while (tell_next_fault(live) && kiln_live_clock() < start + time / 2) {
+        while (announce_next_fault(live) && kiln_live_clock() < start + time / 2) {
         }
         bool has_swapped = swap_until(live, start + time);
         if (!live->desc.thread_count && !live->desc.submit_job) {
@@ -239,7 +258,8 @@ static bool await_matches(awaited_maps *awaited, const kiln_live_map *map, kiln_
             if (!partner->version)
                 continue;
             has_more |= await_partner(awaited, partner) || !is_finished(partner);
-            *result = *result ? *result : kiln_map_error(partner);
+            if (!*result)
+                *result = kiln_map_error(partner);
         }
     }
     return has_more;
@@ -255,7 +275,7 @@ static bool swap_awaited(awaited_maps *awaited) {
     }
     for (size_t i = 0; i < awaited->count; i++)
         if (kiln_ring_is_linked(&awaited->maps[i]->in_failing))
-            has_more |= tell_failure(live, awaited->maps[i]);
+            has_more |= announce_failure(live, awaited->maps[i]);
     if (has_more)
         return true;
     kiln_swap_batch batch = {0};
@@ -288,7 +308,7 @@ kiln_result kiln_live_finish(kiln_live *live, kiln_live_map *const *maps, size_t
         return KILN_LIVE_FAIL_ARGUMENT(live, "a finish needs maps of its own kiln_live");
     awaited_maps awaited = {.live = live};
     kiln_live_lock(live);
-    if (!kiln_live_begin_swapping(live)) {
+    if (kiln_live_begin_swapping(live) != KILN_OK) {
         kiln_live_unlock(live);
         return KILN_ERROR_ARGUMENT;
     }
@@ -302,7 +322,7 @@ kiln_result kiln_live_finish(kiln_live *live, kiln_live_map *const *maps, size_t
     }
     kiln_live_end_swapping(live);
     for (size_t i = 0; i < awaited.count; i++) {
-        awaited.maps[i]->awaited--;
+        KILN_DECREMENT(awaited.maps[i]->awaited);
         kiln_map_release(awaited.maps[i]);
     }
     kiln_live_free(live, awaited.maps);
