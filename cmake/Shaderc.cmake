@@ -34,7 +34,7 @@ function(kiln_try_shaderc description)
     kiln_hook_shaderc("${libraries}")
     try_run(exit_status compiled
         SOURCES ${PROJECT_SOURCE_DIR}/cmake/shaderc_probe.c ${worker_folder}/optimize.cpp ${worker_folder}/optimizer_hooks.cpp
-            ${PROJECT_SOURCE_DIR}/src/system/overridden.c
+            ${PROJECT_SOURCE_DIR}/src/system/posix/overridden.c
         NO_CACHE
         CMAKE_FLAGS "-DINCLUDE_DIRECTORIES=${PROJECT_SOURCE_DIR}/src;${SHADERC_INCLUDE_DIRS}"
         COMPILE_DEFINITIONS -D_GNU_SOURCE ${definitions}

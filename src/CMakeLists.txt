@@ -6,7 +6,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 kiln_add_part(core FOLDERS core)
 target_include_directories(kiln_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 
-kiln_add_part(system FOLDERS system USES kiln::core PkgConfig::UV PkgConfig::CRYPTO Threads::Threads ${CMAKE_DL_LIBS})
+kiln_add_part(system FOLDERS system system/posix USES kiln::core PkgConfig::UV PkgConfig::CRYPTO Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(kiln_system PRIVATE _GNU_SOURCE)
 
 add_subdirectory(runtime)

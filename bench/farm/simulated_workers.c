@@ -5,9 +5,9 @@
  * prints when it ended and how long it slept, in nanoseconds. */
 #include "pipeline/compiler/batch.h"
 #include "pipeline/compiler/envelope.h"
-#include "pipeline/compiler/guest.h"
+#include "pipeline/compiler/remote_batch.h"
 #include "pipeline/farm/service.h"
-#include "system/extension.h"
+#include "system/plugin.h"
 #include "system/thread.h"
 
 #include <stdio.h>
@@ -53,15 +53,15 @@ static bool recall(simulation *s, const kiln_received_task *task, kiln_outcome *
 /* Twice and one at a time, so that the times are those of a warm compiler with a core to itself. */
 static kiln_service_verdict record(simulation *s, kiln_service_call *call, kiln_cursor tasks,
                                    const kiln_digest *digest) {
-    kiln_guest_room room = {.toolbox = s->toolbox};
+    kiln_connection connection = {.toolbox = s->toolbox};
     kiln_span frames, body;
     kiln_frame_kind kind;
     kiln_mutex_lock(s->mutex);
-    kiln_guest_batch batch = {call->batch, call->is_wanted, call->errand};
+    kiln_remote_batch batch = {call->batch, call->is_wanted, call->assignment};
     bool done = true;
     for (int turn = 0; turn < 2 && done; turn++) {
         kiln_buffer_truncate(&call->result, 0);
-        done = kiln_guest_compile(&room, &batch, &call->result, &call->why);
+        done = !kiln_remote_batch_compile(&connection, &batch, &call->result, &call->why);
     }
     done = done && !kiln_envelope_open_outcomes(kiln_buffer_span(&call->result), digest, &frames);
     kiln_cursor outcomes = done ? kiln_cursor_over(frames) : (kiln_cursor){0};
@@ -72,7 +72,7 @@ static kiln_service_verdict record(simulation *s, kiln_service_call *call, kiln_
             kiln_arena_copy(&s->arena, &body, sizeof body);
     }
     kiln_mutex_unlock(s->mutex);
-    kiln_guest_room_close(&room);
+    kiln_connection_close(&connection);
     return done ? KILN_SERVICE_DONE : KILN_SERVICE_FAILED;
 }
 
@@ -100,7 +100,7 @@ static kiln_service_verdict run(void *user, kiln_service_call *call) {
     }
     kiln_envelope_seal(&call->result);
     for (uint64_t until = kiln_clock_ns() + sleep_ns, now;
-         (now = kiln_clock_ns()) < until && call->is_wanted(call->errand);)
+         (now = kiln_clock_ns()) < until && call->is_wanted(call->assignment);)
         kiln_sleep_ms((uint32_t)KILN_MIN((until - now) / KILN_MILLISECOND + 1, UINT64_C(200)));
     printf("%llu %llu\n", (unsigned long long)kiln_clock_ns(), (unsigned long long)sleep_ns);
     fflush(stdout);
@@ -124,7 +124,7 @@ int main(int argc, char **argv) {
     kiln_tool tool;
     kiln_buffer why = {0};
     kiln_reporter reporter = kiln_stderr_reporter();
-    simulation s = {.serve = (kiln_service_function)kiln_extension_load("kiln-farm-nats", "kiln_nats_serve", &why)};
+    simulation s = {.serve = (kiln_service_function)kiln_plugin_load("kiln-farm-nats", "kiln_nats_serve", &why)};
     if (argc != 3 || !s.serve || kiln_tool_find(NULL, NULL, &reporter, &tool)) {
         fprintf(stderr, "usage: simulated_workers URL COUNT\n%s\n", kiln_buffer_text(&why));
         return 2;

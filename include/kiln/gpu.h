@@ -21,7 +21,7 @@ typedef struct kiln_gpu_desc {
     uint32_t struct_size;
     kiln_reporter reporter;
     kiln_allocator allocator;
-    const char *plugin_folder; /* Null: the folder of the running program. */
+    const char *plugin_folder; /* Null: KILN_PLUGIN_PATH, the running program's folder, then ../lib/kiln from there. */
     uint32_t argument_count;   /* Shader arguments that a pipeline may have; zero means four. */
 } kiln_gpu_desc;
 

@@ -50,7 +50,7 @@ static kiln_result lay_out(kiln_asset_transfer *mover, const kiln_assets *assets
         return KILN_FAIL(mover->reporter, KILN_ERROR_INPUT, "asset.no-scene", KILN_NOWHERE,
                          "that tree is a project with no scene; push the model, with --project");
     const char *cache = kiln_store_folder(mover->store);
-    int error = kiln_workspace_claim(cache, &source->workspace);
+    int error = kiln_temporary_folder_in(cache, &source->workspace);
     if (error)
         return KILN_FAIL(mover->reporter, KILN_ERROR_IO, "asset.write", KILN_IN_FILE(cache), "cannot work in it: %s",
                          kiln_os_error_text(error));
@@ -81,5 +81,5 @@ kiln_result kiln_asset_source_open(kiln_arguments *arguments, const char *operan
 }
 
 void kiln_asset_source_close(kiln_asset_source *source) {
-    kiln_workspace_release(&source->workspace);
+    kiln_temporary_folder_remove(&source->workspace);
 }

@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "content/asset/transfer.h"
-#include "system/workspace.h"
+#include "system/temporary.h"
 
 extern const kiln_option kiln_shared_cache_options[];
 
@@ -22,7 +22,7 @@ typedef struct kiln_asset_source {
     const char *project; /* The one that was pushed with it, as `kiln build` takes it. May be null. */
     const char *tree;    /* The real folder that holds both. Null unless they came by hash. */
     uint64_t fetched;    /* Blobs that came from the shared cache. */
-    kiln_workspace workspace;
+    kiln_temporary_folder workspace;
 } kiln_asset_source;
 
 /* A root hash is laid out in a folder of the cache until the source is closed. Close it even after a failure. */

@@ -2,6 +2,7 @@
 #include "cli/output.h"
 #include "cli/project_options.h"
 #include "core/text.h"
+#include "core/words.h"
 #include "runtime/library/query.h"
 #include "system/path.h"
 

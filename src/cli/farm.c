@@ -11,7 +11,7 @@ enum {
     DEFAULT_TIMEOUT_MS = 600000
 };
 
-static void show(const kiln_chore_counts *counts, size_t total, json_t *object) {
+static void show(const kiln_user_task_counts *counts, size_t total, json_t *object) {
     if (!object) {
         printf("%zu task%s: %zu done on the farm, %zu done here, %zu failed\n", total, kiln_plural(total),
                counts->remote, counts->local, counts->failed);
@@ -35,21 +35,21 @@ static kiln_exit run(kiln_arguments *arguments) {
                                 desc.farm ? "NATS workers never run commands; " : "");
     kiln_results results;
     kiln_results_begin(&results, arguments);
-    kiln_chore *chores = NULL;
+    kiln_user_task *tasks = NULL;
     size_t count = 0;
     kiln_store *store = NULL;
     kiln_result result =
-        kiln_task_file_read(arguments->operands.items[1], &arguments->arena, &results.reporter, &chores, &count);
+        kiln_task_file_read(arguments->operands.items[1], &arguments->arena, &results.reporter, &tasks, &count);
     if (!result)
         result = kiln_store_open(desc.cache, desc.cache_limit, &results.reporter, &store);
     if (!result) {
-        kiln_chores_desc how = {{desc.farm, kiln_store_folder(store), desc.farm_jobs,
-                                 desc.farm_timeout_ms ? desc.farm_timeout_ms : DEFAULT_TIMEOUT_MS},
-                                desc.worker_count,
-                                desc.no_local,
-                                &results.reporter};
-        kiln_chore_counts counts;
-        result = kiln_chores_run(chores, count, &how, &counts);
+        kiln_user_tasks_desc how = {{desc.farm, kiln_store_folder(store), desc.farm_jobs,
+                                     desc.farm_timeout_ms ? desc.farm_timeout_ms : DEFAULT_TIMEOUT_MS},
+                                    desc.worker_count,
+                                    desc.no_local,
+                                    &results.reporter};
+        kiln_user_task_counts counts;
+        result = kiln_user_tasks_run(tasks, count, &how, &counts);
         show(&counts, count, results.object);
     }
     kiln_store_close(store);

@@ -1,5 +1,6 @@
 #include "cli/output.h"
 #include "core/report.h"
+#include "core/words.h"
 #include "shadermake/convert.h"
 #include "system/path.h"
 

@@ -79,22 +79,6 @@ const char *kiln_size_text(kiln_arena *arena, uint64_t bytes) {
     return kiln_arena_format(arena, "%.*f %s", unit > 0, size, units[unit]);
 }
 
-void kiln_add_shell_word(kiln_buffer *line, const char *word) {
-    bool is_plain = *word;
-    for (const char *c = word; *c; c++)
-        is_plain &= kiln_is_word_char(*c) || strchr("-+=.,/:@", *c);
-    if (line->size)
-        kiln_buffer_add_char(line, ' ');
-    if (is_plain) {
-        kiln_buffer_add_text(line, word);
-        return;
-    }
-    kiln_buffer_add_char(line, '\'');
-    for (; *word; word++)
-        kiln_buffer_add(line, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    kiln_buffer_add_char(line, '\'');
-}
-
 int kiln_print(const char *format, ...) {
     va_list arguments, again;
     va_start(arguments, format);

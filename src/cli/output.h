@@ -28,8 +28,6 @@ kiln_exit kiln_results_end(kiln_results *results, kiln_result result);
 
 /* "1.5 MiB". */
 const char *kiln_size_text(kiln_arena *arena, uint64_t bytes);
-/* Appends a space if need be, and the word, in quotes if need be. */
-void kiln_add_shell_word(kiln_buffer *line, const char *word);
 
 /* printf for text from files, none of whose bytes may steer a terminal. Gives the number of bytes. */
 int kiln_print(const char *format, ...) KILN_PRINTF(1, 2);

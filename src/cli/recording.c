@@ -3,6 +3,7 @@
 #include "content/store/claims.h"
 #include "core/report.h"
 #include "core/text.h"
+#include "core/words.h"
 
 #include <kiln/recording.h>
 

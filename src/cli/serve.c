@@ -2,8 +2,8 @@
 #include "core/report.h"
 #include "core/text.h"
 #include "render/gpu/backends/proxy/server/service.h"
-#include "system/extension.h"
 #include "system/host.h"
+#include "system/plugin.h"
 
 enum {
     MOST_CLIENTS = 1024,
@@ -66,8 +66,8 @@ static kiln_exit run(kiln_arguments *arguments) {
     kiln_buffer why = {0};
     kiln_serve_function *serve =
         (kiln_serve_function *)(kiln_option_value(arguments, "--session")
-                                    ? kiln_extension_load("kiln-serve-session", "kiln_serve_session", &why)
-                                    : kiln_extension_load("kiln-serve", "kiln_serve_clients", &why));
+                                    ? kiln_plugin_load("kiln-serve-session", "kiln_serve_session", &why)
+                                    : kiln_plugin_load("kiln-serve", "kiln_serve_clients", &why));
     kiln_result result = serve ? serve(&settings)
                                : KILN_FAIL(&settings.reporter, KILN_ERROR_NOT_FOUND, "serve.plugin", KILN_NOWHERE,
                                            "%s; it is built where gRPC and protobuf-c are", kiln_buffer_text(&why));

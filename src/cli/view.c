@@ -4,7 +4,7 @@
 #include "cli/render_setup.h"
 #include "core/text.h"
 #include "render/view/viewer.h"
-#include "system/interrupt.h"
+#include "system/host.h"
 
 static void add_totals(json_t *object, const kiln_viewer_totals *totals) {
     kiln_json_set_number(object, "frames", totals->frames);

@@ -1,9 +1,9 @@
 #include "cli/command.h"
 #include "pipeline/compiler/envelope.h"
-#include "pipeline/compiler/guest.h"
+#include "pipeline/compiler/remote_batch.h"
 #include "pipeline/farm/registry.h"
 #include "pipeline/farm/service.h"
-#include "system/extension.h"
+#include "system/plugin.h"
 #include "system/thread.h"
 
 enum {
@@ -12,7 +12,7 @@ enum {
 
 typedef struct worker {
     kiln_tool tool;
-    kiln_guest_room *rooms;
+    kiln_connection *connections;
     bool is_verbose;
 } worker;
 
@@ -24,12 +24,12 @@ static void log_line(void *user, const char *line) {
 static kiln_service_verdict compile(void *user, kiln_service_call *call) {
     worker *w = user;
     uint64_t started = kiln_clock_ns();
-    kiln_guest_batch batch = {call->batch, call->is_wanted, call->errand};
+    kiln_remote_batch batch = {call->batch, call->is_wanted, call->assignment};
     kiln_farm_reason line;
     kiln_reason_set(&line, "took a batch of %zu bytes", call->batch.size);
     if (w->is_verbose)
         log_line(NULL, line.text);
-    bool done = kiln_guest_compile(&w->rooms[call->slot], &batch, &call->result, &call->why);
+    bool done = !kiln_remote_batch_compile(&w->connections[call->slot], &batch, &call->result, &call->why);
     if (done)
         kiln_reason_set(&line, "compiled a batch in %.0f ms", (double)(kiln_clock_ns() - started) / 1e6);
     else
@@ -40,7 +40,7 @@ static kiln_service_verdict compile(void *user, kiln_service_call *call) {
 }
 
 static void end_slot(void *user, uint32_t slot) {
-    kiln_guest_room_close(&((worker *)user)->rooms[slot]);
+    kiln_connection_close(&((worker *)user)->connections[slot]);
 }
 
 static kiln_result serve(worker *w, kiln_toolbox *toolbox, uint32_t slots, kiln_arguments *arguments,
@@ -58,12 +58,12 @@ static kiln_result serve(worker *w, kiln_toolbox *toolbox, uint32_t slots, kiln_
         log_line(NULL,
                  kiln_arena_format(&arguments->arena, "offers %s as %s", i ? paths[i - 1] : w->tool.path, tools[i]));
     }
-    w->rooms = KILN_ARENA_NEW(&arguments->arena, kiln_guest_room, slots);
+    w->connections = KILN_ARENA_NEW(&arguments->arena, kiln_connection, slots);
     for (uint32_t i = 0; i < slots; i++)
-        w->rooms[i].toolbox = toolbox;
+        w->connections[i].toolbox = toolbox;
     kiln_buffer why = {0};
     kiln_service_function run_service =
-        (kiln_service_function)kiln_extension_load("kiln-farm-nats", "kiln_nats_serve", &why);
+        (kiln_service_function)kiln_plugin_load("kiln-farm-nats", "kiln_nats_serve", &why);
     kiln_farm_reason reason;
     kiln_reason_set(&reason, "%s", kiln_buffer_text(&why));
     kiln_buffer_free(&why);

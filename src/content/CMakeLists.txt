@@ -1,7 +1,7 @@
 pkg_check_modules(STORE_ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 kiln_add_part(content FOLDERS store USES kiln::system kiln::core PkgConfig::STORE_ZSTD)
 
-# kiln_add_extension(name SOURCES file... USES target...): an optional part that system/extension.h loads.
+# kiln_add_extension(name SOURCES file... USES target...): an optional part that system/plugin.h loads.
 function(kiln_add_extension name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
     add_library(${name} MODULE ${arg_SOURCES})

@@ -26,6 +26,8 @@ char *kiln_copy_text(const char *text);
     } while (0)
 void *kiln_grow(void *items, size_t count, size_t *capacity, size_t item_size);
 
+typedef KILN_ARRAY(const char *) kiln_text_list;
+
 /* qsort that accepts an empty, null array. */
 void kiln_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *));
 

@@ -48,6 +48,16 @@ bool kiln_glob_match(const char *pattern, const char *text) {
     return pattern[strspn(pattern, "*")] == '\0';
 }
 
+kiln_span kiln_last_line(const char *text) {
+    size_t end = strlen(text);
+    while (end && (unsigned char)text[end - 1] <= ' ')
+        end--;
+    size_t start = end;
+    while (start && text[start - 1] != '\n')
+        start--;
+    return (kiln_span){text + start, end - start};
+}
+
 void kiln_to_hex(char *out, const void *bytes, size_t size) {
     for (const unsigned char *byte = bytes; size--; byte++) {
         *out++ = "0123456789abcdef"[*byte >> 4];

@@ -32,6 +32,8 @@ bool kiln_is_identifier(const char *text);
 /* `*` matches any run of characters, slashes too, and `?` matches one byte. */
 bool kiln_glob_match(const char *pattern, const char *text);
 bool kiln_glob_match_any(const char *const *patterns, size_t count, const char *text);
+/* The last line that is not blank, without the space after it. */
+kiln_span kiln_last_line(const char *text);
 /* Writes 2 * size digits and a NUL. */
 void kiln_to_hex(char *out, const void *bytes, size_t size);
 /* "" for one, "s" otherwise. */

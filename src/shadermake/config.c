@@ -1,6 +1,7 @@
 #include "shadermake/config.h"
 
 #include "core/text.h"
+#include "core/words.h"
 #include "system/decode.h"
 #include "system/path.h"
 
@@ -47,7 +48,7 @@ static bool add_line(config_reader *r, const char *text) {
         {0, KILN_SHADERMAKE_LIST, "compilerOptionsSPIRV", &line.spirv_options, NULL},
     };
     kiln_text_list words = {0}, operands = {0};
-    kiln_shadermake_split(text, false, &r->config->arena, &words);
+    kiln_words_split(text, KILN_QUOTING_DOUBLE_ONLY, &r->config->arena, &words);
     bool ok = words.count ? kiln_shadermake_parse(options, KILN_COUNT(options), words.items + 1, words.count - 1,
                                                   &operands, r->where, r->reporter)
                           : FAIL(r, "its braces leave this line empty");

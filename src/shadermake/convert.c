@@ -2,6 +2,7 @@
 
 #include "core/table.h"
 #include "core/text.h"
+#include "core/words.h"
 #include "pipeline/project/yaml.h"
 #include "shadermake/config.h"
 #include "system/path.h"
@@ -89,7 +90,7 @@ static void write_permutations(const shader *s, kiln_arena *arena, kiln_buffer *
 static const char *when_for(const char *target, const kiln_text_list *options, kiln_arena *arena) {
     kiln_text_list words = {0};
     for (size_t i = 0; i < options->count; i++)
-        kiln_shadermake_split(options->items[i], true, arena, &words);
+        kiln_words_split(options->items[i], KILN_QUOTING_SHELL, arena, &words);
     const char *list = "";
     for (size_t i = 0; i < words.count; i++)
         list = kiln_arena_format(arena, "%s%s%s", list, i ? ", " : "", quoted(words.items[i], arena));

@@ -78,24 +78,6 @@ bool kiln_shadermake_parse(const kiln_shadermake_option *options, size_t option_
     return true;
 }
 
-void kiln_shadermake_split(const char *text, bool like_a_shell, kiln_arena *arena, kiln_text_list *words) {
-    for (text += strspn(text, " \t"); *text; text += strspn(text, " \t")) {
-        char *word = kiln_arena_alloc(arena, strlen(text) + 1, 1), *out = word, quote = 0;
-        for (; *text && (quote || !strchr(" \t", *text)); text++) {
-            if (*text == quote)
-                quote = 0;
-            else if (!quote && (*text == '"' || (like_a_shell && *text == '\'')))
-                quote = *text;
-            else if (like_a_shell && quote != '\'' && *text == '\\' && text[1] &&
-                     strchr(quote ? "\"\\$" : "\"'\\ ()<>|&;*$", text[1]))
-                *out++ = *++text;
-            else
-                *out++ = *text;
-        }
-        KILN_PUSH(*words, word);
-    }
-}
-
 bool kiln_is_shader_model(const char *text) {
     size_t major = strspn(text, "0123456789"), minor = text[major] == '_' ? strspn(text + major + 1, "0123456789") : 0;
     return major >= 1 && major <= 4 && minor >= 1 && minor <= 4 && !text[major + 1 + minor];

@@ -25,9 +25,6 @@ bool kiln_shadermake_parse(const kiln_shadermake_option *options, size_t option_
                            size_t word_count, kiln_text_list *operands, kiln_location where,
                            const kiln_reporter *reporter);
 
-/* Splits at blanks outside double quotes, and with `like_a_shell` also obeys single quotes and backslashes. */
-void kiln_shadermake_split(const char *text, bool like_a_shell, kiln_arena *arena, kiln_text_list *words);
-
 /* "6_5". */
 bool kiln_is_shader_model(const char *text);
 

@@ -1,6 +1,7 @@
 #include "shadermake/run.h"
 
 #include "core/text.h"
+#include "core/words.h"
 #include "pipeline/source/defines.h"
 #include "system/path.h"
 
@@ -82,7 +83,7 @@ static void for_dxc(builder *b, const char *model, long level) {
 static void add_raw_options(builder *b, const kiln_text_list *texts) {
     kiln_text_list words = {0};
     for (size_t i = 0; i < texts->count; i++)
-        kiln_shadermake_split(texts->items[i], true, b->arena, &words);
+        kiln_words_split(texts->items[i], KILN_QUOTING_SHELL, b->arena, &words);
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
         if (!kiln_starts_with(word, "-D") && !kiln_starts_with(word, "-I")) {
@@ -157,7 +158,7 @@ static bool fill(kiln_shadermake_run *run, const builder *b, kiln_settings *sett
 static void add_defines(builder *b, const kiln_text_list *defines) {
     for (size_t i = 0; i < defines->count; i++) {
         kiln_text_list words = {0};
-        kiln_shadermake_split(defines->items[i], true, b->arena, &words);
+        kiln_words_split(defines->items[i], KILN_QUOTING_SHELL, b->arena, &words);
         KILN_PUSH(b->defines, words.count == 1 ? words.items[0] : defines->items[i]);
         free(words.items);
     }

@@ -6,6 +6,8 @@
 #include "core/memory.h"
 #include "core/report.h"
 
+#include <wchar.h>
+
 /* Appends `bytes`, in the encoding that iconv knows as `encoding`, as UTF-8. A NUL, and each byte that is not valid,
  * becomes a private-use character: a stray. Readers can so pass over strays in comments and refuse the others. */
 void kiln_decode(kiln_span bytes, const char *encoding, kiln_buffer *text);
@@ -32,5 +34,11 @@ const char *kiln_describe_stray(kiln_span text, const char *stray, kiln_arena *a
 
 /* Fails if `text`, which starts at the line of `where`, holds a stray. */
 kiln_result kiln_refuse_strays(kiln_span text, kiln_location where, const kiln_reporter *reporter);
+
+/* Wide text, which dxc's library takes on every system. Call the first once, before the others. Each gives empty text
+ * for what is not valid. */
+void kiln_use_utf8(void);
+wchar_t *kiln_wide_from_text(kiln_arena *arena, const char *text);
+char *kiln_text_from_wide(kiln_arena *arena, const wchar_t *wide);
 
 #endif

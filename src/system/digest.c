@@ -46,3 +46,10 @@ kiln_digest kiln_key_end(kiln_key *key) {
     SHA256_Final(digest.bytes, state_of(key));
     return digest;
 }
+
+void kiln_sha1(kiln_span bytes, char out[KILN_SHA1_SIZE]) {
+    SHA_CTX state;
+    SHA1_Init(&state);
+    SHA1_Update(&state, bytes.data, bytes.size);
+    SHA1_Final((unsigned char *)out, &state);
+}

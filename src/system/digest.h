@@ -7,7 +7,8 @@
 #include <stdalign.h>
 
 enum {
-    KILN_DIGEST_SIZE = 32
+    KILN_DIGEST_SIZE = 32,
+    KILN_SHA1_SIZE = 20
 };
 
 typedef struct kiln_digest {
@@ -44,5 +45,8 @@ void kiln_key_add(kiln_key *key, const char *label, kiln_span value);
 void kiln_key_add_text(kiln_key *key, const char *label, const char *text);
 void kiln_key_add_digest(kiln_key *key, const char *label, const kiln_digest *digest);
 kiln_digest kiln_key_end(kiln_key *key);
+
+/* Only to check other people's formats. */
+void kiln_sha1(kiln_span bytes, char out[KILN_SHA1_SIZE]);
 
 #endif

@@ -1,12 +1,7 @@
 #include "system/file.h"
 
-#include "core/checksum.h"
 #include "system/path.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <uv.h>
+#include "system/platform.h"
 
 #define LARGEST_READ_WHOLE (UINT64_C(2) << 30)
 
@@ -25,34 +20,35 @@ bool kiln_os_error_is_missing(int error) {
     return error == UV_ENOENT || error == UV_ENOTDIR;
 }
 
-static int finish(uv_fs_t *request, int result) {
-    uv_fs_req_cleanup(request);
-    return result;
+kiln_handle kiln_handle_create(const char *path) {
+    return kiln_handle_open(path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL, KILN_MODE_ANY_FILE);
 }
 
-static int open_file(const char *path, int flags) {
+int kiln_handle_close(kiln_handle file) {
     uv_fs_t request;
-    return finish(&request, uv_fs_open(NULL, &request, path, flags, 0666, NULL));
+    return file < 0 ? 0 : kiln_request_end(&request, uv_fs_close(NULL, &request, file, NULL));
 }
 
-static int close_file(int descriptor) {
+static int sync_file(kiln_handle file) {
     uv_fs_t request;
-    return finish(&request, uv_fs_close(NULL, &request, descriptor, NULL));
-}
-
-static int sync_file(int descriptor) {
-    uv_fs_t request;
-    return finish(&request, uv_fs_fsync(NULL, &request, descriptor, NULL));
+    return kiln_request_end(&request, uv_fs_fsync(NULL, &request, file, NULL));
 }
 
 static int64_t nanoseconds(uv_timespec_t time) {
     return (int64_t)((uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec);
 }
 
+static kiln_file_kind kind_of(const uv_stat_t *stat) {
+    switch (stat->st_mode & S_IFMT) {
+    case S_IFREG: return KILN_FILE_REGULAR;
+    case S_IFDIR: return KILN_FILE_FOLDER;
+    default: return KILN_FILE_SPECIAL;
+    }
+}
+
 static kiln_file_state state_of(const uv_stat_t *stat) {
-    uint64_t type = stat->st_mode & S_IFMT;
     return (kiln_file_state){
-        .kind = type == S_IFREG ? KILN_FILE_REGULAR : (type == S_IFDIR ? KILN_FILE_FOLDER : KILN_FILE_SPECIAL),
+        .kind = kind_of(stat),
         .size = stat->st_size,
         .inode = stat->st_ino,
         .modified_ns = nanoseconds(stat->st_mtim),
@@ -112,7 +108,17 @@ int kiln_file_check_within(const char *folder, const char *path) {
     return is_outside ? UV_EACCES : 0;
 }
 
-static int read_all(int descriptor, uint64_t expected_size, kiln_buffer *bytes) {
+static int check_kind(kiln_file_kind kind) {
+    if (kind == KILN_FILE_FOLDER)
+        return UV_EISDIR;
+    return kind == KILN_FILE_SPECIAL ? UV_EFTYPE : 0;
+}
+
+int kiln_file_check_replaceable(const char *path) {
+    return check_kind(kiln_file_stat(path).kind);
+}
+
+static int read_all(kiln_handle file, uint64_t expected_size, kiln_buffer *bytes) {
     for (;;) {
         size_t before = bytes->size;
         /* One byte more than expected, to notice a file that grew. */
@@ -120,124 +126,145 @@ static int read_all(int descriptor, uint64_t expected_size, kiln_buffer *bytes) 
         unsigned size = (unsigned)KILN_MIN(wanted, (uint64_t)LARGEST_TRANSFER);
         uv_buf_t part = uv_buf_init(kiln_buffer_extend(bytes, size), size);
         uv_fs_t request;
-        int got = finish(&request, uv_fs_read(NULL, &request, descriptor, &part, 1, -1, NULL));
+        int got = kiln_request_end(&request, uv_fs_read(NULL, &request, file, &part, 1, -1, NULL));
         kiln_buffer_truncate(bytes, before + (size_t)KILN_MAX(got, 0));
         if (got <= 0 || bytes->size == expected_size)
             return KILN_MIN(got, 0);
     }
 }
 
-int kiln_file_read(const char *path, kiln_buffer *bytes, kiln_file_state *state) {
-    kiln_file_state found = {0};
-    kiln_buffer_truncate(bytes, 0);
+static int describe_regular(kiln_handle file, kiln_file_state *state) {
+    uv_fs_t request;
+    int error = uv_fs_fstat(NULL, &request, file, NULL);
+    if (!error)
+        *state = state_of(&request.statbuf);
+    uv_fs_req_cleanup(&request);
+    return error ? error : check_kind(state->kind);
+}
+
+static int open_regular(const char *path, kiln_input_file *file) {
     /* Without NONBLOCK, opening a pipe would wait for a writer. */
-    int descriptor = open_file(path, UV_FS_O_RDONLY | UV_FS_O_NONBLOCK);
-    int error = KILN_MIN(descriptor, 0);
-    if (!error) {
-        uv_fs_t request;
-        error = uv_fs_fstat(NULL, &request, descriptor, NULL);
-        if (!error)
-            found = state_of(&request.statbuf);
-        uv_fs_req_cleanup(&request);
-        if (found.kind == KILN_FILE_REGULAR)
-            error = found.size > LARGEST_READ_WHOLE ? UV_EFBIG : read_all(descriptor, found.size, bytes);
-        else if (!error)
-            error = found.kind == KILN_FILE_FOLDER ? UV_EISDIR : UV_EFTYPE;
-        close_file(descriptor);
-    }
+    *file = (kiln_input_file){.handle = kiln_handle_open(path, UV_FS_O_RDONLY | UV_FS_O_NONBLOCK, 0)};
+    return file->handle < 0 ? file->handle : describe_regular(file->handle, &file->state);
+}
+
+int kiln_file_read(const char *path, kiln_buffer *bytes, kiln_file_state *state) {
+    kiln_buffer_truncate(bytes, 0);
+    kiln_input_file file;
+    int error = open_regular(path, &file);
+    if (!error)
+        error = file.state.size > LARGEST_READ_WHOLE ? UV_EFBIG : read_all(file.handle, file.state.size, bytes);
+    kiln_input_close(&file);
     if (state)
-        *state = found;
+        *state = file.state;
     return error;
 }
 
-static int write_all(int descriptor, kiln_span bytes, kiln_durability durability) {
+int kiln_input_open(const char *path, kiln_input_file *file) {
+    int error = open_regular(path, file);
+    if (!error)
+        kiln_allow_handles_after(file->handle);
+    return error;
+}
+
+void kiln_input_close(kiln_input_file *file) {
+    kiln_handle_close(file->handle);
+    file->handle = KILN_NO_HANDLE;
+}
+
+int kiln_input_read(const kiln_input_file *file, uint64_t offset, void *out, size_t size) {
+    for (size_t done = 0; done < size;) {
+        uv_buf_t part = uv_buf_init((char *)out + done, (unsigned)KILN_MIN(size - done, (size_t)LARGEST_TRANSFER));
+        uv_fs_t request;
+        int got = kiln_request_end(&request,
+                                   uv_fs_read(NULL, &request, file->handle, &part, 1, (int64_t)(offset + done), NULL));
+        if (got <= 0)
+            return got ? got : UV_EOF;
+        done += (size_t)got;
+    }
+    return 0;
+}
+
+int kiln_input_read_parts(const kiln_input_file *file, uint64_t offset, const kiln_read_part *parts, size_t count) {
+    KILN_ASSERT(count <= KILN_MOST_READ_PARTS);
+    uv_buf_t spaces[KILN_MOST_READ_PARTS];
+    int64_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        spaces[i] = uv_buf_init(parts[i].out, parts[i].size);
+        total += parts[i].size;
+    }
+    uv_fs_t request;
+    if (kiln_request_end(&request, uv_fs_read(NULL, &request, file->handle, spaces, (unsigned)count, (int64_t)offset,
+                                              NULL)) == total)
+        return 0;
+    /* A short read is no error yet. */
     int error = 0;
-    for (size_t done = 0; done < bytes.size && !error;) {
+    for (size_t i = 0; i < count && !error; i++) {
+        error = kiln_input_read(file, offset, parts[i].out, parts[i].size);
+        offset += parts[i].size;
+    }
+    return error;
+}
+
+bool kiln_input_changed(const kiln_input_file *file) {
+    kiln_file_state now = {0};
+    return describe_regular(file->handle, &now) || now.size != file->state.size ||
+           now.modified_ns != file->state.modified_ns;
+}
+
+int kiln_handle_write(kiln_handle file, kiln_span bytes) {
+    for (size_t done = 0; done < bytes.size;) {
         unsigned size = (unsigned)KILN_MIN(bytes.size - done, (size_t)LARGEST_TRANSFER);
         uv_buf_t part = uv_buf_init((char *)bytes.data + done, size);
         uv_fs_t request;
-        int written = finish(&request, uv_fs_write(NULL, &request, descriptor, &part, 1, -1, NULL));
-        if (written > 0)
-            done += (size_t)written;
-        else
-            error = written ? written : UV_EIO;
+        int written = kiln_request_end(&request, uv_fs_write(NULL, &request, file, &part, 1, -1, NULL));
+        if (written <= 0)
+            return written ? written : UV_EIO;
+        done += (size_t)written;
     }
-    return !error && durability == KILN_SURVIVE_POWER_LOSS ? sync_file(descriptor) : error;
+    return 0;
 }
 
-static int write_and_close(int descriptor, kiln_span bytes, kiln_durability durability) {
-    int error = write_all(descriptor, bytes, durability);
-    int close_error = close_file(descriptor);
+static int write_in_place(const char *path, kiln_span bytes) {
+    kiln_handle file = kiln_handle_open(path, UV_FS_O_WRONLY | UV_FS_O_CREAT, KILN_MODE_ANY_FILE);
+    int error = file < 0 ? file : kiln_handle_write(file, bytes), close_error = kiln_handle_close(file);
     return error ? error : close_error;
 }
 
-static bool is_held(int descriptor) {
-    return flock(descriptor, LOCK_EX | LOCK_NB) != 0;
-}
-
-static bool has_name(int descriptor, const char *path) {
+static int write_and_rename(kiln_arena *arena, const char *path, kiln_span bytes, kiln_durability durability,
+                            int mode) {
+    const char *temporary;
+    kiln_handle file = kiln_temporary_file_for(arena, path, &temporary);
+    if (file < 0)
+        return file;
     uv_fs_t request;
-    bool same = uv_fs_fstat(NULL, &request, descriptor, NULL) == 0 && request.statbuf.st_nlink &&
-                request.statbuf.st_ino == kiln_file_stat(path).inode;
-    uv_fs_req_cleanup(&request);
-    return same;
-}
-
-static bool remove_if_abandoned(const char *path) {
-    int descriptor = open_file(path, UV_FS_O_WRONLY | UV_FS_O_NOFOLLOW | UV_FS_O_NONBLOCK);
-    if (descriptor < 0)
-        return false;
-    bool removed = !is_held(descriptor) && has_name(descriptor, path) && !kiln_file_remove(path);
-    close_file(descriptor);
-    return removed;
-}
-
-/* It is named after its target and locked while in use, so the next write of that file clears away what a killed one
- * left. The host is in the name too, since locks may not reach across machines. */
-static int create_temporary(kiln_arena *arena, const char *folder, const char *name, const char **path) {
-    char host[UV_MAXHOSTNAMESIZE] = "";
-    uv_os_gethostname(host, &(size_t){sizeof host});
-    const char *owner = kiln_arena_format(arena, "%s/%s", host, name);
-    unsigned long long mark = kiln_checksum(owner, strlen(owner));
-    bool made_folder = false;
-    for (unsigned number = 0;;) {
-        *path = kiln_arena_format(arena, "%s/" KILN_TEMPORARY_PREFIX "%016llx-%u", folder, mark, number);
-        int descriptor = open_file(*path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL);
-        if (descriptor == UV_ENOENT && !made_folder) {
-            made_folder = true;
-            int error = kiln_folder_create(folder);
-            if (error)
-                return error;
-        } else if (descriptor == UV_EEXIST) {
-            number += !remove_if_abandoned(*path);
-        } else if (descriptor < 0 || (is_held(descriptor) ? errno != EWOULDBLOCK : has_name(descriptor, *path))) {
-            return descriptor;
-        } else {
-            close_file(descriptor); /* Another writer took it for abandoned before it was locked. */
-        }
-    }
-}
-
-static int write_and_rename(int descriptor, const char *from, const char *to, kiln_span bytes,
-                            kiln_durability durability) {
-    int error = write_all(descriptor, bytes, durability);
-    /* Closing tells of late errors, so a copy is closed, and the lock lasts until the name is gone. Nothing is written
-     * through the copy: ThreadSanitizer does not see it being made, and would report a race with its last owner. */
-    if (!error) {
-        int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-        error = copy < 0 ? uv_translate_sys_error(errno) : close_file(copy);
-    }
+    /* Some file systems have no permissions, so this may fail. */
+    if (mode)
+        kiln_request_end(&request, uv_fs_fchmod(NULL, &request, file, mode, NULL));
+    int error = kiln_handle_write(file, bytes);
+    if (!error && durability == KILN_SURVIVE_POWER_LOSS)
+        error = sync_file(file);
     if (!error)
-        error = kiln_file_rename(from, to);
+        error = kiln_handle_check_written(file);
+    if (!error)
+        error = kiln_file_rename(temporary, path);
     if (error)
-        kiln_file_remove(from);
-    close_file(descriptor);
+        kiln_file_remove(temporary);
+    /* Only now, so that it is held until its temporary name is gone. */
+    kiln_handle_close(file);
     return error;
+}
+
+static void sync_folder(const char *path) {
+    kiln_handle folder = kiln_handle_open(path, UV_FS_O_RDONLY, 0);
+    if (folder >= 0)
+        sync_file(folder);
+    kiln_handle_close(folder);
 }
 
 static bool is_link_or_special(const char *path) {
     uv_fs_t request;
-    bool special = uv_fs_lstat(NULL, &request, path, NULL) == 0 && state_of(&request.statbuf).kind == KILN_FILE_SPECIAL;
+    bool special = uv_fs_lstat(NULL, &request, path, NULL) == 0 && kind_of(&request.statbuf) == KILN_FILE_SPECIAL;
     uv_fs_req_cleanup(&request);
     return special;
 }
@@ -250,25 +277,13 @@ static int write_with_mode(const char *path, kiln_span bytes, kiln_durability du
         const char *real = kiln_path_real(&arena, path);
         if (!real || kiln_file_stat(real).kind != KILN_FILE_REGULAR) {
             kiln_arena_free(&arena);
-            int descriptor = open_file(path, UV_FS_O_WRONLY | UV_FS_O_CREAT);
-            return descriptor < 0 ? descriptor : write_and_close(descriptor, bytes, KILN_SURVIVE_KILL);
+            return write_in_place(path, bytes);
         }
         path = real;
     }
-    const char *folder = kiln_path_folder(&arena, path), *temporary;
-    int descriptor = create_temporary(&arena, folder, kiln_path_name(path), &temporary);
-    uv_fs_t request;
-    /* Some file systems have no permissions, so this may fail. */
-    if (descriptor >= 0 && mode)
-        finish(&request, uv_fs_fchmod(NULL, &request, descriptor, mode, NULL));
-    int error = descriptor < 0 ? descriptor : write_and_rename(descriptor, temporary, path, bytes, durability);
-    if (!error && durability == KILN_SURVIVE_POWER_LOSS) {
-        descriptor = open_file(folder, UV_FS_O_RDONLY);
-        if (descriptor >= 0) {
-            sync_file(descriptor);
-            close_file(descriptor);
-        }
-    }
+    int error = write_and_rename(&arena, path, bytes, durability, mode);
+    if (!error && durability == KILN_SURVIVE_POWER_LOSS)
+        sync_folder(kiln_path_folder(&arena, path));
     kiln_arena_free(&arena);
     return error;
 }
@@ -280,7 +295,7 @@ int kiln_file_write(const char *path, kiln_span bytes, kiln_durability durabilit
 static int mode_of(const char *path) {
     uv_fs_t request;
     int mode = uv_fs_stat(NULL, &request, path, NULL) == 0 ? (int)(request.statbuf.st_mode & MODE_PERMISSIONS) : 0;
-    return finish(&request, mode);
+    return kiln_request_end(&request, mode);
 }
 
 int kiln_file_copy(const char *from, const char *to) {
@@ -294,17 +309,27 @@ int kiln_file_copy(const char *from, const char *to) {
 
 int kiln_file_rename(const char *from, const char *to) {
     uv_fs_t request;
-    return finish(&request, uv_fs_rename(NULL, &request, from, to, NULL));
+    return kiln_request_end(&request, uv_fs_rename(NULL, &request, from, to, NULL));
 }
 
 bool kiln_file_is_executable(const char *path) {
     return mode_of(path) & MODE_EXECUTE;
 }
 
+const char *kiln_file_first_of(const kiln_text_list *paths, bool must_run) {
+    for (size_t i = 0; i < paths->count; i++) {
+        uv_fs_t request;
+        if (kiln_file_stat(paths->items[i]).kind == KILN_FILE_REGULAR &&
+            (!must_run || kiln_request_end(&request, uv_fs_access(NULL, &request, paths->items[i], X_OK, NULL)) == 0))
+            return paths->items[i];
+    }
+    return NULL;
+}
+
 int kiln_file_make_executable(const char *path) {
     uv_fs_t request;
     int mode = mode_of(path), for_readers = (mode & MODE_READ) >> 2;
-    return finish(&request, uv_fs_chmod(NULL, &request, path, mode | for_readers, NULL));
+    return kiln_request_end(&request, uv_fs_chmod(NULL, &request, path, mode | for_readers, NULL));
 }
 
 bool kiln_file_holds(const char *path, kiln_span bytes) {
@@ -321,23 +346,23 @@ int kiln_file_update(const char *path, kiln_span bytes) {
 
 int kiln_file_remove(const char *path) {
     uv_fs_t request;
-    return finish(&request, uv_fs_unlink(NULL, &request, path, NULL));
+    return kiln_request_end(&request, uv_fs_unlink(NULL, &request, path, NULL));
 }
 
 int kiln_file_set_time(const char *path, int64_t modified_ns) {
     uv_fs_t request;
     double seconds = (double)modified_ns / 1e9;
-    return finish(&request, uv_fs_utime(NULL, &request, path, seconds, seconds, NULL));
+    return kiln_request_end(&request, uv_fs_utime(NULL, &request, path, seconds, seconds, NULL));
 }
 
 int kiln_folder_create(const char *path) {
     uv_fs_t request;
-    int error = finish(&request, uv_fs_mkdir(NULL, &request, path, 0777, NULL));
+    int error = kiln_request_end(&request, uv_fs_mkdir(NULL, &request, path, KILN_MODE_ANY_FOLDER, NULL));
     if (error == UV_ENOENT) {
         kiln_arena arena = {0};
         const char *parent = kiln_path_folder(&arena, path);
         if (strcmp(parent, path) != 0 && (error = kiln_folder_create(parent)) == 0)
-            error = finish(&request, uv_fs_mkdir(NULL, &request, path, 0777, NULL));
+            error = kiln_request_end(&request, uv_fs_mkdir(NULL, &request, path, KILN_MODE_ANY_FOLDER, NULL));
         kiln_arena_free(&arena);
     }
     if (error == UV_EEXIST)
@@ -347,7 +372,7 @@ int kiln_folder_create(const char *path) {
 
 int kiln_folder_remove(const char *path) {
     uv_fs_t request;
-    return finish(&request, uv_fs_rmdir(NULL, &request, path, NULL));
+    return kiln_request_end(&request, uv_fs_rmdir(NULL, &request, path, NULL));
 }
 
 void kiln_folder_remove_all(const char *path) {
@@ -369,20 +394,5 @@ int kiln_folder_list(const char *path, kiln_arena *arena, kiln_text_list *names)
     uv_dirent_t entry;
     while (result > 0 && uv_fs_scandir_next(&request, &entry) == 0)
         KILN_PUSH(*names, kiln_arena_text(arena, entry.name));
-    return finish(&request, KILN_MIN(result, 0));
-}
-
-kiln_folder_lock kiln_folder_acquire(const char *path) {
-    int descriptor = open_file(path, UV_FS_O_RDONLY);
-    while (descriptor >= 0 && flock(descriptor, LOCK_EX) != 0 && errno == EINTR) {
-    }
-    return (kiln_folder_lock){descriptor};
-}
-
-void kiln_folder_release(kiln_folder_lock lock) {
-    if (lock.descriptor < 0)
-        return;
-    /* Closing is not enough while a child, between fork and exec, holds a copy. */
-    flock(lock.descriptor, LOCK_UN);
-    close_file(lock.descriptor);
+    return kiln_request_end(&request, KILN_MIN(result, 0));
 }

@@ -1,16 +1,13 @@
 #include "system/host.h"
 
 #include "core/text.h"
-#include "system/path.h"
+#include "system/decode.h"
 
-#include <fcntl.h>
-#include <link.h>
-#include <signal.h>
-#include <sys/ioctl.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <unistd.h>
 #include <uv.h>
+
+enum {
+    LOOPBACK_NET = 127
+};
 
 const char *kiln_getenv(const char *name) {
     const char *value = getenv(name);
@@ -23,50 +20,51 @@ char *kiln_program_path(kiln_arena *arena) {
     return uv_exepath(path, &size) == 0 ? kiln_arena_copy(arena, path, size) : NULL;
 }
 
-char *kiln_user_cache_folder(kiln_arena *arena) {
-    const char *folder = kiln_getenv("XDG_CACHE_HOME");
-    if (folder)
-        return kiln_arena_text(arena, folder);
-    char home[4096];
-    size_t size = sizeof home;
-    return uv_os_homedir(home, &size) == 0 && size ? kiln_path_join(arena, home, ".cache") : NULL;
+const char *const *kiln_environment_changed(kiln_arena *arena, const char *dropped, const char *added) {
+    uv_env_item_t *variables;
+    int count;
+    if (uv_os_environ(&variables, &count) != 0)
+        abort();
+    const char **all = KILN_ARENA_NEW(arena, const char *, (size_t)count + 2), **next = all;
+    for (int i = 0; i < count; i++) {
+        const char *setting = kiln_arena_format(arena, "%s=%s", variables[i].name, variables[i].value);
+        if (!kiln_starts_with(setting, dropped))
+            *next++ = setting;
+    }
+    *next = added;
+    uv_os_free_environ(variables, count);
+    return all;
 }
 
-typedef struct library_search {
-    kiln_arena *arena;
-    kiln_text_list *paths;
-} library_search;
-
-static int add_library(struct dl_phdr_info *info, size_t size, void *user) {
-    (void)size;
-    library_search *search = user;
-    if (strchr(info->dlpi_name, '/'))
-        KILN_PUSH(*search->paths, kiln_path_absolute(search->arena, info->dlpi_name));
-    return 0;
+uint64_t kiln_resident_size(void) {
+    size_t size;
+    return uv_resident_set_memory(&size) == 0 ? size : 0;
 }
 
-void kiln_loaded_libraries(kiln_arena *arena, kiln_text_list *paths) {
-    dl_iterate_phdr(add_library, &(library_search){arena, paths});
+bool kiln_is_loopback(const char *host) {
+    unsigned char address[4];
+    return kiln_text_equal_any_case(host, "localhost") || kiln_text_equal(host, "[::1]") ||
+           (uv_inet_pton(AF_INET, host, address) == 0 && address[0] == LOOPBACK_NET);
 }
 
-uint32_t kiln_terminal_width(void) {
-    const char *terminal = kiln_getenv("TERM");
-    if (!isatty(STDERR_FILENO) || (terminal && kiln_text_equal(terminal, "dumb")))
-        return 0;
-    struct winsize size;
-    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
-}
-
-void kiln_ignore_file_size_signal(void) {
-    signal(SIGXFSZ, SIG_IGN);
-}
-
-FILE *kiln_become_worker(void) {
-    /* A parent that died before this line has closed our pipes, and the first read or write ends us. */
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    int channel = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (channel < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
-        return NULL;
-    return fdopen(channel, "wb");
+bool kiln_secret_read(const char *name, kiln_arena *arena, const char **secret, kiln_buffer *why) {
+    const char *text = kiln_getenv(name), *file = kiln_getenv(kiln_arena_format(arena, "%s_FILE", name));
+    *secret = NULL;
+    if (!text && !file)
+        return true;
+    kiln_buffer bytes = {0};
+    int error = text ? 0 : kiln_file_read(file, &bytes, NULL);
+    kiln_decode_file(&bytes);
+    text = text ? text : kiln_buffer_text(&bytes);
+    size_t length = strcspn(text, "\r\n");
+    if (error)
+        kiln_buffer_format(why, "cannot read the file that %s_FILE names: %s", name, kiln_os_error_text(error));
+    else if (kiln_find_stray(kiln_buffer_span(&bytes)))
+        kiln_buffer_format(why, "the file that %s_FILE names is neither UTF-8 nor UTF-16 with a byte order mark", name);
+    else if (!length || text[length + strspn(text + length, "\r\n")])
+        kiln_buffer_format(why, "%s must be one line", name);
+    else
+        *secret = kiln_arena_copy(arena, text, length);
+    kiln_buffer_free(&bytes);
+    return *secret != NULL;
 }

@@ -1,8 +1,7 @@
-#include "system/other_case.h"
+#include "system/path.h"
 
 #include "core/text.h"
 #include "system/file.h"
-#include "system/path.h"
 
 char *kiln_in_lower_case(kiln_arena *arena, const char *text) {
     char *lower = kiln_arena_text(arena, text);

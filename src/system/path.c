@@ -5,6 +5,8 @@
 
 #include <uv.h>
 
+#define LIST_SEPARATOR ":"
+
 enum {
     MOST_LINKS_FOLLOWED = 40,
     LONGEST_HOME = 4096
@@ -178,12 +180,12 @@ void kiln_expand_home_in_variables(void) {
     uv_os_free_environ(variables, count);
 }
 
-char *kiln_next_in_path_list(const char **list, kiln_arena *arena) {
-    if (!*list)
-        return NULL;
-    *list += strspn(*list, ":");
-    size_t length = strcspn(*list, ":");
-    char *folder = length ? kiln_path_absolute(arena, kiln_arena_copy(arena, *list, length)) : NULL;
-    *list += length;
-    return folder;
+void kiln_path_list_places(kiln_arena *arena, const char *variable, const char *name, kiln_text_list *places) {
+    const char *list = getenv(variable);
+    while (list && *(list += strspn(list, LIST_SEPARATOR))) {
+        size_t length = strcspn(list, LIST_SEPARATOR);
+        const char *folder = kiln_path_absolute(arena, kiln_arena_copy(arena, list, length));
+        KILN_PUSH(*places, name ? kiln_path_join(arena, folder, name) : folder);
+        list += length;
+    }
 }

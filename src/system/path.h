@@ -36,7 +36,12 @@ const char *kiln_path_expand_home(kiln_arena *arena, const char *path);
 /* The same for this process's KILN_ variables. For a program's start, before it has threads. */
 void kiln_expand_home_in_variables(void);
 
-/* The next folder of a list like PATH, which may be null. Null at its end. */
-char *kiln_next_in_path_list(const char **list, kiln_arena *arena);
+/* Appends the absolute path that `name` would have in each folder of a variable like PATH; with a null, the folders. */
+void kiln_path_list_places(kiln_arena *arena, const char *variable, const char *name, kiln_text_list *places);
+
+char *kiln_in_lower_case(kiln_arena *arena, const char *text);
+/* For the message that `path`, from `folder`, is missing: "; did you mean 'x'? ..." if only its case is wrong, or else
+ * "". It lists folders, so it is not for where the file is merely looked for. */
+const char *kiln_other_case_hint(kiln_arena *arena, const char *folder, const char *path);
 
 #endif

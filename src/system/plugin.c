@@ -1,12 +1,9 @@
 #include "system/plugin.h"
 
-#include <stdio.h>
-#include <string.h>
-#include <uv.h>
+#include "system/host.h"
+#include "system/path.h"
 
-enum {
-    PATH_SIZE = 4096
-};
+#include <uv.h>
 
 bool kiln_plugin_open(kiln_plugin *plugin, const char *path) {
     *plugin = (kiln_plugin){0};
@@ -20,27 +17,46 @@ bool kiln_plugin_open(kiln_plugin *plugin, const char *path) {
     return false;
 }
 
-static bool find_program_folder(char folder[PATH_SIZE]) {
-    size_t size = PATH_SIZE;
-    if (uv_exepath(folder, &size) != 0)
-        return false;
-    while (size && folder[size] != '/' && folder[size] != '\\')
-        size--;
-    folder[size] = '\0';
-    return true;
+static void add_usual_places(kiln_arena *arena, const char *file, kiln_text_list *places) {
+    kiln_path_list_places(arena, "KILN_PLUGIN_PATH", file, places);
+    const char *program = kiln_program_path(arena);
+    if (!program)
+        return;
+    const char *folder = kiln_path_folder(arena, program);
+    KILN_PUSH(*places, kiln_path_join(arena, folder, file));
+    KILN_PUSH(*places, kiln_arena_format(arena, "%s/../lib/kiln/%s", folder, file));
 }
 
 bool kiln_plugin_open_in(kiln_plugin *plugin, const char *folder, const char *name) {
-    char beside[PATH_SIZE], path[PATH_SIZE];
-    if (!folder && !find_program_folder(beside)) {
-        *plugin = (kiln_plugin){.error = "the program's own folder is unknown"};
-        return false;
+    kiln_arena arena = {0};
+    kiln_text_list places = {0};
+    const char *file = kiln_arena_format(&arena, "%s" KILN_PLUGIN_SUFFIX, name);
+    if (!folder)
+        add_usual_places(&arena, file, &places);
+    const char *path = folder ? kiln_arena_format(&arena, "%s/%s", folder, file) : kiln_file_first_of(&places, false);
+    *plugin = (kiln_plugin){0};
+    if (path)
+        kiln_plugin_open(plugin, path);
+    else
+        snprintf(plugin->error, sizeof plugin->error,
+                 "%s is neither installed with Kiln nor in a folder of KILN_PLUGIN_PATH", file);
+    free(places.items);
+    kiln_arena_free(&arena);
+    return plugin->handle != NULL;
+}
+
+kiln_plugin_function kiln_plugin_load(const char *name, const char *function, kiln_buffer *why) {
+    kiln_plugin plugin;
+    if (!kiln_plugin_open_in(&plugin, NULL, name)) {
+        kiln_buffer_add_text(why, plugin.error);
+        return NULL;
     }
-    if (snprintf(path, sizeof path, "%s/%s" KILN_PLUGIN_SUFFIX, folder ? folder : beside, name) >= PATH_SIZE) {
-        *plugin = (kiln_plugin){.error = "the path is too long"};
-        return false;
+    kiln_plugin_function found = kiln_plugin_find(&plugin, function);
+    if (!found) {
+        kiln_buffer_format(why, "%s" KILN_PLUGIN_SUFFIX " does not define %s", name, function);
+        kiln_plugin_close(&plugin);
     }
-    return kiln_plugin_open(plugin, path);
+    return found;
 }
 
 kiln_plugin_function kiln_plugin_find(const kiln_plugin *plugin, const char *name) {

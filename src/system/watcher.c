@@ -5,8 +5,8 @@
 #include "core/text.h"
 #include "system/file.h"
 #include "system/path.h"
+#include "system/platform.h"
 #include "system/thread.h"
-#include "system/writers.h"
 
 #include <sys/stat.h>
 #include <uv.h>

@@ -2,16 +2,16 @@
 #include "../unit/scratch.h"
 
 #include "content/store/shared_entry.h"
+#include "core/words.h"
 #include "pipeline/compiler/batch.h"
 #include "pipeline/compiler/envelope.h"
-#include "pipeline/compiler/guest.h"
 #include "pipeline/compiler/options.h"
+#include "pipeline/compiler/remote_batch.h"
 #include "pipeline/farm/controllers/fastbuild_files.h"
-#include "pipeline/farm/words.h"
 
 typedef struct host {
     kiln_tool tool;
-    kiln_guest_room room;
+    kiln_connection room;
     kiln_table sent;
     kiln_buffer batch;
 } host;
@@ -31,7 +31,7 @@ static int open_host(void **state) {
 
 static int close_host(void **state) {
     host *h = *state;
-    kiln_guest_room_close(&h->room);
+    kiln_connection_close(&h->room);
     kiln_toolbox_destroy(h->room.toolbox);
     kiln_tool_free(&h->tool);
     kiln_table_free(&h->sent);
@@ -60,8 +60,8 @@ static kiln_options plain_options(void) {
 static bool run_batch(host *h, const char *refusal) {
     kiln_buffer result = {0}, why = {0};
     kiln_envelope_seal(&h->batch);
-    kiln_guest_batch batch = {.sealed = kiln_buffer_span(&h->batch)};
-    assert_int_equal(kiln_guest_compile(&h->room, &batch, &result, &why), !refusal);
+    kiln_remote_batch batch = {.sealed = kiln_buffer_span(&h->batch)};
+    assert_int_equal(kiln_remote_batch_compile(&h->room, &batch, &result, &why), !refusal);
     kiln_outcome outcome = {0};
     if (refusal) {
         assert_non_null(strstr(why.data, refusal));
@@ -148,12 +148,13 @@ static void a_launcher_splits_as_in_a_shell(void **state) {
     (void)state;
     kiln_arena arena = {0};
     kiln_text_list words = {0};
-    const char *expected[] = {"a b", "c\"\\d", "", "$e'", "f g"};
-    assert_true(kiln_words_split(" 'a b' \"c\\\"\\d\" '' $e\\' f\\ g ", &arena, &words));
-    assert_true(kiln_words_split(kiln_words_quote(expected, 5, &arena), &arena, &words));
-    assert_int_equal(words.count, 10);
+    const char *expected[] = {"a b", "c\"\\d", "", "$e'", "f g", "C:\\tools\\2\\..\\run.exe"};
+    assert_true(kiln_words_split(" 'a b' \"c\\\"\\d\" '' $e\\' f\\ g C:\\tools\\2\\..\\run.exe ", KILN_QUOTING_SHELL,
+                                 &arena, &words));
+    assert_true(kiln_words_split(kiln_words_quote(expected, 6, &arena), KILN_QUOTING_SHELL, &arena, &words));
+    assert_int_equal(words.count, 12);
     for (size_t i = 0; i < words.count; i++)
-        assert_string_equal(words.items[i], expected[i % 5]);
+        assert_string_equal(words.items[i], expected[i % 6]);
     free(words.items);
     kiln_arena_free(&arena);
 }

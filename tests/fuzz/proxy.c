@@ -4,7 +4,7 @@
 
 #include "render/gpu/backends/proxy/client/client.h"
 #include "render/gpu/backends/proxy/session/session.h"
-#include "system/private_key.h"
+#include "system/host.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
 int __wrap_kiln_private_key_get(const char *folder, const char *name, kiln_digest *out);

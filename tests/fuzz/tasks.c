@@ -19,14 +19,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t i = 0; i < KILN_COUNT(files); i++)
         fuzz_disk_add(files[i], kiln_span_of(""));
     kiln_arena arena = {0};
-    kiln_chore *chores;
+    kiln_user_task *tasks;
     size_t count;
-    fuzz_accepted =
-        fuzz_verdict(!kiln_task_file_read(FUZZ_ROOT "/tasks.json", &arena, &fuzz_reporter, &chores, &count));
+    fuzz_accepted = fuzz_verdict(!kiln_task_file_read(FUZZ_ROOT "/tasks.json", &arena, &fuzz_reporter, &tasks, &count));
     for (size_t i = 0; fuzz_accepted && i < count; i++) {
         kiln_bff_job job;
         kiln_buffer text = {0};
-        if (kiln_bff_job_of(&chores[i].task, &arena, &job, &(kiln_farm_reason){""}))
+        if (kiln_bff_job_of(&tasks[i].task, &arena, &job, &(kiln_farm_reason){""}))
             kiln_bff_write("a,b", &job, 1, &text);
         kiln_buffer_free(&text);
     }

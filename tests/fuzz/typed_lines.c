@@ -3,7 +3,7 @@
 
 #include "content/store/store.h"
 #include "core/text.h"
-#include "pipeline/farm/words.h"
+#include "core/words.h"
 #include "pipeline/layout/layout.h"
 
 static bool try_layout(kiln_span text) {
@@ -33,9 +33,10 @@ static bool try_layout(kiln_span text) {
 static bool try_words(const char *line) {
     kiln_arena arena = {0};
     kiln_text_list words = {0}, again = {0};
-    bool closed = kiln_words_split(line, &arena, &words);
+    bool closed = kiln_words_split(line, KILN_QUOTING_SHELL, &arena, &words);
     if (closed) {
-        FUZZ_CHECK(kiln_words_split(kiln_words_quote(words.items, words.count, &arena), &arena, &again));
+        FUZZ_CHECK(
+            kiln_words_split(kiln_words_quote(words.items, words.count, &arena), KILN_QUOTING_SHELL, &arena, &again));
         FUZZ_CHECK(again.count == words.count);
         for (size_t i = 0; i < words.count; i++)
             FUZZ_CHECK(kiln_text_equal(words.items[i], again.items[i]));

@@ -1,7 +1,6 @@
 #include "content/asset/blobs.h"
 
 #include "core/text.h"
-#include "system/beneath.h"
 #include "system/file.h"
 #include "system/path.h"
 
@@ -116,7 +115,7 @@ static kiln_result survey(puller *p, kiln_asset *asset, bool replace) {
         return KILN_OK;
     const char *path = path_of(p, asset);
     kiln_file_kind kind;
-    int error = kiln_beneath_look(p->folder, asset->path, &kind);
+    int error = kiln_confined_kind(p->folder, asset->path, &kind);
     if (error)
         return KILN_FAIL(p->mover->reporter, KILN_ERROR_IO, "asset.write", KILN_IN_FILE(path),
                          "cannot reach it through plain folders, and links are not followed: %s",
@@ -208,8 +207,8 @@ static kiln_result stage_batch(puller *p, size_t *next) {
 
 static kiln_result put_in_place(puller *p, const kiln_asset *asset) {
     bool is_file = asset->home == KILN_ASSET_IN_FILE;
-    int error = is_file ? kiln_beneath_move(p->folder, staged_name(p, asset), asset->path)
-                        : kiln_beneath_create_folder(p->folder, asset->path);
+    int error = is_file ? kiln_confined_move(p->folder, staged_name(p, asset), asset->path)
+                        : kiln_confined_create_folder(p->folder, asset->path);
     p->mover->written_files += is_file && !error;
     return check_write(p, path_of(p, asset), error);
 }
@@ -225,7 +224,7 @@ kiln_result kiln_assets_pull(kiln_asset_transfer *mover, const kiln_assets *asse
     for (size_t i = 0; i < assets->all.count && !result; i++)
         result = survey(&p, assets->all.items[i], replace);
     if (!result && p.lacking.count)
-        result = check_write(&p, folder, kiln_beneath_create_folder(folder, STAGE));
+        result = check_write(&p, folder, kiln_confined_create_folder(folder, STAGE));
     for (size_t next = 0; next < p.lacking.count && !result;)
         result = stage_batch(&p, &next);
     for (size_t i = 0; i < p.lacking.count && !result; i++)

@@ -1,7 +1,6 @@
 #include "content/store/inputs.h"
 
 #include "core/text.h"
-#include "system/other_case.h"
 #include "system/path.h"
 #include "system/thread.h"
 

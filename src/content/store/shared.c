@@ -6,9 +6,9 @@
 #include "content/store/transport.h"
 #include "core/table.h"
 #include "core/text.h"
-#include "system/extension.h"
 #include "system/file.h"
 #include "system/path.h"
+#include "system/plugin.h"
 #include "system/thread.h"
 
 /* Both are extended by the time that the bytes moved would take at 100 kB/s, and by pauses that the server
@@ -245,7 +245,7 @@ static void run_requests(void *argument) {
 
 static const kiln_transport *load_http(kiln_buffer *why) {
     const kiln_transport *(*entry)(void) =
-        (const kiln_transport *(*)(void))kiln_extension_load("kiln-cache-http", "kiln_http_transport", why);
+        (const kiln_transport *(*)(void))kiln_plugin_load("kiln-cache-http", "kiln_http_transport", why);
     const kiln_transport *transport = entry ? entry() : NULL;
     if (transport && kiln_text_equal(transport->version, KILN_VERSION))
         return transport;

@@ -31,7 +31,7 @@ static kiln_result load(kiln_run *run, kiln_update *update) {
 }
 
 kiln_result kiln_update_begin(kiln_run *run, kiln_update *update) {
-    *update = (kiln_update){.lock.descriptor = -1};
+    *update = (kiln_update){.lock.handle = KILN_NO_HANDLE};
     if (!run->updates)
         return KILN_OK;
     /* Not the library's folder, which committing locks. */

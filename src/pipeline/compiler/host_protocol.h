@@ -1,12 +1,10 @@
 /* What a worker asks of kiln-compiler-host, the program that keeps one compiler's library loaded. The library gets a
  * process of its own because it may need another C++ library than the worker has, or be a Windows one under Wine. Each
- * message is a u32 size and that many bytes, and each request gets one reply. */
+ * request is a message of system/process.h, and gets one reply. */
 #ifndef KILN_COMPILER_HOST_PROTOCOL_H
 #define KILN_COMPILER_HOST_PROTOCOL_H
 
-#include "system/file.h"
-
-#include <stdio.h>
+#include "system/process.h"
 
 typedef enum kiln_host_action {
     KILN_HOST_TELL_VERSION,
@@ -42,13 +40,12 @@ typedef struct kiln_host_reply {
     kiln_buffer side_output; /* A PDB, or reflection. */
 } kiln_host_reply;
 
-/* False if the stream has ended or the message is malformed. */
-bool kiln_host_send_request(FILE *stream, const kiln_host_request *request);
-/* The request points into `bytes` and `arena`. */
-bool kiln_host_receive_request(FILE *stream, kiln_buffer *bytes, kiln_arena *arena, kiln_host_request *request);
-bool kiln_host_send_reply(FILE *stream, const kiln_host_reply *reply);
+void kiln_put_host_request(kiln_buffer *bytes, const kiln_host_request *request);
+void kiln_put_host_reply(kiln_buffer *bytes, const kiln_host_reply *reply);
+/* False if it is malformed. The request points into `bytes` and `arena`. */
+bool kiln_host_request_read(kiln_span bytes, kiln_arena *arena, kiln_host_request *request);
 /* Fills an empty reply. */
-bool kiln_host_receive_reply(FILE *stream, kiln_host_reply *reply);
+bool kiln_host_reply_read(kiln_span bytes, kiln_host_reply *reply);
 void kiln_host_reply_free(kiln_host_reply *reply);
 
 #endif

@@ -3,11 +3,10 @@
 #include "core/text.h"
 #include "pipeline/compiler/environment.h"
 #include "pipeline/compiler/locate.h"
+#include "pipeline/compiler/memo.h"
 #include "pipeline/compiler/probe.h"
 #include "pipeline/compiler/slang_folder.h"
 #include "pipeline/compiler/version.h"
-#include "system/host.h"
-#include "system/libraries.h"
 #include "system/path.h"
 #include "system/process.h"
 
@@ -17,16 +16,8 @@ enum {
     LARGEST_COPIED_FILE = 8 << 20
 };
 
-static const char *variable_or_empty(const char *name) {
-    const char *value = kiln_getenv(name);
-    return value ? value : "";
-}
-
 kiln_digest kiln_external_key(const kiln_external_request *request, const char *path) {
-    kiln_key key = kiln_key_begin("what is in a compiler");
-    kiln_key_add_text(&key, kiln_compiler_name(request->compiler), path);
-    kiln_key_add_text(&key, "libraries", variable_or_empty("LD_LIBRARY_PATH"));
-    kiln_key_add_text(&key, "preloaded", variable_or_empty("LD_PRELOAD"));
+    kiln_key key = kiln_memo_key(kiln_compiler_name(request->compiler), path);
     kiln_key_add(&key, "variables", request->variables);
     for (size_t i = 0; i < request->companion_count; i++) {
         kiln_key_add_text(&key, request->companions[i].word, request->companions[i].path);
@@ -43,6 +34,7 @@ typedef struct inquiry {
     const kiln_external_request *request;
     const kiln_reporter *reporter;
     kiln_external *external;
+    kiln_text_list library_folders;
     kiln_table parts;  /* The digests of its files, each once. */
     kiln_buffer bytes; /* Of the file that was read last. */
 } inquiry;
@@ -96,15 +88,15 @@ static kiln_result add_linked_libraries(inquiry *q, const char *path, kiln_table
     kiln_text_list libraries = {0};
     const char *fault = kiln_linked_libraries(real ? real : path, arena, &libraries);
     for (size_t i = 0; i < libraries.count; i++) {
-        const char *name = kiln_path_name(libraries.items[i]), *list = kiln_getenv("LD_LIBRARY_PATH");
+        const char *name = kiln_path_name(libraries.items[i]);
         if (belongs_to_system(name))
             continue;
         add_part(q, libraries.items[i]);
         note_if_compiler_library(q, libraries.items[i]);
         kiln_table_insert(folders, kiln_span_of(kiln_path_folder(arena, libraries.items[i])), NULL);
         /* One that appears in these folders would be loaded instead. */
-        for (const char *folder; (folder = kiln_next_in_path_list(&list, arena));)
-            add_part(q, kiln_path_join(arena, folder, name));
+        for (size_t j = 0; j < q->library_folders.count; j++)
+            add_part(q, kiln_path_join(arena, q->library_folders.items[j], name));
     }
     free(libraries.items);
     return fault ? KILN_FAIL(q->reporter, KILN_ERROR_NOT_FOUND, "compiler.wrong", q->request->where,
@@ -115,15 +107,15 @@ static kiln_result add_linked_libraries(inquiry *q, const char *path, kiln_table
 static kiln_result add_libraries(inquiry *q) {
     kiln_external *external = q->external;
     kiln_arena *arena = &external->arena;
-    const char *real = kiln_path_real(arena, external->path), *list = kiln_getenv("LD_LIBRARY_PATH");
+    const char *real = kiln_path_real(arena, external->path);
     const char *own_folder = kiln_path_folder(arena, real ? real : external->path);
     kiln_table folders = {0};
     kiln_result result = add_linked_libraries(q, external->path, &folders);
     bool library_is_known = *external->library;
     kiln_table_insert(&folders, kiln_span_of(own_folder), NULL);
     kiln_table_insert(&folders, kiln_span_of(kiln_path_join(arena, kiln_path_folder(arena, own_folder), "lib")), NULL);
-    for (const char *folder; (folder = kiln_next_in_path_list(&list, arena));)
-        kiln_table_insert(&folders, kiln_span_of(folder), NULL);
+    for (size_t i = 0; i < q->library_folders.count; i++)
+        kiln_table_insert(&folders, kiln_span_of(q->library_folders.items[i]), NULL);
     for (size_t i = 0; i < folders.count && q->request->compiler != KILN_COMPILER_COMMAND; i++)
         add_loadable_parts(q, kiln_arena_text(arena, folders.entries[i].key.data));
     if (!result && !library_is_known && *external->library) {
@@ -232,6 +224,7 @@ static kiln_result inquire(const kiln_external_request *request, const char *pat
     external->path = kiln_arena_text(&external->arena, path);
     external->version = external->library = external->host = external->own_folder = "";
     inquiry q = {request, reporter, external, .parts = {0}};
+    kiln_path_list_places(&external->arena, "LD_LIBRARY_PATH", NULL, &q.library_folders);
     kiln_key key = kiln_key_begin(kiln_compiler_name(request->compiler));
     read_program(&q);
     kiln_key_add_digest(&key, "program", &kiln_inputs_at(&external->files, 0)->digest);
@@ -249,6 +242,7 @@ static kiln_result inquire(const kiln_external_request *request, const char *pat
     for (size_t i = 0; i < q.parts.count; i++)
         kiln_key_add(&key, "part", q.parts.entries[i].key);
     external->identity = kiln_key_end(&key);
+    free(q.library_folders.items);
     kiln_table_free(&q.parts);
     kiln_buffer_free(&q.bytes);
     return result;
@@ -261,22 +255,23 @@ static kiln_result recall_or_inquire(const kiln_external_request *request, const
     kiln_key_add_digest(&memo_key, "compiler", &which);
     kiln_key_add_text(&memo_key, KILN_VERSION, worker);
     kiln_digest key = kiln_key_end(&memo_key);
-    kiln_buffer memo = {0};
-    bool known = kiln_store_get(store, &key, &memo), worth_saving = false;
-    if (known) {
-        kiln_cursor cursor = kiln_cursor_over(kiln_buffer_span(&memo));
+    kiln_buffer facts = {0};
+    if (kiln_memo_recall(store, &key, &facts, &external->files)) {
+        kiln_cursor cursor = kiln_cursor_over(kiln_buffer_span(&facts));
         kiln_take_external(&cursor, external);
-        known = !cursor.failed && kiln_inputs_unchanged(&external->files, &worth_saving);
-    }
-    if (!known)
+        kiln_buffer_free(&facts);
+        if (!cursor.failed)
+            return KILN_OK;
         kiln_external_free(external);
-    kiln_result result = known ? KILN_OK : inquire(request, path, worker, reporter, external);
-    if (!result && (!known || worth_saving)) {
-        kiln_buffer_truncate(&memo, 0);
-        kiln_put_external(&memo, external);
-        kiln_store_put(store, &key, kiln_buffer_span(&memo));
     }
-    kiln_buffer_free(&memo);
+    kiln_result result = inquire(request, path, worker, reporter, external);
+    if (!result) {
+        kiln_external without_files = *external;
+        without_files.files = (kiln_inputs){0};
+        kiln_put_external(&facts, &without_files);
+        kiln_memo_save(store, &key, kiln_buffer_span(&facts), &external->files);
+    }
+    kiln_buffer_free(&facts);
     return result;
 }
 

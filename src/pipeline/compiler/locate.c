@@ -25,9 +25,8 @@ bool kiln_is_library_of(kiln_compiler_id compiler, const char *name) {
 
 static void add_places(const char *name, kiln_arena *arena, kiln_text_list *places) {
     bool is_library = kiln_is_library(name);
-    const char *list = kiln_getenv(is_library ? "LD_LIBRARY_PATH" : "PATH"), *sdk = kiln_getenv("VULKAN_SDK");
-    for (const char *folder; (folder = kiln_next_in_path_list(&list, arena));)
-        KILN_PUSH(*places, kiln_path_join(arena, folder, name));
+    kiln_path_list_places(arena, is_library ? "LD_LIBRARY_PATH" : "PATH", name, places);
+    const char *sdk = kiln_getenv("VULKAN_SDK");
     if (sdk)
         KILN_PUSH(*places, kiln_arena_format(arena, "%s/%s/%s", kiln_path_absolute(arena, sdk),
                                              is_library ? "lib" : "bin", name));
@@ -48,15 +47,11 @@ const char *kiln_external_locate(const kiln_external_request *request, kiln_inpu
     if (!named && libraries[request->compiler].usual_name)
         add_places(libraries[request->compiler].usual_name, arena, &places);
 
-    const char *found = NULL;
+    const char *found = kiln_file_first_of(&places, false);
     kiln_buffer bytes = {0}, missed = {0};
-    for (size_t i = 0; i < places.count && !found; i++) {
-        if (kiln_file_stat(places.items[i]).kind == KILN_FILE_REGULAR) {
-            found = places.items[i];
-        } else {
-            kiln_inputs_read(tried, places.items[i], &bytes);
-            kiln_buffer_format(&missed, "%s%s", i ? ", " : "", places.items[i]);
-        }
+    for (size_t i = 0; i < places.count && places.items[i] != found; i++) {
+        kiln_inputs_read(tried, places.items[i], &bytes);
+        kiln_buffer_format(&missed, "%s%s", i ? ", " : "", places.items[i]);
     }
     const char *looked = missed.size ? missed.data : "it nowhere, since neither LD_LIBRARY_PATH nor VULKAN_SDK is set";
     if (!found && request->compiler == KILN_COMPILER_COMMAND)

@@ -1,7 +1,7 @@
 #include "pipeline/compiler/remote_main.h"
 
 #include "core/text.h"
-#include "pipeline/compiler/guest.h"
+#include "pipeline/compiler/remote_batch.h"
 #include "system/host.h"
 #include "system/path.h"
 
@@ -30,16 +30,17 @@ static void list_libraries(kiln_arena *arena) {
 
 static kiln_result compile_file(kiln_toolbox *toolbox, const char *in, const char *out, const kiln_reporter *reporter) {
     kiln_buffer batch = {0}, outcomes = {0}, why = {0};
-    kiln_guest_room room = {.toolbox = toolbox};
+    kiln_connection connection = {.toolbox = toolbox};
     int error = kiln_file_read(in, &batch, NULL);
     if (error)
         kiln_buffer_format(&why, "cannot read %s: %s", in, kiln_os_error_text(error));
-    else if (kiln_guest_compile(&room, &(kiln_guest_batch){.sealed = kiln_buffer_span(&batch)}, &outcomes, &why) &&
+    else if (!kiln_remote_batch_compile(&connection, &(kiln_remote_batch){.sealed = kiln_buffer_span(&batch)},
+                                        &outcomes, &why) &&
              (error = kiln_file_write(out, kiln_buffer_span(&outcomes), KILN_SURVIVE_KILL)))
         kiln_buffer_format(&why, "cannot write %s: %s", out, kiln_os_error_text(error));
     kiln_result result =
         why.size ? KILN_FAIL(reporter, KILN_ERROR_COMPILE, "farm.batch", KILN_NOWHERE, "%s", why.data) : KILN_OK;
-    kiln_guest_room_close(&room);
+    kiln_connection_close(&connection);
     kiln_buffer_free(&batch);
     kiln_buffer_free(&outcomes);
     kiln_buffer_free(&why);

@@ -3,7 +3,7 @@
 #include "pipeline/compiler/environment.h"
 #include "system/path.h"
 #include "system/process.h"
-#include "system/scratch.h"
+#include "system/temporary.h"
 
 /* The disassembly puts a backslash before each quote. */
 #define FIRST_FOLDER " -I \\\"/"
@@ -16,17 +16,17 @@ enum {
 static void ask_wrapper(const kiln_external *external, kiln_buffer *folder) {
     kiln_arena arena = {0};
     kiln_buffer printed = {0};
-    const char *scratch = kiln_scratch_folder_create(&arena);
-    const char *source = scratch ? kiln_path_join(&arena, scratch, "empty.slang") : NULL;
+    kiln_temporary_folder scratch = {0};
+    const char *source =
+        kiln_temporary_folder_private(&scratch) ? NULL : kiln_path_join(&arena, scratch.path, "empty.slang");
     if (source &&
-        !kiln_scratch_write(source, kiln_span_of("[shader(\"compute\")] [numthreads(1, 1, 1)] void main() {}")))
+        !kiln_temporary_write(source, kiln_span_of("[shader(\"compute\")] [numthreads(1, 1, 1)] void main() {}")))
         kiln_process_ask((const char *[]){external->path, source, "-g", "-O0", "-target", "spirv-asm", NULL},
                          kiln_compiler_environment(external->variables, &arena), TIME_LIMIT_MS, &printed);
     const char *at = strstr(kiln_buffer_text(&printed), FIRST_FOLDER);
     for (at = at ? at + strlen(FIRST_FOLDER) - 1 : ""; *at && *at != '\\'; at++)
         kiln_buffer_add_char(folder, *at);
-    if (scratch)
-        kiln_folder_remove_all(scratch);
+    kiln_temporary_folder_remove(&scratch);
     kiln_buffer_free(&printed);
     kiln_arena_free(&arena);
 }

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "pipeline/compiler/batch.h"
+#include "pipeline/compiler/memo.h"
 #include "system/host.h"
 #include "system/path.h"
 #include "system/process.h"
@@ -9,39 +10,18 @@
 #define WORKER_NAME "kiln-compiler"
 #define IDENTIFY_TIME_LIMIT_MS 30000
 
-static const char *find_on_path(kiln_arena *arena) {
-    const char *list = kiln_getenv("PATH");
-    for (const char *folder; (folder = kiln_next_in_path_list(&list, arena));) {
-        const char *path = kiln_path_join(arena, folder, WORKER_NAME);
-        if (kiln_file_stat(path).kind == KILN_FILE_REGULAR)
-            return path;
-    }
-    return NULL;
-}
-
 static kiln_result locate(const char *path, const kiln_reporter *reporter, kiln_tool *tool) {
     kiln_arena *arena = &tool->arena;
-    const char *places[2] = {path ? path : kiln_getenv("KILN_WORKER")};
-    size_t place_count = 1;
-    if (!places[0]) {
-        const char *program = kiln_program_path(arena);
-        const char *folder = program ? kiln_path_folder(arena, program) : ".";
-        places[0] = kiln_path_join(arena, folder, WORKER_NAME);
-        const char *on_path = kiln_file_stat(places[0]).kind == KILN_FILE_REGULAR ? NULL : find_on_path(arena);
-        if (on_path)
-            places[place_count++] = on_path;
-    }
-    const char *tried = "";
-    for (size_t i = 0; i < place_count; i++) {
-        if (kiln_file_stat(places[i]).kind == KILN_FILE_REGULAR) {
-            const char *real = kiln_path_real(arena, places[i]);
-            tool->path = real ? real : kiln_path_absolute(arena, places[i]);
-            return KILN_OK;
-        }
-        tried = kiln_arena_format(arena, "%s%s%s", tried, i ? ", " : "", places[i]);
-    }
-    return KILN_FAIL(reporter, KILN_ERROR_NOT_FOUND, "compiler.missing", KILN_NOWHERE,
-                     "cannot find " WORKER_NAME " (looked for %s); set KILN_WORKER to its path", tried);
+    const char *named = path ? path : kiln_getenv("KILN_WORKER"), *program = kiln_program_path(arena);
+    const char *first =
+        named ? named : kiln_path_join(arena, program ? kiln_path_folder(arena, program) : ".", WORKER_NAME);
+    const char *found = kiln_file_stat(first).kind == KILN_FILE_REGULAR ? first : NULL;
+    if (!found && !named)
+        found = kiln_program_locate(arena, ".", WORKER_NAME);
+    tool->path = found ? kiln_path_future(arena, found) : NULL;
+    return found ? KILN_OK
+                 : KILN_FAIL(reporter, KILN_ERROR_NOT_FOUND, "compiler.missing", KILN_NOWHERE,
+                             "cannot find " WORKER_NAME " (looked for %s); set KILN_WORKER to its path", first);
 }
 
 static kiln_result ask(const kiln_tool *tool, const kiln_reporter *reporter, kiln_buffer *answer) {
@@ -76,45 +56,20 @@ static kiln_result identify(kiln_tool *tool, const kiln_reporter *reporter) {
     return result;
 }
 
-static kiln_digest memo_key(const kiln_tool *tool) {
-    kiln_key key = kiln_key_begin("what is in a worker");
-    kiln_key_add_text(&key, "greeting", KILN_WORKER_GREETING);
-    kiln_key_add_text(&key, "path", tool->path);
-    static const char *const loader_settings[] = {"LD_LIBRARY_PATH", "LD_PRELOAD"};
-    for (size_t i = 0; i < KILN_COUNT(loader_settings); i++) {
-        const char *value = kiln_getenv(loader_settings[i]);
-        kiln_key_add_text(&key, loader_settings[i], value ? value : "");
-    }
-    return kiln_key_end(&key);
-}
-
 kiln_result kiln_tool_find(const char *path, kiln_store *store, const kiln_reporter *reporter, kiln_tool *tool) {
     *tool = (kiln_tool){0};
     kiln_result result = locate(path, reporter, tool);
     if (result)
         return result;
 
-    /* Starting and hashing the worker would be most of a build that has nothing to do. */
-    kiln_digest key = memo_key(tool);
-    kiln_buffer memo = {0};
-    bool known = kiln_store_get(store, &key, &memo), worth_saving = false;
-    if (known) {
-        kiln_cursor cursor = kiln_cursor_over(kiln_buffer_span(&memo));
-        tool->version = kiln_arena_text(&tool->arena, kiln_take_text(&cursor));
-        kiln_take_inputs(&cursor, &tool->files);
-        known = !cursor.failed && kiln_inputs_unchanged(&tool->files, &worth_saving);
-    }
-    if (!known) {
-        kiln_inputs_free(&tool->files);
-        result = identify(tool, reporter);
-    }
-    if (!result && (!known || worth_saving)) {
-        kiln_buffer_truncate(&memo, 0);
-        kiln_put_text(&memo, tool->version);
-        kiln_put_inputs(&memo, &tool->files);
-        kiln_store_put(store, &key, kiln_buffer_span(&memo));
-    }
-    kiln_buffer_free(&memo);
+    kiln_key memo_key = kiln_memo_key("what is in a " KILN_WORKER_GREETING, tool->path);
+    kiln_digest key = kiln_key_end(&memo_key);
+    kiln_buffer version = {0};
+    if (kiln_memo_recall(store, &key, &version, &tool->files))
+        tool->version = kiln_arena_text(&tool->arena, kiln_buffer_text(&version));
+    else if (!(result = identify(tool, reporter)))
+        kiln_memo_save(store, &key, kiln_span_of(tool->version), &tool->files);
+    kiln_buffer_free(&version);
 
     kiln_key identity = kiln_key_begin("compiler");
     kiln_key_add_text(&identity, "greeting", KILN_WORKER_GREETING);

@@ -2,7 +2,8 @@
 #ifndef KILN_FARM_REASON_H
 #define KILN_FARM_REASON_H
 
-#include "core/cursor.h"
+#include "core/text.h"
+#include "system/process.h"
 
 #include <kiln/farm.h>
 #include <stdarg.h>
@@ -19,16 +20,10 @@ static inline KILN_PRINTF(2, 3) void kiln_reason_set(kiln_farm_reason *reason, c
             *at = ' ';
 }
 
-/* "`what` (`how`: the last line of `output`)". */
-static inline void kiln_reason_set_end(kiln_farm_reason *reason, const char *what, const char *how,
-                                       const char *output) {
-    size_t end = strlen(output);
-    while (end && (unsigned char)output[end - 1] <= ' ')
-        end--;
-    size_t start = end;
-    while (start && output[start - 1] != '\n')
-        start--;
-    kiln_reason_set(reason, "%s (%s%s%.*s)", what, how, end ? ": " : "", (int)(end - start), output + start);
+/* "`what` (how it ended: the last line of its log)". */
+static inline void kiln_reason_set_exit(kiln_farm_reason *reason, const char *what, const kiln_pool_exit *ended) {
+    kiln_span line = kiln_last_line(ended->log);
+    kiln_reason_set(reason, "%s (%s%s%.*s)", what, ended->end.text, line.size ? ": " : "", (int)line.size, line.data);
 }
 
 #endif

@@ -2,8 +2,8 @@
 
 #include "core/report.h"
 #include "core/text.h"
-#include "pipeline/farm/words.h"
-#include "system/extension.h"
+#include "core/words.h"
+#include "system/plugin.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789-_"
 
@@ -59,7 +59,7 @@ static bool load(const char *name, kiln_farm_controller *controller, kiln_farm_r
     kiln_buffer file = {0}, why = {0};
     kiln_buffer_format(&file, "kiln-farm-%s", name);
     const kiln_farm_controller *(*entry)(void) =
-        (const kiln_farm_controller *(*)(void))kiln_extension_load(file.data, "kiln_farm_plugin", &why);
+        (const kiln_farm_controller *(*)(void))kiln_plugin_load(file.data, "kiln_farm_plugin", &why);
     if (!entry) {
         kiln_nearest nearest = {.word = name};
         kiln_nearest_offer(&nearest, "nats");
@@ -105,9 +105,10 @@ static const char *nats_fault(const char *spec) {
 static const char *launcher_fault(const char *launcher) {
     kiln_arena arena = {0};
     kiln_text_list words = {0};
-    const char *fault = !kiln_words_split(launcher, &arena, &words) ? "the launcher has a quote that is not closed"
-                        : !words.count                              ? "the launcher is missing, as in command:srun"
-                                                                    : NULL;
+    const char *fault = !kiln_words_split(launcher, KILN_QUOTING_SHELL, &arena, &words)
+                            ? "the launcher has a quote that is not closed"
+                        : !words.count ? "the launcher is missing, as in command:srun"
+                                       : NULL;
     free(words.items);
     kiln_arena_free(&arena);
     return fault;

@@ -18,8 +18,8 @@ typedef struct kiln_service_call {
     kiln_span batch;
     kiln_buffer result, why;
     /* Sends heartbeats, so it must be called several times a second. */
-    bool (*is_wanted)(void *errand);
-    void *errand;
+    bool (*is_wanted)(void *assignment);
+    void *assignment;
 } kiln_service_call;
 
 typedef struct kiln_service {

@@ -2,8 +2,8 @@
 
 #include "system/host.h"
 #include "system/path.h"
+#include "system/temporary.h"
 #include "system/thread.h"
-#include "system/workspace.h"
 
 enum {
     DEFAULT_JOBS = 16,
@@ -23,7 +23,7 @@ struct kiln_session {
     kiln_arena arena;
     kiln_farm_controller controller;
     void *farm;
-    kiln_workspace workspace;
+    kiln_temporary_folder workspace;
     uint32_t jobs, timeout_ms;
     uint32_t capacity, strikes;
     uint64_t serial, heard_ns, good_ns;
@@ -43,7 +43,7 @@ static bool start(kiln_session *s, const kiln_session_desc *desc, kiln_farm_reas
     if (!kiln_farm_find(kiln_arena_text(&s->arena, desc->spec), &s->controller, &address, reason) ||
         (s->controller.is_available && !s->controller.is_available(address, reason)))
         return false;
-    int error = kiln_workspace_claim(parent, &s->workspace);
+    int error = kiln_temporary_folder_in(parent, &s->workspace);
     const char *folder = error ? NULL : kiln_path_join(&s->arena, s->workspace.path, "controller");
     if (error || (error = kiln_folder_create(folder))) {
         kiln_reason_set(reason, "cannot make a folder for batches in %s: %s", parent, kiln_os_error_text(error));
@@ -73,7 +73,7 @@ void kiln_session_stop(kiln_session *s) {
         return;
     if (s->farm)
         s->controller.stop(s->farm);
-    kiln_workspace_release(&s->workspace);
+    kiln_temporary_folder_remove(&s->workspace);
     for (size_t i = 0; i < s->flights.count; i++)
         free(s->flights.items[i].refusal);
     free(s->flights.items);

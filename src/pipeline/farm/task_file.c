@@ -2,11 +2,11 @@
 
 #include "content/store/claims.h"
 #include "core/text.h"
-#include "pipeline/farm/words.h"
+#include "core/words.h"
 #include "pipeline/project/fields.h"
-#include "system/crew.h"
 #include "system/decode.h"
 #include "system/path.h"
+#include "system/process.h"
 
 enum {
     COMMAND,
@@ -108,12 +108,12 @@ static bool read_priority(reader *r, const kiln_node *node, int32_t *priority) {
            kiln_node_fail(node, r->reporter, "farm.task", "`priority` must be a whole number of 32 bits");
 }
 
-static bool read_chore(reader *r, const kiln_node *node, kiln_chore *chore) {
+static bool read_task(reader *r, const kiln_node *node, kiln_user_task *out) {
     const kiln_node *fields[KEY_COUNT] = {0};
     if (!sort_fields(r, node, fields))
         return false;
-    kiln_farm_task *task = &chore->task;
-    chore->where = node->where;
+    kiln_farm_task *task = &out->task;
+    out->where = node->where;
     task->folder = r->folder;
     task->input = path_of(r, fields[INPUT]);
     task->output = path_of(r, fields[OUTPUT]);
@@ -134,8 +134,8 @@ static void convert_comments(kiln_buffer *text) {
     }
 }
 
-kiln_result kiln_task_file_read(const char *path, kiln_arena *arena, const kiln_reporter *reporter, kiln_chore **chores,
-                                size_t *count) {
+kiln_result kiln_task_file_read(const char *path, kiln_arena *arena, const kiln_reporter *reporter,
+                                kiln_user_task **tasks, size_t *count) {
     kiln_buffer text = {0};
     int error = kiln_file_read(path, &text, NULL);
     kiln_decode_file(&text);
@@ -150,10 +150,10 @@ kiln_result kiln_task_file_read(const char *path, kiln_arena *arena, const kiln_
     reader r = {arena, reporter, .folder = kiln_path_folder(arena, kiln_path_absolute(arena, path))};
     kiln_claims_add(&r.claims, path, false);
     *count = list->count;
-    *chores = KILN_ARENA_NEW(arena, kiln_chore, list->count);
+    *tasks = KILN_ARENA_NEW(arena, kiln_user_task, list->count);
     bool valid = true;
     for (size_t i = 0; i < list->count && valid; i++)
-        valid = read_chore(&r, list->items[i], &(*chores)[i]);
+        valid = read_task(&r, list->items[i], &(*tasks)[i]);
     kiln_claims_free(&r.claims);
     return valid ? KILN_OK : KILN_ERROR_INPUT;
 }

@@ -3,7 +3,6 @@
 #include "core/text.h"
 #include "pipeline/material/builtin.h"
 #include "system/decode.h"
-#include "system/other_case.h"
 #include "system/path.h"
 
 #include <locale.h>

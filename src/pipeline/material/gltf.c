@@ -3,7 +3,6 @@
 
 #include "core/text.h"
 #include "pipeline/material/materials.h"
-#include "system/other_case.h"
 #include "system/path.h"
 
 #include <math.h>

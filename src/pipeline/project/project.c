@@ -1,7 +1,6 @@
 #include "pipeline/project/project.h"
 
 #include "core/text.h"
-#include "system/other_case.h"
 #include "system/path.h"
 
 enum {

@@ -1,9 +1,8 @@
 #include "pipeline/scheduler/local.h"
 
+#include "pipeline/compiler/connection.h"
 #include "pipeline/scheduler/executor.h"
-#include "system/file.h"
 #include "system/jobserver.h"
-#include "system/process.h"
 #include "system/thread.h"
 
 /* Short, so that urgent work does not wait long behind a batch. */
@@ -16,14 +15,14 @@ enum {
     MOST_TASKS = 32,
     /* Beyond a few times the largest bundle's. In an editor, old versions of files would otherwise pile up. */
     SPARE_KEPT_FILES = 256,
-    POLL_MS = 50,
     TOKEN_POLL_MS = 20
 };
 
 typedef struct worker {
     kiln_local_workers *all;
     kiln_thread *thread;
-    kiln_process *process;
+    kiln_connection connection;
+    kiln_work *const *batch;
     kiln_table sent;
     size_t sent_bytes, most_files;
     bool has_token;
@@ -32,119 +31,57 @@ typedef struct worker {
 
 struct kiln_local_workers {
     kiln_scheduler *scheduler;
-    kiln_toolbox *toolbox;
     uint32_t count, timeout_ms;
     kiln_jobserver *jobserver; /* May be null. */
     worker workers[];
 };
 
-typedef enum ending {
-    ALL_ANSWERED,
-    CRASHED,
-    HUNG,
-    UNWANTED,
-} ending;
-
-static void end_process(worker *w) {
-    kiln_process_destroy(w->process);
-    w->process = NULL;
-    kiln_table_free(&w->sent);
-    w->sent_bytes = 0;
-}
-
-static void send_batch(worker *w, kiln_work *const *batch, size_t count) {
-    kiln_buffer bytes = {0};
-    if (w->sent_bytes > MOST_KEPT_SOURCE_BYTES || w->sent.count > 4 * w->most_files + SPARE_KEPT_FILES) {
-        kiln_batch_add_forget(&bytes, &w->sent);
+static kiln_buffer encode_batch(worker *w, size_t count) {
+    kiln_buffer frames = {0};
+    bool has_too_much = w->sent_bytes > MOST_KEPT_SOURCE_BYTES || w->sent.count > 4 * w->most_files + SPARE_KEPT_FILES;
+    if (has_too_much || !w->connection.process) {
+        kiln_batch_add_forget(&frames, &w->sent);
         w->sent_bytes = 0;
     }
     for (size_t i = 0; i < count; i++) {
-        const kiln_task *task = kiln_work_task(batch[i]);
+        const kiln_task *task = kiln_work_task(w->batch[i]);
         w->most_files = KILN_MAX(w->most_files, task->bundle ? task->bundle->file_count : 0);
-        kiln_toolbox_equip(w->all->toolbox, kiln_blob_span(task->options), &w->sent, &bytes);
-        w->sent_bytes += kiln_batch_add_task(&bytes, &w->sent, task);
+        kiln_toolbox_equip(w->connection.toolbox, kiln_blob_span(task->options), &w->sent, &frames);
+        w->sent_bytes += kiln_batch_add_task(&frames, &w->sent, task);
     }
-    kiln_process_send(w->process, &bytes);
+    return frames;
 }
 
-/* False if the worker wrote something that is no answer. */
-static bool deliver_answers(worker *w, kiln_work *const *batch, size_t count, size_t *answered) {
-    kiln_buffer *output = kiln_process_output(w->process);
-    kiln_cursor stream = kiln_cursor_over(kiln_buffer_span(output));
-    kiln_frame_kind kind;
-    for (kiln_span body; kiln_frame_take(&stream, &kind, &body); ++*answered) {
-        kiln_outcome outcome;
-        if (*answered == count || kind != KILN_FRAME_OUTCOME || !kiln_outcome_read(body, &outcome) ||
-            !kiln_outcome_is_plausible(kiln_work_task(batch[*answered]), &outcome))
-            return false;
-        kiln_scheduler_finish(w->all->scheduler, batch[*answered], &outcome);
-    }
-    if (stream.left < output->size) {
-        memmove(output->data, stream.at, stream.left);
-        kiln_buffer_truncate(output, stream.left);
-    }
+static bool deliver(void *user, size_t task, kiln_span body) {
+    worker *w = user;
+    kiln_outcome outcome;
+    if (!kiln_outcome_read(body, &outcome) || !kiln_outcome_is_plausible(kiln_work_task(w->batch[task]), &outcome))
+        return false;
+    kiln_scheduler_finish(w->all->scheduler, w->batch[task], &outcome);
     return true;
 }
 
-static bool start_process(worker *w, kiln_buffer *why) {
-    const kiln_tool *tool = kiln_toolbox_worker(w->all->toolbox);
-    int error = kiln_process_start((const char *[]){tool->path, "--serve", NULL}, &w->process);
-    if (error)
-        kiln_buffer_format(why, "cannot start %s: %s", tool->path, kiln_os_error_text(error));
-    /* Another compiler's output must not be cached under this one's identity. */
-    else if (!kiln_tool_is_unchanged(tool))
-        kiln_buffer_format(why, "%s was replaced while it was in use; start again", tool->path);
-    return !why->size;
-}
-
-/* Answers come in order, so whatever goes wrong is the doing of the first task without one. */
-static ending run_batch(worker *w, kiln_work *const *batch, size_t count, size_t *answered, kiln_buffer *why) {
-    if (!w->process && !start_process(w, why))
-        return CRASHED;
-    send_batch(w, batch, count);
-    /* Summed in steps, so that time spent suspended, by Ctrl-Z or a closed lid, is not taken for a hang. */
-    uint64_t busy_ns = 0;
-    while (*answered < count) {
-        uint64_t started = kiln_clock_ns();
-        bool alive = kiln_process_poll(w->process, POLL_MS);
-        busy_ns += KILN_MIN(kiln_clock_ns() - started, 4 * POLL_MS * KILN_MILLISECOND);
-        size_t before = *answered;
-        if (!deliver_answers(w, batch, count, answered)) {
-            kiln_buffer_add_text(why, "the compiler's answer was garbled");
-            return CRASHED;
-        }
-        if (*answered > before) {
-            busy_ns = 0;
-        } else if (!alive) {
-            kiln_buffer_add_text(why, "the compiler crashed (");
-            kiln_process_describe_end(w->process, why);
-            kiln_buffer_add_char(why, ')');
-            return CRASHED;
-        } else if (busy_ns > w->all->timeout_ms * KILN_MILLISECOND) {
-            kiln_buffer_format(why, "the compiler hung: no answer in %g s (see --timeout)",
-                               w->all->timeout_ms / 1000.0);
-            return HUNG;
-        } else if (busy_ns > WORTH_KILLING_NS && !kiln_scheduler_wants(w->all->scheduler, batch[*answered])) {
-            return UNWANTED;
-        }
-    }
-    return ALL_ANSWERED;
+static bool is_wanted(void *user, size_t task, uint64_t busy_ns) {
+    worker *w = user;
+    return busy_ns <= WORTH_KILLING_NS || kiln_scheduler_wants(w->all->scheduler, w->batch[task]);
 }
 
 static void serve_batch(worker *w, kiln_work *const *batch, size_t count, bool is_second_try) {
     kiln_scheduler *scheduler = w->all->scheduler;
     kiln_buffer why = {0};
-    size_t answered = 0;
-    ending end = run_batch(w, batch, count, &answered, &why);
-    if (end != ALL_ANSWERED)
-        end_process(w);
+    w->batch = batch;
+    kiln_exchange exchange = {encode_batch(w, count), count, w->all->timeout_ms, deliver, is_wanted, .user = w};
+    kiln_exchange_end end = kiln_connection_run(&w->connection, &exchange, &why);
+    size_t answered = exchange.answered;
+    if (end == KILN_EXCHANGE_HUNG)
+        kiln_buffer_add_text(&why, " (see --timeout)");
     for (size_t i = answered + 1; i < count; i++)
         kiln_scheduler_give_back(scheduler, batch[i]);
     if (answered < count) {
         /* The worker may have been killed from outside, or harmed by an earlier task: only a fresh one proves guilt. */
-        if (end == CRASHED && !is_second_try)
+        if (end == KILN_EXCHANGE_CRASHED && !is_second_try)
             serve_batch(w, &batch[answered], 1, true);
-        else if (end == UNWANTED)
+        else if (end == KILN_EXCHANGE_UNWANTED)
             kiln_scheduler_give_back(scheduler, batch[answered]);
         else
             kiln_scheduler_fail(scheduler, batch[answered], kiln_buffer_text(&why));
@@ -170,7 +107,7 @@ static void run_thread(void *argument) {
     worker *w = argument;
     kiln_work *batch[MOST_TASKS];
     for (;;) {
-        kiln_batch_limits limits = {MOST_TASKS, BATCH_COST_NS, w->all->count, .is_cold = !w->process,
+        kiln_batch_limits limits = {MOST_TASKS, BATCH_COST_NS, w->all->count, .is_cold = !w->connection.process,
                                     .cannot_wait = w->has_token};
         size_t count = kiln_scheduler_take(w->all->scheduler, &limits, batch);
         if (count && may_serve(w, batch, count)) {
@@ -182,16 +119,18 @@ static void run_thread(void *argument) {
             break;
         }
     }
-    end_process(w);
+    kiln_connection_close(&w->connection);
+    kiln_table_free(&w->sent);
 }
 
 kiln_local_workers *kiln_local_workers_start(kiln_scheduler *scheduler, kiln_toolbox *toolbox, uint32_t count,
                                              uint32_t timeout_ms) {
     kiln_local_workers *all = kiln_alloc(1, sizeof *all + count * sizeof(worker));
-    *all = (kiln_local_workers){scheduler, toolbox, count, timeout_ms, kiln_jobserver_open()};
+    *all = (kiln_local_workers){scheduler, count, timeout_ms, kiln_jobserver_open()};
     bool any_started = false;
     for (worker *w = all->workers; w < all->workers + count; w++) {
         w->all = all;
+        w->connection.toolbox = toolbox;
         w->thread = kiln_thread_start(run_thread, w);
         any_started |= w->thread != NULL;
     }

@@ -3,14 +3,15 @@
 #include "core/log.h"
 #include "pipeline/compiler/envelope.h"
 #include "pipeline/scheduler/farm_queue.h"
+#include "system/path.h"
 #include "system/process.h"
 #include "system/thread.h"
 
 #define REST_NS (30 * KILN_SECOND)
 #define REVIEW_NS (20 * KILN_MILLISECOND)
-#define LISTING_TIME_LIMIT_NS (30 * KILN_SECOND)
 
 enum {
+    LISTING_TIME_LIMIT_MS = 30000,
     BUSY_POLL_MS = 10,
     SPARE_ROOM_POLL_MS = 2
 };
@@ -57,17 +58,14 @@ static void set_open(kiln_remote *r, bool is_open) {
 
 /* Without the list the compiler still runs where its libraries are installed. */
 static void list_libraries(kiln_remote *r) {
-    kiln_process *process;
     r->has_listed = true;
-    if (kiln_process_start((const char *[]){kiln_toolbox_worker(r->toolbox)->path, "--libraries", NULL}, &process))
-        return;
-    uint64_t deadline = kiln_clock_ns() + LISTING_TIME_LIMIT_NS;
-    while (kiln_process_poll(process, 100) && kiln_clock_ns() < deadline) {
-    }
-    for (const char *line = kiln_buffer_text(kiln_process_output(process)), *end; (end = strchr(line, '\n'));
-         line = end + 1)
-        KILN_PUSH(r->libraries, kiln_arena_copy(&r->arena, line, (size_t)(end - line)));
-    kiln_process_destroy(process);
+    kiln_buffer answer = {0};
+    const char *arguments[] = {kiln_toolbox_worker(r->toolbox)->path, "--libraries", NULL};
+    if (kiln_process_ask(arguments, NULL, LISTING_TIME_LIMIT_MS, &answer))
+        for (const char *line = kiln_buffer_text(&answer), *end; (end = strchr(line, '\n')); line = end + 1)
+            if (kiln_path_is_absolute(line))
+                KILN_PUSH(r->libraries, kiln_arena_copy(&r->arena, line, (size_t)(end - line)));
+    kiln_buffer_free(&answer);
 }
 
 static void free_sent_batch(sent_batch *s) {

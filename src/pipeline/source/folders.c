@@ -1,7 +1,6 @@
 #include "pipeline/source/folders.h"
 
 #include "core/text.h"
-#include "system/other_case.h"
 #include "system/path.h"
 
 typedef struct folder_listing {

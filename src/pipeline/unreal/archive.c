@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 #include "pipeline/unreal/files.h"
-#include "system/pages.h"
+#include "system/host.h"
 
 #include <inttypes.h>
 #include <stdio.h>

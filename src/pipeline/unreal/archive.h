@@ -11,7 +11,7 @@
 
 #include "core/report.h"
 #include "core/table.h"
-#include "system/stream.h"
+#include "pipeline/unreal/staging.h"
 
 enum {
     KILN_UNREAL_HASH_SIZE = 20

@@ -1,7 +1,7 @@
 /* Everything about an archive that can be proved without decompressing it. */
 #include "pipeline/unreal/archive.h"
 
-#include "system/sha1.h"
+#include "system/digest.h"
 
 #include <inttypes.h>
 

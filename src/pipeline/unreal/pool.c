@@ -1,7 +1,7 @@
 #include "pipeline/unreal/pool.h"
 
 #include "core/checksum.h"
-#include "system/pages.h"
+#include "system/host.h"
 
 typedef struct hashed_map {
     const char *hash;

@@ -1,7 +1,7 @@
 #include "pipeline/unreal/writer.h"
 
 #include "pipeline/unreal/files.h"
-#include "system/pages.h"
+#include "system/host.h"
 #include "system/thread.h"
 
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 /* What kiln-compiler-host.exe needs of system/. */
+#include "system/decode.h"
 #include "system/host.h"
 #include "system/plugin.h"
-#include "system/wide.h"
 
 #ifdef _WIN32
 #include <fcntl.h>

@@ -3,8 +3,6 @@
 
 #include "core/text.h"
 #include "system/host.h"
-#include "system/loopback.h"
-#include "system/secret.h"
 #include "system/thread.h"
 
 #include <curl/curl.h>

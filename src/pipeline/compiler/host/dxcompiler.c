@@ -2,7 +2,7 @@
 #include "pipeline/compiler/host/com.h"
 
 #include "core/text.h"
-#include "system/wide.h"
+#include "system/decode.h"
 
 typedef struct guid {
     uint32_t first;

@@ -1,8 +1,8 @@
 /* kiln-compiler-host COMPILER LIBRARY: keeps the library loaded, and answers requests from stdin until that closes. */
 #include "core/text.h"
 #include "pipeline/compiler/host/library.h"
+#include "system/decode.h"
 #include "system/host.h"
-#include "system/wide.h"
 
 static const kiln_library_driver *driver_for(const char *compiler) {
     static const kiln_library_driver *const drivers[] = {&kiln_dxcompiler_driver, &kiln_d3dcompiler_driver,
@@ -24,17 +24,21 @@ int main(int argc, char **argv) {
     static kiln_plugin library;
     static void *state;
     const char *fault = kiln_plugin_open(&library, argv[2]) ? driver->open(&library, &state) : library.error;
-    kiln_buffer bytes = {0};
-    for (bool is_open = channel != NULL; is_open;) {
+    kiln_buffer request = {0}, reply = {0};
+    while (channel && kiln_parent_receive_message(SIZE_MAX, &request)) {
         kiln_host_call call = {0};
-        is_open = kiln_host_receive_request(stdin, &bytes, &call.arena, &call.request);
-        if (is_open && fault) {
+        if (!kiln_host_request_read(kiln_buffer_span(&request), &call.arena, &call.request))
+            break;
+        if (fault) {
             call.reply.status = KILN_HOST_FAILED;
             kiln_buffer_add_text(&call.reply.messages, fault);
-        } else if (is_open) {
+        } else {
             driver->answer(state, &call);
         }
-        is_open = is_open && kiln_host_send_reply(channel, &call.reply);
+        kiln_buffer_truncate(&reply, 0);
+        kiln_put_host_reply(&reply, &call.reply);
+        if (!kiln_parent_send_message(channel, kiln_buffer_span(&reply)))
+            break;
         kiln_host_reply_free(&call.reply);
         kiln_arena_free(&call.arena);
     }

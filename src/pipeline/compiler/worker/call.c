@@ -10,7 +10,8 @@
 
 enum {
     /* A library may keep a little of each compile. */
-    MOST_CALLS_OF_A_HOST = 4000
+    MOST_CALLS_OF_A_HOST = 4000,
+    STATUS_CANNOT_START = 127
 };
 
 static bool start_host(kiln_installed *installed, kiln_arena *arena) {
@@ -22,34 +23,49 @@ static bool start_host(kiln_installed *installed, kiln_arena *arena) {
     if (is_for_windows)
         kiln_put_text(&variables, "WINEDLLOVERRIDES=mscoree,mshtml,winedbg.exe=;d3dcompiler_47=n");
     kiln_buffer_add(&variables, external->variables.data, external->variables.size);
-    kiln_child_desc desc = {.arguments = is_for_windows ? arguments : arguments + 1,
-                            .environment = kiln_compiler_environment(kiln_buffer_span(&variables), arena)};
-    bool started = kiln_child_start(&desc, &installed->host);
+    kiln_process_desc desc = {.arguments = is_for_windows ? arguments : arguments + 1,
+                              .environment = kiln_compiler_environment(kiln_buffer_span(&variables), arena),
+                              .folder = "/",
+                              .streams = KILN_STREAMS_MESSAGES};
+    bool started = !kiln_process_start(&desc, &installed->host);
     kiln_buffer_free(&variables);
     installed->host_calls = 0;
     return started;
 }
 
+kiln_process_end kiln_end_host(kiln_installed *installed) {
+    kiln_process *host = installed->host;
+    installed->host = NULL;
+    return host ? kiln_process_finish(host) : (kiln_process_end){.status = STATUS_CANNOT_START};
+}
+
+static bool exchange(kiln_process *host, const kiln_host_request *request, kiln_host_reply *reply) {
+    kiln_buffer bytes = {0};
+    kiln_put_host_request(&bytes, request);
+    bool answered = kiln_process_send_message(host, kiln_buffer_span(&bytes)) &&
+                    kiln_process_receive_message(host, SIZE_MAX, &bytes) &&
+                    kiln_host_reply_read(kiln_buffer_span(&bytes), reply);
+    kiln_buffer_free(&bytes);
+    return answered;
+}
+
 const char *kiln_ask_host(kiln_installed *installed, const kiln_host_request *request, kiln_arena *arena,
                           kiln_host_reply *reply) {
-    kiln_child *host = &installed->host;
     if (installed->host_calls == MOST_CALLS_OF_A_HOST)
-        kiln_child_finish(host);
-    bool is_fresh = !host->id;
-    if ((!is_fresh || start_host(installed, arena)) && kiln_host_send_request(host->input, request) &&
-        kiln_host_receive_reply(host->output, reply)) {
+        kiln_end_host(installed);
+    bool is_fresh = !installed->host;
+    if ((!is_fresh || start_host(installed, arena)) && exchange(installed->host, request, reply)) {
         installed->host_calls++;
         return NULL;
     }
-    kiln_child_end end = kiln_child_finish(host);
+    kiln_process_end end = kiln_end_host(installed);
     /* An earlier job may have harmed it, so only a fresh one proves guilt. */
     if (!is_fresh)
         return kiln_ask_host(installed, request, arena, reply);
-    if (end.status == KILN_CHILD_CANNOT_START)
+    if (end.status == STATUS_CANNOT_START)
         return kiln_arena_format(arena, "cannot be loaded, since %s does not start",
                                  kiln_ends_with(installed->external.host, ".exe") ? "wine" : installed->external.host);
-    return end.signal ? kiln_arena_format(arena, "crashed (%s)", end.signal)
-                      : kiln_arena_format(arena, "crashed (exit status %d)", end.status);
+    return kiln_arena_format(arena, "crashed (%s)", end.signal ? end.signal : end.text);
 }
 
 static kiln_invocation invocation_for(const kiln_call *call, kiln_step step) {
@@ -81,7 +97,7 @@ static const char *run_library(kiln_call *call, kiln_step step) {
     free(arguments.items);
     /* --check compares with a library that has compiled nothing before, and leaves none that has. */
     if (r->options.plain)
-        kiln_child_finish(&call->installed->host);
+        kiln_end_host(call->installed);
     if (!call->crashed && reply.status == KILN_HOST_UNSUPPORTED) {
         const char *argument = kiln_arena_text(&r->arena, kiln_buffer_text(&reply.messages));
         kiln_host_reply_free(&reply);
@@ -96,7 +112,7 @@ static const char *run_library(kiln_call *call, kiln_step step) {
 }
 
 static const char *result_path(kiln_call *call, const char *name) {
-    return kiln_path_join(&call->r->arena, call->sandbox.top, name);
+    return kiln_path_join(&call->r->arena, call->sandbox.top.path, name);
 }
 
 /* A PDB is named by the compiler, after a hash. */
@@ -125,7 +141,7 @@ static bool run_program(kiln_call *call, kiln_step step) {
     kiln_running_task *r = call->r;
     kiln_installed *installed = call->installed;
     const kiln_external *external = &installed->external;
-    if (!call->sandbox.top && !kiln_sandbox_create(r, external, &call->sandbox))
+    if (!call->sandbox.top.path && !kiln_sandbox_create(r, external, &call->sandbox))
         return false;
     bool may_fork = external->compiler == KILN_COMPILER_SLANGC && !r->options.plain;
     if (may_fork && !installed->tried_slang) {
@@ -141,20 +157,23 @@ static bool run_program(kiln_call *call, kiln_step step) {
     KILN_PUSH(arguments, NULL);
     kiln_file_remove(result_path(call, "output"));
     kiln_folder_create(result_path(call, SIDE_FOLDER));
-    kiln_child_end end =
-        kiln_child_run(&(kiln_child_desc){.arguments = arguments.items,
-                                          .environment = kiln_compiler_environment(external->variables, &r->arena),
-                                          .folder = call->sandbox.root,
-                                          .output = result_path(call, "stdout"),
-                                          .errors = result_path(call, "stderr"),
-                                          .run = may_fork && installed->slang ? kiln_slang_main : NULL,
-                                          .user = installed->slang});
+    kiln_process_desc desc = {.arguments = arguments.items,
+                              .environment = kiln_compiler_environment(external->variables, &r->arena),
+                              .folder = call->sandbox.root,
+                              .streams = KILN_STREAMS_FILES,
+                              .output_file = result_path(call, "stdout"),
+                              .error_file = result_path(call, "stderr")};
+    kiln_process_end end = {0};
+    int error = may_fork && installed->slang ? kiln_process_fork(&desc, kiln_slang_main, installed->slang, &end)
+                                             : kiln_process_run(&desc, &end);
     free(arguments.items);
     call->crashed = end.signal != NULL;
-    if (end.signal)
+    if (error)
+        call->failure = kiln_arena_format(&r->arena, "cannot be started (%s)", kiln_os_error_text(error));
+    else if (end.signal)
         call->failure = kiln_arena_format(&r->arena, "crashed (%s)", end.signal);
     else if (end.status)
-        call->failure = kiln_arena_format(&r->arena, "failed with exit status %d", end.status);
+        call->failure = kiln_arena_format(&r->arena, "failed with %s", end.text);
     read_results(call, step);
     return true;
 }
@@ -216,5 +235,5 @@ bool kiln_call_run(kiln_call *call, kiln_step step) {
 
 void kiln_call_end(kiln_call *call) {
     clear_results(call);
-    kiln_sandbox_remove(&call->sandbox);
+    kiln_temporary_folder_remove(&call->sandbox.top);
 }

@@ -25,5 +25,7 @@ void kiln_call_end(kiln_call *call);
 /* Starts the library's host if need be, and fills an empty reply. Gives null, or how the host ended. */
 const char *kiln_ask_host(kiln_installed *installed, const kiln_host_request *request, kiln_arena *arena,
                           kiln_host_reply *reply);
+/* Waits for the host to end, if there is one. */
+kiln_process_end kiln_end_host(kiln_installed *installed);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "pipeline/compiler/worker/bindings.h"
+#include "pipeline/compiler/worker/call.h"
 #include "pipeline/compiler/worker/reflect.h"
 #include "pipeline/compiler/worker/task.h"
 #include "pipeline/spirv/reflection.h"
@@ -32,7 +33,7 @@ void kiln_compiler_destroy(kiln_compiler *compiler) {
     kiln_compiler_forget(compiler);
     for (size_t i = 0; i < compiler->installed.count; i++) {
         kiln_installed *installed = compiler->installed.entries[i].pointer;
-        kiln_child_finish(&installed->host);
+        kiln_end_host(installed);
         kiln_external_free(&installed->external);
         free(installed->slang);
         free(installed);

@@ -8,7 +8,7 @@
 
 #include "pipeline/compiler/worker/optimize.h"
 #include "pipeline/compiler/worker/optimizer_faults.h"
-#include "system/overridden.h"
+#include "system/posix/overridden.h"
 
 #include <functional>
 #include <optional>

@@ -85,7 +85,7 @@ int kiln_probe_main(char **arguments) {
     kiln_buffer details = {0};
     const char *verdict = verdict_on(&p, &details);
     fprintf(channel, "%s\n%s\n", verdict, kiln_buffer_text(&details));
-    kiln_child_finish(&p.installed.host);
+    kiln_end_host(&p.installed);
     kiln_buffer_free(&details);
     kiln_arena_free(&p.arena);
     return fclose(channel) == 0 ? 0 : 1;

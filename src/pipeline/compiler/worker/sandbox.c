@@ -3,7 +3,6 @@
 #include "core/text.h"
 #include "pipeline/source/scan.h"
 #include "system/path.h"
-#include "system/scratch.h"
 
 enum {
     DEEPEST = 64
@@ -57,7 +56,7 @@ static void create_passed_folders(kiln_running_task *r, const kiln_scan *scan, c
 static bool place_companion(kiln_running_task *r, const kiln_companion *companion, const char *root) {
     const char *path = kiln_path_normal(&r->arena, kiln_path_join(&r->arena, root, companion->name));
     if (companion->placement == KILN_PLACED_AS_LINK) {
-        int error = kiln_scratch_link(path, companion->path);
+        int error = kiln_temporary_link(path, companion->path);
         return !error || fail(r, companion->name, kiln_os_error_text(error));
     }
     kiln_buffer bytes = {0};
@@ -65,7 +64,7 @@ static bool place_companion(kiln_running_task *r, const kiln_companion *companio
     kiln_digest digest = kiln_digest_of(kiln_buffer_span(&bytes));
     bool is_same = !error && kiln_digest_equal(&digest, &companion->digest);
     if (is_same)
-        error = kiln_scratch_write(path, kiln_buffer_span(&bytes));
+        error = kiln_temporary_write(path, kiln_buffer_span(&bytes));
     kiln_buffer_free(&bytes);
     if (!is_same)
         return fail(r, companion->name, "it was replaced while it was in use; start again");
@@ -77,9 +76,9 @@ static bool create(kiln_running_task *r, const kiln_external *external, kiln_sca
     size_t depth;
     if (!measure_depth(r, external, scan, &depth))
         return false;
-    sandbox->root = sandbox->top = kiln_scratch_folder_create(arena);
-    if (!sandbox->top)
+    if (kiln_temporary_folder_private(&sandbox->top))
         return fail(r, "cannot make a temporary folder", "check TMPDIR");
+    sandbox->root = sandbox->top.path;
     for (size_t i = 0; i < depth; i++) {
         sandbox->root = kiln_arena_format(arena, "%s" LEVEL, sandbox->root);
         sandbox->way_up = kiln_arena_format(arena, "../%s", sandbox->way_up);
@@ -89,7 +88,7 @@ static bool create(kiln_running_task *r, const kiln_external *external, kiln_sca
     for (kiln_cursor folders = kiln_cursor_over(r->options.include_folders); folders.left;)
         kiln_folder_create(kiln_path_normal(arena, kiln_path_join(arena, sandbox->root, kiln_take_text(&folders))));
     for (uint32_t i = 0; i < r->listing.file_count && !error; i++)
-        error = kiln_scratch_write(
+        error = kiln_temporary_write(
             kiln_path_normal(arena, kiln_path_join(arena, sandbox->root, r->listing.files[i].name)), r->texts[i]);
     if (error)
         return fail(r, "cannot write the sources to a temporary folder", kiln_os_error_text(error));
@@ -108,19 +107,15 @@ bool kiln_sandbox_create(kiln_running_task *r, const kiln_external *external, ki
     return ok;
 }
 
-void kiln_sandbox_remove(const kiln_sandbox *sandbox) {
-    if (sandbox->top)
-        kiln_folder_remove_all(sandbox->top);
-}
-
 void kiln_sandbox_scrub(const kiln_sandbox *sandbox, kiln_span text, kiln_buffer *out) {
-    if (!sandbox->top) {
+    const char *top = sandbox->top.path;
+    if (!top) {
         kiln_buffer_add(out, text.data, text.size);
         return;
     }
-    size_t top_size = strlen(sandbox->top), level_size = strlen(LEVEL), depth = strlen(sandbox->way_up) / 3;
+    size_t top_size = strlen(top), level_size = strlen(LEVEL), depth = strlen(sandbox->way_up) / 3;
     for (const char *at = text.data, *end = at + text.size; at < end;) {
-        if ((size_t)(end - at) < top_size || memcmp(at, sandbox->top, top_size) != 0) {
+        if ((size_t)(end - at) < top_size || memcmp(at, top, top_size) != 0) {
             kiln_buffer_add_char(out, *at++);
             continue;
         }

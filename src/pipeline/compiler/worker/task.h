@@ -4,7 +4,7 @@
 
 #include "pipeline/compiler/batch.h"
 #include "pipeline/compiler/identify.h"
-#include "system/child.h"
+#include "system/process.h"
 
 typedef struct kiln_running_task {
     const kiln_received_task *task;
@@ -30,7 +30,7 @@ typedef struct kiln_installed {
     kiln_external external;
     struct kiln_slang *slang; /* Null until it is first needed, and if it cannot be kept warm. */
     bool tried_slang;
-    kiln_child host; /* Started when it is first needed. */
+    kiln_process *host; /* Started when it is first needed. */
     uint32_t host_calls;
     kiln_table marked; /* A file's digest -> its kiln_marked_file. */
     kiln_arena marked_bytes;

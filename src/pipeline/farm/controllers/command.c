@@ -2,8 +2,8 @@
 #include "pipeline/farm/registry.h"
 
 #include "core/text.h"
-#include "pipeline/farm/words.h"
-#include "system/crew.h"
+#include "core/words.h"
+#include "system/process.h"
 
 typedef struct slot {
     uint64_t id; /* Zero when it is free. */
@@ -13,13 +13,13 @@ typedef struct slot {
 typedef struct launcher {
     kiln_arena arena;
     kiln_text_list words;
-    kiln_crew *crew;
+    kiln_process_pool *processes;
     KILN_ARRAY(slot) slots;
 } launcher;
 
 static void stop(void *farm) {
     launcher *l = farm;
-    kiln_crew_destroy(l->crew);
+    kiln_process_pool_destroy(l->processes);
     free(l->slots.items);
     free(l->words.items);
     kiln_arena_free(&l->arena);
@@ -28,14 +28,14 @@ static void stop(void *farm) {
 
 static void *start(const kiln_farm_desc *desc, kiln_farm_reason *reason) {
     launcher *l = KILN_NEW(launcher, 1);
-    kiln_words_split(desc->address, &l->arena, &l->words);
+    kiln_words_split(desc->address, KILN_QUOTING_SHELL, &l->arena, &l->words);
     const char *program = l->words.count ? kiln_program_locate(&l->arena, ".", l->words.items[0]) : NULL;
     if (program)
         l->words.items[0] = program;
     else if (l->words.count)
         kiln_reason_set(reason, "there is no launcher '%s' to run", l->words.items[0]);
-    l->crew = program ? kiln_crew_create() : NULL;
-    if (l->crew)
+    l->processes = program ? kiln_process_pool_create() : NULL;
+    if (l->processes)
         return l;
     stop(l);
     return NULL;
@@ -68,8 +68,8 @@ static bool enqueue(void *farm, const kiln_farm_task *task, kiln_farm_reason *re
         if (strstr(l->words.items[i], "{command}"))
             own[0] = NULL;
     }
-    int error =
-        kiln_crew_start(l->crew, &(kiln_crew_command){.id = task->id, .arguments = words, .folder = task->folder});
+    int error = kiln_process_pool_start(l->processes, task->id,
+                                        (kiln_process_desc){.arguments = words, .folder = task->folder});
     if (error)
         kiln_reason_set(reason, "cannot start %s: %s", l->words.items[0], kiln_os_error_text(error));
     else
@@ -88,20 +88,20 @@ static bool poll(void *farm, uint32_t timeout_ms, kiln_farm_event *event) {
             return true;
         }
     }
-    kiln_crew_end end;
-    if (!kiln_crew_wait(l->crew, timeout_ms, &end))
+    kiln_pool_exit ended;
+    if (!kiln_process_pool_wait(l->processes, timeout_ms, &ended))
         return false;
     for (size_t i = 0; i < l->slots.count; i++)
-        if (l->slots.items[i].id == end.id)
+        if (l->slots.items[i].id == ended.id)
             l->slots.items[i].id = 0;
-    event->id = end.id;
-    event->kind = end.succeeded ? KILN_FARM_DONE : KILN_FARM_FAILED;
-    kiln_reason_set_end(&event->reason, "the launcher failed", end.how, end.output);
+    event->id = ended.id;
+    event->kind = ended.end.succeeded ? KILN_FARM_DONE : KILN_FARM_FAILED;
+    kiln_reason_set_exit(&event->reason, "the launcher failed", &ended);
     return true;
 }
 
 static void cancel(void *farm, uint64_t id) {
-    kiln_crew_stop(((launcher *)farm)->crew, id);
+    kiln_process_pool_stop(((launcher *)farm)->processes, id);
 }
 
 const kiln_farm_controller kiln_command_controller = {

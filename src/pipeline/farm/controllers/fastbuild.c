@@ -3,12 +3,12 @@
 #include "pipeline/farm/controllers/fastbuild_files.h"
 
 #include "pipeline/farm/registry.h"
-#include "system/crew.h"
 #include "system/host.h"
 #include "system/path.h"
+#include "system/process.h"
 #include "system/thread.h"
-#include "system/workspace.h"
 
+#define TEMP_PATH_SETTING "FASTBUILD_TEMP_PATH="
 #define GATHER_NS (30 * KILN_MILLISECOND)
 /* Without workers, fbuild waits for ever and says nothing. */
 #define FIRST_CONTACT_NS (5 * KILN_SECOND)
@@ -39,7 +39,7 @@ typedef struct fastbuild {
     kiln_arena arena;
     const char *program, *workers;
     uint32_t capacity;
-    kiln_crew *crew;
+    kiln_process_pool *processes;
     run runs[MOST_RUNS];
     KILN_ARRAY(job) jobs;
     uint64_t gathering_since, calling_since;
@@ -60,7 +60,7 @@ static bool is_available(const char *address, kiln_farm_reason *reason) {
 
 static void stop(void *farm) {
     fastbuild *f = farm;
-    kiln_crew_destroy(f->crew);
+    kiln_process_pool_destroy(f->processes);
     for (size_t i = 0; i < f->jobs.count; i++)
         kiln_arena_free(&f->jobs.items[i].arena);
     free(f->jobs.items);
@@ -74,12 +74,12 @@ static void *start(const kiln_farm_desc *desc, kiln_farm_reason *reason) {
     f->program = kiln_program_locate(&f->arena, ".", "fbuild");
     f->workers = desc->address;
     f->capacity = desc->jobs ? desc->jobs : DEFAULT_JOBS;
-    f->crew = kiln_crew_create();
+    f->processes = kiln_process_pool_create();
     for (int i = 0; i < MOST_RUNS; i++) {
         f->runs[i].folder = kiln_arena_format(&f->arena, "%s/run%d", desc->folder, i);
         f->runs[i].log = kiln_path_join(&f->arena, f->runs[i].folder, "FastBuild/FastBuildLog.log");
     }
-    if (f->program && f->crew && !strpbrk(desc->folder, "\"\\\r\n"))
+    if (f->program && f->processes && !strpbrk(desc->folder, "\"\\\r\n"))
         return f;
     kiln_reason_set(reason, "fbuild cannot run in %s; set KILN_FARM_DIR to a plainer path", desc->folder);
     stop(f);
@@ -129,7 +129,7 @@ static void cancel(void *farm, uint64_t id) {
     kiln_arena_free(&j->arena);
     memmove(j, j + 1, (size_t)(f->jobs.items + --f->jobs.count - j) * sizeof *j);
     if (r && !count_in(f, r))
-        kiln_crew_stop(f->crew, (uint64_t)(r - f->runs));
+        kiln_process_pool_stop(f->processes, (uint64_t)(r - f->runs));
 }
 
 static int copy(const char *from, const char *to) {
@@ -145,7 +145,7 @@ static void launch(fastbuild *f, run *r) {
     kiln_bff_job *listed = KILN_ARENA_NEW(&arena, kiln_bff_job, f->jobs.count);
     size_t count = 0;
     int error = 0;
-    kiln_workspace_empty(r->folder);
+    kiln_folder_remove_all(r->folder);
     for (job *j = f->jobs.items; j < f->jobs.items + f->jobs.count; j++) {
         if (j->run)
             continue;
@@ -160,11 +160,13 @@ static void launch(fastbuild *f, run *r) {
                                 KILN_SURVIVE_KILL);
     /* Kiln has local workers of its own, and they are warm. */
     const char *words[] = {f->program, "-dist", "-forceremote", "-nostoponerror", "-monitor", "-noprogress", NULL};
+    const char *setting = kiln_arena_format(&arena, TEMP_PATH_SETTING "%s", r->folder);
+    kiln_process_desc desc = {.arguments = words,
+                              .environment = kiln_environment_changed(&arena, TEMP_PATH_SETTING, setting),
+                              .folder = r->folder,
+                              .stops_on_interrupt = true};
     if (!error)
-        error = kiln_crew_start(f->crew,
-                                &(kiln_crew_command){(uint64_t)(r - f->runs), words, r->folder,
-                                                     kiln_arena_format(&arena, "FASTBUILD_TEMP_PATH=%s", r->folder),
-                                                     .stops_on_interrupt = true});
+        error = kiln_process_pool_start(f->processes, (uint64_t)(r - f->runs), desc);
     if (error)
         kiln_reason_set(&r->end, "cannot start fbuild: %s", kiln_os_error_text(error));
     r->is_busy = true;
@@ -233,10 +235,10 @@ static bool poll(void *farm, uint32_t timeout_ms, kiln_farm_event *event) {
         *event = (kiln_farm_event){.kind = KILN_FARM_DOWN, .reason = {"no FASTBuild worker took a batch within 5 s"}};
         return true;
     }
-    kiln_crew_end end;
-    if (kiln_crew_wait(f->crew, KILN_MIN(timeout_ms, (uint32_t)LOG_POLL_MS), &end)) {
+    kiln_pool_exit end;
+    if (kiln_process_pool_wait(f->processes, KILN_MIN(timeout_ms, (uint32_t)LOG_POLL_MS), &end)) {
         f->runs[end.id].has_ended = true;
-        kiln_reason_set_end(&f->runs[end.id].end, "fbuild ended early", end.how, end.output);
+        kiln_reason_set_exit(&f->runs[end.id].end, "fbuild ended early", &end);
     }
     return false;
 }

@@ -1,7 +1,7 @@
 #include "pipeline/farm/controllers/fastbuild_files.h"
 
 #include "core/text.h"
-#include "pipeline/farm/words.h"
+#include "core/words.h"
 #include "system/path.h"
 
 #define FOLDER_PREFIX "task"

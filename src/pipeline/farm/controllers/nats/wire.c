@@ -2,8 +2,6 @@
 
 #include "core/text.h"
 #include "system/host.h"
-#include "system/loopback.h"
-#include "system/secret.h"
 
 enum {
     LARGEST_PIECE = 512 << 10,

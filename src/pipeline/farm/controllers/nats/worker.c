@@ -34,17 +34,17 @@ typedef struct slot {
     uint64_t silent_ns;
 } slot;
 
-typedef struct errand {
+typedef struct assignment {
     natsConnection *connection;
     const char *receipt; /* Where the server hears of the ticket. */
     char build[64];
     uint64_t batch, attempt, beat_ns;
     kiln_nats_verb standing;
     bool is_unheard;
-} errand;
+} assignment;
 
 /* Appends the answer's bytes to `into`, which may be null, and returns its total. */
-static uint64_t call_build(errand *e, kiln_nats_call call, int64_t timeout_ms, kiln_buffer *into) {
+static uint64_t call_build(assignment *e, kiln_nats_call call, int64_t timeout_ms, kiln_buffer *into) {
     if (kiln_clock_ns() - e->beat_ns > HEARTBEAT_NS) {
         e->beat_ns = kiln_clock_ns();
         natsConnection_PublishString(e->connection, e->receipt, "+WPI");
@@ -72,18 +72,18 @@ static uint64_t call_build(errand *e, kiln_nats_call call, int64_t timeout_ms, k
     return answer.total;
 }
 
-static bool goes_on(const errand *e) {
+static bool goes_on(const assignment *e) {
     return e->standing == KILN_NATS_OK && !e->is_unheard;
 }
 
 static bool is_wanted(void *user) {
-    errand *e = user;
+    assignment *e = user;
     if (kiln_clock_ns() - e->beat_ns > HEARTBEAT_NS)
         call_build(e, (kiln_nats_call){.verb = KILN_NATS_BEAT}, BEAT_TIMEOUT_MS, NULL);
     return e->standing == KILN_NATS_OK;
 }
 
-static void send_result(errand *e, kiln_span result) {
+static void send_result(assignment *e, kiln_span result) {
     kiln_nats_call call = {.verb = KILN_NATS_PUT, .total = result.size};
     do {
         call.bytes = kiln_nats_piece(e->connection, result, call.offset);
@@ -92,14 +92,14 @@ static void send_result(errand *e, kiln_span result) {
     } while (goes_on(e) && call.offset < result.size);
 }
 
-static void run_errand(slot *s, errand *e) {
+static void run_assignment(slot *s, assignment *e) {
     const kiln_service *service = s->worker->service;
     kiln_buffer batch = {0};
     for (uint64_t total = 1; goes_on(e) && batch.size < total;)
         total =
             call_build(e, (kiln_nats_call){.verb = KILN_NATS_GET, .offset = batch.size}, KILN_NATS_TIMEOUT_MS, &batch);
     kiln_service_call call = {
-        .slot = s->number, .batch = kiln_buffer_span(&batch), .is_wanted = is_wanted, .errand = e};
+        .slot = s->number, .batch = kiln_buffer_span(&batch), .is_wanted = is_wanted, .assignment = e};
     bool is_whole = goes_on(e);
     kiln_service_verdict verdict = is_whole ? service->run(service->user, &call) : KILN_SERVICE_FAILED;
     if (verdict == KILN_SERVICE_DONE)
@@ -115,7 +115,8 @@ static void run_errand(slot *s, errand *e) {
 }
 
 static void honour(slot *s, natsMsg *ticket) {
-    errand e = {s->worker->connection, natsMsg_GetReply(ticket), .beat_ns = kiln_clock_ns(), .standing = KILN_NATS_OK};
+    assignment e = {s->worker->connection, natsMsg_GetReply(ticket), .beat_ns = kiln_clock_ns(),
+                    .standing = KILN_NATS_OK};
     kiln_cursor cursor = kiln_nats_cursor(ticket);
     const char *build = kiln_take_text(&cursor);
     e.batch = kiln_take_number(&cursor);
@@ -125,7 +126,7 @@ static void honour(slot *s, natsMsg *ticket) {
     } else if (kiln_text_equal(e.build, s->silent_build) && kiln_clock_ns() - s->silent_ns < SHUN_NS) {
         e.is_unheard = true;
     } else {
-        run_errand(s, &e);
+        run_assignment(s, &e);
         if (e.is_unheard) {
             memcpy(s->silent_build, e.build, sizeof e.build);
             s->silent_ns = kiln_clock_ns();

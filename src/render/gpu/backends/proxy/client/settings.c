@@ -4,7 +4,6 @@
 #include "render/gpu/backends/proxy/wire/user_key.h"
 #include "system/decode.h"
 #include "system/host.h"
-#include "system/secret.h"
 
 enum {
     DEFAULT_TIMEOUT = 10,

@@ -3,7 +3,7 @@
 #include "core/text.h"
 #include "render/gpu/backends/proxy/session/session.h"
 #include "system/host.h"
-#include "system/peer.h"
+#include "system/process.h"
 
 enum {
     LAST_WORDS_MS = 10000
@@ -21,7 +21,7 @@ typedef struct child {
 static void send_report(void *user, kiln_span report) {
     child *it = user;
     kiln_mutex_lock(it->out_lock);
-    if (!kiln_peer_write(it->out, report))
+    if (!kiln_parent_send_message(it->out, report))
         _Exit(EXIT_FAILURE);
     kiln_mutex_unlock(it->out_lock);
 }
@@ -76,6 +76,7 @@ kiln_result kiln_serve_session(const kiln_serve_settings *settings) {
     if (!kiln_text_equal(settings->version, KILN_VERSION))
         return KILN_FAIL(&settings->reporter, KILN_ERROR_VERSION, "serve.plugin", KILN_NOWHERE,
                          "kiln-serve-session is from Kiln " KILN_VERSION);
+    kiln_close_inherited_files();
     child it = {.settings = settings, .out = kiln_become_worker()};
     if (!it.out)
         return KILN_FAIL(&settings->reporter, KILN_ERROR_IO, "serve.session", KILN_NOWHERE, "there is no stdout");
@@ -87,7 +88,8 @@ kiln_result kiln_serve_session(const kiln_serve_settings *settings) {
     if (!heartbeat || !watcher)
         end_now(&it, "the server has no thread to spare");
     kiln_buffer batch = {0};
-    while (kiln_peer_read(PROXY_MAX_MESSAGE, &batch) && proxy_session_run(it.session, kiln_buffer_span(&batch)))
+    while (kiln_parent_receive_message(PROXY_MAX_MESSAGE, &batch) &&
+           proxy_session_run(it.session, kiln_buffer_span(&batch)))
         continue;
     kiln_buffer_free(&batch);
     proxy_session_finish(it.session);

@@ -9,8 +9,8 @@
 #include "system/decode.h"
 #include "system/digest.h"
 #include "system/file.h"
-#include "system/peer.h"
-#include "system/secret.h"
+#include "system/host.h"
+#include "system/process.h"
 #include "system/thread.h"
 
 #include <grpc/support/alloc.h>
@@ -30,7 +30,7 @@ typedef struct client {
     unsigned long long number;
     grpc_completion_queue *queue;
     grpc_call *call;
-    kiln_peer child;
+    kiln_process *child;
     kiln_thread *thread;
     atomic_bool has_left, is_freed, is_finished;
 } client;
@@ -69,18 +69,18 @@ static void forward_calls(void *argument) {
         perform(it, &(grpc_op){.op = GRPC_OP_RECV_MESSAGE, .data.recv_message = {&message}}, 1);
         if (!message || !rpc_take_message(message, &bytes)) {
             it->has_left = true;
-            kiln_peer_kill(&it->child);
+            kiln_process_kill(it->child);
             break;
         }
         /* If the child has gone, its last words are still to be carried back. */
-        was_sent = kiln_peer_send(&it->child, kiln_buffer_span(&bytes));
+        was_sent = kiln_process_send_message(it->child, kiln_buffer_span(&bytes));
     }
     kiln_buffer_free(&bytes);
 }
 
 static void forward_reports(client *it) {
     kiln_buffer bytes = {0};
-    while (!it->has_left && kiln_peer_receive(&it->child, PROXY_MAX_MESSAGE, &bytes)) {
+    while (!it->has_left && kiln_process_receive_message(it->child, PROXY_MAX_MESSAGE, &bytes)) {
         grpc_byte_buffer *message = rpc_message_of(&bytes);
         if (!perform(it, &(grpc_op){.op = GRPC_OP_SEND_MESSAGE, .data.send_message = {message}}, 1))
             it->has_left = true;
@@ -89,14 +89,20 @@ static void forward_reports(client *it) {
     kiln_buffer_free(&bytes);
 }
 
-static int start_child(const kiln_serve_settings *settings, kiln_peer *child) {
-    return kiln_peer_start(settings->child, TOKEN_VARIABLE,
-                           KILN_MAX(settings->work_seconds, (uint32_t)SHORTEST_TIMEOUT), child);
+static int start_child(const kiln_serve_settings *settings, kiln_process **child) {
+    kiln_arena arena = {0};
+    kiln_process_desc desc = {.arguments = settings->child,
+                              .environment = kiln_environment_changed(&arena, TOKEN_VARIABLE, NULL),
+                              .streams = KILN_STREAMS_MESSAGES,
+                              .shares_stderr = true,
+                              .silence_seconds = KILN_MAX(settings->work_seconds, (uint32_t)SHORTEST_TIMEOUT)};
+    int error = kiln_process_start(&desc, child);
+    kiln_arena_free(&arena);
+    return error;
 }
 
 static void serve_client(void *argument) {
     client *it = argument;
-    kiln_buffer end = {0};
     int error = start_child(it->settings, &it->child);
     kiln_thread *forwarder = error ? NULL : kiln_thread_start(forward_calls, it);
     perform(it, &(grpc_op){.op = GRPC_OP_SEND_INITIAL_METADATA}, 1);
@@ -104,21 +110,18 @@ static void serve_client(void *argument) {
         forward_reports(it);
     bool has_left = it->has_left;
     if (!error)
-        kiln_peer_kill(&it->child);
+        kiln_process_kill(it->child);
     send_status(it, GRPC_STATUS_ABORTED,
                 forwarder ? "the process that served this client has ended; the server's log says how"
                           : "it could not start a process for this client");
     kiln_thread_join(forwarder);
-    if (error)
-        kiln_buffer_add_text(&end, kiln_os_error_text(error));
-    else
-        kiln_peer_finish(&it->child, &end);
+    kiln_process_end end = error ? (kiln_process_end){0} : kiln_process_finish(it->child);
     it->is_freed = true;
     if (has_left)
         fprintf(stderr, "kiln serve: client %llu left\n", it->number);
     else
-        fprintf(stderr, "kiln serve: client %llu was dropped: %s\n", it->number, kiln_buffer_text(&end));
-    kiln_buffer_free(&end);
+        fprintf(stderr, "kiln serve: client %llu was dropped: %s\n", it->number,
+                error ? kiln_os_error_text(error) : end.text);
     it->is_finished = true;
 }
 
@@ -264,17 +267,17 @@ static const char *receive_hello(gateway *it, kiln_span bytes) {
 
 /* Plays a client, so that a missing driver shows now and not when someone needs it. */
 static kiln_result try_backend(gateway *it, const char **adapter) {
-    kiln_peer child;
+    kiln_process *child;
     kiln_buffer bytes = {0};
     int error = start_child(it->settings, &child);
     if (error)
         return FAIL(it->settings, KILN_ERROR_IO, "serve.backend", "cannot start %s: %s", it->settings->child[0],
                     kiln_os_error_text(error));
     proxy_put_call(&bytes, WIRE_CALL(HELLO, .ticket = 1, .hello = WIRE(Hello, hello, .version = PROXY_VERSION)));
-    kiln_peer_send(&child, kiln_buffer_span(&bytes));
-    for (*adapter = NULL; !*adapter && kiln_peer_receive(&child, PROXY_MAX_MESSAGE, &bytes);)
+    kiln_process_send_message(child, kiln_buffer_span(&bytes));
+    for (*adapter = NULL; !*adapter && kiln_process_receive_message(child, PROXY_MAX_MESSAGE, &bytes);)
         *adapter = receive_hello(it, kiln_buffer_span(&bytes));
-    kiln_peer_finish(&child, &bytes);
+    kiln_process_destroy(child);
     kiln_buffer_free(&bytes);
     return *adapter ? KILN_OK
                     : FAIL(it->settings, KILN_ERROR_UNSUPPORTED, "serve.backend", "there is nothing to serve");

@@ -1,7 +1,7 @@
 #include "render/gpu/backends/proxy/wire/address.h"
 
 #include "core/text.h"
-#include "system/loopback.h"
+#include "system/host.h"
 
 /* Decimal, with no leading zero. */
 static bool take_number(const char **at, const char *end, unsigned most, unsigned *out) {

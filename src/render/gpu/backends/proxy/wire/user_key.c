@@ -3,7 +3,6 @@
 #include "core/text.h"
 #include "system/host.h"
 #include "system/path.h"
-#include "system/private_key.h"
 
 const char *proxy_user_key(const char *name, kiln_digest *key) {
     kiln_arena arena = {0};

@@ -1,7 +1,0 @@
-#include "system/overridden.h"
-
-#include <dlfcn.h>
-
-void *kiln_find_overridden(const char *name) {
-    return dlsym(RTLD_NEXT, name);
-}
