@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t i = 0; i < cook.side.info.maps.count; i++) {
         const kiln_text_list *assets = cook.side.info.maps.entries[i].pointer;
         for (size_t k = 0; k < assets->count; k++)
-            FUZZ_CHECK(kiln_unreal_lineage_of(&cook.side.parents, assets->items[k]).root);
+            FUZZ_CHECK(kiln_unreal_ancestry_of(&cook.side.parents, assets->items[k]).root);
     }
     kiln_unreal_cook_close(&cook);
     kiln_file_remove(path); /* Some file systems flush a file that replaces another. */
