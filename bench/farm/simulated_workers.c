@@ -98,7 +98,7 @@ static kiln_service_verdict run(void *user, kiln_service_call *call) {
         kiln_buffer_free(&code);
         sleep_ns += outcome.compile_ns;
     }
-    kiln_envelope_seal(&call->result);
+    kiln_sealed_end(&call->result);
     for (uint64_t until = kiln_clock_ns() + sleep_ns, now;
          (now = kiln_clock_ns()) < until && call->is_wanted(call->assignment);)
         kiln_sleep_ms((uint32_t)KILN_MIN((until - now) / KILN_MILLISECOND + 1, UINT64_C(200)));

@@ -2,6 +2,7 @@
 #ifndef KILN_CLI_COMMAND_H
 #define KILN_CLI_COMMAND_H
 
+#include "core/options.h"
 #include "system/file.h"
 
 #include <kiln/library.h>
@@ -12,21 +13,10 @@ typedef enum kiln_exit {
     KILN_EXIT_USAGE,
 } kiln_exit;
 
-typedef struct kiln_option {
-    const char *name;  /* With its dashes. Null ends a table. */
-    const char *alias; /* A short name, or null. */
-    const char *value; /* What to call its value; null if it takes none. */
-    const char *help;  /* Null for one that only Kiln itself passes. These come last. */
-} kiln_option;
-
-typedef struct kiln_given_option {
-    const char *name, *value;
-} kiln_given_option;
-
 typedef struct kiln_arguments {
     const struct kiln_command *command;
     kiln_text_list operands;
-    KILN_ARRAY(kiln_given_option) options;
+    kiln_command_line line;
     kiln_arena arena; /* For the command's own use too. */
 } kiln_arguments;
 
@@ -51,6 +41,8 @@ void kiln_command_help(const kiln_command *command);
 /* Prints the message and where to find help. Returns KILN_EXIT_USAGE. */
 kiln_exit kiln_usage_error(const kiln_arguments *arguments, const char *format, ...) KILN_PRINTF(2, 3);
 
+/* For code that several commands share. The calls below take only options that the command has. */
+bool kiln_has_option(const kiln_arguments *arguments, const char *name);
 /* The last value given, "" for an option that takes none, or null if it was not given. */
 const char *kiln_option_value(const kiln_arguments *arguments, const char *name);
 /* Every value given. The list lives in the arguments' arena. */

@@ -1,6 +1,5 @@
 #include "cli/farm_options.h"
 #include "cli/output.h"
-#include "cli/project_options.h"
 #include "content/store/store.h"
 #include "core/text.h"
 #include "pipeline/farm/task_file.h"
@@ -26,8 +25,8 @@ static void show(const kiln_user_task_counts *counts, size_t total, json_t *obje
 static kiln_exit run(kiln_arguments *arguments) {
     if (!kiln_text_equal(arguments->operands.items[0], "run"))
         return kiln_usage_error(arguments, "'%s' is not `run`", arguments->operands.items[0]);
-    kiln_builder_desc desc = {.worker_count = kiln_core_count()};
-    if (!kiln_read_farm_options(arguments, &desc) || !kiln_read_cache_options(arguments, &desc) ||
+    kiln_builder_desc desc = {.worker_count = kiln_core_count(), .cache = kiln_option_value(arguments, "--cache")};
+    if (!kiln_read_farm_options(arguments, &desc) ||
         !kiln_option_number(arguments, "--jobs", MOST_WORKERS, &desc.worker_count))
         return KILN_EXIT_USAGE;
     if (!desc.farm || kiln_farm_spec_is_nats(desc.farm))

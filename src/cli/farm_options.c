@@ -20,8 +20,10 @@ const kiln_option kiln_farm_options[] = {
 };
 
 bool kiln_read_farm_options(const kiln_arguments *arguments, kiln_builder_desc *desc) {
-    desc->shared_cache_read_only = kiln_option_value(arguments, "--shared-cache-read-only");
-    desc->shared_cache = kiln_option_value(arguments, "--shared-cache");
+    if (kiln_has_option(arguments, "--shared-cache")) {
+        desc->shared_cache = kiln_option_value(arguments, "--shared-cache");
+        desc->shared_cache_read_only = kiln_option_value(arguments, "--shared-cache-read-only");
+    }
     desc->farm = kiln_option_value(arguments, "--farm");
     kiln_builder_desc_from_environment(desc);
     desc->no_local = kiln_option_value(arguments, "--no-local");

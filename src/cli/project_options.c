@@ -15,7 +15,8 @@ const kiln_option kiln_cache_options[] = {
 
 bool kiln_read_selection_options(kiln_arguments *arguments, kiln_build_desc *desc) {
     desc->targets = kiln_option_values(arguments, "--target", &desc->target_count);
-    desc->only = kiln_option_values(arguments, "--only", &desc->only_count);
+    if (kiln_has_option(arguments, "--only"))
+        desc->only = kiln_option_values(arguments, "--only", &desc->only_count);
     const char **words = kiln_option_values(arguments, "--set", &desc->setting_count);
     const kiln_axis_value *pairs = kiln_split_pairs(arguments, words, desc->setting_count);
     kiln_setting *settings = KILN_ARENA_NEW(&arguments->arena, kiln_setting, desc->setting_count);

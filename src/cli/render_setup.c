@@ -52,6 +52,8 @@ static void claim_inputs(kiln_render_setup *it, kiln_claims *claims) {
     kiln_table_free(&paths);
     if (option(it, "--library"))
         kiln_claim_library(claims, option(it, "--library"));
+    if (!kiln_has_option(it->arguments, "--precache"))
+        return;
     /* Recording into it keeps all that it has. */
     const char *precache = option(it, "--precache"), *record = option(it, "--record");
     if (precache && !(record && kiln_file_is_same(precache, record)))

@@ -58,15 +58,15 @@ static kiln_exit run_verb(const verb *chosen, kiln_arguments *arguments) {
     for (size_t i = 0; i < KILN_COUNT(chosen->required) && chosen->required[i]; i++)
         if (!kiln_option_value(arguments, chosen->required[i]))
             return kiln_usage_error(arguments, "%s needs %s", chosen->name, chosen->required[i]);
-    for (size_t i = 0; i < arguments->options.count; i++) {
-        const char *name = arguments->options.items[i].name;
+    for (size_t i = 0; i < arguments->line.given.count; i++) {
+        const char *name = arguments->line.given.items[i].option->name;
         if (!is_among(name, (const char *[]){"--json", "--assetinfo"}, 2) &&
             !is_among(name, chosen->required, KILN_COUNT(chosen->required)) &&
             !is_among(name, chosen->optional, KILN_COUNT(chosen->optional)))
             return kiln_usage_error(arguments, "%s does not take %s", chosen->name, name);
         /* Ignoring one --assetinfo of two would make `verify` prove less than it seems to. */
         if (!kiln_text_equal(name, "--rule") &&
-            !kiln_text_equal(kiln_option_value(arguments, name), arguments->options.items[i].value))
+            !kiln_text_equal(kiln_option_value(arguments, name), arguments->line.given.items[i].value))
             return kiln_usage_error(arguments, "%s may be given only once", name);
     }
     return chosen->run(arguments);

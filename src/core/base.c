@@ -58,13 +58,38 @@ void kiln_desc_write(void *theirs, const void *ours, size_t our_size) {
         memcpy((char *)theirs + sizeof(uint32_t), (const char *)ours + sizeof(uint32_t), size - sizeof(uint32_t));
 }
 
+static bool is_custom(const kiln_allocator *allocator) {
+    return allocator && allocator->allocate;
+}
+
 void *kiln_allocator_allocate(const kiln_allocator *allocator, size_t size) {
+    if (size > SIZE_MAX / 2)
+        return NULL;
     size = size ? size : 1;
-    return allocator->allocate ? allocator->allocate(allocator->user, size) : malloc(size);
+    return is_custom(allocator) ? allocator->allocate(allocator->user, size) : malloc(size);
+}
+
+void *kiln_allocator_zeroed(const kiln_allocator *allocator, size_t count, size_t size) {
+    if (size && count > SIZE_MAX / 2 / size)
+        return NULL;
+    if (!is_custom(allocator))
+        return calloc(1, KILN_MAX(count * size, 1));
+    void *memory = kiln_allocator_allocate(allocator, count * size);
+    return memory ? memset(memory, 0, count * size) : NULL;
+}
+
+void *kiln_allocator_resize(const kiln_allocator *allocator, void *memory, size_t kept, size_t size) {
+    void *resized = kiln_allocator_allocate(allocator, size);
+    if (!resized)
+        return NULL;
+    if (kept)
+        memcpy(resized, memory, kept);
+    kiln_allocator_release(allocator, memory);
+    return resized;
 }
 
 void kiln_allocator_release(const kiln_allocator *allocator, void *memory) {
-    if (!allocator->allocate)
+    if (!is_custom(allocator))
         free(memory);
     else if (memory && allocator->release)
         allocator->release(allocator->user, memory);

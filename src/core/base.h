@@ -21,13 +21,25 @@ _Noreturn void kiln_assertion_failed(const char *condition, const char *function
 /* Gives what is left of a counter that must not be zero yet. */
 #define KILN_DECREMENT(counter) (KILN_ASSERT((counter) > 0), --(counter))
 
+/* Returns a failure to the caller. Only for functions that have nothing of their own to clean up. */
+#define KILN_TRY(call)              \
+    do {                            \
+        kiln_result tried = (call); \
+        if (tried != KILN_OK)       \
+            return tried;           \
+    } while (0)
+
 /* Copies a caller's descriptor, which may be null or of another size. What it lacks becomes zero. */
 void kiln_desc_read(void *ours, size_t our_size, const void *theirs);
 /* Fills as much of a caller's struct as it has, and keeps its `struct_size`. */
 void kiln_desc_write(void *theirs, const void *ours, size_t our_size);
 
-/* For code that runs in a game, where running out of memory is a result. Tools use core/memory.h. */
+/* For code that runs in a game, where running out of memory is a result. Tools use core/memory.h.
+ * A null allocator is the C library's. */
 void *kiln_allocator_allocate(const kiln_allocator *allocator, size_t size);
+void *kiln_allocator_zeroed(const kiln_allocator *allocator, size_t count, size_t size);
+/* Moves the first `kept` bytes to `size` new ones, and releases the old. On failure it gives null and they stay. */
+void *kiln_allocator_resize(const kiln_allocator *allocator, void *memory, size_t kept, size_t size);
 void kiln_allocator_release(const kiln_allocator *allocator, void *memory);
 
 #endif

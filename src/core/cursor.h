@@ -34,6 +34,11 @@ static inline void kiln_store_u32(void *to, uint32_t value) {
         bytes[i] = (unsigned char)(value >> 8 * i);
 }
 
+static inline void kiln_store_u64(void *to, uint64_t value) {
+    kiln_store_u32(to, (uint32_t)value);
+    kiln_store_u32((char *)to + 4, (uint32_t)(value >> 32));
+}
+
 typedef struct kiln_cursor {
     const char *at;
     size_t left;

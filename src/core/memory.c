@@ -1,20 +1,8 @@
 #include "core/memory.h"
 
-#include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-
-enum {
-    FIRST_BLOCK_SIZE = 1024,
-    LARGEST_BLOCK_SIZE = 1 << 20
-};
-
-struct kiln_arena_block {
-    struct kiln_arena_block *previous;
-    size_t size;
-    alignas(max_align_t) unsigned char bytes[];
-};
 
 static _Noreturn void out_of_memory(void) {
     fputs("kiln: error: out of memory\n", stderr);
@@ -59,18 +47,10 @@ void kiln_sort(void *items, size_t count, size_t item_size, int (*compare)(const
 }
 
 void *kiln_arena_alloc(kiln_arena *arena, size_t count, size_t size) {
-    size_t bytes = (total_size(count, size) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-    struct kiln_arena_block *block = arena->block;
-    if (!block || bytes > block->size - arena->used) {
-        size_t block_size = block ? KILN_MIN(block->size * 2, (size_t)LARGEST_BLOCK_SIZE) : FIRST_BLOCK_SIZE;
-        block_size = KILN_MAX(block_size, bytes);
-        block = kiln_alloc(1, sizeof *block + block_size);
-        block->previous = arena->block;
-        block->size = block_size;
-        *arena = (kiln_arena){.block = block};
-    }
-    arena->used += bytes;
-    return block->bytes + arena->used - bytes;
+    void *memory = kiln_arena_try_alloc(arena, count, size);
+    if (!memory)
+        out_of_memory();
+    return memory;
 }
 
 void *kiln_arena_copy(kiln_arena *arena, const void *bytes, size_t size) {
@@ -93,13 +73,4 @@ char *kiln_arena_format(kiln_arena *arena, const char *format, ...) {
     vsnprintf(text, size, format, arguments);
     va_end(arguments);
     return text;
-}
-
-void kiln_arena_free(kiln_arena *arena) {
-    while (arena->block) {
-        struct kiln_arena_block *previous = arena->block->previous;
-        free(arena->block);
-        arena->block = previous;
-    }
-    arena->used = 0;
 }

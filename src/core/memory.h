@@ -2,7 +2,7 @@
 #ifndef KILN_CORE_MEMORY_H
 #define KILN_CORE_MEMORY_H
 
-#include "core/base.h"
+#include "core/arena.h"
 
 #include <stdlib.h>
 
@@ -31,19 +31,12 @@ typedef KILN_ARRAY(const char *) kiln_text_list;
 /* qsort that accepts an empty, null array. */
 void kiln_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *));
 
-/* Many allocations with one lifetime; all zero is empty. */
-typedef struct kiln_arena {
-    struct kiln_arena_block *block;
-    size_t used;
-} kiln_arena;
-
 /* Zeroed. */
 void *kiln_arena_alloc(kiln_arena *arena, size_t count, size_t size);
 /* The copy is followed by a NUL, so it serves for text too. */
 void *kiln_arena_copy(kiln_arena *arena, const void *bytes, size_t size);
 char *kiln_arena_text(kiln_arena *arena, const char *text);
 char *kiln_arena_format(kiln_arena *arena, const char *format, ...) KILN_PRINTF(2, 3);
-void kiln_arena_free(kiln_arena *arena);
 #define KILN_ARENA_NEW(arena, type, count) ((type *)kiln_arena_alloc((arena), (count), sizeof(type)))
 
 #endif

@@ -26,7 +26,7 @@ file(WRITE ${OUT}/kiln_library.c "/* Kiln's library reader, generated from its s
 ")
 file(GLOB reader RELATIVE ${ROOT}/src ${ROOT}/src/runtime/*.c ${ROOT}/src/runtime/library/*.c
     ${ROOT}/src/runtime/material/*.c)
-foreach(name core/base.c core/checksum.c core/cursor.c core/report.c core/text.c ${reader})
+foreach(name core/arena.c core/base.c core/checksum.c core/cursor.c core/report.c core/text.c ${reader})
     append_file(${name})
 endforeach()
 file(COPY ${ROOT}/include/kiln/base.h ${ROOT}/include/kiln/shader.h ${ROOT}/include/kiln/library.h

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "core/words.h"
 #include "system/decode.h"
+#include "system/file.h"
 #include "system/path.h"
 
 enum {
@@ -37,21 +38,24 @@ static bool add_line(config_reader *r, const char *text) {
             line.condition = kiln_arena_format(&r->config->arena, "%s%s%s%s", line.condition ? line.condition : "",
                                                line.condition ? " && " : "", b->is_else ? "!" : "", b->setting);
     const kiln_shadermake_option options[] = {
-        {'T', KILN_SHADERMAKE_TEXT, "profile", &line.profile, NULL},
-        {'E', KILN_SHADERMAKE_TEXT, "entryPoint", &line.entry, NULL},
-        {'D', KILN_SHADERMAKE_LIST, "define", &line.defines, NULL},
-        {'o', KILN_SHADERMAKE_TEXT, "output", &line.folder, NULL},
-        {'O', KILN_SHADERMAKE_NUMBER, "optimization", &line.optimization, NULL},
-        {'s', KILN_SHADERMAKE_TEXT, "outputSuffix", &line.suffix, NULL},
-        {'m', KILN_SHADERMAKE_TEXT, "shaderModel", &line.model, NULL},
-        {0, KILN_SHADERMAKE_LIST, "compilerOptionsDXIL", &line.dxil_options, NULL},
-        {0, KILN_SHADERMAKE_LIST, "compilerOptionsSPIRV", &line.spirv_options, NULL},
+        {{"--profile", "-T", "TEXT", NULL}, .text = &line.profile},
+        {{"--entryPoint", "-E", "TEXT", NULL}, .text = &line.entry},
+        {{"--define", "-D", "TEXT", NULL}, .list = &line.defines},
+        {{"--output", "-o", "TEXT", NULL}, .text = &line.folder},
+        {{"--optimization", "-O", "N", NULL}, .number = &line.optimization},
+        {{"--outputSuffix", "-s", "TEXT", NULL}, .text = &line.suffix},
+        {{"--shaderModel", "-m", "TEXT", NULL}, .text = &line.model},
+        {{"--compilerOptionsDXIL", NULL, "TEXT", NULL}, .list = &line.dxil_options},
+        {{"--compilerOptionsSPIRV", NULL, "TEXT", NULL}, .list = &line.spirv_options},
     };
     kiln_text_list words = {0}, operands = {0};
     kiln_words_split(text, KILN_QUOTING_DOUBLE_ONLY, &r->config->arena, &words);
-    bool ok = words.count ? kiln_shadermake_parse(options, KILN_COUNT(options), words.items + 1, words.count - 1,
-                                                  &operands, r->where, r->reporter)
+    kiln_command_line parsed = kiln_shadermake_command_line(options, KILN_COUNT(options));
+    parsed.reporter = r->reporter;
+    parsed.where = r->where;
+    bool ok = words.count ? kiln_shadermake_parse(&parsed, words.items + 1, words.count - 1, &operands) == KILN_OK
                           : FAIL(r, "its braces leave this line empty");
+    kiln_command_line_free(&parsed);
     line.source = words.count ? kiln_path_with_slashes(&r->config->arena, words.items[0]) : "";
     if (ok && operands.count)
         ok = FAIL(r, "'%s' is no option; a comment needs a line of its own, and braces hold no spaces",

@@ -6,85 +6,81 @@
 #include "system/host.h"
 #include "system/path.h"
 
-#define SWITCH KILN_SHADERMAKE_SWITCH
-#define NUMBER KILN_SHADERMAKE_NUMBER
-#define TEXT KILN_SHADERMAKE_TEXT
-#define LIST KILN_SHADERMAKE_LIST
-
-static void print_help(const kiln_shadermake_option *options, size_t count) {
+static void print_help(const kiln_command_line *line) {
     puts("usage: kiln-shadermake -p DXBC|DXIL|SPIRV -c FILE.cfg -o DIR --compiler PATH -b|--header|-B|-H [options]\n\n"
          "Takes ShaderMake's command line and writes the same files, with Kiln's cache and farm.\n");
-    for (const kiln_shadermake_option *option = options; option < options + count; option++) {
-        int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
-        width += printf("--%s%s", option->name, option->kind == SWITCH ? "" : option->kind == NUMBER ? " N" : " TEXT");
-        printf("%*s%s%s\n", KILN_MAX(34 - width, 1), "", option->help, option->kind == LIST ? "; may be repeated" : "");
-    }
+    kiln_command_line_print_help(line, 30);
     puts("\nexample:\n  kiln-shadermake -p SPIRV -c shaders.cfg -o out --compiler /opt/slang/bin/slangc --slang -B");
 }
 
-static bool read_command_line(kiln_shadermake_run *run, kiln_builder_desc *builder, int argc, char **argv,
-                              bool *is_done) {
+static kiln_result read_command_line(kiln_shadermake_run *run, kiln_builder_desc *builder, int argc, char **argv,
+                                     bool *is_done) {
     kiln_shadermake_flags *f = &run->flags;
     kiln_text_list unused = {0};
     long unused_number;
     bool unused_switch;
     const kiln_shadermake_option options[] = {
-        {'h', SWITCH, "help", is_done, "Show this"},
-        {'p', TEXT, "platform", &f->platform, "DXBC, DXIL or SPIRV"},
-        {'c', TEXT, "config", &f->config, "The list of shaders"},
-        {'o', TEXT, "out", &f->out, "Where outputs go"},
-        {0, TEXT, "compiler", &f->compiler, "The path of dxc, fxc or slangc"},
-        {'b', SWITCH, "binary", &f->binary, "Write a file for each permutation"},
-        {0, SWITCH, "header", &f->header, "Write a C header for each permutation"},
-        {'B', SWITCH, "binaryBlob", &f->binary_blob, "Write a blob for each shader"},
-        {'H', SWITCH, "headerBlob", &f->header_blob, "Write each blob as a C header"},
-        {'m', TEXT, "shaderModel", &f->model, "Default: 6_5"},
-        {'O', NUMBER, "optimization", &f->optimization, "0 to 3 (default: 3)"},
-        {'X', LIST, "compilerOptions", &f->compiler_options, "More arguments for the compiler"},
-        {0, SWITCH, "WX", &f->warnings_as_errors, "Treat warnings as errors"},
-        {0, SWITCH, "allResourcesBound", &f->all_resources_bound, "Promise that they are"},
-        {0, SWITCH, "PDB", &f->pdb, "Put debug info in PDB/ beside the outputs"},
-        {0, SWITCH, "embedPDB", &f->embed_pdb, "Put debug info in the code"},
-        {0, SWITCH, "stripReflection", &f->strip_reflection, "For DXIL and DXBC"},
-        {0, SWITCH, "matrixRowMajor", &f->row_major, "Pack matrices by rows"},
-        {0, SWITCH, "hlsl2021", &f->hlsl2021, "Pass -HV 2021"},
-        {0, SWITCH, "slang", &f->slang, "The compiler is slangc"},
-        {0, SWITCH, "slangHLSL", &f->slang_hlsl, "Have slangc read HLSL"},
-        {'I', LIST, "include", &f->includes, "A folder of includes"},
-        {'D', LIST, "define", &f->defines, "NAME or NAME=value, for every shader"},
-        {'f', SWITCH, "force", &f->force, "Write even the outputs that are unchanged"},
-        {0, TEXT, "project", &f->project, "A label for progress lines"},
-        {0, TEXT, "sourceDir", &f->source_dir, "Where sources' paths start"},
-        {0, SWITCH, "ignoreConfigDir", &f->ignore_config_dir, "--sourceDir and -I start at the working folder"},
-        {0, TEXT, "outputExt", &f->extension, "With its dot"},
-        {0, SWITCH, "serial", &f->serial, "One compile at a time"},
-        {0, SWITCH, "flatten", &f->flatten, "Leave sources' folders out of the outputs' names"},
-        {0, SWITCH, "continue", &f->keep_going, "Go on after a failure"},
-        {0, SWITCH, "colorize", &f->colorize, "Colour the progress lines"},
-        {0, SWITCH, "verbose", &f->verbose, "Print each command"},
-        {0, SWITCH, "compactProgress", &f->compact_progress, "A line for each tenth"},
-        {0, TEXT, "vulkanMemoryLayout", &f->memory_layout, "dx, gl or scalar"},
-        {0, TEXT, "vulkanVersion", &f->vulkan_version, "Default: 1.3"},
-        {0, LIST, "spirvExt", &f->spirv_extensions, "Allow an extension"},
-        {0, NUMBER, "bRegShift", &f->shifts[0], "Default: 300"},
-        {0, NUMBER, "tRegShift", &f->shifts[1], "Default: 200"},
-        {0, NUMBER, "sRegShift", &f->shifts[2], "Default: 100"},
-        {0, NUMBER, "uRegShift", &f->shifts[3], "Default: 400"},
-        {0, SWITCH, "noRegShifts", &f->no_shifts, "Pass none of those"},
-        {0, LIST, "relaxedInclude", &unused, "Ignored, since every include is tracked"},
-        {0, NUMBER, "retryCount", &unused_number, "Ignored, since a worker that dies is replaced"},
-        {0, SWITCH, "useAPI", &unused_switch, "Ignored"},
-        {0, TEXT, "cache", &builder->cache, "As for `kiln build`"},
-        {0, TEXT, "shared-cache", &builder->shared_cache, "As for `kiln build`"},
-        {0, SWITCH, "shared-cache-read-only", &builder->shared_cache_read_only, "As for `kiln build`"},
-        {0, TEXT, "farm", &builder->farm, "As for `kiln build`"},
+        {{"--help", "-h", NULL, "Show this"}, .flag = is_done},
+        {{"--platform", "-p", "TEXT", "DXBC, DXIL or SPIRV"}, .text = &f->platform},
+        {{"--config", "-c", "TEXT", "The list of shaders"}, .text = &f->config},
+        {{"--out", "-o", "TEXT", "Where outputs go"}, .text = &f->out},
+        {{"--compiler", NULL, "TEXT", "The path of dxc, fxc or slangc"}, .text = &f->compiler},
+        {{"--binary", "-b", NULL, "Write a file for each permutation"}, .flag = &f->binary},
+        {{"--header", NULL, NULL, "Write a C header for each permutation"}, .flag = &f->header},
+        {{"--binaryBlob", "-B", NULL, "Write a blob for each shader"}, .flag = &f->binary_blob},
+        {{"--headerBlob", "-H", NULL, "Write each blob as a C header"}, .flag = &f->header_blob},
+        {{"--shaderModel", "-m", "TEXT", "Default: 6_5"}, .text = &f->model},
+        {{"--optimization", "-O", "N", "0 to 3 (default: 3)"}, .number = &f->optimization},
+        {{"--compilerOptions", "-X", "TEXT", "More arguments for the compiler; may be repeated"},
+         .list = &f->compiler_options},
+        {{"--WX", NULL, NULL, "Treat warnings as errors"}, .flag = &f->warnings_as_errors},
+        {{"--allResourcesBound", NULL, NULL, "Promise that they are"}, .flag = &f->all_resources_bound},
+        {{"--PDB", NULL, NULL, "Put debug info in PDB/ beside the outputs"}, .flag = &f->pdb},
+        {{"--embedPDB", NULL, NULL, "Put debug info in the code"}, .flag = &f->embed_pdb},
+        {{"--stripReflection", NULL, NULL, "For DXIL and DXBC"}, .flag = &f->strip_reflection},
+        {{"--matrixRowMajor", NULL, NULL, "Pack matrices by rows"}, .flag = &f->row_major},
+        {{"--hlsl2021", NULL, NULL, "Pass -HV 2021"}, .flag = &f->hlsl2021},
+        {{"--slang", NULL, NULL, "The compiler is slangc"}, .flag = &f->slang},
+        {{"--slangHLSL", NULL, NULL, "Have slangc read HLSL"}, .flag = &f->slang_hlsl},
+        {{"--include", "-I", "TEXT", "A folder of includes; may be repeated"}, .list = &f->includes},
+        {{"--define", "-D", "TEXT", "NAME or NAME=value, for every shader; may be repeated"}, .list = &f->defines},
+        {{"--force", "-f", NULL, "Write even the outputs that are unchanged"}, .flag = &f->force},
+        {{"--project", NULL, "TEXT", "A label for progress lines"}, .text = &f->project},
+        {{"--sourceDir", NULL, "TEXT", "Where sources' paths start"}, .text = &f->source_dir},
+        {{"--ignoreConfigDir", NULL, NULL, "--sourceDir and -I start at the working folder"},
+         .flag = &f->ignore_config_dir},
+        {{"--outputExt", NULL, "TEXT", "With its dot"}, .text = &f->extension},
+        {{"--serial", NULL, NULL, "One compile at a time"}, .flag = &f->serial},
+        {{"--flatten", NULL, NULL, "Leave sources' folders out of the outputs' names"}, .flag = &f->flatten},
+        {{"--continue", NULL, NULL, "Go on after a failure"}, .flag = &f->keep_going},
+        {{"--colorize", NULL, NULL, "Colour the progress lines"}, .flag = &f->colorize},
+        {{"--verbose", NULL, NULL, "Print each command"}, .flag = &f->verbose},
+        {{"--compactProgress", NULL, NULL, "A line for each tenth"}, .flag = &f->compact_progress},
+        {{"--vulkanMemoryLayout", NULL, "TEXT", "dx, gl or scalar"}, .text = &f->memory_layout},
+        {{"--vulkanVersion", NULL, "TEXT", "Default: 1.3"}, .text = &f->vulkan_version},
+        {{"--spirvExt", NULL, "TEXT", "Allow an extension; may be repeated"}, .list = &f->spirv_extensions},
+        {{"--bRegShift", NULL, "N", "Default: 300"}, .number = &f->shifts[0]},
+        {{"--tRegShift", NULL, "N", "Default: 200"}, .number = &f->shifts[1]},
+        {{"--sRegShift", NULL, "N", "Default: 100"}, .number = &f->shifts[2]},
+        {{"--uRegShift", NULL, "N", "Default: 400"}, .number = &f->shifts[3]},
+        {{"--noRegShifts", NULL, NULL, "Pass none of those"}, .flag = &f->no_shifts},
+        {{"--relaxedInclude", NULL, "TEXT", "Ignored, since every include is tracked; may be repeated"},
+         .list = &unused},
+        {{"--retryCount", NULL, "N", "Ignored, since a worker that dies is replaced"}, .number = &unused_number},
+        {{"--useAPI", NULL, NULL, "Ignored"}, .flag = &unused_switch},
+        {{"--cache", NULL, "TEXT", "As for `kiln build`"}, .text = &builder->cache},
+        {{"--shared-cache", NULL, "TEXT", "As for `kiln build`"}, .text = &builder->shared_cache},
+        {{"--shared-cache-read-only", NULL, NULL, "As for `kiln build`"}, .flag = &builder->shared_cache_read_only},
+        {{"--farm", NULL, "TEXT", "As for `kiln build`"}, .text = &builder->farm},
     };
-    bool ok = kiln_shadermake_parse(options, KILN_COUNT(options), (const char *const *)argv + 1, (size_t)argc - 1,
-                                    &unused, KILN_NOWHERE, &run->reporter);
+    kiln_command_line line = kiln_shadermake_command_line(options, KILN_COUNT(options));
+    line.reporter = &run->reporter;
+    kiln_result result = kiln_shadermake_parse(&line, (const char *const *)argv + 1, (size_t)argc - 1, &unused);
+    if (!result && *is_done)
+        print_help(&line);
+    kiln_command_line_free(&line);
     free(unused.items);
-    if (ok && *is_done)
-        print_help(options, KILN_COUNT(options));
-    return ok;
+    return result;
 }
 
 static const char *find_mistake(kiln_shadermake_flags *f) {
@@ -140,7 +136,8 @@ int main(int argc, char **argv) {
                                          .shifts = {300, 200, 100, 400}},
                                .reporter = kiln_stderr_reporter()};
     kiln_builder_desc desc = {.reporter = run.reporter};
-    bool is_done = false, ok = read_command_line(&run, &desc, argc, argv, &is_done) && (is_done || build(&run, &desc));
+    bool is_done = false,
+         ok = read_command_line(&run, &desc, argc, argv, &is_done) == KILN_OK && (is_done || build(&run, &desc));
     kiln_claims_free(&run.inputs);
     kiln_config_free(&run.config);
     free(run.jobs.items);

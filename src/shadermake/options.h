@@ -2,28 +2,22 @@
 #ifndef KILN_SHADERMAKE_OPTIONS_H
 #define KILN_SHADERMAKE_OPTIONS_H
 
-#include "core/report.h"
-#include "system/file.h"
+#include "core/options.h"
 
-typedef enum kiln_shadermake_kind {
-    KILN_SHADERMAKE_SWITCH, /* bool; also has a --no- spelling. */
-    KILN_SHADERMAKE_NUMBER, /* long */
-    KILN_SHADERMAKE_TEXT,   /* const char * */
-    KILN_SHADERMAKE_LIST,   /* kiln_text_list */
-} kiln_shadermake_kind;
-
+/* An option, and the one variable that it sets. */
 typedef struct kiln_shadermake_option {
-    char letter; /* Or 0. */
-    kiln_shadermake_kind kind;
-    const char *name;
-    void *value;
-    const char *help;
+    kiln_option option;
+    bool *flag;
+    long *number;
+    const char **text;
+    kiln_text_list *list;
 } kiln_shadermake_option;
 
-/* Words that are no option go to `operands`. */
-bool kiln_shadermake_parse(const kiln_shadermake_option *options, size_t option_count, const char *const *words,
-                           size_t word_count, kiln_text_list *operands, kiln_location where,
-                           const kiln_reporter *reporter);
+/* The caller sets where errors go, and frees it. */
+kiln_command_line kiln_shadermake_command_line(const kiln_shadermake_option *options, size_t count);
+/* Sets the options' variables. */
+kiln_result kiln_shadermake_parse(kiln_command_line *line, const char *const *words, size_t count,
+                                  kiln_text_list *operands);
 
 /* "6_5". */
 bool kiln_is_shader_model(const char *text);

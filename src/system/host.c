@@ -47,24 +47,39 @@ bool kiln_is_loopback(const char *host) {
            (uv_inet_pton(AF_INET, host, address) == 0 && address[0] == LOOPBACK_NET);
 }
 
-bool kiln_secret_read(const char *name, kiln_arena *arena, const char **secret, kiln_buffer *why) {
-    const char *text = kiln_getenv(name), *file = kiln_getenv(kiln_arena_format(arena, "%s_FILE", name));
-    *secret = NULL;
-    if (!text && !file)
-        return true;
-    kiln_buffer bytes = {0};
-    int error = text ? 0 : kiln_file_read(file, &bytes, NULL);
-    kiln_decode_file(&bytes);
-    text = text ? text : kiln_buffer_text(&bytes);
+static kiln_result take_line(const char *text, const char *what, kiln_arena *arena, const char **secret,
+                             kiln_buffer *why) {
     size_t length = strcspn(text, "\r\n");
+    if (!length || text[length + strspn(text + length, "\r\n")]) {
+        kiln_buffer_format(why, "%s must be one line", what);
+        return KILN_ERROR_INPUT;
+    }
+    *secret = kiln_arena_copy(arena, text, length);
+    return KILN_OK;
+}
+
+kiln_result kiln_secret_read_file(const char *path, const char *setting, kiln_arena *arena, const char **secret,
+                                  kiln_buffer *why) {
+    const char *what = kiln_arena_format(arena, "the file that %s names", setting);
+    kiln_buffer bytes = {0};
+    int error = kiln_file_read(path, &bytes, NULL);
+    kiln_decode_file(&bytes);
+    kiln_result result = error ? KILN_ERROR_IO : KILN_ERROR_INPUT;
     if (error)
-        kiln_buffer_format(why, "cannot read the file that %s_FILE names: %s", name, kiln_os_error_text(error));
+        kiln_buffer_format(why, "cannot read %s: %s", what, kiln_os_error_text(error));
     else if (kiln_find_stray(kiln_buffer_span(&bytes)))
-        kiln_buffer_format(why, "the file that %s_FILE names is neither UTF-8 nor UTF-16 with a byte order mark", name);
-    else if (!length || text[length + strspn(text + length, "\r\n")])
-        kiln_buffer_format(why, "%s must be one line", name);
+        kiln_buffer_format(why, "%s is neither UTF-8 nor UTF-16 with a byte order mark", what);
     else
-        *secret = kiln_arena_copy(arena, text, length);
+        result = take_line(kiln_buffer_text(&bytes), what, arena, secret, why);
     kiln_buffer_free(&bytes);
-    return *secret != NULL;
+    return result;
+}
+
+kiln_result kiln_secret_read(const char *name, kiln_arena *arena, const char **secret, kiln_buffer *why) {
+    const char *file_variable = kiln_arena_format(arena, "%s_FILE", name);
+    const char *text = kiln_getenv(name), *path = kiln_getenv(file_variable);
+    *secret = NULL;
+    if (text)
+        return take_line(text, name, arena, secret, why);
+    return path ? kiln_secret_read_file(path, file_variable, arena, secret, why) : KILN_OK;
 }

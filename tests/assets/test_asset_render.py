@@ -21,7 +21,7 @@ def one_cache_of_shaders(tmp_path_factory, tmp_path):
 
 
 def forms():
-    return [path for path in Path("cache/entries").glob("?/*") if path.read_bytes()[-16:-12] in (b"KLNT", b"KLNM")]
+    return [path for path in Path("cache/entries").glob("?/*") if path.read_bytes()[-16:-12] in (b"KLNT", b"KLNG")]
 
 
 def render(*words, **options):

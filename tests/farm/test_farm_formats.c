@@ -59,7 +59,7 @@ static kiln_options plain_options(void) {
 /* Expects the batch to be refused with these words, or else compiled. Returns whether its first task succeeded. */
 static bool run_batch(host *h, const char *refusal) {
     kiln_buffer result = {0}, why = {0};
-    kiln_envelope_seal(&h->batch);
+    kiln_sealed_end(&h->batch);
     kiln_remote_batch batch = {.sealed = kiln_buffer_span(&h->batch)};
     assert_int_equal(kiln_remote_batch_compile(&h->room, &batch, &result, &why), !refusal);
     kiln_outcome outcome = {0};
@@ -132,7 +132,7 @@ static void every_damaged_byte_is_noticed(void **state) {
     }
     kiln_envelope_begin_outcomes(&sealed, &key);
     kiln_buffer_add_text(&sealed, "frames");
-    kiln_envelope_seal(&sealed);
+    kiln_sealed_end(&sealed);
     assert_null(kiln_envelope_open_outcomes(kiln_buffer_span(&sealed), &key, &frames));
     for (size_t i = 0; i < sealed.size; sealed.data[i++] ^= 1) {
         assert_non_null(kiln_envelope_open_outcomes((kiln_span){sealed.data, i}, &key, &frames));

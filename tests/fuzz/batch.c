@@ -66,7 +66,7 @@ static bool try_frame(kiln_frame_kind kind, kiln_span body, kiln_arena *arena) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     kiln_buffer sealed = {0};
     kiln_buffer_add(&sealed, data, size);
-    kiln_envelope_seal(&sealed);
+    kiln_sealed_end(&sealed);
     kiln_span frames, body, bytes = kiln_buffer_span(&sealed);
     fuzz_accepted = !kiln_envelope_open_batch(bytes, &(kiln_envelope){.timeout_ms = 0}, &frames) ||
                     !kiln_envelope_open_outcomes(bytes, &(kiln_digest){{0}}, &frames);

@@ -1,7 +1,7 @@
 /* Each form is its arrays as they lie in memory, then a trailer, so that it is used where it was read:
  *
  *     mips  texels; u32 width, height, mips; "KLNT", u32 version
- *     mesh  vertices, deltas, indices, box; u32 vertices, indices, targets; u64 budget; "KLNM", u32 version
+ *     mesh  vertices, deltas, indices, box; u32 vertices, indices, targets; u64 budget; "KLNG", u32 version
  *
  * They never leave the machine. Keys hold the versions of the decoders, as their output may differ. */
 #include "content/model/access.h"
@@ -96,7 +96,7 @@ kiln_result kiln_forms_texture(kiln_forms *forms, kiln_span bytes, const char *p
 
 static bool restore_primitive(kiln_model *model, kiln_primitive *out) {
     kiln_buffer value = {0};
-    kiln_cursor cursor = fetch(&model->forms, &out->name, "KLNM", MESH_TRAILER, &value),
+    kiln_cursor cursor = fetch(&model->forms, &out->name, "KLNG", MESH_TRAILER, &value),
                 arrays = kiln_cursor_over(kiln_buffer_span(&value));
     kiln_primitive it = *out;
     it.vertex_count = kiln_take_u32(&cursor);
@@ -134,7 +134,7 @@ static void keep_primitive(kiln_model *model, const kiln_primitive *it, uint64_t
     kiln_put_u32(&trailer, it->index_count);
     kiln_put_u32(&trailer, it->target_count);
     kiln_put_u64(&trailer, cost);
-    keep(&model->forms, &it->name, "KLNM", parts, KILN_COUNT(parts), &trailer);
+    keep(&model->forms, &it->name, "KLNG", parts, KILN_COUNT(parts), &trailer);
 }
 
 void kiln_forms_primitive(kiln_model *model, const char *where, const json_t *json, uint64_t mode,
@@ -161,16 +161,4 @@ kiln_result kiln_model_texture(kiln_model *model, size_t index, bool srgb, kiln_
                ? KILN_ERROR_INPUT
                : kiln_forms_texture(&model->forms, bytes, kiln_gltf_image_path(&model->gltf, index, &model->arena),
                                     srgb, model->gltf.reporter, image, name);
-}
-
-kiln_result kiln_model_texture_file(kiln_model *model, const char *path, bool srgb, kiln_image *image,
-                                    kiln_digest *name, int *error) {
-    kiln_buffer bytes = {0};
-    *image = (kiln_image){0};
-    *error = kiln_model_read_input(model, path, &bytes);
-    kiln_result result = *error ? KILN_OK
-                                : kiln_forms_texture(&model->forms, kiln_buffer_span(&bytes), path, srgb,
-                                                     model->gltf.reporter, image, name);
-    kiln_buffer_free(&bytes);
-    return result;
 }

@@ -91,9 +91,6 @@ float kiln_model_duration(kiln_model *model);
 kiln_result kiln_model_image(kiln_model *model, size_t index, kiln_image *image);
 /* The same with all its mips, through the store. `name` is as in forms.h. */
 kiln_result kiln_model_texture(kiln_model *model, size_t index, bool srgb, kiln_image *image, kiln_digest *name);
-/* The same for any file. One that cannot be read is no failure: it sets `*error` and leaves the image empty. */
-kiln_result kiln_model_texture_file(kiln_model *model, const char *path, bool srgb, kiln_image *image,
-                                    kiln_digest *name, int *error);
 
 /* Adds the model, its files and its parts to a graph, as the graph's scene. Every file that it names must be there. */
 kiln_result kiln_model_assets(kiln_model *model, kiln_assets *assets);

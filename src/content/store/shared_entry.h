@@ -1,4 +1,4 @@
-/* A value as a shared cache holds it: "KLNS", u32 version, key, one zstd frame, u64 checksum of all before it. */
+/* A value as a shared cache holds it: the key and one zstd frame, sealed as "KLNS". */
 #ifndef KILN_CONTENT_SHARED_ENTRY_H
 #define KILN_CONTENT_SHARED_ENTRY_H
 

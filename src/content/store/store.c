@@ -1,8 +1,8 @@
-/* FOLDER/entries/<first hex digit>/<the other 63>:  "KLNC", u32 version, key, value, u64 checksum of all before it
+/* FOLDER/entries/<first hex digit>/<the other 63>:  the key and the value, sealed as "KLNC"
  * FOLDER/entries/usage:                             the same, with a zero key and a u64 count of bytes as its value */
 #include "content/store/store.h"
 
-#include "core/checksum.h"
+#include "core/sealed.h"
 #include "core/text.h"
 #include "system/host.h"
 #include "system/path.h"
@@ -10,7 +10,6 @@
 
 #include <stdatomic.h>
 
-#define MAGIC "KLNC"
 #define DEFAULT_LIMIT (UINT64_C(5) << 30)
 #define LARGEST_UNCOUNTED (UINT64_C(16) << 20)
 /* Marking every hit as used would cost a write for each read. */
@@ -18,9 +17,6 @@
 #define ABANDONED_AFTER_NS (600 * (int64_t)KILN_SECOND)
 
 enum {
-    VERSION = 1,
-    HEADER_SIZE = 8 + KILN_DIGEST_SIZE,
-    CHECKSUM_SIZE = 8,
     BLOCK_SIZE = 4096
 };
 
@@ -45,6 +41,7 @@ typedef struct entry_listing {
     uint64_t bytes;
 } entry_listing;
 
+static const kiln_sealed_format entry_format = {.magic = "KLNC", .version = 1};
 static const kiln_digest usage_key = {{0}};
 
 bool kiln_parse_size(const char *text, uint64_t *bytes) {
@@ -119,27 +116,23 @@ static kiln_buffer entry_path(const kiln_store *store, const kiln_digest *key) {
 }
 
 static bool read_entry(const char *path, const kiln_digest *key, kiln_buffer *value, kiln_file_state *state) {
-    if (kiln_file_read(path, value, state) || value->size < HEADER_SIZE + CHECKSUM_SIZE)
+    kiln_span body;
+    if (kiln_file_read(path, value, state) || kiln_unseal(&entry_format, kiln_buffer_span(value), &body) ||
+        body.size < KILN_DIGEST_SIZE || memcmp(body.data, key->bytes, KILN_DIGEST_SIZE) != 0)
         return false;
-    size_t checked = value->size - CHECKSUM_SIZE;
-    if (memcmp(value->data, MAGIC, 4) != 0 || kiln_load_u32(value->data + 4) != VERSION ||
-        memcmp(value->data + 8, key->bytes, KILN_DIGEST_SIZE) != 0 ||
-        kiln_load_u64(value->data + checked) != kiln_checksum(value->data, checked))
-        return false;
-    memmove(value->data, value->data + HEADER_SIZE, checked - HEADER_SIZE);
-    kiln_buffer_truncate(value, checked - HEADER_SIZE);
+    memmove(value->data, body.data + KILN_DIGEST_SIZE, body.size - KILN_DIGEST_SIZE);
+    kiln_buffer_truncate(value, body.size - KILN_DIGEST_SIZE);
     return true;
 }
 
 static bool write_entry(kiln_store *store, const char *path, const kiln_digest *key, const kiln_span *parts,
                         size_t count) {
     kiln_buffer entry = {0};
-    kiln_buffer_add_text(&entry, MAGIC);
-    kiln_put_u32(&entry, VERSION);
+    kiln_sealed_begin(&entry, &entry_format);
     kiln_put_digest(&entry, key);
     for (size_t i = 0; i < count; i++)
         kiln_buffer_add(&entry, parts[i].data, parts[i].size);
-    kiln_put_u64(&entry, kiln_checksum(entry.data, entry.size));
+    kiln_sealed_end(&entry);
     int error = kiln_file_write(path, kiln_buffer_span(&entry), KILN_SURVIVE_KILL);
     kiln_buffer_free(&entry);
     if (error)
@@ -250,7 +243,7 @@ void kiln_store_put(kiln_store *store, const kiln_digest *key, kiln_span value) 
 void kiln_store_put_parts(kiln_store *store, const kiln_digest *key, const kiln_span *parts, size_t count) {
     if (!store)
         return;
-    uint64_t size = HEADER_SIZE + CHECKSUM_SIZE;
+    uint64_t size = KILN_SEAL_SIZE + KILN_DIGEST_SIZE;
     for (size_t i = 0; i < count; i++)
         size += parts[i].size;
     kiln_buffer path = entry_path(store, key);

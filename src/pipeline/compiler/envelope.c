@@ -1,17 +1,11 @@
 #include "pipeline/compiler/envelope.h"
 
-#include "core/checksum.h"
 #include "core/text.h"
 
-#define BATCH_MAGIC "KLNB"
-#define OUTCOMES_MAGIC "KLNR"
 #define DAMAGED "truncated or damaged"
 
-enum {
-    VERSION = 1,
-    START_SIZE = 8,
-    CHECKSUM_SIZE = 8
-};
+static const kiln_sealed_format batch_format = {.magic = "KLNB", .version = 1};
+static const kiln_sealed_format outcomes_format = {.magic = "KLNR", .version = 1};
 
 kiln_tool_name kiln_tool_name_of(const kiln_digest *compiler, const kiln_digest *external) {
     kiln_key key = kiln_key_begin("tool on a farm");
@@ -24,36 +18,29 @@ kiln_tool_name kiln_tool_name_of(const kiln_digest *compiler, const kiln_digest 
 }
 
 void kiln_envelope_begin_batch(kiln_buffer *bytes, const kiln_envelope *envelope) {
-    kiln_buffer_add_text(bytes, BATCH_MAGIC);
-    kiln_put_u32(bytes, VERSION);
+    kiln_sealed_begin(bytes, &batch_format);
     kiln_put_digest(bytes, &envelope->compiler);
     kiln_put_digest(bytes, &envelope->external);
     kiln_put_u32(bytes, envelope->timeout_ms);
 }
 
 void kiln_envelope_begin_outcomes(kiln_buffer *bytes, const kiln_digest *batch) {
-    kiln_buffer_add_text(bytes, OUTCOMES_MAGIC);
-    kiln_put_u32(bytes, VERSION);
+    kiln_sealed_begin(bytes, &outcomes_format);
     kiln_put_digest(bytes, batch);
 }
 
-void kiln_envelope_seal(kiln_buffer *bytes) {
-    kiln_put_u64(bytes, kiln_checksum(bytes->data, bytes->size));
-}
-
-static const char *unseal(kiln_span bytes, const char *magic, kiln_cursor *inside) {
-    if (bytes.size < START_SIZE + CHECKSUM_SIZE || memcmp(bytes.data, magic, 4) != 0)
-        return DAMAGED;
-    if (kiln_load_u32(bytes.data + 4) != VERSION)
-        return "from another version of Kiln";
-    size_t checked = bytes.size - CHECKSUM_SIZE;
-    *inside = kiln_cursor_over((kiln_span){bytes.data + START_SIZE, checked - START_SIZE});
-    return kiln_load_u64(bytes.data + checked) == kiln_checksum(bytes.data, checked) ? NULL : DAMAGED;
+static const char *unseal(kiln_span bytes, const kiln_sealed_format *format, kiln_cursor *inside) {
+    kiln_span body;
+    kiln_result result = kiln_unseal(format, bytes, &body);
+    if (result)
+        return result == KILN_ERROR_VERSION ? "from another version of Kiln" : DAMAGED;
+    *inside = kiln_cursor_over(body);
+    return NULL;
 }
 
 const char *kiln_envelope_open_batch(kiln_span bytes, kiln_envelope *envelope, kiln_span *frames) {
     kiln_cursor cursor;
-    const char *fault = unseal(bytes, BATCH_MAGIC, &cursor);
+    const char *fault = unseal(bytes, &batch_format, &cursor);
     if (fault)
         return fault;
     envelope->compiler = kiln_take_digest(&cursor);
@@ -65,7 +52,7 @@ const char *kiln_envelope_open_batch(kiln_span bytes, kiln_envelope *envelope, k
 
 const char *kiln_envelope_open_outcomes(kiln_span bytes, const kiln_digest *batch, kiln_span *frames) {
     kiln_cursor cursor;
-    const char *fault = unseal(bytes, OUTCOMES_MAGIC, &cursor);
+    const char *fault = unseal(bytes, &outcomes_format, &cursor);
     if (fault)
         return fault;
     kiln_digest answered = kiln_take_digest(&cursor);

@@ -5,6 +5,7 @@
 #ifndef KILN_COMPILER_ENVELOPE_H
 #define KILN_COMPILER_ENVELOPE_H
 
+#include "core/sealed.h"
 #include "system/digest.h"
 
 typedef struct kiln_envelope {
@@ -20,10 +21,9 @@ typedef struct kiln_tool_name {
 
 kiln_tool_name kiln_tool_name_of(const kiln_digest *compiler, const kiln_digest *external);
 
-/* Begin an empty buffer, add frames, and seal. */
+/* Begin an empty buffer, add frames, and call kiln_sealed_end. */
 void kiln_envelope_begin_batch(kiln_buffer *bytes, const kiln_envelope *envelope);
 void kiln_envelope_begin_outcomes(kiln_buffer *bytes, const kiln_digest *batch);
-void kiln_envelope_seal(kiln_buffer *bytes);
 
 /* These give null, or what is wrong, as in "it is ...". */
 const char *kiln_envelope_open_batch(kiln_span bytes, kiln_envelope *envelope, kiln_span *frames);

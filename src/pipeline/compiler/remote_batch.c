@@ -75,6 +75,6 @@ kiln_result kiln_remote_batch_compile(kiln_connection *connection, const kiln_re
     kiln_digest digest = kiln_digest_of(batch->sealed);
     kiln_envelope_begin_outcomes(outcomes, &digest);
     kiln_exchange_end end = kiln_connection_run(connection, &exchange, why);
-    kiln_envelope_seal(outcomes);
+    kiln_sealed_end(outcomes);
     return end == KILN_EXCHANGE_ANSWERED ? KILN_OK : KILN_ERROR_COMPILE;
 }

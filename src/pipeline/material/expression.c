@@ -1,6 +1,7 @@
 /* Works an expression out while it reads it. */
 #include "pipeline/material/evaluate.h"
 
+#include "core/number.h"
 #include "core/text.h"
 #include "system/decode.h"
 

@@ -5,9 +5,6 @@
 #include "system/decode.h"
 #include "system/path.h"
 
-#include <locale.h>
-#include <math.h>
-
 void kiln_material_files_free(kiln_material_files *files) {
     kiln_table_free(&files->texts);
     kiln_arena_free(&files->arena);
@@ -126,26 +123,4 @@ size_t kiln_node_find(const kiln_node *map, const char *key) {
         if (kiln_text_equal(map->keys[i]->text, key))
             return i;
     return SIZE_MAX;
-}
-
-size_t kiln_read_float(const char *text, float *value) {
-    static const char digits[] = "0123456789";
-    size_t point = *text == '-' || *text == '+';
-    size_t whole = strspn(text + point, digits);
-    point += whole;
-    size_t fraction = text[point] == '.' ? strspn(text + point + 1, digits) : 0;
-    size_t length = point + (text[point] == '.') + fraction;
-    if (text[length] == 'e' || text[length] == 'E') {
-        size_t start = length + 1 + (text[length + 1] == '-' || text[length + 1] == '+');
-        length = kiln_is_digit(text[start]) ? start + strspn(text + start, digits) : length;
-    }
-    char copy[128];
-    if (!(whole + fraction) || length >= sizeof copy)
-        return 0;
-    memcpy(copy, text, length);
-    copy[length] = '\0';
-    if (copy[point] == '.')
-        copy[point] = *localeconv()->decimal_point;
-    *value = strtof(copy, NULL) + 0.0F;
-    return isfinite(*value) ? length : 0;
 }

@@ -32,8 +32,6 @@ bool kiln_node_fields(const kiln_node *map, const char *const *keys, size_t coun
                       const kiln_reporter *reporter, const kiln_node **values);
 /* The position of `key` in a map, which may be null; SIZE_MAX if it is absent. */
 size_t kiln_node_find(const kiln_node *map, const char *key);
-/* Reads a decimal number whatever the locale. Returns its length, which is 0 for none or for one too large. */
-size_t kiln_read_float(const char *text, float *value);
 
 /* glob.c: appends the files that match, as names from the root. `**` stands for any folders. */
 bool kiln_material_glob(kiln_material_files *files, const char *folder, const kiln_node *pattern,

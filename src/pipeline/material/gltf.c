@@ -1,6 +1,7 @@
 /* Turns a glTF file's materials into instances of kiln/gltf. */
 #include "content/asset/gltf.h"
 
+#include "core/number.h"
 #include "core/text.h"
 #include "pipeline/material/materials.h"
 #include "system/path.h"
@@ -67,12 +68,8 @@ static bool get_numbers(importer *im, const json_t *object, const char *key, siz
 
 static void set_numbers(importer *im, const char *parameter, const double *numbers, size_t count) {
     kiln_node *list = new_node(im, KILN_NODE_LIST, "", count);
-    for (size_t i = 0; i < count; i++) {
-        char *digits = kiln_arena_format(im->arena, "%.9g", numbers[i]), *comma = strchr(digits, ',');
-        if (comma)
-            *comma = '.';
-        put(im, list, "", text_node(im, digits));
-    }
+    for (size_t i = 0; i < count; i++)
+        put(im, list, "", text_node(im, kiln_arena_text(im->arena, kiln_format_real(numbers[i], 9).text)));
     put(im, im->set, parameter, list);
 }
 

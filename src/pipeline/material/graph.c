@@ -1,5 +1,6 @@
 #include "pipeline/material/graph.h"
 
+#include "core/number.h"
 #include "core/text.h"
 
 const char *const kiln_material_type_names[] = {"float",        "float2",      "float3",        "float4",

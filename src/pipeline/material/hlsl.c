@@ -1,5 +1,6 @@
 #include "pipeline/material/hlsl.h"
 
+#include "core/number.h"
 #include "core/text.h"
 
 #include <stdio.h>
@@ -63,16 +64,14 @@ static step *step_of(const hlsl_writer *w, const kiln_material_value *value) {
 
 /* The fewest digits that give the same float again. */
 static void add_float(kiln_buffer *text, float number) {
-    char digits[32];
+    kiln_real_text digits;
     for (int precision = 6; precision <= 9; precision++) {
-        snprintf(digits, sizeof digits, "%.*g", precision, (double)number);
-        if (strtof(digits, NULL) == number)
+        digits = kiln_format_real((double)number, precision);
+        float again;
+        if (kiln_read_float(digits.text, &again) && again == number)
             break;
     }
-    char *comma = strchr(digits, ',');
-    if (comma)
-        *comma = '.';
-    kiln_buffer_format(text, "%s%s", digits, strpbrk(digits, ".e") ? "" : ".0");
+    kiln_buffer_format(text, "%s%s", digits.text, strpbrk(digits.text, ".e") ? "" : ".0");
 }
 
 static const char *name_constant(hlsl_writer *w, const kiln_material_value *value) {

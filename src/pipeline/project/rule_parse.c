@@ -1,9 +1,8 @@
 #include "pipeline/project/rule.h"
 
+#include "core/number.h"
 #include "core/text.h"
 #include "system/decode.h"
-
-#include <math.h>
 
 enum {
     MOST_TERMS = 4096,
@@ -37,33 +36,17 @@ typedef struct rule_parser {
     int depth;
 } rule_parser;
 
-/* Not strtod, whose decimal point follows the host program's locale. */
-static const char *read_real(const char *at, kiln_value *value) {
-    double digits = 0;
-    long exponent = 0;
-    for (; kiln_is_digit(*at); at++)
-        digits = digits * 10 + (*at - '0');
-    if (*at == '.')
-        for (at++; kiln_is_digit(*at); at++, exponent--)
-            digits = digits * 10 + (*at - '0');
-    if (kiln_to_lower(*at) == 'e' && kiln_is_digit(at[1 + (at[1] == '-' || at[1] == '+')])) {
-        char *end;
-        long written = strtol(at + 1, &end, 10);
-        exponent += KILN_MAX(-400, KILN_MIN(written, 400));
-        at = end;
-    }
-    *value =
-        (kiln_value){exponent < 0 ? digits / pow(10, (double)-exponent) : digits * pow(10, (double)exponent), true};
-    return at + (kiln_to_lower(*at) == 'f');
-}
-
 /* Null if no number that can be held starts there. */
 static const char *read_number(const char *at, kiln_value *value) {
     if (!kiln_is_digit(at[*at == '.']))
         return NULL;
     char after_digits = kiln_to_lower(at[strspn(at, "0123456789")]);
     if (after_digits == '.' || after_digits == 'e') {
-        at = read_real(at, value);
+        value->is_real = true;
+        size_t length = kiln_read_double(at, &value->number);
+        if (!length)
+            return NULL;
+        at += length + (kiln_to_lower(at[length]) == 'f');
     } else {
         char *end;
         *value = (kiln_value){(double)strtoull(at, &end, 0), false};

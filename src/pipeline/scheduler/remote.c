@@ -93,7 +93,7 @@ static int write_batch(kiln_remote *r, sent_batch *s) {
                                                        r->desc.compile_timeout_ms});
     for (size_t i = 0; i < s->batch.count; i++)
         kiln_batch_add_task(&bytes, &sent, kiln_work_task(s->batch.works[i]));
-    kiln_envelope_seal(&bytes);
+    kiln_sealed_end(&bytes);
     s->digest = kiln_digest_of(kiln_buffer_span(&bytes));
     s->input = kiln_session_new_path(r->session, ".batch");
     s->output = kiln_session_new_path(r->session, ".result");

@@ -16,7 +16,7 @@ kiln_result kiln_gpu_load_sampler(kiln_gpu_device *device, const kiln_gpu_sample
     kiln_gpu_sampler_desc ours;
     kiln_gpu_object *object;
     kiln_desc_read(&ours, sizeof ours, desc);
-    KILN_GPU_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_SAMPLER, ours.label, (kiln_gpu_handle *)handle, &object));
+    KILN_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_SAMPLER, ours.label, (kiln_gpu_handle *)handle, &object));
     kiln_result result = check_sampler(object, &ours);
     return kiln_gpu_end_load(object, result ? result : kiln_gpu_object_create(object, &ours), &handle->bits);
 }
@@ -64,7 +64,7 @@ static kiln_result create_layout(kiln_gpu_object *object, const kiln_gpu_layout 
         return KILN_ERROR_MEMORY;
     object->layout = *layout;
     object->layout.slots = memcpy(slots, layout->slots, layout->slot_count * sizeof *slots);
-    KILN_GPU_TRY(kiln_gpu_object_create(object, &object->layout));
+    KILN_TRY(kiln_gpu_object_create(object, &object->layout));
     return kiln_gpu_vector_add(device->host, &device->layouts, &object, sizeof object) ? KILN_OK : KILN_ERROR_MEMORY;
 }
 
@@ -88,10 +88,10 @@ static kiln_result find_or_add_layout(kiln_gpu_device *device, const kiln_gpu_la
 kiln_result kiln_gpu_intern_layout(const kiln_gpu_subject *subject, kiln_gpu_device *device,
                                    const kiln_gpu_layout *layout, const kiln_gpu_object **out) {
     kiln_gpu_slot slots[KILN_GPU_MAX_SLOTS];
-    KILN_GPU_TRY(sort_slots(subject, &device->info, layout, slots));
+    KILN_TRY(sort_slots(subject, &device->info, layout, slots));
     for (uint32_t i = 0; i < layout->slot_count; i++)
         if (slots[i].type == KILN_GPU_SLOT_STRUCTURE)
-            KILN_GPU_TRY(kiln_gpu_need_rays(subject, device, KILN_GPU_FEATURE_RAY_TRACING));
+            KILN_TRY(kiln_gpu_need_rays(subject, device, KILN_GPU_FEATURE_RAY_TRACING));
     kiln_mutex_lock(device->gpu->lock);
     kiln_result result =
         find_or_add_layout(device, &(kiln_gpu_layout){layout->constant_size, layout->slot_count, slots}, out);
@@ -118,8 +118,8 @@ static kiln_result bind_texture(const kiln_gpu_subject *subject, kiln_gpu_object
     bool writes = bound->slot->type == KILN_GPU_SLOT_RW_TEXTURE;
     if (writes && !view->subresources.mip_count)
         view->subresources.mip_count = 1;
-    KILN_GPU_TRY(kiln_gpu_use_texture(subject, views, view->texture, view->subresources,
-                                      kiln_gpu_slot_state(bound->slot->type), &bound->object));
+    KILN_TRY(kiln_gpu_use_texture(subject, views, view->texture, view->subresources,
+                                  kiln_gpu_slot_state(bound->slot->type), &bound->object));
     const kiln_gpu_texture_desc *texture = &bound->object->texture;
     view->subresources = kiln_gpu_complete_subresources(texture, view->subresources);
     view->shape = view->shape ? view->shape : texture->shape;
@@ -165,9 +165,9 @@ kiln_result kiln_gpu_check_texture_needs(const kiln_gpu_subject *subject, const 
 
 static kiln_result bind_buffer(const kiln_gpu_subject *subject, kiln_gpu_object *views, kiln_gpu_bound_view *bound) {
     kiln_gpu_view *view = &bound->view;
-    KILN_GPU_TRY(kiln_gpu_use_buffer(subject, views, (kiln_gpu_address){view->buffer, view->offset},
-                                     KILN_MAX(view->size, 1U), KILN_GPU_CONSTANT_ALIGNMENT,
-                                     kiln_gpu_slot_state(bound->slot->type), &bound->object));
+    KILN_TRY(kiln_gpu_use_buffer(subject, views, (kiln_gpu_address){view->buffer, view->offset},
+                                 KILN_MAX(view->size, 1U), KILN_GPU_CONSTANT_ALIGNMENT,
+                                 kiln_gpu_slot_state(bound->slot->type), &bound->object));
     view->size = view->size ? view->size : bound->object->buffer.size - view->offset;
     if (view->size > views->device->info.max_buffer_view_size)
         return KILN_GPU_REFUSE(subject, KILN_ERROR_LIMIT, "gpu.limit", "a view of buffer '%s' may have %llu bytes",
@@ -176,7 +176,7 @@ static kiln_result bind_buffer(const kiln_gpu_subject *subject, kiln_gpu_object 
 }
 
 static kiln_result bind_structure(const kiln_gpu_subject *subject, kiln_gpu_object *views, kiln_gpu_bound_view *bound) {
-    KILN_GPU_TRY(kiln_gpu_use(subject, views, bound->view.structure.bits, KILN_GPU_KIND_STRUCTURE, &bound->object));
+    KILN_TRY(kiln_gpu_use(subject, views, bound->view.structure.bits, KILN_GPU_KIND_STRUCTURE, &bound->object));
     views->views.has_structures = true;
     if (!kiln_gpu_is_top_level(bound->object))
         return KILN_GPU_REJECT(subject, "gpu.structure",
@@ -202,7 +202,7 @@ static kiln_result bind_view(const kiln_gpu_subject *subject, kiln_gpu_object *v
 
 static kiln_result create_views(kiln_gpu_object *object, const kiln_gpu_views_desc *desc) {
     kiln_gpu_subject subject = kiln_gpu_about(object);
-    KILN_GPU_TRY(kiln_gpu_intern_layout(&subject, object->device, &desc->layout, &object->views.layout));
+    KILN_TRY(kiln_gpu_intern_layout(&subject, object->device, &desc->layout, &object->views.layout));
     const kiln_gpu_layout *sorted = &object->views.layout->layout;
     uint32_t count = 0;
     for (uint32_t i = 0; i < sorted->slot_count; i++)
@@ -220,7 +220,7 @@ static kiln_result create_views(kiln_gpu_object *object, const kiln_gpu_views_de
         for (uint32_t element = 0; element < slot->count; element++, object->views.count++) {
             kiln_gpu_bound_view *bound = &object->views.items[object->views.count];
             *bound = (kiln_gpu_bound_view){NULL, slot, element, desc->views[object->views.count]};
-            KILN_GPU_TRY(bind_view(&subject, object, bound));
+            KILN_TRY(bind_view(&subject, object, bound));
         }
     }
     return kiln_gpu_object_create(object, desc);
@@ -230,6 +230,6 @@ kiln_result kiln_gpu_load_views(kiln_gpu_device *device, const kiln_gpu_views_de
     kiln_gpu_views_desc ours;
     kiln_gpu_object *object;
     kiln_desc_read(&ours, sizeof ours, desc);
-    KILN_GPU_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_VIEWS, ours.label, (kiln_gpu_handle *)handle, &object));
+    KILN_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_VIEWS, ours.label, (kiln_gpu_handle *)handle, &object));
     return kiln_gpu_end_load(object, create_views(object, &ours), &handle->bits);
 }

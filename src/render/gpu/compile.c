@@ -6,8 +6,8 @@
 static kiln_result check_resolve(kiln_gpu_compiler *compiler, const kiln_gpu_target *target,
                                  const kiln_gpu_texture_desc *source) {
     kiln_gpu_object *resolve;
-    KILN_GPU_TRY(kiln_gpu_use_texture(&compiler->subject, compiler->list, target->resolve, (kiln_gpu_subresources){0},
-                                      KILN_GPU_STATE_COLOR_TARGET, &resolve));
+    KILN_TRY(kiln_gpu_use_texture(&compiler->subject, compiler->list, target->resolve, (kiln_gpu_subresources){0},
+                                  KILN_GPU_STATE_COLOR_TARGET, &resolve));
     const kiln_gpu_texture_desc *desc = &resolve->texture;
     if (source->samples == 1 || desc->samples != 1 || desc->format != source->format || desc->width != source->width ||
         desc->height != source->height || kiln_gpu_format_describe(desc->format)->integer)
@@ -22,9 +22,9 @@ static kiln_result check_target(kiln_gpu_compiler *compiler, const kiln_gpu_pass
     const kiln_gpu_target *target = &pass->targets[index];
     bool is_depth = index == pass->color_count;
     kiln_gpu_object *texture;
-    KILN_GPU_TRY(kiln_gpu_use_texture(subject, compiler->list, target->texture,
-                                      (kiln_gpu_subresources){target->mip, 1, target->layer, 1},
-                                      kiln_gpu_target_state(pass, index), &texture));
+    KILN_TRY(kiln_gpu_use_texture(subject, compiler->list, target->texture,
+                                  (kiln_gpu_subresources){target->mip, 1, target->layer, 1},
+                                  kiln_gpu_target_state(pass, index), &texture));
     const kiln_gpu_texture_desc *desc = &texture->texture;
     if ((unsigned)target->load > KILN_GPU_LOAD_DISCARD || (unsigned)target->store > KILN_GPU_STORE_READ_ONLY ||
         (target->store == KILN_GPU_STORE_READ_ONLY && (!is_depth || target->load != KILN_GPU_LOAD_KEEP)))
@@ -41,7 +41,7 @@ static kiln_result check_target(kiln_gpu_compiler *compiler, const kiln_gpu_pass
                                    kiln_gpu_part(compiler->list, target->resolve.bits)->label);
     }
     if (target->resolve.bits)
-        KILN_GPU_TRY(check_resolve(compiler, target, desc));
+        KILN_TRY(check_resolve(compiler, target, desc));
 
     kiln_gpu_rect area = {0, 0, kiln_gpu_mip_size(desc->width, target->mip),
                           kiln_gpu_mip_size(desc->height, target->mip)};
@@ -62,7 +62,7 @@ static kiln_result check_pass(kiln_gpu_compiler *compiler, const kiln_gpu_pass_r
         return KILN_GPU_REJECT(&compiler->subject, "gpu.pass", "a pass needs a target");
     compiler->targets = (kiln_gpu_target_formats){0};
     for (uint32_t i = 0; i < pass->color_count + pass->depth_count; i++)
-        KILN_GPU_TRY(check_target(compiler, pass, i));
+        KILN_TRY(check_target(compiler, pass, i));
     compiler->in_pass = true;
     compiler->pass_marker_depth = compiler->marker_depth;
     return KILN_OK;
@@ -82,8 +82,7 @@ static kiln_result check_barrier(kiln_gpu_compiler *compiler, const kiln_gpu_bar
     if (barrier->buffer.bits)
         return kiln_gpu_use_buffer(subject, compiler->list, (kiln_gpu_address){barrier->buffer, 0}, 1, 1, states,
                                    &resource);
-    KILN_GPU_TRY(
-        kiln_gpu_use_texture(subject, compiler->list, barrier->texture, barrier->subresources, states, &resource));
+    KILN_TRY(kiln_gpu_use_texture(subject, compiler->list, barrier->texture, barrier->subresources, states, &resource));
     if (!kiln_gpu_is_texture_state(barrier->before) || !kiln_gpu_is_texture_state(barrier->after))
         return KILN_GPU_REJECT(subject, "gpu.barrier", "texture '%s' cannot be in several states: %s to %s",
                                resource->label, kiln_gpu_name_states(barrier->before).text,
@@ -93,14 +92,14 @@ static kiln_result check_barrier(kiln_gpu_compiler *compiler, const kiln_gpu_bar
 
 static kiln_result check_barriers(kiln_gpu_compiler *compiler, const kiln_gpu_barriers_record *batch) {
     for (uint64_t i = 0; i < batch->count; i++)
-        KILN_GPU_TRY(check_barrier(compiler, &batch->barriers[i]));
+        KILN_TRY(check_barrier(compiler, &batch->barriers[i]));
     return KILN_OK;
 }
 
 static kiln_result check_timestamp(kiln_gpu_compiler *compiler, const kiln_gpu_timestamp_record *stamp) {
     const kiln_gpu_subject *subject = &compiler->subject;
     kiln_gpu_object *timer;
-    KILN_GPU_TRY(kiln_gpu_use(subject, compiler->list, stamp->timer.bits, KILN_GPU_KIND_TIMER, &timer));
+    KILN_TRY(kiln_gpu_use(subject, compiler->list, stamp->timer.bits, KILN_GPU_KIND_TIMER, &timer));
     if (stamp->index >= timer->timer.count)
         return KILN_GPU_REJECT(subject, "gpu.range", "timer '%s' has %u timestamps, so none at %llu", timer->label,
                                (unsigned)timer->timer.count, (unsigned long long)stamp->index);
@@ -176,22 +175,22 @@ static kiln_result compile_records(kiln_gpu_compiler *compiler, const kiln_gpu_v
     kiln_gpu_subject *subject = &compiler->subject;
     for (const kiln_gpu_record *record = NULL; (record = kiln_gpu_next_record(records, record)); subject->index++) {
         subject->record = record;
-        KILN_GPU_TRY(check_position(compiler, record));
+        KILN_TRY(check_position(compiler, record));
         if (kiln_gpu_is_work(record)) {
-            KILN_GPU_TRY(kiln_gpu_compile_work(compiler, records));
+            KILN_TRY(kiln_gpu_compile_work(compiler, records));
             record = subject->record;
             continue;
         }
-        KILN_GPU_TRY(check_record(compiler, record));
+        KILN_TRY(check_record(compiler, record));
         if (compiler->table->encode)
-            KILN_GPU_TRY(compiler->table->encode(compiler->list, record));
+            KILN_TRY(compiler->table->encode(compiler->list, record));
     }
     subject->record = NULL;
     if (compiler->in_pass)
         return KILN_GPU_REJECT(subject, "gpu.pass", "its last pass does not end");
     if (compiler->marker_depth)
         return KILN_GPU_REJECT(subject, "gpu.marker", "a marker does not end");
-    KILN_GPU_TRY(check_timestamps_distinct(compiler));
+    KILN_TRY(check_timestamps_distinct(compiler));
     return kiln_gpu_check_parts(compiler->list);
 }
 
@@ -204,7 +203,7 @@ static kiln_result create_list(kiln_gpu_object *list, const kiln_gpu_list_desc *
         return KILN_GPU_REFUSE(&compiler.subject, desc->commands->failure, "gpu.recording",
                                "a command was not recorded");
     list->list.queue = desc->queue;
-    KILN_GPU_TRY(kiln_gpu_object_create(list, &desc->commands->records));
+    KILN_TRY(kiln_gpu_object_create(list, &desc->commands->records));
     kiln_result result = compile_records(&compiler, &desc->commands->records);
     kiln_gpu_vector_free(device->host, &compiler.timestamps);
     if (result == KILN_OK) {
@@ -219,6 +218,6 @@ kiln_result kiln_gpu_compile(kiln_gpu_device *device, const kiln_gpu_list_desc *
     kiln_gpu_list_desc ours;
     kiln_gpu_object *object;
     kiln_desc_read(&ours, sizeof ours, desc);
-    KILN_GPU_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_LIST, ours.label, (kiln_gpu_handle *)handle, &object));
+    KILN_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_LIST, ours.label, (kiln_gpu_handle *)handle, &object));
     return kiln_gpu_end_load(object, create_list(object, &ours), &handle->bits);
 }

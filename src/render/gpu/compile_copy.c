@@ -10,8 +10,7 @@ static kiln_result use_address(kiln_gpu_compiler *compiler, kiln_gpu_address at,
 /* Completes `region`. */
 static kiln_result use_region(kiln_gpu_compiler *compiler, kiln_gpu_region *region, const kiln_gpu_texture_desc **out) {
     kiln_gpu_object *texture;
-    KILN_GPU_TRY(
-        kiln_gpu_use(&compiler->subject, compiler->list, region->texture.bits, KILN_GPU_KIND_TEXTURE, &texture));
+    KILN_TRY(kiln_gpu_use(&compiler->subject, compiler->list, region->texture.bits, KILN_GPU_KIND_TEXTURE, &texture));
     *out = &texture->texture;
     if (compiler->list->list.queue != KILN_GPU_QUEUE_GRAPHICS &&
         (kiln_gpu_format_describe((*out)->format)->depth || (*out)->samples > 1))
@@ -24,7 +23,7 @@ static kiln_result use_region(kiln_gpu_compiler *compiler, kiln_gpu_region *regi
 /* For a copy between a texture and linear memory. */
 static kiln_result use_texels(kiln_gpu_compiler *compiler, kiln_gpu_region *region, kiln_gpu_format *format) {
     const kiln_gpu_texture_desc *texture;
-    KILN_GPU_TRY(use_region(compiler, region, &texture));
+    KILN_TRY(use_region(compiler, region, &texture));
     if (texture->samples > 1 || kiln_gpu_format_describe(texture->format)->stencil)
         return KILN_GPU_REJECT(&compiler->subject, "gpu.copy",
                                "texture '%s' has stencil or samples, so it only copies to and from textures",
@@ -35,7 +34,7 @@ static kiln_result use_texels(kiln_gpu_compiler *compiler, kiln_gpu_region *regi
 
 static kiln_result check_texture_update(kiln_gpu_compiler *compiler, kiln_gpu_region region, uint64_t size) {
     kiln_gpu_format format;
-    KILN_GPU_TRY(use_texels(compiler, &region, &format));
+    KILN_TRY(use_texels(compiler, &region, &format));
     uint64_t needed = kiln_gpu_packed_rows(format, &region).size;
     if (size != needed)
         return KILN_GPU_REJECT(&compiler->subject, "gpu.range", "it has %llu bytes for a region of %llu",
@@ -46,7 +45,7 @@ static kiln_result check_texture_update(kiln_gpu_compiler *compiler, kiln_gpu_re
 static kiln_result check_mixed_copy(kiln_gpu_compiler *compiler, kiln_gpu_region region, kiln_gpu_address address,
                                     uint64_t row_pitch, kiln_gpu_states buffer_state) {
     kiln_gpu_format format;
-    KILN_GPU_TRY(use_texels(compiler, &region, &format));
+    KILN_TRY(use_texels(compiler, &region, &format));
     kiln_gpu_rows rows = kiln_gpu_pitched_rows(format, &region, (uint32_t)row_pitch);
     if (row_pitch > INT32_MAX / 4 || rows.pitch % KILN_GPU_ROW_ALIGNMENT || rows.pitch < rows.row_size)
         return KILN_GPU_REJECT(&compiler->subject, "gpu.alignment",
@@ -58,8 +57,8 @@ static kiln_result check_mixed_copy(kiln_gpu_compiler *compiler, kiln_gpu_region
 
 static kiln_result check_buffer_copy(kiln_gpu_compiler *compiler, kiln_gpu_address to, kiln_gpu_address from,
                                      uint64_t size) {
-    KILN_GPU_TRY(use_address(compiler, from, size, 1, KILN_GPU_STATE_COPY_SOURCE));
-    KILN_GPU_TRY(use_address(compiler, to, size, 1, KILN_GPU_STATE_COPY_DEST));
+    KILN_TRY(use_address(compiler, from, size, 1, KILN_GPU_STATE_COPY_SOURCE));
+    KILN_TRY(use_address(compiler, to, size, 1, KILN_GPU_STATE_COPY_DEST));
     if (to.buffer.bits == from.buffer.bits && to.offset < from.offset + size && from.offset < to.offset + size)
         return KILN_GPU_REJECT(&compiler->subject, "gpu.copy", "its source and destination overlap");
     return KILN_OK;
@@ -67,9 +66,9 @@ static kiln_result check_buffer_copy(kiln_gpu_compiler *compiler, kiln_gpu_addre
 
 static kiln_result check_texture_copy(kiln_gpu_compiler *compiler, kiln_gpu_region to, kiln_gpu_region from) {
     const kiln_gpu_texture_desc *source, *dest;
-    KILN_GPU_TRY(use_region(compiler, &from, &source));
+    KILN_TRY(use_region(compiler, &from, &source));
     to = kiln_gpu_sized_like(to, &from);
-    KILN_GPU_TRY(use_region(compiler, &to, &dest));
+    KILN_TRY(use_region(compiler, &to, &dest));
     if (source->format != dest->format || source->samples != dest->samples ||
         (source->shape == KILN_GPU_SHAPE_3D) != (dest->shape == KILN_GPU_SHAPE_3D))
         return KILN_GPU_REJECT(&compiler->subject, "gpu.copy", "'%s' and '%s' differ in format, samples or dimensions",

@@ -36,13 +36,13 @@ static kiln_result check_pipeline(const kiln_gpu_compiler *compiler, const kiln_
 static kiln_result set_pipeline(kiln_gpu_compiler *compiler, bool compute) {
     kiln_gpu_object *pipeline;
     bool traces = compiler->subject.record->type == KILN_GPU_RECORD_TRACE;
-    KILN_GPU_TRY(kiln_gpu_use(&compiler->subject, compiler->list, compiler->wanted.pipeline.bits,
-                              traces ? KILN_GPU_KIND_SHADER_TABLE : KILN_GPU_KIND_PIPELINE, &pipeline));
+    KILN_TRY(kiln_gpu_use(&compiler->subject, compiler->list, compiler->wanted.pipeline.bits,
+                          traces ? KILN_GPU_KIND_SHADER_TABLE : KILN_GPU_KIND_PIPELINE, &pipeline));
     compiler->bindings.table = traces ? pipeline : NULL;
     if (traces)
         pipeline = pipeline->table.pipeline;
     else
-        KILN_GPU_TRY(check_pipeline(compiler, pipeline, compute));
+        KILN_TRY(check_pipeline(compiler, pipeline, compute));
     compiler->checked |= KILN_GPU_PART_PIPELINE;
     const kiln_gpu_object *previous = compiler->bindings.pipeline;
     if (pipeline == previous)
@@ -80,7 +80,7 @@ KILN_GPU_HOT kiln_result use_buffer(kiln_gpu_compiler *compiler, kiln_gpu_addres
 KILN_GPU_HOT kiln_result change_views(kiln_gpu_compiler *compiler, uint32_t index, kiln_gpu_views handle) {
     kiln_gpu_object *views;
     const kiln_gpu_object *pipeline = compiler->bindings.pipeline;
-    KILN_GPU_TRY(kiln_gpu_use(&compiler->subject, compiler->list, handle.bits, KILN_GPU_KIND_VIEWS, &views));
+    KILN_TRY(kiln_gpu_use(&compiler->subject, compiler->list, handle.bits, KILN_GPU_KIND_VIEWS, &views));
     compiler->bindings.arguments[index].views = views;
     compiler->unusual_textures |= (uint32_t)views->views.unusual_textures << index;
     if (views->views.layout != pipeline->pipeline.layouts[index])
@@ -104,7 +104,7 @@ KILN_GPU_HOT kiln_result set_argument(kiln_gpu_compiler *compiler, uint32_t inde
     if (layout->slot_count && (!bound->views || argument->views.bits != last->views.bits)) {
         if (!argument->views.bits)
             return refuse_missing(compiler, "views in argument", index);
-        KILN_GPU_TRY(change_views(compiler, index, argument->views));
+        KILN_TRY(change_views(compiler, index, argument->views));
         last->views = argument->views;
         changed = true;
     }
@@ -114,9 +114,9 @@ KILN_GPU_HOT kiln_result set_argument(kiln_gpu_compiler *compiler, uint32_t inde
             argument->offset > bound->constants->buffer.size - layout->constant_size) {
             if (!argument->constants.bits)
                 return refuse_missing(compiler, "constants in argument", index);
-            KILN_GPU_TRY(use_buffer(compiler, (kiln_gpu_address){argument->constants, argument->offset},
-                                    layout->constant_size, KILN_GPU_CONSTANT_ALIGNMENT, KILN_GPU_STATE_CONSTANTS,
-                                    &bound->constants));
+            KILN_TRY(use_buffer(compiler, (kiln_gpu_address){argument->constants, argument->offset},
+                                layout->constant_size, KILN_GPU_CONSTANT_ALIGNMENT, KILN_GPU_STATE_CONSTANTS,
+                                &bound->constants));
             last->constants = argument->constants;
         }
         changed |= !same_buffer || argument->offset != bound->offset;
@@ -139,7 +139,7 @@ KILN_GPU_HOT kiln_result set_vertex_buffer(kiln_gpu_compiler *compiler, uint32_t
         return KILN_OK;
     if (!wanted->buffer.bits)
         return refuse_missing(compiler, "vertex buffer", index);
-    KILN_GPU_TRY(use_buffer(compiler, *wanted, 1, 4, KILN_GPU_STATE_VERTICES, &bound->buffer));
+    KILN_TRY(use_buffer(compiler, *wanted, 1, 4, KILN_GPU_STATE_VERTICES, &bound->buffer));
     bound->offset = wanted->offset;
     compiler->vertex_buffers[index] = *wanted;
     note_change(compiler, part);
@@ -153,7 +153,7 @@ KILN_GPU_HOT kiln_result set_indices(kiln_gpu_compiler *compiler, const kiln_gpu
     uint64_t size = is_short ? 2 : 4;
     if (!bindings->indices.buffer || !same_address(indices, &compiler->indices) ||
         is_short != bindings->short_indices) {
-        KILN_GPU_TRY(use_buffer(compiler, *indices, size, size, KILN_GPU_STATE_INDICES, &bindings->indices.buffer));
+        KILN_TRY(use_buffer(compiler, *indices, size, size, KILN_GPU_STATE_INDICES, &bindings->indices.buffer));
         bindings->indices.offset = indices->offset;
         bindings->short_indices = is_short;
         compiler->indices = *indices;
@@ -193,7 +193,7 @@ static kiln_result set_raster_state(kiln_gpu_compiler *compiler) {
     kiln_gpu_bindings *bindings = &compiler->bindings;
     const kiln_gpu_viewport *viewport = work->viewport ? work->viewport : &compiler->whole_viewport;
     if (!(compiler->known & KILN_GPU_PART_VIEWPORT) || !same_bits(viewport, &bindings->viewport, sizeof *viewport))
-        KILN_GPU_TRY(change_viewport(compiler, viewport));
+        KILN_TRY(change_viewport(compiler, viewport));
     kiln_gpu_rect scissor = work->scissor ? clip(work->scissor, &compiler->whole_scissor) : compiler->whole_scissor;
     if (!(compiler->known & KILN_GPU_PART_SCISSOR) || !same_bits(&scissor, &bindings->scissor, sizeof scissor)) {
         bindings->scissor = scissor;
@@ -215,8 +215,8 @@ static kiln_result check_indirect(kiln_gpu_compiler *compiler, const kiln_gpu_wo
     if (!indirect->draw_count || indirect->draw_count > (compute ? 1 : MAX_INDIRECT_DRAWS) || indirect->stride % 4 ||
         indirect->stride < kiln_gpu_indirect_size(record) || (compute && indirect->count.buffer.bits))
         return KILN_GPU_REJECT(subject, "gpu.range", "its indirect count or stride is not one that it can have");
-    KILN_GPU_TRY(kiln_gpu_use_buffer(subject, compiler->list, indirect->parameters,
-                                     kiln_gpu_indirect_span(record, indirect), 4, KILN_GPU_STATE_INDIRECT, &buffer));
+    KILN_TRY(kiln_gpu_use_buffer(subject, compiler->list, indirect->parameters,
+                                 kiln_gpu_indirect_span(record, indirect), 4, KILN_GPU_STATE_INDIRECT, &buffer));
     if (!indirect->count.buffer.bits)
         return KILN_OK;
     if (!(compiler->list->device->info.features & KILN_GPU_FEATURE_INDIRECT_COUNT))
@@ -256,25 +256,25 @@ KILN_GPU_HOT kiln_result compile_one(kiln_gpu_compiler *compiler, const kiln_gpu
     compiler->bindings.changed = 0;
     compiler->checked &= ~has;
     if (!(compiler->checked & KILN_GPU_PART_PIPELINE))
-        KILN_GPU_TRY(set_pipeline(compiler, compute));
+        KILN_TRY(set_pipeline(compiler, compute));
     uint32_t unchecked = compiler->bindings.pipeline->pipeline.parts & ~compiler->checked;
     /* Raster state lasts for one record, so the next has to be looked at too. */
     compiler->checked |= unchecked & ~(has & KILN_GPU_PART_RASTER);
     for (uint32_t left = unchecked & KILN_GPU_PART_ARGUMENTS; left; left &= left - 1)
-        KILN_GPU_TRY(set_argument(compiler, kiln_gpu_lowest_bit(left)));
+        KILN_TRY(set_argument(compiler, kiln_gpu_lowest_bit(left)));
     if (compiler->unusual_textures &&
         compiler->bindings.changed & (compiler->unusual_textures | KILN_GPU_PART_PIPELINE))
-        KILN_GPU_TRY(kiln_gpu_check_texture_needs(&compiler->subject, &compiler->bindings));
+        KILN_TRY(kiln_gpu_check_texture_needs(&compiler->subject, &compiler->bindings));
     for (uint32_t left = unchecked & KILN_GPU_PART_VERTICES; left; left &= left - 1)
-        KILN_GPU_TRY(set_vertex_buffer(compiler, kiln_gpu_lowest_bit(left) - KILN_GPU_MAX_ARGUMENTS));
+        KILN_TRY(set_vertex_buffer(compiler, kiln_gpu_lowest_bit(left) - KILN_GPU_MAX_ARGUMENTS));
     if (unchecked & KILN_GPU_PART_RASTER)
-        KILN_GPU_TRY(set_raster_state(compiler));
+        KILN_TRY(set_raster_state(compiler));
     if (compute)
-        KILN_GPU_TRY(check_groups(compiler, record));
+        KILN_TRY(check_groups(compiler, record));
     else if (has & KILN_GPU_INDEXED)
-        KILN_GPU_TRY(set_indices(compiler, record));
+        KILN_TRY(set_indices(compiler, record));
     if (compiler->wanted.indirect)
-        KILN_GPU_TRY(check_indirect(compiler, record, compiler->wanted.indirect));
+        KILN_TRY(check_indirect(compiler, record, compiler->wanted.indirect));
     compiler->draws++;
     return compiler->table->encode_work ? compiler->table->encode_work(compiler->list, record, &compiler->bindings)
                                         : KILN_OK;
@@ -290,7 +290,7 @@ KILN_GPU_HOT kiln_result compile_run(kiln_gpu_compiler *compiler, const kiln_gpu
         const kiln_gpu_work_record *record = (const void *)at;
         subject->record = &record->record;
         at += record->record.size;
-        KILN_GPU_TRY(compile_one(compiler, record, compute));
+        KILN_TRY(compile_one(compiler, record, compute));
         if (at == end || ((const kiln_gpu_record *)(const void *)at)->type != type)
             return KILN_OK;
     }

@@ -24,7 +24,7 @@ static kiln_result create_own_fence(kiln_gpu_device *device, const char *label, 
 
 static kiln_result open_device(kiln_gpu_device *device, const kiln_gpu_device_desc *desc) {
     uint32_t adapter;
-    KILN_GPU_TRY(choose_adapter(device, desc, &adapter));
+    KILN_TRY(choose_adapter(device, desc, &adapter));
     device->info = device->backend->adapters[adapter];
     /* Some drivers reserve memory for ray tracing as soon as it is enabled. */
     kiln_gpu_features asked = desc->features | desc->optional_features;
@@ -34,10 +34,10 @@ static kiln_result open_device(kiln_gpu_device *device, const kiln_gpu_device_de
     device->native = kiln_gpu_allocate(device->host, 1, device->table->device_size);
     if (!device->native)
         return KILN_ERROR_MEMORY;
-    KILN_GPU_TRY(device->table->open_device(device->native, device->backend->native, adapter, device->info.features));
+    KILN_TRY(device->table->open_device(device->native, device->backend->native, adapter, device->info.features));
     for (kiln_gpu_queue queue = 0; queue < (kiln_gpu_queue)KILN_GPU_QUEUE_COUNT; queue++)
-        KILN_GPU_TRY(create_own_fence(device, kiln_gpu_queue_name(queue), &device->queues[queue].timeline));
-    KILN_GPU_TRY(create_own_fence(device, "other devices", &device->gate));
+        KILN_TRY(create_own_fence(device, kiln_gpu_queue_name(queue), &device->queues[queue].timeline));
+    KILN_TRY(create_own_fence(device, "other devices", &device->gate));
     device->object_count = 0; /* The front end's own fences are not the application's to count. */
     return KILN_OK;
 }

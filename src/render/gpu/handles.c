@@ -61,7 +61,7 @@ static kiln_result check_handle(const kiln_gpu_subject *subject, const kiln_gpu 
 static kiln_result find_object(const kiln_gpu_subject *subject, kiln_gpu_device *device, kiln_gpu_handle handle,
                                kiln_gpu_kind kind, kiln_gpu_object **out) {
     handle_slot *entry;
-    KILN_GPU_TRY(check_handle(subject, device->gpu, handle, kind, &entry));
+    KILN_TRY(check_handle(subject, device->gpu, handle, kind, &entry));
     *out = held(device, handle);
     if (!*out)
         return KILN_GPU_REFUSE(subject, KILN_ERROR_HANDLE, "gpu.handle.not-loaded",
@@ -193,7 +193,7 @@ bool kiln_gpu_is_loaded(kiln_gpu_device *device, kiln_gpu_handle handle) {
 
 static kiln_result check_vacant(const kiln_gpu_object *object, kiln_gpu_handle handle, handle_slot **out) {
     kiln_gpu_subject subject = kiln_gpu_about(object);
-    KILN_GPU_TRY(check_handle(&subject, object->device->gpu, handle, object->kind, out));
+    KILN_TRY(check_handle(&subject, object->device->gpu, handle, object->kind, out));
     if (held(object->device, handle))
         return KILN_GPU_REFUSE(&subject, KILN_ERROR_HANDLE, "gpu.handle.loaded",
                                "device '%s' already holds '%s' under this handle; pass a null handle for a new one",
@@ -204,7 +204,7 @@ static kiln_result check_vacant(const kiln_gpu_object *object, kiln_gpu_handle h
 kiln_result kiln_gpu_begin_load(kiln_gpu_device *device, kiln_gpu_kind kind, const char *label,
                                 const kiln_gpu_handle *handle, kiln_gpu_object **out) {
     kiln_gpu_subject subject;
-    KILN_GPU_TRY(kiln_gpu_enter(device, kiln_gpu_kind_name(kind), &subject));
+    KILN_TRY(kiln_gpu_enter(device, kiln_gpu_kind_name(kind), &subject));
     if (!handle)
         return KILN_GPU_REJECT(&subject, "gpu.argument", "the pointer to the handle is null");
     kiln_gpu_object *object = *out = kiln_gpu_object_new(device, kind, label);
@@ -235,8 +235,8 @@ static kiln_result publish(kiln_gpu_object *object, kiln_gpu_handle *handle) {
         memset(added, 0, more);
     }
     handle_slot *entry;
-    KILN_GPU_TRY(*handle ? check_vacant(object, *handle, &entry)
-                         : new_handle(device->gpu, object->kind, object->label, handle));
+    KILN_TRY(*handle ? check_vacant(object, *handle, &entry)
+                     : new_handle(device->gpu, object->kind, object->label, handle));
     KILN_GPU_ITEMS(kiln_gpu_object *, device->objects)[index_of(*handle)] = object;
     return KILN_OK;
 }

@@ -94,7 +94,7 @@ kiln_result kiln_gpu_add_part(const kiln_gpu_subject *subject, kiln_gpu_object *
         return KILN_ERROR_MEMORY;
     kiln_gpu_device *device = owner->device;
     kiln_gpu_handle own = device->translate && handle ? device->translate(device->translate_user, handle) : handle;
-    KILN_GPU_TRY(kiln_gpu_acquire(subject, device, own, kind, out));
+    KILN_TRY(kiln_gpu_acquire(subject, device, own, kind, out));
     *kiln_gpu_set_entry(&owner->parts, handle) = (kiln_gpu_object_entry){handle, *out};
     owner->parts.count++;
     return KILN_OK;
@@ -132,7 +132,7 @@ static kiln_result check_parts_of(const kiln_gpu_object *list, const kiln_gpu_ob
             list->list.queue != KILN_GPU_QUEUE_GRAPHICS)
             return KILN_GPU_REJECT(&subject, "gpu.queue", "texture '%s' is for the graphics queue only", part->label);
         if (part->kind == KILN_GPU_KIND_VIEWS || part->kind == KILN_GPU_KIND_SHADER_TABLE)
-            KILN_GPU_TRY(check_parts_of(list, part));
+            KILN_TRY(check_parts_of(list, part));
     }
     return KILN_OK;
 }
@@ -140,7 +140,7 @@ static kiln_result check_parts_of(const kiln_gpu_object *list, const kiln_gpu_ob
 kiln_result kiln_gpu_check_parts(kiln_gpu_object *list) {
     uint64_t now = list->device->unloads + 1;
     if (list->list.checked_at != now)
-        KILN_GPU_TRY(check_parts_of(list, list));
+        KILN_TRY(check_parts_of(list, list));
     list->list.checked_at = now;
     return KILN_OK;
 }

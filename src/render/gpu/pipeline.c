@@ -20,7 +20,7 @@ static kiln_result check_arguments(const kiln_gpu_subject *subject, kiln_gpu_obj
                                "it has %u shader arguments, and kiln_gpu_desc.argument_count allows %u",
                                (unsigned)object->pipeline.argument_count, (unsigned)device->gpu->argument_count);
     for (uint32_t i = 0; i < object->pipeline.argument_count; i++)
-        KILN_GPU_TRY(kiln_gpu_intern_layout(subject, device, &desc->arguments[i], &object->pipeline.layouts[i]));
+        KILN_TRY(kiln_gpu_intern_layout(subject, device, &desc->arguments[i], &object->pipeline.layouts[i]));
     return KILN_OK;
 }
 
@@ -38,7 +38,7 @@ static kiln_result check_vertices(const kiln_gpu_subject *subject, kiln_gpu_obje
         const kiln_gpu_attribute *attribute = &desc->attributes[location];
         if (!attribute->format)
             continue;
-        KILN_GPU_TRY(check_format(subject, object->device, attribute->format, KILN_GPU_STATE_VERTICES));
+        KILN_TRY(check_format(subject, object->device, attribute->format, KILN_GPU_STATE_VERTICES));
         uint32_t size = kiln_gpu_format_describe(attribute->format)->block_bytes;
         uint32_t stride = attribute->stream < KILN_GPU_MAX_VERTEX_BUFFERS ? desc->streams[attribute->stream].stride : 0;
         if (stride > MAX_VERTEX_STRIDE || !kiln_gpu_fits(attribute->offset, size, stride) ||
@@ -70,7 +70,7 @@ static kiln_result check_outputs(const kiln_gpu_subject *subject, kiln_gpu_objec
     kiln_gpu_target_formats *targets = &object->pipeline.targets;
     for (unsigned i = 0; i < KILN_GPU_MAX_COLOR_TARGETS && desc->colors[i].format; i++) {
         const kiln_gpu_color_output *color = &desc->colors[i];
-        KILN_GPU_TRY(check_format(subject, object->device, color->format, KILN_GPU_STATE_COLOR_TARGET));
+        KILN_TRY(check_format(subject, object->device, color->format, KILN_GPU_STATE_COLOR_TARGET));
         if (!is_blend(color->color) || !is_blend(color->alpha) || color->keep_mask > 15 ||
             (color->blend && kiln_gpu_format_describe(color->format)->integer))
             return KILN_GPU_REJECT(subject, "gpu.desc", "colour %u has a blend or mask that it cannot have", i);
@@ -79,7 +79,7 @@ static kiln_result check_outputs(const kiln_gpu_subject *subject, kiln_gpu_objec
     const kiln_gpu_depth_stencil *depth = &desc->depth;
     bool stencil_written = writes_stencil(depth->front) || writes_stencil(depth->back);
     if (depth->format)
-        KILN_GPU_TRY(check_format(subject, object->device, depth->format, KILN_GPU_STATE_DEPTH_WRITE));
+        KILN_TRY(check_format(subject, object->device, depth->format, KILN_GPU_STATE_DEPTH_WRITE));
     if ((unsigned)depth->compare > KILN_GPU_COMPARE_ALWAYS || !is_stencil_face(depth->front) ||
         !is_stencil_face(depth->back) || !isfinite(depth->bias) || !isfinite(depth->slope_bias))
         return KILN_GPU_REJECT(subject, "gpu.desc", "a depth or stencil setting is out of range");
@@ -116,7 +116,7 @@ static kiln_result create_pipeline(kiln_gpu_object *object, kiln_gpu_pipeline_de
         (desc->pixel.code && !desc->vertex.code))
         return KILN_GPU_REJECT(&subject, "gpu.desc",
                                "it needs a compute shader alone, or a vertex shader, or ray groups alone");
-    KILN_GPU_TRY(check_arguments(&subject, object, desc));
+    KILN_TRY(check_arguments(&subject, object, desc));
     if (desc->ray_group_count)
         return kiln_gpu_create_ray_pipeline(object, desc);
     if (!object->pipeline.compute) {
@@ -124,15 +124,15 @@ static kiln_result create_pipeline(kiln_gpu_object *object, kiln_gpu_pipeline_de
         if ((unsigned)desc->topology > KILN_GPU_TOPOLOGY_POINTS || (unsigned)desc->cull > KILN_GPU_CULL_BACK ||
             desc->samples > 64 || desc->samples & (desc->samples - 1))
             return KILN_GPU_REJECT(&subject, "gpu.desc", "`topology`, `cull` or `samples` is out of range");
-        KILN_GPU_TRY(check_vertices(&subject, object, desc));
-        KILN_GPU_TRY(check_outputs(&subject, object, desc));
+        KILN_TRY(check_vertices(&subject, object, desc));
+        KILN_TRY(check_outputs(&subject, object, desc));
         object->pipeline.parts |= object->pipeline.stream_mask * KILN_GPU_PART_VERTICES_0 | KILN_GPU_PART_RASTER;
     }
-    KILN_GPU_TRY(kiln_gpu_complete_shader(&subject, &desc->compute, KILN_STAGE_COMPUTE));
-    KILN_GPU_TRY(kiln_gpu_complete_shader(&subject, &desc->vertex, KILN_STAGE_VERTEX));
-    KILN_GPU_TRY(kiln_gpu_complete_shader(&subject, &desc->pixel, KILN_STAGE_PIXEL));
+    KILN_TRY(kiln_gpu_complete_shader(&subject, &desc->compute, KILN_STAGE_COMPUTE));
+    KILN_TRY(kiln_gpu_complete_shader(&subject, &desc->vertex, KILN_STAGE_VERTEX));
+    KILN_TRY(kiln_gpu_complete_shader(&subject, &desc->pixel, KILN_STAGE_PIXEL));
     if (strcmp(object->device->info.code_format, "spirv") == 0)
-        KILN_GPU_TRY(kiln_gpu_check_spirv(object, desc));
+        KILN_TRY(kiln_gpu_check_spirv(object, desc));
     return kiln_gpu_object_create(object, desc);
 }
 
@@ -141,8 +141,8 @@ kiln_result kiln_gpu_load_pipeline(kiln_gpu_device *device, const kiln_gpu_pipel
     kiln_gpu_pipeline_desc ours;
     kiln_gpu_object *object;
     kiln_desc_read(&ours, sizeof ours, desc);
-    KILN_GPU_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_PIPELINE, ours.label, (kiln_gpu_handle *)handle, &object));
-    KILN_GPU_TRY(kiln_gpu_end_load(object, create_pipeline(object, &ours), &handle->bits));
+    KILN_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_PIPELINE, ours.label, (kiln_gpu_handle *)handle, &object));
+    KILN_TRY(kiln_gpu_end_load(object, create_pipeline(object, &ours), &handle->bits));
     device->pipelines++;
     return KILN_OK;
 }

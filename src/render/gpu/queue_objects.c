@@ -9,7 +9,7 @@ kiln_result kiln_gpu_load_fence(kiln_gpu_device *device, const kiln_gpu_fence_de
     kiln_gpu_fence_desc ours;
     kiln_gpu_object *object;
     kiln_desc_read(&ours, sizeof ours, desc);
-    KILN_GPU_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_FENCE, ours.label, (kiln_gpu_handle *)handle, &object));
+    KILN_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_FENCE, ours.label, (kiln_gpu_handle *)handle, &object));
     return kiln_gpu_end_load(object, kiln_gpu_object_create(object, &ours), &handle->bits);
 }
 
@@ -25,7 +25,7 @@ kiln_result kiln_gpu_load_timer(kiln_gpu_device *device, const kiln_gpu_timer_de
     kiln_gpu_timer_desc ours;
     kiln_gpu_object *object;
     kiln_desc_read(&ours, sizeof ours, desc);
-    KILN_GPU_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_TIMER, ours.label, (kiln_gpu_handle *)handle, &object));
+    KILN_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_TIMER, ours.label, (kiln_gpu_handle *)handle, &object));
     return kiln_gpu_end_load(object, create_timer(object, ours.count), &handle->bits);
 }
 
@@ -33,8 +33,8 @@ kiln_result kiln_gpu_read_timer(kiln_gpu_device *device, kiln_gpu_timer timer, u
                                 uint64_t *out) {
     kiln_gpu_subject subject;
     kiln_gpu_object *object;
-    KILN_GPU_TRY(kiln_gpu_enter(device, __func__, &subject));
-    KILN_GPU_TRY(kiln_gpu_acquire(&subject, device, timer.bits, KILN_GPU_KIND_TIMER, &object));
+    KILN_TRY(kiln_gpu_enter(device, __func__, &subject));
+    KILN_TRY(kiln_gpu_acquire(&subject, device, timer.bits, KILN_GPU_KIND_TIMER, &object));
     kiln_result result;
     if (!out || !count || !kiln_gpu_fits(first, count, object->timer.count))
         result = KILN_GPU_REJECT(&subject, "gpu.range", "it needs `out`, and some of the %u timestamps of '%s'",
@@ -61,6 +61,6 @@ kiln_result kiln_gpu_load_swapchain(kiln_gpu_device *device, const kiln_gpu_swap
     kiln_gpu_swapchain_desc ours;
     kiln_gpu_object *object;
     kiln_desc_read(&ours, sizeof ours, desc);
-    KILN_GPU_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_SWAPCHAIN, ours.label, (kiln_gpu_handle *)handle, &object));
+    KILN_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_SWAPCHAIN, ours.label, (kiln_gpu_handle *)handle, &object));
     return kiln_gpu_end_load(object, create_swapchain(object, &ours), &handle->bits);
 }

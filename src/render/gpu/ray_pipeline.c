@@ -25,9 +25,9 @@ static kiln_result check_group(kiln_gpu_object *pipeline, kiln_gpu_ray_group *gr
                                            : KILN_GPU_SECTION_HIT;
     for (kiln_stage stage = KILN_STAGE_RAY_GENERATION; stage <= KILN_STAGE_CALLABLE; stage++) {
         kiln_gpu_shader *shader = (kiln_gpu_shader *)kiln_gpu_group_shader(group, stage);
-        KILN_GPU_TRY(kiln_gpu_complete_shader(&subject, shader, stage));
+        KILN_TRY(kiln_gpu_complete_shader(&subject, shader, stage));
         if (strcmp(pipeline->device->info.code_format, "spirv") == 0)
-            KILN_GPU_TRY(kiln_gpu_check_ray_spirv(pipeline, shader, stage, &info->data_size));
+            KILN_TRY(kiln_gpu_check_ray_spirv(pipeline, shader, stage, &info->data_size));
     }
     return KILN_OK;
 }
@@ -37,7 +37,7 @@ static kiln_result create_from_copy(kiln_gpu_object *pipeline, kiln_gpu_pipeline
     bool generates = false;
     desc->ray_groups = memcpy(groups, desc->ray_groups, desc->ray_group_count * sizeof *groups);
     for (uint32_t i = 0; i < desc->ray_group_count; i++) {
-        KILN_GPU_TRY(check_group(pipeline, &groups[i], i));
+        KILN_TRY(check_group(pipeline, &groups[i], i));
         generates |= groups[i].generation.code != NULL;
     }
     kiln_gpu_subject subject = kiln_gpu_about(pipeline);
@@ -49,7 +49,7 @@ static kiln_result create_from_copy(kiln_gpu_object *pipeline, kiln_gpu_pipeline
 kiln_result kiln_gpu_create_ray_pipeline(kiln_gpu_object *pipeline, kiln_gpu_pipeline_desc *desc) {
     kiln_gpu_subject subject = kiln_gpu_about(pipeline);
     const kiln_gpu_device *device = pipeline->device;
-    KILN_GPU_TRY(kiln_gpu_need_rays(&subject, device, KILN_GPU_FEATURE_RAY_PIPELINES));
+    KILN_TRY(kiln_gpu_need_rays(&subject, device, KILN_GPU_FEATURE_RAY_PIPELINES));
     desc->ray_depth = KILN_MAX(desc->ray_depth, 1U);
     if (!desc->ray_groups)
         return KILN_GPU_REJECT(&subject, "gpu.desc", "its ray groups are null");
@@ -96,9 +96,9 @@ static kiln_result check_section(kiln_gpu_object *table, const kiln_gpu_shader_t
 
 static kiln_result create_table(kiln_gpu_object *table, const kiln_gpu_shader_table_desc *desc) {
     kiln_gpu_subject subject = kiln_gpu_about(table);
-    KILN_GPU_TRY(kiln_gpu_use(&subject, table, desc->pipeline.bits, KILN_GPU_KIND_PIPELINE, &table->table.pipeline));
+    KILN_TRY(kiln_gpu_use(&subject, table, desc->pipeline.bits, KILN_GPU_KIND_PIPELINE, &table->table.pipeline));
     for (int section = 0; section < KILN_GPU_SECTION_COUNT; section++)
-        KILN_GPU_TRY(check_section(table, desc, (kiln_gpu_section)section));
+        KILN_TRY(check_section(table, desc, (kiln_gpu_section)section));
     return kiln_gpu_object_create(table, desc);
 }
 
@@ -107,7 +107,6 @@ kiln_result kiln_gpu_load_shader_table(kiln_gpu_device *device, const kiln_gpu_s
     kiln_gpu_shader_table_desc ours;
     kiln_gpu_object *object;
     kiln_desc_read(&ours, sizeof ours, desc);
-    KILN_GPU_TRY(
-        kiln_gpu_begin_load(device, KILN_GPU_KIND_SHADER_TABLE, ours.label, (kiln_gpu_handle *)handle, &object));
+    KILN_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_SHADER_TABLE, ours.label, (kiln_gpu_handle *)handle, &object));
     return kiln_gpu_end_load(object, create_table(object, &ours), &handle->bits);
 }

@@ -45,7 +45,7 @@ kiln_result kiln_gpu_commands_serialize(kiln_gpu_commands *commands, const void 
         return KILN_GPU_FAIL(host, KILN_ERROR_ARGUMENT, "gpu.argument", "%s: `bytes` or `size` is null", __func__);
     if (commands->failure)
         return KILN_GPU_FAIL(host, commands->failure, "gpu.recording", "%s: a command was not recorded", __func__);
-    KILN_GPU_TRY(kiln_gpu_encode_records(host, &commands->records, &commands->serialized));
+    KILN_TRY(kiln_gpu_encode_records(host, &commands->records, &commands->serialized));
     *bytes = commands->serialized.data;
     *size = commands->serialized.size;
     return KILN_OK;

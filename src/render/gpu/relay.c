@@ -7,10 +7,10 @@ static kiln_result copy_staging(const kiln_gpu_relay_job *job) {
     kiln_gpu_device *source = job->from->device, *dest = job->to->device;
     uint64_t size = job->from->buffer.size;
     void *bytes;
-    KILN_GPU_TRY(source->table->map(source->native, job->from, 0, size, &bytes));
+    KILN_TRY(source->table->map(source->native, job->from, 0, size, &bytes));
     memcpy(job->to_bytes, bytes, (size_t)size);
     if (source->table->unmap)
-        KILN_GPU_TRY(source->table->unmap(source->native, job->from, 0, size));
+        KILN_TRY(source->table->unmap(source->native, job->from, 0, size));
     return dest->table->unmap ? dest->table->unmap(dest->native, job->to, 0, size) : KILN_OK;
 }
 

@@ -16,7 +16,7 @@ kiln_result kiln_gpu_check_range(const kiln_gpu_subject *subject, const kiln_gpu
 
 kiln_result kiln_gpu_use_buffer(const kiln_gpu_subject *subject, kiln_gpu_object *owner, kiln_gpu_address at,
                                 uint64_t size, uint64_t alignment, kiln_gpu_states states, kiln_gpu_object **out) {
-    KILN_GPU_TRY(kiln_gpu_use(subject, owner, at.buffer.bits, KILN_GPU_KIND_BUFFER, out));
+    KILN_TRY(kiln_gpu_use(subject, owner, at.buffer.bits, KILN_GPU_KIND_BUFFER, out));
     if (states & ~(*out)->buffer.usage)
         return kiln_gpu_refuse_usage(subject, *out, states);
     return kiln_gpu_check_range(subject, *out, at.offset, size, alignment);
@@ -36,7 +36,7 @@ static kiln_result check_subresources(const kiln_gpu_subject *subject, const kil
 
 kiln_result kiln_gpu_use_texture(const kiln_gpu_subject *subject, kiln_gpu_object *owner, kiln_gpu_texture texture,
                                  kiln_gpu_subresources range, kiln_gpu_states states, kiln_gpu_object **out) {
-    KILN_GPU_TRY(kiln_gpu_use(subject, owner, texture.bits, KILN_GPU_KIND_TEXTURE, out));
+    KILN_TRY(kiln_gpu_use(subject, owner, texture.bits, KILN_GPU_KIND_TEXTURE, out));
     if (states & ~(*out)->texture.usage)
         return kiln_gpu_refuse_usage(subject, *out, states);
     return check_subresources(subject, *out, range);
@@ -46,7 +46,7 @@ kiln_result kiln_gpu_check_region(const kiln_gpu_subject *subject, const kiln_gp
                                   kiln_gpu_region *region) {
     const kiln_gpu_texture_desc *desc = &texture->texture;
     const kiln_gpu_format_info *format = kiln_gpu_format_describe(desc->format);
-    KILN_GPU_TRY(check_subresources(subject, texture, (kiln_gpu_subresources){region->mip, 1, region->layer, 1}));
+    KILN_TRY(check_subresources(subject, texture, (kiln_gpu_subresources){region->mip, 1, region->layer, 1}));
     *region = kiln_gpu_complete_region(desc, *region);
     const uint32_t start[3] = {region->x, region->y, region->z};
     const uint32_t size[3] = {region->width, region->height, region->depth};
@@ -145,7 +145,7 @@ static kiln_result complete_texture(const kiln_gpu_subject *subject, kiln_gpu_de
     if (desc->usage & ~(kiln_gpu_states)KILN_GPU_TEXTURE_STATES)
         return KILN_GPU_REJECT(subject, "gpu.desc", "a texture cannot be used as %s",
                                kiln_gpu_name_states(desc->usage & ~(kiln_gpu_states)KILN_GPU_TEXTURE_STATES).text);
-    KILN_GPU_TRY(complete_shape(subject, device, desc));
+    KILN_TRY(complete_shape(subject, device, desc));
     desc->usage |= KILN_GPU_COPY_STATES;
     if (desc->data && !desc->state)
         desc->state = KILN_GPU_STATE_SHADER_READ;
@@ -167,8 +167,8 @@ static kiln_result place(kiln_gpu_object *object, const kiln_gpu_buffer_desc *bu
     kiln_gpu_subject subject = kiln_gpu_about(object);
     kiln_gpu_object *heap;
     kiln_gpu_footprint footprint;
-    KILN_GPU_TRY(kiln_gpu_use(&subject, object, placement.heap.bits, KILN_GPU_KIND_HEAP, &heap));
-    KILN_GPU_TRY(object->device->table->footprint(object->device->native, buffer, texture, &footprint));
+    KILN_TRY(kiln_gpu_use(&subject, object, placement.heap.bits, KILN_GPU_KIND_HEAP, &heap));
+    KILN_TRY(object->device->table->footprint(object->device->native, buffer, texture, &footprint));
     if (placement.offset % footprint.alignment)
         return KILN_GPU_REJECT(&subject, "gpu.alignment", "offset %llu in heap '%s' is not a multiple of %llu",
                                (ull)placement.offset, heap->label, (ull)footprint.alignment);
@@ -194,17 +194,17 @@ kiln_result kiln_gpu_load_heap(kiln_gpu_device *device, const kiln_gpu_heap_desc
     kiln_gpu_heap_desc ours;
     kiln_gpu_object *object;
     kiln_desc_read(&ours, sizeof ours, desc);
-    KILN_GPU_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_HEAP, ours.label, (kiln_gpu_handle *)handle, &object));
+    KILN_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_HEAP, ours.label, (kiln_gpu_handle *)handle, &object));
     return kiln_gpu_end_load(object, create_heap(object, &ours), &handle->bits);
 }
 
 static kiln_result create_buffer(kiln_gpu_object *object, kiln_gpu_buffer_desc *desc) {
     kiln_gpu_subject subject = kiln_gpu_about(object);
-    KILN_GPU_TRY(complete_buffer(&subject, object->device, desc));
+    KILN_TRY(complete_buffer(&subject, object->device, desc));
     object->buffer = *desc;
     object->buffer.label = object->label;
     object->buffer.data = NULL;
-    KILN_GPU_TRY(place(object, &object->buffer, NULL));
+    KILN_TRY(place(object, &object->buffer, NULL));
     return kiln_gpu_object_create(object, &object->buffer);
 }
 
@@ -212,9 +212,9 @@ kiln_result kiln_gpu_load_buffer(kiln_gpu_device *device, const kiln_gpu_buffer_
     kiln_gpu_buffer_desc ours;
     kiln_gpu_object *object;
     kiln_desc_read(&ours, sizeof ours, desc);
-    KILN_GPU_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_BUFFER, ours.label, (kiln_gpu_handle *)handle, &object));
+    KILN_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_BUFFER, ours.label, (kiln_gpu_handle *)handle, &object));
     kiln_gpu_handle before = handle->bits;
-    KILN_GPU_TRY(kiln_gpu_end_load(object, create_buffer(object, &ours), &handle->bits));
+    KILN_TRY(kiln_gpu_end_load(object, create_buffer(object, &ours), &handle->bits));
     kiln_result result = ours.data ? kiln_gpu_fill_buffer(device, *handle, &ours) : KILN_OK;
     if (result != KILN_OK)
         kiln_gpu_undo_load(device, before, &handle->bits);
@@ -223,7 +223,7 @@ kiln_result kiln_gpu_load_buffer(kiln_gpu_device *device, const kiln_gpu_buffer_
 
 static kiln_result create_texture(kiln_gpu_object *object, kiln_gpu_texture_desc *desc) {
     kiln_gpu_subject subject = kiln_gpu_about(object);
-    KILN_GPU_TRY(complete_texture(&subject, object->device, desc));
+    KILN_TRY(complete_texture(&subject, object->device, desc));
     uint64_t size = 0;
     for (uint32_t mip = 0; mip < desc->mips; mip++) {
         kiln_gpu_region region = kiln_gpu_complete_region(desc, (kiln_gpu_region){.mip = mip});
@@ -236,7 +236,7 @@ static kiln_result create_texture(kiln_gpu_object *object, kiln_gpu_texture_desc
     object->texture.label = object->label;
     object->texture.data = NULL;
     object->texture.data_size = 0;
-    KILN_GPU_TRY(place(object, NULL, &object->texture));
+    KILN_TRY(place(object, NULL, &object->texture));
     return kiln_gpu_object_create(object, &object->texture);
 }
 
@@ -245,9 +245,9 @@ kiln_result kiln_gpu_load_texture(kiln_gpu_device *device, const kiln_gpu_textur
     kiln_gpu_texture_desc ours;
     kiln_gpu_object *object;
     kiln_desc_read(&ours, sizeof ours, desc);
-    KILN_GPU_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_TEXTURE, ours.label, (kiln_gpu_handle *)handle, &object));
+    KILN_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_TEXTURE, ours.label, (kiln_gpu_handle *)handle, &object));
     kiln_gpu_handle before = handle->bits;
-    KILN_GPU_TRY(kiln_gpu_end_load(object, create_texture(object, &ours), &handle->bits));
+    KILN_TRY(kiln_gpu_end_load(object, create_texture(object, &ours), &handle->bits));
     kiln_result result = ours.state ? kiln_gpu_fill_texture(device, *handle, &ours) : KILN_OK;
     if (result != KILN_OK)
         kiln_gpu_undo_load(device, before, &handle->bits);
@@ -256,7 +256,7 @@ kiln_result kiln_gpu_load_texture(kiln_gpu_device *device, const kiln_gpu_textur
 
 /* Starts a call that has a result to give. */
 static kiln_result enter_query(kiln_gpu_device *device, const char *call, const void *out, kiln_gpu_subject *subject) {
-    KILN_GPU_TRY(kiln_gpu_enter(device, call, subject));
+    KILN_TRY(kiln_gpu_enter(device, call, subject));
     return out ? KILN_OK : KILN_GPU_REJECT(subject, "gpu.argument", "`out` is null");
 }
 
@@ -265,8 +265,8 @@ kiln_result kiln_gpu_buffer_footprint(kiln_gpu_device *device, const kiln_gpu_bu
     kiln_gpu_subject subject;
     kiln_gpu_buffer_desc ours;
     kiln_desc_read(&ours, sizeof ours, desc);
-    KILN_GPU_TRY(enter_query(device, __func__, out, &subject));
-    KILN_GPU_TRY(complete_buffer(&subject, device, &ours));
+    KILN_TRY(enter_query(device, __func__, out, &subject));
+    KILN_TRY(complete_buffer(&subject, device, &ours));
     return device->table->footprint(device->native, &ours, NULL, out);
 }
 
@@ -275,8 +275,8 @@ kiln_result kiln_gpu_texture_footprint(kiln_gpu_device *device, const kiln_gpu_t
     kiln_gpu_subject subject;
     kiln_gpu_texture_desc ours;
     kiln_desc_read(&ours, sizeof ours, desc);
-    KILN_GPU_TRY(enter_query(device, __func__, out, &subject));
-    KILN_GPU_TRY(complete_texture(&subject, device, &ours));
+    KILN_TRY(enter_query(device, __func__, out, &subject));
+    KILN_TRY(complete_texture(&subject, device, &ours));
     return device->table->footprint(device->native, NULL, &ours, out);
 }
 
@@ -284,8 +284,8 @@ static kiln_result describe(kiln_gpu_device *device, const char *call, kiln_gpu_
                             void *out) {
     kiln_gpu_subject subject;
     kiln_gpu_object *object;
-    KILN_GPU_TRY(enter_query(device, call, out, &subject));
-    KILN_GPU_TRY(kiln_gpu_acquire(&subject, device, handle, kind, &object));
+    KILN_TRY(enter_query(device, call, out, &subject));
+    KILN_TRY(kiln_gpu_acquire(&subject, device, handle, kind, &object));
     if (kind == KILN_GPU_KIND_BUFFER)
         kiln_desc_write(out, &object->buffer, sizeof object->buffer);
     else if (kind == KILN_GPU_KIND_STRUCTURE)
@@ -316,7 +316,7 @@ static kiln_result map_range(const kiln_gpu_subject *subject, kiln_gpu_object *b
     if (buffer->buffer.memory == KILN_GPU_MEMORY_DEVICE)
         return KILN_GPU_REJECT(subject, "gpu.usage", "buffer '%s' is in device memory", buffer->label);
     size = size || offset > buffer->buffer.size ? size : buffer->buffer.size - offset;
-    KILN_GPU_TRY(kiln_gpu_check_range(subject, buffer, offset, size, 1));
+    KILN_TRY(kiln_gpu_check_range(subject, buffer, offset, size, 1));
     if (out)
         return device->table->map(device->native, buffer, offset, size, out);
     return device->table->unmap ? device->table->unmap(device->native, buffer, offset, size) : KILN_OK;
@@ -325,7 +325,7 @@ static kiln_result map_range(const kiln_gpu_subject *subject, kiln_gpu_object *b
 static kiln_result map_address(const kiln_gpu_subject *subject, kiln_gpu_device *device, kiln_gpu_address at,
                                uint64_t size, void **out) {
     kiln_gpu_object *buffer;
-    KILN_GPU_TRY(kiln_gpu_acquire(subject, device, at.buffer.bits, KILN_GPU_KIND_BUFFER, &buffer));
+    KILN_TRY(kiln_gpu_acquire(subject, device, at.buffer.bits, KILN_GPU_KIND_BUFFER, &buffer));
     kiln_result result = map_range(subject, buffer, at.offset, size, out);
     kiln_gpu_drop(buffer);
     return kiln_gpu_watch(device, result);
@@ -333,12 +333,12 @@ static kiln_result map_address(const kiln_gpu_subject *subject, kiln_gpu_device 
 
 kiln_result kiln_gpu_map(kiln_gpu_device *device, kiln_gpu_address at, uint64_t size, void **out) {
     kiln_gpu_subject subject;
-    KILN_GPU_TRY(enter_query(device, __func__, out, &subject));
+    KILN_TRY(enter_query(device, __func__, out, &subject));
     return map_address(&subject, device, at, size, out);
 }
 
 kiln_result kiln_gpu_unmap(kiln_gpu_device *device, kiln_gpu_address at, uint64_t size) {
     kiln_gpu_subject subject;
-    KILN_GPU_TRY(kiln_gpu_enter(device, __func__, &subject));
+    KILN_TRY(kiln_gpu_enter(device, __func__, &subject));
     return map_address(&subject, device, at, size, NULL);
 }

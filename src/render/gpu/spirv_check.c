@@ -189,7 +189,7 @@ static kiln_result check_outputs(const module *code, const kiln_gpu_pipeline_des
             continue;
         type_info info = describe_type(code, type->definition);
         if (stage == KILN_STAGE_PIXEL)
-            KILN_GPU_TRY(check_colors(code, desc, id));
+            KILN_TRY(check_colors(code, desc, id));
         else if (info.is_struct)
             *varyings = UINT64_MAX;
         else if (id->location < MAX_LOCATIONS && info.locations)
@@ -209,13 +209,13 @@ static kiln_result check_variables(const module *code, const kiln_gpu_pipeline_d
             return KILN_GPU_REJECT(&code->subject, "gpu.binding", "the %s shader uses push constants; use b0",
                                    code->stage);
         if (is_input && stage == KILN_STAGE_VERTEX)
-            KILN_GPU_TRY(check_attributes(code, desc, id));
+            KILN_TRY(check_attributes(code, desc, id));
         if (is_input && stage == KILN_STAGE_PIXEL && id->location < MAX_LOCATIONS && !(varyings >> id->location & 1))
             return KILN_GPU_REJECT(&code->subject, "gpu.binding",
                                    "the pixel shader reads location %u, which the vertex shader does not write",
                                    (unsigned)id->location);
         if (storage == STORAGE_UNIFORM_CONSTANT || storage == STORAGE_UNIFORM || storage == STORAGE_STORAGE_BUFFER)
-            KILN_GPU_TRY(check_binding(code, id, storage));
+            KILN_TRY(check_binding(code, id, storage));
     }
     return KILN_OK;
 }
@@ -284,8 +284,8 @@ static kiln_result check_module(kiln_gpu_object *pipeline, const kiln_gpu_pipeli
 
 kiln_result kiln_gpu_check_spirv(kiln_gpu_object *pipeline, const kiln_gpu_pipeline_desc *desc) {
     uint64_t varyings = 0;
-    KILN_GPU_TRY(check_module(pipeline, desc, &desc->compute, KILN_STAGE_COMPUTE, &varyings));
-    KILN_GPU_TRY(check_module(pipeline, desc, &desc->vertex, KILN_STAGE_VERTEX, &varyings));
+    KILN_TRY(check_module(pipeline, desc, &desc->compute, KILN_STAGE_COMPUTE, &varyings));
+    KILN_TRY(check_module(pipeline, desc, &desc->vertex, KILN_STAGE_VERTEX, &varyings));
     return check_module(pipeline, desc, &desc->pixel, KILN_STAGE_PIXEL, &varyings);
 }
 

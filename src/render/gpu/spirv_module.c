@@ -78,7 +78,7 @@ static kiln_result index_module(module *code, kiln_stage stage, const char *entr
             return KILN_GPU_REJECT(&code->subject, "gpu.shader", "the %s shader is damaged at word %zu", code->stage,
                                    at);
         if (opcode_at(code, at) == OP_CAPABILITY)
-            KILN_GPU_TRY(check_capability(code, operand(code, at, 1)));
+            KILN_TRY(check_capability(code, operand(code, at, 1)));
         if (opcode_at(code, at) == OP_CONVERT_TO_STRUCTURE)
             return refuse_addresses(code);
         if (is_entry_point(code, at, stage, entry))
@@ -147,7 +147,7 @@ kiln_result kiln_gpu_open_spirv(kiln_gpu_object *pipeline, const kiln_gpu_shader
     out->ids = kiln_gpu_allocate(out->subject.host, out->bound, sizeof *out->ids);
     if (!out->ids)
         return KILN_ERROR_MEMORY;
-    KILN_GPU_TRY(index_module(out, stage, shader->entry));
+    KILN_TRY(index_module(out, stage, shader->entry));
     out->first_interface = (uint32_t)(4 + strlen(shader->entry) / 4);
     mark_reachable(out, id_at(out, out->entry_point, 2));
     return KILN_OK;

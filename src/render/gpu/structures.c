@@ -38,7 +38,7 @@ static kiln_result copy_geometries(const kiln_gpu_subject *subject, kiln_gpu_str
     uint64_t primitives = 0;
     for (uint32_t i = 0; i < desc->geometry_count; i++) {
         copy[i] = given[i];
-        KILN_GPU_TRY(complete_geometry(subject, &copy[i], i));
+        KILN_TRY(complete_geometry(subject, &copy[i], i));
         if (copy[i].type != copy[0].type)
             return KILN_GPU_REJECT(subject, "gpu.desc", "it cannot hold both triangles and boxes");
         primitives += copy[i].count;
@@ -51,7 +51,7 @@ static kiln_result copy_geometries(const kiln_gpu_subject *subject, kiln_gpu_str
 
 static kiln_result create_structure(kiln_gpu_object *object, const kiln_gpu_structure_desc *desc) {
     kiln_gpu_subject subject = kiln_gpu_about(object);
-    KILN_GPU_TRY(kiln_gpu_need_rays(&subject, object->device, KILN_GPU_FEATURE_RAY_TRACING));
+    KILN_TRY(kiln_gpu_need_rays(&subject, object->device, KILN_GPU_FEATURE_RAY_TRACING));
     if (!desc->geometry_count == !desc->instance_count || (desc->geometry_count && !desc->geometries))
         return KILN_GPU_REJECT(&subject, "gpu.desc", "it needs geometries or an `instance_count`, but not both");
     if (desc->geometry_count > KILN_GPU_MAX_GEOMETRIES || desc->instance_count > KILN_GPU_MAX_INSTANCES)
@@ -60,7 +60,7 @@ static kiln_result create_structure(kiln_gpu_object *object, const kiln_gpu_stru
     kiln_gpu_structure_desc *ours = &object->structure.desc;
     *ours = *desc;
     ours->label = object->label;
-    KILN_GPU_TRY(copy_geometries(&subject, ours, desc->geometries));
+    KILN_TRY(copy_geometries(&subject, ours, desc->geometries));
     return kiln_gpu_object_create(object, ours);
 }
 
@@ -69,7 +69,7 @@ kiln_result kiln_gpu_load_structure(kiln_gpu_device *device, const kiln_gpu_stru
     kiln_gpu_structure_desc ours;
     kiln_gpu_object *object;
     kiln_desc_read(&ours, sizeof ours, desc);
-    KILN_GPU_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_STRUCTURE, ours.label, (kiln_gpu_handle *)handle, &object));
+    KILN_TRY(kiln_gpu_begin_load(device, KILN_GPU_KIND_STRUCTURE, ours.label, (kiln_gpu_handle *)handle, &object));
     return kiln_gpu_end_load(object, create_structure(object, &ours), &handle->bits);
 }
 
@@ -78,9 +78,9 @@ kiln_result kiln_gpu_load_structure(kiln_gpu_device *device, const kiln_gpu_stru
 static kiln_result check_source(kiln_gpu_compiler *compiler, const kiln_gpu_geometry *geometry,
                                 const kiln_gpu_geometry_source *source) {
     kiln_gpu_object *buffer;
-    KILN_GPU_TRY(kiln_gpu_use_buffer(&compiler->subject, compiler->list, source->points, kiln_gpu_points_span(geometry),
-                                     geometry->type == KILN_GPU_GEOMETRY_BOXES ? 8 : 4, KILN_GPU_STATE_BUILD_INPUT,
-                                     &buffer));
+    KILN_TRY(kiln_gpu_use_buffer(&compiler->subject, compiler->list, source->points, kiln_gpu_points_span(geometry),
+                                 geometry->type == KILN_GPU_GEOMETRY_BOXES ? 8 : 4, KILN_GPU_STATE_BUILD_INPUT,
+                                 &buffer));
     if (!geometry->index_size)
         return KILN_OK;
     return kiln_gpu_use_buffer(&compiler->subject, compiler->list, source->indices, kiln_gpu_indices_span(geometry),
@@ -91,7 +91,7 @@ static kiln_result check_instance(kiln_gpu_compiler *compiler, kiln_gpu_object *
                                   const kiln_gpu_instance *instance, unsigned index) {
     const kiln_gpu_subject *subject = &compiler->subject;
     kiln_gpu_object *child;
-    KILN_GPU_TRY(kiln_gpu_use(subject, compiler->list, instance->structure.bits, KILN_GPU_KIND_STRUCTURE, &child));
+    KILN_TRY(kiln_gpu_use(subject, compiler->list, instance->structure.bits, KILN_GPU_KIND_STRUCTURE, &child));
     if (kiln_gpu_is_top_level(child))
         return KILN_GPU_REJECT(subject, "gpu.structure", "instance %u is of '%s', which is itself made of instances",
                                index, child->label);
@@ -132,10 +132,10 @@ kiln_result kiln_gpu_check_build(kiln_gpu_compiler *compiler, const kiln_gpu_bui
     const kiln_gpu_subject *subject = &compiler->subject;
     kiln_gpu_object *list = compiler->list;
     kiln_gpu_structure_event event = {.update = build->update, .command = subject->index};
-    KILN_GPU_TRY(kiln_gpu_use(subject, list, build->structure.bits, KILN_GPU_KIND_STRUCTURE, &event.structure));
-    KILN_GPU_TRY(check_counts(subject, event.structure, build));
+    KILN_TRY(kiln_gpu_use(subject, list, build->structure.bits, KILN_GPU_KIND_STRUCTURE, &event.structure));
+    KILN_TRY(check_counts(subject, event.structure, build));
     for (uint32_t i = 0; i < build->source_count; i++)
-        KILN_GPU_TRY(check_source(compiler, &event.structure->structure.desc.geometries[i], &build->sources[i]));
+        KILN_TRY(check_source(compiler, &event.structure->structure.desc.geometries[i], &build->sources[i]));
     event.contents = kiln_gpu_object_new(list->device, KILN_GPU_KIND_NONE, NULL);
     kiln_result result = event.contents ? add_event(list, event) : KILN_ERROR_MEMORY;
     if (result != KILN_OK)
@@ -163,8 +163,8 @@ kiln_result kiln_gpu_note_structures(kiln_gpu_compiler *compiler, const kiln_gpu
     for (uint32_t i = 0; i < views->views.count; i++) {
         kiln_gpu_object *object = views->views.items[i].object;
         if (object && object->kind == KILN_GPU_KIND_STRUCTURE && !is_noted(compiler->list, object))
-            KILN_GPU_TRY(add_event(
-                compiler->list, (kiln_gpu_structure_event){.structure = object, .command = compiler->subject.index}));
+            KILN_TRY(add_event(compiler->list,
+                               (kiln_gpu_structure_event){.structure = object, .command = compiler->subject.index}));
     }
     return KILN_OK;
 }
@@ -178,7 +178,7 @@ kiln_result kiln_gpu_note_trace(kiln_gpu_compiler *compiler) {
                                               .table = bindings->table,
                                               .command = compiler->subject.index};
             if (event.structure && event.structure->kind == KILN_GPU_KIND_STRUCTURE)
-                KILN_GPU_TRY(add_event(compiler->list, event));
+                KILN_TRY(add_event(compiler->list, event));
         }
     }
     return KILN_OK;
@@ -239,7 +239,7 @@ static kiln_result replay(kiln_gpu_object *list, const kiln_gpu_structure_event 
 
 kiln_result kiln_gpu_replay_structures(kiln_gpu_object *list, kiln_gpu_vector *journal) {
     for (size_t i = 0; i < KILN_GPU_LENGTH(kiln_gpu_structure_event, list->list.events); i++)
-        KILN_GPU_TRY(replay(list, &KILN_GPU_ITEMS(kiln_gpu_structure_event, list->list.events)[i], journal));
+        KILN_TRY(replay(list, &KILN_GPU_ITEMS(kiln_gpu_structure_event, list->list.events)[i], journal));
     return KILN_OK;
 }
 

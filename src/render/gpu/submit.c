@@ -46,7 +46,7 @@ static uint64_t promised_value(const kiln_gpu_object *fence) {
 /* On failure too, the caller drops `out->fence`. */
 static kiln_result acquire_promised(const kiln_gpu_subject *subject, kiln_gpu_device *device, kiln_gpu_point point,
                                     kiln_gpu_fence_value *out) {
-    KILN_GPU_TRY(kiln_gpu_acquire(subject, device, point.fence.bits, KILN_GPU_KIND_FENCE, &out->fence));
+    KILN_TRY(kiln_gpu_acquire(subject, device, point.fence.bits, KILN_GPU_KIND_FENCE, &out->fence));
     out->value = point.value;
     if (point.value > promised_value(out->fence))
         return KILN_GPU_REJECT(subject, "gpu.fence", "nothing submitted to device '%s' raises fence '%s' to %llu",
@@ -58,7 +58,7 @@ static kiln_result resolve_batch(resolved_submission *work, const kiln_gpu_submi
     const kiln_gpu_subject *subject = &work->subject;
     kiln_gpu_device *device = work->device;
     for (uint32_t i = 0; i < desc->list_count; i++) {
-        KILN_GPU_TRY(kiln_gpu_acquire(subject, device, desc->lists[i].bits, KILN_GPU_KIND_LIST, &work->lists[i]));
+        KILN_TRY(kiln_gpu_acquire(subject, device, desc->lists[i].bits, KILN_GPU_KIND_LIST, &work->lists[i]));
         work->submission.list_count++;
         if (work->lists[i]->list.queue != desc->queue)
             return KILN_GPU_REJECT(subject, "gpu.queue", "list '%s' was compiled for the %s queue, not the %s queue",
@@ -69,7 +69,7 @@ static kiln_result resolve_batch(resolved_submission *work, const kiln_gpu_submi
         kiln_gpu_device *source = desc->waits[i].device ? desc->waits[i].device : device;
         if (source->gpu != device->gpu)
             return KILN_GPU_REJECT(subject, "gpu.argument", "device '%s' belongs to another kiln_gpu", source->label);
-        KILN_GPU_TRY(acquire_promised(subject, source, desc->waits[i], &work->waits[work->wait_count++]));
+        KILN_TRY(acquire_promised(subject, source, desc->waits[i], &work->waits[work->wait_count++]));
     }
     work->signal.value = desc->signal.value;
     if (!desc->signal.fence.bits)
@@ -89,10 +89,10 @@ static kiln_result add_waits(resolved_submission *work, const kiln_gpu_submit_ex
         if (wait->fence->device == device)
             add_wait(submission, wait->fence, wait->value);
         else
-            KILN_GPU_TRY(kiln_gpu_relay_add(device, (kiln_gpu_relay_job){.point = *wait}));
+            KILN_TRY(kiln_gpu_relay_add(device, (kiln_gpu_relay_job){.point = *wait}));
     }
     if (extras->after)
-        KILN_GPU_TRY(kiln_gpu_relay_add(device, *extras->after));
+        KILN_TRY(kiln_gpu_relay_add(device, *extras->after));
     if (device->gate->fence.promised != gate_before)
         add_wait(submission, device->gate, device->gate->fence.promised);
     if (submission->queue != KILN_GPU_QUEUE_GRAPHICS &&
@@ -120,8 +120,8 @@ static kiln_result enqueue(resolved_submission *work, kiln_gpu_submit_extras *ex
     kiln_gpu_queue_state *queue = &device->queues[submission->queue];
     kiln_gpu_object *signal = work->signal.fence;
     for (uint32_t i = 0; i < submission->list_count; i++) {
-        KILN_GPU_TRY(kiln_gpu_check_parts(work->lists[i]));
-        KILN_GPU_TRY(kiln_gpu_replay_structures(work->lists[i], &work->changes));
+        KILN_TRY(kiln_gpu_check_parts(work->lists[i]));
+        KILN_TRY(kiln_gpu_replay_structures(work->lists[i], &work->changes));
     }
     if (signal && work->signal.value <= signal->fence.promised)
         return KILN_GPU_REJECT(&work->subject, "gpu.fence", "fence '%s' must rise above %llu, and %llu does not",
@@ -131,12 +131,12 @@ static kiln_result enqueue(resolved_submission *work, kiln_gpu_submit_extras *ex
     size_t kept = changes + submission->list_count + work->wait_count + 3;
     if (!kiln_gpu_vector_reserve(device->host, &queue->in_flight, kept * sizeof(in_flight)))
         return KILN_ERROR_MEMORY;
-    KILN_GPU_TRY(add_waits(work, extras));
+    KILN_TRY(add_waits(work, extras));
     if (signal)
         submission->signals[submission->signal_count++] = work->signal;
     extras->done = (kiln_gpu_fence_value){queue->timeline, queue->timeline->fence.promised + 1};
     submission->signals[submission->signal_count++] = extras->done;
-    KILN_GPU_TRY(kiln_gpu_watch(device, device->table->submit(device->native, submission)));
+    KILN_TRY(kiln_gpu_watch(device, device->table->submit(device->native, submission)));
 
     for (uint32_t i = 0; i < submission->signal_count; i++) {
         submission->signals[i].fence->fence.promised = submission->signals[i].value;
@@ -182,7 +182,7 @@ static kiln_result finish_batch(resolved_submission *work, kiln_result result, k
 
 static kiln_result submit(kiln_gpu_device *device, const kiln_gpu_submit_desc *desc, kiln_gpu_submit_extras *extras) {
     resolved_submission work = {.device = device, .submission.queue = desc->queue};
-    KILN_GPU_TRY(kiln_gpu_enter(device, "kiln_gpu_submit", &work.subject));
+    KILN_TRY(kiln_gpu_enter(device, "kiln_gpu_submit", &work.subject));
     if ((unsigned)desc->queue >= KILN_GPU_QUEUE_COUNT || (desc->list_count && !desc->lists) ||
         desc->wait_count > (desc->waits ? KILN_GPU_MAX_WAITS : 0) ||
         (desc->signal.device && desc->signal.device != device))
@@ -210,8 +210,8 @@ kiln_result kiln_gpu_submit(kiln_gpu_device *device, const kiln_gpu_submit_desc 
 kiln_result kiln_gpu_submit_once(kiln_gpu_device *device, const kiln_gpu_commands *commands, const char *label,
                                  kiln_gpu_submit_desc desc, kiln_gpu_submit_extras *extras) {
     kiln_gpu_list list = {0};
-    KILN_GPU_TRY(kiln_gpu_compile(
-        device, &(kiln_gpu_list_desc){.label = label, .commands = commands, .queue = desc.queue}, &list));
+    KILN_TRY(kiln_gpu_compile(device, &(kiln_gpu_list_desc){.label = label, .commands = commands, .queue = desc.queue},
+                              &list));
     desc.lists = &list;
     desc.list_count = 1;
     kiln_result result = submit(device, &desc, extras);
@@ -221,16 +221,15 @@ kiln_result kiln_gpu_submit_once(kiln_gpu_device *device, const kiln_gpu_command
 
 kiln_result kiln_gpu_run(kiln_gpu_device *device, kiln_gpu_queue queue, const kiln_gpu_commands *commands) {
     kiln_gpu_submit_extras extras = {0};
-    KILN_GPU_TRY(kiln_gpu_submit_once(device, commands, __func__, (kiln_gpu_submit_desc){.queue = queue}, &extras));
+    KILN_TRY(kiln_gpu_submit_once(device, commands, __func__, (kiln_gpu_submit_desc){.queue = queue}, &extras));
     return kiln_gpu_wait_for(extras.done, KILN_GPU_FOREVER);
 }
 
 static kiln_result resolve_present(resolved_submission *work, kiln_gpu_swapchain swapchain, kiln_gpu_texture texture) {
     kiln_gpu_submission *submission = &work->submission;
     const kiln_gpu_subject *subject = &work->subject;
-    KILN_GPU_TRY(
-        kiln_gpu_acquire(subject, work->device, swapchain.bits, KILN_GPU_KIND_SWAPCHAIN, &submission->swapchain));
-    KILN_GPU_TRY(kiln_gpu_acquire(subject, work->device, texture.bits, KILN_GPU_KIND_TEXTURE, &submission->picture));
+    KILN_TRY(kiln_gpu_acquire(subject, work->device, swapchain.bits, KILN_GPU_KIND_SWAPCHAIN, &submission->swapchain));
+    KILN_TRY(kiln_gpu_acquire(subject, work->device, texture.bits, KILN_GPU_KIND_TEXTURE, &submission->picture));
     const kiln_gpu_texture_desc *desc = &submission->picture->texture;
     const kiln_gpu_format_info *format = kiln_gpu_format_describe(desc->format);
     if (desc->shape != KILN_GPU_SHAPE_2D || desc->samples > 1 || format->depth || format->integer ||
@@ -243,8 +242,8 @@ kiln_result kiln_gpu_present(kiln_gpu_device *device, kiln_gpu_swapchain swapcha
                              kiln_gpu_rect *window) {
     kiln_gpu_rect size = {0};
     resolved_submission work = {.device = device, .submission = {.queue = KILN_GPU_QUEUE_GRAPHICS, .window = &size}};
-    KILN_GPU_TRY(kiln_gpu_enter(device, __func__, &work.subject));
-    KILN_GPU_TRY(finish_batch(&work, resolve_present(&work, swapchain, texture), &(kiln_gpu_submit_extras){0}));
+    KILN_TRY(kiln_gpu_enter(device, __func__, &work.subject));
+    KILN_TRY(finish_batch(&work, resolve_present(&work, swapchain, texture), &(kiln_gpu_submit_extras){0}));
     if (window)
         *window = size;
     return KILN_OK;
@@ -252,7 +251,7 @@ kiln_result kiln_gpu_present(kiln_gpu_device *device, kiln_gpu_swapchain swapcha
 
 kiln_result kiln_gpu_wait_for(kiln_gpu_fence_value point, uint64_t timeout_ns) {
     kiln_gpu_device *device = point.fence->device;
-    KILN_GPU_TRY(kiln_gpu_watch(device, device->table->wait(device->native, point, timeout_ns)));
+    KILN_TRY(kiln_gpu_watch(device, device->table->wait(device->native, point, timeout_ns)));
     kiln_mutex_lock(device->submit_lock);
     collect(device);
     kiln_mutex_unlock(device->submit_lock);
@@ -266,7 +265,7 @@ kiln_result kiln_gpu_wait_for(kiln_gpu_fence_value point, uint64_t timeout_ns) {
 kiln_result kiln_gpu_wait(kiln_gpu_device *device, kiln_gpu_fence fence, uint64_t value, uint64_t timeout_ns) {
     kiln_gpu_subject subject;
     kiln_gpu_fence_value point = {0};
-    KILN_GPU_TRY(kiln_gpu_enter(device, __func__, &subject));
+    KILN_TRY(kiln_gpu_enter(device, __func__, &subject));
     kiln_result result = acquire_promised(&subject, device, (kiln_gpu_point){fence, value, NULL}, &point);
     if (result == KILN_OK)
         result = kiln_gpu_wait_for(point, timeout_ns);
@@ -280,9 +279,9 @@ static kiln_gpu_fence_value end_of_queue(const kiln_gpu_queue_state *queue) {
 
 kiln_result kiln_gpu_wait_idle(kiln_gpu_device *device) {
     kiln_gpu_subject subject;
-    KILN_GPU_TRY(kiln_gpu_enter(device, __func__, &subject));
+    KILN_TRY(kiln_gpu_enter(device, __func__, &subject));
     for (int queue = 0; queue < KILN_GPU_QUEUE_COUNT; queue++)
-        KILN_GPU_TRY(kiln_gpu_wait_for(end_of_queue(&device->queues[queue]), KILN_GPU_FOREVER));
+        KILN_TRY(kiln_gpu_wait_for(end_of_queue(&device->queues[queue]), KILN_GPU_FOREVER));
     return KILN_OK;
 }
 

@@ -84,7 +84,7 @@ static kiln_result open_plugin(kiln_gpu_backend *backend, const char *name) {
 
 static kiln_result open_backend(kiln_gpu_backend *backend, const kiln_gpu_backend_desc *desc) {
     const kiln_gpu_host *host = &backend->gpu->host;
-    KILN_GPU_TRY(open_plugin(backend, desc->name));
+    KILN_TRY(open_plugin(backend, desc->name));
     backend->native = kiln_gpu_allocate(host, 1, backend->table->instance_size);
     if (!backend->native)
         return KILN_ERROR_MEMORY;

@@ -22,9 +22,9 @@ static void free_staging(staging *end) {
 static kiln_result measure(const kiln_gpu_subject *subject, staging *end, bool is_texture, uint64_t size) {
     kiln_gpu_object *resource;
     kiln_gpu_place *place = &end->place;
-    KILN_GPU_TRY(kiln_gpu_acquire(subject, end->device,
-                                  is_texture ? place->region.texture.bits : place->address.buffer.bits,
-                                  is_texture ? KILN_GPU_KIND_TEXTURE : KILN_GPU_KIND_BUFFER, &resource));
+    KILN_TRY(kiln_gpu_acquire(subject, end->device,
+                              is_texture ? place->region.texture.bits : place->address.buffer.bits,
+                              is_texture ? KILN_GPU_KIND_TEXTURE : KILN_GPU_KIND_BUFFER, &resource));
     kiln_result result;
     if (is_texture) {
         result = kiln_gpu_check_region(subject, resource, &place->region);
@@ -42,7 +42,7 @@ static kiln_result measure(const kiln_gpu_subject *subject, staging *end, bool i
 /* Makes the staging buffer and records the copy: out of the resource for READBACK memory, into it for UPLOAD. */
 static kiln_result stage(const kiln_gpu_subject *subject, staging *end, kiln_gpu_memory memory) {
     kiln_gpu_buffer_desc desc = {.label = "staging", .size = end->rows.size, .memory = memory};
-    KILN_GPU_TRY(kiln_gpu_load_buffer(end->device, &desc, &end->buffer.buffer));
+    KILN_TRY(kiln_gpu_load_buffer(end->device, &desc, &end->buffer.buffer));
     kiln_gpu_commands *commands = &end->commands;
     if (memory == KILN_GPU_MEMORY_READBACK && end->format)
         kiln_gpu_copy_texture_to_buffer(commands, end->buffer, end->place.region, 0);
@@ -72,14 +72,14 @@ static kiln_result read_back(const kiln_gpu_subject *subject, staging *end, kiln
     const kiln_gpu_region *region = &end->place.region;
     kiln_gpu_subresources range = {region->mip, 1, region->layer, 1};
     transition(&end->commands, region->texture, range, state, KILN_GPU_STATE_COPY_SOURCE);
-    KILN_GPU_TRY(stage(subject, end, KILN_GPU_MEMORY_READBACK));
+    KILN_TRY(stage(subject, end, KILN_GPU_MEMORY_READBACK));
     transition(&end->commands, region->texture, range, KILN_GPU_STATE_COPY_SOURCE, state);
 
     kiln_gpu_submit_extras extras = {0};
     void *bytes;
-    KILN_GPU_TRY(kiln_gpu_submit_once(end->device, &end->commands, subject->noun, (kiln_gpu_submit_desc){0}, &extras));
-    KILN_GPU_TRY(kiln_gpu_wait_for(extras.done, KILN_GPU_FOREVER));
-    KILN_GPU_TRY(kiln_gpu_map(end->device, end->buffer, 0, &bytes));
+    KILN_TRY(kiln_gpu_submit_once(end->device, &end->commands, subject->noun, (kiln_gpu_submit_desc){0}, &extras));
+    KILN_TRY(kiln_gpu_wait_for(extras.done, KILN_GPU_FOREVER));
+    KILN_TRY(kiln_gpu_map(end->device, end->buffer, 0, &bytes));
     for (uint64_t row = 0; row < rows->count; row++)
         memcpy((char *)out + row * rows->row_size, (char *)bytes + row * rows->pitch, (size_t)rows->row_size);
     return kiln_gpu_unmap(end->device, end->buffer, 0);
@@ -88,7 +88,7 @@ static kiln_result read_back(const kiln_gpu_subject *subject, staging *end, kiln
 static kiln_result read_place(kiln_gpu_device *device, const char *call, kiln_gpu_place place, bool is_texture,
                               kiln_gpu_states state, void *out, size_t size) {
     kiln_gpu_subject subject;
-    KILN_GPU_TRY(kiln_gpu_enter(device, call, &subject));
+    KILN_TRY(kiln_gpu_enter(device, call, &subject));
     if (!state)
         return KILN_GPU_REJECT(&subject, "gpu.argument", "it needs the state that the texture is in");
     staging end = {.device = device, .place = place, .commands.gpu = device->gpu};
@@ -112,21 +112,21 @@ kiln_result kiln_gpu_read_texture(kiln_gpu_device *device, kiln_gpu_region from,
 static kiln_result send(const kiln_gpu_subject *subject, const kiln_gpu_transfer_desc *desc, staging *from,
                         staging *to) {
     bool is_texture = desc->from_texture.texture.bits;
-    KILN_GPU_TRY(measure(subject, from, is_texture, desc->size));
+    KILN_TRY(measure(subject, from, is_texture, desc->size));
     to->place.address = desc->to_buffer.buffer.bits ? desc->to_buffer : desc->from_buffer;
     to->place.region =
         kiln_gpu_sized_like(desc->to_texture.texture.bits ? desc->to_texture : desc->from_texture, &from->place.region);
-    KILN_GPU_TRY(measure(subject, to, is_texture, from->rows.size));
+    KILN_TRY(measure(subject, to, is_texture, from->rows.size));
     if (from->format != to->format)
         return KILN_GPU_REJECT(subject, "gpu.copy", "the two textures differ in format");
-    KILN_GPU_TRY(stage(subject, from, KILN_GPU_MEMORY_READBACK));
-    KILN_GPU_TRY(stage(subject, to, KILN_GPU_MEMORY_UPLOAD));
+    KILN_TRY(stage(subject, from, KILN_GPU_MEMORY_READBACK));
+    KILN_TRY(stage(subject, to, KILN_GPU_MEMORY_UPLOAD));
 
     kiln_gpu_relay_job job = {.from = from->object, .to = to->object};
-    KILN_GPU_TRY(kiln_gpu_map(to->device, to->buffer, 0, &job.to_bytes));
+    KILN_TRY(kiln_gpu_map(to->device, to->buffer, 0, &job.to_bytes));
     kiln_gpu_submit_extras sent = {0};
     kiln_gpu_submit_desc out = {.queue = desc->queue, .waits = &desc->wait, .wait_count = desc->wait.fence.bits != 0};
-    KILN_GPU_TRY(kiln_gpu_submit_once(from->device, &from->commands, "transfer out", out, &sent));
+    KILN_TRY(kiln_gpu_submit_once(from->device, &from->commands, "transfer out", out, &sent));
     job.point = sent.done;
     kiln_gpu_submit_desc in = {.queue = desc->queue, .signal = desc->signal};
     return kiln_gpu_submit_once(to->device, &to->commands, "transfer in", in, &(kiln_gpu_submit_extras){.after = &job});
@@ -136,10 +136,10 @@ kiln_result kiln_gpu_transfer(const kiln_gpu_transfer_desc *desc) {
     kiln_gpu_transfer_desc ours;
     kiln_gpu_subject subject;
     kiln_desc_read(&ours, sizeof ours, desc);
-    KILN_GPU_TRY(kiln_gpu_enter(ours.from ? ours.from : ours.to, __func__, &subject));
+    KILN_TRY(kiln_gpu_enter(ours.from ? ours.from : ours.to, __func__, &subject));
     if (!ours.from || !ours.to || ours.from == ours.to || ours.from->gpu != ours.to->gpu)
         return KILN_GPU_REJECT(&subject, "gpu.desc", "it needs two devices of one kiln_gpu");
-    KILN_GPU_TRY(kiln_gpu_enter(ours.to, __func__, &subject));
+    KILN_TRY(kiln_gpu_enter(ours.to, __func__, &subject));
     if (ours.from_texture.texture.bits ? ours.from_buffer.buffer.bits || ours.to_buffer.buffer.bits
                                        : ours.to_texture.texture.bits)
         return KILN_GPU_REJECT(&subject, "gpu.desc", "it copies buffers or textures, not both");
@@ -162,7 +162,7 @@ kiln_result kiln_gpu_fill_buffer(kiln_gpu_device *device, kiln_gpu_buffer buffer
     kiln_gpu_address at = {buffer, 0};
     if (desc->memory != KILN_GPU_MEMORY_DEVICE) {
         void *bytes;
-        KILN_GPU_TRY(kiln_gpu_map(device, at, 0, &bytes));
+        KILN_TRY(kiln_gpu_map(device, at, 0, &bytes));
         memcpy(bytes, desc->data, (size_t)desc->size);
         return kiln_gpu_unmap(device, at, 0);
     }

@@ -3,46 +3,28 @@
 
 #include "render/gpu/front.h"
 
-#include <stdalign.h>
-
-typedef struct graph_block {
-    struct graph_block *next;
-    size_t used, size;
-    max_align_t data[];
-} graph_block;
+static void *check_memory(kiln_graph *graph, void *memory) {
+    if (!kiln_gpu_check_memory(&graph->host, memory))
+        graph->failure = KILN_ERROR_MEMORY;
+    return memory;
+}
 
 bool kiln_graph_grow(kiln_graph *graph, void *items, uint32_t count, uint32_t *capacity, uint32_t total, size_t size) {
     uint32_t wanted = (uint32_t)KILN_MIN((uint64_t)total * 2 + 16, UINT32_MAX);
-    void *old, *grown = kiln_gpu_allocate(&graph->host, wanted, size);
-    if (!grown) {
-        graph->failure = KILN_ERROR_MEMORY;
+    size_t bytes = wanted > SIZE_MAX / size ? SIZE_MAX : wanted * size;
+    void *memory;
+    memcpy(&memory, items, sizeof memory);
+    char *grown = check_memory(graph, kiln_allocator_resize(&graph->host.allocator, memory, count * size, bytes));
+    if (!grown)
         return false;
-    }
-    memcpy(&old, items, sizeof old);
-    if (count)
-        memcpy(grown, old, count * size);
-    kiln_gpu_free(&graph->host, old);
+    memset(grown + count * size, 0, bytes - count * size);
     memcpy(items, &grown, sizeof grown);
     *capacity = wanted;
     return true;
 }
 
 void *kiln_graph_scratch(kiln_graph *graph, size_t count, size_t size) {
-    size = (size_t)kiln_gpu_align(count * size, alignof(max_align_t));
-    graph_block **link = graph->block ? &graph->block : &graph->blocks;
-    while (*link && size > (*link)->size - (*link)->used)
-        link = &(*link)->next;
-    if (!*link) {
-        size_t room = KILN_MAX(size, (size_t)1 << 16);
-        if (!(*link = kiln_gpu_allocate(&graph->host, 1, sizeof(graph_block) + room))) {
-            graph->failure = KILN_ERROR_MEMORY;
-            return NULL;
-        }
-        (*link)->size = room;
-    }
-    graph_block *block = graph->block = *link;
-    block->used += size;
-    return memset((char *)block->data + block->used - size, 0, size);
+    return check_memory(graph, kiln_arena_try_alloc(&graph->scratch, count, size));
 }
 
 static kiln_result add_devices(kiln_graph *graph) {
@@ -58,8 +40,8 @@ static kiln_result add_devices(kiln_graph *graph) {
         desc->weights[i] = desc->weights[i] > 0 ? desc->weights[i] : 1;
         graph->devices[graph->device_count++].device = desc->devices[i];
         for (uint32_t queue = 0; queue < QUEUES; queue++)
-            TRY(kiln_gpu_load_fence(desc->devices[i], &(kiln_gpu_fence_desc){.label = desc->label},
-                                    &graph->devices[i].fences[queue]));
+            KILN_TRY(kiln_gpu_load_fence(desc->devices[i], &(kiln_gpu_fence_desc){.label = desc->label},
+                                         &graph->devices[i].fences[queue]));
     }
     return KILN_OK;
 }
@@ -79,6 +61,7 @@ kiln_result kiln_graph_create(const kiln_graph_desc *desc, kiln_graph **out) {
     ours.thread_count = KILN_MIN(ours.thread_count ? ours.thread_count : kiln_core_count(), 64u);
     graph->desc = ours;
     graph->host = ours.gpu->host;
+    graph->scratch.allocator = &graph->host.allocator;
     kiln_result result = add_devices(graph);
     if (result != KILN_OK) {
         kiln_graph_destroy(graph);
@@ -98,9 +81,7 @@ void kiln_graph_reset(kiln_graph *graph) {
             kiln_gpu_release(graph->desc.gpu, step->capture.bits);
     EACH (graph_kept, kept, graph->kept)
         kept->declared = false;
-    for (graph_block *block = graph->blocks; block; block = block->next)
-        block->used = 0;
-    graph->block = NULL;
+    kiln_arena_reset(&graph->scratch);
     graph->generation++;
     graph->failure = KILN_OK;
     graph->phase = DECLARING;
@@ -139,10 +120,7 @@ void kiln_graph_destroy(kiln_graph *graph) {
         kiln_gpu_release(gpu, device->heap.bits);
         kiln_gpu_release(gpu, device->timer.bits);
     }
-    for (graph_block *block = graph->blocks, *next; block; block = next) {
-        next = block->next;
-        kiln_gpu_free(&host, block);
-    }
+    kiln_arena_free(&graph->scratch);
     void *memory[] = {graph->resources.items, graph->passes.items,
                       graph->uses.items,      graph->entries.items,
                       graph->kept.items,      graph->edges.items,
@@ -168,7 +146,7 @@ kiln_result kiln_graph_compile(kiln_graph *graph) {
 }
 
 kiln_result kiln_graph_get_stats(kiln_graph *graph, kiln_graph_stats *out) {
-    TRY(out ? kiln_graph_compile(graph) : KILN_ERROR_ARGUMENT);
+    KILN_TRY(out ? kiln_graph_compile(graph) : KILN_ERROR_ARGUMENT);
     kiln_desc_write(out, &graph->stats, sizeof graph->stats);
     return KILN_OK;
 }

@@ -2,13 +2,13 @@
 #ifndef KILN_RENDER_GRAPH_GRAPH_H
 #define KILN_RENDER_GRAPH_GRAPH_H
 
+#include "core/arena.h"
 #include "render/gpu/contract/formats.h"
 #include "render/gpu/contract/host.h"
 
 #include <kiln/graph.h>
 
 #define NONE UINT32_MAX
-#define TRY KILN_GPU_TRY
 /* The first failure sticks until the reset. */
 #define GRAPH_FAIL(graph, id, ...) \
     ((graph)->failure = KILN_GPU_FAIL(&(graph)->host, KILN_ERROR_ARGUMENT, (id), __VA_ARGS__))
@@ -174,7 +174,7 @@ struct kiln_graph {
         COMPILED,
         RAN
     } phase;
-    struct graph_block *blocks, *block;
+    kiln_arena scratch;
 
     LIST(graph_resource) resources;
     LIST(graph_pass) passes;

@@ -58,8 +58,8 @@ static kiln_result measure(kiln_graph *graph, kiln_gpu_device *device, const gra
     release(graph, &instance->handle);
     either_desc desc = describe(it, (kiln_gpu_placement){0});
     instance->usage = 0;
-    TRY(it->shape.size ? kiln_gpu_buffer_footprint(device, &desc.buffer, &instance->footprint)
-                       : kiln_gpu_texture_footprint(device, &desc.texture, &instance->footprint));
+    KILN_TRY(it->shape.size ? kiln_gpu_buffer_footprint(device, &desc.buffer, &instance->footprint)
+                            : kiln_gpu_texture_footprint(device, &desc.texture, &instance->footprint));
     instance->shape = it->shape;
     instance->usage = it->usage;
     return KILN_OK;
@@ -155,7 +155,7 @@ static kiln_result place_on(kiln_graph *graph, uint32_t index) {
             release(graph, &it->handle);
             continue;
         }
-        TRY(measure(graph, device->device, &graph->resources.items[i], it));
+        KILN_TRY(measure(graph, device->device, &graph->resources.items[i], it));
         spans[count++] = (span){~it->footprint.size, 0, it};
         changes[it->first_step] += it->footprint.size;
         changes[it->last_step + 1] -= it->footprint.size;
@@ -165,16 +165,16 @@ static kiln_result place_on(kiln_graph *graph, uint32_t index) {
         live += changes[step];
         peak = KILN_MAX(peak, live);
     }
-    TRY(pack(graph, spans, count, &device->needed_size));
+    KILN_TRY(pack(graph, spans, count, &device->needed_size));
     graph->stats.memory_peak_live += peak;
     graph->stats.memory += device->needed_size;
     if (device->needed_size > device->heap_size || device->needed_size < device->heap_size / 2) {
         release(graph, &device->heap.bits);
         device->heap_size = 0;
         if (device->needed_size)
-            TRY(kiln_gpu_load_heap(device->device,
-                                   &(kiln_gpu_heap_desc){.label = graph->desc.label, .size = device->needed_size},
-                                   &device->heap));
+            KILN_TRY(kiln_gpu_load_heap(device->device,
+                                        &(kiln_gpu_heap_desc){.label = graph->desc.label, .size = device->needed_size},
+                                        &device->heap));
         device->heap_size = device->needed_size;
     }
     for (uint32_t i = 0; i < count; i++) {
@@ -183,8 +183,9 @@ static kiln_result place_on(kiln_graph *graph, uint32_t index) {
             continue;
         release(graph, &it->handle);
         it->placement = (kiln_gpu_placement){device->heap, it->offset};
-        TRY(load(device->device, &graph->resources.items[(size_t)(it - graph->instances.items) / graph->device_count],
-                 it->placement, &it->handle));
+        KILN_TRY(load(device->device,
+                      &graph->resources.items[(size_t)(it - graph->instances.items) / graph->device_count],
+                      it->placement, &it->handle));
     }
     return KILN_OK;
 }
@@ -203,7 +204,7 @@ static kiln_result load_exported(kiln_graph *graph, graph_resource *it) {
         release(graph, &kept->copies[0].handle);
         kept->copies[0].usage = 0;
         for (uint32_t i = 0; i < graph->device_count; i++)
-            TRY(load(graph->devices[i].device, it, (kiln_gpu_placement){0}, &kept->copies[0].handle));
+            KILN_TRY(load(graph->devices[i].device, it, (kiln_gpu_placement){0}, &kept->copies[0].handle));
         kept->copies[0].usage = it->usage;
     }
     it->handle = kept->copies[0].handle;
@@ -212,10 +213,10 @@ static kiln_result load_exported(kiln_graph *graph, graph_resource *it) {
 
 kiln_result kiln_graph_place(kiln_graph *graph) {
     for (uint32_t device = 0; device < graph->device_count; device++)
-        TRY(place_on(graph, device));
+        KILN_TRY(place_on(graph, device));
     EACH (graph_resource, it, graph->resources)
         if (it->kind == EXPORTED)
-            TRY(load_exported(graph, it));
+            KILN_TRY(load_exported(graph, it));
     EACH (graph_kept, kept, graph->kept)
         if (kept->label && !kept->declared) {
             kiln_graph_release_kept(graph, kept);

@@ -84,7 +84,7 @@ static kiln_result sweep(kiln_graph *graph, part_history *parts, visitor *visit,
             if (visit == find_inputs && writes(use))
                 use->version = ++resource->versions;
             for (uint32_t n = 0; n < part_count(range); n++)
-                TRY(visit(graph, index, use, &parts[part_at(resource, range, n)]));
+                KILN_TRY(visit(graph, index, use, &parts[part_at(resource, range, n)]));
         }
     }
     return graph->failure;
@@ -176,12 +176,12 @@ kiln_result kiln_graph_order(kiln_graph *graph) {
     if (!parts || !stack)
         return KILN_ERROR_MEMORY;
     forget(graph, parts);
-    TRY(sweep(graph, parts, find_inputs, false));
-    TRY(sweep(graph, parts, find_inputs, true));
-    TRY(cull(graph, parts, stack));
+    KILN_TRY(sweep(graph, parts, find_inputs, false));
+    KILN_TRY(sweep(graph, parts, find_inputs, true));
+    KILN_TRY(cull(graph, parts, stack));
     forget(graph, parts);
-    TRY(sweep(graph, parts, find_hazards, false));
-    TRY(sort(graph, stack));
+    KILN_TRY(sweep(graph, parts, find_hazards, false));
+    KILN_TRY(sort(graph, stack));
     graph->stats.passes = graph->order.count;
     graph->stats.culled = graph->passes.count - graph->order.count;
     return KILN_OK;

@@ -1,6 +1,8 @@
 /* The debugger's page: steps by device and queue, and the chart of lifetimes and memory. */
 #include "render/graph/graph.h"
 
+#include "core/number.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -35,6 +37,10 @@ static void put(kiln_graph *graph, const char *format, ...) {
 static void put_name(kiln_graph *graph, const char *name) {
     for (; *name; name++)
         put(graph, strchr("<>&\"'", *name) ? "&#%d;" : "%c", *name);
+}
+
+static kiln_real_text css_number(double number) {
+    return kiln_format_real(number, 5);
 }
 
 static double mebibytes(uint64_t bytes) {
@@ -100,7 +106,7 @@ static kiln_result put_thumbnail(kiln_graph *graph, const graph_step *step) {
     uint64_t pitch = kiln_gpu_pitched_rows(format, &region, 0).pitch;
     kiln_gpu_device *device = graph->devices[step->device].device;
     void *texels;
-    TRY(kiln_gpu_map(device, (kiln_gpu_address){step->capture, 0}, 0, &texels));
+    KILN_TRY(kiln_gpu_map(device, (kiln_gpu_address){step->capture, 0}, 0, &texels));
     /* Depth crowds just below one, so a first round finds its range, and the second stretches that. */
     float nearest = 1;
     for (int round = 0; round < 2; round++)
@@ -162,7 +168,7 @@ static kiln_result put_step(kiln_graph *graph, uint32_t index) {
             step[step->kind == STEP_SEND ? 1 : -1].device);
     put(graph, "<td>");
     uint64_t time = UINT64_MAX;
-    TRY(kiln_graph_step_time(graph, index, &time));
+    KILN_TRY(kiln_graph_step_time(graph, index, &time));
     if (time != UINT64_MAX)
         put(graph, "%.3f", (double)time / 1e6);
     put_uses(graph, step, false);
@@ -176,7 +182,7 @@ static kiln_result put_step(kiln_graph *graph, uint32_t index) {
     }
     put(graph, "%s<td>", step->barrier_count ? "</small></details>" : "");
     while (++index < graph->steps.count && graph->steps.items[index].kind == STEP_CAPTURE)
-        TRY(put_thumbnail(graph, &graph->steps.items[index]));
+        KILN_TRY(put_thumbnail(graph, &graph->steps.items[index]));
     return KILN_OK;
 }
 
@@ -196,7 +202,7 @@ static kiln_result put_queue(kiln_graph *graph, uint32_t device, kiln_gpu_queue 
                     kiln_gpu_queue_name((kiln_gpu_queue)other));
         for (uint32_t step = batch->first_step; step != NONE; step = graph->steps.items[step].next)
             if (graph->steps.items[step].kind != STEP_CAPTURE)
-                TRY(put_step(graph, step));
+                KILN_TRY(put_step(graph, step));
     }
     put(graph, "%s", has_table ? "</table>" : "");
     return KILN_OK;
@@ -215,10 +221,10 @@ static void put_chart(kiln_graph *graph, uint32_t device) {
         const char *label = graph->resources.items[i].label;
         if (!it->handle)
             continue;
-        put(graph,
-            "<div style=\"left:%.3f%%;width:%.3f%%;top:%.3f%%;height:%.3f%%;background:hsl(%u 60%% 75%%)\" title=\"",
-            it->first_step / steps, (it->last_step - it->first_step + 1) / steps, (double)it->offset / size,
-            (double)it->footprint.size / size, i * 67 % 360);
+        put(graph, "<div style=\"left:%s%%;width:%s%%;top:%s%%;height:%s%%;background:hsl(%u 60%% 75%%)\" title=\"",
+            css_number(it->first_step / steps).text, css_number((it->last_step - it->first_step + 1) / steps).text,
+            css_number((double)it->offset / size).text, css_number((double)it->footprint.size / size).text,
+            i * 67 % 360);
         put_name(graph, label);
         put(graph, ": %.2f MiB, steps %u to %u\">", mebibytes(it->footprint.size), it->first_step, it->last_step);
         put_name(graph, label);
@@ -228,7 +234,7 @@ static void put_chart(kiln_graph *graph, uint32_t device) {
 }
 
 kiln_result kiln_graph_report(kiln_graph *graph, const char **html, size_t *size) {
-    TRY(graph && html && size ? graph->failure : KILN_ERROR_ARGUMENT);
+    KILN_TRY(graph && html && size ? graph->failure : KILN_ERROR_ARGUMENT);
     if (graph->phase != RAN)
         return GRAPH_FAIL(graph, "graph.phase", "graph '%s' has not run, so there is nothing to report",
                           graph->desc.label);
@@ -252,17 +258,17 @@ kiln_result kiln_graph_report(kiln_graph *graph, const char **html, size_t *size
     for (uint32_t device = 0; device < graph->device_count; device++) {
         kiln_gpu_point done = kiln_graph_done(graph, device);
         kiln_gpu_adapter_info info = {0};
-        TRY(kiln_gpu_wait(done.device, done.fence, done.value, KILN_GPU_FOREVER));
-        TRY(kiln_gpu_device_describe(done.device, &info));
+        KILN_TRY(kiln_gpu_wait(done.device, done.fence, done.value, KILN_GPU_FOREVER));
+        KILN_TRY(kiln_gpu_device_describe(done.device, &info));
         put(graph, "<h2>Device %u%s: ", device, device ? "" : " (primary)");
         put_name(graph, info.name);
         put(graph, "</h2>");
         for (uint32_t queue = 0; queue < QUEUES; queue++)
-            TRY(put_queue(graph, device, (kiln_gpu_queue)queue));
+            KILN_TRY(put_queue(graph, device, (kiln_gpu_queue)queue));
         put_chart(graph, device);
     }
     put_bytes(graph, "\n", 2);
-    TRY(graph->failure);
+    KILN_TRY(graph->failure);
     *html = (const char *)graph->page.data;
     *size = graph->page.size - 1;
     return KILN_OK;

@@ -22,7 +22,7 @@ static kiln_result make_contexts(kiln_graph *graph) {
                 return KILN_ERROR_MEMORY;
             kiln_graph_context *context = &graph->contexts.items[graph->context_count++];
             if (!context->commands)
-                TRY(kiln_gpu_commands_create(graph->desc.gpu, &context->commands));
+                KILN_TRY(kiln_gpu_commands_create(graph->desc.gpu, &context->commands));
             context->first_step = step;
             for (context->step_count = 0; step != NONE && context->step_count < length; context->step_count++)
                 step = graph->steps.items[step].next;
@@ -55,7 +55,7 @@ static kiln_result record_all(kiln_graph *graph) {
             kiln_thread_join(threads[--count]);
     }
     for (uint32_t i = 0; i < graph->context_count; i++)
-        TRY(graph->contexts.items[i].failure);
+        KILN_TRY(graph->contexts.items[i].failure);
     return KILN_OK;
 }
 
@@ -83,7 +83,7 @@ static kiln_result transfer(const kiln_graph *graph, const graph_step *send, con
                                                                 .width = share.width};
         desc.to_texture.texture.bits = to;
         if (share.width)
-            TRY(kiln_gpu_transfer(&desc));
+            KILN_TRY(kiln_gpu_transfer(&desc));
     }
     return KILN_OK;
 }
@@ -95,7 +95,7 @@ static kiln_result submit_to(kiln_graph *graph, const graph_batch *batch, kiln_g
     if (signals)
         desc.signal =
             (kiln_gpu_point){.fence = device->fences[batch->queue], .value = device->signalled[batch->queue] + 1};
-    TRY(kiln_gpu_submit(device->device, &desc));
+    KILN_TRY(kiln_gpu_submit(device->device, &desc));
     device->signalled[batch->queue] += signals;
     return KILN_OK;
 }
@@ -133,11 +133,11 @@ static kiln_result submit_all(kiln_graph *graph) {
             .lists = lists, .waits = waits, .wait_count = list_waits(graph, batch, &at_start[batch->device], waits)};
         for (; next < graph->context_count && graph->contexts.items[next].step->batch == index; next++)
             lists[desc.list_count++] = graph->contexts.items[next].list;
-        TRY(submit_to(graph, batch, desc, step->kind != STEP_SEND && step->kind != STEP_RECEIVE));
+        KILN_TRY(submit_to(graph, batch, desc, step->kind != STEP_SEND && step->kind != STEP_RECEIVE));
         if (step->kind == STEP_RECEIVE) {
-            TRY(transfer(graph, step - 1, step));
-            TRY(submit_to(graph, batch - 1, (kiln_gpu_submit_desc){0}, true));
-            TRY(submit_to(graph, batch, (kiln_gpu_submit_desc){0}, true));
+            KILN_TRY(transfer(graph, step - 1, step));
+            KILN_TRY(submit_to(graph, batch - 1, (kiln_gpu_submit_desc){0}, true));
+            KILN_TRY(submit_to(graph, batch, (kiln_gpu_submit_desc){0}, true));
         }
     }
     return KILN_OK;
@@ -161,20 +161,20 @@ static kiln_result run(kiln_graph *graph) {
          (graph->desc.debug || graph->desc.timed) && it < graph->devices + graph->device_count; it++) {
         kiln_gpu_release(graph->desc.gpu, it->timer.bits);
         it->timer.bits = 0;
-        TRY(kiln_gpu_load_timer(it->device,
-                                &(kiln_gpu_timer_desc){.label = graph->desc.label, .count = graph->steps.count * 2},
-                                &it->timer));
+        KILN_TRY(kiln_gpu_load_timer(
+            it->device, &(kiln_gpu_timer_desc){.label = graph->desc.label, .count = graph->steps.count * 2},
+            &it->timer));
     }
-    TRY(make_contexts(graph));
-    TRY(record_all(graph));
-    TRY(submit_all(graph));
+    KILN_TRY(make_contexts(graph));
+    KILN_TRY(record_all(graph));
+    KILN_TRY(submit_all(graph));
     turn_histories(graph);
     graph->phase = RAN;
     return KILN_OK;
 }
 
 kiln_result kiln_graph_run(kiln_graph *graph) {
-    TRY(kiln_graph_compile(graph));
+    KILN_TRY(kiln_graph_compile(graph));
     if (graph->phase == RAN)
         return GRAPH_FAIL(graph, "graph.phase", "graph '%s' has run; reset it and declare it again", graph->desc.label);
     graph->failure = run(graph);
@@ -202,14 +202,14 @@ kiln_result kiln_graph_step_time(const kiln_graph *graph, uint32_t index, uint64
         return KILN_OK;
     uint64_t times[2];
     kiln_gpu_point done = kiln_graph_done(graph, step->device);
-    TRY(kiln_gpu_wait(done.device, done.fence, done.value, KILN_GPU_FOREVER));
-    TRY(kiln_gpu_read_timer(device->device, device->timer, index * 2, 2, times));
+    KILN_TRY(kiln_gpu_wait(done.device, done.fence, done.value, KILN_GPU_FOREVER));
+    KILN_TRY(kiln_gpu_read_timer(device->device, device->timer, index * 2, 2, times));
     *nanoseconds = times[1] - times[0];
     return KILN_OK;
 }
 
 kiln_result kiln_graph_get_pass(kiln_graph *graph, uint32_t index, kiln_graph_pass_info *out) {
-    TRY(graph && out ? graph->failure : KILN_ERROR_ARGUMENT);
+    KILN_TRY(graph && out ? graph->failure : KILN_ERROR_ARGUMENT);
     if (graph->phase != RAN)
         return GRAPH_FAIL(graph, "graph.phase", "graph '%s' has not run, so its passes have no times",
                           graph->desc.label);
@@ -220,7 +220,7 @@ kiln_result kiln_graph_get_pass(kiln_graph *graph, uint32_t index, kiln_graph_pa
     for (uint32_t step = 0; step < graph->steps.count; step++) {
         uint64_t time = 0;
         if (graph->steps.items[step].pass == index)
-            TRY(kiln_graph_step_time(graph, step, &time));
+            KILN_TRY(kiln_graph_step_time(graph, step, &time));
         info.nanoseconds = KILN_MAX(info.nanoseconds, time);
     }
     kiln_desc_write(out, &info, sizeof info);

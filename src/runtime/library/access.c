@@ -46,9 +46,9 @@ static ZSTD_DCtx *decoder_of(kiln_access *access) {
     return access->decoder;
 }
 
-const ZSTD_DDict *kiln_hold_dictionary(kiln_holdings *holdings, kiln_span bytes, bool has_tables) {
+const ZSTD_DDict *kiln_create_dictionary(kiln_arena *arena, kiln_span bytes, bool has_tables) {
     size_t size = ZSTD_estimateDDictSize(bytes.size, ZSTD_dlm_byRef);
-    void *room = kiln_hold(holdings, size, 1);
+    void *room = kiln_arena_try_alloc(arena, size, 1);
     return room ? ZSTD_initStaticDDict(room, size, bytes.data, bytes.size, ZSTD_dlm_byRef,
                                        has_tables ? ZSTD_dct_fullDict : ZSTD_dct_rawContent)
                 : NULL;
@@ -78,11 +78,11 @@ bool kiln_checksum_holds(kiln_span bytes, uint64_t checksum, uint64_t mask) {
 }
 
 kiln_result kiln_access_section(kiln_access *access, const char *path, const kiln_section *section, const char *packed,
-                                kiln_holdings *holdings, kiln_span *out) {
+                                kiln_arena *arena, kiln_span *out) {
     kiln_span frame = {packed, section->packed_size};
     if (!kiln_checksum_holds(frame, section->checksum, UINT64_MAX) || section->size > KILN_MOST_DECODED_BYTES)
         return KILN_FAIL_DAMAGED(access->reporter, path, "the checksum of a part of it does not match");
-    char *bytes = kiln_hold(holdings, section->size, 1);
+    char *bytes = kiln_arena_try_alloc(arena, section->size, 1);
     if (!bytes)
         return KILN_FAIL_MEMORY(access->reporter);
     *out = (kiln_span){bytes, section->size};
@@ -164,7 +164,7 @@ kiln_result kiln_library_read_manifest(kiln_library *library, const char *path, 
     library->manifest_bytes = (kiln_span){file->mapped, (size_t)file->size};
     /* Chunks are named by their content. Copying a newer library over this one changes its manifest in place. */
     if (!file->mapped || strcmp(magic, KILN_MANIFEST_MAGIC) == 0) {
-        char *bytes = file->size <= SIZE_MAX / 2 ? kiln_hold(&library->holdings, (size_t)file->size, 1) : NULL;
+        char *bytes = file->size <= SIZE_MAX / 2 ? kiln_arena_try_alloc(&library->arena, (size_t)file->size, 1) : NULL;
         library->manifest_bytes.data = bytes;
         if (!bytes)
             result = KILN_FAIL_MEMORY(reporter);

@@ -4,14 +4,14 @@
 #include "core/text.h"
 #include "runtime/library/stream.h"
 
-static bool take_family(kiln_span stored, const kiln_name *name, kiln_holdings *holdings, kiln_family *family) {
+static bool take_family(kiln_span stored, const kiln_name *name, kiln_arena *arena, kiln_family *family) {
     family->chunk = name->chunk;
     const kiln_library *owner = name->chunk->owner;
     if (owner->patch)
-        return kiln_family_read_record(holdings, stored, name->chunk_name, family) &&
+        return kiln_family_read_record(arena, stored, name->chunk_name, family) &&
                kiln_patch_place_blobs(owner, name->family_number, family);
     kiln_cursor cursor = kiln_cursor_over(stored);
-    if (!kiln_family_read_record(holdings, kiln_take_span(&cursor), name->chunk_name, family))
+    if (!kiln_family_read_record(arena, kiln_take_span(&cursor), name->chunk_name, family))
         return false;
     uint32_t last[KILN_BLOB_REFLECTION + 1] = {0};
     for (kiln_family_blob *blob = family->blobs; blob < family->blobs + family->blob_count; blob++) {
@@ -25,7 +25,7 @@ static bool take_family(kiln_span stored, const kiln_name *name, kiln_holdings *
     return !cursor.failed && !cursor.left;
 }
 
-static kiln_result load_family(kiln_access *access, const kiln_name *name, kiln_holdings *holdings, kiln_family **out) {
+static kiln_result load_family(kiln_access *access, const kiln_name *name, kiln_arena *arena, kiln_family **out) {
     const kiln_library *owner = name->chunk->owner;
     kiln_bytes stream;
     kiln_result result =
@@ -35,13 +35,13 @@ static kiln_result load_family(kiln_access *access, const kiln_name *name, kiln_
         return result;
     kiln_span stored = kiln_stream_plain(stream.span);
     if ((stream.owned || access->root->drops_dictionaries) && stored.data) {
-        char *copy = kiln_hold(holdings, stored.size, 1);
+        char *copy = kiln_arena_try_alloc(arena, stored.size, 1);
         stored.data = copy ? memcpy(copy, stored.data, stored.size) : NULL;
     }
     kiln_bytes_release(access, &stream);
-    *out = kiln_hold(holdings, 1, sizeof **out);
-    if (!*out || !take_family(stored, name, holdings, *out))
-        return KILN_FAIL_MALFORMED(access->reporter, holdings, name->chunk->file.path);
+    *out = kiln_arena_try_alloc(arena, 1, sizeof **out);
+    if (!*out || !take_family(stored, name, arena, *out))
+        return KILN_FAIL_MALFORMED(access->reporter, arena, name->chunk->file.path);
     return KILN_OK;
 }
 
@@ -52,12 +52,12 @@ kiln_result kiln_family_of(kiln_access *access, const kiln_name *name, const kil
     *out = atomic_load(slot);
     if (*out)
         return KILN_OK;
-    kiln_holdings holdings = {.allocator = &access->root->desc.allocator};
+    kiln_arena arena = kiln_exact_arena(&access->root->desc.allocator);
     kiln_family *family = NULL;
-    kiln_result result = load_family(access, name, &holdings, &family);
+    kiln_result result = load_family(access, name, &arena, &family);
     if (!result)
-        *out = kiln_publish(name->chunk->owner, slot, family, &holdings);
-    kiln_holdings_release(&holdings);
+        *out = kiln_publish(name->chunk->owner, slot, family, &arena);
+    kiln_arena_free(&arena);
     return result;
 }
 

@@ -11,7 +11,7 @@ typedef struct loaded_group {
     stored_blob *blobs;
     const char *members;
     const struct ZSTD_DDict_s *dictionary;
-    kiln_holdings holdings; /* It lies in them itself. */
+    kiln_arena arena; /* It lies in them itself. */
 } loaded_group;
 
 kiln_result kiln_fail_missing_chunk(const kiln_reporter *reporter, const kiln_chunk *chunk, const char *needed_by) {
@@ -23,8 +23,8 @@ kiln_result kiln_fail_missing_chunk(const kiln_reporter *reporter, const kiln_ch
 }
 
 static bool take_groups(kiln_chunk *chunk, kiln_span table) {
-    kiln_holdings *holdings = &chunk->owner->holdings;
-    chunk->groups = kiln_hold(holdings, chunk->group_count, sizeof *chunk->groups);
+    kiln_arena *arena = &chunk->owner->arena;
+    chunk->groups = kiln_arena_try_alloc(arena, chunk->group_count, sizeof *chunk->groups);
     kiln_cursor cursor = kiln_cursor_over(table);
     kiln_take(&cursor, KILN_FILE_HEADER_SIZE);
     uint64_t offset = table.size, blobs = 0;
@@ -44,8 +44,8 @@ static bool take_groups(kiln_chunk *chunk, kiln_span table) {
     if (cursor.failed || offset != chunk->file.size || blobs > UINT32_MAX || chunk->family_count > blobs)
         return false;
     chunk->blob_count = (uint32_t)blobs;
-    chunk->families = kiln_hold(holdings, chunk->family_count, sizeof *chunk->families);
-    return !holdings->out_of_memory;
+    chunk->families = kiln_arena_try_alloc(arena, chunk->family_count, sizeof *chunk->families);
+    return !arena->out_of_memory;
 }
 
 kiln_result kiln_chunk_read_table(kiln_access *access, kiln_chunk *chunk) {
@@ -58,14 +58,14 @@ kiln_result kiln_chunk_read_table(kiln_access *access, kiln_chunk *chunk) {
     if (!result && !kiln_checksum_holds(table.span, chunk->table_checksum, UINT64_MAX))
         result = KILN_FAIL_DAMAGED(access->reporter, path, "the checksum of its index does not match");
     if (!result && !take_groups(chunk, table.span))
-        result = KILN_FAIL_MALFORMED(access->reporter, &chunk->owner->holdings, path);
+        result = KILN_FAIL_MALFORMED(access->reporter, &chunk->owner->arena, path);
     kiln_bytes_release(access, &table);
     return result;
 }
 
-static loaded_group *take_group_head(const kiln_group_place *place, kiln_span head, kiln_holdings *holdings) {
-    loaded_group *group = kiln_hold(holdings, 1, sizeof *group);
-    stored_blob *blobs = kiln_hold(holdings, place->blob_count, sizeof *blobs);
+static loaded_group *take_group_head(const kiln_group_place *place, kiln_span head, kiln_arena *arena) {
+    loaded_group *group = kiln_arena_try_alloc(arena, 1, sizeof *group);
+    stored_blob *blobs = kiln_arena_try_alloc(arena, place->blob_count, sizeof *blobs);
     if (!group || !blobs)
         return NULL;
     kiln_cursor cursor = kiln_cursor_over(head);
@@ -84,7 +84,7 @@ static loaded_group *take_group_head(const kiln_group_place *place, kiln_span he
     *group = (loaded_group){.blobs = blobs, .members = cursor.at + tables_size};
     if (!frames || !cursor.left)
         return group;
-    group->dictionary = kiln_hold_dictionary(holdings, (kiln_span){cursor.at, cursor.left}, tables_size != 0);
+    group->dictionary = kiln_create_dictionary(arena, (kiln_span){cursor.at, cursor.left}, tables_size != 0);
     return group->dictionary ? group : NULL;
 }
 
@@ -95,24 +95,24 @@ static kiln_result load_group(kiln_access *access, kiln_chunk *chunk, kiln_group
     *out = atomic_load(&place->loaded);
     if (*out)
         return KILN_OK;
-    kiln_holdings holdings = {.allocator = &access->root->desc.allocator};
+    kiln_arena arena = kiln_exact_arena(&access->root->desc.allocator);
     kiln_bytes packed;
     kiln_span head;
     kiln_result result = kiln_access_read(access, &chunk->file, place->head.offset, place->head.packed_size, &packed);
     if (!result)
-        result = kiln_access_section(access, chunk->file.path, &place->head, packed.span.data, &holdings, &head);
+        result = kiln_access_section(access, chunk->file.path, &place->head, packed.span.data, &arena, &head);
     kiln_bytes_release(access, &packed);
-    loaded_group *group = result ? NULL : take_group_head(place, head, &holdings);
+    loaded_group *group = result ? NULL : take_group_head(place, head, &arena);
     if (!group) {
-        kiln_holdings_release(&holdings);
-        return result ? result : KILN_FAIL_MALFORMED(access->reporter, &holdings, chunk->file.path);
+        kiln_arena_free(&arena);
+        return result ? result : KILN_FAIL_MALFORMED(access->reporter, &arena, chunk->file.path);
     }
-    group->holdings = holdings;
+    group->arena = arena;
     void *earlier = NULL;
     if (atomic_compare_exchange_strong(&place->loaded, &earlier, group))
-        atomic_fetch_add(&access->root->dictionary_bytes, holdings.bytes);
+        atomic_fetch_add(&access->root->dictionary_bytes, kiln_arena_size(&arena));
     else
-        kiln_holdings_release(&holdings);
+        kiln_arena_free(&arena);
     *out = earlier ? earlier : group;
     return KILN_OK;
 }
@@ -121,11 +121,12 @@ static size_t drop_group(kiln_chunk *chunk, kiln_group_place *place) {
     loaded_group *group = atomic_load(&place->loaded);
     if (!group)
         return 0;
-    kiln_holdings holdings = group->holdings;
+    kiln_arena arena = group->arena;
     atomic_store(&place->loaded, NULL);
-    atomic_fetch_sub(&chunk->owner->dictionary_bytes, holdings.bytes);
-    kiln_holdings_release(&holdings);
-    return holdings.bytes;
+    size_t size = kiln_arena_size(&arena);
+    atomic_fetch_sub(&chunk->owner->dictionary_bytes, size);
+    kiln_arena_free(&arena);
+    return size;
 }
 
 void kiln_chunk_drop_dictionaries(kiln_chunk *chunk) {

@@ -3,6 +3,7 @@
 #ifndef KILN_LIBRARY_LIBRARY_H
 #define KILN_LIBRARY_LIBRARY_H
 
+#include "core/arena.h"
 #include "core/cursor.h"
 #include "core/report.h"
 #include "runtime/library/format.h"
@@ -113,19 +114,11 @@ typedef struct kiln_family {
     uint32_t blob_count, map_count, entry_count;
 } kiln_family;
 
-/* Allocations that end together. */
-typedef struct kiln_holdings {
-    const kiln_allocator *allocator;
-    struct kiln_held *last;
-    bool out_of_memory;
-    size_t bytes;
-} kiln_holdings;
-
 struct kiln_library {
     kiln_library_desc desc;
     atomic_uint references;
-    kiln_holdings holdings; /* From opening. */
-    kiln_lazy held_later;
+    kiln_arena arena; /* From opening. */
+    kiln_lazy published_blocks;
     kiln_library *root; /* The library under all patches, which has the chunks and the decoders. */
     kiln_lazy decoders[KILN_SPARE_DECODERS];
 
@@ -167,17 +160,19 @@ typedef struct kiln_bytes {
     void *owned;
 } kiln_bytes;
 
-/* holdings.c */
+/* memory.c */
 
-/* Zeroed. Null sets `out_of_memory`. */
-void *kiln_hold(kiln_holdings *holdings, size_t count, size_t size);
-char *kiln_hold_joined(kiln_holdings *holdings, const char *first, const char *second, const char *third);
+/* Most of what is decoded is small, and stays until the end. */
+static inline kiln_arena kiln_exact_arena(const kiln_allocator *allocator) {
+    return (kiln_arena){.allocator = allocator, .is_exact = true};
+}
+
+char *kiln_arena_try_join(kiln_arena *arena, const char *first, const char *second, const char *third);
 /* A count and room for that many. When memory runs out, the count is zero and the cursor fails. */
-void *kiln_hold_counted(kiln_holdings *holdings, kiln_cursor *cursor, size_t item_size, uint32_t *count);
-const char *const *kiln_hold_texts(kiln_holdings *holdings, kiln_cursor *cursor, uint32_t *count);
-void kiln_holdings_release(kiln_holdings *holdings);
-/* Gives `value` and its holdings to the library, unless another thread was first. Returns what the slot holds. */
-void *kiln_publish(kiln_library *library, kiln_lazy *slot, void *value, kiln_holdings *holdings);
+void *kiln_take_array(kiln_arena *arena, kiln_cursor *cursor, size_t item_size, uint32_t *count);
+const char *const *kiln_take_texts(kiln_arena *arena, kiln_cursor *cursor, uint32_t *count);
+/* Gives `value` and its arena to the library, unless another thread was first. Returns what the slot holds. */
+void *kiln_publish(kiln_library *library, kiln_lazy *slot, void *value, kiln_arena *arena);
 
 /* access.c */
 
@@ -195,11 +190,11 @@ kiln_result kiln_access_read(kiln_access *access, const kiln_library_file *file,
 /* Fills exactly `size` bytes. At most one of `dictionary` and `prefix` is given. */
 kiln_result kiln_access_unpack(kiln_access *access, const char *path, kiln_span frame,
                                const struct ZSTD_DDict_s *dictionary, kiln_span prefix, void *to, size_t size);
-/* Checks `packed` against the section and unpacks it into the holdings. */
+/* Checks `packed` against the section and unpacks it into the arena. */
 kiln_result kiln_access_section(kiln_access *access, const char *path, const kiln_section *section, const char *packed,
-                                kiln_holdings *holdings, kiln_span *out);
-/* Over raw content, or over zstd's own kind of dictionary. It lives in the holdings. */
-const struct ZSTD_DDict_s *kiln_hold_dictionary(kiln_holdings *holdings, kiln_span bytes, bool has_tables);
+                                kiln_arena *arena, kiln_span *out);
+/* Over raw content, or over zstd's own kind of dictionary. It lives in the arena. */
+const struct ZSTD_DDict_s *kiln_create_dictionary(kiln_arena *arena, kiln_span bytes, bool has_tables);
 kiln_result kiln_bytes_allocate(kiln_access *access, size_t size, kiln_bytes *out);
 void kiln_bytes_release(kiln_access *access, kiln_bytes *bytes);
 /* Compares the bits of the checksum that are in `mask`. */
@@ -240,7 +235,7 @@ kiln_result kiln_entry_of(kiln_access *access, const kiln_name *name, const kiln
 kiln_result kiln_family_stream(kiln_access *access, const kiln_family *family, uint32_t blob, kiln_bytes *out);
 
 /* record.c: fills all but where the blobs lie. False if it is malformed or memory ran out. */
-bool kiln_family_read_record(kiln_holdings *holdings, kiln_span record, const char *chunk_name, kiln_family *family);
+bool kiln_family_read_record(kiln_arena *arena, kiln_span record, const char *chunk_name, kiln_family *family);
 
 /* mount.c */
 
@@ -275,8 +270,7 @@ bool kiln_preloaded_add(kiln_preloaded *preloaded, const kiln_library_file *file
 #define KILN_FAIL_MEMORY(reporter) \
     KILN_FAIL((reporter), KILN_ERROR_MEMORY, "library.memory", KILN_NOWHERE, "out of memory reading a library")
 /* After a parse that failed. */
-#define KILN_FAIL_MALFORMED(reporter, holdings, path)       \
-    ((holdings)->out_of_memory ? KILN_FAIL_MEMORY(reporter) \
-                               : KILN_FAIL_DAMAGED(reporter, path, "its index is malformed"))
+#define KILN_FAIL_MALFORMED(reporter, arena, path) \
+    ((arena)->out_of_memory ? KILN_FAIL_MEMORY(reporter) : KILN_FAIL_DAMAGED(reporter, path, "its index is malformed"))
 
 #endif

@@ -89,7 +89,7 @@ bool kiln_patch_place_blobs(const kiln_library *patched, uint32_t family_number,
 
 static void take_patch_items(kiln_library *library, kiln_cursor *cursor, kiln_cursor *frames) {
     kiln_patch *patch = library->patch;
-    patch->items = kiln_hold_counted(&library->holdings, cursor, sizeof(patch_item), &patch->item_count);
+    patch->items = kiln_take_array(&library->arena, cursor, sizeof(patch_item), &patch->item_count);
     uint32_t old_name = 0, old_blob = 0;
     for (uint32_t i = 0; i < patch->item_count && !cursor->failed; i++) {
         patch_item *item = &patch->items[i];
@@ -119,8 +119,8 @@ static void take_patch_items(kiln_library *library, kiln_cursor *cursor, kiln_cu
 static void take_patch_families(kiln_library *library, kiln_cursor *cursor) {
     kiln_patch *patch = library->patch;
     kiln_chunk *chunk = &patch->chunk;
-    patch->families = kiln_hold_counted(&library->holdings, cursor, sizeof(patch_family), &chunk->family_count);
-    chunk->families = kiln_hold(&library->holdings, chunk->family_count, sizeof *chunk->families);
+    patch->families = kiln_take_array(&library->arena, cursor, sizeof(patch_family), &chunk->family_count);
+    chunk->families = kiln_arena_try_alloc(&library->arena, chunk->family_count, sizeof *chunk->families);
     uint32_t item = 0;
     for (uint32_t i = 0; i < chunk->family_count && !cursor->failed; i++) {
         patch_family *family = &patch->families[i];
@@ -152,7 +152,8 @@ static void redirect(kiln_patch *patch, kiln_name *name) {
 static kiln_result take_patched_names(kiln_access *access, kiln_library *library, kiln_cursor *cursor) {
     uint32_t count = library->info.entry_count, old_count = library->below->info.entry_count, at = 0, old = 0;
     cursor->failed |= count > (uint64_t)old_count + cursor->left;
-    kiln_name *names = library->names = cursor->failed ? NULL : kiln_hold(&library->holdings, count, sizeof *names);
+    kiln_name *names = library->names =
+        cursor->failed ? NULL : kiln_arena_try_alloc(&library->arena, count, sizeof *names);
     while (names && at < count && !cursor->failed) {
         for (uint32_t kept = kiln_take_below(cursor, (uint64_t)KILN_MIN(count - at, old_count - old) + 1); kept;
              kept--) {
@@ -173,8 +174,8 @@ static kiln_result take_patched_names(kiln_access *access, kiln_library *library
             cursor->failed |= !names[at].chunk;
         }
     }
-    if (cursor->failed || cursor->left || library->holdings.out_of_memory)
-        return KILN_FAIL_MALFORMED(access->reporter, &library->holdings, library->manifest.path);
+    if (cursor->failed || cursor->left || library->arena.out_of_memory)
+        return KILN_FAIL_MALFORMED(access->reporter, &library->arena, library->manifest.path);
     return KILN_OK;
 }
 
@@ -220,7 +221,7 @@ static kiln_result read_patch(kiln_access *access, kiln_library *library) {
     kiln_span index;
     kiln_result result = check_base(library, made_for);
     if (!result)
-        result = kiln_access_section(access, path, &section, packed, &library->holdings, &index);
+        result = kiln_access_section(access, path, &section, packed, &library->arena, &index);
     if (result)
         return result;
     kiln_cursor cursor = kiln_cursor_over(index);
@@ -234,8 +235,8 @@ static kiln_result read_patch(kiln_access *access, kiln_library *library) {
 
 static kiln_result mount(kiln_library *library, const char *patch_path) {
     const kiln_reporter *reporter = &library->desc.reporter;
-    const char *path = kiln_hold_joined(&library->holdings, patch_path, "", "");
-    library->patch = kiln_hold(&library->holdings, 1, sizeof(kiln_patch));
+    const char *path = kiln_arena_try_join(&library->arena, patch_path, "", "");
+    library->patch = kiln_arena_try_alloc(&library->arena, 1, sizeof(kiln_patch));
     if (!path || !library->patch)
         return KILN_FAIL_MEMORY(reporter);
     library->patch->chunk = (kiln_chunk){.owner = library, .file.path = path};

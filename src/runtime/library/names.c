@@ -9,8 +9,8 @@ int kiln_compare_names(const char *name, const char *target, const char *other_n
     return order ? order : strcmp(target, other_target);
 }
 
-static kiln_name *take_names(const kiln_library *library, kiln_span page, uint32_t count, kiln_holdings *holdings) {
-    kiln_name *names = kiln_hold(holdings, count, sizeof *names);
+static kiln_name *take_names(const kiln_library *library, kiln_span page, uint32_t count, kiln_arena *arena) {
+    kiln_name *names = kiln_arena_try_alloc(arena, count, sizeof *names);
     if (!names)
         return NULL;
     kiln_cursor cursor = kiln_cursor_over(page);
@@ -38,18 +38,17 @@ kiln_result kiln_library_name(kiln_access *access, const kiln_library *library, 
     kiln_name_page *page = &library->pages[index / KILN_NAMES_PER_PAGE];
     kiln_name *names = atomic_load(&page->names);
     if (!names) {
-        kiln_holdings holdings = {.allocator = &library->desc.allocator};
+        kiln_arena arena = kiln_exact_arena(&library->desc.allocator);
         uint32_t count = KILN_MIN(library->info.entry_count - index + index % KILN_NAMES_PER_PAGE, KILN_NAMES_PER_PAGE);
         kiln_span bytes;
-        kiln_result result =
-            kiln_access_section(access, library->manifest.path, &page->section,
-                                library->manifest_bytes.data + page->section.offset, &holdings, &bytes);
-        names = result ? NULL : take_names(library, bytes, count, &holdings);
+        kiln_result result = kiln_access_section(access, library->manifest.path, &page->section,
+                                                 library->manifest_bytes.data + page->section.offset, &arena, &bytes);
+        names = result ? NULL : take_names(library, bytes, count, &arena);
         if (!names) {
-            kiln_holdings_release(&holdings);
-            return result ? result : KILN_FAIL_MALFORMED(access->reporter, &holdings, library->manifest.path);
+            kiln_arena_free(&arena);
+            return result ? result : KILN_FAIL_MALFORMED(access->reporter, &arena, library->manifest.path);
         }
-        names = kiln_publish(access->root, &page->names, names, &holdings);
+        names = kiln_publish(access->root, &page->names, names, &arena);
     }
     *out = &names[index % KILN_NAMES_PER_PAGE];
     return KILN_OK;
@@ -127,8 +126,8 @@ kiln_result kiln_library_find_name(kiln_access *access, const kiln_library *libr
 }
 
 static const kiln_library_entry *stand_in_for(kiln_access *access, kiln_name *name) {
-    kiln_holdings holdings = {.allocator = &access->root->desc.allocator};
-    kiln_library_entry *entry = kiln_hold(&holdings, 1, sizeof *entry);
+    kiln_arena arena = kiln_exact_arena(&access->root->desc.allocator);
+    kiln_library_entry *entry = kiln_arena_try_alloc(&arena, 1, sizeof *entry);
     if (!entry) {
         (void)KILN_FAIL_MEMORY(access->reporter);
         return NULL;
@@ -138,7 +137,7 @@ static const kiln_library_entry *stand_in_for(kiln_access *access, kiln_name *na
                                   .family = name->family,
                                   .chunk = name->chunk_name,
                                   .is_missing = true};
-    return kiln_publish(access->root, &name->stand_in, entry, &holdings);
+    return kiln_publish(access->root, &name->stand_in, entry, &arena);
 }
 
 static void report_unless_absent(void *reporter, const kiln_diagnostic *diagnostic) {

@@ -13,15 +13,15 @@ kiln_result kiln_library_create(const kiln_library_desc *desc, kiln_library **ou
     if (!library)
         return KILN_FAIL_MEMORY(&desc->reporter);
     *library = (kiln_library){.desc = *desc, .references = 1, .root = library, .companion = ""};
-    library->holdings.allocator = &library->desc.allocator;
-    library->desc.path = kiln_hold_joined(&library->holdings, desc->path, "", "");
-    library->desc.target = desc->target ? kiln_hold_joined(&library->holdings, desc->target, "", "") : NULL;
-    return library->holdings.out_of_memory ? KILN_FAIL_MEMORY(&desc->reporter) : KILN_OK;
+    library->arena = kiln_exact_arena(&library->desc.allocator);
+    library->desc.path = kiln_arena_try_join(&library->arena, desc->path, "", "");
+    library->desc.target = desc->target ? kiln_arena_try_join(&library->arena, desc->target, "", "") : NULL;
+    return library->arena.out_of_memory ? KILN_FAIL_MEMORY(&desc->reporter) : KILN_OK;
 }
 
 static const char *file_in_library(kiln_library *library, const char *name) {
     const char *folder = library->desc.path;
-    return kiln_hold_joined(&library->holdings, folder, !*folder || kiln_ends_with(folder, "/") ? "" : "/", name);
+    return kiln_arena_try_join(&library->arena, folder, !*folder || kiln_ends_with(folder, "/") ? "" : "/", name);
 }
 
 void kiln_library_take_summary(kiln_library *library, kiln_cursor *cursor) {
@@ -30,7 +30,7 @@ void kiln_library_take_summary(kiln_library *library, kiln_cursor *cursor) {
     info->entry_count = kiln_take_below(cursor, UINT32_MAX - KILN_NAMES_PER_PAGE);
     info->shader_count = kiln_take_below(cursor, UINT32_MAX);
     info->permutation_count = kiln_take_number(cursor);
-    info->targets = kiln_hold_texts(&library->holdings, cursor, &info->target_count);
+    info->targets = kiln_take_texts(&library->arena, cursor, &info->target_count);
 }
 
 bool kiln_is_safe_chunk_name(const char *name) {
@@ -47,7 +47,7 @@ static void take_chunk(kiln_library *library, kiln_cursor *cursor, kiln_chunk *c
     char digits[1 + 2 * KILN_CHUNK_ID_SIZE + 1] = "-";
     kiln_take_into(cursor, id, sizeof id);
     kiln_to_hex(digits + 1, id, sizeof id);
-    chunk->public.file = kiln_hold_joined(&library->holdings, name, digits, KILN_CHUNK_SUFFIX);
+    chunk->public.file = kiln_arena_try_join(&library->arena, name, digits, KILN_CHUNK_SUFFIX);
     chunk->file.path = chunk->public.file ? file_in_library(library, chunk->public.file) : NULL;
     chunk->public.size = kiln_take_number(cursor);
     chunk->family_count = kiln_take_below(cursor, (uint64_t)library->info.entry_count + 1);
@@ -76,13 +76,13 @@ static kiln_result read_directory(kiln_library *library) {
     library->companion = kiln_take_text(&cursor);
     kiln_library_take_summary(library, &cursor);
     info->file_bytes = library->manifest_bytes.size;
-    library->chunks = kiln_hold_counted(&library->holdings, &cursor, sizeof(kiln_chunk), &info->chunk_count);
+    library->chunks = kiln_take_array(&library->arena, &cursor, sizeof(kiln_chunk), &info->chunk_count);
     for (uint32_t i = 0; i < info->chunk_count && !cursor.failed; i++)
         take_chunk(library, &cursor, &library->chunks[i]);
 
     uint32_t page_count;
     uint64_t offset = MANIFEST_START_SIZE + (uint64_t)size;
-    library->pages = kiln_hold_counted(&library->holdings, &cursor, sizeof(kiln_name_page), &page_count);
+    library->pages = kiln_take_array(&library->arena, &cursor, sizeof(kiln_name_page), &page_count);
     for (uint32_t i = 0; i < page_count; i++) {
         kiln_name_page *page = &library->pages[i];
         page->first_name = kiln_take_text(&cursor);
@@ -92,9 +92,9 @@ static kiln_result read_directory(kiln_library *library) {
         page->section.checksum = kiln_take_u64(&cursor);
         offset += page->section.packed_size;
     }
-    if (cursor.failed || cursor.left || library->holdings.out_of_memory ||
+    if (cursor.failed || cursor.left || library->arena.out_of_memory ||
         page_count != (info->entry_count + KILN_NAMES_PER_PAGE - 1) / KILN_NAMES_PER_PAGE)
-        return KILN_FAIL_MALFORMED(&library->desc.reporter, &library->holdings, path);
+        return KILN_FAIL_MALFORMED(&library->desc.reporter, &library->arena, path);
     if (offset != library->manifest_bytes.size)
         return KILN_FAIL_DAMAGED(&library->desc.reporter, path, "it is truncated, or has bytes added");
     return KILN_OK;
@@ -173,8 +173,8 @@ void kiln_library_close(kiln_library *library) {
         }
         kiln_library_file_close(library, &library->manifest);
         kiln_free_decoders(library);
-        kiln_holdings_release(&(kiln_holdings){.allocator = &allocator, .last = atomic_load(&library->held_later)});
-        kiln_holdings_release(&library->holdings);
+        kiln_arena_free(&(kiln_arena){.allocator = &allocator, .block = atomic_load(&library->published_blocks)});
+        kiln_arena_free(&library->arena);
         kiln_allocator_release(&allocator, library);
         library = below;
     }

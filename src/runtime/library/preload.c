@@ -11,7 +11,7 @@ typedef struct kept_frame {
 
 struct kiln_preloaded {
     kiln_allocator allocator;
-    kiln_holdings holdings;
+    kiln_arena arena;
     kept_frame *frames;
     size_t count, capacity;
 };
@@ -33,7 +33,7 @@ const char *kiln_preloaded_find(const kiln_preloaded *preloaded, const kiln_libr
 
 bool kiln_preloaded_add(kiln_preloaded *preloaded, const kiln_library_file *file, uint64_t offset, kiln_span bytes) {
     if (preloaded->count == preloaded->capacity) {
-        kept_frame *frames = kiln_hold(&preloaded->holdings, 4 * preloaded->capacity + 16, sizeof *frames);
+        kept_frame *frames = kiln_arena_try_alloc(&preloaded->arena, 4 * preloaded->capacity + 16, sizeof *frames);
         if (!frames)
             return false;
         if (preloaded->count)
@@ -41,7 +41,7 @@ bool kiln_preloaded_add(kiln_preloaded *preloaded, const kiln_library_file *file
         preloaded->frames = frames;
         preloaded->capacity = 4 * preloaded->capacity + 16;
     }
-    char *copy = kiln_hold(&preloaded->holdings, bytes.size, 1);
+    char *copy = kiln_arena_try_alloc(&preloaded->arena, bytes.size, 1);
     if (copy)
         preloaded->frames[preloaded->count++] =
             (kept_frame){file, offset, {memcpy(copy, bytes.data, bytes.size), bytes.size}};
@@ -73,7 +73,8 @@ kiln_result kiln_library_preload(const kiln_library *library, const kiln_shader_
     kiln_preloaded *preloaded = kiln_allocator_allocate(&library->desc.allocator, sizeof *preloaded);
     if (!preloaded)
         return KILN_FAIL_MEMORY(&query.reporter);
-    *preloaded = (kiln_preloaded){.allocator = library->desc.allocator, .holdings.allocator = &preloaded->allocator};
+    *preloaded =
+        (kiln_preloaded){.allocator = library->desc.allocator, .arena = kiln_exact_arena(&preloaded->allocator)};
     kiln_access access = kiln_access_begin(library, &query.reporter);
     access.recording = preloaded;
     kiln_name *name = NULL;
@@ -99,6 +100,6 @@ void kiln_preloaded_release(kiln_preloaded *preloaded) {
     if (!preloaded)
         return;
     kiln_allocator allocator = preloaded->allocator;
-    kiln_holdings_release(&preloaded->holdings);
+    kiln_arena_free(&preloaded->arena);
     kiln_allocator_release(&allocator, preloaded);
 }

@@ -5,12 +5,12 @@
 
 typedef struct record_reader {
     kiln_cursor cursor;
-    kiln_holdings *holdings;
+    kiln_arena *arena;
     kiln_family *family;
     uint32_t blobs_met;
 } record_reader;
 
-#define TAKE_ARRAY(r, array, count) ((array) = kiln_hold_counted((r)->holdings, &(r)->cursor, sizeof *(array), (count)))
+#define TAKE_ARRAY(r, array, count) ((array) = kiln_take_array((r)->arena, &(r)->cursor, sizeof *(array), (count)))
 
 /* Things are numbered as they are first met. 0 is the next new one, and N the one met N places before that. */
 static uint32_t recall(kiln_cursor *cursor, uint64_t back, uint32_t *met, uint32_t count) {
@@ -28,7 +28,7 @@ static uint32_t take_blob(record_reader *r, uint64_t back, bool is_reflection) {
 
 static const uint32_t *index_values(record_reader *r, const kiln_axis_info *axis) {
     size_t size = r->cursor.failed ? 0 : kiln_value_index_size(axis);
-    uint32_t *index = size ? kiln_hold(r->holdings, size, sizeof *index) : NULL;
+    uint32_t *index = size ? kiln_arena_try_alloc(r->arena, size, sizeof *index) : NULL;
     if (index)
         kiln_index_values(axis, index);
     return index;
@@ -37,17 +37,18 @@ static const uint32_t *index_values(record_reader *r, const kiln_axis_info *axis
 static void take_axes(record_reader *r, kiln_map *map) {
     kiln_axis_info *axes;
     map->shape.axes = TAKE_ARRAY(r, axes, &map->shape.axis_count);
-    map->constants = kiln_hold(r->holdings, map->shape.axis_count, sizeof *map->constants);
-    map->value_indexes = kiln_hold(r->holdings, map->shape.axis_count, sizeof *map->value_indexes);
+    map->constants = kiln_arena_try_alloc(r->arena, map->shape.axis_count, sizeof *map->constants);
+    map->value_indexes = kiln_arena_try_alloc(r->arena, map->shape.axis_count, sizeof *map->value_indexes);
     r->cursor.failed |= map->shape.axis_count > KILN_MAX_AXES || !map->constants || !map->value_indexes;
     for (uint32_t i = 0; i < map->shape.axis_count && !r->cursor.failed; i++) {
         kiln_axis_info *axis = &axes[i];
         axis->name = kiln_take_text(&r->cursor);
         axis->is_flag = kiln_take_below(&r->cursor, 2);
         axis->specialization_id1 = kiln_take_below(&r->cursor, UINT64_MAX);
-        axis->values = kiln_hold_texts(r->holdings, &r->cursor, &axis->value_count);
+        axis->values = kiln_take_texts(r->arena, &r->cursor, &axis->value_count);
         r->cursor.failed |= axis->value_count == 0;
-        uint32_t *bits = axis->specialization_id1 ? kiln_hold(r->holdings, axis->value_count, sizeof *bits) : NULL;
+        uint32_t *bits =
+            axis->specialization_id1 ? kiln_arena_try_alloc(r->arena, axis->value_count, sizeof *bits) : NULL;
         for (uint32_t value = 0; bits && value < axis->value_count; value++)
             bits[value] = kiln_take_u32(&r->cursor);
         map->constants[i] = bits;
@@ -147,8 +148,8 @@ static void take_diagram(record_reader *r, kiln_map *map) {
     r->cursor.failed = r->cursor.failed || take_branches(r->cursor, map).failed;
     if (r->cursor.failed)
         return;
-    map->branches = kiln_hold(r->holdings, map->branch_count, sizeof *map->branches);
-    map->arms = kiln_hold(r->holdings, map->arm_count, sizeof *map->arms);
+    map->branches = kiln_arena_try_alloc(r->arena, map->branch_count, sizeof *map->branches);
+    map->arms = kiln_arena_try_alloc(r->arena, map->arm_count, sizeof *map->arms);
     if (map->branches && map->arms)
         r->cursor = take_branches(r->cursor, map);
     else
@@ -183,8 +184,8 @@ static void take_entries(record_reader *r, const char *chunk_name) {
     }
 }
 
-bool kiln_family_read_record(kiln_holdings *holdings, kiln_span record, const char *chunk_name, kiln_family *family) {
-    record_reader r = {.cursor = kiln_cursor_over(record), .holdings = holdings, .family = family};
+bool kiln_family_read_record(kiln_arena *arena, kiln_span record, const char *chunk_name, kiln_family *family) {
+    record_reader r = {.cursor = kiln_cursor_over(record), .arena = arena, .family = family};
     family->record = record;
     family->name = kiln_take_text(&r.cursor);
     TAKE_ARRAY(&r, family->blobs, &family->blob_count);
@@ -199,10 +200,10 @@ bool kiln_family_read_record(kiln_holdings *holdings, kiln_span record, const ch
         map->shape.target = kiln_take_text(&r.cursor);
         map->shape.permutation_count = kiln_take_number(&r.cursor);
         take_axes(&r, map);
-        map->rules = kiln_hold_texts(holdings, &r.cursor, &map->rule_count);
+        map->rules = kiln_take_texts(arena, &r.cursor, &map->rule_count);
         take_leaves(&r, map);
         take_diagram(&r, map);
     }
     take_entries(&r, chunk_name);
-    return !r.cursor.failed && !r.cursor.left && !holdings->out_of_memory;
+    return !r.cursor.failed && !r.cursor.left && !arena->out_of_memory;
 }

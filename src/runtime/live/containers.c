@@ -34,11 +34,6 @@ kiln_id kiln_id_join(kiln_id first, kiln_id second) {
     return kiln_id_of(words, sizeof words);
 }
 
-void *kiln_allocate_zeroed(const kiln_allocator *allocator, size_t size) {
-    void *memory = kiln_allocator_allocate(allocator, size);
-    return memory ? memset(memory, 0, size) : NULL;
-}
-
 static kiln_keyed **bucket_of(kiln_index *index, kiln_id id) {
     return index->buckets ? &index->buckets[id.bits[0] & (index->bucket_count - 1)] : &index->only_bucket;
 }
@@ -70,7 +65,7 @@ static kiln_keyed *take_any(kiln_index *index, size_t *place) {
 
 static void grow(kiln_index *index, const kiln_allocator *allocator) {
     kiln_index larger = {.bucket_count = KILN_MAX(index->bucket_count * 4, (size_t)64)};
-    larger.buckets = kiln_allocate_zeroed(allocator, larger.bucket_count * sizeof(kiln_keyed *));
+    larger.buckets = kiln_allocator_zeroed(allocator, 1, larger.bucket_count * sizeof(kiln_keyed *));
     if (!larger.buckets)
         return;
     size_t place = 0;

@@ -90,7 +90,4 @@ typedef struct kiln_ranked {
 void kiln_ranked_add(kiln_ranked **top, kiln_ranked *item);
 void kiln_ranked_remove(kiln_ranked **top, kiln_ranked *item);
 
-/* Zeroed. Null on failure. */
-void *kiln_allocate_zeroed(const kiln_allocator *allocator, size_t size);
-
 #endif

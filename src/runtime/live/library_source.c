@@ -124,7 +124,7 @@ static kiln_id code_id_of(const kiln_name *name) {
 static kiln_result open_snapshot(void *user, const char *wanted, const kiln_reporter *reporter,
                                  kiln_live_snapshot *out) {
     library_source *source = user;
-    library_snapshot *snapshot = kiln_allocate_zeroed(&source->desc.allocator, sizeof *snapshot);
+    library_snapshot *snapshot = kiln_allocator_zeroed(&source->desc.allocator, 1, sizeof *snapshot);
     if (!snapshot)
         return KILN_LIVE_FAIL_MEMORY(reporter);
     snapshot->opened = begin_reading(source, true);
@@ -221,7 +221,7 @@ static bool read_start(const kiln_library *library, const char *path, char *to, 
 
 /* Lays a patch over the newest library, or with a null path opens the folder. */
 static kiln_result change_library(library_source *source, const char *patch_path) {
-    opened_library *old = source->newest, *opened = kiln_allocate_zeroed(&source->desc.allocator, sizeof *opened);
+    opened_library *old = source->newest, *opened = kiln_allocator_zeroed(&source->desc.allocator, 1, sizeof *opened);
     if (!opened)
         return KILN_LIVE_FAIL_MEMORY(source->reporter);
     kiln_result result = patch_path ? kiln_library_mount(old->library, patch_path, &opened->library)
@@ -333,7 +333,7 @@ kiln_result kiln_library_source_create(const kiln_library_desc *their_desc, kiln
     if (!out)
         return KILN_FAIL(&desc.reporter, KILN_ERROR_ARGUMENT, "live.argument", KILN_NOWHERE,
                          "a source needs somewhere to put it");
-    library_source *source = kiln_allocate_zeroed(&desc.allocator, sizeof *source);
+    library_source *source = kiln_allocator_zeroed(&desc.allocator, 1, sizeof *source);
     if (!source)
         return KILN_LIVE_FAIL_MEMORY(&desc.reporter);
     *source =

@@ -79,7 +79,7 @@ struct kiln_live {
     KILN_FAIL((live) ? &(live)->desc.reporter : NULL, KILN_ERROR_ARGUMENT, "live.argument", KILN_NOWHERE, "%s", (what))
 
 static inline void *kiln_live_allocate(kiln_live *live, size_t size) {
-    return kiln_allocate_zeroed(&live->desc.allocator, size);
+    return kiln_allocator_zeroed(&live->desc.allocator, 1, size);
 }
 
 static inline void kiln_live_free(kiln_live *live, void *memory) {

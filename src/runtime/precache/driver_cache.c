@@ -1,15 +1,12 @@
-/* The driver's pipeline cache, in a sealed file: id_of_driver[16] bytes. Drivers trust what they are given. */
+/* The file that keeps the driver's pipeline cache between runs. */
 #include "runtime/precache/precache.h"
 
-#include "runtime/precache/sealed_file.h"
+#include "core/driver_cache.h"
+#include "runtime/precache/whole_file.h"
 
 enum {
-    ID_SIZE = 16,
     MOST_ATTEMPTS = 8 /* The cache may grow between asking for its size and taking it. */
 };
-
-static const kiln_sealed_format cache_format = {"KLDC", 1, "pipeline cache", "live.cache-damaged",
-                                                "live.cache-version"};
 
 static kiln_recording_desc files_of(const kiln_live *live, kiln_reporter reporter) {
     return (kiln_recording_desc){.reporter = reporter,
@@ -18,53 +15,63 @@ static kiln_recording_desc files_of(const kiln_live *live, kiln_reporter reporte
                                  .writer = live->desc.cache_writer};
 }
 
-static void store_id(char *to, kiln_id id) {
-    for (size_t i = 0; i < ID_SIZE / 4; i++)
-        kiln_store_u32(to + 4 * i, (uint32_t)(id.bits[i / 2] >> i % 2 * 32));
+static void store_id(char to[KILN_DRIVER_ID_SIZE], kiln_id id) {
+    memset(to, 0, KILN_DRIVER_ID_SIZE);
+    kiln_store_u64(to, id.bits[0]);
+    kiln_store_u64(to + 8, id.bits[1]);
 }
 
-static void warn_of_discard(void *user, const kiln_diagnostic *diagnostic) {
-    kiln_report(user, KILN_SEVERITY_WARNING, diagnostic->id, KILN_IN_FILE(diagnostic->file),
-                "%s; pipelines will be created without it", diagnostic->message);
+static void warn_of_discard(const kiln_live *live, const char *id, const char *subject, const char *fault) {
+    kiln_report(&live->desc.reporter, KILN_SEVERITY_WARNING, id, KILN_IN_FILE(live->desc.cache_path),
+                "%s %s; pipelines will be created without it", subject, fault);
+}
+
+static void give_cache(kiln_live *live, kiln_span file) {
+    char id[KILN_DRIVER_ID_SIZE];
+    store_id(id, live->driver_id);
+    kiln_span data;
+    const char *fault;
+    switch (kiln_driver_cache_open(id, file, &data, &fault)) {
+    case KILN_OK:
+        if (live->desc.set_cache(live->desc.user, data.data, data.size))
+            warn_of_discard(live, "live.cache-refused", "the driver refused", "the pipeline cache");
+        break;
+    case KILN_ERROR_VERSION: warn_of_discard(live, "live.cache-version", "the pipeline cache", fault); break;
+    case KILN_ERROR_UNSUPPORTED: warn_of_discard(live, "live.cache-driver", "the pipeline cache", fault); break;
+    default: warn_of_discard(live, "live.cache-damaged", "the pipeline cache", fault);
+    }
 }
 
 void kiln_live_load_cache(kiln_live *live) {
-    const char *path = live->desc.cache_path;
-    kiln_reporter warner = {warn_of_discard, &live->desc.reporter};
     kiln_recording_desc files = files_of(live, (kiln_reporter){0});
-    kiln_span file, body;
-    kiln_result result = kiln_whole_file_read(&files, path, &file);
-    if (result && result != KILN_ERROR_NOT_FOUND)
-        (void)KILN_FAIL(&warner, result, "live.unreadable", KILN_IN_FILE(path), "cannot read the pipeline cache: %s",
-                        kiln_result_name(result));
-    if (!result && !kiln_sealed_body(&cache_format, &warner, path, file, &body)) {
-        char id[ID_SIZE];
-        store_id(id, live->driver_id);
-        if (body.size < ID_SIZE || memcmp(body.data, id, ID_SIZE) != 0)
-            (void)KILN_FAIL(&warner, KILN_ERROR_VERSION, "live.cache-driver", KILN_IN_FILE(path),
-                            "the pipeline cache is from another device or driver");
-        else if (live->desc.set_cache(live->desc.user, body.data + ID_SIZE, body.size - ID_SIZE))
-            (void)KILN_FAIL(&warner, KILN_ERROR_VERSION, "live.cache-refused", KILN_IN_FILE(path),
-                            "the driver refused the pipeline cache");
-    }
+    kiln_span file;
+    kiln_result result = kiln_whole_file_read(&files, live->desc.cache_path, &file);
+    if (!result)
+        give_cache(live, file);
+    else if (result != KILN_ERROR_NOT_FOUND)
+        warn_of_discard(live, "live.unreadable", "cannot read the pipeline cache:", kiln_result_name(result));
     kiln_allocator_release(&live->desc.allocator, (void *)file.data);
 }
 
+/* Gives room for the whole file, with `*size` bytes of the driver's in their place. */
 static kiln_result take_cache(kiln_live *live, char **bytes, size_t *size) {
     const kiln_live_desc *desc = &live->desc;
-    kiln_result result = KILN_ERROR_LIMIT;
-    for (int attempt = 0; attempt < MOST_ATTEMPTS && result == KILN_ERROR_LIMIT; attempt++) {
-        kiln_live_free(live, *bytes);
-        *bytes = NULL;
-        result = desc->get_cache(desc->user, NULL, size);
-        if (result || *size > KILN_SEALED_MOST_BYTES)
-            return result ? result : KILN_ERROR_LIMIT;
-        size_t room = *size += *size / 8 * (size_t)attempt;
-        *bytes = kiln_allocator_allocate(&desc->allocator, KILN_SEAL_SIZE + ID_SIZE + room);
-        result = *bytes ? desc->get_cache(desc->user, *bytes + KILN_SEAL_SIZE + ID_SIZE, size) : KILN_ERROR_MEMORY;
-        result = !result && *size > room ? KILN_ERROR_LIMIT : result;
+    for (size_t attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        KILN_TRY(desc->get_cache(desc->user, NULL, size));
+        if (*size > KILN_LARGEST_WHOLE_FILE)
+            break;
+        *size += *size / 8 * attempt;
+        size_t room = *size;
+        kiln_allocator_release(&desc->allocator, *bytes);
+        *bytes = kiln_allocator_allocate(&desc->allocator, KILN_DRIVER_CACHE_OVERHEAD + room);
+        if (!*bytes)
+            return KILN_ERROR_MEMORY;
+        kiln_result result = desc->get_cache(desc->user, *bytes + KILN_DRIVER_DATA_OFFSET, size);
+        bool has_grown = result == KILN_ERROR_LIMIT || (!result && *size > room);
+        if (!has_grown)
+            return result;
     }
-    return result;
+    return KILN_ERROR_LIMIT;
 }
 
 kiln_result kiln_live_save_cache(kiln_live *live) {
@@ -85,8 +92,10 @@ kiln_result kiln_live_save_cache(kiln_live *live) {
         (void)KILN_FAIL(&files.reporter, result, "live.cache-withheld", KILN_IN_FILE(path),
                         "cannot get the driver's pipeline cache: %s", kiln_result_name(result));
     } else {
-        store_id(bytes + KILN_SEAL_SIZE, live->driver_id);
-        result = kiln_sealed_write(&cache_format, &files, path, bytes, KILN_SEAL_SIZE + ID_SIZE + size);
+        char id[KILN_DRIVER_ID_SIZE];
+        store_id(id, live->driver_id);
+        kiln_driver_cache_seal(id, bytes, KILN_DRIVER_CACHE_OVERHEAD + size);
+        result = kiln_whole_file_write(&files, path, bytes, KILN_DRIVER_CACHE_OVERHEAD + size);
     }
     kiln_live_free(live, bytes);
     kiln_live_lock(live);

@@ -2,12 +2,13 @@
 #include "runtime/precache/recording.h"
 
 #include "core/report.h"
+#include "core/sealed.h"
 #include "runtime/library/format.h"
-#include "runtime/precache/sealed_file.h"
+#include "runtime/precache/whole_file.h"
 
 #include <stdlib.h>
 
-static const kiln_sealed_format recording_format = {"KLPR", 1, "recording", "recording.damaged", "recording.version"};
+static const kiln_sealed_format recording_format = {.magic = "KLPR", .version = 1, .checksum_first = true};
 
 typedef struct item {
     kiln_keyed keyed;
@@ -179,12 +180,18 @@ kiln_result kiln_recording_read(kiln_recording *recording, const void *bytes, si
         return fail_argument(recording, "reading a recording needs its bytes");
     const kiln_reporter *reporter = &recording->desc.reporter;
     kiln_span body;
-    kiln_result result = kiln_sealed_body(&recording_format, reporter, path, (kiln_span){bytes, size}, &body);
-    if (result)
-        return result;
-    if (read_items(NULL, body))
-        return KILN_FAIL(reporter, KILN_ERROR_CORRUPT, recording_format.damaged_id, KILN_IN_FILE(path),
-                         "the recording is damaged: an item is malformed");
+    kiln_result result = kiln_unseal(&recording_format, (kiln_span){bytes, size}, &body);
+    if (result == KILN_ERROR_VERSION)
+        return KILN_FAIL(reporter, result, "recording.version", KILN_IN_FILE(path),
+                         "the recording has format version %u, and this Kiln reads version %u",
+                         (unsigned)kiln_sealed_version(bytes), (unsigned)recording_format.version);
+    if (result == KILN_ERROR_INPUT)
+        return KILN_FAIL(reporter, KILN_ERROR_CORRUPT, "recording.damaged", KILN_IN_FILE(path),
+                         "it does not begin as a recording does");
+    if (result || read_items(NULL, body))
+        return KILN_FAIL(reporter, KILN_ERROR_CORRUPT, "recording.damaged", KILN_IN_FILE(path),
+                         "the recording is damaged: %s",
+                         result ? "its checksum does not match" : "an item is malformed");
     return read_items(recording, body);
 }
 
@@ -218,7 +225,8 @@ kiln_result kiln_recording_save(kiln_recording *recording, const char *path) {
     if (!bytes)
         return fail_memory(&recording->desc);
     write_items(recording, (kiln_encoder){bytes, KILN_SEAL_SIZE, size});
-    kiln_result result = kiln_sealed_write(&recording_format, &recording->desc, path, bytes, size);
+    kiln_seal(&recording_format, bytes, size);
+    kiln_result result = kiln_whole_file_write(&recording->desc, path, bytes, size);
     kiln_allocator_release(&recording->desc.allocator, bytes);
     return result;
 }

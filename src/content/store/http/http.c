@@ -109,8 +109,8 @@ static struct curl_slist *usual_headers(void) {
 
 static bool set_credentials(connection *c, kiln_buffer *why) {
     const char *token, *password, *user = kiln_getenv("KILN_CACHE_USER"), *ca = kiln_getenv("KILN_CACHE_CA");
-    if (!kiln_secret_read("KILN_CACHE_TOKEN", &c->arena, &token, why) ||
-        !kiln_secret_read("KILN_CACHE_PASSWORD", &c->arena, &password, why))
+    if (kiln_secret_read("KILN_CACHE_TOKEN", &c->arena, &token, why) ||
+        kiln_secret_read("KILN_CACHE_PASSWORD", &c->arena, &password, why))
         return false;
     if ((token || user) && !is_encrypted(&c->home) && !kiln_is_loopback(c->home.host)) {
         kiln_buffer_format(why, "%s is set, and plain HTTP would show it to the network; use https://",

@@ -11,6 +11,7 @@ add_dependencies(kiln-compiler kiln-compiler-host)
 if(KILN_MINGW)
     set(src ${PROJECT_SOURCE_DIR}/src)
     kiln_add_windows_program(kiln-compiler-host-windows ${PROJECT_BINARY_DIR}/kiln-compiler-host-win64.exe ${sources}
+        ${src}/core/arena.c ${src}/core/base.c
         ${src}/core/buffer.c ${src}/core/cursor.c ${src}/core/memory.c ${src}/core/text.c
         ${src}/system/message.c ${src}/system/win32/compiler_host.c)
     add_dependencies(kiln-compiler kiln-compiler-host-windows)

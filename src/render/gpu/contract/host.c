@@ -1,16 +1,13 @@
 #include "render/gpu/contract/host.h"
 
-static void *allocate_or_report(const kiln_gpu_host *host, size_t count, size_t size) {
-    bool possible = !size || count <= SIZE_MAX / 2 / size;
-    void *memory = possible ? kiln_allocator_allocate(&host->allocator, count * size) : NULL;
+void *kiln_gpu_check_memory(const kiln_gpu_host *host, void *memory) {
     if (!memory)
         kiln_report(&host->reporter, KILN_SEVERITY_ERROR, "gpu.memory", KILN_NOWHERE, "out of host memory");
     return memory;
 }
 
 void *kiln_gpu_allocate(const kiln_gpu_host *host, size_t count, size_t size) {
-    void *memory = allocate_or_report(host, count, size);
-    return memory ? memset(memory, 0, count * size) : NULL;
+    return kiln_gpu_check_memory(host, kiln_allocator_zeroed(&host->allocator, count, size));
 }
 
 void kiln_gpu_free(const kiln_gpu_host *host, void *memory) {
@@ -21,12 +18,9 @@ bool kiln_gpu_vector_reserve(const kiln_gpu_host *host, kiln_gpu_vector *vector,
     if (vector->data && size <= vector->capacity - vector->size)
         return true;
     size_t capacity = size > SIZE_MAX / 2 ? SIZE_MAX : KILN_MAX(vector->size + size, vector->capacity * 2 + 256);
-    unsigned char *data = allocate_or_report(host, capacity, 1);
-    if (!data)
+    void *data = kiln_allocator_resize(&host->allocator, vector->data, vector->size, capacity);
+    if (!kiln_gpu_check_memory(host, data))
         return false;
-    if (vector->data)
-        memcpy(data, vector->data, vector->size);
-    kiln_gpu_free(host, vector->data);
     vector->data = data;
     vector->capacity = capacity;
     return true;

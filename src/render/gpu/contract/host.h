@@ -13,14 +13,8 @@ typedef struct kiln_gpu_host {
 
 #define KILN_GPU_FAIL(host, result, id, ...) KILN_FAIL(&(host)->reporter, (result), (id), KILN_NOWHERE, __VA_ARGS__)
 
-/* Returns a failure to the caller. Only for functions that have nothing of their own to clean up. */
-#define KILN_GPU_TRY(call)          \
-    do {                            \
-        kiln_result tried = (call); \
-        if (tried != KILN_OK)       \
-            return tried;           \
-    } while (0)
-
+/* Gives `memory` back, and reports it if it is null. */
+void *kiln_gpu_check_memory(const kiln_gpu_host *host, void *memory);
 /* Zeroed. Reports a failure, so the caller only returns KILN_ERROR_MEMORY. */
 void *kiln_gpu_allocate(const kiln_gpu_host *host, size_t count, size_t size);
 void kiln_gpu_free(const kiln_gpu_host *host, void *memory);

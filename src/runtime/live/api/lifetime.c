@@ -25,7 +25,7 @@ static const char *fault_of(const kiln_live_desc *desc, const kiln_live_source *
 
 static kiln_live *allocate_live(const kiln_live_desc *desc) {
     size_t path_size = desc->cache_path ? strlen(desc->cache_path) + 1 : 0;
-    kiln_live *live = kiln_allocate_zeroed(&desc->allocator, sizeof *live + path_size);
+    kiln_live *live = kiln_allocator_zeroed(&desc->allocator, 1, sizeof *live + path_size);
     kiln_monitor *monitor = live ? kiln_monitor_create(&desc->allocator) : NULL;
     if (!monitor) {
         kiln_allocator_release(&desc->allocator, live);

@@ -63,7 +63,7 @@ static bool set_security(natsOptions *options, const char *address, kiln_farm_re
     const char *token, *ca = kiln_getenv("KILN_NATS_CA");
     kiln_arena arena = {0};
     kiln_buffer why = {0};
-    bool has_token = kiln_secret_read("KILN_NATS_TOKEN", &arena, &token, &why) && token;
+    bool has_token = kiln_secret_read("KILN_NATS_TOKEN", &arena, &token, &why) == KILN_OK && token;
     bool needs_tls =
         ca || kiln_starts_with(address, "tls:") || (has_token && !kiln_is_loopback(host_in(address, &arena)));
     if (needs_tls)

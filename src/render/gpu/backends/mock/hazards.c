@@ -154,8 +154,8 @@ static resource_access access_now(const mock_check *check, const mock_box *box, 
 }
 
 static kiln_result add_write(mock_check *check, command_place at, const resource_access *now) {
-    KILN_GPU_TRY(check_order(check, at, &at.track->writes, now));
-    KILN_GPU_TRY(check_order(check, at, &at.track->reads, now));
+    KILN_TRY(check_order(check, at, &at.track->writes, now));
+    KILN_TRY(check_order(check, at, &at.track->reads, now));
     forget_covered(&at.track->writes, &now->box);
     forget_covered(&at.track->reads, &now->box);
     return kiln_gpu_vector_add(check->device->host, &at.track->writes, now, sizeof *now) ? KILN_OK : KILN_ERROR_MEMORY;
@@ -163,7 +163,7 @@ static kiln_result add_write(mock_check *check, command_place at, const resource
 
 static kiln_result add_read(mock_check *check, command_place at, const resource_access *now) {
     kiln_gpu_vector *reads = &at.track->reads;
-    KILN_GPU_TRY(check_order(check, at, &at.track->writes, now));
+    KILN_TRY(check_order(check, at, &at.track->writes, now));
     /* Draws mostly repeat the read before. */
     const resource_access *last =
         reads->size ? &KILN_GPU_ITEMS(resource_access, *reads)[KILN_GPU_LENGTH(resource_access, *reads) - 1] : NULL;
@@ -180,11 +180,11 @@ static kiln_result check_memory(const mock_check *check, command_place at) {
 }
 
 static kiln_result use(mock_check *check, command_place at, const mock_box *box, kiln_gpu_states state) {
-    KILN_GPU_TRY(check_memory(check, at));
+    KILN_TRY(check_memory(check, at));
     if (at.resource->kind == KILN_GPU_KIND_TEXTURE && state & ~at.track->state)
         return REJECT(check, at, "gpu.state", "is used as %s while it is in %s", kiln_gpu_name_states(state).text,
                       kiln_gpu_name_states(at.track->state).text);
-    KILN_GPU_TRY(save(check, at.track));
+    KILN_TRY(save(check, at.track));
     resource_access now = access_now(check, box, state);
     return state & KILN_GPU_WRITE_STATES ? add_write(check, at, &now) : add_read(check, at, &now);
 }
@@ -196,8 +196,8 @@ kiln_result mock_use_buffer(mock_check *check, kiln_gpu_object *buffer, uint64_t
 
 static kiln_result read_children(mock_check *check, const mock_track *track) {
     for (size_t i = 0; i < KILN_GPU_LENGTH(kiln_gpu_object *, track->children); i++)
-        KILN_GPU_TRY(use(check, place_of(KILN_GPU_ITEMS(kiln_gpu_object *, track->children)[i], 0), &everything,
-                         KILN_GPU_STATE_STRUCTURE_READ));
+        KILN_TRY(use(check, place_of(KILN_GPU_ITEMS(kiln_gpu_object *, track->children)[i], 0), &everything,
+                     KILN_GPU_STATE_STRUCTURE_READ));
     return KILN_OK;
 }
 
@@ -207,13 +207,13 @@ kiln_result mock_trace_structure(mock_check *check, kiln_gpu_object *structure, 
     if (hits && at.track->last_hit_record >= hits)
         return REJECT(check, at, "gpu.binding", "has an instance with hit record %u, and shader table '%s' has %u",
                       (unsigned)at.track->last_hit_record, table->label, (unsigned)hits);
-    KILN_GPU_TRY(use(check, at, &everything, KILN_GPU_STATE_STRUCTURE_READ));
+    KILN_TRY(use(check, at, &everything, KILN_GPU_STATE_STRUCTURE_READ));
     return read_children(check, at.track);
 }
 
 kiln_result mock_build_structure(mock_check *check, const kiln_gpu_object *list, const kiln_gpu_build_record *build) {
     command_place at = place_of(kiln_gpu_checked_part(list, build->structure.bits), 0);
-    KILN_GPU_TRY(use(check, at, &everything, KILN_GPU_STATE_STRUCTURE_WRITE));
+    KILN_TRY(use(check, at, &everything, KILN_GPU_STATE_STRUCTURE_WRITE));
     at.track->children.size = at.track->last_hit_record = 0;
     for (uint32_t i = 0; i < build->instance_count; i++) {
         const kiln_gpu_instance *instance = &kiln_gpu_build_instances(build)[i];
@@ -234,7 +234,7 @@ static command_place place_in_range(kiln_gpu_object *texture, kiln_gpu_subresour
 kiln_result mock_use_texture(mock_check *check, kiln_gpu_object *texture, kiln_gpu_subresources range,
                              const mock_box *box, kiln_gpu_states state) {
     for (uint32_t i = 0; i < range.mip_count * range.layer_count; i++)
-        KILN_GPU_TRY(use(check, place_in_range(texture, range, i), box ? box : &everything, state));
+        KILN_TRY(use(check, place_in_range(texture, range, i), box ? box : &everything, state));
     return KILN_OK;
 }
 
@@ -250,9 +250,9 @@ static kiln_result evict_neighbours(mock_check *check, const kiln_gpu_object *re
             continue;
         for (uint32_t track = 0; track < other->track_count; track++) {
             command_place at = place_of(neighbour, track);
-            KILN_GPU_TRY(save(check, at.track));
-            KILN_GPU_TRY(check_order(check, at, &at.track->writes, &now));
-            KILN_GPU_TRY(check_order(check, at, &at.track->reads, &now));
+            KILN_TRY(save(check, at.track));
+            KILN_TRY(check_order(check, at, &at.track->writes, &now));
+            KILN_TRY(check_order(check, at, &at.track->reads, &now));
             at.track->owns_memory = false;
         }
     }
@@ -270,12 +270,12 @@ static void put_in_order(const mock_check *check, kiln_gpu_vector *history, cons
 static kiln_result apply_barrier(mock_check *check, command_place at, const kiln_gpu_barrier *barrier) {
     bool is_texture = at.resource->kind == KILN_GPU_KIND_TEXTURE;
     if (barrier->before) {
-        KILN_GPU_TRY(check_memory(check, at));
+        KILN_TRY(check_memory(check, at));
         if (is_texture && barrier->before != at.track->state)
             return REJECT(check, at, "gpu.state", "is in %s, not %s", kiln_gpu_name_states(at.track->state).text,
                           kiln_gpu_name_states(barrier->before).text);
     }
-    KILN_GPU_TRY(save(check, at.track));
+    KILN_TRY(save(check, at.track));
     if (barrier->before && (!is_texture || barrier->before == barrier->after)) {
         put_in_order(check, &at.track->writes, barrier);
         put_in_order(check, &at.track->reads, barrier);
@@ -291,12 +291,12 @@ static kiln_result apply_barrier(mock_check *check, command_place at, const kiln
 
 kiln_result mock_barrier(mock_check *check, kiln_gpu_object *resource, const kiln_gpu_barrier *barrier) {
     if (!barrier->before)
-        KILN_GPU_TRY(evict_neighbours(check, resource));
+        KILN_TRY(evict_neighbours(check, resource));
     if (resource->kind != KILN_GPU_KIND_TEXTURE)
         return apply_barrier(check, place_of(resource, 0), barrier);
     kiln_gpu_subresources range = kiln_gpu_complete_subresources(&resource->texture, barrier->subresources);
     for (uint32_t i = 0; i < range.mip_count * range.layer_count; i++)
-        KILN_GPU_TRY(apply_barrier(check, place_in_range(resource, range, i), barrier));
+        KILN_TRY(apply_barrier(check, place_in_range(resource, range, i), barrier));
     return KILN_OK;
 }
 

@@ -35,7 +35,7 @@ kiln_result mock_create_pipeline(void *native, kiln_gpu_object *object, const vo
 kiln_result mock_load_pipeline_cache(void *native, const void *bytes, size_t size) {
     for (uint64_t key; size >= sizeof key; size -= sizeof key) {
         memcpy(&key, (const char *)bytes + size - sizeof key, sizeof key);
-        KILN_GPU_TRY(remember(native, key, false));
+        KILN_TRY(remember(native, key, false));
     }
     return KILN_OK;
 }

@@ -77,7 +77,7 @@ static kiln_result check_submission(mock_check *check, const kiln_gpu_submission
         learn_from_fence(&check->knows, submission->waits[i]);
     check->knows.serials[check->queue]++;
     for (uint32_t i = 0; i < submission->list_count; i++)
-        KILN_GPU_TRY(mock_check_list(check, submission->lists[i]));
+        KILN_TRY(mock_check_list(check, submission->lists[i]));
     if (!submission->picture)
         return KILN_OK;
     check->list = submission->swapchain->label;

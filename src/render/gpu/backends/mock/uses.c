@@ -20,11 +20,11 @@ static kiln_result use_views(mock_check *check, const kiln_gpu_object *views, co
         const kiln_gpu_bound_view *bound = &views->views.items[i];
         kiln_gpu_states state = kiln_gpu_slot_state(bound->slot->type);
         if (bound->object && bound->object->kind == KILN_GPU_KIND_BUFFER)
-            KILN_GPU_TRY(mock_use_buffer(check, bound->object, bound->view.offset, bound->view.size, state));
+            KILN_TRY(mock_use_buffer(check, bound->object, bound->view.offset, bound->view.size, state));
         else if (bound->object && bound->object->kind == KILN_GPU_KIND_TEXTURE)
-            KILN_GPU_TRY(mock_use_texture(check, bound->object, bound->view.subresources, NULL, state));
+            KILN_TRY(mock_use_texture(check, bound->object, bound->view.subresources, NULL, state));
         else if (bound->object && bound->object->kind == KILN_GPU_KIND_STRUCTURE)
-            KILN_GPU_TRY(mock_trace_structure(check, bound->object, table));
+            KILN_TRY(mock_trace_structure(check, bound->object, table));
     }
     return KILN_OK;
 }
@@ -34,7 +34,7 @@ static kiln_result use_geometry(mock_check *check, const kiln_gpu_object *list, 
     const kiln_gpu_work *work = &check->work;
     for (uint32_t i = 0; streams >> i; i++)
         if (streams >> i & 1)
-            KILN_GPU_TRY(use_address(check, list, work->vertex_buffers[i], 0, KILN_GPU_STATE_VERTICES));
+            KILN_TRY(use_address(check, list, work->vertex_buffers[i], 0, KILN_GPU_STATE_VERTICES));
     if (!(record->has & KILN_GPU_INDEXED) || (!work->indirect && !record->count))
         return KILN_OK;
     uint64_t size = work->indirect ? 0 : record->has & KILN_GPU_SHORT_INDICES ? 2 : 4;
@@ -52,28 +52,28 @@ static kiln_result use_work(mock_check *check, const kiln_gpu_object *list, cons
         const kiln_gpu_layout *layout = &pipeline->pipeline.layouts[i]->layout;
         const kiln_gpu_argument *argument = &work->arguments[i];
         if (layout->constant_size)
-            KILN_GPU_TRY(use_address(check, list, (kiln_gpu_address){argument->constants, argument->offset},
-                                     layout->constant_size, KILN_GPU_STATE_CONSTANTS));
+            KILN_TRY(use_address(check, list, (kiln_gpu_address){argument->constants, argument->offset},
+                                 layout->constant_size, KILN_GPU_STATE_CONSTANTS));
         if (layout->slot_count)
-            KILN_GPU_TRY(use_views(check, kiln_gpu_checked_part(list, argument->views.bits), table));
+            KILN_TRY(use_views(check, kiln_gpu_checked_part(list, argument->views.bits), table));
     }
     if (work->indirect)
-        KILN_GPU_TRY(use_address(check, list, work->indirect->parameters,
-                                 kiln_gpu_indirect_span(record, work->indirect), KILN_GPU_STATE_INDIRECT));
+        KILN_TRY(use_address(check, list, work->indirect->parameters, kiln_gpu_indirect_span(record, work->indirect),
+                             KILN_GPU_STATE_INDIRECT));
     if (work->indirect && work->indirect->count.buffer.bits)
-        KILN_GPU_TRY(use_address(check, list, work->indirect->count, 4, KILN_GPU_STATE_INDIRECT));
+        KILN_TRY(use_address(check, list, work->indirect->count, 4, KILN_GPU_STATE_INDIRECT));
     return pipeline->pipeline.compute ? KILN_OK : use_geometry(check, list, record, pipeline->pipeline.stream_mask);
 }
 
 static kiln_result use_targets(mock_check *check, const kiln_gpu_object *list, const kiln_gpu_pass_record *pass) {
     for (uint32_t i = 0; i < pass->color_count + pass->depth_count; i++) {
         const kiln_gpu_target *target = &pass->targets[i];
-        KILN_GPU_TRY(mock_use_texture(check, kiln_gpu_checked_part(list, target->texture.bits),
-                                      (kiln_gpu_subresources){target->mip, 1, target->layer, 1}, NULL,
-                                      kiln_gpu_target_state(pass, i)));
+        KILN_TRY(mock_use_texture(check, kiln_gpu_checked_part(list, target->texture.bits),
+                                  (kiln_gpu_subresources){target->mip, 1, target->layer, 1}, NULL,
+                                  kiln_gpu_target_state(pass, i)));
         if (target->resolve.bits)
-            KILN_GPU_TRY(mock_use_texture(check, kiln_gpu_checked_part(list, target->resolve.bits),
-                                          (kiln_gpu_subresources){0, 1, 0, 1}, NULL, KILN_GPU_STATE_COLOR_TARGET));
+            KILN_TRY(mock_use_texture(check, kiln_gpu_checked_part(list, target->resolve.bits),
+                                      (kiln_gpu_subresources){0, 1, 0, 1}, NULL, KILN_GPU_STATE_COLOR_TARGET));
     }
     return KILN_OK;
 }
@@ -91,11 +91,11 @@ static kiln_result use_copy_end(mock_check *check, const kiln_gpu_copy_end *end,
 static kiln_result use_build(mock_check *check, const kiln_gpu_object *list, const kiln_gpu_build_record *build) {
     const kiln_gpu_geometry *geometries = kiln_gpu_checked_part(list, build->structure.bits)->structure.desc.geometries;
     for (uint32_t i = 0; i < build->source_count; i++) {
-        KILN_GPU_TRY(use_address(check, list, build->sources[i].points, kiln_gpu_points_span(&geometries[i]),
-                                 KILN_GPU_STATE_BUILD_INPUT));
+        KILN_TRY(use_address(check, list, build->sources[i].points, kiln_gpu_points_span(&geometries[i]),
+                             KILN_GPU_STATE_BUILD_INPUT));
         if (geometries[i].index_size)
-            KILN_GPU_TRY(use_address(check, list, build->sources[i].indices, kiln_gpu_indices_span(&geometries[i]),
-                                     KILN_GPU_STATE_BUILD_INPUT));
+            KILN_TRY(use_address(check, list, build->sources[i].indices, kiln_gpu_indices_span(&geometries[i]),
+                                 KILN_GPU_STATE_BUILD_INPUT));
     }
     return mock_build_structure(check, list, build);
 }
@@ -111,11 +111,11 @@ static kiln_result use_record(mock_check *check, const kiln_gpu_object *list, co
     if (record->type == KILN_GPU_RECORD_BARRIERS) {
         const kiln_gpu_barriers_record *batch = command;
         for (const kiln_gpu_barrier *barrier = batch->barriers; barrier < batch->barriers + batch->count; barrier++)
-            KILN_GPU_TRY(mock_barrier(check, kiln_gpu_barrier_resource(list, barrier), barrier));
+            KILN_TRY(mock_barrier(check, kiln_gpu_barrier_resource(list, barrier), barrier));
     } else if (kiln_gpu_is_copy(record)) {
         kiln_gpu_copy copy = kiln_gpu_resolve_copy(list, command);
-        KILN_GPU_TRY(use_copy_end(check, &copy.from, KILN_GPU_STATE_COPY_SOURCE));
-        KILN_GPU_TRY(use_copy_end(check, &copy.to, KILN_GPU_STATE_COPY_DEST));
+        KILN_TRY(use_copy_end(check, &copy.from, KILN_GPU_STATE_COPY_SOURCE));
+        KILN_TRY(use_copy_end(check, &copy.to, KILN_GPU_STATE_COPY_DEST));
     }
     return KILN_OK;
 }
@@ -134,7 +134,7 @@ kiln_result mock_check_list(mock_check *check, const kiln_gpu_object *list) {
         check->marker = markers[KILN_MIN(depth, MAX_NAMED_MARKERS - 1U)];
         check->name = kiln_gpu_record_name(record);
         check->command++;
-        KILN_GPU_TRY(use_record(check, list, record));
+        KILN_TRY(use_record(check, list, record));
     }
     return KILN_OK;
 }

@@ -163,7 +163,7 @@ static kiln_result consider(vulkan_instance *instance, VkPhysicalDevice handle) 
         return KILN_OK;
     kiln_gpu_features rays;
     vulkan_features has;
-    KILN_GPU_TRY(read_extensions(instance, &adapter, &rays));
+    KILN_TRY(read_extensions(instance, &adapter, &rays));
     vulkan_query_features(instance, handle, rays, &has);
     const VkPhysicalDeviceFeatures *core = &has.core.features;
     if (!core->imageCubeArray || !core->independentBlend || !core->multiDrawIndirect ||
@@ -194,7 +194,7 @@ kiln_result vulkan_find_adapters(vulkan_instance *instance) {
     else
         VULKAN_TRY(instance, result, "list the adapters");
     for (uint32_t i = 0; i < count; i++)
-        KILN_GPU_TRY(consider(instance, handles[i]));
+        KILN_TRY(consider(instance, handles[i]));
     if (!instance->adapter_count)
         return KILN_GPU_FAIL(instance->host, KILN_ERROR_UNSUPPORTED, "gpu.driver",
                              "none of the %u Vulkan adapters has version 1.3 and the features that Kiln needs",

@@ -108,7 +108,7 @@ kiln_result vulkan_clamp_indices(vulkan_list *list, const kiln_gpu_geometry *geo
     kiln_mutex_lock(device->lock);
     kiln_result result = device->clamp_pipeline ? KILN_OK : create_pipeline(device);
     kiln_mutex_unlock(device->lock);
-    KILN_GPU_TRY(result);
+    KILN_TRY(result);
     uint32_t last = geometry->vertex_count - 1, last_short = KILN_MIN(last, (uint32_t)UINT16_MAX);
     clamp_constants constants = {address, UINT32_MAX, last, 0};
     if (geometry->index_size == sizeof(uint16_t))

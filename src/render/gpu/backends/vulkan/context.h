@@ -195,7 +195,7 @@ static inline VkImage vulkan_image_of(const kiln_gpu_object *texture) {
 
 /* Reports a failure as "Vulkan could not <action>". */
 kiln_result vulkan_check(const kiln_gpu_host *host, VkResult result, const char *action);
-#define VULKAN_TRY(owner, call, action) KILN_GPU_TRY(vulkan_check((owner)->host, (call), (action)))
+#define VULKAN_TRY(owner, call, action) KILN_TRY(vulkan_check((owner)->host, (call), (action)))
 /* Tries vkCreate<Type>. `target` is left alone on failure, when what Vulkan writes is undefined. */
 #define VULKAN_CREATE(device, Type, info, target)                                                                     \
     do {                                                                                                              \

@@ -118,7 +118,7 @@ kiln_result vulkan_create_views(void *native, kiln_gpu_object *object, const voi
             continue;
         VkImageSubresourceRange range = vulkan_range(&bound->object->texture, bound->view.subresources);
         range.aspectMask &= ~(VkImageAspectFlags)VK_IMAGE_ASPECT_STENCIL_BIT;
-        KILN_GPU_TRY(vulkan_make_view(device, bound->object, bound->view.shape, range, &views->images[i]));
+        KILN_TRY(vulkan_make_view(device, bound->object, bound->view.shape, range, &views->images[i]));
     }
     return KILN_OK;
 }
@@ -157,7 +157,7 @@ static kiln_result add_pool(vulkan_device *device, const kiln_gpu_object *object
 static kiln_result add_spare_set(vulkan_device *device, const kiln_gpu_object *object) {
     vulkan_layout *layout = object->native;
     if (!layout->left_in_pool)
-        KILN_GPU_TRY(add_pool(device, object));
+        KILN_TRY(add_pool(device, object));
     VkDescriptorPool pool =
         KILN_GPU_ITEMS(VkDescriptorPool, layout->pools)[KILN_GPU_LENGTH(VkDescriptorPool, layout->pools) - 1];
     VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL, pool, 1, &layout->handle};
@@ -247,7 +247,7 @@ static kiln_result find_or_add_set(vulkan_device *device, const kiln_gpu_object 
     vulkan_set *set = search(*owned, of_buffer ? *of_buffer : NULL, owner, constants);
     if (!set) {
         if (!layout->spare_sets)
-            KILN_GPU_TRY(add_spare_set(device, object));
+            KILN_TRY(add_spare_set(device, object));
         set = layout->spare_sets;
         layout->spare_sets = set->next[BY_OWNER];
         set->owner = owner;

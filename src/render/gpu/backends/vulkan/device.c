@@ -69,10 +69,10 @@ kiln_result vulkan_open_device(void *native, void *instance, uint32_t adapter, k
     device->memory_lock = kiln_mutex_create();
     device->lock = kiln_mutex_create();
     device->cache_lock = kiln_mutex_create();
-    KILN_GPU_TRY(create_device(device));
-    KILN_GPU_TRY(vulkan_load_pipeline_cache(device, NULL, 0));
+    KILN_TRY(create_device(device));
+    KILN_TRY(vulkan_load_pipeline_cache(device, NULL, 0));
     for (int queue = 0; queue < KILN_GPU_QUEUE_COUNT; queue++)
-        KILN_GPU_TRY(vulkan_open_queue(device, (kiln_gpu_queue)queue));
+        KILN_TRY(vulkan_open_queue(device, (kiln_gpu_queue)queue));
     return KILN_OK;
 }
 

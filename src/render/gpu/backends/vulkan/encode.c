@@ -33,8 +33,8 @@ static kiln_result describe_target(const kiln_gpu_object *object, const kiln_gpu
     if (target->resolve.bits) {
         out->resolveMode = VK_RESOLVE_MODE_AVERAGE_BIT;
         out->resolveImageLayout = out->imageLayout;
-        KILN_GPU_TRY(vulkan_target_view(device, kiln_gpu_checked_part(object, target->resolve.bits), 0, 0,
-                                        &out->resolveImageView));
+        KILN_TRY(vulkan_target_view(device, kiln_gpu_checked_part(object, target->resolve.bits), 0, 0,
+                                    &out->resolveImageView));
     }
     return vulkan_target_view(device, texture, target->mip, target->layer, &out->imageView);
 }
@@ -44,7 +44,7 @@ static kiln_result begin_pass(const kiln_gpu_object *object, const kiln_gpu_pass
     VkRenderingAttachmentInfo targets[KILN_GPU_MAX_COLOR_TARGETS + 1];
     uint32_t count = pass->color_count + pass->depth_count;
     for (uint32_t i = 0; i < count; i++)
-        KILN_GPU_TRY(describe_target(object, pass, i, &targets[i]));
+        KILN_TRY(describe_target(object, pass, i, &targets[i]));
     const kiln_gpu_target *last = &pass->targets[count - 1];
     const kiln_gpu_texture_desc *texture = &kiln_gpu_checked_part(object, last->texture.bits)->texture;
     const VkRenderingAttachmentInfo *depth = pass->depth_count ? &targets[count - 1] : NULL;
@@ -125,7 +125,7 @@ static kiln_result write_timestamp(const kiln_gpu_object *object, const kiln_gpu
     vulkan_list *list = object->native;
     VkQueryPool pool = *(VkQueryPool *)kiln_gpu_checked_part(object, stamp->timer.bits)->native;
     if (!list->has_prologue)
-        KILN_GPU_TRY(vulkan_begin_commands(list->device, list->recorder.prologue));
+        KILN_TRY(vulkan_begin_commands(list->device, list->recorder.prologue));
     list->has_prologue = true;
     list->device->vk.CmdResetQueryPool(list->recorder.prologue, pool, (uint32_t)stamp->index, 1);
     list->device->vk.CmdWriteTimestamp2(list->recorder.main, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT, pool,

@@ -16,7 +16,7 @@ static kiln_result stage(vulkan_list *list, const kiln_gpu_copy_record *record, 
         *offset = 0;
         list->staging_size = KILN_MAX(record->size, (uint64_t)STAGING_SIZE);
         kiln_gpu_buffer_desc desc = {.label = "update", .size = list->staging_size, .memory = KILN_GPU_MEMORY_UPLOAD};
-        KILN_GPU_TRY(vulkan_make_buffer(list->device, &desc, NULL, added));
+        KILN_TRY(vulkan_make_buffer(list->device, &desc, NULL, added));
     }
     const vulkan_buffer *last =
         &KILN_GPU_ITEMS(vulkan_buffer, list->staging)[KILN_GPU_LENGTH(vulkan_buffer, list->staging) - 1];
@@ -68,7 +68,7 @@ kiln_result vulkan_encode_copy(kiln_gpu_object *object, const kiln_gpu_copy_reco
     if (copy.from.object)
         buffer = vulkan_buffer_of(copy.from.object);
     else
-        KILN_GPU_TRY(stage(list, record, &buffer, &copy.from.offset));
+        KILN_TRY(stage(list, record, &buffer, &copy.from.offset));
     if (to_texture) {
         VkBufferImageCopy region = describe_mixed(&copy.to, &copy.from);
         vk->CmdCopyBufferToImage(commands, buffer, vulkan_image_of(copy.to.object), dest, 1, &region);

@@ -28,7 +28,7 @@ KILN_GPU_HOT kiln_result find_set(vulkan_list *list, const kiln_gpu_bindings *bi
     vulkan_known_set *known =
         &list->known_sets[(owner->number + (constants ? constants->number * 1571 : 0)) % KNOWN_SETS];
     if (known->owner != owner || known->constants != constants)
-        KILN_GPU_TRY(search_set(list, layout, argument, known));
+        KILN_TRY(search_set(list, layout, argument, known));
     *last = *known;
     return KILN_OK;
 }
@@ -43,7 +43,7 @@ KILN_GPU_HOT kiln_result bind_arguments(vulkan_list *list, const kiln_gpu_bindin
         uint32_t offsets[KILN_GPU_MAX_ARGUMENTS], first = kiln_gpu_lowest_bit(changed), count = 0, offset_count = 0;
         do {
             const kiln_gpu_bound_argument *argument = &bindings->arguments[first + count];
-            KILN_GPU_TRY(find_set(list, bindings, first + count));
+            KILN_TRY(find_set(list, bindings, first + count));
             sets[count] = list->last_sets[first + count].handle;
             offsets[offset_count] = argument->offset;
             offset_count += argument->constants != NULL;
@@ -124,7 +124,7 @@ static kiln_result encode_trace(vulkan_list *list, const kiln_gpu_work_record *r
     const VkStridedDeviceAddressRegionKHR *sections = table->sections;
     if (bindings->changed & KILN_GPU_PART_PIPELINE)
         vk->CmdBindPipeline(list->recorder.main, point, ((const vulkan_pipeline *)bindings->pipeline->native)->handle);
-    KILN_GPU_TRY(bind_arguments(list, bindings, point));
+    KILN_TRY(bind_arguments(list, bindings, point));
     if (bindings->pipeline->is_untrusted)
         vk->CmdPushConstants(list->recorder.main, ((const vulkan_pipeline *)bindings->pipeline->native)->layout,
                              VULKAN_CALLING_STAGES, 0, sizeof table->bounds, &table->bounds);
@@ -142,7 +142,7 @@ KILN_GPU_HOT kiln_result encode(kiln_gpu_object *object, const kiln_gpu_work_rec
     VkPipelineBindPoint point = compute ? VK_PIPELINE_BIND_POINT_COMPUTE : VK_PIPELINE_BIND_POINT_GRAPHICS;
     if (bindings->changed & KILN_GPU_PART_PIPELINE)
         vk->CmdBindPipeline(commands, point, ((const vulkan_pipeline *)bindings->pipeline->native)->handle);
-    KILN_GPU_TRY(bind_arguments(list, bindings, point));
+    KILN_TRY(bind_arguments(list, bindings, point));
     if (!compute && bindings->changed & ~(uint32_t)(KILN_GPU_PART_ARGUMENTS | KILN_GPU_PART_PIPELINE))
         set_draw_state(vk, commands, bindings);
     if (record->has & KILN_GPU_PART_INDIRECT)

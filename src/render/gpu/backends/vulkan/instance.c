@@ -137,13 +137,13 @@ static kiln_result create_instance(vulkan_instance *instance, bool validate, ext
                                  .enabledLayerCount = validate,
                                  .ppEnabledLayerNames = &layer,
                                  .ppEnabledExtensionNames = choice->names};
-    KILN_GPU_TRY(list_extensions(instance, NULL, choice));
+    KILN_TRY(list_extensions(instance, NULL, choice));
     instance->has_debug_utils = choose(choice, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
     instance->has_surface = choose(choice, VK_KHR_SURFACE_EXTENSION_NAME);
     for (int i = KILN_GPU_WINDOW_X11; instance->has_surface && i < VULKAN_WINDOW_SYSTEMS; i++)
         instance->has_window_system[i] = choose(choice, window_extensions[i]);
     if (validate) {
-        KILN_GPU_TRY(list_extensions(instance, layer, choice));
+        KILN_TRY(list_extensions(instance, layer, choice));
         instance->has_debug_utils = instance->has_debug_utils || choose(choice, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
         if (choose(choice, "VK_EXT_layer_settings"))
             info.pNext = &settings;
@@ -172,11 +172,11 @@ kiln_result vulkan_open(void *native, const kiln_gpu_host *host, const kiln_gpu_
                         const kiln_gpu_adapter_info **adapters, uint32_t *adapter_count) {
     vulkan_instance *instance = native;
     instance->host = host;
-    KILN_GPU_TRY(open_loader(instance, desc->options && *desc->options ? desc->options : LOADER));
+    KILN_TRY(open_loader(instance, desc->options && *desc->options ? desc->options : LOADER));
     extension_choice choice = {0};
     kiln_result result = create_instance(instance, desc->validate, &choice);
     kiln_gpu_free(host, choice.offered);
-    KILN_GPU_TRY(result);
+    KILN_TRY(result);
     VkDebugUtilsMessengerCreateInfoEXT messenger = {.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
                                                     .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
                                                                        VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
@@ -187,7 +187,7 @@ kiln_result vulkan_open(void *native, const kiln_gpu_host *host, const kiln_gpu_
         VULKAN_TRY(instance,
                    instance->vk.CreateDebugUtilsMessengerEXT(instance->handle, &messenger, NULL, &instance->messenger),
                    "listen to its validation layer");
-    KILN_GPU_TRY(vulkan_find_adapters(instance));
+    KILN_TRY(vulkan_find_adapters(instance));
     *adapters = instance->infos;
     *adapter_count = instance->adapter_count;
     return KILN_OK;

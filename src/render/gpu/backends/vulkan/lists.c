@@ -34,7 +34,7 @@ kiln_result vulkan_take_recorder(vulkan_device *device, kiln_gpu_queue queue, vu
     }
     kiln_mutex_unlock(device->lock);
     if (!out->pool)
-        KILN_GPU_TRY(create_recorder(device, device->queues[queue].family, out));
+        KILN_TRY(create_recorder(device, device->queues[queue].family, out));
     return vulkan_begin_commands(device, out->main);
 }
 
@@ -54,7 +54,7 @@ kiln_result vulkan_create_list(void *native, kiln_gpu_object *object, const void
     (void)desc;
     vulkan_list *list = object->native;
     list->device = native;
-    KILN_GPU_TRY(vulkan_take_recorder(list->device, object->list.queue, &list->recorder));
+    KILN_TRY(vulkan_take_recorder(list->device, object->list.queue, &list->recorder));
     vulkan_set_name(list->device, VK_OBJECT_TYPE_COMMAND_BUFFER, (uintptr_t)list->recorder.main, object->label);
     return KILN_OK;
 }

@@ -146,9 +146,9 @@ static kiln_result allocate_in_type(vulkan_device *device, const vulkan_memory_r
     if (!request->alone && !request->dedicated && size <= block_size / 2) {
         for (vulkan_block *block = device->blocks; block && !out->block; block = block->next)
             if (is_like(block, type, request->for_image, request->memory != KILN_GPU_MEMORY_DEVICE))
-                KILN_GPU_TRY(allocate_from_block(device, block, &request->needs, out));
+                KILN_TRY(allocate_from_block(device, block, &request->needs, out));
         if (!out->block)
-            KILN_GPU_TRY(add_block(device, request, type, block_size, out));
+            KILN_TRY(add_block(device, request, type, block_size, out));
     }
     if (out->block || size > heap_size || size > device->adapter->max_allocation)
         return KILN_OK;

@@ -253,17 +253,17 @@ static kiln_result add_stages(const vulkan_device *device, const kiln_gpu_pipeli
         return KILN_ERROR_MEMORY;
     for (uint32_t i = 0; i < desc->ray_group_count; i++)
         for (kiln_stage stage = KILN_STAGE_RAY_GENERATION; stage <= KILN_STAGE_CALLABLE; stage++)
-            KILN_GPU_TRY(add_stage(device, all, kiln_gpu_group_shader(&desc->ray_groups[i], stage),
-                                   ray_stages[stage - KILN_STAGE_RAY_GENERATION]));
-    KILN_GPU_TRY(add_stage(device, all, &desc->compute, VK_SHADER_STAGE_COMPUTE_BIT));
-    KILN_GPU_TRY(add_stage(device, all, &desc->vertex, VK_SHADER_STAGE_VERTEX_BIT));
+            KILN_TRY(add_stage(device, all, kiln_gpu_group_shader(&desc->ray_groups[i], stage),
+                               ray_stages[stage - KILN_STAGE_RAY_GENERATION]));
+    KILN_TRY(add_stage(device, all, &desc->compute, VK_SHADER_STAGE_COMPUTE_BIT));
+    KILN_TRY(add_stage(device, all, &desc->vertex, VK_SHADER_STAGE_VERTEX_BIT));
     return add_stage(device, all, &desc->pixel, VK_SHADER_STAGE_FRAGMENT_BIT);
 }
 
 static kiln_result create_from_stages(vulkan_device *device, kiln_gpu_object *object,
                                       const kiln_gpu_pipeline_desc *desc, stages *all) {
     vulkan_pipeline *pipeline = object->native;
-    KILN_GPU_TRY(add_stages(device, desc, all));
+    KILN_TRY(add_stages(device, desc, all));
     VkPipelineCreationFeedback whole = {0};
     all->cache = vulkan_pipeline_cache(device);
     all->feedback = (VkPipelineCreationFeedbackCreateInfo){VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO,
@@ -275,7 +275,7 @@ static kiln_result create_from_stages(vulkan_device *device, kiln_gpu_object *ob
     VkRayTracingPipelineCreateInfoKHR rays = {
         .pNext = &all->feedback, .stageCount = all->count, .pStages = all->infos, .layout = pipeline->layout};
     if (desc->ray_group_count)
-        KILN_GPU_TRY(vulkan_create_ray_pipeline(device, object, desc, all->cache, rays));
+        KILN_TRY(vulkan_create_ray_pipeline(device, object, desc, all->cache, rays));
     else if (object->pipeline.compute)
         VULKAN_TRY(device,
                    device->vk.CreateComputePipelines(device->handle, all->cache, 1, &compute, NULL, &pipeline->handle),
@@ -290,9 +290,9 @@ static kiln_result create_from_stages(vulkan_device *device, kiln_gpu_object *ob
 
 kiln_result vulkan_create_pipeline(void *native, kiln_gpu_object *object, const void *desc) {
     vulkan_device *device = native;
-    KILN_GPU_TRY(check_limits(device, object));
+    KILN_TRY(check_limits(device, object));
     if (!object->pipeline.compute)
-        KILN_GPU_TRY(check_blends(device, object->label, ((const kiln_gpu_pipeline_desc *)desc)->colors));
+        KILN_TRY(check_blends(device, object->label, ((const kiln_gpu_pipeline_desc *)desc)->colors));
     VkDescriptorSetLayout sets[KILN_GPU_MAX_ARGUMENTS];
     for (uint32_t i = 0; i < object->pipeline.argument_count; i++)
         sets[i] = ((vulkan_layout *)object->pipeline.layouts[i]->native)->handle;

@@ -6,7 +6,7 @@ kiln_result vulkan_open_queue(vulkan_device *device, kiln_gpu_queue kind) {
     vulkan_queue *queue = &device->queues[kind];
     queue->family = device->adapter->families[kind];
     device->vk.GetDeviceQueue(device->handle, queue->family, device->adapter->queue_indices[kind], &queue->handle);
-    KILN_GPU_TRY(vulkan_take_recorder(device, kind, &queue->flush));
+    KILN_TRY(vulkan_take_recorder(device, kind, &queue->flush));
     VkMemoryBarrier2 all = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER_2,
                             .srcStageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
                             .srcAccessMask = VK_ACCESS_2_MEMORY_WRITE_BIT,
@@ -53,7 +53,7 @@ static kiln_result gather_commands(vulkan_device *device, const kiln_gpu_submiss
 kiln_result vulkan_enqueue(vulkan_device *device, const kiln_gpu_submission *submission,
                            const vulkan_present_work *present) {
     VkSemaphoreSubmitInfo waits[KILN_GPU_MAX_SUBMISSION_WAITS + 1], signals[KILN_GPU_MAX_SUBMISSION_SIGNALS + 1];
-    KILN_GPU_TRY(gather_commands(device, submission, present));
+    KILN_TRY(gather_commands(device, submission, present));
     VkSubmitInfo2 info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
                           .pWaitSemaphoreInfos = waits,
                           .commandBufferInfoCount = (uint32_t)KILN_GPU_LENGTH(VkCommandBufferSubmitInfo, device->batch),
@@ -203,7 +203,7 @@ void vulkan_destroy_fence(void *native, kiln_gpu_object *object) {
 kiln_result vulkan_wait(void *native, kiln_gpu_fence_value point, uint64_t timeout_ns) {
     vulkan_device *device = native;
     if (((vulkan_fence *)point.fence->native)->submitted < point.value)
-        KILN_GPU_TRY(wait_until_queued(device, point, &timeout_ns));
+        KILN_TRY(wait_until_queued(device, point, &timeout_ns));
     VkSemaphoreWaitInfo info = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
                                 .semaphoreCount = 1,
                                 .pSemaphores = &((vulkan_fence *)point.fence->native)->handle,

@@ -72,7 +72,7 @@ kiln_result vulkan_create_shader_table(void *native, kiln_gpu_object *object, co
                                    .size = lay_out(rays, desc, object->is_untrusted, table->sections) +
                                            rays->shaderGroupBaseAlignment,
                                    .memory = KILN_GPU_MEMORY_UPLOAD};
-    KILN_GPU_TRY(vulkan_make_ray_buffer(device, &buffer, VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR, &table->buffer));
+    KILN_TRY(vulkan_make_ray_buffer(device, &buffer, VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR, &table->buffer));
     const uint32_t *counts = object->table.counts;
     table->bounds = (vulkan_table_bounds){KILN_MAX(counts[KILN_GPU_SECTION_MISS], 1U) - 1,
                                           KILN_MAX(counts[KILN_GPU_SECTION_CALLABLE], 1U) - 1};

@@ -86,7 +86,7 @@ kiln_result vulkan_footprint(void *native, const kiln_gpu_buffer_desc *buffer, c
         measure(device, &info, NULL, &needs);
     } else {
         VkImageCreateInfo info = describe_image(device, texture);
-        KILN_GPU_TRY(check_image(device, &info, texture->label));
+        KILN_TRY(check_image(device, &info, texture->label));
         measure(device, NULL, &info, &needs);
     }
     /* In a heap, a buffer may lie next to an image. */
@@ -147,7 +147,7 @@ static kiln_result make_buffer(vulkan_device *device, const kiln_gpu_buffer_desc
     measure(device, &info, NULL, &request.needs);
     /* So that mapped bytes can hold any type. */
     request.needs.alignment = KILN_MAX(request.needs.alignment, (VkDeviceSize)64);
-    KILN_GPU_TRY(find_memory(device, &request, heap, desc->placement.offset, &buffer->memory));
+    KILN_TRY(find_memory(device, &request, heap, desc->placement.offset, &buffer->memory));
     VkResult result =
         device->vk.BindBufferMemory(device->handle, buffer->handle, buffer->memory.handle, buffer->memory.offset);
     return vulkan_check(device->host, result, "give a buffer its memory");
@@ -193,7 +193,7 @@ kiln_result vulkan_create_texture(void *native, kiln_gpu_object *object, const v
     vulkan_device *device = native;
     vulkan_texture *texture = object->native;
     VkImageCreateInfo info = describe_image(device, desc);
-    KILN_GPU_TRY(check_image(device, &info, object->label));
+    KILN_TRY(check_image(device, &info, object->label));
     if (object->texture.usage & KILN_GPU_TARGET_STATES) {
         texture->target_views = kiln_gpu_allocate(device->host, info.mipLevels * info.arrayLayers, sizeof(VkImageView));
         if (!texture->target_views)
@@ -207,7 +207,7 @@ kiln_result vulkan_create_texture(void *native, kiln_gpu_object *object, const v
     if (measure(device, NULL, &info, &request.needs))
         request.dedicated = &dedicated;
     kiln_gpu_placement at = object->texture.placement;
-    KILN_GPU_TRY(find_memory(device, &request, kiln_gpu_part(object, at.heap.bits), at.offset, &texture->memory));
+    KILN_TRY(find_memory(device, &request, kiln_gpu_part(object, at.heap.bits), at.offset, &texture->memory));
     VkResult result =
         device->vk.BindImageMemory(device->handle, texture->handle, texture->memory.handle, texture->memory.offset);
     return vulkan_check(device->host, result, "give a texture its memory");

@@ -78,7 +78,7 @@ kiln_result vulkan_create_structure(void *native, kiln_gpu_object *object, const
     vulkan_device *device = native;
     vulkan_structure *structure = object->native;
     build_plan plan;
-    KILN_GPU_TRY(plan_build(device, desc, &plan));
+    KILN_TRY(plan_build(device, desc, &plan));
     VkAccelerationStructureBuildSizesInfoKHR sizes = {
         .sType = VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_BUILD_SIZES_INFO_KHR};
     device->vk.GetAccelerationStructureBuildSizesKHR(device->handle, VK_ACCELERATION_STRUCTURE_BUILD_TYPE_DEVICE_KHR,
@@ -86,7 +86,7 @@ kiln_result vulkan_create_structure(void *native, kiln_gpu_object *object, const
     kiln_gpu_free(device->host, plan.geometries);
     structure->scratch_sizes[0] = sizes.buildScratchSize;
     structure->scratch_sizes[1] = sizes.updateScratchSize;
-    KILN_GPU_TRY(vulkan_make_ray_buffer(
+    KILN_TRY(vulkan_make_ray_buffer(
         device, &(kiln_gpu_buffer_desc){.label = object->label, .size = sizes.accelerationStructureSize},
         VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR, &structure->buffer));
     VkAccelerationStructureCreateInfoKHR info = {.sType = VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_CREATE_INFO_KHR,
@@ -116,7 +116,7 @@ static kiln_result add_build_buffer(vulkan_list *list, kiln_gpu_buffer_desc desc
         return KILN_ERROR_MEMORY;
     *buffer = (vulkan_buffer){0};
     desc.size += alignment;
-    KILN_GPU_TRY(vulkan_make_ray_buffer(list->device, &desc, 0, buffer));
+    KILN_TRY(vulkan_make_ray_buffer(list->device, &desc, 0, buffer));
     VkDeviceAddress start = vulkan_address_of(list->device, buffer->handle);
     *address = kiln_gpu_align(start, alignment);
     if (mapped)
@@ -139,7 +139,7 @@ static kiln_result write_instances(kiln_gpu_object *object, const kiln_gpu_build
                                  .usage = KILN_GPU_STATE_BUILD_INPUT,
                                  .memory = KILN_GPU_MEMORY_UPLOAD};
     unsigned char *mapped;
-    KILN_GPU_TRY(add_build_buffer(object->native, desc, INSTANCE_ALIGNMENT, address, &mapped));
+    KILN_TRY(add_build_buffer(object->native, desc, INSTANCE_ALIGNMENT, address, &mapped));
     for (uint32_t i = 0; i < build->instance_count; i++) {
         const kiln_gpu_instance *from = &kiln_gpu_build_instances(build)[i];
         const vulkan_structure *child = kiln_gpu_checked_part(object, from->structure.bits)->native;
@@ -192,7 +192,7 @@ static kiln_result copy_indices(kiln_gpu_object *object, const kiln_gpu_build_re
     if (!desc.size)
         return KILN_OK;
     VkDeviceAddress address;
-    KILN_GPU_TRY(add_build_buffer(list, desc, VULKAN_CLAMP_GROUP_BYTES, &address, NULL));
+    KILN_TRY(add_build_buffer(list, desc, VULKAN_CLAMP_GROUP_BYTES, &address, NULL));
     VkBuffer copies = last_build_buffer(list)->handle;
     VkDeviceAddress start = vulkan_address_of(list->device, copies);
     for (uint32_t i = 0; i < build->source_count; i++) {
@@ -218,12 +218,12 @@ static kiln_result prepare_untrusted(kiln_gpu_object *object, const kiln_gpu_bui
     list->device->vk.CmdFillBuffer(list->recorder.main, last_build_buffer(list)->handle, 0, VK_WHOLE_SIZE, 0);
     if (!build->update)
         list->device->vk.CmdFillBuffer(list->recorder.main, storage, 0, VK_WHOLE_SIZE, 0);
-    KILN_GPU_TRY(copy_indices(object, build, geometries, plan));
+    KILN_TRY(copy_indices(object, build, geometries, plan));
     wait_for_all(list);
     for (uint32_t i = 0; i < build->source_count; i++)
         if (geometries[i].index_size)
-            KILN_GPU_TRY(vulkan_clamp_indices(list, &geometries[i],
-                                              plan->geometries[i].geometry.triangles.indexData.deviceAddress));
+            KILN_TRY(vulkan_clamp_indices(list, &geometries[i],
+                                          plan->geometries[i].geometry.triangles.indexData.deviceAddress));
     wait_for_all(list);
     return KILN_OK;
 }
@@ -242,15 +242,15 @@ static kiln_result encode_plan(kiln_gpu_object *object, const kiln_gpu_build_rec
     }
     if (kiln_gpu_is_top_level(target)) {
         plan->ranges[0].primitiveCount = build->instance_count;
-        KILN_GPU_TRY(write_instances(object, build, &plan->geometries[0].geometry.instances.data.deviceAddress));
+        KILN_TRY(write_instances(object, build, &plan->geometries[0].geometry.instances.data.deviceAddress));
     }
     kiln_gpu_buffer_desc scratch = {.label = "build scratch",
                                     .size = structure->scratch_sizes[build->update],
                                     .usage = KILN_GPU_STATE_SHADER_WRITE};
-    KILN_GPU_TRY(add_build_buffer(list, scratch, list->device->adapter->scratch_alignment,
-                                  &plan->info.scratchData.deviceAddress, NULL));
+    KILN_TRY(add_build_buffer(list, scratch, list->device->adapter->scratch_alignment,
+                              &plan->info.scratchData.deviceAddress, NULL));
     if (object->is_untrusted)
-        KILN_GPU_TRY(prepare_untrusted(object, build, target, plan));
+        KILN_TRY(prepare_untrusted(object, build, target, plan));
     plan->info.dstAccelerationStructure = structure->handle;
     if (build->update) {
         plan->info.mode = VK_BUILD_ACCELERATION_STRUCTURE_MODE_UPDATE_KHR;
@@ -265,7 +265,7 @@ kiln_result vulkan_encode_build(kiln_gpu_object *object, const kiln_gpu_build_re
     const vulkan_device *device = ((vulkan_list *)object->native)->device;
     const kiln_gpu_object *target = kiln_gpu_checked_part(object, build->structure.bits);
     build_plan plan;
-    KILN_GPU_TRY(plan_build(device, &target->structure.desc, &plan));
+    KILN_TRY(plan_build(device, &target->structure.desc, &plan));
     kiln_result result = encode_plan(object, build, target, &plan);
     kiln_gpu_free(device->host, plan.geometries);
     return result;

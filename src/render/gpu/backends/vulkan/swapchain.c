@@ -148,16 +148,16 @@ static kiln_result create_images(const vulkan_device *device, vulkan_swapchain *
         .compositeAlpha = (VkCompositeAlphaFlagBitsKHR)(alphas & (~alphas + 1)), /* Opaque is the lowest bit. */
         .clipped = VK_TRUE,
     };
-    KILN_GPU_TRY(choose_format(device, chain, &info));
-    KILN_GPU_TRY(choose_mode(device, chain, &info.presentMode));
+    KILN_TRY(choose_format(device, chain, &info));
+    KILN_TRY(choose_mode(device, chain, &info.presentMode));
     VULKAN_CREATE(device, SwapchainKHR, &info, chain->handle);
     uint32_t count = VULKAN_MAX_SWAPCHAIN_IMAGES;
     VkResult result = device->vk.GetSwapchainImagesKHR(device->handle, chain->handle, &count, chain->images);
     VULKAN_TRY(device, result == VK_INCOMPLETE ? VK_ERROR_TOO_MANY_OBJECTS : result, "list a swap chain's images");
     for (uint32_t i = 0; i < count; i++)
-        KILN_GPU_TRY(create_semaphore(device, &chain->drawn[i]));
+        KILN_TRY(create_semaphore(device, &chain->drawn[i]));
     for (int i = 0; i < VULKAN_FRAMES; i++)
-        KILN_GPU_TRY(create_semaphore(device, &chain->frames[i].acquired));
+        KILN_TRY(create_semaphore(device, &chain->frames[i].acquired));
     chain->stale = false;
     return KILN_OK;
 }
@@ -211,7 +211,7 @@ static void change_layout(const vulkan_device *device, VkCommandBuffer commands,
 static kiln_result record_blit(vulkan_device *device, vulkan_frame *frame, const kiln_gpu_object *picture,
                                VkImage image, VkExtent2D extent) {
     vulkan_give_back_recorder(device, KILN_GPU_QUEUE_GRAPHICS, &frame->recorder);
-    KILN_GPU_TRY(vulkan_take_recorder(device, KILN_GPU_QUEUE_GRAPHICS, &frame->recorder));
+    KILN_TRY(vulkan_take_recorder(device, KILN_GPU_QUEUE_GRAPHICS, &frame->recorder));
     VkCommandBuffer commands = frame->recorder.main;
     VkFormatProperties format;
     device->instance->vk.GetPhysicalDeviceFormatProperties(device->adapter->handle,
@@ -234,9 +234,9 @@ static kiln_result show(vulkan_device *device, const kiln_gpu_submission *submis
     vulkan_swapchain *chain = submission->swapchain->native;
     /* A failure from here on leaves an image acquired and a semaphore signalled. */
     chain->stale = true;
-    KILN_GPU_TRY(record_blit(device, frame, submission->picture, chain->images[index], chain->extent));
+    KILN_TRY(record_blit(device, frame, submission->picture, chain->images[index], chain->extent));
     vulkan_present_work work = {frame->recorder.main, frame->acquired, chain->drawn[index]};
-    KILN_GPU_TRY(vulkan_enqueue(device, submission, &work));
+    KILN_TRY(vulkan_enqueue(device, submission, &work));
     frame->done = submission->signals[submission->signal_count - 1];
     chain->next_frame = (chain->next_frame + 1) % VULKAN_FRAMES;
     VkPresentInfoKHR info = {VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, NULL, 1, &work.drawn, 1, &chain->handle, &index, NULL};
@@ -251,12 +251,12 @@ kiln_result vulkan_present(vulkan_device *device, const kiln_gpu_submission *sub
     const kiln_gpu_texture_desc *picture = &submission->picture->texture;
     vulkan_frame *frame = &chain->frames[chain->next_frame];
     if (frame->done.fence)
-        KILN_GPU_TRY(vulkan_wait(device, frame->done, KILN_GPU_FOREVER));
+        KILN_TRY(vulkan_wait(device, frame->done, KILN_GPU_FOREVER));
     if (!chain->surface)
         *submission->window = (kiln_gpu_rect){0, 0, picture->width, picture->height};
     /* A window that is being dragged can change again before it is drawn. After a few tries the picture is dropped. */
     for (int try = 0; chain->surface && try < ACQUIRE_TRIES; try++) {
-        KILN_GPU_TRY(follow_window(device, chain, picture));
+        KILN_TRY(follow_window(device, chain, picture));
         if (!chain->handle)
             break;
         uint32_t index;

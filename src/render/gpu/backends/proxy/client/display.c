@@ -27,11 +27,11 @@ kiln_result proxy_create_swapchain(void *native, kiln_gpu_object *object, const 
                                                           .plugin_folder = own_folder(&arena)},
                                          &chain->gpu);
     kiln_arena_free(&arena);
-    KILN_GPU_TRY(result);
+    KILN_TRY(result);
     kiln_gpu_backend *backend;
-    KILN_GPU_TRY(kiln_gpu_backend_load(chain->gpu, NULL, &backend));
-    KILN_GPU_TRY(kiln_gpu_device_create(backend, &(kiln_gpu_device_desc){.label = "display"}, &chain->device));
-    KILN_GPU_TRY(kiln_gpu_commands_create(chain->gpu, &chain->commands));
+    KILN_TRY(kiln_gpu_backend_load(chain->gpu, NULL, &backend));
+    KILN_TRY(kiln_gpu_device_create(backend, &(kiln_gpu_device_desc){.label = "display"}, &chain->device));
+    KILN_TRY(kiln_gpu_commands_create(chain->gpu, &chain->commands));
     return kiln_gpu_load_swapchain(chain->device, desc, &chain->window);
 }
 
@@ -58,7 +58,7 @@ static kiln_result fetch(proxy_device *device, proxy_swapchain *chain, const kil
                                   .memory = KILN_GPU_MEMORY_READBACK};
     if (!chain->frame.number || chain->frame.size != frame.size) {
         proxy_unload(device, &chain->frame);
-        KILN_GPU_TRY(
+        KILN_TRY(
             proxy_load_resource(device, &chain->frame, label, KILN_GPU_KIND_BUFFER, &frame, &(kiln_gpu_object_set){0}));
     }
     /* A list's handles mean only what its parts say. */
@@ -84,30 +84,30 @@ static kiln_result match_picture(proxy_swapchain *chain, const kiln_gpu_texture_
     *shape = (kiln_gpu_texture_desc){
         .label = "frame", .format = picture->format, .width = picture->width, .height = picture->height};
     kiln_gpu_buffer_desc upload = {.label = "frame", .size = chain->frame.size, .memory = KILN_GPU_MEMORY_UPLOAD};
-    KILN_GPU_TRY(kiln_gpu_load_buffer(chain->device, &upload, &chain->upload));
+    KILN_TRY(kiln_gpu_load_buffer(chain->device, &upload, &chain->upload));
     return kiln_gpu_load_texture(chain->device, shape, &chain->picture);
 }
 
 static kiln_result show(proxy_swapchain *chain, const kiln_gpu_submission *submission) {
-    KILN_GPU_TRY(match_picture(chain, &submission->picture->texture));
+    KILN_TRY(match_picture(chain, &submission->picture->texture));
     kiln_gpu_address upload = {chain->upload, 0};
     void *bytes;
-    KILN_GPU_TRY(kiln_gpu_map(chain->device, upload, 0, &bytes));
+    KILN_TRY(kiln_gpu_map(chain->device, upload, 0, &bytes));
     memcpy(bytes, chain->frame.bytes, (size_t)chain->frame.size);
-    KILN_GPU_TRY(kiln_gpu_unmap(chain->device, upload, 0));
+    KILN_TRY(kiln_gpu_unmap(chain->device, upload, 0));
     kiln_gpu_barrier before = {.texture = chain->picture, .after = KILN_GPU_STATE_COPY_DEST},
                      after = {.texture = chain->picture, .before = before.after, .after = KILN_GPU_STATE_COPY_SOURCE};
     kiln_gpu_commands_reset(chain->commands);
     kiln_gpu_barriers(chain->commands, &before, 1);
     kiln_gpu_copy_buffer_to_texture(chain->commands, (kiln_gpu_region){.texture = chain->picture}, upload, 0);
     kiln_gpu_barriers(chain->commands, &after, 1);
-    KILN_GPU_TRY(kiln_gpu_run(chain->device, KILN_GPU_QUEUE_GRAPHICS, chain->commands));
+    KILN_TRY(kiln_gpu_run(chain->device, KILN_GPU_QUEUE_GRAPHICS, chain->commands));
     return kiln_gpu_present(chain->device, chain->window, chain->picture, submission->window);
 }
 
 kiln_result proxy_present(proxy_device *device, const kiln_gpu_submission *submission) {
     proxy_swapchain *chain = submission->swapchain->native;
-    KILN_GPU_TRY(fetch(device, chain, submission));
+    KILN_TRY(fetch(device, chain, submission));
     if (chain->gpu)
         return show(chain, submission);
     *submission->window =

@@ -74,8 +74,8 @@ static kiln_result open_instance(void *native, const kiln_gpu_host *host, const 
     proxy_instance *instance = native;
     instance->host = host;
     instance->lock = kiln_mutex_create();
-    KILN_GPU_TRY(proxy_read_settings(host, desc, &instance->settings));
-    KILN_GPU_TRY(connect_to_server(instance));
+    KILN_TRY(proxy_read_settings(host, desc, &instance->settings));
+    KILN_TRY(connect_to_server(instance));
     *adapters = instance->adapters;
     *adapter_count = instance->adapter_count;
     return KILN_OK;
@@ -94,7 +94,7 @@ static kiln_result join_link(proxy_device *device, proxy_instance *instance) {
     bool is_lost = instance->link->is_lost;
     kiln_mutex_unlock(instance->link->lock);
     if (is_lost)
-        KILN_GPU_TRY(connect_to_server(instance));
+        KILN_TRY(connect_to_server(instance));
     proxy_link *link = instance->link;
     kiln_mutex_lock(link->lock);
     while (device->number < PROXY_MAX_DEVICES && link->devices[device->number])
@@ -119,7 +119,7 @@ static kiln_result open_device(void *native, void *instance_native, uint32_t ada
     kiln_mutex_lock(instance->lock);
     kiln_result result = join_link(device, instance);
     kiln_mutex_unlock(instance->lock);
-    KILN_GPU_TRY(result);
+    KILN_TRY(result);
     kiln_arena arena = {0};
     const wire_answer *answer;
     wire_call *open = WIRE_CALL(OPEN, .open = WIRE(Open, open, .adapter = adapter, .features = features));

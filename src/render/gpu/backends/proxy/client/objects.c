@@ -55,7 +55,7 @@ static kiln_result send_load(proxy_device *device, proxy_object *object, const p
     kiln_mutex_lock(link->lock);
     kiln_result result = reserve(device, object, load->label);
     kiln_mutex_unlock(link->lock);
-    KILN_GPU_TRY(result);
+    KILN_TRY(result);
     /* A list's commands name handles that are new in each frame. */
     for (size_t i = 0; i < load->staged.count; i++)
         proxy_stage(link, load->staged.items[i], i || object->kind != KILN_GPU_KIND_LIST);
@@ -97,7 +97,7 @@ static kiln_result measure(proxy_device *device, kiln_gpu_kind kind, const void 
     const proxy_desc *any = desc;
     kiln_gpu_footprint footprint = {0};
     if (kind == KILN_GPU_KIND_TEXTURE && !any->texture.placement.heap.bits)
-        KILN_GPU_TRY(proxy_footprint(device, NULL, desc, &footprint));
+        KILN_TRY(proxy_footprint(device, NULL, desc, &footprint));
     else if (kind == KILN_GPU_KIND_BUFFER && !any->buffer.placement.heap.bits)
         footprint.size = any->buffer.size;
     else if (kind == KILN_GPU_KIND_HEAP)
@@ -127,8 +127,8 @@ static kiln_result make_mirror(const proxy_device *device, proxy_object *object,
 kiln_result proxy_load_resource(proxy_device *device, proxy_object *object, const char *label, kiln_gpu_kind kind,
                                 const void *desc, const kiln_gpu_object_set *parts) {
     proxy_load load = {.label = label, .parts = parts};
-    KILN_GPU_TRY(measure(device, kind, desc, &load));
-    KILN_GPU_TRY(make_mirror(device, object, kind, desc));
+    KILN_TRY(measure(device, kind, desc, &load));
+    KILN_TRY(make_mirror(device, object, kind, desc));
     kiln_arena arena = {0};
     proxy_coder coder = {.arena = &arena};
     load.resource = proxy_encode_resource(&coder, kind, desc);

@@ -110,7 +110,7 @@ bool proxy_finish_oldest(proxy_device *device) {
 }
 
 static kiln_result present(proxy_device *device, const kiln_gpu_submission *submission) {
-    KILN_GPU_TRY(proxy_present(device, submission));
+    KILN_TRY(proxy_present(device, submission));
     /* The picture has come, so all that was before it is done. */
     kiln_mutex_lock(device->link->lock);
     raise_signals(submission->signals, submission->signal_count, device->link->trip);

@@ -12,32 +12,15 @@ enum {
 
 #define REJECT(host, ...) KILN_GPU_FAIL((host), KILN_ERROR_ARGUMENT, "gpu.proxy.options", __VA_ARGS__)
 
-static kiln_result read_file(const kiln_gpu_host *host, const char *path, kiln_arena *arena, char **out) {
-    kiln_buffer bytes = {0};
-    int error = kiln_file_read(path, &bytes, NULL);
-    kiln_decode_file(&bytes);
-    *out = kiln_arena_text(arena, kiln_buffer_text(&bytes));
-    kiln_buffer_free(&bytes);
-    return error ? KILN_FAIL(&host->reporter, KILN_ERROR_IO, "gpu.proxy.options", KILN_IN_FILE(path),
-                             "cannot read it: %s", kiln_os_error_text(error))
-                 : KILN_OK;
-}
-
 static kiln_result read_token(const kiln_gpu_host *host, const char *path, proxy_settings *out) {
-    if (path) {
-        char *text;
-        KILN_GPU_TRY(read_file(host, path, &out->arena, &text));
-        for (size_t length = strlen(text); length && strchr("\r\n", text[length - 1]);)
-            text[--length] = '\0';
-        out->token = text;
-    } else {
-        kiln_buffer why = {0};
-        kiln_result result = kiln_secret_read("KILN_PROXY_TOKEN", &out->arena, &out->token, &why)
-                                 ? KILN_OK
-                                 : REJECT(host, "%s", kiln_buffer_text(&why));
-        kiln_buffer_free(&why);
-        KILN_GPU_TRY(result);
-    }
+    kiln_buffer why = {0};
+    kiln_result result = path ? kiln_secret_read_file(path, "token-file", &out->arena, &out->token, &why)
+                              : kiln_secret_read("KILN_PROXY_TOKEN", &out->arena, &out->token, &why);
+    if (result)
+        result = KILN_GPU_FAIL(host, path && result == KILN_ERROR_IO ? result : KILN_ERROR_ARGUMENT,
+                               "gpu.proxy.options", "%s", why.data);
+    kiln_buffer_free(&why);
+    KILN_TRY(result);
     if (out->token && !proxy_is_token(out->token))
         return REJECT(host, "a token is 16 to 1024 ASCII characters without spaces");
     return KILN_OK;
@@ -47,10 +30,15 @@ static kiln_result read_authorities(const kiln_gpu_host *host, const char *path,
     out->has_tls = path || !out->address.loopback;
     if (!path)
         return KILN_OK;
-    char *text;
-    KILN_GPU_TRY(read_file(host, path, &out->arena, &text));
-    out->authorities = text;
-    if (!strstr(text, "-----BEGIN CERTIFICATE-----"))
+    kiln_buffer bytes = {0};
+    int error = kiln_file_read(path, &bytes, NULL);
+    kiln_decode_file(&bytes);
+    out->authorities = kiln_arena_text(&out->arena, kiln_buffer_text(&bytes));
+    kiln_buffer_free(&bytes);
+    if (error)
+        return KILN_FAIL(&host->reporter, KILN_ERROR_IO, "gpu.proxy.options", KILN_IN_FILE(path), "cannot read it: %s",
+                         kiln_os_error_text(error));
+    if (!strstr(out->authorities, "-----BEGIN CERTIFICATE-----"))
         return KILN_FAIL(&host->reporter, KILN_ERROR_INPUT, "gpu.proxy.options", KILN_IN_FILE(path),
                          "it holds no PEM certificate");
     return KILN_OK;
@@ -87,9 +75,9 @@ kiln_result proxy_read_settings(const kiln_gpu_host *host, const kiln_gpu_backen
                           (int)strcspn(option, "="), option);
         *value = strchr(option, '=') + 1;
     }
-    KILN_GPU_TRY(read_timeout(host, timeout_seconds, out));
-    KILN_GPU_TRY(read_token(host, token, out));
-    KILN_GPU_TRY(read_authorities(host, authorities, out));
+    KILN_TRY(read_timeout(host, timeout_seconds, out));
+    KILN_TRY(read_token(host, token, out));
+    KILN_TRY(read_authorities(host, authorities, out));
     const char *lacking = proxy_address_lacks(&out->address, out->token != NULL, out->has_tls);
     if (lacking)
         return REJECT(host, "%s is not loopback, so it needs %s: set KILN_PROXY_TOKEN or KILN_PROXY_TOKEN_FILE",

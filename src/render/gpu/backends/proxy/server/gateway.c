@@ -227,11 +227,11 @@ static kiln_result check_settings(gateway *it) {
                     settings->listen);
     const char *token;
     kiln_buffer why = {0};
-    kiln_result result = kiln_secret_read(TOKEN_VARIABLE, &it->arena, &token, &why)
+    kiln_result result = kiln_secret_read(TOKEN_VARIABLE, &it->arena, &token, &why) == KILN_OK
                              ? KILN_OK
                              : FAIL(settings, KILN_ERROR_IO, "serve.token", "%s", kiln_buffer_text(&why));
     kiln_buffer_free(&why);
-    KILN_GPU_TRY(result);
+    KILN_TRY(result);
     if (token && !proxy_is_token(token))
         return FAIL(settings, KILN_ERROR_ARGUMENT, "serve.token",
                     "a token is 16 to 1024 ASCII characters without spaces, as `openssl rand -hex 32` gives");
@@ -288,10 +288,10 @@ static kiln_result start_listening(gateway *it) {
     grpc_ssl_pem_key_cert_pair pair;
     const char *adapter;
     if (settings->certificate) {
-        KILN_GPU_TRY(read_pem(it, settings->certificate, &pair.cert_chain));
-        KILN_GPU_TRY(read_pem(it, settings->key, &pair.private_key));
+        KILN_TRY(read_pem(it, settings->certificate, &pair.cert_chain));
+        KILN_TRY(read_pem(it, settings->key, &pair.private_key));
     }
-    KILN_GPU_TRY(try_backend(it, &adapter));
+    KILN_TRY(try_backend(it, &adapter));
     grpc_init();
     grpc_arg arguments[] = {
         RPC_NUMBER(GRPC_ARG_ALLOW_REUSEPORT, 0), /* A second server must fail, not take half of the clients. */
@@ -331,7 +331,7 @@ kiln_result kiln_serve_clients(const kiln_serve_settings *settings) {
     /* It lasts as long as the process, as gRPC does. */
     static gateway it;
     it.settings = settings;
-    KILN_GPU_TRY(check_settings(&it));
-    KILN_GPU_TRY(start_listening(&it));
+    KILN_TRY(check_settings(&it));
+    KILN_TRY(start_listening(&it));
     return serve(&it);
 }

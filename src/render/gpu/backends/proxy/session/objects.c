@@ -42,7 +42,7 @@ static kiln_result take_parts(session_object *object, const wire_load *load) {
     session->loads++;
     for (size_t i = 0; i < load->n_handles; i++) {
         session_object *part;
-        KILN_GPU_TRY(session_find(object->device, load->objects[i], KILN_GPU_KIND_NONE, &part));
+        KILN_TRY(session_find(object->device, load->objects[i], KILN_GPU_KIND_NONE, &part));
         if (part->last_load == session->loads)
             return SESSION_REFUSE(session, "object %u has two handles", (unsigned)part->number);
         part->last_load = session->loads;
@@ -73,16 +73,16 @@ static kiln_result load_described(session_object *object, const wire_load *load,
     kiln_gpu_device *device = object->device->gpu;
     kiln_gpu_footprint footprint = {0};
     if (object->kind == KILN_GPU_KIND_HEAP) {
-        KILN_GPU_TRY(charge(object, load, desc->heap.size));
+        KILN_TRY(charge(object, load, desc->heap.size));
         return session_load_heap(object, &desc->heap, (kiln_gpu_heap *)handle);
     }
     if (object->kind == KILN_GPU_KIND_BUFFER && !desc->buffer.placement.heap.bits) {
-        KILN_GPU_TRY(charge(object, load, desc->buffer.size));
+        KILN_TRY(charge(object, load, desc->buffer.size));
         return session_load_buffer(object, &desc->buffer, (kiln_gpu_buffer *)handle);
     }
     if (object->kind == KILN_GPU_KIND_TEXTURE && !desc->texture.placement.heap.bits) {
-        KILN_GPU_TRY(kiln_gpu_texture_footprint(device, &desc->texture, &footprint));
-        KILN_GPU_TRY(charge(object, load, footprint.size));
+        KILN_TRY(kiln_gpu_texture_footprint(device, &desc->texture, &footprint));
+        KILN_TRY(charge(object, load, footprint.size));
         return session_load_texture(object, &desc->texture, footprint.size, (kiln_gpu_texture *)handle);
     }
     session->loading = object;
@@ -101,8 +101,8 @@ static kiln_result load_described(session_object *object, const wire_load *load,
 
 static kiln_result fill_in(session_object *object, const wire_load *load, uint32_t *ticket) {
     proxy_session *session = object->device->session;
-    KILN_GPU_TRY(charge(object, load, 0));
-    KILN_GPU_TRY(take_parts(object, load));
+    KILN_TRY(charge(object, load, 0));
+    KILN_TRY(take_parts(object, load));
     kiln_arena arena = {0};
     proxy_coder coder = {.arena = &arena, .staged = kiln_cursor_over(kiln_buffer_span(&session->staged))};
     proxy_desc desc;
@@ -190,7 +190,7 @@ kiln_result session_unload(session_device *device, uint32_t number) {
     if (object == session->building)
         session_await_pipeline(session);
     if (object->wiped.fence)
-        KILN_GPU_TRY(kiln_gpu_wait_for(object->wiped, KILN_GPU_FOREVER));
+        KILN_TRY(kiln_gpu_wait_for(object->wiped, KILN_GPU_FOREVER));
     for (size_t i = 0; i < object->part_count; i++)
         object->parts[i].object->users--;
     free_object(session, object);
@@ -207,12 +207,12 @@ void session_free_objects(proxy_session *session) {
 kiln_result session_write(session_device *device, const Kiln__Proxy__Write *write) {
     kiln_span bytes = kiln_buffer_span(&device->session->staged);
     session_object *buffer;
-    KILN_GPU_TRY(session_find(device, write->object, KILN_GPU_KIND_BUFFER, &buffer));
+    KILN_TRY(session_find(device, write->object, KILN_GPU_KIND_BUFFER, &buffer));
     if (!bytes.size || buffer->readback)
         return SESSION_REFUSE(device->session, "a write needs staged bytes and an upload buffer");
     kiln_gpu_address at = {{buffer->handle}, write->offset};
     void *mapped;
-    KILN_GPU_TRY(kiln_gpu_map(device->gpu, at, bytes.size, &mapped));
+    KILN_TRY(kiln_gpu_map(device->gpu, at, bytes.size, &mapped));
     memcpy(mapped, bytes.data, bytes.size);
     return kiln_gpu_unmap(device->gpu, at, bytes.size);
 }

@@ -56,9 +56,9 @@ static kiln_result create_pipeline(const build *work) {
     if (strcmp(device->info.code_format, "spirv") != 0)
         return KILN_GPU_REFUSE(&subject, KILN_ERROR_UNSUPPORTED, "gpu.proxy.spirv", "only SPIR-V can be validated");
     for (size_t i = 0; i < work->code.count; i++)
-        KILN_GPU_TRY(validate(&subject, work->code.items[i]));
+        KILN_TRY(validate(&subject, work->code.items[i]));
     kiln_gpu_pipeline pipeline = {0};
-    KILN_GPU_TRY(kiln_gpu_load_pipeline(device, &work->desc, &pipeline));
+    KILN_TRY(kiln_gpu_load_pipeline(device, &work->desc, &pipeline));
     work->object->handle = pipeline.bits;
     return KILN_OK;
 }
@@ -120,11 +120,11 @@ static kiln_result collect(void *out, const void *bytes, size_t size) {
 
 kiln_result session_save_pipelines(session_device *device, kiln_buffer *out) {
     kiln_digest seal;
-    KILN_GPU_TRY(kiln_gpu_pipeline_cache_save(device->gpu, collect, out));
+    KILN_TRY(kiln_gpu_pipeline_cache_save(device->gpu, collect, out));
     if (out->size > MOST_SEALED)
         return KILN_GPU_FAIL(&device->session->host, KILN_ERROR_LIMIT, "gpu.limit",
                              "a pipeline cache of %zu bytes is too large to send", out->size);
-    KILN_GPU_TRY(make_seal(device->session, kiln_buffer_span(out), &seal));
+    KILN_TRY(make_seal(device->session, kiln_buffer_span(out), &seal));
     kiln_put_digest(out, &seal);
     return KILN_OK;
 }
@@ -134,7 +134,7 @@ kiln_result session_load_pipelines(session_device *device, kiln_span sealed) {
     kiln_digest seal;
     unsigned difference = !bytes.size;
     if (bytes.size)
-        KILN_GPU_TRY(make_seal(device->session, bytes, &seal));
+        KILN_TRY(make_seal(device->session, bytes, &seal));
     for (size_t i = 0; bytes.size && i < KILN_DIGEST_SIZE; i++)
         difference |= seal.bytes[i] ^ (unsigned char)sealed.data[bytes.size + i];
     if (!difference)

@@ -57,12 +57,12 @@ static kiln_result start(session_device *device, const Kiln__Proxy__Submit *subm
             waits[desc.wait_count++] = (kiln_gpu_point){.fence = device->fences[queue], .value = submit->after[queue]};
     for (size_t i = 0; i < submit->n_lists; i++) {
         session_object *list;
-        KILN_GPU_TRY(session_find(device, submit->lists[i], KILN_GPU_KIND_LIST, &list));
+        KILN_TRY(session_find(device, submit->lists[i], KILN_GPU_KIND_LIST, &list));
         lists[i].bits = list->handle;
         if (list->outputs.count)
             KILN_PUSH(job->lists, list);
     }
-    KILN_GPU_TRY(kiln_gpu_submit(device->gpu, &desc));
+    KILN_TRY(kiln_gpu_submit(device->gpu, &desc));
     for (size_t i = 0; i < submit->n_lists; i++)
         device->session->objects.items[submit->lists[i] - 1]->last_submission = number;
     return KILN_OK;

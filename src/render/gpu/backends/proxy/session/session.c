@@ -83,15 +83,15 @@ static kiln_result greet(proxy_session *session, const Kiln__Proxy__Hello *hello
         return KILN_GPU_FAIL(&session->host, KILN_ERROR_VERSION, "gpu.proxy.version",
                              "the client speaks version %u of the protocol, and this server version %d",
                              (unsigned)hello->version, PROXY_VERSION);
-    KILN_GPU_TRY(kiln_gpu_create(&(kiln_gpu_desc){.reporter = session->host.reporter,
-                                                  .allocator = session->host.allocator,
-                                                  .plugin_folder = settings->plugin_folder},
-                                 &session->gpu));
-    KILN_GPU_TRY(kiln_gpu_backend_load(session->gpu,
-                                       &(kiln_gpu_backend_desc){.name = settings->backend,
-                                                                .options = settings->backend_options,
-                                                                .validate = hello->validate},
-                                       &session->backend));
+    KILN_TRY(kiln_gpu_create(&(kiln_gpu_desc){.reporter = session->host.reporter,
+                                              .allocator = session->host.allocator,
+                                              .plugin_folder = settings->plugin_folder},
+                             &session->gpu));
+    KILN_TRY(kiln_gpu_backend_load(session->gpu,
+                                   &(kiln_gpu_backend_desc){.name = settings->backend,
+                                                            .options = settings->backend_options,
+                                                            .validate = hello->validate},
+                                   &session->backend));
     /* The client's own limit may be any. The front end takes one for all devices, so it is that of the best adapter. */
     session->gpu->argument_count =
         KILN_MIN(session->backend->adapters[0].max_arguments, (uint32_t)KILN_GPU_MAX_ARGUMENTS);
@@ -144,12 +144,12 @@ static kiln_result create_device(session_device *device, const Kiln__Proxy__Open
     kiln_gpu_device_desc desc = {.label = "served", .features = open->features};
     for (uint32_t i = 0; i < open->adapter; i++)
         desc.adapter += suits(session, &adapters[i], open->features);
-    KILN_GPU_TRY(kiln_gpu_device_create(session->backend, &desc, &device->gpu));
+    KILN_TRY(kiln_gpu_device_create(session->backend, &desc, &device->gpu));
     device->gpu->is_untrusted = true;
     device->gpu->translate = session_translate;
     device->gpu->translate_user = session;
     for (int queue = 0; queue < KILN_GPU_QUEUE_COUNT; queue++)
-        KILN_GPU_TRY(kiln_gpu_load_fence(device->gpu, NULL, &device->fences[queue]));
+        KILN_TRY(kiln_gpu_load_fence(device->gpu, NULL, &device->fences[queue]));
     device->queue_watcher = kiln_thread_start(session_watch_queues, device);
     return device->queue_watcher
                ? KILN_OK
@@ -186,7 +186,7 @@ static kiln_result close_device(session_device *device) {
 
 static kiln_result count(const session_device *device, kiln_arena *arena, wire_answer *answer) {
     kiln_gpu_stats stats = {0};
-    KILN_GPU_TRY(kiln_gpu_device_get_stats(device->gpu, &stats));
+    KILN_TRY(kiln_gpu_device_get_stats(device->gpu, &stats));
     answer->stats = KILN_ARENA_NEW(arena, Kiln__Proxy__Stats, 1);
     *answer->stats = *WIRE(Stats, stats, .descriptor_sets = stats.descriptor_sets, .memory_blocks = stats.memory_blocks,
                            .memory_reserved = stats.memory_reserved, .pipeline_cache_hits = stats.pipeline_cache_hits);
@@ -195,7 +195,7 @@ static kiln_result count(const session_device *device, kiln_arena *arena, wire_a
 
 static kiln_result measure(session_device *device, const wire_resource *resource, wire_answer *answer) {
     kiln_gpu_footprint footprint = {0};
-    KILN_GPU_TRY(session_measure(device, resource, &footprint));
+    KILN_TRY(session_measure(device, resource, &footprint));
     answer->size = footprint.size;
     answer->alignment = footprint.alignment;
     return KILN_OK;

@@ -45,7 +45,7 @@ kiln_result session_stage(proxy_session *session, const Kiln__Proxy__Chunk *chun
     } else if (!proxy_unpack(&session->packer, chunk->bytes, &bytes)) {
         return SESSION_REFUSE(session, "a chunk is empty, damaged or over 1 MiB");
     } else if (chunk->keep) {
-        KILN_GPU_TRY(keep(session, bytes));
+        KILN_TRY(keep(session, bytes));
     }
     /* What is staged beyond one chunk can only become an object. */
     if (session->staged.size + bytes.size > session_object_memory(session) - session->cost + PROXY_CHUNK_SIZE)

@@ -1,14 +1,12 @@
-#include "runtime/precache/sealed_file.h"
+#include "runtime/precache/whole_file.h"
 
-#include "core/checksum.h"
 #include "core/report.h"
-#include "runtime/library/library.h"
 #include "runtime/live/platform.h"
 
 #include <errno.h>
 
 static kiln_result make_room(const kiln_recording_desc *io, uint64_t size, kiln_span *out) {
-    if (size > KILN_SEALED_MOST_BYTES)
+    if (size > KILN_LARGEST_WHOLE_FILE)
         return KILN_ERROR_LIMIT;
     *out = (kiln_span){kiln_allocator_allocate(&io->allocator, (size_t)size), (size_t)size};
     return out->data ? KILN_OK : KILN_ERROR_MEMORY;
@@ -58,23 +56,6 @@ kiln_result kiln_whole_file_read(const kiln_recording_desc *io, const char *path
                      error ? strerror(error) : why);
 }
 
-kiln_result kiln_sealed_body(const kiln_sealed_format *format, const kiln_reporter *reporter, const char *path,
-                             kiln_span file, kiln_span *body) {
-    if (file.size < KILN_SEAL_SIZE || memcmp(file.data, format->magic, 4) != 0)
-        return KILN_FAIL(reporter, KILN_ERROR_CORRUPT, format->damaged_id, KILN_IN_FILE(path),
-                         "it does not begin as a %s does", format->noun);
-    uint32_t version = kiln_load_u32(file.data + 4);
-    if (version != format->version)
-        return KILN_FAIL(reporter, KILN_ERROR_VERSION, format->version_id, KILN_IN_FILE(path),
-                         "the %s has format version %u, and this Kiln reads version %u", format->noun,
-                         (unsigned)version, (unsigned)format->version);
-    *body = (kiln_span){file.data + KILN_SEAL_SIZE, file.size - KILN_SEAL_SIZE};
-    if (!kiln_checksum_holds(*body, kiln_load_u64(file.data + 8), UINT64_MAX))
-        return KILN_FAIL(reporter, KILN_ERROR_CORRUPT, format->damaged_id, KILN_IN_FILE(path),
-                         "the %s is damaged: its checksum does not match", format->noun);
-    return KILN_OK;
-}
-
 /* Gives errno. */
 static int replace_file(const char *path, const char *temporary, const char *bytes, size_t size) {
     FILE *file = kiln_live_open_file(temporary, true);
@@ -98,16 +79,10 @@ static kiln_result write_to_system(const kiln_allocator *allocator, const char *
     return *error ? KILN_ERROR_IO : KILN_OK;
 }
 
-kiln_result kiln_sealed_write(const kiln_sealed_format *format, const kiln_recording_desc *io, const char *path,
-                              char *bytes, size_t size) {
-    if (size > KILN_SEALED_MOST_BYTES)
+kiln_result kiln_whole_file_write(const kiln_recording_desc *io, const char *path, const char *bytes, size_t size) {
+    if (size > KILN_LARGEST_WHOLE_FILE)
         return KILN_FAIL(&io->reporter, KILN_ERROR_LIMIT, "live.limit", KILN_IN_FILE(path),
-                         "the %s would be larger than 1 GiB", format->noun);
-    uint64_t checksum = kiln_checksum(bytes + KILN_SEAL_SIZE, size - KILN_SEAL_SIZE);
-    memcpy(bytes, format->magic, 4);
-    kiln_store_u32(bytes + 4, format->version);
-    kiln_store_u32(bytes + 8, (uint32_t)checksum);
-    kiln_store_u32(bytes + 12, (uint32_t)(checksum >> 32));
+                         "it would be larger than 1 GiB");
     int error = 0;
     kiln_result result = io->writer.write ? io->writer.write(io->writer.user, path, bytes, size)
                                           : write_to_system(&io->allocator, path, bytes, size, &error);
