@@ -43,10 +43,13 @@ void *kiln_alloc_large(size_t count, size_t size);
  * is looked up, since the answer could be another by the time that it is used. */
 bool kiln_is_loopback(const char *host);
 
-/* A token or password, which never comes from a command line, where any user could read it: the variable `name`, or
- * else the one line in the file that `name`_FILE names; null if neither is set. False, with `why`, if it cannot be
- * used. `why` never holds the secret. */
-bool kiln_secret_read(const char *name, kiln_arena *arena, const char **secret, kiln_buffer *why);
+/* A token or password: the variable `name`, or else the one line in the file that `name`_FILE names; null if neither is
+ * set. They never come from a command line, where any user could read them.
+ * A failure fills `why`, which never holds the secret. */
+kiln_result kiln_secret_read(const char *name, kiln_arena *arena, const char **secret, kiln_buffer *why);
+/* The one line in a file. `setting` is what named it, for `why`. */
+kiln_result kiln_secret_read_file(const char *path, const char *setting, kiln_arena *arena, const char **secret,
+                                  kiln_buffer *why);
 /* Reads the file `name` in `folder`, or makes it, of random bytes that only this user can read. Returns 0 or an error
  * for kiln_os_error_text. */
 int kiln_private_key_get(const char *folder, const char *name, kiln_digest *out);

@@ -67,6 +67,7 @@ static void write_batch(kiln_compiler_id compiler) {
                                                .version = "1",
                                                .library = "",
                                                .host = "",
+                                               .own_folder = "",
                                                .companions = &(kiln_companion){.word = "a", .path = "/a", .name = "a"},
                                                .companion_count = 1});
     kiln_batch_add_frame(&seed, KILN_FRAME_COMPILER, kiln_buffer_span(&words));
