@@ -16,7 +16,7 @@ add_subdirectory(shadermake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(kiln ${cli_sources})
-target_link_libraries(kiln PRIVATE kiln_shadermake kiln::build kiln::protocol kiln::content kiln::system kiln::core PkgConfig::JANSSON)
+target_link_libraries(kiln PRIVATE kiln_shadermake kiln::assets kiln::build kiln::protocol kiln::content kiln::system kiln::core PkgConfig::JANSSON)
 add_executable(kiln::kiln ALIAS kiln)
 kiln_configure(kiln)
 

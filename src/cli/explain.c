@@ -7,7 +7,8 @@
 #include "system/path.h"
 
 typedef struct explainer {
-    kiln_run run;
+    kiln_build_request request;
+    kiln_plan plan;
     kiln_changes changes;
     json_t *items; /* Null without --json. */
     const kiln_planned_shader *shader;
@@ -26,7 +27,7 @@ static json_t *add_item(explainer *e) {
 static void explain_merging(explainer *e, const uint32_t *jobs, size_t count, json_t *item) {
     kiln_table reasons = {0};
     for (size_t i = 0; i < count; i++) {
-        const char *reason = kiln_explain_unmerged(&e->run.plan.jobs.items[jobs[i]]);
+        const char *reason = kiln_explain_unmerged(&e->plan.jobs.items[jobs[i]]);
         if (reason)
             kiln_table_insert(&reasons, kiln_span_of(reason), NULL);
     }
@@ -47,7 +48,7 @@ static json_t *explain_jobs(explainer *e, const uint32_t *jobs, size_t count, co
     kiln_table reasons = {0};
     size_t missing = 0;
     for (size_t i = 0; i < count; i++)
-        missing += !kiln_explain_job(&e->run, &e->changes, jobs[i], &reasons);
+        missing += !kiln_explain_job(e->request.builder->scheduler, &e->plan, &e->changes, jobs[i], &reasons);
     json_t *item = e->items ? add_item(e) : NULL;
     if (item) {
         kiln_json_set_number(item, "jobs", count);
@@ -74,9 +75,9 @@ static json_t *explain_jobs(explainer *e, const uint32_t *jobs, size_t count, co
 
 static void print_command(const explainer *e, const kiln_plain_command *command, const char *output) {
     kiln_buffer line = {0};
-    if (!kiln_text_equal(e->run.place.shown_folder, ".")) {
+    if (!kiln_text_equal(e->request.place.shown_folder, ".")) {
         kiln_buffer_add_text(&line, "(cd");
-        kiln_add_shell_word(&line, e->run.place.root);
+        kiln_add_shell_word(&line, e->request.place.root);
         kiln_buffer_add_text(&line, " &&");
     }
     if (command->input) {
@@ -99,7 +100,7 @@ static void show_command(explainer *e, const uint32_t *chosen, json_t *item, con
     output = kiln_path_absolute(&arena, output);
     kiln_plain_command command = kiln_explain_command_for(e->shader, chosen, output, &arena);
     if (command.caveat)
-        kiln_report(&e->run.reporter, KILN_SEVERITY_WARNING, "explain.caveat", KILN_NOWHERE, "%s", command.caveat);
+        kiln_report(e->plan.reporter, KILN_SEVERITY_WARNING, "explain.caveat", KILN_NOWHERE, "%s", command.caveat);
     if (item) {
         const kiln_library_entry *entry = &e->shader->space.entry;
         json_t *values = json_object();
@@ -126,7 +127,7 @@ static bool list_command(void *user, const uint32_t *chosen, uint32_t job) {
 }
 
 static void show_hlsl(explainer *e, const uint32_t *chosen, json_t *item) {
-    const char *text = kiln_explain_hlsl(e->shader, chosen, &e->run.arena);
+    const char *text = kiln_explain_hlsl(e->shader, chosen, &e->plan.arena);
     if (item)
         kiln_json_set_text(item, "hlsl", text);
     else
@@ -136,8 +137,8 @@ static void show_hlsl(explainer *e, const uint32_t *chosen, json_t *item) {
 static kiln_result explain_permutation(explainer *e, const kiln_axis_value *values, size_t value_count) {
     const kiln_space *space = &e->shader->space;
     uint32_t chosen[KILN_MAX_AXES];
-    kiln_result result = kiln_choose_values(&space->entry, space->value_indexes, values, value_count, &e->run.reporter,
-                                            e->run.place.file, chosen);
+    kiln_result result = kiln_choose_values(&space->entry, space->value_indexes, values, value_count, e->plan.reporter,
+                                            e->request.place.file, chosen);
     if (result)
         return result;
     kiln_word_list choice = {0};
@@ -145,7 +146,7 @@ static kiln_result explain_permutation(explainer *e, const kiln_axis_value *valu
     kiln_link link = kiln_diagram_find(&e->shader->diagram, chosen);
     uint32_t index = kiln_link_index(link);
     if (kiln_link_kind_of(link) == KILN_LINK_PRUNED)
-        return KILN_FAIL(&e->run.reporter, KILN_ERROR_PRUNED, "library.pruned",
+        return KILN_FAIL(e->plan.reporter, KILN_ERROR_PRUNED, "library.pruned",
                          index < space->rules.count && space->rules.items[index] ? space->rules.items[index]->where
                                                                                  : space->where,
                          "'%s' with %s is pruned for %s by the rule: %s", space->entry.name, which, space->entry.target,
@@ -154,7 +155,7 @@ static kiln_result explain_permutation(explainer *e, const kiln_axis_value *valu
         show_hlsl(e, chosen, e->items ? add_item(e) : NULL);
         return KILN_OK;
     }
-    json_t *item = explain_jobs(e, &index, 1, kiln_arena_format(&e->run.arena, " with %s", which));
+    json_t *item = explain_jobs(e, &index, 1, kiln_arena_format(&e->plan.arena, " with %s", which));
     if (!item)
         puts("This compiles it by hand:");
     show_command(e, chosen, item, "out.spv");
@@ -174,12 +175,12 @@ static bool show_first_command(void *user, const uint32_t *chosen, uint32_t job)
 
 static kiln_result explain(explainer *e, const kiln_axis_value *values, size_t value_count, bool is_named,
                            bool lists_commands) {
-    e->changes = kiln_explain_changes(&e->run);
+    e->changes = kiln_explain_changes(&e->request, &e->plan);
     kiln_result result = KILN_OK;
-    for (size_t i = 0; i < e->run.plan.shaders.count; i++) {
-        e->shader = e->run.plan.shaders.items[i];
+    for (size_t i = 0; i < e->plan.shaders.count; i++) {
+        e->shader = e->plan.shaders.items[i];
         if (e->prints_hlsl && !e->shader->map) {
-            result = KILN_FAIL(&e->run.reporter, KILN_ERROR_ARGUMENT, "explain.hlsl", e->shader->space.where,
+            result = KILN_FAIL(e->plan.reporter, KILN_ERROR_ARGUMENT, "explain.hlsl", e->shader->space.where,
                                "'%s' is no material, so it has no generated HLSL", e->shader->space.entry.name);
         } else if (value_count) {
             kiln_result own = explain_permutation(e, values, value_count);
@@ -237,21 +238,24 @@ static kiln_exit run(kiln_arguments *arguments) {
     kiln_results_begin(&results, arguments);
     builder_desc.reporter = desc.reporter = results.reporter;
     explainer e = {.items = results.object ? json_array() : NULL, .prints_hlsl = prints_hlsl};
+    kiln_inputs inputs = {0};
     kiln_builder *builder;
     kiln_result result = kiln_builder_create(&builder_desc, &builder);
     if (!result)
-        result = kiln_run_begin(&e.run, builder, &desc);
+        result = kiln_build_request_read(builder, &desc, &e.request);
     if (!result)
-        result = kiln_run_plan(&e.run);
+        result = kiln_build_request_plan(&e.request, &inputs, &e.plan);
     if (kiln_option_value(arguments, "--distinct"))
-        e.listed = KILN_ARENA_NEW(&arguments->arena, bool, e.run.plan.jobs.count);
+        e.listed = KILN_ARENA_NEW(&arguments->arena, bool, e.plan.jobs.count);
     if (!result)
         result = explain(&e, values, value_count, count > 0, kiln_option_value(arguments, "--commands"));
     if (results.object) {
-        kiln_json_set_text(results.object, "folder", e.run.place.root);
+        kiln_json_set_text(results.object, "folder", e.request.place.root);
         json_object_set_new(results.object, "entries", e.items);
     }
-    kiln_run_free(&e.run);
+    kiln_plan_free(&e.plan);
+    kiln_inputs_free(&inputs);
+    kiln_build_request_free(&e.request);
     kiln_builder_destroy(builder);
     return kiln_results_end(&results, result);
 }

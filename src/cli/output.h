@@ -3,16 +3,9 @@
 #define KILN_CLI_OUTPUT_H
 
 #include "cli/command.h"
-
-#include <jansson.h>
+#include "pipeline/report/json.h"
 
 extern const kiln_option kiln_json_option[];
-
-/* Null gives JSON's null, and bytes that are not UTF-8 give '?'. */
-json_t *kiln_json_text(const char *text);
-json_t *kiln_json_texts(const char *const *texts, size_t count);
-void kiln_json_set_text(json_t *object, const char *key, const char *text);
-void kiln_json_set_number(json_t *object, const char *key, uint64_t number);
 
 /* Prints diagnostics on stderr. With --json it keeps them too, and kiln_results_end prints the one object. */
 typedef struct kiln_results {

@@ -16,9 +16,11 @@ endfunction()
 # What Kiln and its workers both need.
 kiln_add_part(protocol FOLDERS compiler spirv USES kiln::content kiln::library kiln::system kiln::core)
 
-kiln_add_part(build FOLDERS assets build diagram editor output pack plan project scheduler source
+kiln_add_part(build FOLDERS build diagram editor output pack plan project scheduler source
     USES kiln::protocol kiln::content kiln::system kiln::core PkgConfig::YAML m)
 target_link_libraries(kiln_build PUBLIC kiln::library)
+# Apart, since it needs the readers of models and images.
+kiln_add_part(assets FOLDERS assets USES kiln::build kiln::model kiln::content kiln::system kiln::core)
 
 file(GLOB worker_sources CONFIGURE_DEPENDS compiler/worker/*.c compiler/worker/*.cpp)
 add_executable(kiln-compiler ${worker_sources} source/defines.c source/lines.c source/scan.c)

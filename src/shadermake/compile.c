@@ -1,7 +1,6 @@
 #include "shadermake/run.h"
 
 #include "core/log.h"
-#include "pipeline/build/builder.h"
 #include "pipeline/compiler/arguments.h"
 #include "pipeline/source/defines.h"
 #include "system/path.h"

@@ -3,8 +3,7 @@
 #define KILN_SHADERMAKE_RUN_H
 
 #include "content/store/claims.h"
-#include "pipeline/plan/prepare.h"
-#include "pipeline/scheduler/scheduler.h"
+#include "pipeline/build/builder.h"
 #include "shadermake/config.h"
 
 /* As ShaderMake names them. */

@@ -5,7 +5,7 @@
 #include "content/store/shared_entry.h"
 #include "core/checksum.h"
 #include "core/text.h"
-#include "pipeline/build/run.h"
+#include "pipeline/build/stamp.h"
 #include "pipeline/pack/memo.h"
 #include "pipeline/scheduler/work.h"
 
@@ -45,12 +45,15 @@ static bool try_entry(bool shared) {
 
 static bool try_stamp(bool last_build) {
     kiln_builder builder = {0};
-    kiln_run run;
-    FUZZ_CHECK(!kiln_run_begin(&run, &builder, KILN_DESC(kiln_build_desc, .project = FUZZ_ROOT)));
+    kiln_build_request request;
+    FUZZ_CHECK(!kiln_build_request_read(&builder, KILN_DESC(kiln_build_desc, .project = FUZZ_ROOT), &request));
     kiln_last_build last = {0};
-    bool holds = last_build ? kiln_last_build_load(&run, &last) : kiln_stamp_restore(&run);
+    kiln_inputs outputs = {0};
+    bool holds = last_build ? kiln_last_build_load(&request, &last)
+                            : kiln_stamp_restore(&request, &last.inputs, &outputs, &(kiln_build_stats){0});
     kiln_inputs_free(&last.inputs);
-    kiln_run_free(&run);
+    kiln_inputs_free(&outputs);
+    kiln_build_request_free(&request);
     return holds;
 }
 

@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
 #include "pipeline/plan/chunk_settings.h"
-#include "pipeline/plan/plan.h"
+#include "pipeline/plan/planner.h"
 
 #include <kiln/material.h>
 
@@ -30,11 +30,11 @@ bool fuzz_plan(void) {
     kiln_toolbox *toolbox = kiln_toolbox_create(NULL, &worker);
     kiln_project_place place = {.shown_folder = ".", .root = FUZZ_ROOT, .file = KILN_PROJECT_FILE};
     kiln_inputs inputs = {0};
+    kiln_plan_desc desc = {&place, .toolbox = toolbox, .inputs = &inputs, .reporter = &fuzz_reporter};
     kiln_plan plan;
     kiln_chunk_settings chunks = {0};
-    bool planned =
-        fuzz_verdict(!kiln_plan_create(&place, &(kiln_build_desc){0}, toolbox, &inputs, &fuzz_reporter, &plan) &&
-                     kiln_chunk_settings_read(plan.project.chunks, &plan.arena, &fuzz_reporter, &chunks));
+    bool planned = fuzz_verdict(!kiln_plan_create(&desc, &(kiln_selection){0}, &plan) &&
+                                !kiln_chunk_settings_read(&plan, &chunks));
     for (size_t i = 0; planned && i < plan.names.count; i++)
         if (plan.names.items[i].data.size)
             check_material_data(plan.names.items[i].data);

@@ -2,13 +2,13 @@
 
 #include "content/model/model.h"
 #include "core/text.h"
-#include "pipeline/build/run.h"
+#include "pipeline/build/request.h"
 #include "pipeline/plan/chunk_settings.h"
 #include "pipeline/plan/shader_maps.h"
 #include "system/path.h"
 
 typedef struct lister {
-    kiln_run run;
+    kiln_plan plan;
     kiln_assets *assets;
     kiln_inputs *inputs;
     kiln_arena *arena;
@@ -31,10 +31,10 @@ static kiln_asset *add_file(lister *it, kiln_asset_kind kind, const char *writte
     kiln_buffer bytes = {0};
     int error = kiln_inputs_read(it->inputs, kiln_path_join(it->arena, it->root, written), &bytes);
     if (error && kind == KILN_ASSET_TEXTURE && kiln_os_error_is_missing(error))
-        kiln_report(&it->run.reporter, KILN_SEVERITY_WARNING, "asset.texture", KILN_IN_FILE(written),
+        kiln_report(it->plan.reporter, KILN_SEVERITY_WARNING, "asset.texture", KILN_IN_FILE(written),
                     "there is no such file, so the tree lacks this texture");
     else if (error)
-        it->result = KILN_FAIL(&it->run.reporter, KILN_ERROR_IO, "asset.read", KILN_IN_FILE(written),
+        it->result = KILN_FAIL(it->plan.reporter, KILN_ERROR_IO, "asset.read", KILN_IN_FILE(written),
                                "cannot read it: %s", kiln_os_error_text(error));
     asset = kiln_assets_add_file(it->assets, kind, it->root, written,
                                  error ? (kiln_span){0} : (kiln_span){kiln_buffer_text(&bytes), bytes.size});
@@ -56,28 +56,20 @@ static bool is_file(const kiln_input *input) {
     return input->present && !input->listed;
 }
 
-/* The plan's own inputs have the compilers among them, so the project is read once more, alone. */
 static void add_project_files(lister *it) {
-    kiln_inputs inputs = {0};
-    kiln_project project;
-    it->assets->project = add_file(it, KILN_ASSET_PROJECT, it->run.place.file);
-    kiln_project_load(&it->run.place, NULL, 0, &inputs, NULL, &project);
-    for (size_t i = 0; i < kiln_inputs_count(&inputs); i++)
-        if (is_file(kiln_inputs_at(&inputs, i)))
-            kiln_assets_link(it->assets, it->assets->project,
-                             add_file(it, KILN_ASSET_PROJECT, from_root(it, kiln_inputs_at(&inputs, i)->path)));
-    kiln_project_free(&project);
-    kiln_inputs_free(&inputs);
+    it->assets->project = add_file(it, KILN_ASSET_PROJECT, it->plan.place->file);
+    for (size_t i = 0; i < it->plan.project_input_count; i++)
+        kiln_assets_link(it->assets, it->assets->project,
+                         add_file(it, KILN_ASSET_PROJECT, from_root(it, kiln_inputs_at(it->plan.inputs, i)->path)));
 }
 
 /* Without it, a build of a pulled project would put families in other chunks. There is none before the first build. */
 static void add_layout(lister *it) {
     kiln_chunk_settings settings;
-    if (!kiln_chunk_settings_read(it->run.plan.project.chunks, it->arena, &it->run.reporter, &settings))
+    if (kiln_chunk_settings_read(&it->plan, &settings))
         it->result = KILN_ERROR_INPUT;
-    const char *file = it->result ? NULL : kiln_chunk_settings_layout_file(&settings, it->run.place.file, it->arena);
-    if (file && kiln_file_stat(kiln_path_join(it->arena, it->root, file)).kind)
-        kiln_assets_link(it->assets, it->assets->project, add_file(it, KILN_ASSET_PROJECT, file));
+    if (!it->result && settings.layout_path && kiln_file_stat(settings.layout_path).kind != KILN_FILE_MISSING)
+        kiln_assets_link(it->assets, it->assets->project, add_file(it, KILN_ASSET_PROJECT, settings.layout_file));
     kiln_chunk_settings_free(&settings);
 }
 
@@ -87,7 +79,7 @@ static void add_model(lister *it, const char *written) {
         return;
     kiln_model model;
     kiln_model_desc desc = {kiln_path_join(it->arena, it->root, written), .inputs = it->inputs,
-                            .reporter = &it->run.reporter, .without_draws = true};
+                            .reporter = it->plan.reporter, .without_draws = true};
     if (kiln_model_load(&desc, &model) || !kiln_model_assets_at(&model, it->root, written, it->assets))
         it->result = KILN_ERROR_INPUT;
     kiln_model_close(&model);
@@ -100,7 +92,7 @@ static bool is_of_model(const kiln_project_material *material) {
 /* Null if there is no such material, or it is built in. */
 static kiln_asset *material_named(lister *it, const char *name, bool must_be_listed) {
     const kiln_table_entry *entry =
-        it->run.plan.maps ? kiln_table_find(&it->run.plan.maps->materials.by_name, kiln_span_of(name)) : NULL;
+        it->plan.maps ? kiln_table_find(&it->plan.maps->materials.by_name, kiln_span_of(name)) : NULL;
     const kiln_project_material *material = entry ? entry->pointer : NULL;
     if (!material || (must_be_listed && !material->is_listed))
         return NULL;
@@ -220,11 +212,11 @@ static void add_compiler_file(lister *it, const char *path) {
 }
 
 /* What is named by an absolute path or found on the PATH is installed, and no part of the project. */
-static bool is_brought(lister *it, const char *written, const char *path) {
+static bool belongs_to_project(lister *it, const char *written, const char *path) {
     if (!kiln_path_is_absolute(written))
         return true;
     if (kiln_path_is_within(it->root, path))
-        kiln_report(&it->run.reporter, KILN_SEVERITY_WARNING, "asset.compiler", KILN_IN_FILE(path),
+        kiln_report(it->plan.reporter, KILN_SEVERITY_WARNING, "asset.compiler", KILN_IN_FILE(path),
                     "the tree lacks this file of a compiler, since a copy would not find it by its absolute path");
     return false;
 }
@@ -237,14 +229,14 @@ static void add_compiler(lister *it, const kiln_settings *settings) {
     if (!is_new)
         return;
     for (size_t i = 0; i < external->companion_count; i++)
-        if (is_brought(it, external->companions[i].word, external->companions[i].path))
+        if (belongs_to_project(it, external->companions[i].word, external->companions[i].path))
             add_compiler_file(it, external->companions[i].path);
     const kiln_word *word = &settings->compiler;
     if (!word->text || !strpbrk(word->text, "/\\"))
         return;
     const char *written = kiln_path_with_slashes(it->arena, word->text);
     const char *program = kiln_path_join(it->arena, it->root, kiln_path_join(it->arena, word->folder, written));
-    if (!is_brought(it, written, program))
+    if (!belongs_to_project(it, written, program))
         return;
     add_compiler_file(it, program);
     const char *beside = kiln_path_future(it->arena, kiln_path_folder(it->arena, program));
@@ -257,7 +249,7 @@ static void add_compiler(lister *it, const kiln_settings *settings) {
 }
 
 static void add_includes(lister *it) {
-    const kiln_plan *plan = &it->run.plan;
+    const kiln_plan *plan = &it->plan;
     for (const kiln_planned_name *name = plan->names.items; name < plan->names.items + plan->names.count; name++) {
         const kiln_planned_shader *shader = name->shader;
         kiln_asset *user = shader->map ? material_named(it, name->name, true) : NULL;
@@ -274,8 +266,8 @@ static void add_includes(lister *it) {
 
 /* Names in the plan are tidied. The paths as they were written may pass through more folders. */
 static void follow_written_paths(lister *it) {
-    for (size_t i = 0; i < kiln_inputs_count(&it->run.inputs); i++) {
-        const kiln_input *input = kiln_inputs_at(&it->run.inputs, i);
+    for (size_t i = 0; i < kiln_inputs_count(it->plan.inputs); i++) {
+        const kiln_input *input = kiln_inputs_at(it->plan.inputs, i);
         const kiln_asset *asset = is_file(input) ? kiln_assets_find(it->assets, normal_path(it, input->path)) : NULL;
         if (asset)
             kiln_assets_add_file(it->assets, asset->kind, it->root, from_root(it, input->path), (kiln_span){0});
@@ -292,21 +284,21 @@ static void link_scene(lister *it) {
 }
 
 static void list(lister *it) {
-    it->root = it->run.place.root;
-    for (size_t i = 0; i < kiln_inputs_count(&it->run.inputs); i++)
-        if (is_file(kiln_inputs_at(&it->run.inputs, i)))
-            kiln_table_insert(&it->sources, kiln_span_of(normal_path(it, kiln_inputs_at(&it->run.inputs, i)->path)),
+    it->root = it->plan.place->root;
+    for (size_t i = 0; i < kiln_inputs_count(it->plan.inputs); i++)
+        if (is_file(kiln_inputs_at(it->plan.inputs, i)))
+            kiln_table_insert(&it->sources, kiln_span_of(normal_path(it, kiln_inputs_at(it->plan.inputs, i)->path)),
                               NULL);
     add_project_files(it);
     add_layout(it);
-    if (it->run.plan.maps)
-        add_materials(it, it->run.plan.maps);
+    if (it->plan.maps)
+        add_materials(it, it->plan.maps);
     if (it->result)
         return;
     add_includes(it);
     follow_written_paths(it);
     link_scene(it);
-    it->inputs->torn |= !kiln_inputs_unchanged(&it->run.inputs, NULL);
+    it->inputs->torn |= !kiln_inputs_unchanged(it->plan.inputs, NULL);
 }
 
 kiln_result kiln_project_assets(const char *project, const kiln_builder_desc *builder_desc, kiln_inputs *inputs,
@@ -314,17 +306,24 @@ kiln_result kiln_project_assets(const char *project, const kiln_builder_desc *bu
     kiln_arena arena = {0};
     lister it = {.assets = assets, .inputs = inputs, .arena = &arena};
     kiln_builder *builder = NULL;
+    kiln_build_request request = {0};
+    kiln_inputs planned_inputs = {0};
     it.result = kiln_builder_create(builder_desc, &builder);
     if (!it.result)
-        it.result = kiln_run_begin(&it.run, builder, &(kiln_build_desc){.project = project, .reporter = *reporter});
-    if (!it.result && !(it.result = kiln_run_plan(&it.run)))
+        it.result =
+            kiln_build_request_read(builder, &(kiln_build_desc){.project = project, .reporter = *reporter}, &request);
+    if (!it.result)
+        it.result = kiln_build_request_plan(&request, &planned_inputs, &it.plan);
+    if (!it.result)
         list(&it);
     for (size_t i = 0; i < it.units.count; i++)
         free(((kiln_asset_list *)it.units.entries[i].pointer)->items);
     kiln_table_free(&it.units);
     kiln_table_free(&it.compilers);
     kiln_table_free(&it.sources);
-    kiln_run_free(&it.run);
+    kiln_plan_free(&it.plan);
+    kiln_inputs_free(&planned_inputs);
+    kiln_build_request_free(&request);
     kiln_builder_destroy(builder);
     kiln_arena_free(&arena);
     return it.result;

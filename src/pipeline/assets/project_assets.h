@@ -1,4 +1,4 @@
-/* Joins the pipeline and the asset graph: a project's files, materials, functions, shaders and includes. */
+/* The asset graph of a project: its  files, materials, functions, shaders and includes. */
 #ifndef KILN_ASSETS_PROJECT_ASSETS_H
 #define KILN_ASSETS_PROJECT_ASSETS_H
 

@@ -2,6 +2,7 @@
 #ifndef KILN_BUILD_BUILDER_H
 #define KILN_BUILD_BUILDER_H
 
+#include "pipeline/plan/prepare.h"
 #include "pipeline/scheduler/local.h"
 #include "pipeline/scheduler/remote.h"
 
@@ -22,5 +23,9 @@ struct kiln_builder {
 void kiln_builder_flush(kiln_builder *builder, const kiln_reporter *reporter);
 /* Warns, once and without waiting, of what has gone wrong with the farm or the shared cache. */
 void kiln_builder_advise(kiln_builder *builder, const kiln_reporter *reporter);
+
+/* submit.c: prepares one job and submits it. Reorders and drops the settings' defines. */
+kiln_result kiln_submit_settings(kiln_builder *builder, const kiln_prepare_context *context, kiln_settings *settings,
+                                 kiln_span text, int32_t priority, kiln_job **out);
 
 #endif

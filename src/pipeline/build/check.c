@@ -1,5 +1,8 @@
-#include "pipeline/build/run.h"
+#include "pipeline/build/check.h"
 
+#include "pipeline/build/builder.h"
+#include "pipeline/pack/encode.h"
+#include "pipeline/plan/recipe.h"
 #include "pipeline/source/defines.h"
 #include "runtime/library/query.h"
 
@@ -16,12 +19,14 @@ typedef struct trial {
 } trial;
 
 typedef struct checker {
-    kiln_run *run;
+    const kiln_compile_desc *desc;
+    const kiln_plan *plan;
+    kiln_job *const *jobs;
     const kiln_library *library;
-    kiln_code_transform transform;
+    bool is_exact;
     const kiln_planned_shader *shader;
     trial *window; /* A ring, so that memory does not grow with the permutations. */
-    uint64_t window_size, started, differences;
+    uint64_t window_size, started, checked, differences;
     kiln_progress_meter meter;
     bool cancelled;
 } checker;
@@ -37,17 +42,18 @@ static bool library_gives(const checker *c, const trial *t, kiln_span code) {
     if (kiln_library_fetch(c->library, &query, &shader))
         return false;
     kiln_buffer stored = {0};
-    if (c->transform)
-        c->transform(shader->format, code, &stored);
-    bool same =
-        kiln_span_equal(c->transform ? kiln_buffer_span(&stored) : code, (kiln_span){shader->code, shader->code_size});
+    if (shader->format == KILN_CODE_SPIRV && !c->is_exact) {
+        kiln_spirv_renumber(code, &stored);
+        code = kiln_buffer_span(&stored);
+    }
+    bool same = kiln_span_equal(code, (kiln_span){shader->code, shader->code_size});
     kiln_buffer_free(&stored);
     kiln_shader_release(shader);
     return same;
 }
 
 static const char *find_difference(const checker *c, const trial *t) {
-    const kiln_product *plain = kiln_job_product(t->plain), *built = kiln_job_product(c->run->jobs[t->planned_job]);
+    const kiln_product *plain = kiln_job_product(t->plain), *built = kiln_job_product(c->jobs[t->planned_job]);
     if (!plain->code)
         return "fails";
     if (!kiln_digest_equal(&plain->code->digest, &built->code->digest) ||
@@ -59,29 +65,28 @@ static const char *find_difference(const checker *c, const trial *t) {
 }
 
 static void finish_oldest(checker *c) {
-    kiln_build_stats *stats = &c->run->stats;
-    trial *t = &c->window[stats->checked % c->window_size];
+    trial *t = &c->window[c->checked % c->window_size];
     do
-        c->cancelled = !kiln_progress_update(&c->meter, c->run, stats->checked,
-                                             (double)stats->checked / (double)stats->permutations);
+        c->cancelled =
+            !kiln_progress_update(&c->meter, c->checked, (double)c->checked / (double)c->plan->permutation_count);
     while (!c->cancelled && kiln_job_wait_all(&t->plain, 1, WAIT_MS) != KILN_OK);
     if (c->cancelled)
         return;
     const char *difference = find_difference(c, t);
     const kiln_space *space = &t->shader->space;
     if (difference && c->differences++ < MOST_DIFFERENCES_SHOWN)
-        kiln_report(&c->run->reporter, KILN_SEVERITY_ERROR, "build.check", space->where,
+        kiln_report(c->plan->reporter, KILN_SEVERITY_ERROR, "build.check", space->where,
                     "a plain compile of '%s' for %s with %s %s; the compiler is not deterministic, or Kiln has a fault",
                     space->entry.name, space->entry.target,
                     kiln_describe_choice(&(kiln_word_list){0}, &space->entry, t->chosen), difference);
     kiln_job_release(t->plain);
     t->plain = NULL;
-    stats->checked++;
+    c->checked++;
 }
 
 static bool start_trial(void *user, const uint32_t *chosen, uint32_t planned_job) {
     checker *c = user;
-    if (c->started - c->run->stats.checked == c->window_size)
+    if (c->started - c->checked == c->window_size)
         finish_oldest(c);
     if (c->cancelled)
         return false;
@@ -93,31 +98,35 @@ static bool start_trial(void *user, const uint32_t *chosen, uint32_t planned_job
     trial *t = &c->window[c->started++ % c->window_size];
     *t = (trial){.shader = c->shader, .planned_job = planned_job};
     memcpy(t->chosen, chosen, sizeof t->chosen);
-    t->plain = kiln_scheduler_submit(c->run->builder->scheduler, &spec, c->run->desc.priority);
+    t->plain = kiln_scheduler_submit(c->desc->builder->scheduler, &spec, c->desc->priority);
     kiln_blob_release(spec.options);
     kiln_blob_release(spec.defines);
     free(defines);
     return true;
 }
 
-kiln_result kiln_run_check(kiln_run *run, const kiln_library *library, kiln_code_transform transform) {
-    checker c = {.run = run,
-                 .library = library,
-                 .transform = transform,
-                 .window_size = (uint64_t)JOBS_PER_WORKER * run->builder->worker_count,
-                 .meter = kiln_progress_begin(true, run->stats.permutations)};
+kiln_result kiln_check_library(const kiln_compile_desc *desc, const kiln_plan *plan, kiln_job *const *jobs,
+                               const kiln_library *library, bool is_exact, kiln_build_stats *stats) {
+    checker c = {desc,
+                 plan,
+                 jobs,
+                 library,
+                 is_exact,
+                 .window_size = (uint64_t)JOBS_PER_WORKER * desc->builder->worker_count,
+                 .meter = kiln_progress_begin(desc->progress, desc->user, true, plan->permutation_count)};
     c.window = KILN_NEW(trial, c.window_size);
-    for (size_t i = 0; i < run->plan.shaders.count && !c.cancelled; i++) {
-        c.shader = run->plan.shaders.items[i];
+    for (size_t i = 0; i < plan->shaders.count && !c.cancelled; i++) {
+        c.shader = plan->shaders.items[i];
         kiln_diagram_each(&c.shader->diagram, NULL, start_trial, &c);
     }
-    while (run->stats.checked < c.started && !c.cancelled)
+    while (c.checked < c.started && !c.cancelled)
         finish_oldest(&c);
     for (size_t i = 0; i < c.window_size; i++)
         kiln_job_release(c.window[i].plain);
     free(c.window);
-    run->stats.failed += c.differences;
-    if (c.cancelled || !kiln_progress_update(&c.meter, run, run->stats.checked, 1))
+    stats->checked += c.checked;
+    stats->failed += c.differences;
+    if (c.cancelled || !kiln_progress_update(&c.meter, c.checked, 1))
         return KILN_ERROR_CANCELLED;
     return c.differences ? KILN_ERROR_COMPILE : KILN_OK;
 }

@@ -1,5 +1,7 @@
-#include "pipeline/build/run.h"
+#include "pipeline/build/compile.h"
 
+#include "pipeline/build/builder.h"
+#include "pipeline/build/pairs.h"
 #include "system/thread.h"
 
 /* After a failure, the rest of that shader goes on this long, to show which axis values cause it. */
@@ -40,31 +42,33 @@ static const kiln_planned_shader *shader_with(const kiln_plan *plan, uint32_t jo
 }
 
 /* A null `spared` cancels all. */
-static void cancel_others(kiln_run *run, const pending *p, const kiln_planned_shader *spared) {
-    bool *is_spared = KILN_NEW(bool, run->plan.jobs.count);
+static void cancel_others(const kiln_plan *plan, const pending *p, const kiln_planned_shader *spared,
+                          kiln_build_stats *stats) {
+    bool *is_spared = KILN_NEW(bool, plan->jobs.count);
     for (size_t i = 0; spared && i < spared->jobs.count; i++)
         is_spared[spared->jobs.items[i]] = true;
     for (size_t i = 0; i < p->count; i++) {
         if (is_spared[p->numbers[i]])
             continue;
-        kiln_job_count_work(p->jobs[i], &run->stats);
+        kiln_job_count_work(p->jobs[i], stats);
         kiln_job_cancel(p->jobs[i]);
     }
     free(is_spared);
 }
 
-static kiln_result run_jobs(kiln_run *run) {
-    kiln_scheduler *scheduler = run->builder->scheduler;
-    size_t total = run->plan.jobs.count;
-    kiln_progress_meter meter = kiln_progress_begin(false, total);
+/* Replaces `jobs`. Each is held until the new one is submitted, so that equal work is not done again. */
+static kiln_result run_jobs(const kiln_compile_desc *desc, const kiln_plan *plan, kiln_job **jobs,
+                            kiln_build_stats *stats) {
+    kiln_scheduler *scheduler = desc->builder->scheduler;
+    size_t total = plan->jobs.count;
+    kiln_progress_meter meter = kiln_progress_begin(desc->progress, desc->user, false, total);
     uint64_t spent_before = kiln_scheduler_workload(scheduler).spent, give_up_ns = 0;
     pending p = {KILN_NEW(kiln_job *, total), KILN_NEW(uint32_t, total), total, NO_JOB};
-    run->jobs = run->jobs ? run->jobs : KILN_NEW(kiln_job *, total);
     for (uint32_t i = 0; i < total; i++) {
-        kiln_job_spec spec = kiln_planned_job_spec(&run->plan.jobs.items[i]);
-        p.jobs[i] = kiln_scheduler_submit(scheduler, &spec, run->desc.priority);
-        kiln_job_release(run->jobs[i]);
-        run->jobs[i] = p.jobs[i];
+        kiln_job_spec spec = kiln_planned_job_spec(&plan->jobs.items[i]);
+        p.jobs[i] = kiln_scheduler_submit(scheduler, &spec, desc->priority);
+        kiln_job_release(jobs[i]);
+        jobs[i] = p.jobs[i];
         p.numbers[i] = i;
     }
 
@@ -72,20 +76,21 @@ static kiln_result run_jobs(kiln_run *run) {
     for (;;) {
         drop_finished(&p);
         kiln_workload workload = kiln_scheduler_workload(scheduler);
-        double spent = (double)(workload.spent - spent_before), fraction = spent / (spent + (double)workload.left + 1);
-        cancelled = cancelled || !kiln_progress_update(&meter, run, total - p.count, fraction);
+        double spent = (double)(workload.spent - spent_before);
+        double fraction = spent / (spent + (double)workload.left + 1);
+        cancelled = cancelled || !kiln_progress_update(&meter, total - p.count, fraction);
         if (!p.count)
             break;
         if (cancelled || (give_up_ns && kiln_clock_ns() > give_up_ns)) {
-            cancel_others(run, &p, NULL);
-        } else if (p.first_failure != NO_JOB && !run->desc.keep_going && !give_up_ns) {
-            cancel_others(run, &p, shader_with(&run->plan, p.first_failure));
+            cancel_others(plan, &p, NULL, stats);
+        } else if (p.first_failure != NO_JOB && !desc->keep_going && !give_up_ns) {
+            cancel_others(plan, &p, shader_with(plan, p.first_failure), stats);
             give_up_ns = kiln_clock_ns() + GRACE_NS;
         }
         kiln_job_wait_all(p.jobs, p.count, WAIT_MS);
     }
     for (size_t i = 0; i < total; i++)
-        kiln_job_count_work(run->jobs[i], &run->stats);
+        kiln_job_count_work(jobs[i], stats);
     free(p.jobs);
     free(p.numbers);
     if (cancelled)
@@ -93,12 +98,21 @@ static kiln_result run_jobs(kiln_run *run) {
     return p.first_failure == NO_JOB ? KILN_OK : KILN_ERROR_COMPILE;
 }
 
-kiln_result kiln_run_compile(kiln_run *run) {
+kiln_result kiln_compile_plan(const kiln_compile_desc *desc, kiln_plan *plan, kiln_job ***jobs,
+                              kiln_build_stats *stats) {
+    *jobs = KILN_NEW(kiln_job *, plan->jobs.count);
     bool moved = false;
-    kiln_result result = run_jobs(run);
+    kiln_result result = run_jobs(desc, plan, *jobs, stats);
     if (!result)
-        result = kiln_run_match_pairs(run, &moved);
-    if (!result && moved)
-        result = run_jobs(run);
-    return !result && moved ? kiln_run_match_pairs(run, NULL) : result;
+        result = kiln_match_pairs(plan, *jobs, &moved);
+    if (result || !moved)
+        return result;
+    result = run_jobs(desc, plan, *jobs, stats);
+    return result ? result : kiln_match_pairs(plan, *jobs, NULL);
+}
+
+void kiln_release_jobs(const kiln_plan *plan, kiln_job **jobs) {
+    for (size_t i = 0; jobs && i < plan->jobs.count; i++)
+        kiln_job_release(jobs[i]);
+    free(jobs);
 }

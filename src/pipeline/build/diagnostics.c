@@ -1,4 +1,4 @@
-#include "pipeline/build/run.h"
+#include "pipeline/build/compile.h"
 
 #include "core/log.h"
 #include "core/text.h"
@@ -17,20 +17,20 @@ typedef struct group {
     KILN_ARRAY(uint32_t) jobs;
 } group;
 
-static void gather(kiln_run *run, kiln_table *groups) {
+static void gather(const kiln_plan *plan, kiln_job *const *jobs, kiln_table *groups) {
     kiln_buffer key = {0};
-    for (uint32_t job = 0; job < run->plan.jobs.count; job++) {
-        const kiln_product *product = kiln_job_product(run->jobs[job]);
+    for (uint32_t job = 0; job < plan->jobs.count; job++) {
+        const kiln_product *product = kiln_job_product(jobs[job]);
         kiln_cursor log = kiln_cursor_over(kiln_blob_span(product ? product->log : NULL));
         for (kiln_diagnostic diagnostic; kiln_log_next(&log, &diagnostic);) {
-            const kiln_recipe *recipe = run->plan.jobs.items[job].recipe;
+            const kiln_recipe *recipe = plan->jobs.items[job].recipe;
             if (recipe->map && kiln_is_about_generated_text(&diagnostic))
-                kiln_shader_maps_relocate(run->plan.maps, recipe->map, recipe->unit->bundle, &diagnostic);
+                kiln_shader_maps_relocate(plan->maps, recipe->map, recipe->unit->bundle, &diagnostic);
             kiln_buffer_truncate(&key, 0);
             kiln_log_add(&key, &diagnostic);
             kiln_table_entry *entry = kiln_table_insert(groups, kiln_buffer_span(&key), NULL);
             if (!entry->pointer)
-                entry->pointer = KILN_ARENA_NEW(&run->arena, group, 1);
+                entry->pointer = KILN_NEW(group, 1);
             group *g = entry->pointer;
             g->diagnostic = diagnostic;
             KILN_PUSH(g->jobs, job);
@@ -73,7 +73,8 @@ static bool keep_first(void *user, const uint32_t *chosen, uint32_t leaf) {
     return false;
 }
 
-static void note_shader(kiln_run *run, const kiln_planned_shader *shader, const bool *selected, const bool *finished) {
+static void note_shader(const kiln_plan *plan, const kiln_planned_shader *shader, const bool *selected,
+                        const bool *finished) {
     const kiln_library_entry *entry = &shader->space.entry;
     double count = kiln_diagram_count(&shader->diagram, selected),
            tried = kiln_diagram_count(&shader->diagram, finished);
@@ -86,7 +87,7 @@ static void note_shader(kiln_run *run, const kiln_planned_shader *shader, const 
     else
         kiln_buffer_format(&text, "in %.0f of %s%.0f permutations of", count, all_tried ? "" : "the first ", tried);
     kiln_buffer_format(&text, " '%s'", entry->name);
-    if (run->plan.project.targets.count > 1)
+    if (plan->project.targets.count > 1)
         kiln_buffer_format(&text, " for %s", entry->target);
     if (count < (double)entry->permutation_count) {
         kiln_buffer values = {0};
@@ -99,7 +100,7 @@ static void note_shader(kiln_run *run, const kiln_planned_shader *shader, const 
             kiln_buffer_format(&text, ", such as %s", kiln_describe_choice(&(kiln_word_list){0}, entry, chosen));
         kiln_buffer_free(&values);
     }
-    kiln_report(&run->reporter, KILN_SEVERITY_NOTE, "build.permutations", shader->space.where, "%s", text.data);
+    kiln_report(plan->reporter, KILN_SEVERITY_NOTE, "build.permutations", shader->space.where, "%s", text.data);
     kiln_buffer_free(&text);
 }
 
@@ -110,36 +111,36 @@ static bool has_any(const kiln_planned_shader *shader, const bool *selected) {
     return false;
 }
 
-static void report_group(kiln_run *run, const group *g, const bool *finished) {
-    run->reporter.report(run->reporter.user, &g->diagnostic);
-    bool *selected = KILN_NEW(bool, run->plan.jobs.count);
+static void report_group(const kiln_plan *plan, const group *g, const bool *finished) {
+    plan->reporter->report(plan->reporter->user, &g->diagnostic);
+    bool *selected = KILN_NEW(bool, plan->jobs.count);
     for (size_t i = 0; i < g->jobs.count; i++)
         selected[g->jobs.items[i]] = true;
     size_t affected = 0;
-    for (size_t i = 0; i < run->plan.shaders.count; i++)
-        if (has_any(run->plan.shaders.items[i], selected) && affected++ < MOST_SHADERS_NAMED)
-            note_shader(run, run->plan.shaders.items[i], selected, finished);
+    for (size_t i = 0; i < plan->shaders.count; i++)
+        if (has_any(plan->shaders.items[i], selected) && affected++ < MOST_SHADERS_NAMED)
+            note_shader(plan, plan->shaders.items[i], selected, finished);
     if (affected > MOST_SHADERS_NAMED)
-        kiln_report(&run->reporter, KILN_SEVERITY_NOTE, "build.permutations", KILN_NOWHERE, "and in %zu more shader%s",
+        kiln_report(plan->reporter, KILN_SEVERITY_NOTE, "build.permutations", KILN_NOWHERE, "and in %zu more shader%s",
                     affected - MOST_SHADERS_NAMED, kiln_plural(affected - MOST_SHADERS_NAMED));
     free(selected);
 }
 
-void kiln_run_report(kiln_run *run) {
-    size_t job_count = run->plan.jobs.count;
-    run->stats.shader_maps = run->plan.shader_map_count;
+uint64_t kiln_report_jobs(const kiln_plan *plan, kiln_job *const *jobs) {
+    size_t job_count = plan->jobs.count;
+    uint64_t failed_count = 0;
     bool *finished = KILN_NEW(bool, job_count), *failed = KILN_NEW(bool, job_count);
     for (size_t i = 0; i < job_count; i++) {
-        const kiln_product *product = kiln_job_product(run->jobs[i]);
+        const kiln_product *product = kiln_job_product(jobs[i]);
         finished[i] = product != NULL;
         failed[i] = product && !product->code;
     }
-    for (size_t i = 0; i < run->plan.shaders.count; i++)
-        if (has_any(run->plan.shaders.items[i], failed))
-            run->stats.failed += (uint64_t)kiln_diagram_count(&run->plan.shaders.items[i]->diagram, failed);
+    for (size_t i = 0; i < plan->shaders.count; i++)
+        if (has_any(plan->shaders.items[i], failed))
+            failed_count += (uint64_t)kiln_diagram_count(&plan->shaders.items[i]->diagram, failed);
 
     kiln_table groups = {0};
-    gather(run, &groups);
+    gather(plan, jobs, &groups);
     /* Errors come last, where a terminal shows them, and warnings cannot crowd them out. */
     static const kiln_severity order[] = {KILN_SEVERITY_WARNING, KILN_SEVERITY_ERROR};
     for (size_t pass = 0; pass < KILN_COUNT(order); pass++) {
@@ -147,15 +148,18 @@ void kiln_run_report(kiln_run *run) {
         for (size_t i = 0; i < groups.count; i++) {
             const group *g = groups.entries[i].pointer;
             if (g->diagnostic.severity == order[pass] && count++ < MOST_SHOWN)
-                report_group(run, g, finished);
+                report_group(plan, g, finished);
         }
         if (count > MOST_SHOWN)
-            kiln_report(&run->reporter, KILN_SEVERITY_NOTE, "build.more", KILN_NOWHERE, "%zu more %ss are not shown",
+            kiln_report(plan->reporter, KILN_SEVERITY_NOTE, "build.more", KILN_NOWHERE, "%zu more %ss are not shown",
                         count - MOST_SHOWN, kiln_severity_name(order[pass]));
     }
-    for (size_t i = 0; i < groups.count; i++)
+    for (size_t i = 0; i < groups.count; i++) {
         free(((group *)groups.entries[i].pointer)->jobs.items);
+        free(groups.entries[i].pointer);
+    }
     kiln_table_free(&groups);
     free(finished);
     free(failed);
+    return failed_count;
 }

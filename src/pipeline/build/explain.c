@@ -1,12 +1,18 @@
 #include "pipeline/build/explain.h"
 
 #include "core/text.h"
+#include "pipeline/build/stamp.h"
 #include "pipeline/compiler/arguments.h"
 #include "pipeline/material/hlsl.h"
+#include "pipeline/plan/recipe.h"
 #include "pipeline/source/defines.h"
 #include "system/path.h"
 
-static bool unit_reaches(kiln_run *run, const kiln_unit *unit, const kiln_change *change) {
+enum {
+    LONGEST_FLATTENED_TEXT = 64 << 20
+};
+
+static bool unit_reaches(const kiln_plan *plan, const kiln_unit *unit, const kiln_change *change) {
     kiln_arena arena = {0};
     const char *path = kiln_path_normal(&arena, change->path);
     kiln_listing listing;
@@ -14,25 +20,27 @@ static bool unit_reaches(kiln_run *run, const kiln_unit *unit, const kiln_change
     kiln_listing_read(kiln_blob_span(unit->bundle->listing), &arena, &listing);
     for (uint32_t i = 0; i < listing.file_count && !found; i++)
         found = kiln_text_equal(
-            path, kiln_path_normal(&arena, kiln_path_join(&arena, run->place.root, listing.files[i].name)));
+            path, kiln_path_normal(&arena, kiln_path_join(&arena, plan->place->root, listing.files[i].name)));
     kiln_arena_free(&arena);
     return found;
 }
 
-static bool plan_reaches(kiln_run *run, const kiln_change *change) {
+static bool plan_reaches(const kiln_plan *plan, const kiln_change *change) {
     const kiln_unit *tried = NULL;
-    for (size_t i = 0; i < run->plan.jobs.count; i++) {
-        const kiln_unit *unit = run->plan.jobs.items[i].recipe->unit;
-        if (unit != tried && unit_reaches(run, unit, change))
+    for (size_t i = 0; i < plan->jobs.count; i++) {
+        const kiln_unit *unit = plan->jobs.items[i].recipe->unit;
+        if (unit != tried && unit_reaches(plan, unit, change))
             return true;
         tried = unit;
     }
     return false;
 }
 
-kiln_changes kiln_explain_changes(kiln_run *run) {
+kiln_changes kiln_explain_changes(const kiln_build_request *request, kiln_plan *plan) {
+    static const char *const verbs[] = {
+        [KILN_INPUT_EDITED] = "was edited", [KILN_INPUT_APPEARED] = "has appeared", [KILN_INPUT_VANISHED] = "is gone"};
     kiln_last_build last;
-    kiln_changes changes = {.has_last_build = kiln_last_build_load(run, &last)};
+    kiln_changes changes = {.has_last_build = kiln_last_build_load(request, &last)};
     changes.compiler = changes.has_last_build && !last.same_compiler;
     changes.settings = changes.has_last_build && !last.same_settings;
     for (size_t i = 0; changes.has_last_build && i < kiln_inputs_count(&last.inputs); i++) {
@@ -40,12 +48,10 @@ kiln_changes kiln_explain_changes(kiln_run *run) {
         kiln_input_change how = kiln_input_compare(input);
         if (how == KILN_INPUT_SAME || how == KILN_INPUT_SETTLED)
             continue;
-        kiln_change change = {kiln_arena_text(&run->arena, input->path),
-                              how == KILN_INPUT_EDITED     ? "was edited"
-                              : how == KILN_INPUT_APPEARED ? "has appeared"
-                                                           : "is gone",
-                              false};
-        change.is_source = plan_reaches(run, &change);
+        const char *shown = kiln_shown_path(plan->place, &plan->arena, input->path);
+        kiln_change change = {kiln_arena_text(&plan->arena, input->path),
+                              .description = kiln_arena_format(&plan->arena, "%s %s", shown, verbs[how])};
+        change.is_source = plan_reaches(plan, &change);
         KILN_PUSH(changes.files, change);
     }
     kiln_inputs_free(&last.inputs);
@@ -56,31 +62,34 @@ static void add_reason(kiln_table *reasons, const char *text) {
     kiln_table_insert(reasons, kiln_span_of(text), NULL);
 }
 
-static bool add_file_reasons(kiln_run *run, const kiln_changes *changes, const kiln_unit *unit, kiln_table *reasons) {
+/* Adds the changed files that `unit` can include or, with null, those that no shader can. */
+static bool add_file_reasons(const kiln_plan *plan, const kiln_changes *changes, const kiln_unit *unit,
+                             kiln_table *reasons) {
     bool any = false;
     for (const kiln_change *change = changes->files.items; change < changes->files.items + changes->files.count;
          change++) {
-        if (unit ? !change->is_source || !unit_reaches(run, unit, change) : change->is_source)
+        bool counts = unit ? change->is_source && unit_reaches(plan, unit, change) : !change->is_source;
+        if (!counts)
             continue;
-        add_reason(reasons,
-                   kiln_arena_format(&run->arena, "%s %s", kiln_run_shown_path(run, change->path), change->what));
+        add_reason(reasons, change->description);
         any = true;
     }
     return any;
 }
 
-bool kiln_explain_job(kiln_run *run, const kiln_changes *changes, uint32_t job, kiln_table *reasons) {
-    kiln_job_spec spec = kiln_planned_job_spec(&run->plan.jobs.items[job]);
-    if (kiln_scheduler_is_cached(run->builder->scheduler, &spec))
+bool kiln_explain_job(kiln_scheduler *scheduler, const kiln_plan *plan, const kiln_changes *changes, uint32_t job,
+                      kiln_table *reasons) {
+    kiln_job_spec spec = kiln_planned_job_spec(&plan->jobs.items[job]);
+    if (kiln_scheduler_is_cached(scheduler, &spec))
         return true;
     if (!changes->has_last_build) {
         add_reason(reasons, "this cache holds no finished build of the project");
     } else if (changes->compiler) {
         add_reason(reasons, "the compiler has changed");
-    } else if (!add_file_reasons(run, changes, run->plan.jobs.items[job].recipe->unit, reasons)) {
+    } else if (!add_file_reasons(plan, changes, plan->jobs.items[job].recipe->unit, reasons)) {
         if (changes->settings)
             add_reason(reasons, "--set is not what it was");
-        if (!add_file_reasons(run, changes, NULL, reasons) && !changes->settings)
+        if (!add_file_reasons(plan, changes, NULL, reasons) && !changes->settings)
             add_reason(reasons, "the last build left it out, or the cache has dropped it");
     }
     return false;
@@ -138,13 +147,14 @@ static uint32_t file_included_on(const flattener *f, const kiln_bundled_file *fi
     return search_bundle(f, file->name, spelling, *line == '<');
 }
 
-/* A file that includes itself has a guard, so there it is left out. Past 64 MiB, includes stay as they are. */
+/* A file that includes itself has a guard, so there it is left out. In a very long text, includes stay as they are. */
 static void add_flattened(const flattener *f, uint32_t file) {
     f->is_open[file] = true;
     for (const char *line = f->recipe->unit->bundle->texts[file]->data; *line;) {
         size_t length = strcspn(line, "\n");
-        uint32_t included =
-            f->text->size >> 26 ? KILN_INCLUDE_FAILS : file_included_on(f, &f->listing.files[file], line);
+        uint32_t included = f->text->size >= LONGEST_FLATTENED_TEXT
+                                ? KILN_INCLUDE_FAILS
+                                : file_included_on(f, &f->listing.files[file], line);
         if (included == KILN_INCLUDE_FAILS)
             kiln_buffer_format(f->text, "%.*s\n", (int)length, line);
         else if (!f->is_open[included])

@@ -2,12 +2,12 @@
 #ifndef KILN_BUILD_EXPLAIN_H
 #define KILN_BUILD_EXPLAIN_H
 
-#include "pipeline/build/run.h"
+#include "pipeline/build/request.h"
 
 typedef struct kiln_change {
-    const char *path; /* Absolute. */
-    const char *what; /* "was edited", "has appeared" or "is gone". */
-    bool is_source;   /* Some shader of the plan can include it. */
+    const char *path;        /* Absolute. */
+    const char *description; /* Such as "a.h was edited". */
+    bool is_source;          /* Some shader of the plan can include it. */
 } kiln_change;
 
 /* What is different from the last build that succeeded. */
@@ -16,10 +16,11 @@ typedef struct kiln_changes {
     KILN_ARRAY(kiln_change) files;
 } kiln_changes;
 
-/* Release `files.items` with free(). */
-kiln_changes kiln_explain_changes(kiln_run *run);
-/* Whether the job would be answered by the cache. If not, adds reasons to `reasons`, each once. */
-bool kiln_explain_job(kiln_run *run, const kiln_changes *changes, uint32_t job, kiln_table *reasons);
+/* Release `files.items` with free(), before the plan. */
+kiln_changes kiln_explain_changes(const kiln_build_request *request, kiln_plan *plan);
+/* Whether the cache has the job. If not, adds reasons to `reasons`, each once. */
+bool kiln_explain_job(kiln_scheduler *scheduler, const kiln_plan *plan, const kiln_changes *changes, uint32_t job,
+                      kiln_table *reasons);
 /* Null, or why the job is not merged with others that preprocess to the same tokens. */
 const char *kiln_explain_unmerged(const kiln_planned_job *job);
 

@@ -1,17 +1,22 @@
-/* From a plan and the products of its jobs to the library on disk. */
-#include "pipeline/build/run.h"
+#include "pipeline/build/library.h"
 
-#include "pipeline/build/export.h"
+#include "pipeline/build/check.h"
+#include "pipeline/build/recorded.h"
 #include "pipeline/build/update.h"
 #include "pipeline/layout/layout_file.h"
+#include "pipeline/output/depfile.h"
+#include "pipeline/output/export.h"
 #include "pipeline/pack/encode.h"
 #include "pipeline/pack/memo.h"
-#include "pipeline/plan/chunk_settings.h"
+#include "pipeline/plan/recipe.h"
 #include "system/path.h"
 
 typedef struct writer {
-    kiln_run *run;
-    kiln_chunk_settings settings;
+    const kiln_build_request *request;
+    const kiln_plan *plan;
+    kiln_job *const *jobs;
+    const kiln_chunk_settings *chunks;
+    kiln_arena arena;
     kiln_pack_options options;
     kiln_pack_memo memo;
     kiln_content content;
@@ -19,7 +24,6 @@ typedef struct writer {
     uint64_t *sizes; /* Of the families; null until the layout asks. */
 
     kiln_layout layout;
-    const char *layout_file; /* From the project's folder. Null if all is in one chunk. */
     kiln_buffer layout_text;
     bool layout_exists;
 } writer;
@@ -35,20 +39,21 @@ static kiln_pack_blob *add_blob(kiln_content *content, kiln_table *known, const 
 }
 
 static const kiln_pack_leaf *gather_leaves(const writer *w, bool for_debug, kiln_content *content) {
-    const kiln_plan *plan = &w->run->plan;
+    const kiln_plan *plan = w->plan;
     kiln_pack_leaf *leaves = KILN_ARENA_NEW(&content->arena, kiln_pack_leaf, plan->jobs.count);
-    kiln_table known[2] = {{0}};
+    kiln_table known[2] = {{0}}; /* Blobs that stay as they are, and those that are renumbered. */
     for (size_t i = 0; i < plan->jobs.count; i++) {
-        const kiln_product *product = kiln_job_product(w->run->jobs[i]);
+        const kiln_product *product = kiln_job_product(w->jobs[i]);
         const kiln_options *options = &plan->jobs.items[i].recipe->settings.options;
+        KILN_ASSERT(product && product->code);
         kiln_pack_leaf *leaf = &leaves[i];
-        *leaf = (kiln_pack_leaf){.is_base = plan->jobs.items[i].is_base && w->layout_file,
+        *leaf = (kiln_pack_leaf){.is_base = plan->jobs.items[i].is_base && w->chunks->layout_file,
                                  .format = for_debug ? KILN_CODE_OTHER : options->format,
                                  .stage = options->stage,
                                  .environment = options->environment,
                                  .entry = kiln_options_output_entry(options)};
         leaf->code = add_blob(content, known, for_debug ? product->debug : product->code,
-                              leaf->format == KILN_CODE_SPIRV && !w->settings.exact);
+                              leaf->format == KILN_CODE_SPIRV && !w->chunks->exact);
         if (product->reflection && !for_debug)
             leaf->reflection = add_blob(content, known, product->reflection, false);
     }
@@ -59,15 +64,8 @@ static const kiln_pack_leaf *gather_leaves(const writer *w, bool for_debug, kiln
 
 static kiln_pack_map *map_of(const kiln_planned_shader *shader, const kiln_pack_leaf *leaves, kiln_arena *arena) {
     const kiln_space *space = &shader->space;
-    uint32_t **constants = KILN_ARENA_NEW(arena, uint32_t *, space->entry.axis_count);
-    for (uint32_t i = 0; i < space->entry.axis_count; i++) {
-        uint32_t count = space->entry.axes[i].specialization_id1 ? space->entry.axes[i].value_count : 0;
-        constants[i] = KILN_ARENA_NEW(arena, uint32_t, count);
-        for (uint32_t value = 0; value < count; value++)
-            constants[i][value] = kiln_axis_constant(&space->axes[i], value);
-    }
     kiln_pack_map map = {.shape = &space->entry,
-                         .constants = (const uint32_t *const *)constants,
+                         .constants = kiln_space_constants(space, arena),
                          .rules = space->rule_texts.items,
                          .rule_count = space->rule_texts.count,
                          .diagram = &shader->diagram,
@@ -77,7 +75,7 @@ static kiln_pack_map *map_of(const kiln_planned_shader *shader, const kiln_pack_
 
 /* Returns the leaf of each job. */
 static const kiln_pack_leaf *gather(const writer *w, bool for_debug, kiln_content *content) {
-    const kiln_plan *plan = &w->run->plan;
+    const kiln_plan *plan = w->plan;
     const kiln_pack_leaf *leaves = gather_leaves(w, for_debug, content);
     kiln_table maps = {0};
     for (size_t i = 0; i < plan->names.count; i++) {
@@ -99,9 +97,9 @@ static const kiln_pack_leaf *gather(const writer *w, bool for_debug, kiln_conten
     return leaves;
 }
 
-static void put_in_load_order(writer *w, const kiln_pack_leaf *leaves) {
+static void put_in_load_order(writer *w, kiln_recording *recording, const kiln_pack_leaf *leaves) {
     size_t count = 0;
-    const uint32_t *jobs = w->run->order_by ? kiln_run_jobs_in_order(w->run, &count) : NULL;
+    const uint32_t *jobs = recording ? kiln_jobs_in_recorded_order(w->plan, recording, &w->arena, &count) : NULL;
     for (size_t i = 0; i < count; i++) {
         const kiln_pack_leaf *leaf = &leaves[jobs[i]];
         kiln_table_intern(&w->content.load_order, kiln_digest_span(&leaf->code->digest));
@@ -113,7 +111,7 @@ static void put_in_load_order(writer *w, const kiln_pack_leaf *leaves) {
 static uint64_t measure(void *user, size_t family) {
     writer *w = user;
     if (!w->sizes) {
-        w->sizes = KILN_ARENA_NEW(&w->run->arena, uint64_t, w->content.family_count);
+        w->sizes = KILN_ARENA_NEW(&w->arena, uint64_t, w->content.family_count);
         kiln_pack_memo_measure(&w->memo, &w->content, w->sizes);
     }
     return w->sizes[family];
@@ -121,93 +119,87 @@ static uint64_t measure(void *user, size_t family) {
 
 /* A family's path is its material file or, for a plain shader, the first of its sources. */
 static kiln_layout_family *list_families(writer *w) {
-    kiln_run *run = w->run;
-    kiln_layout_family *families = KILN_ARENA_NEW(&run->arena, kiln_layout_family, w->content.family_count);
-    for (size_t i = 0; i < run->plan.names.count; i++) {
-        const kiln_planned_name *name = &run->plan.names.items[i];
+    kiln_layout_family *families = KILN_ARENA_NEW(&w->arena, kiln_layout_family, w->content.family_count);
+    for (size_t i = 0; i < w->plan->names.count; i++) {
+        const kiln_planned_name *name = &w->plan->names.items[i];
         kiln_layout_family *family = &families[kiln_content_family(&w->content, name->family) - w->content.families];
         if (family->name)
             continue;
         family->name = name->family;
         if (name->data.size)
-            family->path = kiln_arena_format(&run->arena, "%s.material.yaml", name->family);
+            family->path = kiln_arena_format(&w->arena, "%s.material.yaml", name->family);
         else if (name->shader->jobs.count)
-            family->path = run->plan.jobs.items[name->shader->jobs.items[0]].recipe->settings.source;
+            family->path = w->plan->jobs.items[name->shader->jobs.items[0]].recipe->settings.source;
     }
     return families;
 }
 
 static void warn_of_idle_rules(writer *w, const kiln_layout_family *families) {
-    for (size_t i = 0; i < w->settings.rules.count; i++) {
-        const kiln_layout_rule *rule = &w->settings.rules.items[i];
+    for (size_t i = 0; i < w->chunks->rules.count; i++) {
+        const kiln_layout_rule *rule = &w->chunks->rules.items[i];
         bool matches = false;
         for (const kiln_layout_family *family = families; family < families + w->content.family_count; family++)
             matches = matches || kiln_layout_rule_matches(rule, family->name) ||
                       (family->path && kiln_layout_rule_matches(rule, family->path));
         if (!matches)
-            kiln_report(&w->run->reporter, KILN_SEVERITY_WARNING, "chunks.idle-rule",
-                        w->settings.patterns.items[i]->where,
+            kiln_report(w->plan->reporter, KILN_SEVERITY_WARNING, "chunks.idle-rule",
+                        w->chunks->patterns.items[i]->where,
                         "'%s' matches no shader and no root material; an instance goes where its root does",
-                        w->settings.patterns.items[i]->text);
+                        w->chunks->patterns.items[i]->text);
     }
 }
 
-static const char *layout_path(writer *w) {
-    return kiln_path_join(&w->run->arena, w->run->place.root, w->layout_file);
-}
-
-static kiln_result read_settings_and_layout(writer *w) {
-    kiln_run *run = w->run;
-    if (!kiln_chunk_settings_read(run->plan.project.chunks, &run->arena, &run->reporter, &w->settings))
-        return KILN_ERROR_INPUT;
-    w->layout_file = kiln_chunk_settings_layout_file(&w->settings, run->place.file, &run->arena);
-    if (!w->layout_file)
+static kiln_result read_layout(writer *w, kiln_inputs *layout) {
+    if (!w->chunks->layout_file)
         return KILN_OK;
-    int error = kiln_inputs_read(&run->layout, layout_path(w), &w->layout_text);
+    int error = kiln_inputs_read(layout, w->chunks->layout_path, &w->layout_text);
     w->layout_exists = !error;
     if (error && !kiln_os_error_is_missing(error))
-        return KILN_FAIL(&run->reporter, KILN_ERROR_IO, "layout.read", KILN_IN_FILE(w->layout_file),
+        return KILN_FAIL(&w->request->log.reporter, KILN_ERROR_IO, "layout.read", KILN_IN_FILE(w->chunks->layout_file),
                          "cannot read it: %s", kiln_os_error_text(error));
     return KILN_OK;
 }
 
-kiln_result kiln_run_check_chunks(kiln_run *run) {
-    writer w = {.run = run};
+kiln_result kiln_check_layout(const kiln_build_request *request, const kiln_chunk_settings *chunks,
+                              kiln_inputs *layout) {
+    const kiln_build_desc *desc = &request->desc;
+    const kiln_reporter *reporter = &request->log.reporter;
+    writer w = {request, .chunks = chunks};
     kiln_table lines = {0};
-    kiln_result result = read_settings_and_layout(&w);
-    if (!result && w.layout_file && run->desc.rebalance && (run->desc.only_count || run->desc.strip_to_count))
-        result = KILN_FAIL(&run->reporter, KILN_ERROR_ARGUMENT, "layout.rebalance", KILN_IN_FILE(w.layout_file),
+    kiln_result result = read_layout(&w, layout);
+    if (!result && chunks->layout_file && desc->rebalance && (desc->only_count || desc->strip_to_count))
+        result = KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "layout.rebalance", KILN_IN_FILE(chunks->layout_file),
                            "--rebalance needs the size of every family, so it cannot go with --only or --strip-to");
     if (!result &&
-        !kiln_layout_file_read(kiln_buffer_span(&w.layout_text), w.layout_file, &run->arena, &run->reporter, &lines))
+        !kiln_layout_file_read(kiln_buffer_span(&w.layout_text), chunks->layout_file, &w.arena, reporter, &lines))
         result = KILN_ERROR_INPUT;
     kiln_table_free(&lines);
     kiln_buffer_free(&w.layout_text);
-    kiln_chunk_settings_free(&w.settings);
+    kiln_arena_free(&w.arena);
     return result;
 }
 
 static kiln_result lay_out(writer *w) {
-    kiln_run *run = w->run;
-    if (!w->layout_file)
+    const kiln_build_desc *asked = &w->request->desc;
+    if (!w->chunks->layout_file)
         return KILN_OK;
     kiln_layout_desc desc = {.families = list_families(w),
                              .family_count = w->content.family_count,
                              .measure = measure,
                              .user = w,
-                             .count = w->settings.count,
-                             .size = w->settings.size,
-                             .rules = w->settings.rules.items,
-                             .rule_count = w->settings.rules.count,
-                             .file = w->layout_file,
+                             .count = w->chunks->count,
+                             .size = w->chunks->size,
+                             .rules = w->chunks->rules.items,
+                             .rule_count = w->chunks->rules.count,
+                             .file = w->chunks->layout_file,
                              .text = kiln_buffer_span(&w->layout_text),
-                             .rebalance = run->desc.rebalance,
-                             .locked = run->desc.locked,
-                             .partial = run->desc.only_count || run->desc.target_count || run->desc.setting_count ||
-                                        run->strip_to};
+                             .rebalance = asked->rebalance,
+                             .locked = asked->locked,
+                             .partial = asked->only_count || asked->target_count || asked->setting_count ||
+                                        asked->strip_to_count};
     if (!desc.partial)
         warn_of_idle_rules(w, desc.families);
-    kiln_result result = kiln_layout_assign(&desc, &run->reporter, &w->layout);
+    kiln_result result = kiln_layout_assign(&desc, w->plan->reporter, &w->layout);
     for (size_t i = 0; i < w->content.family_count && !result; i++)
         w->content.families[i].chunk = w->layout.chunks[w->layout.chunk_of[i]];
     return result;
@@ -215,15 +207,16 @@ static kiln_result lay_out(writer *w) {
 
 /* As an input it is recorded with what it holds after the build, so that the next one has nothing to do. */
 static kiln_result save_layout(writer *w) {
-    if (!w->layout_file)
+    if (!w->chunks->layout_file)
         return KILN_OK;
     kiln_span text = kiln_buffer_span(w->layout.changed ? &w->layout.text : &w->layout_text);
-    int error =
-        w->layout.changed || !w->layout_exists ? kiln_file_write(layout_path(w), text, KILN_SURVIVE_POWER_LOSS) : 0;
+    int error = w->layout.changed || !w->layout_exists
+                    ? kiln_file_write(w->chunks->layout_path, text, KILN_SURVIVE_POWER_LOSS)
+                    : 0;
     if (error)
-        return KILN_FAIL(&w->run->reporter, KILN_ERROR_IO, "layout.write", KILN_IN_FILE(w->layout_file),
+        return KILN_FAIL(w->plan->reporter, KILN_ERROR_IO, "layout.write", KILN_IN_FILE(w->chunks->layout_file),
                          "cannot write it: %s", kiln_os_error_text(error));
-    kiln_inputs_expect(&w->run->inputs, layout_path(w), text);
+    kiln_inputs_expect(w->plan->inputs, w->chunks->layout_path, text);
     return KILN_OK;
 }
 
@@ -237,8 +230,8 @@ static const kiln_content *with_kept(kiln_content *kept, const kiln_content *bui
 
 static kiln_packed pack_debug_data(writer *w, const kiln_content *library) {
     bool has_any = false;
-    for (size_t i = 0; i < w->run->plan.jobs.count; i++)
-        has_any |= kiln_job_product(w->run->jobs[i])->debug != NULL;
+    for (size_t i = 0; i < w->plan->jobs.count; i++)
+        has_any |= kiln_job_product(w->jobs[i])->debug != NULL;
     if (!has_any && !w->update.debug.entries.count)
         return (kiln_packed){0};
     kiln_content content = {0};
@@ -252,95 +245,87 @@ static kiln_packed pack_debug_data(writer *w, const kiln_content *library) {
     return packed;
 }
 
-static void as_stored(kiln_code_format format, kiln_span code, kiln_buffer *out) {
-    if (format == KILN_CODE_SPIRV)
-        kiln_spirv_renumber(code, out);
-    else
-        kiln_buffer_add(out, code.data, code.size);
-}
-
-static kiln_result check(writer *w, const kiln_packed *packed) {
+static kiln_result check(const writer *w, const kiln_packed *packed, kiln_build_stats *stats) {
     kiln_library *library;
-    kiln_result result = kiln_packed_open(packed, w->run->output, &w->run->desc.reporter, &library);
+    kiln_result result = kiln_packed_open(packed, w->request->desc.output, &w->request->desc.reporter, &library);
     if (!result)
-        result = kiln_run_check(w->run, library, w->settings.exact ? NULL : as_stored);
+        result = kiln_check_library(&w->request->compile, w->plan, w->jobs, library, w->chunks->exact, stats);
     kiln_library_close(library);
     return result;
 }
 
-static void expect_outputs(kiln_run *run, const char *folder, const kiln_packed *packed) {
+static void expect_outputs(writer *w, const char *folder, const kiln_packed *packed, kiln_inputs *outputs) {
     for (size_t i = 0; i < packed->files.count; i++)
-        kiln_inputs_expect(&run->outputs, kiln_path_join(&run->arena, folder, packed->files.items[i].name),
+        kiln_inputs_expect(outputs, kiln_path_join(&w->arena, folder, packed->files.items[i].name),
                            kiln_buffer_span(&packed->files.items[i].bytes));
 }
 
 /* The library's files are in `outputs` by now. */
-static kiln_result claim_and_export(writer *w, const kiln_content *library) {
-    kiln_run *run = w->run;
+static kiln_result claim_and_export(const writer *w, const kiln_content *library, kiln_inputs *outputs) {
     kiln_claims claims = {0};
-    kiln_claims_add_inputs(&claims, &run->inputs);
-    kiln_result result = kiln_claim_output(&claims, w->layout_file ? layout_path(w) : NULL, &run->desc.reporter);
-    for (size_t i = 0; i < kiln_inputs_count(&run->outputs) && !result; i++)
-        result = kiln_claim_output(&claims, kiln_inputs_at(&run->outputs, i)->path, &run->desc.reporter);
+    kiln_claims_add_inputs(&claims, w->plan->inputs);
+    kiln_result result = kiln_claim_output(&claims, w->chunks->layout_path, &w->request->desc.reporter);
+    for (size_t i = 0; i < kiln_inputs_count(outputs) && !result; i++)
+        result = kiln_claim_output(&claims, kiln_inputs_at(outputs, i)->path, &w->request->desc.reporter);
     if (!result)
-        result = kiln_run_export(run, library, &claims);
+        result = kiln_export(&w->request->outputs, w->plan, w->jobs, library, &claims, outputs);
     kiln_claims_free(&claims);
     return result;
 }
 
-static kiln_result pack_and_commit(writer *w) {
-    kiln_run *run = w->run;
+static kiln_result pack_and_commit(writer *w, kiln_inputs *outputs, kiln_build_stats *stats) {
     const kiln_content *library = with_kept(&w->update.content, &w->content);
     kiln_packed packed = kiln_pack(library, &w->options), debug = pack_debug_data(w, library);
-    const char *folder = kiln_path_absolute(&run->arena, run->output);
-    expect_outputs(run, folder, &packed);
-    expect_outputs(run, kiln_path_join(&run->arena, folder, KILN_DEBUG_FOLDER), &debug);
-    kiln_result result = run->desc.check ? check(w, &packed) : KILN_OK;
+    const char *folder = kiln_path_absolute(&w->arena, w->request->desc.output);
+    expect_outputs(w, folder, &packed, outputs);
+    expect_outputs(w, kiln_path_join(&w->arena, folder, KILN_DEBUG_FOLDER), &debug, outputs);
+    kiln_result result = w->request->desc.check ? check(w, &packed, stats) : KILN_OK;
     if (!result)
-        result = claim_and_export(w, library);
+        result = claim_and_export(w, library, outputs);
     if (!result)
         result = save_layout(w);
-    if (!result && run->desc.depfile)
-        result = kiln_run_write_depfile(run);
     if (!result)
-        result = kiln_packed_commit(&packed, &debug, run->output, &run->desc.reporter);
+        result = kiln_depfile_write(&w->request->outputs, w->plan->inputs, outputs);
+    if (!result)
+        result = kiln_packed_commit(&packed, &debug, w->request->desc.output, &w->request->desc.reporter);
     if (!result) {
-        run->stats.shaders = w->content.shader_count;
-        run->stats.library_bytes = packed.bytes;
-        run->stats.chunks = packed.files.count - 1;
-        run->stats.chunks_packed = packed.chunks_packed;
+        stats->shaders = w->content.shader_count;
+        stats->library_bytes = packed.bytes;
+        stats->chunks = packed.files.count - 1;
+        stats->chunks_packed = packed.chunks_packed;
     }
     kiln_packed_free(&packed);
     kiln_packed_free(&debug);
     return result;
 }
 
-kiln_result kiln_run_write_library(kiln_run *run) {
-    writer w = {.run = run,
-                .options = {.level = run->desc.release ? KILN_PACK_RELEASE : KILN_PACK_QUICK,
-                            .threads = KILN_MAX(run->builder->worker_count, 1),
-                            .cache = run->builder->store,
-                            .tools = kiln_pack_tools()}};
-    kiln_result result = kiln_update_begin(run, &w.update);
-    if (w.update.is_release)
-        w.options.level = KILN_PACK_RELEASE;
+kiln_result kiln_build_library(const kiln_build_request *request, const kiln_library_sources *from, kiln_inputs *layout,
+                               kiln_inputs *outputs, kiln_build_stats *stats) {
+    const kiln_build_desc *desc = &request->desc;
+    writer w = {request, from->plan, from->jobs, .chunks = from->chunks};
+    kiln_result result = kiln_update_begin(w.plan, desc->output, &desc->reporter, &w.update);
+    w.options = (kiln_pack_options){.level = desc->release || w.update.is_release ? KILN_PACK_RELEASE : KILN_PACK_QUICK,
+                                    .threads = KILN_MAX(request->builder->worker_count, 1),
+                                    .cache = request->builder->store,
+                                    .tools = kiln_pack_tools()};
+    /* It may have changed during the compiles, or in another update. */
     if (!result)
-        result = read_settings_and_layout(&w);
+        result = read_layout(&w, layout);
     if (!result) {
-        kiln_pack_memo_open(&w.memo, &w.options, kiln_path_join(&run->arena, run->place.root, run->place.file));
+        kiln_pack_memo_open(&w.memo, &w.options, kiln_path_join(&w.arena, request->place.root, request->place.file));
         const kiln_pack_leaf *leaves = gather(&w, false, &w.content);
         kiln_pack_memo_identify(&w.memo, &w.content);
-        put_in_load_order(&w, leaves);
+        put_in_load_order(&w, from->order_by, leaves);
         kiln_content_finish(&w.content);
         result = lay_out(&w);
         kiln_pack_memo_close(&w.memo);
     }
     if (!result)
-        result = pack_and_commit(&w);
+        result = pack_and_commit(&w, outputs, stats);
     kiln_update_end(&w.update);
     kiln_layout_free(&w.layout);
     kiln_buffer_free(&w.layout_text);
     kiln_content_free(&w.content);
-    kiln_chunk_settings_free(&w.settings);
+    kiln_arena_free(&w.arena);
     return result;
 }

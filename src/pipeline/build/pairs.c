@@ -1,7 +1,4 @@
-/* Makes the vertex and pixel shaders of a `pair` agree on their varyings and bindings. They are first compiled as they
- * are. Where they differ in what is Kiln's to choose, each thing gets one place for the whole pair, and they go again.
- */
-#include "pipeline/build/run.h"
+#include "pipeline/build/pairs.h"
 
 #include "core/text.h"
 #include "pipeline/build/pair_parts.h"
@@ -9,10 +6,11 @@
 #include "runtime/library/shader.h"
 
 typedef struct matcher {
-    kiln_run *run;
+    kiln_plan *plan;
+    kiln_job *const *compiled;
     kiln_arena arena;
     kiln_table pairs;      /* By name. */
-    kiln_table sources;    /* By source_key. */
+    kiln_table sources;    /* See source_entry. */
     kiln_paired_job *jobs; /* One for each of the plan's. */
     kiln_table compared;   /* Two job numbers each. */
     bool failed;
@@ -54,12 +52,12 @@ static kiln_pair_source *source_of(matcher *m, const kiln_planned_job *job) {
 }
 
 static void add_job(matcher *m, uint32_t number) {
-    const kiln_planned_job *planned = &m->run->plan.jobs.items[number];
-    const kiln_product *product = kiln_job_product(m->run->jobs[number]);
+    const kiln_planned_job *planned = &m->plan->jobs.items[number];
+    const kiln_product *product = kiln_job_product(m->compiled[number]);
     kiln_paired_job *job = &m->jobs[number];
     *job = (kiln_paired_job){.options = &planned->recipe->settings.options, .source = source_of(m, planned)};
     kiln_cursor cursor = kiln_cursor_over(kiln_blob_span(product->reflection));
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < 3; i++) /* The size of a work group comes first. */
         kiln_take_number(&cursor);
     while (cursor.left)
         KILN_PUSH(job->reflection, kiln_take_reflected(&cursor));
@@ -97,8 +95,33 @@ static bool find_partner(const matcher *m, const uint32_t *chosen, uint32_t *par
 }
 
 static bool is_in_pair(const matcher *m, uint32_t job) {
-    const char *pair = pair_of(m->run->plan.jobs.items[job].recipe);
+    const char *pair = pair_of(m->plan->jobs.items[job].recipe);
     return pair && kiln_text_equal(pair, m->pair_name);
+}
+
+/* One permutation of one of the two shaders. */
+typedef struct stage {
+    const kiln_space *space;
+    const uint32_t *chosen;
+    uint32_t job;
+} stage;
+
+static void compare_stages(matcher *m, stage vertex, stage pixel) {
+    const kiln_paired_job *writer = &m->jobs[vertex.job], *reader = &m->jobs[pixel.job];
+    const char *warning = NULL, *fault = kiln_pair_compare_varyings(m->pair, writer, reader);
+    const char *id = fault ? "pair.mismatch" : "binding.clash";
+    if (!fault)
+        fault = kiln_pair_compare_resources(m->pair, writer, reader, &warning);
+    if (fault)
+        kiln_report(m->plan->reporter, KILN_SEVERITY_ERROR, id, pixel.space->where,
+                    "'%s' with %s does not fit '%s' with %s: %s", pixel.space->entry.name,
+                    kiln_describe_choice(&(kiln_word_list){0}, &pixel.space->entry, pixel.chosen),
+                    vertex.space->entry.name,
+                    kiln_describe_choice(&(kiln_word_list){0}, &vertex.space->entry, vertex.chosen), fault);
+    else if (warning)
+        kiln_report(m->plan->reporter, KILN_SEVERITY_WARNING, "binding.alias", pixel.space->where,
+                    "'%s' is paired with '%s', and %s", pixel.space->entry.name, vertex.space->entry.name, warning);
+    m->failed = fault != NULL;
 }
 
 static bool compare_with_partner(void *user, const uint32_t *chosen, uint32_t job) {
@@ -107,27 +130,13 @@ static bool compare_with_partner(void *user, const uint32_t *chosen, uint32_t jo
     if (!is_in_pair(m, job) || !find_partner(m, chosen, partner, &other) || !is_in_pair(m, other) ||
         m->jobs[job].options->stage == m->jobs[other].options->stage)
         return true;
+    stage ours = {&m->walked->space, chosen, job}, theirs = {&m->other->space, partner, other};
     bool is_pixel = m->jobs[job].options->stage == KILN_STAGE_PIXEL, is_new;
-    uint32_t jobs[2] = {is_pixel ? other : job, is_pixel ? job : other};
-    kiln_table_insert(&m->compared, (kiln_span){(const char *)jobs, sizeof jobs}, &is_new);
-    if (!is_new)
-        return true;
-    const char *warning = NULL, *fault = kiln_pair_compare_varyings(m->pair, &m->jobs[jobs[0]], &m->jobs[jobs[1]]);
-    const char *id = fault ? "pair.mismatch" : "binding.clash";
-    if (!fault)
-        fault = kiln_pair_compare_resources(m->pair, &m->jobs[jobs[0]], &m->jobs[jobs[1]], &warning);
-    const kiln_space *pixel = &(is_pixel ? m->walked : m->other)->space,
-                     *vertex = &(is_pixel ? m->other : m->walked)->space;
-    if (fault)
-        kiln_report(&m->run->reporter, KILN_SEVERITY_ERROR, id, pixel->where,
-                    "'%s' with %s does not fit '%s' with %s: %s", pixel->entry.name,
-                    kiln_describe_choice(&(kiln_word_list){0}, &pixel->entry, is_pixel ? chosen : partner),
-                    vertex->entry.name,
-                    kiln_describe_choice(&(kiln_word_list){0}, &vertex->entry, is_pixel ? partner : chosen), fault);
-    else if (warning)
-        kiln_report(&m->run->reporter, KILN_SEVERITY_WARNING, "binding.alias", pixel->where,
-                    "'%s' is paired with '%s', and %s", pixel->entry.name, vertex->entry.name, warning);
-    m->failed = fault != NULL;
+    stage vertex = is_pixel ? theirs : ours, pixel = is_pixel ? ours : theirs;
+    uint32_t key[] = {vertex.job, pixel.job};
+    kiln_table_insert(&m->compared, (kiln_span){(const char *)key, sizeof key}, &is_new);
+    if (is_new)
+        compare_stages(m, vertex, pixel);
     return !m->failed;
 }
 
@@ -142,7 +151,7 @@ static void compare_shaders(matcher *m) {
         }
     }
     if (pair->shaders.count == 1 && m->walked->recipes.count == 1)
-        kiln_report(&m->run->reporter, KILN_SEVERITY_WARNING, "pair.alone", m->walked->space.where,
+        kiln_report(m->plan->reporter, KILN_SEVERITY_WARNING, "pair.alone", m->walked->space.where,
                     "no other shader has the `pair` of '%s'", m->walked->space.entry.name);
 }
 
@@ -155,7 +164,7 @@ static bool move_recipe(matcher *m, kiln_recipe *recipe) {
     kiln_buffer_add_text(&moves, recipe->settings.options.varyings);
     for (size_t i = 0; i < source->moves.count; i++)
         kiln_buffer_format(&moves, "%s ", source->moves.entries[i].key.data);
-    recipe->settings.options.varyings = kiln_arena_text(&m->run->arena, moves.data);
+    recipe->settings.options.varyings = kiln_arena_text(&m->plan->arena, moves.data);
     kiln_buffer_free(&moves);
     kiln_blob_release(recipe->options);
     recipe->options = kiln_options_encode(&recipe->settings.options);
@@ -171,8 +180,8 @@ static bool move_pairs(matcher *m) {
         kiln_pair_place_resources(pair);
         again |= pair->is_unsettled;
     }
-    for (size_t i = 0; i < m->run->plan.shaders.count; i++) {
-        const kiln_table *recipes = &m->run->plan.shaders.items[i]->recipes;
+    for (size_t i = 0; i < m->plan->shaders.count; i++) {
+        const kiln_table *recipes = &m->plan->shaders.items[i]->recipes;
         for (size_t j = 0; j < recipes->count; j++)
             again |= move_recipe(m, recipes->entries[j].pointer);
     }
@@ -205,15 +214,15 @@ static void free_matcher(matcher *m) {
     kiln_arena_free(&m->arena);
 }
 
-kiln_result kiln_run_match_pairs(kiln_run *run, bool *moved) {
-    matcher m = {.run = run};
-    for (size_t i = 0; i < run->plan.shaders.count; i++)
-        add_shader(&m, run->plan.shaders.items[i]);
+kiln_result kiln_match_pairs(kiln_plan *plan, kiln_job *const *jobs, bool *moved) {
+    matcher m = {plan, .compiled = jobs};
+    for (size_t i = 0; i < plan->shaders.count; i++)
+        add_shader(&m, plan->shaders.items[i]);
     if (!m.pairs.count)
         return KILN_OK;
-    m.jobs = KILN_NEW(kiln_paired_job, run->plan.jobs.count);
-    for (uint32_t i = 0; i < run->plan.jobs.count; i++)
-        if (pair_of(run->plan.jobs.items[i].recipe))
+    m.jobs = KILN_NEW(kiln_paired_job, plan->jobs.count);
+    for (uint32_t i = 0; i < plan->jobs.count; i++)
+        if (pair_of(plan->jobs.items[i].recipe))
             add_job(&m, i);
     for (size_t i = 0; i < m.pairs.count && !m.failed; i++) {
         m.pair = m.pairs.entries[i].pointer;

@@ -1,5 +1,4 @@
-/* What pipeline recordings do to a build: leave out what no run used, and put what loads first in front. */
-#include "pipeline/build/run.h"
+#include "pipeline/build/recorded.h"
 
 #include "core/text.h"
 #include "runtime/library/query.h"
@@ -23,25 +22,26 @@ typedef struct use_list {
     kiln_arena arena;
 } use_list;
 
-static kiln_result read_files(kiln_run *run, const char *const *paths, size_t count, kiln_recording **out) {
-    const kiln_reporter *reporter = &run->desc.reporter;
-    kiln_result result =
-        count ? kiln_recording_create(KILN_DESC(kiln_recording_desc, .reporter = *reporter), out) : KILN_OK;
+kiln_result kiln_read_recordings(const char *const *paths, size_t count, kiln_inputs *inputs,
+                                 const kiln_reporter *reporter, kiln_recording **out) {
+    *out = NULL;
+    if (!count)
+        return KILN_OK;
+    kiln_result result = kiln_recording_create(KILN_DESC(kiln_recording_desc, .reporter = *reporter), out);
+    kiln_arena arena = {0};
     kiln_buffer bytes = {0};
     for (size_t i = 0; i < count && !result; i++) {
-        int error = kiln_inputs_read(&run->inputs, kiln_path_absolute(&run->arena, paths[i]), &bytes);
-        result =
-            error ? KILN_FAIL(reporter, kiln_os_error_is_missing(error) ? KILN_ERROR_NOT_FOUND : KILN_ERROR_IO,
-                              "recording.read", KILN_IN_FILE(paths[i]), "cannot read it: %s", kiln_os_error_text(error))
-                  : kiln_recording_read(*out, kiln_buffer_text(&bytes), bytes.size, paths[i]);
+        int error = kiln_inputs_read(inputs, kiln_path_absolute(&arena, paths[i]), &bytes);
+        if (error)
+            result =
+                KILN_FAIL(reporter, kiln_os_error_is_missing(error) ? KILN_ERROR_NOT_FOUND : KILN_ERROR_IO,
+                          "recording.read", KILN_IN_FILE(paths[i]), "cannot read it: %s", kiln_os_error_text(error));
+        else
+            result = kiln_recording_read(*out, kiln_buffer_text(&bytes), bytes.size, paths[i]);
     }
     kiln_buffer_free(&bytes);
+    kiln_arena_free(&arena);
     return result;
-}
-
-kiln_result kiln_run_read_recordings(kiln_run *run) {
-    kiln_result result = read_files(run, run->desc.order_by, run->desc.order_by_count, &run->order_by);
-    return result ? result : read_files(run, run->desc.strip_to, run->desc.strip_to_count, &run->strip_to);
 }
 
 /* False if no target has it any more. One that is optional and pruned is as it was recorded. */
@@ -74,10 +74,13 @@ static use_list list_uses(const kiln_plan *plan, kiln_recording *recording) {
     }
     const kiln_recorded *item;
     for (size_t i = 0; (item = kiln_recording_get(recording, i)); i++) {
-        for (const kiln_pipeline_stage *stage = item->state->stages;
-             stage < item->state->stages + item->state->stage_count; stage++)
-            if (!add_uses(plan, &last1, earlier1, stage, &list) && item->runs && !list.outdated++)
+        for (size_t n = 0; n < item->state->stage_count; n++) {
+            const kiln_pipeline_stage *stage = &item->state->stages[n];
+            bool is_outdated = !add_uses(plan, &last1, earlier1, stage, &list) && item->runs;
+            if (is_outdated && !list.outdated)
                 list.first_outdated = stage;
+            list.outdated += is_outdated;
+        }
     }
     kiln_table_free(&last1);
     free(earlier1);
@@ -89,9 +92,10 @@ static void free_uses(use_list *list) {
     kiln_arena_free(&list->arena);
 }
 
-uint32_t *kiln_run_jobs_in_order(kiln_run *run, size_t *count) {
-    use_list list = list_uses(&run->plan, run->order_by);
-    uint32_t *jobs = KILN_ARENA_NEW(&run->arena, uint32_t, *count = list.in_order.count);
+uint32_t *kiln_jobs_in_recorded_order(const kiln_plan *plan, kiln_recording *recording, kiln_arena *arena,
+                                      size_t *count) {
+    use_list list = list_uses(plan, recording);
+    uint32_t *jobs = KILN_ARENA_NEW(arena, uint32_t, *count = list.in_order.count);
     for (size_t i = 0; i < *count; i++)
         jobs[i] = list.in_order.items[i].job;
     free_uses(&list);
@@ -169,24 +173,22 @@ static bool is_paired(const kiln_planned_shader *shader) {
 
 typedef struct renumbering {
     uint32_t *numbers; /* For each job, its new one or NO_JOB. */
-    KILN_ARRAY(uint32_t) kept;
+    uint32_t kept_count;
     kiln_planned_shader *shader;
     kiln_table own;
 } renumbering;
 
 static uint32_t keep_job(void *user, uint32_t job) {
     renumbering *r = user;
-    if (r->numbers[job] == NO_JOB) {
-        r->numbers[job] = (uint32_t)r->kept.count;
-        KILN_PUSH(r->kept, job);
-    }
+    if (r->numbers[job] == NO_JOB)
+        r->numbers[job] = r->kept_count++;
     if (kiln_table_intern(&r->own, (kiln_span){(const char *)&job, sizeof job}) == r->shader->jobs.count)
         KILN_PUSH(r->shader->jobs, r->numbers[job]);
     return r->numbers[job];
 }
 
-static void drop_unused_jobs(kiln_run *run) {
-    kiln_plan *plan = &run->plan;
+/* `jobs` is null before compiling. */
+static void drop_unused_jobs(kiln_plan *plan, kiln_job **jobs) {
     renumbering r = {.numbers = KILN_NEW(uint32_t, plan->jobs.count)};
     for (size_t i = 0; i < plan->jobs.count; i++)
         r.numbers[i] = NO_JOB;
@@ -200,26 +202,25 @@ static void drop_unused_jobs(kiln_run *run) {
         kiln_table_free(&r.own);
         plan->permutation_count += r.shader->space.entry.permutation_count;
     }
-    kiln_planned_job *planned = KILN_NEW(kiln_planned_job, r.kept.count);
-    kiln_job **jobs = KILN_NEW(kiln_job *, r.kept.count);
+    kiln_planned_job *planned = KILN_NEW(kiln_planned_job, r.kept_count);
+    kiln_job **kept_jobs = KILN_NEW(kiln_job *, r.kept_count);
     for (size_t i = 0; i < plan->jobs.count; i++) {
-        kiln_job *job = run->jobs ? run->jobs[i] : NULL;
+        kiln_job *job = jobs ? jobs[i] : NULL;
         if (r.numbers[i] == NO_JOB) {
             kiln_blob_release(plan->jobs.items[i].defines);
             kiln_job_release(job);
         } else {
             planned[r.numbers[i]] = plan->jobs.items[i];
-            jobs[r.numbers[i]] = job;
+            kept_jobs[r.numbers[i]] = job;
         }
     }
+    for (size_t i = 0; jobs && i < r.kept_count; i++)
+        jobs[i] = kept_jobs[i];
+    free(kept_jobs);
     free(plan->jobs.items);
-    free(run->jobs);
     plan->jobs.items = planned;
-    run->jobs = jobs;
-    run->stats.jobs = plan->jobs.count = plan->jobs.capacity = r.kept.count;
-    run->stats.permutations = plan->permutation_count;
+    plan->jobs.count = plan->jobs.capacity = r.kept_count;
     free(r.numbers);
-    free(r.kept.items);
 }
 
 static void drop_unused_names(kiln_plan *plan, const use_list *list) {
@@ -259,28 +260,30 @@ static void strip_shaders(kiln_plan *plan, use_list *list, bool spare_pairs) {
     kiln_table_free(&firsts);
 }
 
-kiln_result kiln_run_strip(kiln_run *run, bool is_compiled) {
-    if (!run->strip_to)
-        return KILN_OK;
-    use_list list = list_uses(&run->plan, run->strip_to);
-    kiln_location where = KILN_IN_FILE(kiln_path_absolute(&run->arena, run->desc.strip_to[0]));
-    where = run->desc.strip_to_count == 1 ? where : KILN_NOWHERE;
+kiln_result kiln_strip_plan(kiln_plan *plan, kiln_recording *recording, const char *file) {
+    use_list list = list_uses(plan, recording);
+    kiln_location where = KILN_IN_FILE(file ? kiln_path_absolute(&plan->arena, file) : NULL);
     if (!list.in_order.count) {
         free_uses(&list);
-        return KILN_FAIL(&run->reporter, KILN_ERROR_INPUT, "recording.unrelated", where,
+        return KILN_FAIL(plan->reporter, KILN_ERROR_INPUT, "recording.unrelated", where,
                          "nothing that was recorded is in this build, so stripping would leave the library empty");
     }
-    if (list.outdated && !is_compiled && !run->desc.only_count)
-        kiln_report(&run->reporter, KILN_SEVERITY_WARNING, "recording.outdated", where,
+    if (list.outdated && !plan->selection.pattern_count)
+        kiln_report(plan->reporter, KILN_SEVERITY_WARNING, "recording.outdated", where,
                     "the project no longer has %zu recorded stage%s, such as one of '%s'; whatever replaced them is "
                     "stripped, so record again",
                     list.outdated, kiln_plural(list.outdated), list.first_outdated->name);
-    strip_shaders(&run->plan, &list, !is_compiled);
-    if (!is_compiled)
-        run->planned_names =
-            kiln_arena_copy(&run->arena, run->plan.names.items, run->plan.names.count * sizeof(kiln_planned_name));
-    drop_unused_names(&run->plan, &list);
-    drop_unused_jobs(run);
+    strip_shaders(plan, &list, true);
+    drop_unused_names(plan, &list);
+    drop_unused_jobs(plan, NULL);
     free_uses(&list);
     return KILN_OK;
+}
+
+void kiln_strip_pairs(kiln_plan *plan, kiln_recording *recording, kiln_job **jobs) {
+    use_list list = list_uses(plan, recording);
+    KILN_ASSERT(list.in_order.count);
+    strip_shaders(plan, &list, false);
+    drop_unused_jobs(plan, jobs);
+    free_uses(&list);
 }

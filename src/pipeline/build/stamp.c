@@ -1,4 +1,4 @@
-#include "pipeline/build/run.h"
+#include "pipeline/build/stamp.h"
 
 #include "core/log.h"
 #include "pipeline/compiler/identify.h"
@@ -14,47 +14,50 @@ static kiln_digest settings_digest(const kiln_build_desc *desc) {
     return kiln_key_end(&key);
 }
 
-static kiln_key begin_project_key(const kiln_run *run, const char *purpose) {
+static kiln_key begin_project_key(const kiln_build_request *request, const char *purpose) {
     kiln_key key = kiln_key_begin(purpose);
     kiln_key_add_text(&key, "version", KILN_VERSION);
-    kiln_key_add_text(&key, "root", run->place.root);
-    kiln_key_add_text(&key, "file", run->place.file);
+    kiln_key_add_text(&key, "root", request->place.root);
+    kiln_key_add_text(&key, "file", request->place.file);
     return key;
 }
 
-static kiln_digest last_build_key(const kiln_run *run) {
-    kiln_key key = begin_project_key(run, "last build");
+static kiln_digest last_build_key(const kiln_build_request *request) {
+    kiln_key key = begin_project_key(request, "last build");
     return kiln_key_end(&key);
 }
 
-static kiln_digest stamp_key(kiln_run *run) {
-    kiln_key key = begin_project_key(run, "stamp");
-    kiln_digest settings = settings_digest(&run->desc);
+static kiln_digest stamp_key(const kiln_build_request *request) {
+    const kiln_build_desc *desc = &request->desc;
+    kiln_arena arena = {0};
+    kiln_key key = begin_project_key(request, "stamp");
+    kiln_digest settings = settings_digest(&request->desc);
     kiln_key_add_digest(&key, "settings", &settings);
-    kiln_key_add_digest(&key, "compiler", &run->builder->tool.identity);
-    kiln_key_add_text(&key, "output", kiln_path_absolute(&run->arena, run->output));
-    kiln_key_add_text(&key, "level", run->desc.release ? "release" : "default");
-    kiln_key_add_text(&key, "unselected shaders", run->updates ? "kept" : "dropped");
-    for (size_t i = 0; i < run->desc.target_count; i++)
-        kiln_key_add_text(&key, "target", run->desc.targets[i]);
-    for (size_t i = 0; i < run->desc.only_count; i++)
-        kiln_key_add_text(&key, "only", run->desc.only[i]);
-    for (size_t i = 0; i < run->desc.order_by_count; i++)
-        kiln_key_add_text(&key, "order by", kiln_path_absolute(&run->arena, run->desc.order_by[i]));
-    for (size_t i = 0; i < run->desc.strip_to_count; i++)
-        kiln_key_add_text(&key, "strip to", kiln_path_absolute(&run->arena, run->desc.strip_to[i]));
+    kiln_key_add_digest(&key, "compiler", &request->builder->tool.identity);
+    kiln_key_add_text(&key, "output", kiln_path_absolute(&arena, desc->output));
+    kiln_key_add_text(&key, "level", desc->release ? "release" : "default");
+    kiln_key_add_text(&key, "unselected shaders", request->selection.keeps_others ? "kept" : "dropped");
+    for (size_t i = 0; i < desc->target_count; i++)
+        kiln_key_add_text(&key, "target", desc->targets[i]);
+    for (size_t i = 0; i < desc->only_count; i++)
+        kiln_key_add_text(&key, "only", desc->only[i]);
+    for (size_t i = 0; i < desc->order_by_count; i++)
+        kiln_key_add_text(&key, "order by", kiln_path_absolute(&arena, desc->order_by[i]));
+    for (size_t i = 0; i < desc->strip_to_count; i++)
+        kiln_key_add_text(&key, "strip to", kiln_path_absolute(&arena, desc->strip_to[i]));
     static const char *const variables[] = {KILN_COMPILER_VARIABLES};
     for (size_t i = 0; i < KILN_COUNT(variables); i++)
         kiln_key_add_text(&key, variables[i], kiln_getenv(variables[i]) ? kiln_getenv(variables[i]) : "");
-    const char *const further[] = {run->desc.axes_header, run->desc.files_folder, run->desc.headers_folder};
+    const char *const further[] = {desc->axes_header, desc->files_folder, desc->headers_folder};
     for (size_t i = 0; i < KILN_COUNT(further); i++)
-        kiln_key_add_text(&key, "further output", further[i] ? kiln_path_absolute(&run->arena, further[i]) : "");
+        kiln_key_add_text(&key, "further output", further[i] ? kiln_path_absolute(&arena, further[i]) : "");
     /* Another build of Kiln may plan or pack in another way, whatever its version says. */
-    const char *program = kiln_program_path(&run->arena);
+    const char *program = kiln_program_path(&arena);
     kiln_file_state state = program ? kiln_file_stat(program) : (kiln_file_state){0};
     kiln_key_add_text(
         &key, "program",
-        kiln_arena_format(&run->arena, "%llu %lld", (unsigned long long)state.size, (long long)state.changed_ns));
+        kiln_arena_format(&arena, "%llu %lld", (unsigned long long)state.size, (long long)state.changed_ns));
+    kiln_arena_free(&arena);
     return kiln_key_end(&key);
 }
 
@@ -78,7 +81,8 @@ static bool compilers_are_current(kiln_span compilers) {
     return are_current;
 }
 
-static void put_stamp(kiln_run *run, const kiln_build_stats *stats, kiln_span log, kiln_span compilers) {
+static void put_stamp(const kiln_build_request *request, const kiln_inputs *inputs, const kiln_inputs *outputs,
+                      const kiln_build_stats *stats, kiln_span log, kiln_span compilers) {
     kiln_buffer record = {0};
     kiln_put_number(&record, stats->permutations);
     kiln_put_number(&record, stats->jobs);
@@ -88,66 +92,68 @@ static void put_stamp(kiln_run *run, const kiln_build_stats *stats, kiln_span lo
     kiln_put_number(&record, stats->shader_maps);
     kiln_put_span(&record, log);
     kiln_put_span(&record, compilers);
-    kiln_put_inputs(&record, &run->inputs);
-    kiln_put_inputs(&record, &run->outputs);
-    kiln_digest key = stamp_key(run);
-    kiln_store_put(run->builder->store, &key, kiln_buffer_span(&record));
+    kiln_put_inputs(&record, inputs);
+    kiln_put_inputs(&record, outputs);
+    kiln_digest key = stamp_key(request);
+    kiln_store_put(request->builder->store, &key, kiln_buffer_span(&record));
     kiln_buffer_free(&record);
 }
 
-bool kiln_stamp_restore(kiln_run *run) {
-    kiln_digest key = stamp_key(run);
+bool kiln_stamp_restore(const kiln_build_request *request, kiln_inputs *inputs, kiln_inputs *outputs,
+                        kiln_build_stats *stats) {
+    kiln_digest key = stamp_key(request);
     kiln_buffer record = {0};
-    bool found = kiln_store_get(run->builder->store, &key, &record), worth_saving = false;
+    bool found = kiln_store_get(request->builder->store, &key, &record), worth_saving = false;
     kiln_cursor cursor = kiln_cursor_over(found ? kiln_buffer_span(&record) : (kiln_span){"", 0});
-    kiln_build_stats stats = {.up_to_date = true};
-    stats.permutations = kiln_take_number(&cursor);
-    stats.cached = stats.jobs = kiln_take_number(&cursor);
-    stats.shaders = kiln_take_number(&cursor);
-    stats.library_bytes = kiln_take_number(&cursor);
-    stats.chunks = kiln_take_number(&cursor);
-    stats.shader_maps = kiln_take_number(&cursor);
+    kiln_build_stats restored = {.up_to_date = true};
+    restored.permutations = kiln_take_number(&cursor);
+    restored.cached = restored.jobs = kiln_take_number(&cursor);
+    restored.shaders = kiln_take_number(&cursor);
+    restored.library_bytes = kiln_take_number(&cursor);
+    restored.chunks = kiln_take_number(&cursor);
+    restored.shader_maps = kiln_take_number(&cursor);
     kiln_span log = kiln_take_span(&cursor);
     kiln_span compilers = kiln_take_span(&cursor);
-    kiln_take_inputs(&cursor, &run->inputs);
-    kiln_take_inputs(&cursor, &run->outputs);
-    bool holds = !cursor.failed && kiln_inputs_unchanged(&run->inputs, &worth_saving) &&
-                 kiln_inputs_unchanged(&run->outputs, &worth_saving) && compilers_are_current(compilers);
+    kiln_take_inputs(&cursor, inputs);
+    kiln_take_inputs(&cursor, outputs);
+    bool holds = !cursor.failed && kiln_inputs_unchanged(inputs, &worth_saving) &&
+                 kiln_inputs_unchanged(outputs, &worth_saving) && compilers_are_current(compilers);
     if (holds) {
-        run->stats = stats;
-        kiln_log_replay(log, &run->reporter);
+        *stats = restored;
+        kiln_log_replay(log, &request->log.reporter);
         if (worth_saving)
-            put_stamp(run, &stats, log, compilers);
+            put_stamp(request, inputs, outputs, &restored, log, compilers);
     } else {
-        kiln_inputs_free(&run->inputs);
-        kiln_inputs_free(&run->outputs);
+        kiln_inputs_free(inputs);
+        kiln_inputs_free(outputs);
     }
     kiln_buffer_free(&record);
     return holds;
 }
 
-void kiln_stamp_save(kiln_run *run) {
+void kiln_stamp_save(const kiln_build_request *request, const kiln_plan *plan, const kiln_inputs *outputs,
+                     const kiln_build_stats *stats) {
     kiln_buffer record = {0};
-    put_changeable_compilers(&record, &run->plan);
-    put_stamp(run, &run->stats, kiln_buffer_span(&run->log), kiln_buffer_span(&record));
+    put_changeable_compilers(&record, plan);
+    put_stamp(request, plan->inputs, outputs, stats, kiln_buffer_span(&request->log.bytes), kiln_buffer_span(&record));
     kiln_buffer_truncate(&record, 0);
-    kiln_digest settings = settings_digest(&run->desc), key = last_build_key(run);
-    kiln_put_digest(&record, &run->builder->tool.identity);
+    kiln_digest settings = settings_digest(&request->desc), key = last_build_key(request);
+    kiln_put_digest(&record, &request->builder->tool.identity);
     kiln_put_digest(&record, &settings);
-    kiln_put_inputs(&record, &run->inputs);
-    kiln_store_put(run->builder->store, &key, kiln_buffer_span(&record));
+    kiln_put_inputs(&record, plan->inputs);
+    kiln_store_put(request->builder->store, &key, kiln_buffer_span(&record));
     kiln_buffer_free(&record);
 }
 
-bool kiln_last_build_load(const kiln_run *run, kiln_last_build *last) {
+bool kiln_last_build_load(const kiln_build_request *request, kiln_last_build *last) {
     *last = (kiln_last_build){0};
-    kiln_digest key = last_build_key(run), settings = settings_digest(&run->desc);
+    kiln_digest key = last_build_key(request), settings = settings_digest(&request->desc);
     kiln_buffer record = {0};
-    bool found = kiln_store_get(run->builder->store, &key, &record);
+    bool found = kiln_store_get(request->builder->store, &key, &record);
     if (found) {
         kiln_cursor cursor = kiln_cursor_over(kiln_buffer_span(&record));
         kiln_digest its_compiler = kiln_take_digest(&cursor), its_settings = kiln_take_digest(&cursor);
-        last->same_compiler = kiln_digest_equal(&its_compiler, &run->builder->tool.identity);
+        last->same_compiler = kiln_digest_equal(&its_compiler, &request->builder->tool.identity);
         last->same_settings = kiln_digest_equal(&its_settings, &settings);
         kiln_take_inputs(&cursor, &last->inputs);
         found = !cursor.failed;

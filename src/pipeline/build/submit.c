@@ -2,7 +2,6 @@
 #include "pipeline/build/builder.h"
 
 #include "core/text.h"
-#include "pipeline/plan/prepare.h"
 #include "pipeline/source/defines.h"
 #include "system/path.h"
 

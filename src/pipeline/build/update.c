@@ -4,43 +4,46 @@
 #include "runtime/library/library.h"
 #include "system/path.h"
 
-static kiln_result load_unselected(const kiln_run *run, const kiln_library *library, kiln_content *content) {
-    kiln_result result = kiln_content_add_library(content, library, &run->desc.reporter);
+static kiln_result load_unselected(const kiln_plan *plan, const kiln_library *library, const kiln_reporter *reporter,
+                                   kiln_content *content) {
+    kiln_result result = kiln_content_add_library(content, library, reporter);
     size_t kept = 0;
     for (size_t i = 0; i < content->entries.count; i++) {
         const kiln_pack_entry *entry = &content->entries.items[i];
-        if (!kiln_run_selects(run, entry->name, entry->map->shape->target))
+        if (!kiln_selection_has(&plan->selection, entry->name, entry->map->shape->target))
             content->entries.items[kept++] = *entry;
     }
     content->entries.count = kept;
     return result;
 }
 
-static kiln_result load(kiln_run *run, kiln_update *update) {
+static kiln_result load(const kiln_plan *plan, const char *library, const kiln_reporter *reporter,
+                        kiln_update *update) {
     kiln_result result =
-        kiln_library_open(&(kiln_library_desc){.path = run->output, .reporter = run->desc.reporter}, &update->library);
+        kiln_library_open(&(kiln_library_desc){.path = library, .reporter = *reporter}, &update->library);
     if (!result)
-        result = load_unselected(run, update->library, &update->content);
+        result = load_unselected(plan, update->library, reporter, &update->content);
     if (result)
         return result;
     update->is_release = update->library->is_release && update->content.entries.count;
     result = kiln_library_open_debug(update->library, false, &update->debug_library);
     if (result)
         return result == KILN_ERROR_NOT_FOUND ? KILN_OK : result;
-    return load_unselected(run, update->debug_library, &update->debug);
+    return load_unselected(plan, update->debug_library, reporter, &update->debug);
 }
 
-kiln_result kiln_update_begin(kiln_run *run, kiln_update *update) {
+kiln_result kiln_update_begin(const kiln_plan *plan, const char *library, const kiln_reporter *reporter,
+                              kiln_update *update) {
     *update = (kiln_update){.lock.handle = KILN_NO_HANDLE};
-    if (!run->updates)
+    if (!plan->selection.keeps_others)
         return KILN_OK;
     /* Not the library's folder, which committing locks. */
-    update->lock = kiln_folder_acquire(kiln_path_join(&run->arena, run->place.root, run->place.file));
-    if (kiln_file_stat(kiln_path_join(&run->arena, run->output, KILN_MANIFEST_NAME)).kind == KILN_FILE_MISSING)
+    update->lock = kiln_folder_acquire(kiln_path_join(&update->content.arena, plan->place->root, plan->place->file));
+    if (kiln_file_stat(kiln_path_join(&update->content.arena, library, KILN_MANIFEST_NAME)).kind == KILN_FILE_MISSING)
         return KILN_OK;
-    kiln_result result = load(run, update);
+    kiln_result result = load(plan, library, reporter, update);
     if (result)
-        kiln_report(&run->desc.reporter, KILN_SEVERITY_NOTE, "library.update", KILN_IN_FILE(run->output),
+        kiln_report(reporter, KILN_SEVERITY_NOTE, "library.update", KILN_IN_FILE(library),
                     "its other shaders cannot be kept; build once without --only and --target");
     return result;
 }

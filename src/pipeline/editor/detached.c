@@ -1,15 +1,16 @@
 #include "pipeline/editor/detached.h"
 
 #include "pipeline/pack/encode.h"
+#include "pipeline/plan/recipe.h"
 #include "runtime/library/query.h"
 #include "runtime/library/shader.h"
 
-typedef struct freezer {
+typedef struct copier {
     const kiln_plan *plan;
-    kiln_frozen_shader *frozen;
+    kiln_detached_shader *detached;
     kiln_table numbers; /* A job's in the plan -> its own. */
     kiln_buffer description;
-} freezer;
+} copier;
 
 static const char *const *copy_texts(kiln_arena *arena, const char *const *texts, size_t count) {
     const char **copy = KILN_ARENA_NEW(arena, const char *, count);
@@ -18,84 +19,82 @@ static const char *const *copy_texts(kiln_arena *arena, const char *const *texts
     return copy;
 }
 
-static void copy_axes(freezer *f, const kiln_space *space) {
-    kiln_arena *arena = &f->frozen->arena;
+static void copy_axes(copier *c, const kiln_space *space) {
+    kiln_arena *arena = &c->detached->arena;
     uint32_t count = space->entry.axis_count;
     kiln_axis_info *axes = KILN_ARENA_NEW(arena, kiln_axis_info, count);
-    uint32_t **constants = KILN_ARENA_NEW(arena, uint32_t *, count);
-    kiln_put_number(&f->description, count);
+    c->detached->constants = kiln_space_constants(space, arena);
+    kiln_put_number(&c->description, count);
     for (uint32_t i = 0; i < count; i++) {
         axes[i] = space->entry.axes[i];
         axes[i].name = kiln_arena_text(arena, axes[i].name);
         axes[i].values = copy_texts(arena, axes[i].values, axes[i].value_count);
-        constants[i] = KILN_ARENA_NEW(arena, uint32_t, axes[i].value_count);
-        kiln_put_text(&f->description, axes[i].name);
-        kiln_put_number(&f->description, axes[i].specialization_id1);
-        kiln_put_number(&f->description, axes[i].value_count);
+        kiln_put_text(&c->description, axes[i].name);
+        kiln_put_number(&c->description, axes[i].specialization_id1);
+        kiln_put_number(&c->description, axes[i].value_count);
         for (uint32_t value = 0; value < axes[i].value_count; value++) {
-            constants[i][value] = axes[i].specialization_id1 ? kiln_axis_constant(&space->axes[i], value) : 0;
-            kiln_put_text(&f->description, axes[i].values[value]);
-            kiln_put_number(&f->description, constants[i][value]);
+            kiln_put_text(&c->description, axes[i].values[value]);
+            kiln_put_number(&c->description, axes[i].specialization_id1 ? c->detached->constants[i][value] : 0);
         }
     }
-    f->frozen->constants = (const uint32_t *const *)constants;
-    f->frozen->entry =
+    c->detached->entry =
         (kiln_library_entry){.name = kiln_arena_text(arena, space->entry.name), .axes = axes, .axis_count = count};
 }
 
 static uint32_t keep_job(void *user, uint32_t leaf) {
-    freezer *f = user;
-    uint32_t number = kiln_table_intern(&f->numbers, (kiln_span){(const char *)&leaf, sizeof leaf});
-    if (number < f->frozen->jobs.count)
+    copier *c = user;
+    uint32_t number = kiln_table_intern(&c->numbers, (kiln_span){(const char *)&leaf, sizeof leaf});
+    if (number < c->detached->jobs.count)
         return number;
-    kiln_job_spec spec = kiln_planned_job_spec(&f->plan->jobs.items[leaf]);
-    KILN_PUSH(f->frozen->jobs, (kiln_job_spec){kiln_blob_retain(spec.options), kiln_blob_retain(spec.defines),
-                                               kiln_bundle_retain(spec.bundle), spec.route});
-    kiln_put_digest(&f->description, &spec.options->digest);
-    kiln_put_digest(&f->description, &spec.bundle->listing->digest);
-    kiln_put_digest(&f->description, spec.defines ? &spec.defines->digest : &(kiln_digest){{0}});
+    kiln_job_spec spec = kiln_planned_job_spec(&c->plan->jobs.items[leaf]);
+    KILN_PUSH(c->detached->jobs, (kiln_job_spec){kiln_blob_retain(spec.options), kiln_blob_retain(spec.defines),
+                                                 kiln_bundle_retain(spec.bundle), spec.route});
+    kiln_put_digest(&c->description, &spec.options->digest);
+    kiln_put_digest(&c->description, &spec.bundle->listing->digest);
+    kiln_put_digest(&c->description, spec.defines ? &spec.defines->digest : &(kiln_digest){{0}});
     return number;
 }
 
-kiln_frozen_shader *kiln_frozen_shader_create(const kiln_plan *plan, const kiln_planned_shader *shader, bool is_exact) {
-    kiln_frozen_shader *frozen = KILN_NEW(kiln_frozen_shader, 1);
-    freezer f = {.plan = plan, .frozen = frozen};
-    frozen->references = 1;
-    frozen->is_exact = is_exact;
-    copy_axes(&f, &shader->space);
-    frozen->rules = copy_texts(&frozen->arena, shader->space.rule_texts.items, shader->space.rule_texts.count);
-    frozen->diagram = kiln_diagram_remap(&shader->diagram, keep_job, &f);
-    frozen->diagram.axes = frozen->entry.axes;
-    kiln_put_number(&f.description, is_exact);
-    kiln_put_u32(&f.description, frozen->diagram.root);
-    kiln_key key = kiln_key_begin("frozen shader");
-    kiln_key_add(&key, "axes and jobs", kiln_buffer_span(&f.description));
-    const kiln_diagram *diagram = &frozen->diagram;
+kiln_detached_shader *kiln_detached_shader_create(const kiln_plan *plan, const kiln_planned_shader *shader,
+                                                  bool is_exact) {
+    kiln_detached_shader *detached = KILN_NEW(kiln_detached_shader, 1);
+    copier c = {.plan = plan, .detached = detached};
+    detached->references = 1;
+    detached->is_exact = is_exact;
+    copy_axes(&c, &shader->space);
+    detached->rules = copy_texts(&detached->arena, shader->space.rule_texts.items, shader->space.rule_texts.count);
+    detached->diagram = kiln_diagram_remap(&shader->diagram, keep_job, &c);
+    detached->diagram.axes = detached->entry.axes;
+    kiln_put_number(&c.description, is_exact);
+    kiln_put_u32(&c.description, detached->diagram.root);
+    kiln_key key = kiln_key_begin("detached shader");
+    kiln_key_add(&key, "axes and jobs", kiln_buffer_span(&c.description));
+    const kiln_diagram *diagram = &detached->diagram;
     kiln_key_add(&key, "branches",
                  (kiln_span){(const char *)diagram->branches.items, diagram->branches.count * sizeof(kiln_branch)});
     kiln_key_add(&key, "arms", (kiln_span){(const char *)diagram->arms.items, diagram->arms.count * sizeof(kiln_arm)});
-    frozen->identity = kiln_key_end(&key);
-    kiln_table_free(&f.numbers);
-    kiln_buffer_free(&f.description);
-    return frozen;
+    detached->identity = kiln_key_end(&key);
+    kiln_table_free(&c.numbers);
+    kiln_buffer_free(&c.description);
+    return detached;
 }
 
-void kiln_frozen_shader_release(kiln_frozen_shader *frozen) {
-    if (!frozen || --frozen->references)
+void kiln_detached_shader_release(kiln_detached_shader *detached) {
+    if (!detached || --detached->references)
         return;
-    for (size_t i = 0; i < frozen->jobs.count; i++) {
-        kiln_blob_release(frozen->jobs.items[i].options);
-        kiln_blob_release(frozen->jobs.items[i].defines);
-        kiln_bundle_release(frozen->jobs.items[i].bundle);
+    for (size_t i = 0; i < detached->jobs.count; i++) {
+        kiln_blob_release(detached->jobs.items[i].options);
+        kiln_blob_release(detached->jobs.items[i].defines);
+        kiln_bundle_release(detached->jobs.items[i].bundle);
     }
-    free(frozen->jobs.items);
-    kiln_diagram_free(&frozen->diagram);
-    kiln_arena_free(&frozen->arena);
-    free(frozen);
+    free(detached->jobs.items);
+    kiln_diagram_free(&detached->diagram);
+    kiln_arena_free(&detached->arena);
+    free(detached);
 }
 
-kiln_frozen_name *kiln_frozen_name_create(kiln_frozen_shader *shader, const kiln_project_material *material) {
-    kiln_frozen_name *name = KILN_NEW(kiln_frozen_name, 1);
+kiln_detached_name *kiln_detached_name_create(kiln_detached_shader *shader, const kiln_project_material *material) {
+    kiln_detached_name *name = KILN_NEW(kiln_detached_name, 1);
     name->references = 1;
     name->shader = shader;
     shader->references++;
@@ -120,10 +119,10 @@ kiln_frozen_name *kiln_frozen_name_create(kiln_frozen_shader *shader, const kiln
     return name;
 }
 
-void kiln_frozen_name_release(kiln_frozen_name *name) {
+void kiln_detached_name_release(kiln_detached_name *name) {
     if (!name || --name->references)
         return;
-    kiln_frozen_shader_release(name->shader);
+    kiln_detached_shader_release(name->shader);
     free((void *)name->name);
     free((void *)name->data.data);
     free((void *)name->where.file);
@@ -131,9 +130,9 @@ void kiln_frozen_name_release(kiln_frozen_name *name) {
     free(name);
 }
 
-kiln_result kiln_frozen_name_find(const kiln_frozen_name *name, const uint32_t *chosen, const kiln_reporter *reporter,
-                                  const kiln_job_spec **out) {
-    const kiln_frozen_shader *shader = name->shader;
+kiln_result kiln_detached_name_find(const kiln_detached_name *name, const uint32_t *chosen,
+                                    const kiln_reporter *reporter, const kiln_job_spec **out) {
+    const kiln_detached_shader *shader = name->shader;
     for (uint32_t i = 0; i < shader->entry.axis_count; i++)
         if (chosen[i] >= shader->entry.axes[i].value_count)
             return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "source.argument", KILN_NOWHERE,
@@ -149,10 +148,10 @@ kiln_result kiln_frozen_name_find(const kiln_frozen_name *name, const uint32_t *
     return KILN_OK;
 }
 
-kiln_result kiln_frozen_name_make_shader(const kiln_frozen_name *name, const uint32_t *chosen,
-                                         const kiln_job_spec *spec, const kiln_product *product,
-                                         const kiln_reporter *reporter, const kiln_shader **out) {
-    const kiln_frozen_shader *shader = name->shader;
+kiln_result kiln_detached_name_make_shader(const kiln_detached_name *name, const uint32_t *chosen,
+                                           const kiln_job_spec *spec, const kiln_product *product,
+                                           const kiln_reporter *reporter, const kiln_shader **out) {
+    const kiln_detached_shader *shader = name->shader;
     kiln_cursor cursor = kiln_cursor_over(kiln_blob_span(spec->options));
     kiln_options options = kiln_take_options(&cursor);
     kiln_span code = kiln_blob_span(product->code);

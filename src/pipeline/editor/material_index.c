@@ -4,22 +4,22 @@
 #include "system/path.h"
 #include "system/thread.h"
 
-struct kiln_catalogue {
+struct kiln_material_index {
     kiln_mutex *mutex;
     kiln_digest patterns;
     kiln_table paths;
 };
 
-kiln_catalogue *kiln_catalogue_create(void) {
-    kiln_catalogue *catalogue = KILN_NEW(kiln_catalogue, 1);
-    catalogue->mutex = kiln_mutex_create();
-    return catalogue;
+kiln_material_index *kiln_material_index_create(void) {
+    kiln_material_index *index = KILN_NEW(kiln_material_index, 1);
+    index->mutex = kiln_mutex_create();
+    return index;
 }
 
-void kiln_catalogue_destroy(kiln_catalogue *catalogue) {
-    kiln_mutex_destroy(catalogue->mutex);
-    kiln_table_free(&catalogue->paths);
-    free(catalogue);
+void kiln_material_index_destroy(kiln_material_index *index) {
+    kiln_mutex_destroy(index->mutex);
+    kiln_table_free(&index->paths);
+    free(index);
 }
 
 static kiln_digest digest_of_patterns(const kiln_plan *plan) {
@@ -31,16 +31,16 @@ static kiln_digest digest_of_patterns(const kiln_plan *plan) {
     return kiln_key_end(&key);
 }
 
-bool kiln_catalogue_fits(kiln_catalogue *catalogue, const kiln_plan *plan) {
+bool kiln_material_index_fits(kiln_material_index *index, const kiln_plan *plan) {
     kiln_digest patterns = digest_of_patterns(plan);
-    kiln_mutex_lock(catalogue->mutex);
-    bool fits = kiln_digest_equal(&patterns, &catalogue->patterns);
-    kiln_mutex_unlock(catalogue->mutex);
+    kiln_mutex_lock(index->mutex);
+    bool fits = kiln_digest_equal(&patterns, &index->patterns);
+    kiln_mutex_unlock(index->mutex);
     return fits;
 }
 
-void kiln_catalogue_search(kiln_catalogue *catalogue, const kiln_plan *plan, kiln_inputs *inputs,
-                           const kiln_reporter *reporter, kiln_table *paths) {
+void kiln_material_index_search(kiln_material_index *index, const kiln_plan *plan, kiln_inputs *inputs,
+                                const kiln_reporter *reporter, kiln_table *paths) {
     kiln_material_files files = {plan->place->root, inputs, .reporter = reporter};
     kiln_text_list found = {0};
     kiln_table own = {0};
@@ -54,11 +54,11 @@ void kiln_catalogue_search(kiln_catalogue *catalogue, const kiln_plan *plan, kil
     }
     free(found.items);
     kiln_material_files_free(&files);
-    kiln_mutex_lock(catalogue->mutex);
-    kiln_table_free(&catalogue->paths);
-    catalogue->paths = own;
-    catalogue->patterns = digest_of_patterns(plan);
-    kiln_mutex_unlock(catalogue->mutex);
+    kiln_mutex_lock(index->mutex);
+    kiln_table_free(&index->paths);
+    index->paths = own;
+    index->patterns = digest_of_patterns(plan);
+    kiln_mutex_unlock(index->mutex);
 }
 
 /* A model's materials are named as if it were their folder. */
@@ -72,14 +72,13 @@ const char *kiln_file_of_material(const kiln_table *paths, const char *name, kil
     return NULL;
 }
 
-const char *kiln_catalogue_recall(kiln_catalogue *catalogue, const kiln_plan *plan, const char *name,
-                                  kiln_arena *arena) {
+const char *kiln_material_index_recall(kiln_material_index *index, const kiln_plan *plan, const char *name,
+                                       kiln_arena *arena) {
     kiln_digest patterns = digest_of_patterns(plan);
-    kiln_mutex_lock(catalogue->mutex);
-    const char *path = kiln_digest_equal(&patterns, &catalogue->patterns)
-                           ? kiln_file_of_material(&catalogue->paths, name, arena)
-                           : NULL;
-    kiln_mutex_unlock(catalogue->mutex);
+    kiln_mutex_lock(index->mutex);
+    const char *path =
+        kiln_digest_equal(&patterns, &index->patterns) ? kiln_file_of_material(&index->paths, name, arena) : NULL;
+    kiln_mutex_unlock(index->mutex);
     return path && kiln_file_stat(kiln_path_join(arena, plan->place->root, path)).kind == KILN_FILE_REGULAR ? path
                                                                                                             : NULL;
 }

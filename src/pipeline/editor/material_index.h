@@ -6,20 +6,20 @@
 
 #include "pipeline/plan/plan.h"
 
-typedef struct kiln_catalogue kiln_catalogue;
+typedef struct kiln_material_index kiln_material_index;
 
-kiln_catalogue *kiln_catalogue_create(void);
-void kiln_catalogue_destroy(kiln_catalogue *catalogue);
+kiln_material_index *kiln_material_index_create(void);
+void kiln_material_index_destroy(kiln_material_index *index);
 
 /* Whether the last search was by this plan's patterns. */
-bool kiln_catalogue_fits(kiln_catalogue *catalogue, const kiln_plan *plan);
-/* Searches, and keeps the paths both in `catalogue` and in `paths`. The folders go into `inputs`. */
-void kiln_catalogue_search(kiln_catalogue *catalogue, const kiln_plan *plan, kiln_inputs *inputs,
-                           const kiln_reporter *reporter, kiln_table *paths);
+bool kiln_material_index_fits(kiln_material_index *index, const kiln_plan *plan);
+/* Searches, and keeps the paths both in `index` and in `paths`. The folders go into `inputs`. */
+void kiln_material_index_search(kiln_material_index *index, const kiln_plan *plan, kiln_inputs *inputs,
+                                const kiln_reporter *reporter, kiln_table *paths);
 /* The file that would hold a material of that name, from `paths`. Null if there is none. */
 const char *kiln_file_of_material(const kiln_table *paths, const char *name, kiln_arena *arena);
 /* The same from the last search, if that fits the plan and the file is still there. Null proves nothing. */
-const char *kiln_catalogue_recall(kiln_catalogue *catalogue, const kiln_plan *plan, const char *name,
-                                  kiln_arena *arena);
+const char *kiln_material_index_recall(kiln_material_index *index, const kiln_plan *plan, const char *name,
+                                       kiln_arena *arena);
 
 #endif

@@ -1,18 +1,17 @@
 /* Plans one plain shader, with the others of its `pair` if it has one. */
 #include "pipeline/editor/snapshot_parts.h"
 
-#include "core/text.h"
-#include "pipeline/build/run.h"
-#include "pipeline/plan/shader_maps.h"
+#include "pipeline/build/compile.h"
+#include "pipeline/plan/planner.h"
+#include "pipeline/plan/project_log.h"
 
-static const kiln_plain_shader *plan_plain(kiln_edition *edition, size_t number) {
-    kiln_plan *plan = &edition->plan;
-    kiln_plain_shader *shader = &edition->plain[number];
+static const kiln_plain_shader *plan_plain(kiln_project_snapshot *snapshot, size_t number) {
+    kiln_plan *plan = &snapshot->plan;
+    kiln_plain_shader *shader = &snapshot->plain[number];
     if (!shader->planned) {
-        shader->result =
-            kiln_plan_add_shader(plan, &plan->project.shaders.items[number], edition->target, &edition->reporter);
+        shader->result = kiln_plan_add_shader(plan, &plan->project.shaders.items[number], snapshot->target);
         shader->planned = plan->shaders.items[plan->shaders.count - 1];
-        shader->log = kiln_edition_take_log(edition);
+        shader->log = kiln_project_snapshot_take_log(snapshot);
     }
     return shader;
 }
@@ -32,103 +31,94 @@ static bool join_pairs(const kiln_planned_shader *shader, kiln_table *pairs, boo
     return joins;
 }
 
-static bool may_be_paired(kiln_edition *edition, size_t number) {
-    const kiln_project *project = &edition->plan.project;
+static bool may_be_paired(kiln_project_snapshot *snapshot, size_t number) {
+    const kiln_project *project = &snapshot->plan.project;
     kiln_space space;
     bool may = false;
-    kiln_space_create(project, &project->shaders.items[number], edition->target, NULL, &space);
+    kiln_space_create(project, &project->shaders.items[number], snapshot->target, NULL, &space);
     for (size_t i = 0; i < space.layers.count; i++)
         may |= space.layers.items[i].layer->fields[KILN_FIELD_PAIR].node != NULL;
     kiln_space_free(&space);
     return may;
 }
 
-/* All that share a pair with it, or with those. One that cannot be planned might, so it is among them. */
-static kiln_text_list list_partners(kiln_edition *edition, kiln_table *pairs) {
-    const kiln_project *project = &edition->plan.project;
-    kiln_text_list names = {0};
-    bool *is_left = KILN_NEW(bool, project->shaders.count);
-    for (size_t i = 0; i < project->shaders.count; i++)
-        is_left[i] = may_be_paired(edition, i);
-    for (size_t before = SIZE_MAX; before != names.count;) {
-        before = names.count;
-        for (size_t i = 0; i < project->shaders.count; i++) {
-            const kiln_plain_shader *other = is_left[i] ? plan_plain(edition, i) : NULL;
-            if (other && (other->result || join_pairs(other->planned, pairs, false))) {
-                KILN_PUSH(names, project->shaders.items[i].name);
-                is_left[i] = false;
-            }
+/* Flags all that share a pair with it, or with those. One that cannot be planned might, so it is among them. Release
+ * the flags with free(). */
+static bool *find_partners(kiln_project_snapshot *snapshot, kiln_table *pairs) {
+    size_t count = snapshot->plan.project.shaders.count;
+    bool *is_partner = KILN_NEW(bool, count), *is_candidate = KILN_NEW(bool, count);
+    for (size_t i = 0; i < count; i++)
+        is_candidate[i] = may_be_paired(snapshot, i);
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        for (size_t i = 0; i < count; i++) {
+            const kiln_plain_shader *other = is_candidate[i] && !is_partner[i] ? plan_plain(snapshot, i) : NULL;
+            if (other && (other->result || join_pairs(other->planned, pairs, false)))
+                has_grown = is_partner[i] = true;
         }
     }
-    free(is_left);
-    return names;
+    free(is_candidate);
+    return is_partner;
 }
 
 static bool is_still_wanted(void *user, const kiln_build_progress *progress) {
     (void)progress;
-    kiln_edition *edition = user;
-    return !*edition->desc->is_stopping && kiln_inputs_unchanged(&edition->inputs, NULL);
+    kiln_project_snapshot *snapshot = user;
+    return !*snapshot->desc->is_stopping && kiln_inputs_unchanged(&snapshot->inputs, NULL);
 }
 
-static void freeze_plain(const kiln_edition *edition, const kiln_plan *plan, const kiln_planned_shader *planned,
-                         kiln_answer *to) {
-    kiln_frozen_shader *shader = kiln_frozen_shader_create(plan, planned, edition->is_exact);
-    to->frozen = kiln_frozen_name_create(shader, NULL);
-    kiln_frozen_shader_release(shader);
+static void detach_plain(const kiln_project_snapshot *snapshot, const kiln_plan *plan,
+                         const kiln_planned_shader *planned, kiln_plan_result *to) {
+    kiln_detached_shader *shader = kiln_detached_shader_create(plan, planned, snapshot->is_exact);
+    to->detached = kiln_detached_name_create(shader, NULL);
+    kiln_detached_shader_release(shader);
 }
 
-/* Where a pair's varyings go depends on all its permutations, so these are compiled first, as a build does it. */
-static void answer_paired(kiln_edition *edition, const char *name, const kiln_text_list *partners, kiln_answer *to) {
-    kiln_run run;
-    kiln_build_desc desc = {.settings = edition->desc->settings, .setting_count = edition->desc->setting_count};
-    desc.priority = KILN_PRIORITY_URGENT;
-    desc.progress = is_still_wanted;
-    desc.user = edition;
-    kiln_run_begin_at(&run, edition->desc->builder, &desc, &edition->desc->place);
-    run.inputs.substitutes = edition->inputs.substitutes;
-    run.inputs.confined_to = edition->inputs.confined_to;
-    to->result = kiln_plan_begin(&run.place, &desc, run.builder->toolbox, &run.inputs, &run.reporter, &run.plan);
-    const kiln_project *project = &run.plan.project;
-    if (!to->result)
-        kiln_shader_maps_begin(&run.plan, NULL);
-    /* The files were read anew. If they differ, another edition is to come. */
-    kiln_inputs_merge(&edition->inputs, &run.inputs, NULL);
-    to->result = edition->inputs.torn ? KILN_ERROR_CANCELLED : to->result;
+/* Where a pair's varyings go depends on all its permutations, so these are compiled first, as a build does it. That
+ * changes their recipes, so they get a plan of their own. */
+static void plan_paired(kiln_project_snapshot *snapshot, size_t number, const bool *is_partner, kiln_plan_result *to) {
+    KILN_ASSERT(is_partner[number]);
+    kiln_project_log log;
+    kiln_project_log_begin(&log, snapshot->plan.place, NULL);
+    kiln_plan plan;
+    kiln_plan_begin_from(&snapshot->plan, &log.reporter, &plan);
     const kiln_planned_shader *own = NULL;
-    for (size_t i = 0; i < project->shaders.count && !to->result; i++) {
-        const kiln_project_shader *shader = &project->shaders.items[i];
-        for (size_t j = 0; j < partners->count && !to->result; j++)
-            if (kiln_text_equal(shader->name, partners->items[j]))
-                to->result = kiln_plan_add_shader(
-                    &run.plan, shader, &project->targets.items[edition->target - edition->plan.project.targets.items],
-                    &run.reporter);
-        if (kiln_text_equal(shader->name, name))
-            own = run.plan.shaders.items[run.plan.shaders.count - 1];
+    for (size_t i = 0; i < plan.project.shaders.count && !to->result; i++) {
+        if (is_partner[i])
+            to->result = kiln_plan_add_shader(&plan, &plan.project.shaders.items[i], snapshot->target);
+        if (i == number)
+            own = plan.shaders.items[plan.shaders.count - 1];
     }
-    kiln_inputs_merge(&edition->inputs, &run.inputs, NULL);
-    if (!to->result && (to->result = kiln_run_compile(&run)) == KILN_ERROR_COMPILE)
-        kiln_run_report(&run);
-    /* Even if the edit that cancelled it is undone, this edition cannot stand. */
-    edition->inputs.torn |= to->result == KILN_ERROR_CANCELLED;
+    kiln_compile_desc desc = {snapshot->desc->builder, KILN_PRIORITY_URGENT, .progress = is_still_wanted,
+                              .user = snapshot};
+    kiln_job **jobs = NULL;
+    if (!to->result)
+        to->result = kiln_compile_plan(&desc, &plan, &jobs, &(kiln_build_stats){0});
+    if (jobs && to->result == KILN_ERROR_COMPILE)
+        kiln_report_jobs(&plan, jobs);
+    /* Even if the edit that cancelled it is undone, this snapshot cannot stand. */
+    snapshot->inputs.torn |= to->result == KILN_ERROR_CANCELLED;
     if (!to->result && own)
-        freeze_plain(edition, &run.plan, own, to);
-    kiln_buffer_add(&to->log, run.log.data, run.log.size);
-    kiln_run_free(&run);
+        detach_plain(snapshot, &plan, own, to);
+    kiln_buffer_add(&to->log, log.bytes.data, log.bytes.size);
+    kiln_release_jobs(&plan, jobs);
+    kiln_plan_free(&plan);
+    kiln_project_log_free(&log);
 }
 
-void kiln_answer_plain(kiln_edition *edition, size_t number, kiln_answer *to) {
-    const kiln_plain_shader *shader = plan_plain(edition, number);
+void kiln_project_snapshot_plan_plain(kiln_project_snapshot *snapshot, size_t number, kiln_plan_result *to) {
+    const kiln_plain_shader *shader = plan_plain(snapshot, number);
     kiln_table pairs = {0};
     if (!shader->result && join_pairs(shader->planned, &pairs, true)) {
-        kiln_text_list partners = list_partners(edition, &pairs);
-        answer_paired(edition, shader->planned->space.entry.name, &partners, to);
-        free(partners.items);
+        bool *is_partner = find_partners(snapshot, &pairs);
+        plan_paired(snapshot, number, is_partner, to);
+        free(is_partner);
     } else {
         to->result = shader->result;
         kiln_buffer_add(&to->log, shader->log.data, shader->log.size);
         if (!to->result) {
-            freeze_plain(edition, &edition->plan, shader->planned, to);
-            kiln_answer_note_needs(edition, shader->planned, NULL, &to->needs);
+            detach_plain(snapshot, &snapshot->plan, shader->planned, to);
+            kiln_project_snapshot_list_needs(snapshot, shader->planned, NULL, &to->needs);
         }
     }
     kiln_table_free(&pairs);

@@ -1,4 +1,4 @@
-/* A project as a kiln_live_source. A thread of its own watches the files and makes the next edition; ticks only read
+/* A project as a kiln_live_source. A thread of its own watches the files and makes the next snapshot; ticks only read
  * a number. */
 #include "pipeline/editor/project_source.h"
 
@@ -6,7 +6,7 @@
 
 #include "core/log.h"
 #include "core/text.h"
-#include "pipeline/build/run.h"
+#include "pipeline/build/request.h"
 #include "pipeline/editor/warm_up.h"
 #include "pipeline/plan/shader_maps.h"
 #include "runtime/library/query.h"
@@ -24,17 +24,17 @@ enum {
 
 typedef struct project_source {
     kiln_live_source public;
-    kiln_edition_desc desc;
+    kiln_project_snapshot_desc desc;
     kiln_arena arena;
-    atomic_bool is_stopping, has_news;
+    atomic_bool is_stopping, has_pending;
     atomic_uint_fast64_t generation;
 
-    kiln_mutex *renewing; /* Held while an edition is made. Guards `substitutes`. */
+    kiln_mutex *renewing; /* Held while a snapshot is made. Guards `substitutes`. */
     kiln_table substitutes;
 
     kiln_mutex *mutex; /* Held briefly. Guards these three. */
-    kiln_edition *edition;
-    kiln_buffer news; /* A log for the next poll. */
+    kiln_project_snapshot *snapshot;
+    kiln_buffer pending_log; /* For the next poll. */
     kiln_build_stats stats;
 
     kiln_warm_up warm_up;
@@ -52,12 +52,7 @@ typedef struct relay {
 
 static void pass_on(void *user, const kiln_diagnostic *diagnostic) {
     const relay *r = user;
-    kiln_arena arena = {0};
-    kiln_diagnostic shown = *diagnostic;
-    shown.file = shown.file ? kiln_shown_path(&r->source->desc.place, &arena, shown.file) : NULL;
-    if (r->to && r->to->report)
-        r->to->report(r->to->user, &shown);
-    kiln_arena_free(&arena);
+    kiln_report_with_shown_path(&r->source->desc.place, diagnostic, r->to);
 }
 
 static const kiln_reporter *begin_relay(relay *r, const project_source *source, const kiln_reporter *to) {
@@ -65,61 +60,63 @@ static const kiln_reporter *begin_relay(relay *r, const project_source *source, 
     return &r->reporter;
 }
 
-static void add_news(void *user, const kiln_diagnostic *diagnostic) {
+static void add_pending(void *user, const kiln_diagnostic *diagnostic) {
     project_source *source = user;
     kiln_mutex_lock(source->mutex);
-    kiln_log_add(&source->news, diagnostic);
-    source->has_news = true;
+    kiln_log_add(&source->pending_log, diagnostic);
+    source->has_pending = true;
     kiln_mutex_unlock(source->mutex);
 }
 
-static kiln_edition *newest(project_source *source) {
+static kiln_project_snapshot *newest(project_source *source) {
     kiln_mutex_lock(source->mutex);
-    kiln_edition *edition = kiln_edition_retain(source->edition);
+    kiln_project_snapshot *snapshot = kiln_project_snapshot_retain(source->snapshot);
     kiln_mutex_unlock(source->mutex);
-    return edition;
+    return snapshot;
 }
 
 /* The caller holds `renewing`. */
 static void renew(project_source *source, bool same_substitutes) {
-    kiln_edition *older = source->edition, *edition = kiln_edition_create(&source->desc, &source->substitutes);
+    kiln_project_snapshot *older = source->snapshot,
+                          *snapshot = kiln_project_snapshot_create(&source->desc, &source->substitutes);
     if (older)
-        kiln_edition_inherit(edition, older, same_substitutes);
-    kiln_reporter news = {add_news, source};
-    if (!older || !kiln_span_equal(kiln_edition_warnings(older), kiln_edition_warnings(edition)))
-        kiln_log_replay(kiln_edition_warnings(edition), begin_relay(&(relay){0}, source, &news));
+        kiln_project_snapshot_inherit(snapshot, older, same_substitutes);
+    kiln_reporter pending = {add_pending, source};
+    if (!older || !kiln_span_equal(kiln_project_snapshot_warnings(older), kiln_project_snapshot_warnings(snapshot)))
+        kiln_log_replay(kiln_project_snapshot_warnings(snapshot), begin_relay(&(relay){0}, source, &pending));
     kiln_mutex_lock(source->mutex);
-    source->edition = edition;
-    source->generation++; /* Under the lock, so that whoever has the new edition also polls the new number. */
+    source->snapshot = snapshot;
+    source->generation++; /* Under the lock, so that whoever has the new snapshot also polls the new number. */
     kiln_mutex_unlock(source->mutex);
-    kiln_edition_release(older);
+    kiln_project_snapshot_release(older);
     if (source->generation % EDITS_PER_FLUSH == 0 && source->desc.builder->shared)
-        kiln_shared_flush(source->desc.builder->shared, &news);
+        kiln_shared_flush(source->desc.builder->shared, &pending);
 }
 
 static void renew_if_edited(project_source *source) {
     kiln_mutex_lock(source->renewing);
-    if (!kiln_edition_is_current(source->edition))
+    if (!kiln_project_snapshot_is_current(source->snapshot))
         renew(source, true);
     kiln_mutex_unlock(source->renewing);
 }
 
-/* What older editions read stays watched for a while: the next will mostly read it too, and setting watches is slow. */
+/* What older snapshots read stays watched for a while: the next will mostly read it too, and setting watches is slow.
+ */
 static void watch_inputs(project_source *source) {
-    kiln_edition *edition = newest(source);
-    size_t before = source->watched.count, needed = kiln_edition_add_paths(edition, &source->watched);
+    kiln_project_snapshot *snapshot = newest(source);
+    size_t before = source->watched.count, needed = kiln_project_snapshot_add_paths(snapshot, &source->watched);
     if (source->watched.count > before) {
         if (source->watched.count > 2 * needed + SPARE_PATHS) {
             kiln_table_free(&source->watched);
-            kiln_edition_add_paths(edition, &source->watched);
+            kiln_project_snapshot_add_paths(snapshot, &source->watched);
         }
         const char **paths = KILN_NEW(const char *, source->watched.count);
         for (size_t i = 0; i < source->watched.count; i++)
             paths[i] = source->watched.entries[i].key.data;
-        kiln_watcher_set(source->watcher, paths, source->watched.count, &(kiln_reporter){add_news, source});
+        kiln_watcher_set(source->watcher, paths, source->watched.count, &(kiln_reporter){add_pending, source});
         free(paths);
     }
-    kiln_edition_release(edition);
+    kiln_project_snapshot_release(snapshot);
 }
 
 static void watch(void *user) {
@@ -138,43 +135,42 @@ static void wake_thread(project_source *source) {
 
 static uint64_t source_poll(void *user, const kiln_reporter *reporter) {
     project_source *source = user;
-    if (reporter && source->has_news) {
+    if (reporter && source->has_pending) {
         kiln_mutex_lock(source->mutex);
-        kiln_buffer news = source->news;
-        source->news = (kiln_buffer){0};
-        source->has_news = false;
+        kiln_buffer pending_log = source->pending_log;
+        source->pending_log = (kiln_buffer){0};
+        source->has_pending = false;
         kiln_mutex_unlock(source->mutex);
-        kiln_log_replay(kiln_buffer_span(&news), reporter);
-        kiln_buffer_free(&news);
+        kiln_log_replay(kiln_buffer_span(&pending_log), reporter);
+        kiln_buffer_free(&pending_log);
     }
     return source->generation;
 }
 
-static kiln_result source_open(void *user, const char *name, const kiln_reporter *reporter,
-                               kiln_live_snapshot *snapshot) {
+static kiln_result source_open(void *user, const char *name, const kiln_reporter *reporter, kiln_live_snapshot *out) {
     project_source *source = user;
-    kiln_edition *edition = newest(source);
-    kiln_frozen_name *frozen;
+    kiln_project_snapshot *snapshot = newest(source);
+    kiln_detached_name *detached;
     bool read_more = false;
     kiln_result result =
-        kiln_edition_open(edition, name, begin_relay(&(relay){0}, source, reporter), &frozen, &read_more);
-    kiln_edition_release(edition);
+        kiln_project_snapshot_open(snapshot, name, begin_relay(&(relay){0}, source, reporter), &detached, &read_more);
+    kiln_project_snapshot_release(snapshot);
     if (read_more)
         wake_thread(source);
     if (result)
         return result;
-    snapshot->handle = frozen;
-    snapshot->axes = frozen->shader->entry.axes;
-    snapshot->axis_count = frozen->shader->entry.axis_count;
-    snapshot->data = frozen->data.data;
-    snapshot->data_size = frozen->data.size;
-    memcpy(snapshot->code_id, frozen->code_identity.bytes, sizeof snapshot->code_id);
+    out->handle = detached;
+    out->axes = detached->shader->entry.axes;
+    out->axis_count = detached->shader->entry.axis_count;
+    out->data = detached->data.data;
+    out->data_size = detached->data.size;
+    memcpy(out->code_id, detached->code_identity.bytes, sizeof out->code_id);
     return KILN_OK;
 }
 
-static void source_close(void *user, void *snapshot) {
+static void source_close(void *user, void *handle) {
     (void)user;
-    kiln_frozen_name_release(snapshot);
+    kiln_detached_name_release(handle);
 }
 
 typedef struct listing {
@@ -188,16 +184,16 @@ static bool visit_one(void *user, const uint32_t *chosen, uint32_t leaf) {
     return l->visit(l->context, chosen);
 }
 
-static void source_list(void *user, void *snapshot, bool (*visit)(void *context, const uint32_t *value_indices),
+static void source_list(void *user, void *handle, bool (*visit)(void *context, const uint32_t *value_indices),
                         void *context) {
     (void)user;
-    kiln_diagram_each(&((kiln_frozen_name *)snapshot)->shader->diagram, NULL, visit_one, &(listing){visit, context});
+    kiln_diagram_each(&((kiln_detached_name *)handle)->shader->diagram, NULL, visit_one, &(listing){visit, context});
 }
 
 static kiln_result source_start(void *user, const kiln_live_load *load, void **job) {
     project_source *source = user;
     const kiln_job_spec *spec;
-    kiln_result result = kiln_frozen_name_find(load->snapshot, load->value_indices, load->reporter, &spec);
+    kiln_result result = kiln_detached_name_find(load->snapshot, load->value_indices, load->reporter, &spec);
     if (result)
         return result;
     *job = kiln_scheduler_submit(source->desc.builder->scheduler, spec, load->priority);
@@ -217,16 +213,16 @@ static void source_release(void *user, void *job) {
     kiln_job_release(job);
 }
 
-static void report_log(project_source *source, const kiln_frozen_name *name, const kiln_job_spec *spec,
+static void report_log(project_source *source, const kiln_detached_name *name, const kiln_job_spec *spec,
                        const kiln_blob *log, const kiln_reporter *reporter) {
-    kiln_edition *edition = newest(source);
+    kiln_project_snapshot *snapshot = newest(source);
     kiln_cursor cursor = kiln_cursor_over(kiln_blob_span(log));
     for (kiln_diagnostic diagnostic; kiln_log_next(&cursor, &diagnostic);) {
         if (name->data.size && kiln_is_about_generated_text(&diagnostic))
-            kiln_edition_relocate(edition, name, spec->bundle, &diagnostic);
+            kiln_project_snapshot_relocate(snapshot, name, spec->bundle, &diagnostic);
         reporter->report(reporter->user, &diagnostic);
     }
-    kiln_edition_release(edition);
+    kiln_project_snapshot_release(snapshot);
 }
 
 static void count_work(project_source *source, kiln_job *job, bool failed) {
@@ -249,19 +245,19 @@ static void count_work(project_source *source, kiln_job *job, bool failed) {
 
 static kiln_result source_fetch(void *user, const kiln_live_load *load, const kiln_shader **out) {
     project_source *source = user;
-    const kiln_frozen_name *name = load->snapshot;
+    const kiln_detached_name *name = load->snapshot;
     const kiln_reporter *reporter = begin_relay(&(relay){0}, source, load->reporter);
     const kiln_job_spec *spec;
-    kiln_result result = kiln_frozen_name_find(name, load->value_indices, reporter, &spec);
+    kiln_result result = kiln_detached_name_find(name, load->value_indices, reporter, &spec);
     if (result)
         return result;
     kiln_job *job = load->job;
     kiln_job_wait_all(&job, 1, KILN_JOB_FOREVER);
     const kiln_product *product = kiln_job_product(job);
-    kiln_builder_advise(source->desc.builder, &(kiln_reporter){add_news, source});
+    kiln_builder_advise(source->desc.builder, &(kiln_reporter){add_pending, source});
     if (product->log)
         report_log(source, name, spec, product->log, reporter);
-    result = product->code ? kiln_frozen_name_make_shader(name, load->value_indices, spec, product, reporter, out)
+    result = product->code ? kiln_detached_name_make_shader(name, load->value_indices, spec, product, reporter, out)
                            : KILN_ERROR_COMPILE;
     if (result == KILN_ERROR_COMPILE)
         kiln_report(reporter, KILN_SEVERITY_NOTE, "build.permutations", KILN_NOWHERE, "in '%s' with %s", name->name,
@@ -277,13 +273,13 @@ static void source_destroy(void *user) {
     kiln_thread_join(source->thread);
     kiln_warm_up_free(&source->warm_up);
     kiln_watcher_destroy(source->watcher);
-    kiln_edition_release(source->edition);
+    kiln_project_snapshot_release(source->snapshot);
     for (size_t i = 0; i < source->substitutes.count; i++)
         free(source->substitutes.entries[i].pointer);
-    kiln_catalogue_destroy(source->desc.catalogue);
+    kiln_material_index_destroy(source->desc.index);
     kiln_table_free(&source->substitutes);
     kiln_table_free(&source->watched);
-    kiln_buffer_free(&source->news);
+    kiln_buffer_free(&source->pending_log);
     kiln_mutex_destroy(source->renewing);
     kiln_mutex_destroy(source->mutex);
     kiln_arena_free(&source->arena);
@@ -301,9 +297,11 @@ static void set_substitute(project_source *source, const kiln_project_file *file
     free(entry->pointer);
     entry->pointer = NULL;
     if (file->path || file->bytes) {
-        kiln_span bytes = file->path   ? kiln_span_of(kiln_path_absolute(&arena, file->path))
-                          : file->size ? (kiln_span){file->bytes, file->size}
-                                       : kiln_span_of(file->bytes);
+        kiln_span bytes = {file->bytes, file->size};
+        if (file->path)
+            bytes = kiln_span_of(kiln_path_absolute(&arena, file->path));
+        else if (!file->size)
+            bytes = kiln_span_of(file->bytes);
         kiln_substitute *own = entry->pointer = kiln_alloc(1, sizeof *own + bytes.size + 1);
         const char *copy = memcpy(own + 1, bytes.data, bytes.size);
         *own = file->path ? (kiln_substitute){.path = copy} : (kiln_substitute){.bytes = {copy, bytes.size}};
@@ -358,9 +356,7 @@ kiln_result kiln_project_source_create(kiln_builder *builder, const kiln_project
     kiln_desc_read(&desc, sizeof desc, their_desc);
     if (out)
         *out = NULL;
-    bool ok = builder && out &&
-              kiln_build_desc_is_well_formed(
-                  &(kiln_build_desc){.settings = desc.settings, .setting_count = desc.setting_count});
+    bool ok = builder && out && kiln_settings_are_well_formed(desc.settings, desc.setting_count);
     for (size_t i = 0; i < desc.file_count; i++)
         ok = ok && desc.files && is_well_formed(&desc.files[i]);
     if (!ok)
@@ -379,8 +375,8 @@ kiln_result kiln_project_source_create(kiln_builder *builder, const kiln_project
                                         .release = source_release,
                                         .fetch = source_fetch,
                                         .destroy = source_destroy};
-    source->desc = (kiln_edition_desc){
-        .builder = builder, .catalogue = kiln_catalogue_create(), .is_stopping = &source->is_stopping};
+    source->desc = (kiln_project_snapshot_desc){
+        .builder = builder, .index = kiln_material_index_create(), .is_stopping = &source->is_stopping};
     source->renewing = kiln_mutex_create();
     source->mutex = kiln_mutex_create();
     kiln_result result = begin(source, &desc);
@@ -428,7 +424,7 @@ void kiln_project_source_add_paths(const kiln_live_source *source, kiln_table *p
     project_source *ours = own(source);
     if (!ours)
         return;
-    kiln_edition *edition = newest(ours);
-    kiln_edition_add_paths(edition, paths);
-    kiln_edition_release(edition);
+    kiln_project_snapshot *snapshot = newest(ours);
+    kiln_project_snapshot_add_paths(snapshot, paths);
+    kiln_project_snapshot_release(snapshot);
 }

@@ -1,4 +1,4 @@
-/* An edition's insides. */
+/* A snapshot's insides. */
 #ifndef KILN_EDITOR_SNAPSHOT_PARTS_H
 #define KILN_EDITOR_SNAPSHOT_PARTS_H
 
@@ -6,15 +6,15 @@
 #include "system/thread.h"
 
 /* What came of planning a name. Only `is_opened` changes once it is in the table. */
-typedef struct kiln_answer {
+typedef struct kiln_plan_result {
     kiln_result result;
-    kiln_frozen_name *frozen;
+    kiln_detached_name *detached;
     kiln_buffer log;
     /* Texts, each with its NUL: its family, and the absolute paths of its sources. Empty if it
      * has to be planned again after any edit. */
     kiln_buffer needs;
     bool is_opened;
-} kiln_answer;
+} kiln_plan_result;
 
 typedef struct kiln_plain_shader {
     const kiln_planned_shader *planned; /* Null until it is. */
@@ -22,15 +22,15 @@ typedef struct kiln_plain_shader {
     kiln_buffer log;
 } kiln_plain_shader;
 
-struct kiln_edition {
+struct kiln_project_snapshot {
     atomic_size_t references;
-    const kiln_edition_desc *desc;
+    const kiln_project_snapshot_desc *desc;
     kiln_result project_result, passes_result;
     kiln_buffer warnings, errors; /* From reading those. */
 
     /* Held briefly, so that a look-up never waits for planning. */
-    kiln_mutex *answering;
-    kiln_table answers;
+    kiln_mutex *results_mutex;
+    kiln_table results;
     bool is_opened;
 
     /* Guards the rest. */
@@ -51,32 +51,36 @@ struct kiln_edition {
     kiln_table added_files; /* Of materials -> whether they could be read. */
     kiln_table families;    /* The absolute path of a material's file -> its family. */
     kiln_table faulty_roots;
-    kiln_table frozen_maps; /* A map's number -> its kiln_frozen_shader. */
-    kiln_buffer map_errors; /* Of all materials so far: those that share a fault tell it only once. */
+    kiln_table detached_maps; /* A map's number -> its kiln_detached_shader. */
+    kiln_buffer map_errors;   /* Of all materials so far: those that share a fault tell it only once. */
     kiln_arena arena;
 };
 
-/* edition.c */
-kiln_buffer kiln_edition_take_log(kiln_edition *edition);
+static inline kiln_buffer kiln_project_snapshot_take_log(kiln_project_snapshot *snapshot) {
+    kiln_buffer log = snapshot->log;
+    snapshot->log = (kiln_buffer){0};
+    return log;
+}
 
 /* These need `planning`. */
 
-/* answer_plain.c */
-void kiln_answer_plain(kiln_edition *edition, size_t number, kiln_answer *to);
+/* plan_plain.c */
+void kiln_project_snapshot_plan_plain(kiln_project_snapshot *snapshot, size_t number, kiln_plan_result *to);
 
-/* answer_material.c: also for a name that is nothing. */
-void kiln_answer_material(kiln_edition *edition, const char *name, kiln_answer *to);
+/* plan_material.c: also for a name that does not exist. */
+void kiln_project_snapshot_plan_material(kiln_project_snapshot *snapshot, const char *name, kiln_plan_result *to);
 /* Reads it and its parents. Null if there is none, and without a map if it is faulty. */
-const kiln_project_material *kiln_edition_read_material(kiln_edition *edition, const char *name, bool *file_is_faulty);
-/* Fails the answer if a material has a plain shader's name too. */
-bool kiln_answer_refuse_duplicate(kiln_edition *edition, const kiln_project_shader *shader, kiln_answer *to);
-void kiln_edition_free_maps(kiln_edition *edition);
+const kiln_project_material *kiln_project_snapshot_read_material(kiln_project_snapshot *snapshot, const char *name,
+                                                                 bool *file_is_faulty);
+/* Fails if a material has a plain shader's name too. */
+kiln_result kiln_project_snapshot_refuse_duplicate(kiln_project_snapshot *snapshot, const kiln_project_shader *shader);
+void kiln_project_snapshot_free_maps(kiln_project_snapshot *snapshot);
 
 /* carry_over.c */
-/* Fills the answer's `needs`. `family` is null for a plain shader. */
-void kiln_answer_note_needs(const kiln_edition *edition, const kiln_planned_shader *shader, const char *family,
-                            kiln_buffer *needs);
-/* Copies the answers of `older` that its edited files cannot have changed. `edition` must not be shared yet. */
-void kiln_edition_carry_over(kiln_edition *edition, kiln_edition *older);
+/* Fills a result's `needs`. `family` is null for a plain shader. */
+void kiln_project_snapshot_list_needs(const kiln_project_snapshot *snapshot, const kiln_planned_shader *shader,
+                                      const char *family, kiln_buffer *needs);
+/* Copies the results of `older` that its edited files cannot have changed. `snapshot` must not be shared yet. */
+void kiln_project_snapshot_carry_over(kiln_project_snapshot *snapshot, kiln_project_snapshot *older);
 
 #endif

@@ -87,35 +87,39 @@ static bool read_setting(settings_reader *r, const kiln_node *key, const kiln_no
         return kiln_node_boolean(value, "`exact`", r->reporter, &settings->exact);
     if (!kiln_text_equal(key->text, "layout"))
         return kiln_node_unknown_key(key, keys, KILN_COUNT(keys), "`chunks`", r->reporter);
-    settings->layout = kiln_path_with_slashes(r->arena, value->text);
+    settings->layout_file = kiln_path_with_slashes(r->arena, value->text);
     return (value->kind == KILN_NODE_TEXT && *value->text) ||
            kiln_node_fail(value, r->reporter, "chunks.layout", "`layout` must name a file");
 }
 
-bool kiln_chunk_settings_read(const kiln_node *node, kiln_arena *arena, const kiln_reporter *reporter,
-                              kiln_chunk_settings *settings) {
+static const char *default_layout_file(const char *project_file, kiln_arena *arena) {
+    const char *dot = strrchr(project_file, '.');
+    int stem = (int)(dot ? (size_t)(dot - project_file) : strlen(project_file));
+    return kiln_arena_format(arena, "%.*s.layout", stem, project_file);
+}
+
+kiln_result kiln_chunk_settings_read(kiln_plan *plan, kiln_chunk_settings *settings) {
     *settings = (kiln_chunk_settings){0};
+    const kiln_node *node = plan->project.chunks;
     if (!node)
-        return true;
-    settings_reader r = {arena, reporter, settings};
-    bool ok = kiln_node_expect(node, KILN_NODE_MAP, "`chunks`", reporter);
+        return KILN_OK;
+    settings_reader r = {&plan->arena, plan->reporter, settings};
+    bool ok = kiln_node_expect(node, KILN_NODE_MAP, "`chunks`", plan->reporter);
     for (size_t i = 0; i < node->count && ok; i++)
         ok = read_setting(&r, node->keys[i], node->items[i]);
-    if (ok && settings->count && settings->size)
-        return kiln_node_fail(node, reporter, "chunks.count", "give `count` or `size`, not both");
-    return ok;
+    if (!ok)
+        return KILN_ERROR_INPUT;
+    if (settings->count && settings->size)
+        return KILN_FAIL(plan->reporter, KILN_ERROR_INPUT, "chunks.count", node->where,
+                         "give `count` or `size`, not both");
+    if (!settings->layout_file && (settings->count || settings->size || settings->rules.count))
+        settings->layout_file = default_layout_file(plan->place->file, &plan->arena);
+    if (settings->layout_file)
+        settings->layout_path = kiln_path_join(&plan->arena, plan->place->root, settings->layout_file);
+    return KILN_OK;
 }
 
 void kiln_chunk_settings_free(kiln_chunk_settings *settings) {
     free(settings->rules.items);
     free(settings->patterns.items);
-}
-
-const char *kiln_chunk_settings_layout_file(const kiln_chunk_settings *settings, const char *project_file,
-                                            kiln_arena *arena) {
-    if (settings->layout || !(settings->count || settings->size || settings->rules.count))
-        return settings->layout;
-    const char *dot = strrchr(project_file, '.');
-    int stem = (int)(dot ? (size_t)(dot - project_file) : strlen(project_file));
-    return kiln_arena_format(arena, "%.*s.layout", stem, project_file);
 }

@@ -5,24 +5,24 @@
 #include "system/path.h"
 
 typedef struct gatherer {
-    const kiln_prepare_context *context;
     const kiln_settings *settings;
-    kiln_compiler_words *words;
+    const char *root;
+    kiln_arena *arena;
+    const kiln_reporter *reporter;
+    kiln_external_command *command;
 } gatherer;
 
 static const char *absolute_path(const gatherer *g, const char *folder, const char *text) {
-    kiln_arena *arena = g->context->arena;
-    return kiln_path_join(arena, g->context->root, kiln_path_join(arena, folder, kiln_path_with_slashes(arena, text)));
+    return kiln_path_join(g->arena, g->root, kiln_path_join(g->arena, folder, kiln_path_with_slashes(g->arena, text)));
 }
 
 /* A word that names a file makes that file a part of the compiler. */
 static bool take_if_file(const gatherer *g, const char *folder, const char *text) {
-    kiln_arena *arena = g->context->arena;
     const char *path = absolute_path(g, folder, text);
     if (kiln_file_stat(path).kind != KILN_FILE_REGULAR)
         return false;
-    const char *name = kiln_path_relative(arena, g->context->root, kiln_path_normal(arena, path));
-    KILN_PUSH(g->words->companions, (kiln_companion){.word = text, .path = path, .name = name});
+    const char *name = kiln_path_relative(g->arena, g->root, kiln_path_normal(g->arena, path));
+    KILN_PUSH(g->command->companions, (kiln_companion){.word = text, .path = path, .name = name});
     return true;
 }
 
@@ -51,13 +51,13 @@ static kiln_result refuse_untracked(const gatherer *g, const kiln_word *word) {
     bool is_kept =
         is_flag && options->compiler == KILN_COMPILER_DXC && !options->given_whole && kiln_text_equal(text + 1, "Fre");
     if (is_known && is_flag && !is_kept && kiln_glob_match_any(outputs, KILN_COUNT(outputs), text))
-        return KILN_FAIL(g->context->reporter, KILN_ERROR_INPUT, "options.argument", word->where,
+        return KILN_FAIL(g->reporter, KILN_ERROR_INPUT, "options.argument", word->where,
                          "the file that '%s' asks for would be lost, since Kiln keeps only the code and its debug info",
                          text);
     bool names_folder = slash && slash[1] && !strchr(text, '{') && kiln_file_stat(slash).kind == KILN_FILE_FOLDER;
     if (names_folder || (is_known && kiln_glob_match_any(inputs, KILN_COUNT(inputs), text)))
         return KILN_FAIL(
-            g->context->reporter, KILN_ERROR_INPUT, "options.argument", word->where,
+            g->reporter, KILN_ERROR_INPUT, "options.argument", word->where,
             "Kiln could not track what '%s' brings in; use `defines` and `include`, or include or import it", text);
     return KILN_OK;
 }
@@ -70,7 +70,7 @@ static kiln_result add_args(const gatherer *g) {
             return result;
         if (strpbrk(arg->text, "./") && !kiln_glob_match("?Fre", previous))
             take_named_file(g, arg);
-        KILN_PUSH(g->words->arguments, arg->text);
+        KILN_PUSH(g->command->arguments, arg->text);
         previous = arg->text;
     }
     return KILN_OK;
@@ -85,7 +85,7 @@ static bool is_script(const char *path) {
 
 static kiln_result add_command(const gatherer *g) {
     const kiln_settings *settings = g->settings;
-    if (kiln_path_is_absolute(g->words->program) && is_script(g->words->program))
+    if (kiln_path_is_absolute(g->command->program) && is_script(g->command->program))
         take_if_file(g, settings->compiler.folder, settings->compiler.text);
     kiln_result result = KILN_OK;
     bool has_args = false;
@@ -99,10 +99,10 @@ static kiln_result add_command(const gatherer *g) {
         }
         result = refuse_untracked(g, &word);
         take_named_file(g, &word);
-        KILN_PUSH(g->words->arguments, word.text);
+        KILN_PUSH(g->command->arguments, word.text);
     }
     if (!result && !has_args && settings->arg_count)
-        return KILN_FAIL(g->context->reporter, KILN_ERROR_INPUT, "options.argument", settings->args[0].where,
+        return KILN_FAIL(g->reporter, KILN_ERROR_INPUT, "options.argument", settings->args[0].where,
                          "`command` has no {args} for this to go into");
     return result;
 }
@@ -111,7 +111,7 @@ static kiln_result add_files(const gatherer *g) {
     for (size_t i = 0; i < g->settings->compiler_file_count; i++) {
         const kiln_word *file = &g->settings->compiler_files[i];
         if (!take_if_file(g, file->folder, file->text))
-            return KILN_FAIL(g->context->reporter, KILN_ERROR_NOT_FOUND, "compiler.missing", file->where,
+            return KILN_FAIL(g->reporter, KILN_ERROR_NOT_FOUND, "compiler.missing", file->where,
                              "there is no file '%s'", absolute_path(g, file->folder, file->text));
     }
     return KILN_OK;
@@ -119,33 +119,32 @@ static kiln_result add_files(const gatherer *g) {
 
 static kiln_result add_variables(const gatherer *g) {
     const kiln_settings *settings = g->settings;
-    kiln_arena *arena = g->context->arena;
-    const char **texts = KILN_ARENA_NEW(arena, const char *, settings->variable_count);
+    const char **texts = KILN_ARENA_NEW(g->arena, const char *, settings->variable_count);
     for (size_t i = 0; i < settings->variable_count; i++) {
         const kiln_word *variable = &settings->variables[i];
-        const char *name = kiln_arena_copy(arena, variable->text, strcspn(variable->text, "="));
+        const char *name = kiln_arena_copy(g->arena, variable->text, strcspn(variable->text, "="));
         if (!kiln_is_identifier(name))
-            return KILN_FAIL(g->context->reporter, KILN_ERROR_INPUT, "compiler.variable", variable->where,
+            return KILN_FAIL(g->reporter, KILN_ERROR_INPUT, "compiler.variable", variable->where,
                              "'%s' is neither a variable's NAME nor NAME=value", variable->text);
         if (kiln_is_own_variable(name))
-            return KILN_FAIL(g->context->reporter, KILN_ERROR_INPUT, "compiler.variable", variable->where,
+            return KILN_FAIL(g->reporter, KILN_ERROR_INPUT, "compiler.variable", variable->where,
                              "no compiler gets %s, since Kiln's own variables may hold its tokens", name);
         texts[i] = variable->text;
     }
-    g->words->variables = kiln_encode_texts(arena, texts, settings->variable_count);
+    g->command->variables = kiln_encode_texts(g->arena, texts, settings->variable_count);
     return KILN_OK;
 }
 
-kiln_result kiln_compiler_words_gather(const kiln_prepare_context *context, const kiln_settings *settings,
-                                       kiln_compiler_words *words) {
-    gatherer g = {context, settings, words};
+kiln_result kiln_external_command_gather(const kiln_settings *settings, const char *root, kiln_arena *arena,
+                                         const kiln_reporter *reporter, kiln_external_command *command) {
+    gatherer g = {settings, root, arena, reporter, command};
     kiln_compiler_id compiler = settings->options.compiler;
-    words->program = settings->compiler.text;
-    if (words->program && strpbrk(words->program, "/\\"))
-        words->program = absolute_path(&g, settings->compiler.folder, words->program);
-    else if (words->program && compiler != KILN_COMPILER_COMMAND &&
-             kiln_text_equal(words->program, kiln_compiler_name(compiler)))
-        words->program = NULL;
+    command->program = settings->compiler.text;
+    if (command->program && strpbrk(command->program, "/\\"))
+        command->program = absolute_path(&g, settings->compiler.folder, command->program);
+    else if (command->program && compiler != KILN_COMPILER_COMMAND &&
+             kiln_text_equal(command->program, kiln_compiler_name(compiler)))
+        command->program = NULL;
     kiln_result result = compiler == KILN_COMPILER_COMMAND ? add_command(&g) : add_args(&g);
     if (!result)
         result = add_files(&g);

@@ -3,17 +3,18 @@
 #ifndef KILN_PLAN_EXTERNAL_COMMAND_H
 #define KILN_PLAN_EXTERNAL_COMMAND_H
 
-#include "pipeline/plan/prepare.h"
+#include "pipeline/compiler/toolbox.h"
+#include "pipeline/project/settings.h"
 
 /* All zero is empty. Release both `items` with free(). */
-typedef struct kiln_compiler_words {
+typedef struct kiln_external_command {
     const char *program;      /* As in a kiln_external_request. */
     kiln_text_list arguments; /* `args`, or all that follows the program of a `command`. */
     KILN_ARRAY(kiln_companion) companions;
     kiln_span variables;
-} kiln_compiler_words;
+} kiln_external_command;
 
-kiln_result kiln_compiler_words_gather(const kiln_prepare_context *context, const kiln_settings *settings,
-                                       kiln_compiler_words *words);
+kiln_result kiln_external_command_gather(const kiln_settings *settings, const char *root, kiln_arena *arena,
+                                         const kiln_reporter *reporter, kiln_external_command *command);
 
 #endif

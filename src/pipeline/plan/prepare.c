@@ -3,7 +3,6 @@
 #include "core/text.h"
 #include "pipeline/compiler/arguments.h"
 #include "pipeline/plan/external_command.h"
-#include "pipeline/plan/plan.h"
 #include "pipeline/source/entries.h"
 #include "system/path.h"
 
@@ -19,27 +18,28 @@ static kiln_result check_pin(const kiln_settings *settings, const char *path, co
 }
 
 static kiln_result prepare_external(const kiln_prepare_context *context, kiln_settings *settings,
-                                    kiln_compiler_words *words) {
+                                    kiln_external_command *command) {
     kiln_options *options = &settings->options;
     kiln_location where = settings->compiler.text ? settings->compiler.where : settings->where;
     if (context->inputs->confined_to)
         return KILN_FAIL(context->reporter, KILN_ERROR_UNSUPPORTED, "compiler.untrusted", where,
                          "a project that is not trusted may use only the embedded compiler; if you would let its "
                          "author run programs here, give --trust");
-    kiln_result result = kiln_compiler_words_gather(context, settings, words);
+    kiln_result result =
+        kiln_external_command_gather(settings, context->root, context->arena, context->reporter, command);
     if (result)
         return result;
-    kiln_arguments_read(options, &words->arguments);
+    kiln_arguments_read(options, &command->arguments);
     const char **folders = KILN_ARENA_NEW(context->arena, const char *, settings->include_folder_count);
     for (size_t i = 0; i < settings->include_folder_count; i++)
         folders[i] = kiln_sources_relative(context->sources, settings->include_folders[i]);
     options->include_folders = kiln_encode_texts(context->arena, folders, settings->include_folder_count);
 
     kiln_external_request request = {.compiler = options->compiler,
-                                     .program = words->program,
-                                     .companions = words->companions.items,
-                                     .companion_count = words->companions.count,
-                                     .variables = words->variables,
+                                     .program = command->program,
+                                     .companions = command->companions.items,
+                                     .companion_count = command->companions.count,
+                                     .variables = command->variables,
                                      .where = where};
     const kiln_external *external;
     result = kiln_toolbox_find(context->toolbox, &request, context->inputs, context->reporter, &external);
@@ -117,31 +117,18 @@ kiln_result kiln_prepare(const kiln_prepare_context *context, kiln_settings *set
                          kiln_unit **unit) {
     kiln_options *options = &settings->options;
     bool is_external = options->compiler != KILN_COMPILER_SHADERC;
-    kiln_compiler_words words = {0};
+    kiln_external_command command = {0};
     kiln_result result =
-        is_external ? prepare_external(context, settings, &words) : prepare_embedded(context, settings);
+        is_external ? prepare_external(context, settings, &command) : prepare_embedded(context, settings);
     if (!result)
         result = read_sources(context, settings, text, unit);
     if (!result && !options->given_whole)
         result = complete_options(context, settings, *unit);
     if (!result && is_external) {
         options->stays_local = reaches_outside(*unit, settings);
-        result = kiln_arguments_write(options, &words.arguments, context->arena, settings->where, context->reporter);
+        result = kiln_arguments_write(options, &command.arguments, context->arena, settings->where, context->reporter);
     }
-    free(words.arguments.items);
-    free(words.companions.items);
+    free(command.arguments.items);
+    free(command.companions.items);
     return result;
-}
-
-bool kiln_recipe_prepare(kiln_plan *plan, kiln_recipe *recipe, kiln_span text, const kiln_reporter *reporter) {
-    kiln_prepare_context context = {plan->place->root, plan->toolbox, plan->sources,
-                                    plan->inputs,      &plan->arena,  reporter};
-    if (kiln_prepare(&context, &recipe->settings, text, &recipe->unit))
-        return false;
-    recipe->options = kiln_options_encode(&recipe->settings.options);
-    kiln_effects_add(&plan->effects, &recipe->settings);
-    const kiln_external *external = recipe->settings.external;
-    if (external)
-        kiln_table_insert(&plan->externals, kiln_digest_span(&external->identity), NULL)->pointer = (void *)external;
-    return true;
 }

@@ -6,8 +6,6 @@
 #include "pipeline/project/settings.h"
 #include "pipeline/source/sources.h"
 
-#include <kiln/build.h>
-
 typedef struct kiln_prepare_context {
     const char *root; /* As for `sources`. */
     kiln_toolbox *toolbox;
@@ -20,9 +18,5 @@ typedef struct kiln_prepare_context {
 /* Finishes `settings->options`, after kiln_options_choose_compiler. With null data for `text`, the source is read. */
 kiln_result kiln_prepare(const kiln_prepare_context *context, kiln_settings *settings, kiln_span text,
                          kiln_unit **unit);
-
-/* submit.c: prepares one job and submits it. Reorders and drops the settings' defines. */
-kiln_result kiln_submit_settings(kiln_builder *builder, const kiln_prepare_context *context, kiln_settings *settings,
-                                 kiln_span text, int32_t priority, kiln_job **out);
 
 #endif

@@ -1,8 +1,9 @@
 /* Plans one shader in two walks. The first finds its recipes, and so its sources and the axes that they can consult.
  * The second tells permutations apart by those axes alone, and finds the jobs. */
-#include "pipeline/plan/plan.h"
+#include "pipeline/plan/recipe.h"
 
 #include "pipeline/material/map_space.h"
+#include "pipeline/plan/prepare.h"
 #include "pipeline/project/walk.h"
 #include "pipeline/source/defines.h"
 
@@ -10,7 +11,6 @@ typedef struct planner {
     kiln_plan *plan;
     kiln_planned_shader *shader;
     kiln_table own_jobs;
-    const kiln_reporter *reporter;
     bool kept[KILN_MAX_AXES];
     kiln_buffer key;
 } planner;
@@ -64,8 +64,9 @@ kiln_define *kiln_recipe_defines(const kiln_recipe *recipe, const kiln_space *sp
     return defines;
 }
 
-void kiln_recipe_weigh(kiln_plan *plan, const kiln_planned_shader *shader, kiln_recipe *recipe,
-                       const uint32_t *chosen) {
+/* Fills `matters` and `route`. */
+static void find_what_matters(kiln_plan *plan, const kiln_planned_shader *shader, kiln_recipe *recipe,
+                              const uint32_t *chosen) {
     const kiln_space *space = &shader->space;
     size_t fixed = recipe->settings.define_count;
     KILN_ARRAY(kiln_define) defines = {0};
@@ -79,8 +80,8 @@ void kiln_recipe_weigh(kiln_plan *plan, const kiln_planned_shader *shader, kiln_
         bool is_fixed = shader->substituted[i];
         if (!is_macro(recipe, i))
             continue;
-        for (uint32_t value = is_fixed ? chosen[i] : 0; value < (is_fixed ? chosen[i] + 1 : axis->value_count);
-             value++) {
+        uint32_t first = is_fixed ? chosen[i] : 0, end = is_fixed ? first + 1 : axis->value_count;
+        for (uint32_t value = first; value < end; value++) {
             KILN_PUSH(defines, axis_define(space, i, value));
             KILN_PUSH(owners, fixed + i);
         }
@@ -95,6 +96,22 @@ void kiln_recipe_weigh(kiln_plan *plan, const kiln_planned_shader *shader, kiln_
     free(relevance.matters);
     free(defines.items);
     free(owners.items);
+}
+
+kiln_result kiln_recipe_complete(kiln_plan *plan, const kiln_planned_shader *shader, kiln_recipe *recipe,
+                                 kiln_span text, const uint32_t *chosen) {
+    kiln_prepare_context context = {plan->place->root, plan->toolbox, plan->sources,
+                                    plan->inputs,      &plan->arena,  plan->reporter};
+    kiln_result result = kiln_prepare(&context, &recipe->settings, text, &recipe->unit);
+    if (result)
+        return result;
+    recipe->options = kiln_options_encode(&recipe->settings.options);
+    kiln_effects_add(&plan->effects, &recipe->settings);
+    const kiln_external *external = recipe->settings.external;
+    if (external)
+        kiln_table_insert(&plan->externals, kiln_digest_span(&external->identity), NULL)->pointer = (void *)external;
+    find_what_matters(plan, shader, recipe, chosen);
+    return KILN_OK;
 }
 
 /* An axis that could name a file changes what a source includes, so each of its values has a recipe. */
@@ -121,13 +138,12 @@ static bool find_recipe(void *user, const uint32_t *chosen, uint32_t *leaf) {
         return true;
     kiln_recipe *recipe = KILN_ARENA_NEW(&p->plan->arena, kiln_recipe, 1);
     kiln_settings *settings = &recipe->settings;
-    if (!kiln_settings_resolve(&p->shader->space, chosen, (const bool *)p->key.data, &p->plan->arena, p->reporter,
+    if (!kiln_settings_resolve(&p->shader->space, chosen, (const bool *)p->key.data, &p->plan->arena, p->plan->reporter,
                                settings))
         return false;
     set_fixed_axes(p, chosen, settings);
-    if (!kiln_recipe_prepare(p->plan, recipe, (kiln_span){0}, p->reporter))
+    if (kiln_recipe_complete(p->plan, p->shader, recipe, (kiln_span){0}, chosen))
         return false;
-    kiln_recipe_weigh(p->plan, p->shader, recipe, chosen);
     for (uint32_t i = 0; i < p->shader->space.entry.axis_count; i++)
         p->kept[i] |= recipe->matters[settings->define_count + i];
     kiln_table_insert(&p->shader->recipes, kiln_buffer_span(&p->key), NULL)->pointer = recipe;
@@ -167,7 +183,7 @@ static bool check_axis_values(const kiln_space *space, const kiln_reporter *repo
     return true;
 }
 
-/* A recipe weighs every value of each axis that it does not fix. Where there may be one for each row, it fixes the
+/* A recipe examines every value of each axis that it does not fix. Where there may be one for each row, it fixes the
  * long columns too. */
 static void fix_long_columns(kiln_planned_shader *shader) {
     const kiln_space *space = &shader->space;
@@ -178,8 +194,9 @@ static void fix_long_columns(kiln_planned_shader *shader) {
         shader->substituted[i] |= kiln_space_is_long_column(space, i);
 }
 
-bool kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader, const kiln_reporter *reporter) {
-    planner p = {.plan = plan, .shader = shader, .reporter = reporter};
+kiln_result kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader) {
+    const kiln_reporter *reporter = plan->reporter;
+    planner p = {.plan = plan, .shader = shader};
     kiln_settings_mark_axes(&shader->space, shader->substituted);
     mark_axes_of_paths(&shader->space, shader->substituted);
     fix_long_columns(shader);
@@ -190,5 +207,23 @@ bool kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader, const kiln_r
     ok = ok && kiln_space_walk(&shader->space, p.kept, find_job, &p, reporter, &shader->diagram);
     kiln_table_free(&p.own_jobs);
     kiln_buffer_free(&p.key);
-    return ok;
+    return ok ? KILN_OK : KILN_ERROR_INPUT;
+}
+
+static uint32_t constant_bits(const kiln_axis *axis, double number) {
+    float real = (float)number;
+    uint32_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return axis->is_real ? bits : (uint32_t)(int64_t)KILN_MAX(KILN_MIN(number, (double)UINT32_MAX), (double)INT32_MIN);
+}
+
+const uint32_t *const *kiln_space_constants(const kiln_space *space, kiln_arena *arena) {
+    uint32_t **constants = KILN_ARENA_NEW(arena, uint32_t *, space->entry.axis_count);
+    for (uint32_t i = 0; i < space->entry.axis_count; i++) {
+        uint32_t count = space->entry.axes[i].specialization_id1 ? space->entry.axes[i].value_count : 0;
+        constants[i] = KILN_ARENA_NEW(arena, uint32_t, count);
+        for (uint32_t value = 0; value < count; value++)
+            constants[i][value] = constant_bits(&space->axes[i], space->axes[i].numbers[value]);
+    }
+    return (const uint32_t *const *)constants;
 }

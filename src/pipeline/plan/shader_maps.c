@@ -3,12 +3,9 @@
 #include "core/text.h"
 #include "pipeline/material/builtin.h"
 #include "pipeline/material/hlsl.h"
+#include "pipeline/plan/recipe.h"
 #include "pipeline/source/defines.h"
 #include "system/path.h"
-
-/* The binding model of kiln/gpu_resources.h. A target or `options` may give other shifts. */
-#define DEFAULT_OPTIONS "shifts: { b: 0, t: 16, s: 48, u: 64 }"
-#define FIXED_OPTIONS "{ source: " KILN_GENERATED_SOURCE ", language: hlsl, entry: main, preamble: '', stage: %s }"
 
 typedef struct map_recipe {
     kiln_recipe recipe;
@@ -54,11 +51,36 @@ bool kiln_include_builtin(void *user, const kiln_include_request *request, kiln_
     return answer->text != NULL;
 }
 
-static const kiln_layer *own_layer(kiln_plan *plan, const char *text) {
-    kiln_layer_reader *reader = &plan->project.layers;
-    const kiln_node *node = kiln_yaml_parse(kiln_span_of(text), plan->place->file, reader->arena, reader->reporter);
-    kiln_layer *layer = kiln_layer_read(reader, node, KILN_LAYER_DEFAULTS, ".");
+static kiln_layer *built_in_layer(kiln_plan *plan) {
+    kiln_node node = {KILN_NODE_MAP, {plan->place->file, 1, 1}, .text = ""};
+    kiln_layer *layer =
+        kiln_layer_create(&plan->project.layers, kiln_arena_copy(&plan->arena, &node, sizeof node), ".");
     layer->is_built_in = true;
+    return layer;
+}
+
+static void set_field(kiln_plan *plan, kiln_layer *layer, kiln_field field, const char *text, uint32_t number) {
+    kiln_node node = {KILN_NODE_TEXT, layer->node->where, .text = text};
+    layer->fields[field] = (kiln_field_value){kiln_arena_copy(&plan->arena, &node, sizeof node), number};
+}
+
+/* The binding model of kiln/gpu_resources.h. A target or `options` may give other shifts. */
+static const kiln_layer *default_layer(kiln_plan *plan) {
+    static const uint32_t shifts[] = {0, 16, 48, 64}; /* For b, t, s and u. */
+    kiln_layer *layer = built_in_layer(plan);
+    for (uint32_t i = 0; i < KILN_COUNT(shifts); i++)
+        set_field(plan, layer, KILN_FIELD_SHIFT_B + i, "", shifts[i]);
+    return layer;
+}
+
+/* What no project can change. */
+static const kiln_layer *fixed_layer(kiln_plan *plan, kiln_stage stage) {
+    kiln_layer *layer = built_in_layer(plan);
+    set_field(plan, layer, KILN_FIELD_SOURCE, KILN_GENERATED_SOURCE, 0);
+    set_field(plan, layer, KILN_FIELD_ENTRY, "main", 0);
+    set_field(plan, layer, KILN_FIELD_PREAMBLE, "", 0);
+    set_field(plan, layer, KILN_FIELD_LANGUAGE, "", KILN_LANGUAGE_HLSL);
+    set_field(plan, layer, KILN_FIELD_STAGE, "", stage);
     return layer;
 }
 
@@ -120,12 +142,12 @@ static void offer_switch(void *nearest, const kiln_bound_parameter *parameter) {
         kiln_nearest_offer(nearest, parameter->name);
 }
 
-void kiln_shader_maps_report_duplicate(const kiln_project_shader *shader, const kiln_reporter *reporter) {
-    kiln_node_fail(shader->layer->node, reporter, "project.duplicate", "there is a material named '%s' too",
-                   shader->name);
+kiln_result kiln_shader_maps_fail_as_duplicate(const kiln_project_shader *shader, const kiln_reporter *reporter) {
+    return KILN_FAIL(reporter, KILN_ERROR_INPUT, "project.duplicate", shader->layer->node->where,
+                     "there is a material named '%s' too", shader->name);
 }
 
-static bool check_names(const kiln_plan *plan) {
+static kiln_result check_names(const kiln_plan *plan) {
     const kiln_shader_maps *maps = plan->maps;
     for (size_t i = 0; i < maps->passes.deferred.count; i++) {
         const kiln_node *name = maps->passes.deferred.items[i];
@@ -138,60 +160,63 @@ static bool check_names(const kiln_plan *plan) {
             is_known = nearest.best && kiln_text_equal(nearest.best, name->text);
         }
         if (!is_known)
-            return kiln_node_fail(name, maps->files.reporter, "project.axis",
-                                  "no pass has an axis '%s', and no material such a switch%s", name->text,
-                                  kiln_nearest_hint(&nearest));
+            return KILN_FAIL(plan->reporter, KILN_ERROR_INPUT, "project.axis", name->where,
+                             "no pass has an axis '%s', and no material such a switch%s", name->text,
+                             kiln_nearest_hint(&nearest));
     }
     for (size_t i = 0; i < plan->project.shaders.count; i++) {
         const kiln_project_shader *shader = &plan->project.shaders.items[i];
         const kiln_table_entry *entry = kiln_table_find(&maps->materials.by_name, kiln_span_of(shader->name));
-        if (entry && ((const kiln_project_material *)entry->pointer)->is_listed) {
-            kiln_shader_maps_report_duplicate(shader, maps->files.reporter);
-            return false;
-        }
+        if (entry && ((const kiln_project_material *)entry->pointer)->is_listed)
+            return kiln_shader_maps_fail_as_duplicate(shader, plan->reporter);
     }
-    return true;
+    return KILN_OK;
 }
 
-bool kiln_shader_maps_begin(kiln_plan *plan, const kiln_reporter *reporter) {
+kiln_result kiln_shader_maps_begin(kiln_plan *plan) {
+    static const kiln_stage stages[KILN_PASS_STAGE_COUNT] = {KILN_STAGE_VERTEX, KILN_STAGE_PIXEL, KILN_STAGE_COMPUTE};
     kiln_project *project = &plan->project;
     if (!project->materials.count && !project->shader_maps)
-        return true;
+        return KILN_OK;
     kiln_shader_maps *maps = plan->maps = KILN_ARENA_NEW(&plan->arena, kiln_shader_maps, 1);
-    maps->files = (kiln_material_files){plan->place->root, plan->inputs, .reporter = reporter};
+    maps->files = (kiln_material_files){plan->place->root, plan->inputs, .reporter = plan->reporter};
     maps->passes = (kiln_passes){&maps->files, .settings = &project->settings};
     if (!kiln_passes_read(&maps->passes, project->shader_maps))
-        return false;
-    maps->before = own_layer(plan, DEFAULT_OPTIONS);
+        return KILN_ERROR_INPUT;
+    maps->before = default_layer(plan);
     for (size_t i = 0; i < KILN_PASS_STAGE_COUNT; i++)
-        maps->after[i] = own_layer(plan, kiln_arena_format(&plan->arena, FIXED_OPTIONS, kiln_pass_stage_names[i]));
+        maps->after[i] = fixed_layer(plan, stages[i]);
     maps->options = maps->passes.options
                         ? kiln_layer_read(&project->layers, maps->passes.options, KILN_LAYER_DEFAULTS, ".")
-                        : own_layer(plan, "{}");
+                        : built_in_layer(plan);
     maps->materials = (kiln_materials){&maps->files, maps->passes.factory_names, (uint32_t)maps->passes.factories.count,
                                        .choice_times = &maps->passes.choice_times};
-    return maps->options != NULL;
+    return maps->options ? KILN_OK : KILN_ERROR_INPUT;
 }
 
-bool kiln_shader_maps_load(kiln_plan *plan, const kiln_reporter *reporter) {
-    bool ok = kiln_shader_maps_begin(plan, reporter);
+kiln_result kiln_shader_maps_load(kiln_plan *plan) {
+    kiln_result result = kiln_shader_maps_begin(plan);
     kiln_shader_maps *maps = plan->maps;
-    if (!ok || !maps)
-        return ok;
-    ok = search(plan, &maps->files, &maps->materials, &maps->matches);
-    return kiln_materials_resolve(&maps->materials) && ok && check_names(plan);
+    if (result || !maps)
+        return result;
+    bool ok = search(plan, &maps->files, &maps->materials, &maps->matches);
+    ok &= kiln_materials_resolve(&maps->materials);
+    return ok ? check_names(plan) : KILN_ERROR_INPUT;
 }
 
 static bool resolve_settings(planner *p) {
     const kiln_project *project = &p->plan->project;
-    const kiln_reporter *reporter = p->maps->files.reporter;
+    const kiln_reporter *reporter = p->plan->reporter;
     kiln_scope scope = {.include = project->scope->include, .defaults = p->maps->before};
     kiln_space space;
     bool ok = kiln_space_create(project, &(kiln_project_shader){"materials", p->maps->options, &scope}, p->target,
                                 reporter, &space);
-    if (ok && (space.entry.axis_count || p->maps->options->where.count))
-        ok = KILN_FAIL(reporter, false, "project.axis", space.entry.axis_count ? space.axes[0].where : space.where,
-                       "materials take their axes from passes, and their rules from `shader_maps.where`");
+    if (ok && (space.entry.axis_count || p->maps->options->where.count)) {
+        ok = false;
+        kiln_report(reporter, KILN_SEVERITY_ERROR, "project.axis",
+                    space.entry.axis_count ? space.axes[0].where : space.where,
+                    "materials take their axes from passes, and their rules from `shader_maps.where`");
+    }
     KILN_PUSH(space.layers, (kiln_space_layer){0});
     bool *holds = memset(KILN_NEW(bool, space.layers.count), true, space.layers.count);
     for (size_t i = 0; i < KILN_PASS_STAGE_COUNT && ok; i++) {
@@ -229,7 +254,7 @@ static bool add_defines(planner *p, const kiln_map_part *part, kiln_settings *se
     for (size_t m = 0; m < KILN_COUNT(maps); m++) {
         for (size_t i = 0; maps[m] && i < maps[m]->count; i++) {
             KILN_PUSH(all, (kiln_define){maps[m]->keys[i]->text, kiln_node_value(maps[m]->items[i])});
-            ok &= !kiln_define_check(&all.items[all.count - 1], maps[m]->keys[i]->where, p->maps->files.reporter);
+            ok &= !kiln_define_check(&all.items[all.count - 1], maps[m]->keys[i]->where, p->plan->reporter);
         }
     }
     settings->defines = KILN_ARENA_NEW(arena, kiln_define, all.count);
@@ -240,7 +265,8 @@ static bool add_defines(planner *p, const kiln_map_part *part, kiln_settings *se
     return ok;
 }
 
-static bool create_recipe(planner *p, const kiln_map_part *part, kiln_span text, kiln_recipe *recipe) {
+/* After an error, the recipe has no `matters`. */
+static void create_recipe(planner *p, const kiln_map_part *part, kiln_span text, kiln_recipe *recipe) {
     const kiln_map_space *map_space = p->shader->map_space;
     bool *omitted = KILN_ARENA_NEW(&p->plan->arena, bool, map_space->axis_count);
     for (uint32_t i = 0; i < map_space->axis_count; i++) {
@@ -251,14 +277,11 @@ static bool create_recipe(planner *p, const kiln_map_part *part, kiln_span text,
     recipe->settings.source_where = part->pass->file->where;
     /* The pass, the factory and custom HLSL do not know of each other, so none aliases another on purpose. */
     recipe->settings.options.forbids_aliases = true;
-    if (!add_defines(p, part, &recipe->settings) ||
-        !kiln_recipe_prepare(p->plan, recipe, text, p->maps->files.reporter))
-        return false;
-    kiln_recipe_weigh(p->plan, p->shader, recipe, NULL);
-    return true;
+    if (add_defines(p, part, &recipe->settings))
+        kiln_recipe_complete(p->plan, p->shader, recipe, text, NULL);
 }
 
-/* Materials whose text for a stage is the same, as for the depth of most, meet here and go no further apart. */
+/* Materials whose text for a stage is the same, as for the depth of most, share one recipe. */
 static const kiln_recipe *find_recipe(planner *p, const kiln_map_part *part) {
     const kiln_material_map *map = p->shader->map;
     kiln_buffer *key = &p->key;
@@ -369,7 +392,7 @@ const kiln_planned_shader *kiln_shader_maps_plan_one(kiln_plan *plan, const kiln
     return shader;
 }
 
-bool kiln_shader_maps_plan(kiln_plan *plan, const kiln_project_target *target, const bool *is_wanted) {
+kiln_result kiln_shader_maps_plan(kiln_plan *plan, const kiln_project_target *target) {
     const kiln_materials *materials = &plan->maps->materials;
     planner p = {.plan = plan, .maps = plan->maps, .target = target};
     const kiln_planned_shader **shaders = KILN_NEW(const kiln_planned_shader *, materials->maps.count);
@@ -378,7 +401,7 @@ bool kiln_shader_maps_plan(kiln_plan *plan, const kiln_project_target *target, c
     for (size_t i = 0; i < materials->listed.count && ok; i++) {
         const kiln_project_material *material = materials->listed.items[i];
         const kiln_planned_shader **shader = &shaders[material->map->number];
-        if (!is_wanted[i])
+        if (!kiln_selection_has(&plan->selection, material->name, NULL))
             continue;
         count += !*shader;
         *shader = *shader ? *shader : plan_map(&p, material);
@@ -389,7 +412,7 @@ bool kiln_shader_maps_plan(kiln_plan *plan, const kiln_project_target *target, c
     plan->shader_map_count = count;
     free(shaders);
     kiln_buffer_free(&p.key);
-    return ok;
+    return ok ? KILN_OK : KILN_ERROR_INPUT;
 }
 
 bool kiln_is_about_generated_text(const kiln_diagnostic *diagnostic) {

@@ -18,16 +18,16 @@ typedef struct kiln_shader_maps {
 } kiln_shader_maps;
 
 /* Reads the project's materials into `plan->maps`, if it has any. */
-bool kiln_shader_maps_load(kiln_plan *plan, const kiln_reporter *reporter);
+kiln_result kiln_shader_maps_load(kiln_plan *plan);
 /* The first part of that: the passes and options, and no material. */
-bool kiln_shader_maps_begin(kiln_plan *plan, const kiln_reporter *reporter);
+kiln_result kiln_shader_maps_begin(kiln_plan *plan);
 /* For a plain shader that has a material's name. */
-void kiln_shader_maps_report_duplicate(const kiln_project_shader *shader, const kiln_reporter *reporter);
+kiln_result kiln_shader_maps_fail_as_duplicate(const kiln_project_shader *shader, const kiln_reporter *reporter);
 /* Takes the folders that the patterns searched as they are now, if those still match the same files. So what a build
  * writes there does not make it out of date. Accepts a plan without materials. */
 void kiln_shader_maps_list_again(kiln_plan *plan);
-/* Adds the names for which `is_wanted` is set, one for each listed material. */
-bool kiln_shader_maps_plan(kiln_plan *plan, const kiln_project_target *target, const bool *is_wanted);
+/* Adds a name for each material that is selected. */
+kiln_result kiln_shader_maps_plan(kiln_plan *plan, const kiln_project_target *target);
 /* Adds a planned shader for the material's map, and no name. Null after an error, which is not reported again if an
  * earlier map had it. */
 const kiln_planned_shader *kiln_shader_maps_plan_one(kiln_plan *plan, const kiln_project_target *target,

@@ -1,2 +1,2 @@
-target_sources(kiln_build PRIVATE costs.c)
+target_sources(kiln_build PRIVATE costs.c data.c json.c)
 kiln_embed_folder(kiln_build kiln_report_files ${CMAKE_CURRENT_SOURCE_DIR}/page)

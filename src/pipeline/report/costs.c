@@ -74,7 +74,7 @@ static void add_static_parameter(void *user, const kiln_bound_parameter *paramet
     KILN_PUSH(m->current, choice);
 }
 
-static void weigh_maps(meter *m) {
+static void measure_maps(meter *m) {
     const kiln_materials *materials = &m->plan->maps->materials;
     kiln_table planned = {0};
     for (size_t i = 0; i < m->plan->names.count; i++)
@@ -172,7 +172,9 @@ static void name_axis(meter *m, uint32_t axis) {
     const kiln_map_space *map_space = m->shader->map_space;
     const kiln_axis_info *info = &m->shader->space.entry.axes[axis];
     const char *owner = map_space ? "materials" : m->shader->space.entry.name;
-    const char *kind = !map_space || axis >= KILN_MAP_AXIS_COUNT ? "axis" : axis == KILN_AXIS_PASS ? "pass" : "usage";
+    const char *kind = "axis";
+    if (map_space && axis < KILN_MAP_AXIS_COUNT)
+        kind = axis == KILN_AXIS_PASS ? "pass" : "usage";
     m->axis_choices[axis] = KILN_ARENA_NEW(&costs->arena, uint32_t, info->value_count + 1);
     for (uint32_t value = 0; value < info->value_count; value++)
         m->axis_choices[axis][value] = find_choice(m, kind, owner, info->name, info->values[value]);
@@ -186,7 +188,7 @@ static void name_axis(meter *m, uint32_t axis) {
                                                                map_space->pass_axes[axis]->time});
 }
 
-static void weigh_shader(meter *m, size_t index) {
+static void measure_shader(meter *m, size_t index) {
     m->shader = m->plan->shaders.items[index];
     m->first_cell = m->costs->cells.count;
     const kiln_axis_info *axes = m->shader->space.entry.axes;
@@ -207,11 +209,11 @@ static void weigh_shader(meter *m, size_t index) {
     kiln_table_free(&m->last_shaders);
 }
 
-static void number_shaders(const kiln_run *run, kiln_costs *costs) {
+static void number_shaders(const kiln_plan *plan, kiln_job *const *jobs, kiln_costs *costs) {
     kiln_table digests = {0};
-    costs->job_shaders = KILN_ARENA_NEW(&costs->arena, uint32_t, run->plan.jobs.count);
-    for (size_t i = 0; i < run->plan.jobs.count; i++) {
-        const kiln_product *product = kiln_job_product(run->jobs[i]);
+    costs->job_shaders = KILN_ARENA_NEW(&costs->arena, uint32_t, plan->jobs.count);
+    for (size_t i = 0; i < plan->jobs.count; i++) {
+        const kiln_product *product = kiln_job_product(jobs[i]);
         costs->job_shaders[i] = kiln_table_intern(&digests, kiln_digest_span(&product->code->digest));
         if (costs->job_shaders[i] == costs->shaders.count)
             KILN_PUSH(costs->shaders, (kiln_cost){1, product->code->size, product->compile_ns});
@@ -219,15 +221,15 @@ static void number_shaders(const kiln_run *run, kiln_costs *costs) {
     kiln_table_free(&digests);
 }
 
-kiln_costs kiln_costs_measure(const kiln_run *run) {
+kiln_costs kiln_costs_measure(const kiln_plan *plan, kiln_job *const *jobs) {
     kiln_costs costs = {0};
-    number_shaders(run, &costs);
-    meter m = {&run->plan, &costs, .shader_needs = KILN_ARENA_NEW(&costs.arena, choice_set, costs.shaders.count)};
-    if (run->plan.maps)
-        weigh_maps(&m);
+    number_shaders(plan, jobs, &costs);
+    meter m = {plan, &costs, .shader_needs = KILN_ARENA_NEW(&costs.arena, choice_set, costs.shaders.count)};
+    if (plan->maps)
+        measure_maps(&m);
     size_t parameter_count = costs.choices.count;
-    for (size_t i = 0; i < run->plan.shaders.count; i++)
-        weigh_shader(&m, i);
+    for (size_t i = 0; i < plan->shaders.count; i++)
+        measure_shader(&m, i);
     for (size_t i = 0; i < costs.shaders.count; i++) {
         for (size_t j = 0; j < m.shader_needs[i].count; j++) {
             kiln_cost *cost = &costs.choices.items[m.shader_needs[i].items[j]].cost;

@@ -2,11 +2,7 @@
 #ifndef KILN_REPORT_COSTS_H
 #define KILN_REPORT_COSTS_H
 
-#include "pipeline/build/run.h"
-#include "pipeline/material/builtin.h"
-
-/* The page, with KILN_REPORT_DATA where its JSON goes. */
-extern const kiln_embedded_file kiln_report_files[];
+#include "pipeline/plan/plan.h"
 
 typedef struct kiln_cost {
     uint64_t shaders, bytes, compile_ns;
@@ -44,8 +40,8 @@ typedef struct kiln_costs {
     kiln_arena arena;
 } kiln_costs;
 
-/* Every job of `run` has succeeded. */
-kiln_costs kiln_costs_measure(const kiln_run *run);
+/* `jobs` are the plan's, and have succeeded. */
+kiln_costs kiln_costs_measure(const kiln_plan *plan, kiln_job *const *jobs);
 void kiln_costs_free(kiln_costs *costs);
 
 #endif

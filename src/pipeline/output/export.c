@@ -1,7 +1,9 @@
-#include "pipeline/build/export.h"
+#include "pipeline/output/export.h"
 
 #include "core/checksum.h"
 #include "core/text.h"
+#include "pipeline/output/axes_header.h"
+#include "pipeline/output/depfile.h"
 #include "pipeline/output/file_list.h"
 #include "system/path.h"
 
@@ -12,7 +14,12 @@ enum {
 };
 
 typedef struct exporter {
-    kiln_run *run;
+    const kiln_output_desc *desc;
+    const kiln_plan *plan;
+    kiln_job *const *jobs;
+    kiln_inputs *written;
+    kiln_arena *arena;
+
     const char *folder;
     bool as_headers;
     const char *list_path;
@@ -36,27 +43,20 @@ typedef enum relation {
     OTHER_BUILD,
 } relation;
 
-static kiln_result write_output(kiln_run *run, const char *path, kiln_span bytes) {
-    kiln_arena arena = {0};
-    kiln_inputs_expect(&run->outputs, kiln_path_absolute(&arena, path), bytes);
-    kiln_arena_free(&arena);
+static kiln_result write_output(const exporter *e, const char *path, kiln_span bytes) {
+    kiln_inputs_expect(e->written, kiln_path_absolute(e->arena, path), bytes);
     int error = kiln_file_update(path, bytes);
-    return error ? KILN_FAIL(&run->desc.reporter, KILN_ERROR_IO, "export.write", KILN_IN_FILE(path),
+    return error ? KILN_FAIL(e->desc->reporter, KILN_ERROR_IO, "export.write", KILN_IN_FILE(path),
                              "cannot write it: %s", kiln_os_error_text(error))
                  : KILN_OK;
-}
-
-void kiln_add_c_name(kiln_buffer *out, const char *text, char (*change_case)(char)) {
-    for (; *text; text++)
-        kiln_buffer_add_char(out, (char)(kiln_is_word_char(*text) ? change_case(*text) : '_'));
 }
 
 /* Escapes what a file system would refuse or follow. Slashes in a shader's name make folders. */
 static void add_path_part(kiln_buffer *out, const char *text, bool keeps_slashes) {
     for (const char *c = text; *c; c++) {
         bool starts_name = c == text || c[-1] == '/';
-        if ((unsigned char)*c < ' ' || strchr("%\\:*?\"<>|", *c) || (*c == '/' && (!keeps_slashes || starts_name)) ||
-            (*c == '.' && starts_name))
+        bool is_refused = (unsigned char)*c < ' ' || strchr("%\\:*?\"<>|", *c) || (*c == '/' && !keeps_slashes);
+        if (is_refused || (starts_name && (*c == '/' || *c == '.')))
             kiln_buffer_format(out, "%%%02X", (unsigned char)*c);
         else
             kiln_buffer_add_char(out, *c);
@@ -70,7 +70,7 @@ static void add_digest_of(kiln_buffer *text, size_t keep) {
 }
 
 static kiln_span content_of(const exporter *e, const loose_file *file) {
-    const kiln_product *product = kiln_job_product(e->run->jobs[file->job]);
+    const kiln_product *product = kiln_job_product(e->jobs[file->job]);
     return kiln_blob_span(file->is_side_file ? product->debug : product->code);
 }
 
@@ -89,7 +89,7 @@ static void add_file(exporter *e, const kiln_buffer *path, loose_file file) {
     kiln_span content = content_of(e, &file);
     file.listed = (kiln_listed_file){named->key.data, e->name->shader->space.entry.target, e->name->name,
                                      kiln_checksum(content.data, content.size)};
-    named->pointer = kiln_arena_copy(&e->run->arena, &file, sizeof file);
+    named->pointer = kiln_arena_copy(e->arena, &file, sizeof file);
 }
 
 static bool name_file(void *user, const uint32_t *chosen, uint32_t job) {
@@ -110,15 +110,14 @@ static bool name_file(void *user, const uint32_t *chosen, uint32_t job) {
         add_digest_of(&path, stem);
     if (!take_name(e, path.data))
         add_digest_of(&path, path.size);
-    const kiln_options *options = &e->run->plan.jobs.items[job].recipe->settings.options;
+    const kiln_options *options = &e->plan->jobs.items[job].recipe->settings.options;
     stem = path.size;
     kiln_buffer_format(&path, ".%s%s", extensions[options->format], e->as_headers ? ".h" : "");
     add_file(e, &path, (loose_file){.job = job});
-    if (!e->as_headers && kiln_job_product(e->run->jobs[job])->debug) {
+    if (!e->as_headers && kiln_job_product(e->jobs[job])->debug) {
         kiln_buffer_truncate(&path, stem);
-        kiln_buffer_add_text(&path, !options->debug_apart              ? ".reflection"
-                                    : kiln_options_make_spirv(options) ? ".spv-debug"
-                                                                       : ".pdb");
+        const char *debug_extension = kiln_options_make_spirv(options) ? ".spv-debug" : ".pdb";
+        kiln_buffer_add_text(&path, options->debug_apart ? debug_extension : ".reflection");
         add_file(e, &path, (loose_file){.job = job, .is_side_file = true});
     }
     kiln_buffer_free(&path);
@@ -150,13 +149,13 @@ static kiln_span bytes_of(const exporter *e, const loose_file *file, kiln_buffer
     if (!e->as_headers)
         return content_of(e, file);
     kiln_buffer_truncate(header, 0);
-    add_array(header, file->listed.path, e->run->plan.jobs.items[file->job].recipe->settings.options.format,
+    add_array(header, file->listed.path, e->plan->jobs.items[file->job].recipe->settings.options.format,
               content_of(e, file));
     return kiln_buffer_span(header);
 }
 
 static const char *in_folder(const exporter *e, const char *path) {
-    return kiln_path_join(&e->run->arena, e->folder, path);
+    return kiln_path_join(e->arena, e->folder, path);
 }
 
 static bool is_written_now(const exporter *e, const kiln_listed_file *file) {
@@ -169,7 +168,7 @@ static relation relation_to(const exporter *e, const kiln_listed_build *build) {
         return UNKNOWN;
     if (!kiln_file_is_same(project, in_folder(e, e->own.project)))
         return OTHER_BUILD;
-    if (kiln_file_is_same(library, e->run->output) || kiln_file_stat(library).kind == KILN_FILE_MISSING)
+    if (kiln_file_is_same(library, e->desc->library) || kiln_file_stat(library).kind == KILN_FILE_MISSING)
         return SAME_BUILD;
     return build->settings == e->own.settings ? EQUIVALENT : OTHER_BUILD;
 }
@@ -177,7 +176,7 @@ static relation relation_to(const exporter *e, const kiln_listed_build *build) {
 static kiln_file_list read_list(const exporter *e) {
     kiln_buffer text = {0};
     kiln_file_read(e->list_path, &text, NULL);
-    kiln_file_list list = kiln_file_list_parse(kiln_buffer_text(&text), &e->run->arena);
+    kiln_file_list list = kiln_file_list_parse(kiln_buffer_text(&text), e->arena);
     kiln_buffer_free(&text);
     return list;
 }
@@ -186,9 +185,9 @@ static kiln_file_list read_list(const exporter *e) {
 static void take_kept_names(exporter *e, const kiln_listed_build *build) {
     for (size_t i = 0; i < build->files.count; i++) {
         const kiln_listed_file *file = &build->files.items[i];
-        if (kiln_run_selects(e->run, file->name, file->target))
+        if (kiln_selection_has(&e->plan->selection, file->name, file->target))
             continue;
-        char *stem = kiln_arena_text(&e->run->arena, file->path);
+        char *stem = kiln_arena_text(e->arena, file->path);
         for (int extensions = e->as_headers ? 2 : 1; extensions && strchr(stem, '.'); extensions--)
             *strrchr(stem, '.') = '\0';
         take_name(e, stem);
@@ -205,7 +204,7 @@ static kiln_result check_foreign(const exporter *e, const loose_file *file, cons
     kiln_buffer_free(&header);
     if (is_unchanged)
         return KILN_OK;
-    const kiln_reporter *reporter = &e->run->desc.reporter;
+    const kiln_reporter *reporter = e->desc->reporter;
     if (!owner)
         return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "output.exists", KILN_IN_FILE(path),
                          "this output would overwrite a file that Kiln did not write; choose another folder, or remove "
@@ -213,12 +212,12 @@ static kiln_result check_foreign(const exporter *e, const loose_file *file, cons
     return KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "output.other-build", KILN_IN_FILE(path),
                      "this output would overwrite a file of the build of %s into %s; choose another folder, or remove "
                      "the file",
-                     kiln_path_normal(&e->run->arena, in_folder(e, owner->project)),
-                     kiln_path_normal(&e->run->arena, in_folder(e, owner->library)));
+                     kiln_path_normal(e->arena, in_folder(e, owner->project)),
+                     kiln_path_normal(e->arena, in_folder(e, owner->library)));
 }
 
 static kiln_result name_and_claim(exporter *e, kiln_claims *claims) {
-    kiln_run *run = e->run;
+
     kiln_file_list list = read_list(e);
     kiln_table owners = {0}; /* Each listed path -> the other build that has it, or null. */
     for (size_t i = 0; i < list.count; i++) {
@@ -231,15 +230,15 @@ static kiln_result name_and_claim(exporter *e, kiln_claims *claims) {
             entry->pointer = to_us == OTHER_BUILD ? build : entry->pointer;
         }
     }
-    for (size_t i = 0; i < run->plan.names.count; i++) {
-        e->name = &run->plan.names.items[i];
+    for (size_t i = 0; i < e->plan->names.count; i++) {
+        e->name = &e->plan->names.items[i];
         kiln_diagram_each(&e->name->shader->diagram, NULL, name_file, e);
     }
-    kiln_result result = kiln_claim_output(claims, e->list_path, &run->desc.reporter);
+    kiln_result result = kiln_claim_output(claims, e->list_path, e->desc->reporter);
     for (size_t i = 0; i < e->paths.count && !result; i++) {
         const loose_file *file = e->paths.entries[i].pointer;
         const kiln_table_entry *listed = kiln_table_find(&owners, e->paths.entries[i].key);
-        result = kiln_claim_output(claims, in_folder(e, file->listed.path), &run->desc.reporter);
+        result = kiln_claim_output(claims, in_folder(e, file->listed.path), e->desc->reporter);
         if (!result && (!listed || listed->pointer))
             result = check_foreign(e, file, listed ? listed->pointer : NULL);
     }
@@ -263,7 +262,7 @@ static bool is_own_of_version_1(const exporter *e, const kiln_listed_build *buil
     bool overlaps = false;
     for (size_t i = 0; i < build->files.count; i++)
         overlaps |= is_written_now(e, &build->files.items[i]);
-    return !*build->project && overlaps && !e->run->only.count && !e->run->desc.target_count;
+    return !*build->project && overlaps && kiln_selection_is_whole(&e->plan->selection);
 }
 
 /* Takes from a listed build the files that are now this one's: into `own` if they stay, into `gone` if they go. */
@@ -277,7 +276,7 @@ static void take_over(const exporter *e, kiln_listed_build *build, bool is_own, 
             continue;
         if (!is_own)
             build->files.items[left++] = file;
-        else if (kiln_run_selects(e->run, file.name, file.target))
+        else if (kiln_selection_has(&e->plan->selection, file.name, file.target))
             KILN_PUSH(gone->files, file);
         else
             KILN_PUSH(own->files, file);
@@ -324,7 +323,7 @@ static kiln_result replace_list(const exporter *e, const kiln_claims *claims) {
     kiln_sort(list.items, list.count, sizeof *list.items, by_project_and_library);
     kiln_buffer text = {0};
     kiln_file_list_write(&list, &text);
-    kiln_result result = write_output(e->run, e->list_path, kiln_buffer_span(&text));
+    kiln_result result = write_output(e, e->list_path, kiln_buffer_span(&text));
     kiln_folder_release(lock);
     kiln_buffer_free(&text);
     free(gone.files.items);
@@ -337,25 +336,25 @@ static kiln_result write_folder(const exporter *e, const kiln_claims *claims) {
     kiln_buffer header = {0};
     for (size_t i = 0; i < e->paths.count && !result; i++) {
         const loose_file *file = e->paths.entries[i].pointer;
-        result = write_output(e->run, in_folder(e, file->listed.path), bytes_of(e, file, &header));
+        result = write_output(e, in_folder(e, file->listed.path), bytes_of(e, file, &header));
     }
     kiln_buffer_free(&header);
     return result;
 }
 
-kiln_result kiln_run_check_export(kiln_run *run) {
-    const char *folder = run->desc.files_folder ? run->desc.files_folder : run->desc.headers_folder;
+kiln_result kiln_export_check(const kiln_output_desc *desc, const kiln_plan *plan) {
+    const char *folder = desc->files_folder ? desc->files_folder : desc->headers_folder;
     uint64_t count = 0;
-    for (size_t i = 0; i < run->plan.names.count; i++)
-        count += run->plan.names.items[i].shader->space.entry.permutation_count;
+    for (size_t i = 0; i < plan->names.count; i++)
+        count += plan->names.items[i].shader->space.entry.permutation_count;
     if (folder && count > MOST_FILES)
-        return KILN_FAIL(&run->desc.reporter, KILN_ERROR_LIMIT, "export.limit", KILN_IN_FILE(folder),
+        return KILN_FAIL(desc->reporter, KILN_ERROR_LIMIT, "export.limit", KILN_IN_FILE(folder),
                          "that would be %llu files, and the limit is %d; use --only", (unsigned long long)count,
                          MOST_FILES);
     return KILN_OK;
 }
 
-static uint64_t settings_checksum(const kiln_build_desc *desc) {
+static uint64_t settings_checksum(const kiln_output_desc *desc) {
     kiln_buffer all = {0};
     for (size_t i = 0; i < desc->setting_count; i++) {
         kiln_put_text(&all, desc->settings[i].name);
@@ -366,48 +365,51 @@ static uint64_t settings_checksum(const kiln_build_desc *desc) {
     return checksum;
 }
 
-static exporter begin_folder(kiln_run *run, const char *given_folder, bool as_headers) {
-    kiln_arena *arena = &run->arena;
-    exporter e = {.run = run, .folder = given_folder, .as_headers = as_headers};
-    const char *folder = kiln_path_future(arena, given_folder);
+static exporter begin_folder(exporter e, const char *given_folder, bool as_headers) {
+    const kiln_project_place *place = e.desc->place;
+    const char *folder = kiln_path_future(e.arena, given_folder);
+    e.folder = given_folder;
+    e.as_headers = as_headers;
     e.list_path = in_folder(&e, as_headers ? ".kiln-files.h.txt" : ".kiln-files.txt");
-    e.own.project = kiln_path_relative(arena, folder, kiln_path_join(arena, run->place.root, run->place.file));
-    e.own.library = kiln_path_relative(arena, folder, kiln_path_future(arena, run->output));
-    e.own.settings = settings_checksum(&run->desc);
+    e.own.project = kiln_path_relative(e.arena, folder, kiln_path_join(e.arena, place->root, place->file));
+    e.own.library = kiln_path_relative(e.arena, folder, kiln_path_future(e.arena, e.desc->library));
+    e.own.settings = settings_checksum(e.desc);
     return e;
 }
 
-static kiln_result make_axes_header(kiln_run *run, const kiln_content *library, kiln_claims *claims,
+static kiln_result make_axes_header(const exporter *e, const kiln_content *library, kiln_claims *claims,
                                     kiln_buffer *text) {
-    const char *path = run->desc.axes_header;
+    const char *path = e->desc->axes_header;
     kiln_result result = is_header_of_kiln(path)
-                             ? kiln_claim_output(claims, path, &run->desc.reporter)
-                             : kiln_claim_named_output(claims, path, KILN_OUTPUT_DATA, &run->desc.reporter);
-    return result ? result : kiln_run_axes_header(run, library, kiln_path_name(path), text);
+                             ? kiln_claim_output(claims, path, e->desc->reporter)
+                             : kiln_claim_named_output(claims, path, KILN_OUTPUT_DATA, e->desc->reporter);
+    return result ? result : kiln_axes_header_make(e->plan, library, kiln_path_name(path), text);
 }
 
-kiln_result kiln_run_export(kiln_run *run, const kiln_content *library, kiln_claims *claims) {
-    const kiln_build_desc *desc = &run->desc;
-    exporter folders[2];
+kiln_result kiln_export(const kiln_output_desc *desc, const kiln_plan *plan, kiln_job *const *jobs,
+                        const kiln_content *library, kiln_claims *claims, kiln_inputs *written) {
+    kiln_arena arena = {0};
+    exporter common = {desc, plan, jobs, written, .arena = &arena}, folders[2];
     size_t count = 0;
     if (desc->files_folder)
-        folders[count++] = begin_folder(run, desc->files_folder, false);
+        folders[count++] = begin_folder(common, desc->files_folder, false);
     if (desc->headers_folder)
-        folders[count++] = begin_folder(run, desc->headers_folder, true);
+        folders[count++] = begin_folder(common, desc->headers_folder, true);
     kiln_buffer axes = {0};
-    kiln_result result = desc->axes_header ? make_axes_header(run, library, claims, &axes) : KILN_OK;
+    kiln_result result = desc->axes_header ? make_axes_header(&common, library, claims, &axes) : KILN_OK;
     for (size_t i = 0; i < count && !result; i++)
         result = name_and_claim(&folders[i], claims);
     if (!result)
-        result = kiln_run_claim_depfile(run, claims);
+        result = kiln_depfile_claim(desc, claims);
     for (size_t i = 0; i < count && !result; i++)
         result = write_folder(&folders[i], claims);
     if (!result && desc->axes_header)
-        result = write_output(run, desc->axes_header, kiln_buffer_span(&axes));
+        result = write_output(&common, desc->axes_header, kiln_buffer_span(&axes));
     for (size_t i = 0; i < count; i++) {
         kiln_table_free(&folders[i].paths);
         kiln_table_free(&folders[i].taken);
     }
     kiln_buffer_free(&axes);
+    kiln_arena_free(&arena);
     return result;
 }

@@ -1,13 +1,17 @@
-/* What `--only` and `--target` select. */
-#include "pipeline/build/run.h"
+#include "pipeline/plan/selection.h"
 
 #include "core/text.h"
 
-bool kiln_run_selects(const kiln_run *run, const char *name, const char *target) {
-    bool has_target = !run->desc.target_count;
-    for (size_t i = 0; i < run->desc.target_count; i++)
-        has_target |= kiln_text_equal(run->desc.targets[i], target);
-    return has_target && (!run->only.count || kiln_glob_match_any(run->only.items, run->only.count, name));
+bool kiln_selection_is_whole(const kiln_selection *selection) {
+    return !selection->target_count && !selection->pattern_count;
+}
+
+bool kiln_selection_has(const kiln_selection *selection, const char *name, const char *target) {
+    bool has_target = !target || !selection->target_count;
+    for (size_t i = 0; i < selection->target_count && !has_target; i++)
+        has_target = kiln_text_equal(selection->targets[i], target);
+    return has_target && (!name || !selection->pattern_count ||
+                          kiln_glob_match_any(selection->patterns, selection->pattern_count, name));
 }
 
 static void add_pairs_of_layer(const kiln_layer *layer, kiln_text_list *pairs) {
@@ -30,7 +34,7 @@ static void list_pairs(const kiln_project *project, const kiln_project_shader *s
 }
 
 /* Selects each shader that could be in one of `wanted`, and wants the pairs of each that is selected. */
-static void spread_selection(kiln_run *run, const kiln_project *project, kiln_table *wanted) {
+static void spread_selection(const kiln_project *project, kiln_text_list *patterns, kiln_table *wanted) {
     kiln_text_list pairs = {0};
     for (size_t i = 0; i < project->shaders.count; i++) {
         const kiln_project_shader *shader = &project->shaders.items[i];
@@ -38,34 +42,26 @@ static void spread_selection(kiln_run *run, const kiln_project *project, kiln_ta
         bool is_partner = false;
         for (size_t n = 0; n < pairs.count; n++)
             is_partner |= kiln_table_find(wanted, kiln_span_of(pairs.items[n])) != NULL;
-        bool is_selected = pairs.count && kiln_glob_match_any(run->only.items, run->only.count, shader->name);
+        bool is_selected = pairs.count && kiln_glob_match_any(patterns->items, patterns->count, shader->name);
         if (is_partner && !is_selected)
-            KILN_PUSH(run->only, kiln_arena_text(&run->arena, shader->name));
+            KILN_PUSH(*patterns, shader->name);
         for (size_t n = 0; n < pairs.count && (is_partner || is_selected); n++)
             kiln_table_insert(wanted, kiln_span_of(pairs.items[n]), NULL);
     }
     free(pairs.items);
 }
 
-/* The locations of a stage depend on the other stages of its pair, so one cannot be updated alone. Planning reports
- * what is wrong with the project. */
-static void select_partners(kiln_run *run) {
-    kiln_project project;
+void kiln_selection_add_partners(kiln_selection *selection, const kiln_project *project, kiln_arena *arena) {
+    kiln_text_list patterns = {0};
+    for (size_t i = 0; i < selection->pattern_count; i++)
+        KILN_PUSH(patterns, selection->patterns[i]);
     kiln_table wanted = {0};
-    if (!kiln_project_load(&run->place, run->desc.settings, run->desc.setting_count, &run->inputs, NULL, &project)) {
-        size_t before;
-        do {
-            before = wanted.count;
-            spread_selection(run, &project, &wanted);
-        } while (wanted.count > before);
+    for (size_t before = SIZE_MAX; before != wanted.count;) {
+        before = wanted.count;
+        spread_selection(project, &patterns, &wanted);
     }
+    selection->patterns = kiln_arena_copy(arena, patterns.items, patterns.count * sizeof *patterns.items);
+    selection->pattern_count = patterns.count;
     kiln_table_free(&wanted);
-    kiln_project_free(&project);
-}
-
-void kiln_run_select(kiln_run *run) {
-    for (size_t i = 0; i < run->desc.only_count; i++)
-        KILN_PUSH(run->only, run->desc.only[i]);
-    if (run->updates && run->only.count)
-        select_partners(run);
+    free(patterns.items);
 }

@@ -1,7 +1,7 @@
-/* Tells make and ninja what the library depends on. */
-#include "pipeline/build/run.h"
+#include "pipeline/output/depfile.h"
 
 #include "core/text.h"
+#include "pipeline/plan/project_log.h"
 #include "system/path.h"
 #include "system/thread.h"
 
@@ -24,11 +24,11 @@ static bool add_path(kiln_buffer *out, const char *path) {
 }
 
 /* A file that was looked for and not found would change the build by appearing, and that changes its folder. */
-static const char *watched_path(kiln_run *run, const kiln_input *input) {
+static const char *watched_path(const kiln_project_place *place, const kiln_input *input, kiln_arena *arena) {
     const char *path = input->path;
     while (!input->present && kiln_file_stat(path).kind == KILN_FILE_MISSING && strcmp(path, "/") != 0)
-        path = kiln_path_folder(&run->arena, path);
-    return kiln_text_equal(path, run->place.root) ? run->place.shown_folder : kiln_run_shown_path(run, path);
+        path = kiln_path_folder(arena, path);
+    return kiln_text_equal(path, place->root) ? place->shown_folder : kiln_shown_path(place, arena, path);
 }
 
 static void add_dependency(kiln_table *escaped, const char *path) {
@@ -39,49 +39,54 @@ static void add_dependency(kiln_table *escaped, const char *path) {
     kiln_buffer_free(&text);
 }
 
-static const char *target_of(const kiln_run *run) {
-    return run->desc.depfile_target ? run->desc.depfile_target : run->output;
+static const char *target_of(const kiln_output_desc *desc) {
+    return desc->depfile_target ? desc->depfile_target : desc->library;
 }
 
-static void gather(kiln_run *run, kiln_table *escaped) {
-    for (size_t i = 0; i < kiln_inputs_count(&run->inputs); i++)
-        add_dependency(escaped, watched_path(run, kiln_inputs_at(&run->inputs, i)));
-    add_dependency(escaped, run->builder->tool.path);
-    /* These are no targets of theirs, and this way one that goes missing is built again. */
-    const char *target = kiln_path_normal(&run->arena, kiln_path_absolute(&run->arena, target_of(run)));
-    for (size_t i = 0; i < kiln_inputs_count(&run->outputs); i++) {
-        const char *path = kiln_path_normal(&run->arena, kiln_inputs_at(&run->outputs, i)->path);
+static void gather(const kiln_output_desc *desc, const kiln_inputs *inputs, const kiln_inputs *outputs,
+                   kiln_table *escaped) {
+    kiln_arena arena = {0};
+    for (size_t i = 0; i < kiln_inputs_count(inputs); i++)
+        add_dependency(escaped, watched_path(desc->place, kiln_inputs_at(inputs, i), &arena));
+    add_dependency(escaped, desc->worker_path);
+    /* Outputs are listed as inputs too, so that one that goes missing is built again. */
+    const char *target = kiln_path_normal(&arena, kiln_path_absolute(&arena, target_of(desc)));
+    for (size_t i = 0; i < kiln_inputs_count(outputs); i++) {
+        const char *path = kiln_path_normal(&arena, kiln_inputs_at(outputs, i)->path);
         bool is_library = kiln_ends_with(path, KILN_CHUNK_SUFFIX) || kiln_ends_with(path, "/" KILN_MANIFEST_NAME);
-        if ((is_library || run->desc.depfile_outputs) && !kiln_text_equal(path, target))
+        if ((is_library || desc->depfile_outputs) && !kiln_text_equal(path, target))
             add_dependency(escaped, path);
     }
+    kiln_arena_free(&arena);
 }
 
 /* Both tools go by times. A file saved during the build is older than the library and yet not in it. */
-void kiln_run_date_target(kiln_run *run) {
+void kiln_depfile_date_target(const kiln_output_desc *desc, kiln_inputs *inputs) {
+    if (!desc->depfile)
+        return;
     int64_t now = kiln_wall_clock_ns();
-    kiln_file_set_time(target_of(run), kiln_inputs_unchanged(&run->inputs, NULL) ? now : (int64_t)KILN_SECOND);
+    kiln_file_set_time(target_of(desc), kiln_inputs_unchanged(inputs, NULL) ? now : (int64_t)KILN_SECOND);
 }
 
-kiln_result kiln_run_claim_depfile(kiln_run *run, kiln_claims *claims) {
-    const kiln_build_desc *desc = &run->desc;
-    kiln_result result = kiln_claim_named_output(claims, desc->depfile, KILN_OUTPUT_DATA, &desc->reporter);
+kiln_result kiln_depfile_claim(const kiln_output_desc *desc, kiln_claims *claims) {
+    kiln_result result = kiln_claim_named_output(claims, desc->depfile, KILN_OUTPUT_DATA, desc->reporter);
     if (result || !desc->depfile)
         return result;
     /* Its time is set. It may well be one of the outputs. */
     const kiln_claim *earlier = desc->depfile_target ? kiln_claims_add(claims, desc->depfile_target, true) : NULL;
-    return earlier && !earlier->writes ? kiln_claim_output(claims, desc->depfile_target, &desc->reporter) : KILN_OK;
+    return earlier && !earlier->writes ? kiln_claim_output(claims, desc->depfile_target, desc->reporter) : KILN_OK;
 }
 
-kiln_result kiln_run_write_depfile(kiln_run *run) {
-    const kiln_build_desc *desc = &run->desc;
-    const char *target = target_of(run);
+kiln_result kiln_depfile_write(const kiln_output_desc *desc, const kiln_inputs *inputs, const kiln_inputs *outputs) {
+    if (!desc->depfile)
+        return KILN_OK;
+    const char *target = target_of(desc);
     kiln_buffer text = {0};
     if (!add_path(&text, target))
-        return KILN_FAIL(&desc->reporter, KILN_ERROR_ARGUMENT, "depfile.target", KILN_IN_FILE(desc->depfile),
+        return KILN_FAIL(desc->reporter, KILN_ERROR_ARGUMENT, "depfile.target", KILN_IN_FILE(desc->depfile),
                          "make and ninja cannot read a target named '%s'", target);
     kiln_table paths = {0};
-    gather(run, &paths);
+    gather(desc, inputs, outputs, &paths);
     kiln_buffer_add_char(&text, ':');
     for (size_t i = 0; i < paths.count; i++)
         kiln_buffer_format(&text, " \\\n  %s", paths.entries[i].key.data);
@@ -93,7 +98,7 @@ kiln_result kiln_run_write_depfile(kiln_run *run) {
     kiln_table_free(&paths);
     kiln_buffer_free(&text);
     if (error)
-        return KILN_FAIL(&desc->reporter, KILN_ERROR_IO, "depfile.write", KILN_IN_FILE(desc->depfile),
+        return KILN_FAIL(desc->reporter, KILN_ERROR_IO, "depfile.write", KILN_IN_FILE(desc->depfile),
                          "cannot write it: %s", kiln_os_error_text(error));
     return KILN_OK;
 }
