@@ -82,9 +82,9 @@ static kiln_result convert(const char *config, const char *folder, kiln_arena *a
     if (kiln_file_stat(path).kind != KILN_FILE_MISSING)
         return fail_as_existing(path, reporter);
     kiln_buffer yaml = {0};
-    kiln_result result = kiln_shadermake_convert(config, folder, reporter, &yaml)
-                             ? create_file(path, kiln_buffer_span(&yaml), reporter)
-                             : KILN_ERROR_INPUT;
+    kiln_result result = kiln_shadermake_convert(config, folder, reporter, &yaml);
+    if (!result)
+        result = create_file(path, kiln_buffer_span(&yaml), reporter);
     kiln_buffer_free(&yaml);
     return result;
 }

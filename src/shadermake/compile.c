@@ -22,27 +22,28 @@ static void print_command(kiln_shadermake_run *run, kiln_settings *settings) {
     kiln_blob_release(defines);
 }
 
-static bool submit_all(kiln_shadermake_run *run, kiln_builder *builder) {
+static kiln_result submit_all(kiln_shadermake_run *run, kiln_builder *builder) {
     kiln_inputs inputs = {0};
     kiln_sources *sources = kiln_sources_create(&(kiln_sources_desc){.root = run->root, .inputs = &inputs});
     kiln_prepare_context context = {run->root, builder->toolbox, sources, &inputs, &run->arena, &run->reporter};
-    bool ok = true;
+    kiln_result failure = KILN_OK;
     for (kiln_shadermake_job *job = run->jobs.items; job < run->jobs.items + run->jobs.count; job++) {
         kiln_settings settings;
-        kiln_result result =
-            kiln_shadermake_settings(run, job->line, &settings)
-                ? kiln_submit_settings(builder, &context, &settings, (kiln_span){0}, KILN_PRIORITY_NORMAL, &job->job)
-                : KILN_ERROR_INPUT;
+        kiln_result result = kiln_shadermake_settings(run, job->line, &settings);
+        if (!result)
+            result =
+                kiln_submit_settings(builder, &context, &settings, (kiln_span){0}, KILN_PRIORITY_NORMAL, &job->job);
         if (!result && run->flags.verbose)
             print_command(run, &settings);
-        ok &= !result;
+        if (result)
+            failure = result;
         /* Anything else is wrong with the compiler, and would be said again for each line. */
         if (result && (!run->flags.keep_going || result != KILN_ERROR_INPUT))
             break;
     }
     kiln_sources_destroy(sources);
     kiln_inputs_free(&inputs);
-    return ok;
+    return failure;
 }
 
 /* Each diagnostic is shown once, with the first job that gave it. */
@@ -75,11 +76,11 @@ static void print_progress(const kiln_shadermake_run *run, size_t index, bool fa
     fflush(stdout);
 }
 
-bool kiln_shadermake_compile(kiln_shadermake_run *run, kiln_builder *builder) {
-    bool ok = submit_all(run, builder);
+kiln_result kiln_shadermake_compile(kiln_shadermake_run *run, kiln_builder *builder) {
+    kiln_result result = submit_all(run, builder);
     kiln_table shown = {0};
     kiln_build_stats stats = {0};
-    for (size_t i = 0; i < run->jobs.count && (ok || run->flags.keep_going); i++) {
+    for (size_t i = 0; i < run->jobs.count && (!result || run->flags.keep_going); i++) {
         kiln_shadermake_job *job = &run->jobs.items[i];
         if (!job->job)
             continue;
@@ -91,9 +92,10 @@ bool kiln_shadermake_compile(kiln_shadermake_run *run, kiln_builder *builder) {
             print_progress(run, i, !product->code);
         report(run, product, &shown);
         job->product = product->code ? product : NULL;
-        ok &= product->code != NULL;
+        if (!product->code)
+            result = KILN_ERROR_COMPILE;
     }
     kiln_table_free(&shown);
     kiln_builder_flush(builder, &run->reporter);
-    return ok;
+    return result;
 }

@@ -28,10 +28,9 @@ typedef struct config_reader {
     KILN_ARRAY(if_block) blocks;
 } config_reader;
 
-#define FAIL(r, ...) \
-    (KILN_FAIL((r)->reporter, KILN_ERROR_INPUT, "shadermake.config", (r)->where, __VA_ARGS__) == KILN_OK)
+#define FAIL(r, ...) KILN_FAIL((r)->reporter, KILN_ERROR_INPUT, "shadermake.config", (r)->where, __VA_ARGS__)
 
-static bool add_line(config_reader *r, const char *text) {
+static kiln_result add_line(config_reader *r, const char *text) {
     kiln_config_line line = {.where = r->where, .written = r->line, .entry = "main", .optimization = KILN_GLOBAL_LEVEL};
     for (const if_block *b = r->blocks.items; b < r->blocks.items + r->blocks.count; b++)
         if (b->setting)
@@ -53,24 +52,24 @@ static bool add_line(config_reader *r, const char *text) {
     kiln_command_line parsed = kiln_shadermake_command_line(options, KILN_COUNT(options));
     parsed.reporter = r->reporter;
     parsed.where = r->where;
-    bool ok = words.count ? kiln_shadermake_parse(&parsed, words.items + 1, words.count - 1, &operands) == KILN_OK
-                          : FAIL(r, "its braces leave this line empty");
+    kiln_result result = words.count ? kiln_shadermake_parse(&parsed, words.items + 1, words.count - 1, &operands)
+                                     : FAIL(r, "its braces leave this line empty");
     kiln_command_line_free(&parsed);
     line.source = words.count ? kiln_path_with_slashes(&r->config->arena, words.items[0]) : "";
-    if (ok && operands.count)
-        ok = FAIL(r, "'%s' is no option; a comment needs a line of its own, and braces hold no spaces",
-                  operands.items[0]);
-    if (ok && !line.profile)
-        ok = FAIL(r, "this line needs a profile, such as -T ps");
-    if (ok && line.model && !kiln_is_shader_model(line.model))
-        ok = FAIL(r, "'%s' is not a shader model, such as 6_5", line.model);
+    if (!result && operands.count)
+        result = FAIL(r, "'%s' is no option; a comment needs a line of its own, and braces hold no spaces",
+                      operands.items[0]);
+    if (!result && !line.profile)
+        result = FAIL(r, "this line needs a profile, such as -T ps");
+    if (!result && line.model && !kiln_is_shader_model(line.model))
+        result = FAIL(r, "'%s' is not a shader model, such as 6_5", line.model);
     KILN_PUSH(r->config->lines, line);
     free(words.items);
     free(operands.items);
-    return ok;
+    return result;
 }
 
-static bool check_size(config_reader *r, const char *text) {
+static kiln_result check_size(config_reader *r, const char *text) {
     size_t lines = 1, groups = 0, room = MOST_PERMUTATIONS - r->config->lines.count;
     for (const char *at = text; (at = strchr(at, '{')) && lines <= room; groups++) {
         size_t choices = 1;
@@ -78,11 +77,12 @@ static bool check_size(config_reader *r, const char *text) {
             choices += *at == ',';
         lines *= choices;
     }
-    return (lines <= room || FAIL(r, "this makes more than %d permutations", MOST_PERMUTATIONS)) &&
-           (groups <= MOST_GROUPS || FAIL(r, "a line can have %d pairs of braces", MOST_GROUPS));
+    if (lines > room)
+        return FAIL(r, "this makes more than %d permutations", MOST_PERMUTATIONS);
+    return groups > MOST_GROUPS ? FAIL(r, "a line can have %d pairs of braces", MOST_GROUPS) : KILN_OK;
 }
 
-static bool expand(config_reader *r, const char *text) {
+static kiln_result expand(config_reader *r, const char *text) {
     const char *open = strchr(text, '{'), *close = open ? strchr(open, '}') : NULL;
     if (!open)
         return add_line(r, text);
@@ -90,16 +90,16 @@ static bool expand(config_reader *r, const char *text) {
         return FAIL(r, "a '{' has no '}'");
     if (memchr(open + 1, '{', (size_t)(close - open)))
         return FAIL(r, "braces cannot nest");
-    bool ok = true;
-    for (const char *choice = open + 1; ok && choice <= close; choice++) {
+    kiln_result result = KILN_OK;
+    for (const char *choice = open + 1; !result && choice <= close; choice++) {
         size_t length = strcspn(choice, ",}");
         kiln_buffer filled = {0};
         kiln_buffer_format(&filled, "%.*s%.*s%s", (int)(open - text), text, (int)length, choice, close + 1);
-        ok = expand(r, kiln_buffer_text(&filled));
+        result = expand(r, kiln_buffer_text(&filled));
         kiln_buffer_free(&filled);
         choice += length;
     }
-    return ok;
+    return result;
 }
 
 static bool is_defined(const config_reader *r, const char *name) {
@@ -117,12 +117,12 @@ static const char *setting_for(config_reader *r, const char *name) {
     return setting;
 }
 
-static bool read_line(config_reader *r, const char *line) {
+static kiln_result read_line(config_reader *r, const char *line) {
     if_block *top = r->blocks.count ? &r->blocks.items[r->blocks.count - 1] : NULL;
     bool is_active = !top || top->is_active;
     const char *ifdef = strstr(line, "#ifdef");
     if (!*line || kiln_starts_with(line, "//"))
-        return true;
+        return KILN_OK;
     if (strlen(line) > LONGEST_LINE)
         return FAIL(r, "a line can have %d bytes", LONGEST_LINE);
     if (ifdef) {
@@ -132,12 +132,14 @@ static bool read_line(config_reader *r, const char *line) {
     } else if (strstr(line, "#if 1") || strstr(line, "#if 0")) {
         KILN_PUSH(r->blocks, (if_block){is_active && strstr(line, "#if 1"), is_active, NULL, false});
     } else if (!strstr(line, "#endif") && !strstr(line, "#else")) {
-        if (is_active && *line == '#')
+        if (!is_active)
+            return KILN_OK;
+        if (*line == '#')
             return FAIL(r, "the only directives are #ifdef, #if 0, #if 1, #else and #endif");
-        if (is_active && kiln_refuse_strays(kiln_span_of(line), r->where, r->reporter))
-            return false;
+        KILN_TRY(kiln_refuse_strays(kiln_span_of(line), r->where, r->reporter));
         r->line = line;
-        return !is_active || (check_size(r, line) && expand(r, line));
+        KILN_TRY(check_size(r, line));
+        return expand(r, line);
     } else if (!top) {
         kiln_report(r->reporter, KILN_SEVERITY_WARNING, "shadermake.config", r->where, "no #if comes before this");
     } else if (strstr(line, "#endif")) {
@@ -146,7 +148,7 @@ static bool read_line(config_reader *r, const char *line) {
         top->is_active = top->parent_is_active && (top->setting || !top->is_active);
         top->is_else = !top->is_else;
     }
-    return r->blocks.count <= MOST_NESTING || FAIL(r, "#if can nest %d deep", MOST_NESTING);
+    return r->blocks.count > MOST_NESTING ? FAIL(r, "#if can nest %d deep", MOST_NESTING) : KILN_OK;
 }
 
 static char *with_single_spaces(const char *text, size_t size, kiln_arena *arena) {
@@ -161,21 +163,21 @@ static char *with_single_spaces(const char *text, size_t size, kiln_arena *arena
     return line;
 }
 
-bool kiln_config_read(const char *path, const kiln_text_list *defines, const kiln_reporter *reporter,
-                      kiln_config *config) {
+kiln_result kiln_config_read(const char *path, const kiln_text_list *defines, const kiln_reporter *reporter,
+                             kiln_config *config) {
     config_reader r = {config, defines, reporter, KILN_IN_FILE(path), NULL, {0}};
     kiln_buffer text = {0};
     int error = kiln_file_read(path, &text, NULL);
-    bool ok = !error || FAIL(&r, "cannot read it: %s", kiln_os_error_text(error));
+    kiln_result result = error ? FAIL(&r, "cannot read it: %s", kiln_os_error_text(error)) : KILN_OK;
     kiln_decode_file(&text);
-    for (const char *at = text.data, *end; ok && (end = memchr(at, '\n', text.size - (size_t)(at - text.data)));
+    for (const char *at = text.data, *end; !result && (end = memchr(at, '\n', text.size - (size_t)(at - text.data)));
          at = end + 1) {
         r.where.line++;
-        ok = read_line(&r, with_single_spaces(at, (size_t)(end - at), &config->arena));
+        result = read_line(&r, with_single_spaces(at, (size_t)(end - at), &config->arena));
     }
     free(r.blocks.items);
     kiln_buffer_free(&text);
-    return ok;
+    return result;
 }
 
 void kiln_config_free(kiln_config *config) {

@@ -28,8 +28,8 @@ typedef struct kiln_config {
 
 /* `defines` are the words that satisfy an #ifdef; null keeps both sides of each. Release the config even after a
  * failure. */
-bool kiln_config_read(const char *path, const kiln_text_list *defines, const kiln_reporter *reporter,
-                      kiln_config *config);
+kiln_result kiln_config_read(const char *path, const kiln_text_list *defines, const kiln_reporter *reporter,
+                             kiln_config *config);
 void kiln_config_free(kiln_config *config);
 
 /* What a line's outputs are called, less the hash and the extension. */

@@ -164,25 +164,26 @@ static bool is_yaml(const char *text) {
 }
 
 /* A config may hold any bytes, and YAML may not. */
-static bool check_result(kiln_config *config, const char *path, const char *yaml, const kiln_reporter *reporter) {
+static kiln_result check_result(kiln_config *config, const char *path, const char *yaml,
+                                const kiln_reporter *reporter) {
     if (is_yaml(yaml))
-        return true;
+        return KILN_OK;
     const kiln_config_line *lines = config->lines.items;
     for (size_t i = 0; i < config->lines.count; i++)
         if ((!i || lines[i].written != lines[i - 1].written) && !is_yaml(quoted(lines[i].written, &config->arena)))
-            return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "shadermake.config", lines[i].where,
-                              "a project cannot hold this line; save the config as UTF-8, without control characters");
-    return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "shadermake.config", KILN_IN_FILE(path),
-                      "a project cannot hold it: it is too large, or a name is too long or is not one line of UTF-8");
+            return KILN_FAIL(reporter, KILN_ERROR_INPUT, "shadermake.config", lines[i].where,
+                             "a project cannot hold this line; save the config as UTF-8, without control characters");
+    return KILN_FAIL(reporter, KILN_ERROR_INPUT, "shadermake.config", KILN_IN_FILE(path),
+                     "a project cannot hold it: it is too large, or a name is too long or is not one line of UTF-8");
 }
 
-bool kiln_shadermake_convert(const char *config_path, const char *folder, const kiln_reporter *reporter,
-                             kiln_buffer *yaml) {
+kiln_result kiln_shadermake_convert(const char *config_path, const char *folder, const kiln_reporter *reporter,
+                                    kiln_buffer *yaml) {
     kiln_config config = {0};
     kiln_table shaders = {0};
     kiln_arena *arena = &config.arena;
-    bool ok = kiln_config_read(config_path, NULL, reporter, &config);
-    if (ok) {
+    kiln_result result = kiln_config_read(config_path, NULL, reporter, &config);
+    if (!result) {
         const char *real = kiln_path_real(arena, folder);
         gather(&config,
                kiln_path_relative(arena, real ? real : kiln_path_normal(arena, kiln_path_absolute(arena, folder)),
@@ -199,8 +200,9 @@ bool kiln_shadermake_convert(const char *config_path, const char *folder, const 
         kiln_table_free(&s->columns);
         kiln_table_free(&s->rows);
     }
-    ok = ok && check_result(&config, config_path, kiln_buffer_text(yaml), reporter);
+    if (!result)
+        result = check_result(&config, config_path, kiln_buffer_text(yaml), reporter);
     kiln_table_free(&shaders);
     kiln_config_free(&config);
-    return ok;
+    return result;
 }

@@ -6,7 +6,7 @@
 #include "core/report.h"
 
 /* Appends the text of a kiln.yaml for `folder`, which need not exist yet. */
-bool kiln_shadermake_convert(const char *config_path, const char *folder, const kiln_reporter *reporter,
-                             kiln_buffer *yaml);
+kiln_result kiln_shadermake_convert(const char *config_path, const char *folder, const kiln_reporter *reporter,
+                                    kiln_buffer *yaml);
 
 #endif

@@ -28,7 +28,11 @@ static int compare_names(const void *a, const void *b) {
     const char *left = *(const char *const *)a, *right = *(const char *const *)b;
     size_t left_size = strcspn(left, "="), right_size = strcspn(right, "=");
     int order = memcmp(left, right, KILN_MIN(left_size, right_size));
-    return order ? order : left_size == right_size ? strcmp(left, right) : left_size < right_size ? -1 : 1;
+    if (order)
+        return order;
+    if (left_size != right_size)
+        return left_size < right_size ? -1 : 1;
+    return strcmp(left, right);
 }
 
 const char *kiln_shadermake_key(const kiln_config_line *line, bool by_name, kiln_arena *arena) {
@@ -54,24 +58,25 @@ static bool compile_alike(const kiln_config_line *a, const kiln_config_line *b) 
            texts_equal(&a->dxil_options, &b->dxil_options) && texts_equal(&a->spirv_options, &b->spirv_options);
 }
 
-static bool check_job(kiln_shadermake_run *run, const kiln_shadermake_job *job, kiln_table *files, kiln_table *blobs) {
+static kiln_result check_job(kiln_shadermake_run *run, const kiln_shadermake_job *job, kiln_table *files,
+                             kiln_table *blobs) {
     kiln_table_entry *file = kiln_table_insert(files, kiln_span_of(job->name), NULL),
                      *blob = kiln_table_insert(blobs, kiln_span_of(job->base), NULL);
     const kiln_shadermake_job *same_file = file->pointer, *same_blob = blob->pointer;
     file->pointer = blob->pointer = (void *)job;
     if (same_file && (!compile_alike(same_file->line, job->line) || !kiln_text_equal(same_file->key, job->key)))
-        return !KILN_FAIL(
+        return KILN_FAIL(
             &run->reporter, KILN_ERROR_INPUT, "shadermake.collision", job->line->where,
             "this and another shader of line %u would both be written to %s; tell them apart with -s, -o, -E or -D",
             (unsigned)same_file->line->where.line, job->name);
     if (same_blob && (run->flags.binary_blob || run->flags.header_blob) && (!*job->key || !*same_blob->key))
-        return !KILN_FAIL(&run->reporter, KILN_ERROR_INPUT, "shadermake.collision", job->line->where,
-                          "the blob %s would hold several permutations, so each of them needs a -D (see line %u)",
-                          job->base, (unsigned)same_blob->line->where.line);
-    return true;
+        return KILN_FAIL(&run->reporter, KILN_ERROR_INPUT, "shadermake.collision", job->line->where,
+                         "the blob %s would hold several permutations, so each of them needs a -D (see line %u)",
+                         job->base, (unsigned)same_blob->line->where.line);
+    return KILN_OK;
 }
 
-bool kiln_shadermake_plan(kiln_shadermake_run *run) {
+kiln_result kiln_shadermake_plan(kiln_shadermake_run *run) {
     for (const kiln_config_line *line = run->config.lines.items;
          line < run->config.lines.items + run->config.lines.count; line++) {
         bool needs_model_6 = kiln_text_equal(line->profile, "lib") || kiln_text_equal(line->profile, "ms") ||
@@ -87,10 +92,10 @@ bool kiln_shadermake_plan(kiln_shadermake_run *run) {
         KILN_PUSH(run->jobs, job);
     }
     kiln_table files = {0}, blobs = {0};
-    bool ok = true;
-    for (size_t i = 0; i < run->jobs.count && ok; i++)
-        ok = check_job(run, &run->jobs.items[i], &files, &blobs);
+    kiln_result result = KILN_OK;
+    for (size_t i = 0; i < run->jobs.count && !result; i++)
+        result = check_job(run, &run->jobs.items[i], &files, &blobs);
     kiln_table_free(&files);
     kiln_table_free(&blobs);
-    return ok;
+    return result;
 }

@@ -103,27 +103,27 @@ static const char *find_mistake(kiln_shadermake_flags *f) {
     return NULL;
 }
 
-static bool build(kiln_shadermake_run *run, kiln_builder_desc *desc) {
+static kiln_result build(kiln_shadermake_run *run, kiln_builder_desc *desc) {
     kiln_shadermake_flags *flags = &run->flags;
     const char *mistake = find_mistake(flags);
     if (mistake)
-        return !KILN_FAIL(&run->reporter, KILN_ERROR_ARGUMENT, "shadermake.option", KILN_NOWHERE, "%s", mistake);
+        return KILN_FAIL(&run->reporter, KILN_ERROR_ARGUMENT, "shadermake.option", KILN_NOWHERE, "%s", mistake);
     if (!flags->extension)
         flags->extension = kiln_arena_format(&run->arena, ".%s", kiln_code_format_name(flags->format));
     desc->worker_count = flags->serial;
     /* A build system that knows only ShaderMake's options can still be pointed at a farm. */
     kiln_builder_desc_from_environment(desc);
     kiln_builder *builder;
-    if (!kiln_config_read(flags->config, &flags->defines, &run->reporter, &run->config) || !kiln_shadermake_plan(run) ||
-        kiln_builder_create(desc, &builder))
-        return false;
+    KILN_TRY(kiln_config_read(flags->config, &flags->defines, &run->reporter, &run->config));
+    KILN_TRY(kiln_shadermake_plan(run));
+    KILN_TRY(kiln_builder_create(desc, &builder));
     run->root = kiln_path_real(&run->arena, kiln_path_folder(&run->arena, flags->config));
-    bool ok = kiln_shadermake_compile(run, builder);
-    ok &= kiln_shadermake_write(run, ok || flags->keep_going);
+    kiln_result compiled = kiln_shadermake_compile(run, builder);
+    kiln_result written = kiln_shadermake_write(run, compiled == KILN_OK || flags->keep_going);
     for (size_t i = 0; i < run->jobs.count; i++)
         kiln_job_release(run->jobs.items[i].job);
     kiln_builder_destroy(builder);
-    return ok;
+    return compiled ? compiled : written;
 }
 
 int main(int argc, char **argv) {
@@ -136,8 +136,10 @@ int main(int argc, char **argv) {
                                          .shifts = {300, 200, 100, 400}},
                                .reporter = kiln_stderr_reporter()};
     kiln_builder_desc desc = {.reporter = run.reporter};
-    bool is_done = false,
-         ok = read_command_line(&run, &desc, argc, argv, &is_done) == KILN_OK && (is_done || build(&run, &desc));
+    bool is_done = false;
+    kiln_result result = read_command_line(&run, &desc, argc, argv, &is_done);
+    if (!result && !is_done)
+        result = build(&run, &desc);
     kiln_claims_free(&run.inputs);
     kiln_config_free(&run.config);
     free(run.jobs.items);
@@ -146,5 +148,5 @@ int main(int argc, char **argv) {
     free(run.flags.defines.items);
     free(run.flags.spirv_extensions.items);
     kiln_arena_free(&run.arena);
-    return !ok;
+    return result ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -8,16 +8,18 @@ enum {
     CONTAINER_HEADER_SIZE = 28
 };
 
-static bool write_file(kiln_shadermake_run *run, const char *name, kiln_span bytes) {
+static kiln_result write_file(kiln_shadermake_run *run, const char *name, kiln_span bytes) {
     const char *path = kiln_path_join(&run->arena, run->flags.out, name);
     if (run->only_checks)
-        return !kiln_claims_has(&run->inputs, path) || !kiln_claim_output(&run->inputs, path, &run->reporter);
+        return kiln_claims_has(&run->inputs, path) ? kiln_claim_output(&run->inputs, path, &run->reporter) : KILN_OK;
     int error = run->flags.force ? kiln_file_write(path, bytes, KILN_SURVIVE_KILL) : kiln_file_update(path, bytes);
-    return !error || !KILN_FAIL(&run->reporter, KILN_ERROR_IO, "shadermake.write", KILN_IN_FILE(path),
-                                "cannot write it: %s", kiln_os_error_text(error));
+    if (!error)
+        return KILN_OK;
+    return KILN_FAIL(&run->reporter, KILN_ERROR_IO, "shadermake.write", KILN_IN_FILE(path), "cannot write it: %s",
+                     kiln_os_error_text(error));
 }
 
-static bool write_header(kiln_shadermake_run *run, const char *name, const char *key, kiln_span bytes) {
+static kiln_result write_header(kiln_shadermake_run *run, const char *name, const char *key, kiln_span bytes) {
     kiln_buffer text = {0};
     kiln_buffer_format(&text, "// {%s}\nconst uint8_t g_", key);
     for (const char *c = kiln_path_name(name); *c; c++)
@@ -35,16 +37,17 @@ static bool write_header(kiln_shadermake_run *run, const char *name, const char 
         row += size;
     }
     kiln_buffer_add_text(&text, "\n};\n");
-    bool ok =
+    kiln_result result =
         write_file(run, kiln_arena_format(&run->arena, "%s%s.h", name, run->flags.extension), kiln_buffer_span(&text));
     kiln_buffer_free(&text);
-    return ok;
+    return result;
 }
 
-static bool write_both(kiln_shadermake_run *run, const char *name, const char *key, kiln_span bytes, bool binary,
-                       bool header) {
-    return (!binary || write_file(run, kiln_arena_format(&run->arena, "%s%s", name, run->flags.extension), bytes)) &&
-           (!header || write_header(run, name, key, bytes));
+static kiln_result write_both(kiln_shadermake_run *run, const char *name, const char *key, kiln_span bytes, bool binary,
+                              bool header) {
+    if (binary)
+        KILN_TRY(write_file(run, kiln_arena_format(&run->arena, "%s%s", name, run->flags.extension), bytes));
+    return header ? write_header(run, name, key, bytes) : KILN_OK;
 }
 
 /* Debuggers look for the name in the container's ILDN part: 16 bits of flags, 16 of length, then the text. */
@@ -63,15 +66,14 @@ static const char *pdb_name(kiln_span code, kiln_arena *arena) {
     return NULL;
 }
 
-static bool write_permutation(kiln_shadermake_run *run, const kiln_shadermake_job *job) {
+static kiln_result write_permutation(kiln_shadermake_run *run, const kiln_shadermake_job *job) {
     kiln_arena *arena = &run->arena;
     kiln_span code = kiln_blob_span(job->product->code);
     /* Without defines, the blob's header has this name too. */
     bool header = run->flags.header && (*job->key || !run->flags.header_blob);
-    if (!write_both(run, job->name, job->key, code, run->flags.binary, header))
-        return false;
+    KILN_TRY(write_both(run, job->name, job->key, code, run->flags.binary, header));
     if (!job->product->debug)
-        return true;
+        return KILN_OK;
     const char *name = pdb_name(code, arena);
     name = name ? name : kiln_arena_format(arena, "%s.pdb", kiln_path_name(job->name));
     return write_file(run, kiln_arena_format(arena, "%s/PDB/%s", kiln_path_folder(arena, job->name), name),
@@ -98,11 +100,12 @@ static void add_to_blob(blob_file *to, const kiln_shadermake_job *job, kiln_aren
     kiln_buffer_add(&to->bytes, code.data, code.size);
 }
 
-static bool write_all(kiln_shadermake_run *run, bool with_blobs) {
+static kiln_result write_all(kiln_shadermake_run *run, bool with_blobs) {
     kiln_table blobs = {0};
-    bool ok = true;
-    for (const kiln_shadermake_job *job = run->jobs.items; job < run->jobs.items + run->jobs.count && ok; job++) {
-        ok = !job->product || write_permutation(run, job);
+    kiln_result result = KILN_OK;
+    for (const kiln_shadermake_job *job = run->jobs.items; job < run->jobs.items + run->jobs.count && !result; job++) {
+        if (job->product)
+            result = write_permutation(run, job);
         if (!with_blobs || (!run->flags.binary_blob && !run->flags.header_blob))
             continue;
         kiln_table_entry *entry = kiln_table_insert(&blobs, kiln_span_of(job->base), NULL);
@@ -112,19 +115,19 @@ static bool write_all(kiln_shadermake_run *run, bool with_blobs) {
     }
     for (size_t i = 0; i < blobs.count; i++) {
         blob_file *next = blobs.entries[i].pointer;
-        if (ok && !next->is_broken)
-            ok = write_both(run, blobs.entries[i].key.data, "", kiln_buffer_span(&next->bytes), run->flags.binary_blob,
-                            run->flags.header_blob);
+        if (!result && !next->is_broken)
+            result = write_both(run, blobs.entries[i].key.data, "", kiln_buffer_span(&next->bytes),
+                                run->flags.binary_blob, run->flags.header_blob);
         kiln_buffer_free(&next->bytes);
     }
     kiln_table_free(&blobs);
-    return ok;
+    return result;
 }
 
-bool kiln_shadermake_write(kiln_shadermake_run *run, bool with_blobs) {
+kiln_result kiln_shadermake_write(kiln_shadermake_run *run, bool with_blobs) {
     kiln_claims_add(&run->inputs, run->flags.config, false);
     run->only_checks = true;
-    bool is_safe = write_all(run, with_blobs);
+    KILN_TRY(write_all(run, with_blobs));
     run->only_checks = false;
-    return is_safe && write_all(run, with_blobs);
+    return write_all(run, with_blobs);
 }

@@ -39,13 +39,13 @@ typedef struct kiln_shadermake_run {
 } kiln_shadermake_run;
 
 /* jobs.c: names each line's outputs, and refuses lines whose outputs collide. */
-bool kiln_shadermake_plan(kiln_shadermake_run *run);
+kiln_result kiln_shadermake_plan(kiln_shadermake_run *run);
 /* settings.c: what ShaderMake would tell the compiler. The result lives in the run's arena. */
-bool kiln_shadermake_settings(kiln_shadermake_run *run, const kiln_config_line *line, kiln_settings *settings);
-/* compile.c: false if any job failed. */
-bool kiln_shadermake_compile(kiln_shadermake_run *run, kiln_builder *builder);
+kiln_result kiln_shadermake_settings(kiln_shadermake_run *run, const kiln_config_line *line, kiln_settings *settings);
+/* compile.c: fails if any job does. */
+kiln_result kiln_shadermake_compile(kiln_shadermake_run *run, kiln_builder *builder);
 /* outputs.c: writes what compiled, and each blob that is whole. */
-bool kiln_shadermake_write(kiln_shadermake_run *run, bool with_blobs);
+kiln_result kiln_shadermake_write(kiln_shadermake_run *run, bool with_blobs);
 
 /* jobs.c: the line's defines in one text, sorted whole or as a blob's reader sorts them, by name. */
 const char *kiln_shadermake_key(const kiln_config_line *line, bool by_name, kiln_arena *arena);

@@ -107,7 +107,7 @@ static const char *from_root(kiln_shadermake_run *run, const char *path, bool st
     return real ? kiln_path_relative(&run->arena, run->root, real) : path;
 }
 
-static bool fill(kiln_shadermake_run *run, const builder *b, kiln_settings *settings) {
+static kiln_result fill(kiln_shadermake_run *run, const builder *b, kiln_settings *settings) {
     const kiln_shadermake_flags *flags = b->flags;
     kiln_location where = b->line->where;
     const char *source_dir = flags->source_dir ? from_root(run, flags->source_dir, flags->ignore_config_dir)
@@ -144,14 +144,12 @@ static bool fill(kiln_shadermake_run *run, const builder *b, kiln_settings *sett
         const char *text = b->defines.items[flags->slang ? b->defines.count - 1 - i : i];
         size_t length = strcspn(text, "=");
         /* Each compiler has its own idea of a macro with no value. */
-        kiln_define define = {kiln_arena_copy(b->arena, text, length), text[length]   ? text + length + 1
-                                                                       : flags->slang ? ""
-                                                                                      : "1"};
-        if (kiln_define_check(&define, where, &run->reporter))
-            return false;
+        const char *implied = flags->slang ? "" : "1";
+        kiln_define define = {kiln_arena_copy(b->arena, text, length), text[length] ? text + length + 1 : implied};
+        KILN_TRY(kiln_define_check(&define, where, &run->reporter));
         kiln_defines_set(settings->defines, &settings->define_count, define);
     }
-    return true;
+    return KILN_OK;
 }
 
 /* ShaderMake hands them to a shell, so configs have them quoted for one. */
@@ -164,7 +162,7 @@ static void add_defines(builder *b, const kiln_text_list *defines) {
     }
 }
 
-bool kiln_shadermake_settings(kiln_shadermake_run *run, const kiln_config_line *line, kiln_settings *settings) {
+kiln_result kiln_shadermake_settings(kiln_shadermake_run *run, const kiln_config_line *line, kiln_settings *settings) {
     const kiln_shadermake_flags *flags = &run->flags;
     builder b = {.flags = flags, .line = line, .arena = &run->arena};
     add_defines(&b, &line->defines);
@@ -177,9 +175,9 @@ bool kiln_shadermake_settings(kiln_shadermake_run *run, const kiln_config_line *
     add_raw_options(&b, &flags->compiler_options);
     if (flags->format != KILN_CODE_DXBC)
         add_raw_options(&b, flags->format == KILN_CODE_DXIL ? &line->dxil_options : &line->spirv_options);
-    bool ok = fill(run, &b, settings);
+    kiln_result result = fill(run, &b, settings);
     free(b.arguments.items);
     free(b.defines.items);
     free(b.folders.items);
-    return ok;
+    return result;
 }

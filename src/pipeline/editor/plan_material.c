@@ -36,7 +36,7 @@ const kiln_project_material *kiln_project_snapshot_read_material(kiln_project_sn
     bool is_new;
     kiln_table_entry *added = kiln_table_insert(&snapshot->added_files, kiln_span_of(path), &is_new);
     if (is_new)
-        added->number = kiln_materials_add(materials, path, KILN_IN_FILE(snapshot->plan.place->file));
+        added->number = kiln_materials_add(materials, path, KILN_IN_FILE(snapshot->plan.place->file)) == KILN_OK;
     *file_is_faulty = !added->number;
     const kiln_table_entry *known = kiln_table_find(&materials->by_name, kiln_span_of(name));
     kiln_project_material *material = known ? known->pointer : NULL;
@@ -45,7 +45,7 @@ const kiln_project_material *kiln_project_snapshot_read_material(kiln_project_sn
     materials->listed.count = 0;
     KILN_PUSH(materials->listed, material);
     /* As in a build, where a fault in a graph ends its whole family. */
-    bool ok = kiln_materials_resolve(materials);
+    bool ok = kiln_materials_resolve(materials) == KILN_OK;
     if (!ok && material->binding)
         kiln_table_insert(&snapshot->faulty_roots, kiln_span_of(material->root->name), NULL);
     if (material->binding && kiln_table_find(&snapshot->faulty_roots, kiln_span_of(material->root->name)))

@@ -190,9 +190,9 @@ static kiln_result assign(const kiln_layout_desc *desc, const kiln_table *before
 kiln_result kiln_layout_assign(const kiln_layout_desc *desc, const kiln_reporter *reporter, kiln_layout *layout) {
     *layout = (kiln_layout){0};
     kiln_table before = {0};
-    kiln_result result = kiln_layout_file_read(desc->text, desc->file, &layout->arena, reporter, &before)
-                             ? assign(desc, &before, reporter, layout)
-                             : KILN_ERROR_INPUT;
+    kiln_result result = kiln_layout_file_read(desc->text, desc->file, &layout->arena, reporter, &before);
+    if (!result)
+        result = assign(desc, &before, reporter, layout);
     kiln_table_free(&before);
     return result;
 }

@@ -34,50 +34,50 @@ static kiln_span unescape(kiln_span name, kiln_arena *arena) {
     return (kiln_span){text, (size_t)(to - text)};
 }
 
-static bool read_line(kiln_span line, kiln_location where, kiln_arena *arena, const kiln_reporter *reporter,
-                      kiln_table *lines) {
-    if (kiln_refuse_strays(line, where, reporter))
-        return false;
+static kiln_result read_line(kiln_span line, kiln_location where, kiln_arena *arena, const kiln_reporter *reporter,
+                             kiln_table *lines) {
+    KILN_TRY(kiln_refuse_strays(line, where, reporter));
     if (line.size >= 7 && (!memcmp(line.data, "<<<<<<<", 7) || !memcmp(line.data, "=======", 7) ||
                            !memcmp(line.data, ">>>>>>>", 7) || !memcmp(line.data, "|||||||", 7)))
-        return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.conflict", where,
-                          "a merge left a conflict here; delete the markers and keep the lines of both sides");
+        return KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.conflict", where,
+                         "a merge left a conflict here; delete the markers and keep the lines of both sides");
     size_t after = line.size;
     while (after && line.data[after - 1] != ':')
         after--;
     if (!after)
-        return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.syntax", where, "expected `family: chunk`");
+        return KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.syntax", where, "expected `family: chunk`");
     kiln_span family = trim(line.data, line.data + after - 1), name = trim(line.data + after, line.data + line.size);
     char *chunk = kiln_arena_copy(arena, name.data, name.size);
     if (!kiln_is_chunk_name(chunk))
-        return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.chunk-name", where,
-                          "'%s' cannot name a chunk: use up to %d letters, digits, _ and -", chunk,
-                          KILN_LONGEST_CHUNK_NAME);
+        return KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.chunk-name", where,
+                         "'%s' cannot name a chunk: use up to %d letters, digits, _ and -", chunk,
+                         KILN_LONGEST_CHUNK_NAME);
     if (kiln_text_equal(chunk, KILN_BASE_CHUNK))
-        return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.chunk-name", where,
-                          "'base' is the chunk of the shaders that materials share; choose another name");
+        return KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.chunk-name", where,
+                         "'base' is the chunk of the shaders that materials share; choose another name");
     kiln_table_entry *entry = kiln_table_insert(lines, unescape(family, arena), NULL);
     if (entry->pointer && !kiln_text_equal(entry->pointer, chunk))
-        return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.repeated", where,
-                          "'%s' is in chunk %s here and in chunk %s above; keep the line that has shipped",
-                          entry->key.data, chunk, (const char *)entry->pointer);
+        return KILN_FAIL(reporter, KILN_ERROR_INPUT, "layout.repeated", where,
+                         "'%s' is in chunk %s here and in chunk %s above; keep the line that has shipped",
+                         entry->key.data, chunk, (const char *)entry->pointer);
     entry->pointer = chunk;
-    return true;
+    return KILN_OK;
 }
 
-bool kiln_layout_file_read(kiln_span bytes, const char *file, kiln_arena *arena, const kiln_reporter *reporter,
-                           kiln_table *lines) {
+kiln_result kiln_layout_file_read(kiln_span bytes, const char *file, kiln_arena *arena, const kiln_reporter *reporter,
+                                  kiln_table *lines) {
     kiln_buffer text = {0};
     kiln_buffer_add(&text, bytes.data, bytes.size);
     kiln_decode_file(&text);
     kiln_location where = {file, 1, 1};
-    bool ok = true;
-    for (const char *at = text.data, *end; ok && (end = strchr(at, '\n')); at = end + 1, where.line++) {
+    kiln_result result = KILN_OK;
+    for (const char *at = text.data, *end; !result && (end = strchr(at, '\n')); at = end + 1, where.line++) {
         kiln_span line = trim(at, end);
-        ok = !line.size || line.data[0] == '#' || read_line(line, where, arena, reporter, lines);
+        if (line.size && line.data[0] != '#')
+            result = read_line(line, where, arena, reporter, lines);
     }
     kiln_buffer_free(&text);
-    return ok;
+    return result;
 }
 
 static int compare_families(const void *a, const void *b) {

@@ -34,7 +34,7 @@ bool kiln_node_fields(const kiln_node *map, const char *const *keys, size_t coun
 size_t kiln_node_find(const kiln_node *map, const char *key);
 
 /* glob.c: appends the files that match, as names from the root. `**` stands for any folders. */
-bool kiln_material_glob(kiln_material_files *files, const char *folder, const kiln_node *pattern,
-                        kiln_text_list *paths);
+kiln_result kiln_material_glob(kiln_material_files *files, const char *folder, const kiln_node *pattern,
+                               kiln_text_list *paths);
 
 #endif

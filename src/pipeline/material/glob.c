@@ -87,11 +87,11 @@ static bool check_pattern(const kiln_node *pattern, const char *text, const kiln
            kiln_node_fail(pattern, reporter, "material.pattern", "'..' cannot follow a wildcard");
 }
 
-bool kiln_material_glob(kiln_material_files *files, const char *folder, const kiln_node *pattern,
-                        kiln_text_list *paths) {
+kiln_result kiln_material_glob(kiln_material_files *files, const char *folder, const kiln_node *pattern,
+                               kiln_text_list *paths) {
     if (!strpbrk(pattern->text, "*?")) {
         KILN_PUSH(*paths, kiln_material_path(files, folder, pattern->text));
-        return true;
+        return KILN_OK;
     }
     glob_search s = {.files = files, .pattern = pattern, .paths = paths};
     size_t before = paths->count;
@@ -101,5 +101,5 @@ bool kiln_material_glob(kiln_material_files *files, const char *folder, const ki
     if (ok && paths->count == before)
         kiln_report(files->reporter, KILN_SEVERITY_WARNING, "material.no-match", pattern->where, "no file matches '%s'",
                     pattern->text);
-    return ok;
+    return ok ? KILN_OK : KILN_ERROR_INPUT;
 }

@@ -51,8 +51,10 @@ static const kiln_rule *broken_rule(map_walker *w, uint32_t stage, bool is_whole
             kiln_verdict verdict = list->items[i].axes & ~pass->axis_bits
                                        ? KILN_VERDICT_TRUE
                                        : kiln_rule_evaluate(rule, w->map_space->facts, w->scratch, NULL);
-            if (verdict == KILN_VERDICT_OPEN && is_whole && !w->failed)
-                w->failed = !kiln_rule_fail(rule, "", w->passes->files->reporter);
+            if (verdict == KILN_VERDICT_OPEN && is_whole && !w->failed) {
+                kiln_rule_report_open(rule, "", w->passes->files->reporter);
+                w->failed = true;
+            }
             if (verdict == KILN_VERDICT_FALSE)
                 return rule;
         }
@@ -191,16 +193,15 @@ static void list_axes(map_walker *w, const kiln_material_map *map) {
     }
 }
 
-bool kiln_map_space_create(kiln_passes *passes, const kiln_material_map *map, const char *target, kiln_map_space *o) {
+kiln_result kiln_map_space_create(kiln_passes *passes, const kiln_material_map *map, const char *target,
+                                  kiln_map_space *o) {
     *o = (kiln_map_space){0};
     map_walker w = {
         .passes = passes, .map_space = o, .scratch = KILN_ARENA_NEW(&o->arena, kiln_range, passes->most_terms)};
     list_axes(&w, map);
-    if (!o->axes[KILN_AXIS_PASS].value_count) {
-        kiln_report(passes->files->reporter, KILN_SEVERITY_ERROR, "material.domain", map->where,
-                    "the project has no pass for the domain %s", kiln_domain_names[map->state.domain]);
-        return false;
-    }
+    if (!o->axes[KILN_AXIS_PASS].value_count)
+        return KILN_FAIL(passes->files->reporter, KILN_ERROR_INPUT, "material.domain", map->where,
+                         "the project has no pass for the domain %s", kiln_domain_names[map->state.domain]);
     kiln_facts_of_map(passes, map, o->facts);
     o->facts[KILN_FACT_TARGET] = kiln_fact_of_text(passes, target);
     o->possible =
@@ -208,7 +209,7 @@ bool kiln_map_space_create(kiln_passes *passes, const kiln_material_map *map, co
     o->diagram = (kiln_diagram){.axes = o->axes, .axis_count = o->axis_count};
     kiln_diagram_finish(&o->diagram, visit(&w, 0));
     kiln_table_free(&w.parts);
-    return !w.failed;
+    return w.failed ? KILN_ERROR_INPUT : KILN_OK;
 }
 
 void kiln_map_space_free(kiln_map_space *o) {

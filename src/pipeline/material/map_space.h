@@ -41,8 +41,8 @@ typedef struct kiln_map_space {
 } kiln_map_space;
 
 /* `map_space` must stay where it is, and be released even after a failure. */
-bool kiln_map_space_create(kiln_passes *passes, const kiln_material_map *map, const char *target,
-                           kiln_map_space *map_space);
+kiln_result kiln_map_space_create(kiln_passes *passes, const kiln_material_map *map, const char *target,
+                                  kiln_map_space *map_space);
 void kiln_map_space_free(kiln_map_space *map_space);
 
 /* The whole of a shader's own text. Returns whether that has nothing of the material in it. */

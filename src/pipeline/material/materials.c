@@ -60,20 +60,20 @@ static bool is_model(const char *path) {
     return dot && (kiln_text_equal_any_case(dot, ".glb") || kiln_text_equal_any_case(dot, ".gltf"));
 }
 
-bool kiln_materials_add(kiln_materials *m, const char *path, kiln_location from) {
+kiln_result kiln_materials_add(kiln_materials *m, const char *path, kiln_location from) {
     kiln_material_files *files = m->files;
     if (kiln_ends_with(path, KILN_MATERIAL_SUFFIX))
-        return add_once(m, without_suffix(&files->arena, path), kiln_material_load(files, path, from));
-    if (!is_model(path)) {
-        kiln_report(files->reporter, KILN_SEVERITY_ERROR, "material.kind", from,
-                    "'%s' is not a material: its name must end in " KILN_MATERIAL_SUFFIX ", .glb or .gltf", path);
-        return false;
-    }
+        return add_once(m, without_suffix(&files->arena, path), kiln_material_load(files, path, from))
+                   ? KILN_OK
+                   : KILN_ERROR_INPUT;
+    if (!is_model(path))
+        return KILN_FAIL(files->reporter, KILN_ERROR_INPUT, "material.kind", from,
+                         "'%s' is not a material: its name must end in " KILN_MATERIAL_SUFFIX ", .glb or .gltf", path);
     const kiln_node *instances = kiln_gltf_instances(files, path, from);
     bool ok = instances != NULL;
     for (size_t i = 0; ok && i < instances->count; i++)
         ok = add_once(m, instances->keys[i]->text, instances->items[i]);
-    return ok;
+    return ok ? KILN_OK : KILN_ERROR_INPUT;
 }
 
 static bool read_usage(const kiln_materials *m, const kiln_node *node, uint32_t *usage) {
@@ -219,7 +219,7 @@ static int compare_materials(const void *a, const void *b) {
     return order ? order : strcmp(left->name, right->name);
 }
 
-bool kiln_materials_resolve(kiln_materials *m) {
+kiln_result kiln_materials_resolve(kiln_materials *m) {
     m->binder.files = m->files;
     size_t faults = 0;
     for (size_t i = 0; i < m->listed.count && faults < MOST_FAULTS; i++) {
@@ -240,7 +240,7 @@ bool kiln_materials_resolve(kiln_materials *m) {
                         "with the parameters of '%s'", material->name);
     }
     kiln_table_free(&faulty_roots);
-    return !faults;
+    return faults ? KILN_ERROR_INPUT : KILN_OK;
 }
 
 void kiln_materials_free(kiln_materials *m) {

@@ -71,9 +71,9 @@ typedef struct kiln_materials {
 } kiln_materials;
 
 /* Reads a material file or a glTF file. */
-bool kiln_materials_add(kiln_materials *materials, const char *path, kiln_location from);
+kiln_result kiln_materials_add(kiln_materials *materials, const char *path, kiln_location from);
 /* Once all are added: follows their parents, and fills in the rest of each. */
-bool kiln_materials_resolve(kiln_materials *materials);
+kiln_result kiln_materials_resolve(kiln_materials *materials);
 void kiln_materials_free(kiln_materials *materials);
 
 /* maps.c: sets the map, data and specialisations of a material that has its binding. */

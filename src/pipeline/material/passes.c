@@ -277,7 +277,7 @@ static bool read_deferred(kiln_passes *p, const kiln_node *node, const char *wha
     return true;
 }
 
-bool kiln_passes_read(kiln_passes *p, const kiln_node *section) {
+kiln_result kiln_passes_read(kiln_passes *p, const kiln_node *section) {
     static const char *const keys[] = {"factories", "passes", "where", "specialize", "uniform", "options"};
     const kiln_node *own[KILN_COUNT(keys)] = {0},
                     *builtin = kiln_material_load(p->files, "kiln/shader_maps.yaml", KILN_NOWHERE);
@@ -292,7 +292,7 @@ bool kiln_passes_read(kiln_passes *p, const kiln_node *section) {
         ok = read_pass(p, p->passes.items[i]);
     for (size_t i = 0; i < p->factories.count && ok; i++)
         ok = read_factory(p, p->factories.items[i]);
-    return ok && read_rules(p, own[2], UINT64_MAX, &p->where);
+    return ok && read_rules(p, own[2], UINT64_MAX, &p->where) ? KILN_OK : KILN_ERROR_INPUT;
 }
 
 void kiln_passes_free(kiln_passes *p) {

@@ -93,7 +93,7 @@ typedef struct kiln_passes {
 } kiln_passes;
 
 /* `section` may be null. Release `passes` even after a failure. */
-bool kiln_passes_read(kiln_passes *passes, const kiln_node *section);
+kiln_result kiln_passes_read(kiln_passes *passes, const kiln_node *section);
 void kiln_passes_free(kiln_passes *passes);
 /* The axis's number, or `axis_count`. */
 uint32_t kiln_passes_find_axis(const kiln_passes *passes, const char *name);

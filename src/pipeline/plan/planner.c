@@ -39,7 +39,7 @@ kiln_result kiln_plan_add_shader(kiln_plan *plan, const kiln_project_shader *fro
     KILN_PUSH(plan->shaders, shader);
     KILN_PUSH(plan->names, (kiln_planned_name){.name = from->name, .family = from->name, .shader = shader});
     kiln_space *space = &shader->space;
-    if (!kiln_space_create(&plan->project, from, target, plan->reporter, space))
+    if (kiln_space_create(&plan->project, from, target, plan->reporter, space))
         return KILN_ERROR_INPUT;
     kiln_result result = kiln_space_count(space, plan->reporter, &space->entry.permutation_count);
     if (result)

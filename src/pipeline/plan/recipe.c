@@ -138,8 +138,8 @@ static bool find_recipe(void *user, const uint32_t *chosen, uint32_t *leaf) {
         return true;
     kiln_recipe *recipe = KILN_ARENA_NEW(&p->plan->arena, kiln_recipe, 1);
     kiln_settings *settings = &recipe->settings;
-    if (!kiln_settings_resolve(&p->shader->space, chosen, (const bool *)p->key.data, &p->plan->arena, p->plan->reporter,
-                               settings))
+    if (kiln_settings_resolve(&p->shader->space, chosen, (const bool *)p->key.data, &p->plan->arena, p->plan->reporter,
+                              settings))
         return false;
     set_fixed_axes(p, chosen, settings);
     if (kiln_recipe_complete(p->plan, p->shader, recipe, (kiln_span){0}, chosen))
@@ -201,10 +201,11 @@ kiln_result kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader) {
     mark_axes_of_paths(&shader->space, shader->substituted);
     fix_long_columns(shader);
     memcpy(p.kept, shader->substituted, sizeof p.kept);
-    bool ok = check_axis_values(&shader->space, reporter) &&
-              kiln_space_walk(&shader->space, shader->substituted, find_recipe, &p, reporter, &shader->diagram);
+    bool ok =
+        check_axis_values(&shader->space, reporter) &&
+        kiln_space_walk(&shader->space, shader->substituted, find_recipe, &p, reporter, &shader->diagram) == KILN_OK;
     kiln_diagram_free(&shader->diagram);
-    ok = ok && kiln_space_walk(&shader->space, p.kept, find_job, &p, reporter, &shader->diagram);
+    ok = ok && kiln_space_walk(&shader->space, p.kept, find_job, &p, reporter, &shader->diagram) == KILN_OK;
     kiln_table_free(&p.own_jobs);
     kiln_buffer_free(&p.key);
     return ok ? KILN_OK : KILN_ERROR_INPUT;

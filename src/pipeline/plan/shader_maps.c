@@ -90,11 +90,12 @@ static bool search(const kiln_plan *plan, kiln_material_files *files, kiln_mater
     for (size_t i = 0; i < plan->project.materials.count; i++) {
         const kiln_node *pattern = plan->project.materials.items[i];
         kiln_text_list paths = {0};
-        ok &= kiln_material_glob(files, kiln_path_folder(&files->arena, pattern->where.file), pattern, &paths);
+        ok &=
+            kiln_material_glob(files, kiln_path_folder(&files->arena, pattern->where.file), pattern, &paths) == KILN_OK;
         kiln_put_number(matches, paths.count);
         for (size_t j = 0; j < paths.count; j++) {
             kiln_put_text(matches, paths.items[j]);
-            ok &= !materials || kiln_materials_add(materials, paths.items[j], pattern->where);
+            ok &= !materials || kiln_materials_add(materials, paths.items[j], pattern->where) == KILN_OK;
         }
         free(paths.items);
     }
@@ -181,7 +182,7 @@ kiln_result kiln_shader_maps_begin(kiln_plan *plan) {
     kiln_shader_maps *maps = plan->maps = KILN_ARENA_NEW(&plan->arena, kiln_shader_maps, 1);
     maps->files = (kiln_material_files){plan->place->root, plan->inputs, .reporter = plan->reporter};
     maps->passes = (kiln_passes){&maps->files, .settings = &project->settings};
-    if (!kiln_passes_read(&maps->passes, project->shader_maps))
+    if (kiln_passes_read(&maps->passes, project->shader_maps))
         return KILN_ERROR_INPUT;
     maps->before = default_layer(plan);
     for (size_t i = 0; i < KILN_PASS_STAGE_COUNT; i++)
@@ -200,7 +201,7 @@ kiln_result kiln_shader_maps_load(kiln_plan *plan) {
     if (result || !maps)
         return result;
     bool ok = search(plan, &maps->files, &maps->materials, &maps->matches);
-    ok &= kiln_materials_resolve(&maps->materials);
+    ok &= kiln_materials_resolve(&maps->materials) == KILN_OK;
     return ok ? check_names(plan) : KILN_ERROR_INPUT;
 }
 
@@ -210,7 +211,7 @@ static bool resolve_settings(planner *p) {
     kiln_scope scope = {.include = project->scope->include, .defaults = p->maps->before};
     kiln_space space;
     bool ok = kiln_space_create(project, &(kiln_project_shader){"materials", p->maps->options, &scope}, p->target,
-                                reporter, &space);
+                                reporter, &space) == KILN_OK;
     if (ok && (space.entry.axis_count || p->maps->options->where.count)) {
         ok = false;
         kiln_report(reporter, KILN_SEVERITY_ERROR, "project.axis",
@@ -221,7 +222,7 @@ static bool resolve_settings(planner *p) {
     bool *holds = memset(KILN_NEW(bool, space.layers.count), true, space.layers.count);
     for (size_t i = 0; i < KILN_PASS_STAGE_COUNT && ok; i++) {
         space.layers.items[space.layers.count - 1].layer = p->maps->after[i];
-        ok = kiln_settings_resolve(&space, NULL, holds, &p->plan->arena, reporter, &p->settings[i]);
+        ok = kiln_settings_resolve(&space, NULL, holds, &p->plan->arena, reporter, &p->settings[i]) == KILN_OK;
     }
     free(holds);
     kiln_space_free(&space);
@@ -334,7 +335,7 @@ static const kiln_map_space *find_map_space(planner *p, const kiln_material_map 
     known_map_space *known = entry->pointer;
     if (!known) {
         known = entry->pointer = KILN_ARENA_NEW(&p->plan->arena, known_map_space, 1);
-        known->is_sound = kiln_map_space_create(&p->maps->passes, map, p->target->name, &known->map_space);
+        known->is_sound = kiln_map_space_create(&p->maps->passes, map, p->target->name, &known->map_space) == KILN_OK;
     }
     return known->is_sound ? &known->map_space : NULL;
 }

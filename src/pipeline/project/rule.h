@@ -90,7 +90,7 @@ typedef enum kiln_verdict {
 kiln_verdict kiln_rule_evaluate(const kiln_rule *rule, const kiln_range *axes, kiln_range *scratch,
                                 kiln_buffer *remainder);
 
-/* Reports that the rule cannot be worked out, `with` some axis values or none. Returns false. */
-bool kiln_rule_fail(const kiln_rule *rule, const char *with, const kiln_reporter *reporter);
+/* Reports that the rule cannot be worked out, `with` some axis values or none. */
+void kiln_rule_report_open(const kiln_rule *rule, const char *with, const kiln_reporter *reporter);
 
 #endif

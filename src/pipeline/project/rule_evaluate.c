@@ -173,11 +173,10 @@ kiln_verdict kiln_rule_evaluate(const kiln_rule *rule, const kiln_range *axes, k
     return verdict;
 }
 
-bool kiln_rule_fail(const kiln_rule *rule, const char *with, const kiln_reporter *reporter) {
+void kiln_rule_report_open(const kiln_rule *rule, const char *with, const kiln_reporter *reporter) {
     kiln_report(
         reporter, KILN_SEVERITY_ERROR, "rule.value", rule->where,
         "\"%.200s\" cannot be worked out%s%s: it divides by zero, passes 2^53, or takes text for a number or a truth "
         "(write true and false, not on and off, or compare with ==)",
         rule->text, *with ? " for " : "", with);
-    return false;
 }

@@ -90,7 +90,7 @@ void kiln_settings_evaluate_layers(const kiln_space *space, const uint32_t *chos
     }
 }
 
-static bool fill_in(const resolver *r, const char *text, kiln_location where, braces kind, kiln_buffer *done) {
+static kiln_result fill_in(const resolver *r, const char *text, kiln_location where, braces kind, kiln_buffer *done) {
     const kiln_space *space = r->space;
     for (setting_placeholder found; find_placeholder(text, &found); text = found.end) {
         uint32_t axis = kiln_space_find_axis(space, found.name);
@@ -102,22 +102,20 @@ static bool fill_in(const resolver *r, const char *text, kiln_location where, br
             kiln_buffer_add(done, text, (size_t)(found.end - text));
             continue;
         }
-        if (!value || (found.modifier.size && !upper && !lower)) {
-            kiln_report(r->reporter, KILN_SEVERITY_ERROR, "project.substitution", where, "cannot fill in %.*s: %s%s",
-                        (int)(found.end - found.start), found.start,
-                        value ? "only :upper and :lower can follow the name" : "there is no such axis or setting",
-                        value ? "" : kiln_space_name_hint(space, found.name, r->arena));
-            return false;
-        }
+        if (!value || (found.modifier.size && !upper && !lower))
+            return KILN_FAIL(r->reporter, KILN_ERROR_INPUT, "project.substitution", where, "cannot fill in %.*s: %s%s",
+                             (int)(found.end - found.start), found.start,
+                             value ? "only :upper and :lower can follow the name" : "there is no such axis or setting",
+                             value ? "" : kiln_space_name_hint(space, found.name, r->arena));
         kiln_buffer_add(done, text, (size_t)(found.start - text));
         for (const char *c = value; *c; c++)
             kiln_buffer_add_char(done, (char)(upper ? kiln_to_upper(*c) : lower ? kiln_to_lower(*c) : *c));
         if (done->size > LONGEST_FILLED_TEXT)
-            return !KILN_FAIL(r->reporter, KILN_ERROR_LIMIT, "project.limit", where,
-                              "once filled in, this is longer than %d MiB", LONGEST_FILLED_TEXT >> 20);
+            return KILN_FAIL(r->reporter, KILN_ERROR_LIMIT, "project.limit", where,
+                             "once filled in, this is longer than %d MiB", LONGEST_FILLED_TEXT >> 20);
     }
     kiln_buffer_add_text(done, text);
-    return true;
+    return KILN_OK;
 }
 
 /* Null after an error. */
@@ -125,7 +123,7 @@ static const char *substitute(const resolver *r, const char *text, kiln_location
     if (!strchr(text, '{'))
         return text;
     kiln_buffer done = {0};
-    text = fill_in(r, text, where, kind, &done) ? kiln_arena_text(r->arena, kiln_buffer_text(&done)) : NULL;
+    text = fill_in(r, text, where, kind, &done) == KILN_OK ? kiln_arena_text(r->arena, kiln_buffer_text(&done)) : NULL;
     kiln_buffer_free(&done);
     return text;
 }
@@ -261,8 +259,8 @@ static bool finish_args(const resolver *r) {
     return ok;
 }
 
-bool kiln_settings_resolve(const kiln_space *space, const uint32_t *chosen, const bool *holds, kiln_arena *arena,
-                           const kiln_reporter *reporter, kiln_settings *settings) {
+kiln_result kiln_settings_resolve(const kiln_space *space, const uint32_t *chosen, const bool *holds, kiln_arena *arena,
+                                  const kiln_reporter *reporter, kiln_settings *settings) {
     size_t most_defines = 0, most_folders = 0, most_words = 0;
     for (size_t i = 0; i < space->layers.count; i++) {
         const kiln_layer *layer = space->layers.items[i].layer;
@@ -273,11 +271,11 @@ bool kiln_settings_resolve(const kiln_space *space, const uint32_t *chosen, cons
         most_folders += layer->include.count;
     }
     if (most_defines > MOST_LISTED || most_folders > MOST_LISTED || most_words > MOST_LISTED)
-        return !KILN_FAIL(reporter, KILN_ERROR_LIMIT, "project.limit", space->where, "'%s' has more than %d %s",
-                          space->entry.name, MOST_LISTED,
-                          most_defines > MOST_LISTED   ? "defines"
-                          : most_folders > MOST_LISTED ? "include folders"
-                                                       : "`args` and `compiler_files`");
+        return KILN_FAIL(reporter, KILN_ERROR_LIMIT, "project.limit", space->where, "'%s' has more than %d %s",
+                         space->entry.name, MOST_LISTED,
+                         most_defines > MOST_LISTED   ? "defines"
+                         : most_folders > MOST_LISTED ? "include folders"
+                                                      : "`args` and `compiler_files`");
     *settings = (kiln_settings){.where = space->where,
                                 .args = KILN_ARENA_NEW(arena, kiln_word, most_words),
                                 .compiler_files = KILN_ARENA_NEW(arena, kiln_word, most_words),
@@ -287,19 +285,19 @@ bool kiln_settings_resolve(const kiln_space *space, const uint32_t *chosen, cons
     resolver r = {space, chosen, arena, reporter, settings, 0};
     for (size_t i = 0; i < space->layers.count; i++)
         if (holds[i] && !apply_layer(&r, space->layers.items[i].layer))
-            return false;
+            return KILN_ERROR_INPUT;
     /* The more specific a layer, the sooner its folders are searched. */
     for (size_t i = space->layers.count; i-- > 0;) {
         const kiln_layer *layer = space->layers.items[i].layer;
         for (size_t j = 0; holds[i] && j < layer->include.count; j++) {
             kiln_word folder = word_of(layer, layer->include.items[j]);
             if (!add_folder(&r, &folder))
-                return false;
+                return KILN_ERROR_INPUT;
         }
     }
     if (!settings->source)
-        return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "project.missing", space->where, "'%s' needs a `source`",
-                          space->entry.name);
-    return !kiln_options_choose_compiler(&settings->options, settings->source, space->where, reporter) &&
-           finish_args(&r);
+        return KILN_FAIL(reporter, KILN_ERROR_INPUT, "project.missing", space->where, "'%s' needs a `source`",
+                         space->entry.name);
+    KILN_TRY(kiln_options_choose_compiler(&settings->options, settings->source, space->where, reporter));
+    return finish_args(&r) ? KILN_OK : KILN_ERROR_INPUT;
 }

@@ -39,7 +39,7 @@ void kiln_settings_mark_axes(const kiln_space *space, bool *substituted);
 /* Fills `holds`, one for each layer. `scratch` has room for `most_terms`. */
 void kiln_settings_evaluate_layers(const kiln_space *space, const uint32_t *chosen, kiln_range *scratch, bool *holds);
 /* The result lives in `arena`. */
-bool kiln_settings_resolve(const kiln_space *space, const uint32_t *chosen, const bool *holds, kiln_arena *arena,
-                           const kiln_reporter *reporter, kiln_settings *settings);
+kiln_result kiln_settings_resolve(const kiln_space *space, const uint32_t *chosen, const bool *holds, kiln_arena *arena,
+                                  const kiln_reporter *reporter, kiln_settings *settings);
 
 #endif

@@ -140,8 +140,10 @@ static bool add_when(binder *b, const kiln_layer *when) {
     kiln_range *scratch = KILN_ARENA_NEW(&b->space->arena, kiln_range, condition->term_count);
     const kiln_range unknown = {-KILN_LARGEST_NUMBER, 2 * KILN_FIRST_TEXT, true};
     kiln_verdict verdict = kiln_rule_evaluate(condition, &unknown, scratch, NULL);
-    if (verdict == KILN_VERDICT_OPEN && !condition->uses_axes)
-        return kiln_rule_fail(condition, "", b->reporter);
+    if (verdict == KILN_VERDICT_OPEN && !condition->uses_axes) {
+        kiln_rule_report_open(condition, "", b->reporter);
+        return false;
+    }
     if (verdict != KILN_VERDICT_FALSE)
         add_layer(b->space, when, condition->uses_axes ? condition : NULL);
     return true;
@@ -160,8 +162,8 @@ static bool add_rule(binder *b, const kiln_node *node, const kiln_rule *conditio
     return rule != NULL;
 }
 
-bool kiln_space_create(const kiln_project *project, const kiln_project_shader *shader,
-                       const kiln_project_target *target, const kiln_reporter *reporter, kiln_space *space) {
+kiln_result kiln_space_create(const kiln_project *project, const kiln_project_shader *shader,
+                              const kiln_project_target *target, const kiln_reporter *reporter, kiln_space *space) {
     *space = (kiln_space){.project = project,
                           .entry = {.name = shader->name, .target = target->name},
                           .where = shader->layer->node->where};
@@ -173,25 +175,25 @@ bool kiln_space_create(const kiln_project *project, const kiln_project_shader *s
         const kiln_layer *layer = space->layers.items[i].layer;
         for (size_t j = 0; j < layer->whens.count; j++)
             if (!add_when(&b, layer->whens.items[j]))
-                return false;
+                return KILN_ERROR_INPUT;
     }
     if (!kiln_space_gather_axes(space, reporter))
-        return false;
+        return KILN_ERROR_INPUT;
 
     b.axes_known = true;
     for (kiln_space_layer *at = space->layers.items; at < space->layers.items + space->layers.count; at++) {
         if (at->condition) {
             at->condition = parse(&b, at->layer->condition);
             if (!at->condition)
-                return false;
+                return KILN_ERROR_INPUT;
         }
         for (size_t i = 0; i < at->layer->where.count; i++)
             if (!add_rule(&b, at->layer->where.items[i], at->condition))
-                return false;
+                return KILN_ERROR_INPUT;
     }
     if (space->column_count)
         KILN_PUSH(space->rule_texts, "it must be one of the `variants`");
-    return true;
+    return KILN_OK;
 }
 
 void kiln_space_free(kiln_space *space) {

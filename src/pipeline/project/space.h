@@ -48,8 +48,8 @@ typedef struct kiln_space {
 } kiln_space;
 
 /* Release the space even after a failure. */
-bool kiln_space_create(const kiln_project *project, const kiln_project_shader *shader,
-                       const kiln_project_target *target, const kiln_reporter *reporter, kiln_space *space);
+kiln_result kiln_space_create(const kiln_project *project, const kiln_project_shader *shader,
+                              const kiln_project_target *target, const kiln_reporter *reporter, kiln_space *space);
 void kiln_space_free(kiln_space *space);
 
 /* The axis's number, or `axis_count` if there is none of that name. */

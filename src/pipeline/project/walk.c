@@ -106,10 +106,12 @@ static uint32_t judge(space_walker *w, uint32_t depth) {
 
 static kiln_link reach_leaf(space_walker *w, uint32_t depth) {
     const kiln_verdict *verdicts = w->verdicts + (size_t)(depth + 1) * w->test_count;
-    for (uint32_t i = 0; i < w->test_count && !w->failed; i++)
-        if (verdicts[i] == KILN_VERDICT_OPEN)
-            w->failed = !kiln_rule_fail(
-                w->tests[i], kiln_describe_choice(&(kiln_word_list){0}, &w->space->entry, w->chosen), w->reporter);
+    for (uint32_t i = 0; i < w->test_count && !w->failed; i++) {
+        w->failed = verdicts[i] == KILN_VERDICT_OPEN;
+        if (w->failed)
+            kiln_rule_report_open(w->tests[i], kiln_describe_choice(&(kiln_word_list){0}, &w->space->entry, w->chosen),
+                                  w->reporter);
+    }
     uint32_t leaf = 0;
     w->failed = w->failed || (w->find && !w->find(w->user, w->chosen, &leaf));
     return kiln_link_to(KILN_LINK_LEAF, leaf);
@@ -207,12 +209,12 @@ static void walk(space_walker *w) {
     kiln_arena_free(&arena);
 }
 
-bool kiln_space_walk(const kiln_space *space, const bool *kept, kiln_leaf_finder find, void *user,
-                     const kiln_reporter *reporter, kiln_diagram *diagram) {
+kiln_result kiln_space_walk(const kiln_space *space, const bool *kept, kiln_leaf_finder find, void *user,
+                            const kiln_reporter *reporter, kiln_diagram *diagram) {
     space_walker w = {
         .space = space, .kept = kept, .find = find, .user = user, .reporter = reporter, .diagram = diagram};
     walk(&w);
-    return !w.failed;
+    return w.failed ? KILN_ERROR_INPUT : KILN_OK;
 }
 
 static void describe_largest_axes(const kiln_library_entry *entry, kiln_buffer *text) {

@@ -18,7 +18,7 @@ typedef bool (*kiln_leaf_finder)(void *user, const uint32_t *chosen, uint32_t *l
 
 /* Of the permutations that agree in each `when` and in the axes marked in `kept`, `find` may see only one. The space
  * must have been counted. Release the diagram even after a failure. */
-bool kiln_space_walk(const kiln_space *space, const bool *kept, kiln_leaf_finder find, void *user,
-                     const kiln_reporter *reporter, kiln_diagram *diagram);
+kiln_result kiln_space_walk(const kiln_space *space, const bool *kept, kiln_leaf_finder find, void *user,
+                            const kiln_reporter *reporter, kiln_diagram *diagram);
 
 #endif

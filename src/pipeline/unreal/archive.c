@@ -97,8 +97,7 @@ kiln_result kiln_unreal_archive_open(const char *path, const kiln_reporter *repo
     uint64_t size = archive->file.state.size;
     if (error || (error = kiln_input_read(&archive->file, 0, head, (size_t)KILN_MIN(size, sizeof head - 1))))
         return kiln_unreal_read_failed(path, error, reporter);
-    if (kiln_unreal_refuse_lfs(path, head, reporter))
-        return KILN_ERROR_INPUT;
+    KILN_TRY(kiln_unreal_refuse_lfs(path, head, reporter));
     if (size < 4)
         return KILN_FAIL(reporter, KILN_ERROR_CORRUPT, "unreal.truncated", where,
                          "the file is %s: it has no version number", size ? "truncated" : "empty");

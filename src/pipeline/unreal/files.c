@@ -89,17 +89,16 @@ const char *kiln_unreal_find_registry(kiln_arena *arena, const char *archive_pat
     return find(arena, archive_path, places, KILN_COUNT(places), "AssetRegistry.bin");
 }
 
-bool kiln_unreal_refuse_lfs(const char *path, const char *head, const kiln_reporter *reporter) {
-    bool is_pointer = kiln_starts_with(head, "version https://git-lfs");
-    if (is_pointer)
-        kiln_report(reporter, KILN_SEVERITY_ERROR, "unreal.lfs", KILN_IN_FILE(path),
-                    "this is a Git LFS pointer, not the file itself; run `git lfs pull`");
-    return is_pointer;
+kiln_result kiln_unreal_refuse_lfs(const char *path, const char *head, const kiln_reporter *reporter) {
+    if (!kiln_starts_with(head, "version https://git-lfs"))
+        return KILN_OK;
+    return KILN_FAIL(reporter, KILN_ERROR_INPUT, "unreal.lfs", KILN_IN_FILE(path),
+                     "this is a Git LFS pointer, not the file itself; run `git lfs pull`");
 }
 
 kiln_result kiln_unreal_read_file(const char *path, const kiln_reporter *reporter, kiln_buffer *bytes) {
     int error = kiln_file_read(path, bytes, NULL);
     if (error)
         return kiln_unreal_read_failed(path, error, reporter);
-    return kiln_unreal_refuse_lfs(path, kiln_buffer_text(bytes), reporter) ? KILN_ERROR_INPUT : KILN_OK;
+    return kiln_unreal_refuse_lfs(path, kiln_buffer_text(bytes), reporter);
 }

@@ -21,8 +21,8 @@ const char *kiln_unreal_find_assetinfo(kiln_arena *arena, const char *archive_pa
 const char *kiln_unreal_find_registry(kiln_arena *arena, const char *archive_path);
 
 kiln_result kiln_unreal_read_file(const char *path, const kiln_reporter *reporter, kiln_buffer *bytes);
-/* Reports, and is true, if a file that starts with the text `head` is a Git LFS pointer. */
-bool kiln_unreal_refuse_lfs(const char *path, const char *head, const kiln_reporter *reporter);
+/* Fails if a file that starts with the text `head` is a Git LFS pointer. */
+kiln_result kiln_unreal_refuse_lfs(const char *path, const char *head, const kiln_reporter *reporter);
 
 static inline kiln_result kiln_unreal_read_failed(const char *path, int error, const kiln_reporter *reporter) {
     return KILN_FAIL(reporter, KILN_ERROR_IO, "unreal.read", KILN_IN_FILE(path), "cannot read it: %s",

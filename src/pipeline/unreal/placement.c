@@ -220,8 +220,8 @@ kiln_result kiln_unreal_place(const kiln_unreal_pool *pool, const kiln_unreal_se
     p.groups = KILN_ARENA_NEW(&p.arena, map_group, p.count);
     *layout = (kiln_layout){0};
     kiln_table lines = {0};
-    kiln_result result = KILN_ERROR_INPUT;
-    if (kiln_layout_file_read(request->text, request->file, &p.arena, reporter, &lines)) {
+    kiln_result result = kiln_layout_file_read(request->text, request->file, &p.arena, reporter, &lines);
+    if (!result) {
         p.weights = kiln_unreal_weigh(pool, families->maps.items, p.count);
         start_groups(&p, pinned, &lines);
         result = choose(&p, reporter, layout);
