@@ -9,7 +9,7 @@
 #include "pipeline/build/environment.h"
 #include "system/path.h"
 
-typedef struct job {
+typedef struct asset_command {
     kiln_arguments *arguments;
     const char *operand;
     kiln_results results;
@@ -17,9 +17,9 @@ typedef struct job {
     kiln_asset_transfer mover;
     kiln_assets assets;
     char root[KILN_ROOT_TEXT_SIZE];
-} job;
+} asset_command;
 
-static const char *option(const job *it, const char *name) {
+static const char *option(const asset_command *it, const char *name) {
     return kiln_option_value(it->arguments, name);
 }
 
@@ -30,7 +30,7 @@ static bool is_project(const char *path) {
                     kiln_text_equal_any_case(dot, ".json")));
 }
 
-static kiln_result scan(job *it) {
+static kiln_result scan(asset_command *it) {
     const kiln_reporter *reporter = &it->results.reporter;
     const char *project = is_project(it->operand) ? it->operand : option(it, "--project");
     kiln_inputs inputs = {0};
@@ -39,7 +39,8 @@ static kiln_result scan(job *it) {
         kiln_model model;
         kiln_model_desc desc = {it->operand, .inputs = &inputs, .reporter = reporter, .without_draws = true};
         result = kiln_model_load(&desc, &model);
-        result = result ? result : kiln_model_assets(&model, &it->assets);
+        if (!result)
+            result = kiln_model_assets(&model, &it->assets);
         kiln_model_close(&model);
     }
     it->builder.reporter = *reporter;
@@ -54,7 +55,7 @@ static kiln_result scan(job *it) {
     return result;
 }
 
-static kiln_result load(job *it) {
+static kiln_result load(asset_command *it) {
     kiln_digest root;
     bool is_root = kiln_operand_is_root(it->operand, &root);
     kiln_result result = is_root ? kiln_assets_fetch(&it->mover, &root, &it->assets) : scan(it);
@@ -67,7 +68,7 @@ static kiln_result load(job *it) {
     return KILN_OK;
 }
 
-static void describe(const job *it) {
+static void describe(const asset_command *it) {
     json_t *object = it->results.object;
     uint64_t files = 0, bytes = 0;
     for (size_t i = 0; i < it->assets.all.count; i++) {
@@ -83,26 +84,26 @@ static void describe(const job *it) {
     kiln_json_set_number(object, "moved_bytes", it->mover.moved_bytes);
 }
 
-static const char *moved_text(job *it) {
+static const char *moved_text(asset_command *it) {
     kiln_arena *arena = &it->arguments->arena;
     return kiln_arena_format(arena, "%llu blob%s (%s)", (unsigned long long)it->mover.moved_blobs,
                              kiln_plural(it->mover.moved_blobs), kiln_size_text(arena, it->mover.moved_bytes));
 }
 
-static void allow(job *it, const char *path, kiln_text_list *allowed) {
+static void allow(asset_command *it, const char *path, kiln_text_list *allowed) {
     const char *real = kiln_path_real(&it->arguments->arena, path);
     if (real)
         KILN_PUSH(*allowed, real);
 }
 
 /* A model or a project: itself, which may be a link, and its folder. */
-static void allow_with_folder(job *it, const char *path, kiln_text_list *allowed) {
+static void allow_with_folder(asset_command *it, const char *path, kiln_text_list *allowed) {
     allow(it, path, allowed);
     if (kiln_file_stat(path).kind != KILN_FILE_FOLDER)
         allow(it, kiln_path_folder(&it->arguments->arena, path), allowed);
 }
 
-static kiln_result refuse_outside_files(job *it) {
+static kiln_result refuse_outside_files(asset_command *it) {
     kiln_text_list allowed = {0};
     allow(it, ".", &allowed);
     allow_with_folder(it, it->operand, &allowed);
@@ -118,17 +119,17 @@ static kiln_result refuse_outside_files(job *it) {
 }
 
 /* The hash is alone on stdout, for scripts. */
-static kiln_result push(job *it) {
-    kiln_result result = refuse_outside_files(it);
-    result = result ? result : kiln_assets_push(&it->mover, &it->assets);
-    if (!result && !it->results.object) {
+static kiln_result push(asset_command *it) {
+    KILN_TRY(refuse_outside_files(it));
+    KILN_TRY(kiln_assets_push(&it->mover, &it->assets));
+    if (!it->results.object) {
         fprintf(stderr, "sent %s\n", moved_text(it));
         puts(it->root);
     }
-    return result;
+    return KILN_OK;
 }
 
-static kiln_result pull(job *it) {
+static kiln_result pull(asset_command *it) {
     const char *folder = option(it, "--output");
     kiln_result result = kiln_assets_pull(&it->mover, &it->assets, folder, option(it, "--force"));
     const kiln_asset *start = it->assets.scene ? it->assets.scene : it->assets.project;
@@ -142,7 +143,7 @@ static kiln_result pull(job *it) {
 }
 
 /* By its path in the tree, or else by its path from the working folder. */
-static kiln_asset *find_asset(job *it, const char *written) {
+static kiln_asset *find_asset(asset_command *it, const char *written) {
     kiln_arena *arena = &it->arguments->arena;
     const kiln_assets *assets = &it->assets;
     const char *real = assets->folder ? kiln_path_real(arena, written) : NULL;
@@ -159,7 +160,7 @@ static kiln_asset *find_asset(job *it, const char *written) {
     return NULL;
 }
 
-static kiln_result show_changes(job *it) {
+static kiln_result show_changes(asset_command *it) {
     kiln_digest root;
     kiln_assets before;
     kiln_asset_list renamed = {0}, removed = {0};
@@ -185,7 +186,7 @@ static kiln_result show_changes(job *it) {
     return result;
 }
 
-static kiln_result tree(job *it) {
+static kiln_result tree(asset_command *it) {
     if (option(it, "--since"))
         return show_changes(it);
     bool upwards = option(it, "--users");
@@ -208,7 +209,7 @@ static kiln_result tree(job *it) {
 
 static const struct verb {
     const char *name;
-    kiln_result (*run)(job *it);
+    kiln_result (*run)(asset_command *it);
     const char *own_options[3];
 } verbs[] = {
     {"push", push, {"--allow", "--repair"}},
@@ -216,7 +217,7 @@ static const struct verb {
     {"tree", tree, {"--needs", "--users", "--since"}},
 };
 
-static kiln_exit check_usage(job *it, const struct verb *verb) {
+static kiln_exit check_usage(asset_command *it, const struct verb *verb) {
     const kiln_arguments *arguments = it->arguments;
     for (const struct verb *other = verbs; other < verbs + KILN_COUNT(verbs); other++)
         for (size_t i = 0; other != verb && i < KILN_COUNT(other->own_options); i++)
@@ -246,7 +247,8 @@ static kiln_exit check_usage(job *it, const struct verb *verb) {
 }
 
 static kiln_exit run(kiln_arguments *arguments) {
-    job it = {.arguments = arguments, .operand = arguments->operands.count > 1 ? arguments->operands.items[1] : "."};
+    asset_command it = {.arguments = arguments,
+                        .operand = arguments->operands.count > 1 ? arguments->operands.items[1] : "."};
     const struct verb *verb = verbs;
     while (verb < verbs + KILN_COUNT(verbs) && !kiln_text_equal(verb->name, arguments->operands.items[0]))
         verb++;
@@ -256,8 +258,10 @@ static kiln_exit run(kiln_arguments *arguments) {
         return KILN_EXIT_USAGE;
     kiln_results_begin(&it.results, arguments);
     kiln_result result = kiln_asset_mover_open(arguments, verb->run == push, &it.results.reporter, &it.mover);
-    result = result ? result : load(&it);
-    result = result ? result : verb->run(&it);
+    if (!result)
+        result = load(&it);
+    if (!result)
+        result = verb->run(&it);
     if (!result && it.results.object)
         describe(&it);
     kiln_assets_free(&it.assets);

@@ -72,8 +72,10 @@ kiln_result kiln_asset_source_open(kiln_arguments *arguments, const char *operan
     kiln_asset_transfer mover;
     kiln_assets assets = {0};
     kiln_result result = kiln_asset_mover_open(arguments, false, reporter, &mover);
-    result = result ? result : kiln_assets_fetch(&mover, &root, &assets);
-    result = result ? result : lay_out(&mover, &assets, &arguments->arena, source);
+    if (!result)
+        result = kiln_assets_fetch(&mover, &root, &assets);
+    if (!result)
+        result = lay_out(&mover, &assets, &arguments->arena, source);
     source->fetched = mover.moved_blobs;
     kiln_assets_free(&assets);
     kiln_asset_mover_close(&mover);

@@ -3,7 +3,9 @@
 #include "pipeline/pack/patch.h"
 
 static const char *kind_of(const kiln_entry_change *change) {
-    return !change->old ? "added" : !change->now ? "removed" : "changed";
+    if (!change->old)
+        return "added";
+    return change->now ? "changed" : "removed";
 }
 
 static const kiln_pack_entry *entry_of(const kiln_entry_change *change) {

@@ -14,8 +14,8 @@ kiln_result kiln_open_library_operand(kiln_arguments *arguments, const kiln_repo
     size_t count;
     const char **patches = kiln_option_values(arguments, "--patch", &count);
     kiln_library_desc desc = {.path = arguments->operands.items[0], .reporter = *reporter};
-    kiln_result result = kiln_library_open(&desc, out);
-    return result ? result : kiln_mount_patches(out, &desc, patches, count);
+    KILN_TRY(kiln_library_open(&desc, out));
+    return kiln_mount_patches(out, &desc, patches, count);
 }
 
 static void claim_files_in(kiln_claims *claims, const char *folder) {

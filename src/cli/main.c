@@ -32,11 +32,11 @@ static kiln_exit run(int count, char **words) {
     }
     bool wants_help = count && (kiln_text_equal(words[0], "help") || kiln_text_equal(words[0], "--help") ||
                                 kiln_text_equal(words[0], "-h"));
-    if (count == wants_help) {
+    if (!count || (wants_help && count == 1)) {
         print_help(wants_help ? stdout : stderr);
         return wants_help ? KILN_EXIT_DONE : KILN_EXIT_USAGE;
     }
-    kiln_nearest nearest = {.word = words[wants_help]};
+    kiln_nearest nearest = {.word = words[wants_help ? 1 : 0]};
     for (size_t i = 0; kiln_commands[i]; i++) {
         kiln_nearest_offer(&nearest, kiln_commands[i]->name);
         if (!kiln_text_equal(kiln_commands[i]->name, nearest.word))

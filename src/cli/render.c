@@ -18,7 +18,8 @@ static kiln_result save(kiln_render_setup *it, kiln_scene *scene, kiln_graph *gr
     const char *report = kiln_option_value(it->arguments, "--graph-report");
     kiln_image image;
     kiln_result result = kiln_scene_read_picture(scene, graph, picture, &it->view, &image);
-    result = result ? result : kiln_render_check_outputs(it);
+    if (!result)
+        result = kiln_render_check_outputs(it);
     if (!result)
         result = it->has_errors
                      ? KILN_ERROR_ARGUMENT
@@ -52,14 +53,16 @@ static kiln_result draw(kiln_render_setup *it, size_t *draws) {
     kiln_scene *scene;
     kiln_graph *graph = NULL;
     kiln_result result = kiln_scene_create(&it->scene, &it->view, &scene);
-    result = result ? result : kiln_scene_finish(scene, &it->view);
+    if (!result)
+        result = kiln_scene_finish(scene, &it->view);
     if (!result && !(result = kiln_graph_create(&it->graph, &graph))) {
         *draws = kiln_scene_model(scene)->draws.count;
         kiln_frame_view(kiln_scene_model(scene), &it->view);
         kiln_graph_resource picture = kiln_scene_declare(scene, graph, &it->view);
         kiln_graph_export(graph, picture, KILN_GPU_STATE_COPY_SOURCE);
         result = kiln_graph_run(graph);
-        result = result ? result : save(it, scene, graph, picture);
+        if (!result)
+            result = save(it, scene, graph, picture);
         result = result || !it->results.object ? result : add_counts(it, scene, graph);
     }
     kiln_graph_destroy(graph);
@@ -80,13 +83,15 @@ static kiln_exit run(kiln_arguments *arguments) {
     kiln_devices devices = {0};
     size_t draws = 0;
     kiln_result result = kiln_render_begin(&it, false);
-    result = result ? result : kiln_devices_open(&it.devices, &devices);
+    if (!result)
+        result = kiln_devices_open(&it.devices, &devices);
     memcpy(it.scene.devices, devices.devices, sizeof devices.devices);
     memcpy(it.graph.devices, devices.devices, sizeof devices.devices);
     it.graph.debug = kiln_option_value(arguments, "--graph-report");
     it.view.supersampling = it.view.supersampling ? it.view.supersampling : 2;
     it.view.counts_culled = it.results.object;
-    result = result ? result : draw(&it, &draws);
+    if (!result)
+        result = draw(&it, &draws);
     if (!result)
         kiln_devices_save_caches(&devices);
     kiln_devices_close(&devices);

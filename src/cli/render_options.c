@@ -45,9 +45,10 @@ static bool read_numbers(const kiln_render_setup *it, const char *name, char bet
         char *end;
         out[i] = strtof(text, &end);
         if (end == text || *end != (i + 1 < count ? between : '\0') || !(out[i] >= least && out[i] <= most)) {
-            kiln_usage_error(it->arguments, "%s takes %u number%s from %g to %g%s%c%s, not '%s'", name, count,
-                             kiln_plural(count), (double)least, (double)most, count > 1 ? ", joined by '" : "",
-                             count > 1 ? between : ' ', count > 1 ? "'" : "only", option(it, name));
+            const char *how =
+                count > 1 ? kiln_arena_format(&it->arguments->arena, ", joined by '%c'", between) : " only";
+            kiln_usage_error(it->arguments, "%s takes %u number%s from %g to %g%s, not '%s'", name, count,
+                             kiln_plural(count), (double)least, (double)most, how, option(it, name));
             return false;
         }
         text = end + 1;
@@ -57,13 +58,15 @@ static bool read_numbers(const kiln_render_setup *it, const char *name, char bet
 
 /* The place of the option's value among `names`, which a null ends; the first if it was not given. */
 static bool read_choice(const kiln_render_setup *it, const char *name, const char *const *names, uint32_t *out) {
-    kiln_buffer all = {0};
-    for (*out = 0; option(it, name) && names[*out] && !kiln_text_equal(names[*out], option(it, name)); ++*out)
-        kiln_buffer_format(&all, "%s%s", !*out ? "" : names[*out + 1] ? ", " : " or ", names[*out]);
-    if (!names[*out])
-        kiln_usage_error(it->arguments, "%s takes %s, not '%s'", name, all.data, option(it, name));
-    kiln_buffer_free(&all);
-    return names[*out];
+    const char *value = option(it, name);
+    for (*out = 0; names[*out]; ++*out)
+        if (!value || kiln_text_equal(names[*out], value))
+            return true;
+    const char *all = names[0];
+    for (size_t i = 1; names[i]; i++)
+        all = kiln_arena_format(&it->arguments->arena, "%s%s%s", all, names[i + 1] ? ", " : " or ", names[i]);
+    kiln_usage_error(it->arguments, "%s takes %s, not '%s'", name, all, value);
+    return false;
 }
 
 static bool is_same_file(const char *one, const char *other) {
@@ -104,9 +107,6 @@ static bool read_view(kiln_render_setup *it) {
     }
     it->view = (kiln_scene_view){.width = (uint32_t)size[0],
                                  .height = (uint32_t)size[1],
-                                 .supersampling = !samples          ? 0
-                                                  : *samples == '1' ? 1
-                                                                    : 2,
                                  .yaw = angles[0],
                                  .pitch = glm_clamp(angles[1], -89.9f, 89.9f),
                                  .zoom = zoom,
@@ -115,6 +115,8 @@ static bool read_view(kiln_render_setup *it) {
                                  .shadows = (kiln_scene_shadows)shadows,
                                  .occlusion = (kiln_scene_occlusion)occlusion,
                                  .depth_prepass = option(it, "--depth-prepass")};
+    if (samples)
+        it->view.supersampling = *samples == '1' ? 1 : 2; /* Along each side. */
     return true;
 }
 

@@ -155,9 +155,11 @@ static kiln_result open_library(kiln_render_setup *it) {
 
 static kiln_result open_given_source(kiln_render_setup *it, bool follows) {
     const char *project = option(it, "--project");
-    it->scene.expects_given = project ? "project" : option(it, "--library") ? "library" : NULL;
-    if (option(it, "--library"))
+    if (option(it, "--library")) {
+        it->scene.expects_given = "library";
         return open_library(it);
+    }
+    it->scene.expects_given = project ? "project" : NULL;
     project = project ? project : it->asset.project;
     /* A root hash looks the same from any folder. */
     if (!project && follows && !it->asset.workspace.path && kiln_file_stat("kiln.yaml").kind)
@@ -166,6 +168,15 @@ static kiln_result open_given_source(kiln_render_setup *it, bool follows) {
         return KILN_FAIL(&it->reporter, KILN_ERROR_NOT_FOUND, "render.material", KILN_NOWHERE,
                          "--post needs a project, and none was pushed with this model");
     return project ? open_project(it, project, follows) : KILN_OK;
+}
+
+static kiln_result open_parts(kiln_render_setup *it, bool follows) {
+    KILN_TRY(kiln_store_open(it->builder_desc.cache, it->builder_desc.cache_limit, &it->reporter, &it->scene.store));
+    KILN_TRY(kiln_builder_create(&it->builder_desc, &it->builder));
+    KILN_TRY(open_own_source(it));
+    KILN_TRY(open_given_source(it, follows));
+    KILN_TRY(kiln_render_check_outputs(it));
+    return kiln_gpu_create(KILN_DESC(kiln_gpu_desc, .reporter = it->reporter), &it->scene.gpu);
 }
 
 kiln_result kiln_render_begin(kiln_render_setup *it, bool follows) {
@@ -182,14 +193,8 @@ kiln_result kiln_render_begin(kiln_render_setup *it, bool follows) {
                                   .user = it,
                                   .reporter = &it->reporter};
     confine(it);
-    result =
-        result ? result
-               : kiln_store_open(it->builder_desc.cache, it->builder_desc.cache_limit, &it->reporter, &it->scene.store);
-    result = result ? result : kiln_builder_create(&it->builder_desc, &it->builder);
-    result = result ? result : open_own_source(it);
-    result = result ? result : open_given_source(it, follows);
-    result = result ? result : kiln_render_check_outputs(it);
-    result = result ? result : kiln_gpu_create(KILN_DESC(kiln_gpu_desc, .reporter = it->reporter), &it->scene.gpu);
+    if (!result)
+        result = open_parts(it, follows);
     if (option(it, "--textures"))
         it->scene.texture_folder = option(it, "--textures");
     it->devices.gpu = it->graph.gpu = it->scene.gpu;
@@ -211,8 +216,7 @@ kiln_result kiln_render_end(kiln_render_setup *it, kiln_result result) {
     if (it->results.object)
         kiln_json_set_number(it->results.object, "compiled", compiled);
     kiln_gpu_destroy(it->scene.gpu);
-    if (it->builder)
-        kiln_builder_destroy(it->builder);
+    kiln_builder_destroy(it->builder);
     if (it->scene.store) {
         kiln_store_flush(it->scene.store, &it->reporter);
         kiln_store_close(it->scene.store);
@@ -220,5 +224,5 @@ kiln_result kiln_render_end(kiln_render_setup *it, kiln_result result) {
     kiln_asset_source_close(&it->asset);
     kiln_table_free(&it->named_files);
     kiln_mutex_destroy(it->reporting);
-    return result ? result : it->has_findings ? KILN_ERROR_ARGUMENT : KILN_OK;
+    return !result && it->has_findings ? KILN_ERROR_ARGUMENT : result;
 }

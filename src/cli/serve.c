@@ -72,7 +72,9 @@ static kiln_exit run(kiln_arguments *arguments) {
                                : KILN_FAIL(&settings.reporter, KILN_ERROR_NOT_FOUND, "serve.plugin", KILN_NOWHERE,
                                            "%s; it is built where gRPC and protobuf-c are", kiln_buffer_text(&why));
     kiln_buffer_free(&why);
-    return result == KILN_OK ? KILN_EXIT_DONE : result == KILN_ERROR_ARGUMENT ? KILN_EXIT_USAGE : KILN_EXIT_FAILED;
+    if (result == KILN_ERROR_ARGUMENT)
+        return KILN_EXIT_USAGE;
+    return result ? KILN_EXIT_FAILED : KILN_EXIT_DONE;
 }
 
 static const kiln_option options[] = {

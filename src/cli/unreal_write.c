@@ -55,19 +55,19 @@ static void print_split(const kiln_unreal_split *split, kiln_arena *arena) {
     printf("\nlayout:     %s (keep it for the next cook)\n", split->layout);
 }
 
-static bool read_rules(kiln_arguments *arguments, kiln_unreal_split_desc *desc) {
+static kiln_exit read_rules(kiln_arguments *arguments, kiln_unreal_split_desc *desc) {
     const char **words = kiln_option_values(arguments, "--rule", &desc->rule_count);
     kiln_layout_rule *rules = KILN_ARENA_NEW(&arguments->arena, kiln_layout_rule, desc->rule_count);
     desc->rules = rules;
     for (size_t i = 0; i < desc->rule_count; i++) {
         const char *equals = strrchr(words[i], '=');
         if (!equals || equals == words[i] || !kiln_is_chunk_name(equals + 1))
-            return !kiln_usage_error(
-                arguments, "--rule must be GLOB=PART, with letters, digits and _ in PART, not '%s'", words[i]);
+            return kiln_usage_error(arguments, "--rule must be GLOB=PART, with letters, digits and _ in PART, not '%s'",
+                                    words[i]);
         rules[i] =
             (kiln_layout_rule){kiln_arena_copy(&arguments->arena, words[i], (size_t)(equals - words[i])), equals + 1};
     }
-    return true;
+    return KILN_EXIT_DONE;
 }
 
 kiln_exit kiln_unreal_split_verb(kiln_arguments *arguments) {
@@ -80,7 +80,7 @@ kiln_exit kiln_unreal_split_verb(kiln_arguments *arguments) {
         .allows_hashes = kiln_option_value(arguments, "--by-hash") != NULL,
         .rebalance = kiln_option_value(arguments, "--rebalance") != NULL,
     };
-    if (!kiln_option_number(arguments, "--parts", KILN_MOST_CHUNKS, &desc.parts) || !read_rules(arguments, &desc))
+    if (!kiln_option_number(arguments, "--parts", KILN_MOST_CHUNKS, &desc.parts) || read_rules(arguments, &desc))
         return KILN_EXIT_USAGE;
     kiln_results results;
     kiln_results_begin(&results, arguments);

@@ -44,7 +44,8 @@ static kiln_exit run(kiln_arguments *arguments) {
     desc.graph = it.graph;
     desc.view = it.view;
     desc.view.is_playing = !kiln_option_value(arguments, "--time");
-    result = result ? result : kiln_viewer_run(&desc, &totals);
+    if (!result)
+        result = kiln_viewer_run(&desc, &totals);
     if (!result && it.results.object)
         add_totals(it.results.object, &totals);
     else if (!result)

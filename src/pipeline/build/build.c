@@ -17,20 +17,14 @@ typedef struct preparation {
 static kiln_result prepare(const kiln_build_request *request, kiln_build_inputs *inputs, preparation *out) {
     const kiln_build_desc *desc = &request->desc;
     kiln_plan *plan = &inputs->plan;
-    kiln_result result = kiln_build_request_plan(request, &inputs->files, plan);
-    if (!result)
-        result = kiln_chunk_settings_read(plan, &out->chunks);
-    if (!result)
-        result = kiln_check_layout(request, &out->chunks, &inputs->layout);
-    if (!result)
-        result =
-            kiln_read_recordings(desc->order_by, desc->order_by_count, plan->inputs, &desc->reporter, &out->order_by);
-    if (!result)
-        result =
-            kiln_read_recordings(desc->strip_to, desc->strip_to_count, plan->inputs, &desc->reporter, &out->strip_to);
-    if (!result && out->strip_to)
-        result = kiln_strip_plan(plan, out->strip_to, desc->strip_to_count == 1 ? desc->strip_to[0] : NULL);
-    return result ? result : kiln_export_check(&request->outputs, plan);
+    KILN_TRY(kiln_build_request_plan(request, &inputs->files, plan));
+    KILN_TRY(kiln_chunk_settings_read(plan, &out->chunks));
+    KILN_TRY(kiln_check_layout(request, &out->chunks, &inputs->layout));
+    KILN_TRY(kiln_read_recordings(desc->order_by, desc->order_by_count, plan->inputs, &desc->reporter, &out->order_by));
+    KILN_TRY(kiln_read_recordings(desc->strip_to, desc->strip_to_count, plan->inputs, &desc->reporter, &out->strip_to));
+    if (out->strip_to)
+        KILN_TRY(kiln_strip_plan(plan, out->strip_to, desc->strip_to_count == 1 ? desc->strip_to[0] : NULL));
+    return kiln_export_check(&request->outputs, plan);
 }
 
 static kiln_result build(const kiln_build_request *request, kiln_build_inputs *inputs, kiln_inputs *outputs,

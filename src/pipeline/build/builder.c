@@ -39,13 +39,10 @@ static kiln_result start(kiln_builder *builder, const kiln_builder_desc *desc) {
     kiln_farm_reason reason;
     if (desc->farm && !kiln_farm_spec_check(desc->farm, &reason))
         return KILN_FAIL(&desc->reporter, KILN_ERROR_ARGUMENT, "farm.spec", KILN_NOWHERE, "%s", reason.text);
-    kiln_result result = kiln_store_open(desc->cache, desc->cache_limit, &desc->reporter, &builder->store);
-    if (!result && desc->shared_cache)
-        result = kiln_shared_open(desc->shared_cache, desc->shared_cache_read_only, &desc->reporter, &builder->shared);
-    if (!result)
-        result = kiln_tool_find(desc->worker_path, builder->store, &desc->reporter, &builder->tool);
-    if (result)
-        return result;
+    KILN_TRY(kiln_store_open(desc->cache, desc->cache_limit, &desc->reporter, &builder->store));
+    if (desc->shared_cache)
+        KILN_TRY(kiln_shared_open(desc->shared_cache, desc->shared_cache_read_only, &desc->reporter, &builder->shared));
+    KILN_TRY(kiln_tool_find(desc->worker_path, builder->store, &desc->reporter, &builder->tool));
     builder->toolbox = kiln_toolbox_create(builder->store, &builder->tool);
     builder->scheduler = kiln_scheduler_create(builder->store, &builder->tool.identity);
     kiln_scheduler_use_shared_cache(builder->scheduler, builder->shared);

@@ -102,13 +102,12 @@ kiln_result kiln_compile_plan(const kiln_compile_desc *desc, kiln_plan *plan, ki
                               kiln_build_stats *stats) {
     *jobs = KILN_NEW(kiln_job *, plan->jobs.count);
     bool moved = false;
-    kiln_result result = run_jobs(desc, plan, *jobs, stats);
-    if (!result)
-        result = kiln_match_pairs(plan, *jobs, &moved);
-    if (result || !moved)
-        return result;
-    result = run_jobs(desc, plan, *jobs, stats);
-    return result ? result : kiln_match_pairs(plan, *jobs, NULL);
+    KILN_TRY(run_jobs(desc, plan, *jobs, stats));
+    KILN_TRY(kiln_match_pairs(plan, *jobs, &moved));
+    if (!moved)
+        return KILN_OK;
+    KILN_TRY(run_jobs(desc, plan, *jobs, stats));
+    return kiln_match_pairs(plan, *jobs, NULL);
 }
 
 void kiln_release_jobs(const kiln_plan *plan, kiln_job **jobs) {

@@ -233,8 +233,9 @@ static kiln_plain_command glslc_command(const kiln_planned_shader *shader, const
     const char *source = recipe->unit->bundle->source_name;
     if (settings->preamble)
         command.input = kiln_arena_format(arena, "%s\n#include \"%s\"\n", settings->preamble, source);
-    KILN_PUSH(command.arguments,
-              settings->preamble ? "-" : kiln_arena_format(arena, "%s%s", strchr("-@", *source) ? "./" : "", source));
+    else if (strchr("-@", *source)) /* It would pass for an option, or a file of options. */
+        source = kiln_arena_format(arena, "./%s", source);
+    KILN_PUSH(command.arguments, settings->preamble ? "-" : source);
     if (recipe->unit->uses_pragma_once)
         command.caveat = "glslc ignores #pragma once, so it fails if such a file is included twice";
     return command;

@@ -11,7 +11,7 @@
 #include "pipeline/plan/recipe.h"
 #include "system/path.h"
 
-typedef struct writer {
+typedef struct library_writer {
     const kiln_build_request *request;
     const kiln_plan *plan;
     kiln_job *const *jobs;
@@ -26,7 +26,7 @@ typedef struct writer {
     kiln_layout layout;
     kiln_buffer layout_text;
     bool layout_exists;
-} writer;
+} library_writer;
 
 static kiln_pack_blob *add_blob(kiln_content *content, kiln_table *known, const kiln_blob *from, bool renumber) {
     kiln_span bytes = from ? kiln_blob_span(from) : (kiln_span){"", 0};
@@ -38,7 +38,7 @@ static kiln_pack_blob *add_blob(kiln_content *content, kiln_table *known, const 
     return entry->pointer;
 }
 
-static const kiln_pack_leaf *gather_leaves(const writer *w, bool for_debug, kiln_content *content) {
+static const kiln_pack_leaf *gather_leaves(const library_writer *w, bool for_debug, kiln_content *content) {
     const kiln_plan *plan = w->plan;
     kiln_pack_leaf *leaves = KILN_ARENA_NEW(&content->arena, kiln_pack_leaf, plan->jobs.count);
     kiln_table known[2] = {{0}}; /* Blobs that stay as they are, and those that are renumbered. */
@@ -74,7 +74,7 @@ static kiln_pack_map *map_of(const kiln_planned_shader *shader, const kiln_pack_
 }
 
 /* Returns the leaf of each job. */
-static const kiln_pack_leaf *gather(const writer *w, bool for_debug, kiln_content *content) {
+static const kiln_pack_leaf *gather(const library_writer *w, bool for_debug, kiln_content *content) {
     const kiln_plan *plan = w->plan;
     const kiln_pack_leaf *leaves = gather_leaves(w, for_debug, content);
     kiln_table maps = {0};
@@ -97,7 +97,7 @@ static const kiln_pack_leaf *gather(const writer *w, bool for_debug, kiln_conten
     return leaves;
 }
 
-static void put_in_load_order(writer *w, kiln_recording *recording, const kiln_pack_leaf *leaves) {
+static void put_in_load_order(library_writer *w, kiln_recording *recording, const kiln_pack_leaf *leaves) {
     size_t count = 0;
     const uint32_t *jobs = recording ? kiln_jobs_in_recorded_order(w->plan, recording, &w->arena, &count) : NULL;
     for (size_t i = 0; i < count; i++) {
@@ -109,7 +109,7 @@ static void put_in_load_order(writer *w, kiln_recording *recording, const kiln_p
 }
 
 static uint64_t measure(void *user, size_t family) {
-    writer *w = user;
+    library_writer *w = user;
     if (!w->sizes) {
         w->sizes = KILN_ARENA_NEW(&w->arena, uint64_t, w->content.family_count);
         kiln_pack_memo_measure(&w->memo, &w->content, w->sizes);
@@ -118,7 +118,7 @@ static uint64_t measure(void *user, size_t family) {
 }
 
 /* A family's path is its material file or, for a plain shader, the first of its sources. */
-static kiln_layout_family *list_families(writer *w) {
+static kiln_layout_family *list_families(library_writer *w) {
     kiln_layout_family *families = KILN_ARENA_NEW(&w->arena, kiln_layout_family, w->content.family_count);
     for (size_t i = 0; i < w->plan->names.count; i++) {
         const kiln_planned_name *name = &w->plan->names.items[i];
@@ -134,7 +134,7 @@ static kiln_layout_family *list_families(writer *w) {
     return families;
 }
 
-static void warn_of_idle_rules(writer *w, const kiln_layout_family *families) {
+static void warn_of_idle_rules(library_writer *w, const kiln_layout_family *families) {
     for (size_t i = 0; i < w->chunks->rules.count; i++) {
         const kiln_layout_rule *rule = &w->chunks->rules.items[i];
         bool matches = false;
@@ -149,7 +149,7 @@ static void warn_of_idle_rules(writer *w, const kiln_layout_family *families) {
     }
 }
 
-static kiln_result read_layout(writer *w, kiln_inputs *layout) {
+static kiln_result read_layout(library_writer *w, kiln_inputs *layout) {
     if (!w->chunks->layout_file)
         return KILN_OK;
     int error = kiln_inputs_read(layout, w->chunks->layout_path, &w->layout_text);
@@ -164,7 +164,7 @@ kiln_result kiln_check_layout(const kiln_build_request *request, const kiln_chun
                               kiln_inputs *layout) {
     const kiln_build_desc *desc = &request->desc;
     const kiln_reporter *reporter = &request->log.reporter;
-    writer w = {request, .chunks = chunks};
+    library_writer w = {request, .chunks = chunks};
     kiln_table lines = {0};
     kiln_result result = read_layout(&w, layout);
     if (!result && chunks->layout_file && desc->rebalance && (desc->only_count || desc->strip_to_count))
@@ -179,7 +179,7 @@ kiln_result kiln_check_layout(const kiln_build_request *request, const kiln_chun
     return result;
 }
 
-static kiln_result lay_out(writer *w) {
+static kiln_result lay_out(library_writer *w) {
     const kiln_build_desc *asked = &w->request->desc;
     if (!w->chunks->layout_file)
         return KILN_OK;
@@ -206,7 +206,7 @@ static kiln_result lay_out(writer *w) {
 }
 
 /* As an input it is recorded with what it holds after the build, so that the next one has nothing to do. */
-static kiln_result save_layout(writer *w) {
+static kiln_result save_layout(library_writer *w) {
     if (!w->chunks->layout_file)
         return KILN_OK;
     kiln_span text = kiln_buffer_span(w->layout.changed ? &w->layout.text : &w->layout_text);
@@ -228,7 +228,7 @@ static const kiln_content *with_kept(kiln_content *kept, const kiln_content *bui
     return kept;
 }
 
-static kiln_packed pack_debug_data(writer *w, const kiln_content *library) {
+static kiln_packed pack_debug_data(library_writer *w, const kiln_content *library) {
     bool has_any = false;
     for (size_t i = 0; i < w->plan->jobs.count; i++)
         has_any |= kiln_job_product(w->jobs[i])->debug != NULL;
@@ -245,7 +245,7 @@ static kiln_packed pack_debug_data(writer *w, const kiln_content *library) {
     return packed;
 }
 
-static kiln_result check(const writer *w, const kiln_packed *packed, kiln_build_stats *stats) {
+static kiln_result check(const library_writer *w, const kiln_packed *packed, kiln_build_stats *stats) {
     kiln_library *library;
     kiln_result result = kiln_packed_open(packed, w->request->desc.output, &w->request->desc.reporter, &library);
     if (!result)
@@ -254,14 +254,14 @@ static kiln_result check(const writer *w, const kiln_packed *packed, kiln_build_
     return result;
 }
 
-static void expect_outputs(writer *w, const char *folder, const kiln_packed *packed, kiln_inputs *outputs) {
+static void expect_outputs(library_writer *w, const char *folder, const kiln_packed *packed, kiln_inputs *outputs) {
     for (size_t i = 0; i < packed->files.count; i++)
         kiln_inputs_expect(outputs, kiln_path_join(&w->arena, folder, packed->files.items[i].name),
                            kiln_buffer_span(&packed->files.items[i].bytes));
 }
 
 /* The library's files are in `outputs` by now. */
-static kiln_result claim_and_export(const writer *w, const kiln_content *library, kiln_inputs *outputs) {
+static kiln_result claim_and_export(const library_writer *w, const kiln_content *library, kiln_inputs *outputs) {
     kiln_claims claims = {0};
     kiln_claims_add_inputs(&claims, w->plan->inputs);
     kiln_result result = kiln_claim_output(&claims, w->chunks->layout_path, &w->request->desc.reporter);
@@ -273,7 +273,7 @@ static kiln_result claim_and_export(const writer *w, const kiln_content *library
     return result;
 }
 
-static kiln_result pack_and_commit(writer *w, kiln_inputs *outputs, kiln_build_stats *stats) {
+static kiln_result pack_and_commit(library_writer *w, kiln_inputs *outputs, kiln_build_stats *stats) {
     const kiln_content *library = with_kept(&w->update.content, &w->content);
     kiln_packed packed = kiln_pack(library, &w->options), debug = pack_debug_data(w, library);
     const char *folder = kiln_path_absolute(&w->arena, w->request->desc.output);
@@ -302,7 +302,7 @@ static kiln_result pack_and_commit(writer *w, kiln_inputs *outputs, kiln_build_s
 kiln_result kiln_build_library(const kiln_build_request *request, const kiln_library_sources *from, kiln_inputs *layout,
                                kiln_inputs *outputs, kiln_build_stats *stats) {
     const kiln_build_desc *desc = &request->desc;
-    writer w = {request, from->plan, from->jobs, .chunks = from->chunks};
+    library_writer w = {request, from->plan, from->jobs, .chunks = from->chunks};
     kiln_result result = kiln_update_begin(w.plan, desc->output, &desc->reporter, &w.update);
     w.options = (kiln_pack_options){.level = desc->release || w.update.is_release ? KILN_PACK_RELEASE : KILN_PACK_QUICK,
                                     .threads = KILN_MAX(request->builder->worker_count, 1),

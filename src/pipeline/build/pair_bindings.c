@@ -4,9 +4,9 @@
 #include "core/text.h"
 #include "pipeline/spirv/varyings.h"
 
-typedef struct slot {
+typedef struct binding_slot {
     uint32_t numbering, set, binding;
-} slot;
+} binding_slot;
 
 static bool is_automatic(const kiln_paired_job *job) {
     return job->options->switches & KILN_SWITCH_AUTO_BINDINGS;
@@ -49,15 +49,15 @@ void kiln_pair_list_resources(kiln_pair *pair, kiln_paired_job *job, kiln_span c
     free(used.items);
 }
 
-static slot slot_of(const kiln_paired_job *job, const kiln_reflected *item) {
-    return (slot){kiln_numbering_of(item->kind, job->options), item->set, item->binding};
+static binding_slot slot_of(const kiln_paired_job *job, const kiln_reflected *item) {
+    return (binding_slot){kiln_numbering_of(item->kind, job->options), item->set, item->binding};
 }
 
-static kiln_span bytes_of(const slot *s) {
+static kiln_span bytes_of(const binding_slot *s) {
     return (kiln_span){(const char *)s, sizeof *s};
 }
 
-static bool is_same_slot(slot a, slot b) {
+static bool is_same_slot(binding_slot a, binding_slot b) {
     return kiln_span_equal(bytes_of(&a), bytes_of(&b));
 }
 
@@ -161,7 +161,7 @@ static uint32_t width_of(const kiln_paired_job *job, const kiln_reflected *item)
     return is_opengl ? KILN_MAX(item->count, 1U) : 1;
 }
 
-static bool is_free(const layout *l, slot from, uint32_t width) {
+static bool is_free(const layout *l, binding_slot from, uint32_t width) {
     for (; width--; from.binding++)
         if (kiln_table_find(&l->taken, bytes_of(&from)))
             return false;
@@ -173,7 +173,7 @@ static kiln_table_entry *entry_for(layout *l, const kiln_paired_job *job, const 
     if (kiln_table_find(&l->pair->split_keys, kiln_span_of(key)))
         key = kiln_arena_format(l->pair->arena, "%s of stage %d", key, (int)job->options->stage);
     kiln_table_entry *entry = kiln_table_insert(&l->slots, kiln_span_of(key), NULL);
-    const slot *known = entry->pointer;
+    const binding_slot *known = entry->pointer;
     if (resource->placement != KILN_PLACEMENT_IN_SET || !known || known->set == resource->item->set)
         return entry;
     key = kiln_arena_format(l->pair->arena, "%s of set %u", key, (unsigned)resource->item->set);
@@ -184,16 +184,16 @@ static kiln_table_entry *entry_for(layout *l, const kiln_paired_job *job, const 
  * the range that `shifts` gives its kind. */
 static void place(layout *l, const kiln_paired_job *job, const kiln_pair_resource *resource) {
     kiln_table_entry *entry = entry_for(l, job, resource);
-    slot own = slot_of(job, resource->item), chosen = own;
+    binding_slot own = slot_of(job, resource->item), chosen = own;
     uint32_t width = width_of(job, resource->item);
     if (resource->placement != KILN_PLACEMENT_EXPLICIT && entry->pointer)
-        chosen = *(const slot *)entry->pointer;
+        chosen = *(const binding_slot *)entry->pointer;
     else if (resource->placement != KILN_PLACEMENT_EXPLICIT)
         while (!is_free(l, chosen, width))
             chosen.binding++;
     if (!entry->pointer)
         entry->pointer = kiln_arena_copy(l->pair->arena, &chosen, sizeof chosen);
-    for (slot s = chosen; width--; s.binding++)
+    for (binding_slot s = chosen; width--; s.binding++)
         kiln_table_insert(&l->taken, bytes_of(&s), NULL);
     if (!is_same_slot(chosen, own))
         kiln_table_insert(&job->source->moves,

@@ -25,9 +25,7 @@ kiln_result kiln_build_request_read(kiln_builder *builder, const kiln_build_desc
     if (!builder || !is_well_formed(desc))
         return KILN_FAIL(&desc->reporter, KILN_ERROR_ARGUMENT, "build.argument", KILN_NOWHERE,
                          "a build needs a builder, an output that is not empty, and lists with no null in them");
-    kiln_result result = kiln_project_locate(desc->project, &request->arena, &desc->reporter, &request->place);
-    if (result)
-        return result;
+    KILN_TRY(kiln_project_locate(desc->project, &request->arena, &desc->reporter, &request->place));
     kiln_project_log_begin(&request->log, &request->place, &desc->reporter);
     bool keeps_others = !desc->output && (desc->only_count || desc->target_count);
     if (!desc->output)

@@ -52,9 +52,7 @@ static kiln_result read_settings(const kiln_job_desc *desc, kiln_arena *arena, k
 static kiln_result read_defines(const kiln_job_desc *desc, kiln_define *defines, size_t *count) {
     for (size_t i = 0; i < desc->define_count; i++) {
         kiln_define define = {desc->defines[i].name, desc->defines[i].value ? desc->defines[i].value : "1"};
-        kiln_result result = kiln_define_check(&define, KILN_IN_FILE(desc->source), &desc->reporter);
-        if (result)
-            return result;
+        KILN_TRY(kiln_define_check(&define, KILN_IN_FILE(desc->source), &desc->reporter));
         kiln_defines_set(defines, count, define);
     }
     return KILN_OK;
@@ -63,9 +61,7 @@ static kiln_result read_defines(const kiln_job_desc *desc, kiln_define *defines,
 kiln_result kiln_submit_settings(kiln_builder *builder, const kiln_prepare_context *context, kiln_settings *settings,
                                  kiln_span text, int32_t priority, kiln_job **out) {
     kiln_unit *unit;
-    kiln_result result = kiln_prepare(context, settings, text, &unit);
-    if (result)
-        return result;
+    KILN_TRY(kiln_prepare(context, settings, text, &unit));
     kiln_define *defines = settings->defines;
     kiln_relevance relevance = {.matters = KILN_NEW(bool, settings->define_count)};
     kiln_defines_weigh(unit, &settings->options, defines, settings->define_count, &relevance);

@@ -19,14 +19,10 @@ static kiln_result load_unselected(const kiln_plan *plan, const kiln_library *li
 
 static kiln_result load(const kiln_plan *plan, const char *library, const kiln_reporter *reporter,
                         kiln_update *update) {
-    kiln_result result =
-        kiln_library_open(&(kiln_library_desc){.path = library, .reporter = *reporter}, &update->library);
-    if (!result)
-        result = load_unselected(plan, update->library, reporter, &update->content);
-    if (result)
-        return result;
+    KILN_TRY(kiln_library_open(&(kiln_library_desc){.path = library, .reporter = *reporter}, &update->library));
+    KILN_TRY(load_unselected(plan, update->library, reporter, &update->content));
     update->is_release = update->library->is_release && update->content.entries.count;
-    result = kiln_library_open_debug(update->library, false, &update->debug_library);
+    kiln_result result = kiln_library_open_debug(update->library, false, &update->debug_library);
     if (result)
         return result == KILN_ERROR_NOT_FOUND ? KILN_OK : result;
     return load_unselected(plan, update->debug_library, reporter, &update->debug);

@@ -193,9 +193,7 @@ static void source_list(void *user, void *handle, bool (*visit)(void *context, c
 static kiln_result source_start(void *user, const kiln_live_load *load, void **job) {
     project_source *source = user;
     const kiln_job_spec *spec;
-    kiln_result result = kiln_detached_name_find(load->snapshot, load->value_indices, load->reporter, &spec);
-    if (result)
-        return result;
+    KILN_TRY(kiln_detached_name_find(load->snapshot, load->value_indices, load->reporter, &spec));
     *job = kiln_scheduler_submit(source->desc.builder->scheduler, spec, load->priority);
     if (source->watcher)
         kiln_warm_up_for(&source->warm_up, source->desc.builder, spec);
@@ -327,9 +325,7 @@ static kiln_result locate(project_source *source, const kiln_project_source_desc
 
 static kiln_result begin(project_source *source, const kiln_project_source_desc *desc) {
     kiln_arena *arena = &source->arena;
-    kiln_result result = locate(source, desc);
-    if (result)
-        return result;
+    KILN_TRY(locate(source, desc));
     kiln_setting *settings = KILN_ARENA_NEW(arena, kiln_setting, desc->setting_count);
     for (size_t i = 0; i < desc->setting_count; i++)
         settings[i] = (kiln_setting){kiln_arena_text(arena, desc->settings[i].name),

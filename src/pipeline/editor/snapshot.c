@@ -28,16 +28,12 @@ static kiln_result choose_target(kiln_project_snapshot *snapshot) {
 static kiln_result read_project(kiln_project_snapshot *snapshot) {
     kiln_plan *plan = &snapshot->plan;
     const kiln_project_snapshot_desc *desc = snapshot->desc;
-    kiln_result result =
-        kiln_plan_begin(&(kiln_plan_desc){&desc->place, desc->settings, desc->setting_count, desc->builder->toolbox,
-                                          &snapshot->inputs, &snapshot->reporter},
-                        plan);
-    if (!result)
-        result = choose_target(snapshot);
-    if (result)
-        return result;
+    KILN_TRY(kiln_plan_begin(&(kiln_plan_desc){&desc->place, desc->settings, desc->setting_count,
+                                               desc->builder->toolbox, &snapshot->inputs, &snapshot->reporter},
+                             plan));
+    KILN_TRY(choose_target(snapshot));
     kiln_chunk_settings chunks;
-    result = kiln_chunk_settings_read(plan, &chunks);
+    kiln_result result = kiln_chunk_settings_read(plan, &chunks);
     snapshot->is_exact = chunks.exact;
     kiln_chunk_settings_free(&chunks);
     snapshot->plain = KILN_ARENA_NEW(&snapshot->arena, kiln_plain_shader, plan->project.shaders.count);

@@ -19,18 +19,18 @@ enum {
 };
 static const char *const keys[KEY_COUNT] = {"command", "input", "output", "arguments", "dependencies", "priority"};
 
-typedef struct reader {
+typedef struct task_reader {
     kiln_arena *arena;
     const kiln_reporter *reporter;
     const char *folder;
     kiln_claims claims;
-} reader;
+} task_reader;
 
-static const char *path_of(reader *r, const kiln_node *node) {
+static const char *path_of(task_reader *r, const kiln_node *node) {
     return kiln_path_join(r->arena, r->folder, kiln_path_with_slashes(r->arena, node->text));
 }
 
-static bool sort_fields(reader *r, const kiln_node *task, const kiln_node **fields) {
+static bool sort_fields(task_reader *r, const kiln_node *task, const kiln_node **fields) {
     if (!kiln_node_expect(task, KILN_NODE_MAP, "a task", r->reporter))
         return false;
     for (size_t i = 0; i < task->count; i++) {
@@ -53,13 +53,13 @@ static bool sort_fields(reader *r, const kiln_node *task, const kiln_node **fiel
     return true;
 }
 
-static bool must_exist(reader *r, const kiln_node *node) {
+static bool must_exist(task_reader *r, const kiln_node *node) {
     return kiln_file_stat(path_of(r, node)).kind == KILN_FILE_REGULAR ||
            kiln_node_fail(node, r->reporter, "farm.task-file", "there is no file '%s'", node->text);
 }
 
 /* Tasks run in any order, so none may touch what another writes. */
-static bool claim(reader *r, const kiln_node *node, const char *path, bool writes) {
+static bool claim(task_reader *r, const kiln_node *node, const char *path, bool writes) {
     const kiln_claim *earlier = kiln_claims_add(&r->claims, path, writes);
     if (!earlier)
         return true;
@@ -68,12 +68,12 @@ static bool claim(reader *r, const kiln_node *node, const char *path, bool write
     return kiln_node_fail(node, r->reporter, "farm.task-file", "'%s' is both an input and an output", node->text);
 }
 
-static bool claim_files(reader *r, const kiln_node *const *fields, const kiln_farm_task *task) {
+static bool claim_files(task_reader *r, const kiln_node *const *fields, const kiln_farm_task *task) {
     return claim(r, fields[COMMAND], task->command, false) && claim(r, fields[INPUT], task->input, false) &&
            claim(r, fields[OUTPUT], task->output, true) && must_exist(r, fields[INPUT]);
 }
 
-static bool read_lists(reader *r, const kiln_node *const *fields, kiln_farm_task *task) {
+static bool read_lists(task_reader *r, const kiln_node *const *fields, kiln_farm_task *task) {
     kiln_node_list words = {0}, files = {0};
     bool valid =
         (!fields[ARGUMENTS] || kiln_node_texts(fields[ARGUMENTS], "`arguments`", r->reporter, &words)) &&
@@ -83,9 +83,12 @@ static bool read_lists(reader *r, const kiln_node *const *fields, kiln_farm_task
     const kiln_replacement paths[] = {{"{input}", task->input}, {"{output}", task->output}};
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i]->text;
-        arguments[i] = kiln_text_equal(word, fields[INPUT]->text)    ? task->input
-                       : kiln_text_equal(word, fields[OUTPUT]->text) ? task->output
-                                                                     : kiln_word_replace(word, paths, 2, r->arena);
+        if (kiln_text_equal(word, fields[INPUT]->text))
+            arguments[i] = task->input;
+        else if (kiln_text_equal(word, fields[OUTPUT]->text))
+            arguments[i] = task->output;
+        else
+            arguments[i] = kiln_word_replace(word, paths, 2, r->arena);
     }
     for (size_t i = 0; valid && i < files.count; i++) {
         dependencies[i] = path_of(r, files.items[i]);
@@ -100,7 +103,7 @@ static bool read_lists(reader *r, const kiln_node *const *fields, kiln_farm_task
     return valid;
 }
 
-static bool read_priority(reader *r, const kiln_node *node, int32_t *priority) {
+static bool read_priority(task_reader *r, const kiln_node *node, int32_t *priority) {
     char *end;
     long long value = strtoll(node->text, &end, 10);
     *priority = (int32_t)value;
@@ -108,7 +111,7 @@ static bool read_priority(reader *r, const kiln_node *node, int32_t *priority) {
            kiln_node_fail(node, r->reporter, "farm.task", "`priority` must be a whole number of 32 bits");
 }
 
-static bool read_task(reader *r, const kiln_node *node, kiln_user_task *out) {
+static bool read_task(task_reader *r, const kiln_node *node, kiln_user_task *out) {
     const kiln_node *fields[KEY_COUNT] = {0};
     if (!sort_fields(r, node, fields))
         return false;
@@ -147,7 +150,7 @@ kiln_result kiln_task_file_read(const char *path, kiln_arena *arena, const kiln_
                          kiln_os_error_text(error));
     if (!list || !kiln_node_expect(list, KILN_NODE_LIST, "a task file", reporter))
         return KILN_ERROR_INPUT;
-    reader r = {arena, reporter, .folder = kiln_path_folder(arena, kiln_path_absolute(arena, path))};
+    task_reader r = {arena, reporter, .folder = kiln_path_folder(arena, kiln_path_absolute(arena, path))};
     kiln_claims_add(&r.claims, path, false);
     *count = list->count;
     *tasks = KILN_ARENA_NEW(arena, kiln_user_task, list->count);

@@ -7,19 +7,19 @@
 #include "system/plugin.h"
 #include "system/thread.h"
 
-typedef struct worker {
+typedef struct farm_worker {
     const kiln_farm_worker_desc *desc;
     kiln_tool tool;
     kiln_connection *connections;
     kiln_arena arena;
-} worker;
+} farm_worker;
 
 static void log_line(void *user, const char *line) {
-    ((const worker *)user)->desc->log(line);
+    ((const farm_worker *)user)->desc->log(line);
 }
 
 static kiln_service_verdict compile(void *user, kiln_service_call *call) {
-    worker *w = user;
+    farm_worker *w = user;
     uint64_t started = kiln_clock_ns();
     kiln_remote_batch batch = {call->batch, call->is_wanted, call->assignment};
     kiln_farm_reason line;
@@ -39,17 +39,17 @@ static kiln_service_verdict compile(void *user, kiln_service_call *call) {
 }
 
 static void end_slot(void *user, uint32_t slot) {
-    kiln_connection_close(&((worker *)user)->connections[slot]);
+    kiln_connection_close(&((farm_worker *)user)->connections[slot]);
 }
 
 /* Returns the name by which builds ask for the compiler. `external` is all zero for the embedded one. */
-static const char *offer(worker *w, const char *path, const kiln_digest *external) {
+static const char *offer(farm_worker *w, const char *path, const kiln_digest *external) {
     kiln_tool_name name = kiln_tool_name_of(&w->tool.identity, external);
     w->desc->log(kiln_arena_format(&w->arena, "offers %s as %s", path, name.text));
     return kiln_arena_text(&w->arena, name.text);
 }
 
-static kiln_result serve(worker *w, kiln_toolbox *toolbox) {
+static kiln_result serve(farm_worker *w, kiln_toolbox *toolbox) {
     const kiln_farm_worker_desc *desc = w->desc;
     const char **tools = KILN_ARENA_NEW(&w->arena, const char *, desc->compiler_count + 1);
     tools[0] = offer(w, w->tool.path, &(kiln_digest){{0}});
@@ -77,7 +77,7 @@ static kiln_result serve(worker *w, kiln_toolbox *toolbox) {
 }
 
 kiln_result kiln_farm_worker_run(const kiln_farm_worker_desc *desc) {
-    worker w = {.desc = desc};
+    farm_worker w = {.desc = desc};
     kiln_result result = kiln_tool_find(NULL, NULL, desc->reporter, &w.tool);
     if (!result) {
         kiln_toolbox *toolbox = kiln_toolbox_create(NULL, &w.tool);

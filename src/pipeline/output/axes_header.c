@@ -10,14 +10,14 @@ typedef struct declared_shader {
 
 typedef KILN_ARRAY(declared_shader) shader_list;
 
-typedef struct writer {
+typedef struct header_writer {
     const kiln_plan *plan;
     kiln_buffer *out;
     const char *prefix;
     kiln_table names; /* C name -> what it stands for. */
     bool failed;
     kiln_arena arena;
-} writer;
+} header_writer;
 
 void kiln_add_c_name(kiln_buffer *out, const char *text, char (*change_case)(char)) {
     for (; *text; text++)
@@ -25,7 +25,7 @@ void kiln_add_c_name(kiln_buffer *out, const char *text, char (*change_case)(cha
 }
 
 /* Gives a new C name. `value` may be null. */
-static const char *declare(writer *w, const declared_shader *shader, char (*change_case)(char), const char *stem,
+static const char *declare(header_writer *w, const declared_shader *shader, char (*change_case)(char), const char *stem,
                            const char *part, const char *value) {
     kiln_arena *arena = &w->arena;
     kiln_buffer name = {0};
@@ -55,7 +55,7 @@ static void add_string(kiln_buffer *out, const char *text) {
 }
 
 /* With `target`, the declarations are for that one alone. */
-static void add_shader(writer *w, const declared_shader *shader, const char *target) {
+static void add_shader(header_writer *w, const declared_shader *shader, const char *target) {
     const kiln_library_entry *entry = &shader->entry;
     kiln_buffer *out = w->out, parameters = {0}, indices = {0};
     const char *stem = target ? kiln_arena_format(&w->arena, "%s_%s", entry->name, target) : entry->name;
@@ -88,12 +88,12 @@ static void add_shader(writer *w, const declared_shader *shader, const char *tar
     kiln_buffer_free(&indices);
 }
 
-static kiln_span key_of(writer *w, const char *name, const char *target) {
+static kiln_span key_of(header_writer *w, const char *name, const char *target) {
     return kiln_span_of(kiln_arena_format(&w->arena, "%zu %s%s", strlen(target), target, name));
 }
 
 /* From the plan's shaders where it is one of them. Stripping leaves those, and must not change the header. */
-static const declared_shader *find_shader(writer *w, const kiln_table *planned, const kiln_content *library,
+static const declared_shader *find_shader(header_writer *w, const kiln_table *planned, const kiln_content *library,
                                           const char *name, const char *target) {
     const kiln_table_entry *known = kiln_table_find(planned, key_of(w, name, target));
     if (known)
@@ -111,7 +111,7 @@ static const declared_shader *find_shader(writer *w, const kiln_table *planned, 
 }
 
 /* In the order of the project, so that an update which changes no axis leaves the header as it was. */
-static shader_list list_shaders(writer *w, const kiln_content *library) {
+static shader_list list_shaders(header_writer *w, const kiln_content *library) {
     kiln_table planned = {0};
     for (size_t i = 0; i < w->plan->shaders.count; i++) {
         const kiln_planned_shader *from = w->plan->shaders.items[i];
@@ -137,7 +137,7 @@ static shader_list list_shaders(writer *w, const kiln_content *library) {
 
 kiln_result kiln_axes_header_make(const kiln_plan *plan, const kiln_content *library, const char *file_name,
                                   kiln_buffer *text) {
-    writer w = {plan, .out = text};
+    header_writer w = {plan, .out = text};
     const char *stem = kiln_arena_copy(&w.arena, file_name, strcspn(file_name, "."));
     w.prefix = kiln_is_digit(*stem) || !*stem ? kiln_arena_format(&w.arena, "kiln_%s", stem) : stem;
     kiln_buffer_add_text(text,

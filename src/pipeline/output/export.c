@@ -380,10 +380,9 @@ static exporter begin_folder(exporter e, const char *given_folder, bool as_heade
 static kiln_result make_axes_header(const exporter *e, const kiln_content *library, kiln_claims *claims,
                                     kiln_buffer *text) {
     const char *path = e->desc->axes_header;
-    kiln_result result = is_header_of_kiln(path)
-                             ? kiln_claim_output(claims, path, e->desc->reporter)
-                             : kiln_claim_named_output(claims, path, KILN_OUTPUT_DATA, e->desc->reporter);
-    return result ? result : kiln_axes_header_make(e->plan, library, kiln_path_name(path), text);
+    KILN_TRY(is_header_of_kiln(path) ? kiln_claim_output(claims, path, e->desc->reporter)
+                                     : kiln_claim_named_output(claims, path, KILN_OUTPUT_DATA, e->desc->reporter));
+    return kiln_axes_header_make(e->plan, library, kiln_path_name(path), text);
 }
 
 kiln_result kiln_export(const kiln_output_desc *desc, const kiln_plan *plan, kiln_job *const *jobs,

@@ -65,9 +65,7 @@ static kiln_result refuse_untracked(const gatherer *g, const kiln_word *word) {
 static kiln_result add_args(const gatherer *g) {
     const char *previous = "";
     for (const kiln_word *arg = g->settings->args; arg < g->settings->args + g->settings->arg_count; arg++) {
-        kiln_result result = refuse_untracked(g, arg);
-        if (result)
-            return result;
+        KILN_TRY(refuse_untracked(g, arg));
         if (strpbrk(arg->text, "./") && !kiln_glob_match("?Fre", previous))
             take_named_file(g, arg);
         KILN_PUSH(g->command->arguments, arg->text);
@@ -87,24 +85,23 @@ static kiln_result add_command(const gatherer *g) {
     const kiln_settings *settings = g->settings;
     if (kiln_path_is_absolute(g->command->program) && is_script(g->command->program))
         take_if_file(g, settings->compiler.folder, settings->compiler.text);
-    kiln_result result = KILN_OK;
     bool has_args = false;
-    for (size_t i = 1; i < settings->command->count && !result; i++) {
+    for (size_t i = 1; i < settings->command->count; i++) {
         kiln_word word = {settings->command->items[i]->text, settings->compiler.folder,
                           settings->command->items[i]->where};
         if (kiln_text_equal(word.text, "{args}")) {
             has_args = true;
-            result = add_args(g);
+            KILN_TRY(add_args(g));
             continue;
         }
-        result = refuse_untracked(g, &word);
+        KILN_TRY(refuse_untracked(g, &word));
         take_named_file(g, &word);
         KILN_PUSH(g->command->arguments, word.text);
     }
-    if (!result && !has_args && settings->arg_count)
+    if (!has_args && settings->arg_count)
         return KILN_FAIL(g->reporter, KILN_ERROR_INPUT, "options.argument", settings->args[0].where,
                          "`command` has no {args} for this to go into");
-    return result;
+    return KILN_OK;
 }
 
 static kiln_result add_files(const gatherer *g) {
@@ -145,8 +142,7 @@ kiln_result kiln_external_command_gather(const kiln_settings *settings, const ch
     else if (command->program && compiler != KILN_COMPILER_COMMAND &&
              kiln_text_equal(command->program, kiln_compiler_name(compiler)))
         command->program = NULL;
-    kiln_result result = compiler == KILN_COMPILER_COMMAND ? add_command(&g) : add_args(&g);
-    if (!result)
-        result = add_files(&g);
-    return result ? result : add_variables(&g);
+    KILN_TRY(compiler == KILN_COMPILER_COMMAND ? add_command(&g) : add_args(&g));
+    KILN_TRY(add_files(&g));
+    return add_variables(&g);
 }

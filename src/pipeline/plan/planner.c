@@ -41,9 +41,7 @@ kiln_result kiln_plan_add_shader(kiln_plan *plan, const kiln_project_shader *fro
     kiln_space *space = &shader->space;
     if (kiln_space_create(&plan->project, from, target, plan->reporter, space))
         return KILN_ERROR_INPUT;
-    kiln_result result = kiln_space_count(space, plan->reporter, &space->entry.permutation_count);
-    if (result)
-        return result;
+    KILN_TRY(kiln_space_count(space, plan->reporter, &space->entry.permutation_count));
     plan->permutation_count += space->entry.permutation_count;
     return kiln_plan_shader(plan, shader);
 }
@@ -100,25 +98,21 @@ void kiln_plan_begin_from(kiln_plan *parent, const kiln_reporter *reporter, kiln
 }
 
 kiln_result kiln_plan_create(const kiln_plan_desc *desc, const kiln_selection *selection, kiln_plan *plan) {
-    kiln_result result = kiln_plan_begin(desc, plan);
-    if (result)
-        return result;
+    KILN_TRY(kiln_plan_begin(desc, plan));
     plan->selection = *selection;
     if (selection->keeps_others && selection->pattern_count)
         kiln_selection_add_partners(&plan->selection, &plan->project, &plan->arena);
-    result = kiln_shader_maps_load(plan);
-    for (size_t i = 0; i < selection->target_count && !result; i++)
-        result = check_target(plan, selection->targets[i]);
-    for (size_t i = 0; i < selection->pattern_count && !result; i++)
-        result = check_pattern(plan, selection->patterns[i]);
-    for (size_t i = 0; i < plan->project.targets.count && !result; i++)
+    KILN_TRY(kiln_shader_maps_load(plan));
+    for (size_t i = 0; i < selection->target_count; i++)
+        KILN_TRY(check_target(plan, selection->targets[i]));
+    for (size_t i = 0; i < selection->pattern_count; i++)
+        KILN_TRY(check_pattern(plan, selection->patterns[i]));
+    for (size_t i = 0; i < plan->project.targets.count; i++)
         if (kiln_selection_has(selection, NULL, plan->project.targets.items[i].name))
-            result = add_target(plan, &plan->project.targets.items[i]);
+            KILN_TRY(add_target(plan, &plan->project.targets.items[i]));
     kiln_table_free(&plan->known_jobs);
     /* A setting may be meant for a part of the project that was left out. */
-    if (result || !kiln_selection_is_whole(selection))
-        return result;
-    return kiln_effects_check(&plan->effects, plan->reporter);
+    return kiln_selection_is_whole(selection) ? kiln_effects_check(&plan->effects, plan->reporter) : KILN_OK;
 }
 
 void kiln_plan_free(kiln_plan *plan) {

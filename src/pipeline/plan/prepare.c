@@ -25,10 +25,7 @@ static kiln_result prepare_external(const kiln_prepare_context *context, kiln_se
         return KILN_FAIL(context->reporter, KILN_ERROR_UNSUPPORTED, "compiler.untrusted", where,
                          "a project that is not trusted may use only the embedded compiler; if you would let its "
                          "author run programs here, give --trust");
-    kiln_result result =
-        kiln_external_command_gather(settings, context->root, context->arena, context->reporter, command);
-    if (result)
-        return result;
+    KILN_TRY(kiln_external_command_gather(settings, context->root, context->arena, context->reporter, command));
     kiln_arguments_read(options, &command->arguments);
     const char **folders = KILN_ARENA_NEW(context->arena, const char *, settings->include_folder_count);
     for (size_t i = 0; i < settings->include_folder_count; i++)
@@ -42,9 +39,7 @@ static kiln_result prepare_external(const kiln_prepare_context *context, kiln_se
                                      .variables = command->variables,
                                      .where = where};
     const kiln_external *external;
-    result = kiln_toolbox_find(context->toolbox, &request, context->inputs, context->reporter, &external);
-    if (result)
-        return result;
+    KILN_TRY(kiln_toolbox_find(context->toolbox, &request, context->inputs, context->reporter, &external));
     settings->external = external;
     options->compiler_identity = external->identity;
     options->splits = external->splits;
@@ -78,12 +73,10 @@ static bool reaches_outside(const kiln_unit *unit, const kiln_settings *settings
 static kiln_result complete_options(const kiln_prepare_context *context, kiln_settings *settings,
                                     const kiln_unit *unit) {
     kiln_options *options = &settings->options;
-    kiln_result result =
-        kiln_options_take_from_source(options, unit, context->arena, settings->where, context->reporter);
-    if (!result)
-        result = kiln_options_complete(options, settings->source, settings->where, context->reporter);
-    if (result || !settings->pair || !kiln_options_make_spirv(options))
-        return result;
+    KILN_TRY(kiln_options_take_from_source(options, unit, context->arena, settings->where, context->reporter));
+    KILN_TRY(kiln_options_complete(options, settings->source, settings->where, context->reporter));
+    if (!settings->pair || !kiln_options_make_spirv(options))
+        return KILN_OK;
     if (options->stage != KILN_STAGE_VERTEX && options->stage != KILN_STAGE_PIXEL)
         return KILN_FAIL(context->reporter, KILN_ERROR_INPUT, "pair.stage", settings->where,
                          "only vertex and pixel shaders can be in a `pair`");

@@ -7,13 +7,13 @@
 #include "pipeline/project/walk.h"
 #include "pipeline/source/defines.h"
 
-typedef struct planner {
+typedef struct shader_planner {
     kiln_plan *plan;
     kiln_planned_shader *shader;
     kiln_table own_jobs;
     bool kept[KILN_MAX_AXES];
     kiln_buffer key;
-} planner;
+} shader_planner;
 
 /* The key starts with one bool for each layer. */
 static void recipe_key(const kiln_planned_shader *shader, const uint32_t *chosen, kiln_buffer *key) {
@@ -102,9 +102,7 @@ kiln_result kiln_recipe_complete(kiln_plan *plan, const kiln_planned_shader *sha
                                  kiln_span text, const uint32_t *chosen) {
     kiln_prepare_context context = {plan->place->root, plan->toolbox, plan->sources,
                                     plan->inputs,      &plan->arena,  plan->reporter};
-    kiln_result result = kiln_prepare(&context, &recipe->settings, text, &recipe->unit);
-    if (result)
-        return result;
+    KILN_TRY(kiln_prepare(&context, &recipe->settings, text, &recipe->unit));
     recipe->options = kiln_options_encode(&recipe->settings.options);
     kiln_effects_add(&plan->effects, &recipe->settings);
     const kiln_external *external = recipe->settings.external;
@@ -121,7 +119,7 @@ static void mark_axes_of_paths(const kiln_space *space, bool *substituted) {
             substituted[i] |= kiln_could_lead_to_file(axis_define(space, i, value).value);
 }
 
-static void set_fixed_axes(planner *p, const uint32_t *chosen, kiln_settings *settings) {
+static void set_fixed_axes(shader_planner *p, const uint32_t *chosen, kiln_settings *settings) {
     const kiln_space *space = &p->shader->space;
     kiln_define *axes = KILN_ARENA_NEW(&p->plan->arena, kiln_define, space->entry.axis_count);
     for (uint32_t i = 0; i < space->entry.axis_count; i++)
@@ -131,7 +129,7 @@ static void set_fixed_axes(planner *p, const uint32_t *chosen, kiln_settings *se
 }
 
 static bool find_recipe(void *user, const uint32_t *chosen, uint32_t *leaf) {
-    planner *p = user;
+    shader_planner *p = user;
     *leaf = 0;
     recipe_key(p->shader, chosen, &p->key);
     if (kiln_table_find(&p->shader->recipes, kiln_buffer_span(&p->key)))
@@ -166,7 +164,7 @@ uint32_t kiln_plan_job(kiln_plan *plan, const kiln_recipe *recipe, const kiln_sp
 }
 
 static bool find_job(void *user, const uint32_t *chosen, uint32_t *leaf) {
-    planner *p = user;
+    shader_planner *p = user;
     *leaf = kiln_plan_job(p->plan, kiln_recipe_of(p->shader, chosen), &p->shader->space, chosen);
     if (kiln_table_intern(&p->own_jobs, (kiln_span){(const char *)leaf, sizeof *leaf}) == p->shader->jobs.count)
         KILN_PUSH(p->shader->jobs, *leaf);
@@ -196,7 +194,7 @@ static void fix_long_columns(kiln_planned_shader *shader) {
 
 kiln_result kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader) {
     const kiln_reporter *reporter = plan->reporter;
-    planner p = {.plan = plan, .shader = shader};
+    shader_planner p = {.plan = plan, .shader = shader};
     kiln_settings_mark_axes(&shader->space, shader->substituted);
     mark_axes_of_paths(&shader->space, shader->substituted);
     fix_long_columns(shader);

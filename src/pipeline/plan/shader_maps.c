@@ -18,7 +18,7 @@ typedef struct known_map_space {
     bool is_sound;
 } known_map_space;
 
-typedef struct planner {
+typedef struct map_planner {
     kiln_plan *plan;
     kiln_shader_maps *maps;
     const kiln_project_target *target;
@@ -26,7 +26,7 @@ typedef struct planner {
     kiln_planned_shader *shader;
     kiln_table own_jobs;
     kiln_buffer key;
-} planner;
+} map_planner;
 
 /* For an external compiler, a built-in file is put beside whichever file includes it. Null for any other file. */
 static const char *builtin_name(kiln_material_files *files, const char *path) {
@@ -205,7 +205,7 @@ kiln_result kiln_shader_maps_load(kiln_plan *plan) {
     return ok ? check_names(plan) : KILN_ERROR_INPUT;
 }
 
-static bool resolve_settings(planner *p) {
+static bool resolve_settings(map_planner *p) {
     const kiln_project *project = &p->plan->project;
     const kiln_reporter *reporter = p->plan->reporter;
     kiln_scope scope = {.include = project->scope->include, .defaults = p->maps->before};
@@ -236,7 +236,7 @@ static const char *upper(kiln_arena *arena, const char *first, const char *secon
     return name;
 }
 
-static bool add_defines(planner *p, const kiln_map_part *part, kiln_settings *settings) {
+static bool add_defines(map_planner *p, const kiln_map_part *part, kiln_settings *settings) {
     const kiln_passes *passes = &p->maps->passes;
     kiln_arena *arena = &p->plan->arena;
     KILN_ARRAY(kiln_define) all = {0};
@@ -267,7 +267,7 @@ static bool add_defines(planner *p, const kiln_map_part *part, kiln_settings *se
 }
 
 /* After an error, the recipe has no `matters`. */
-static void create_recipe(planner *p, const kiln_map_part *part, kiln_span text, kiln_recipe *recipe) {
+static void create_recipe(map_planner *p, const kiln_map_part *part, kiln_span text, kiln_recipe *recipe) {
     const kiln_map_space *map_space = p->shader->map_space;
     bool *omitted = KILN_ARENA_NEW(&p->plan->arena, bool, map_space->axis_count);
     for (uint32_t i = 0; i < map_space->axis_count; i++) {
@@ -283,7 +283,7 @@ static void create_recipe(planner *p, const kiln_map_part *part, kiln_span text,
 }
 
 /* Materials whose text for a stage is the same, as for the depth of most, share one recipe. */
-static const kiln_recipe *find_recipe(planner *p, const kiln_map_part *part) {
+static const kiln_recipe *find_recipe(map_planner *p, const kiln_map_part *part) {
     const kiln_material_map *map = p->shader->map;
     kiln_buffer *key = &p->key;
     kiln_buffer_truncate(key, 0);
@@ -308,7 +308,7 @@ static const kiln_recipe *find_recipe(planner *p, const kiln_map_part *part) {
 }
 
 static uint32_t job_of_leaf(void *user, uint32_t number) {
-    planner *p = user;
+    map_planner *p = user;
     kiln_planned_shader *shader = p->shader;
     const kiln_map_leaf *leaf = &shader->map_space->leaves.items[number];
     map_recipe *own = (map_recipe *)shader->part_recipes[leaf->part];
@@ -326,7 +326,7 @@ static uint32_t job_of_leaf(void *user, uint32_t number) {
     return job;
 }
 
-static const kiln_map_space *find_map_space(planner *p, const kiln_material_map *map) {
+static const kiln_map_space *find_map_space(map_planner *p, const kiln_material_map *map) {
     kiln_buffer_truncate(&p->key, 0);
     kiln_put_text(&p->key, p->target->name);
     kiln_put_material_state(&p->key, &map->state);
@@ -340,7 +340,7 @@ static const kiln_map_space *find_map_space(planner *p, const kiln_material_map 
     return known->is_sound ? &known->map_space : NULL;
 }
 
-static void fill_space(planner *p, const kiln_project_material *material, kiln_space *space) {
+static void fill_space(map_planner *p, const kiln_project_material *material, kiln_space *space) {
     static const double no_numbers[UINT8_MAX];
     const kiln_map_space *map_space = p->shader->map_space;
     *space = (kiln_space){.project = &p->plan->project,
@@ -364,7 +364,7 @@ static void fill_space(planner *p, const kiln_project_material *material, kiln_s
     }
 }
 
-static const kiln_planned_shader *plan_map(planner *p, const kiln_project_material *material) {
+static const kiln_planned_shader *plan_map(map_planner *p, const kiln_project_material *material) {
     const kiln_map_space *map_space = find_map_space(p, material->map);
     if (!map_space)
         return NULL;
@@ -387,7 +387,7 @@ static const kiln_planned_shader *plan_map(planner *p, const kiln_project_materi
 
 const kiln_planned_shader *kiln_shader_maps_plan_one(kiln_plan *plan, const kiln_project_target *target,
                                                      const kiln_project_material *material) {
-    planner p = {.plan = plan, .maps = plan->maps, .target = target};
+    map_planner p = {.plan = plan, .maps = plan->maps, .target = target};
     const kiln_planned_shader *shader = resolve_settings(&p) ? plan_map(&p, material) : NULL;
     kiln_buffer_free(&p.key);
     return shader;
@@ -395,7 +395,7 @@ const kiln_planned_shader *kiln_shader_maps_plan_one(kiln_plan *plan, const kiln
 
 kiln_result kiln_shader_maps_plan(kiln_plan *plan, const kiln_project_target *target) {
     const kiln_materials *materials = &plan->maps->materials;
-    planner p = {.plan = plan, .maps = plan->maps, .target = target};
+    map_planner p = {.plan = plan, .maps = plan->maps, .target = target};
     const kiln_planned_shader **shaders = KILN_NEW(const kiln_planned_shader *, materials->maps.count);
     bool ok = resolve_settings(&p);
     uint64_t count = 0;
