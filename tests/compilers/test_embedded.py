@@ -182,6 +182,25 @@ def test_an_hlsl_array_with_no_size_is_never_made_too_short(project, declaration
         assert re.search(r"a.hlsl: error: 'maps' has no size.*`compiler: dxc`", project.fail())
 
 
+@pytest.mark.parametrize("declaration, value, builds", [
+    ("S pushed;", "pushed.v + push", False), ("uniform S pushed;", "first(pushed)", False),
+    ("S pushed;", "push", True), ("ConstantBuffer<S> pushed;", "pushed.v + push", True),
+    ("cbuffer Pushed { S pushed; }", "pushed.v + push", True),
+])
+def test_a_push_constant_never_becomes_a_uniform_buffer(project, declaration, value, builds):
+    project.write({"kiln.yaml": "shaders: [{ name: a, source: a.hlsl, stage: pixel }]", "a.hlsl": f"""
+        struct S {{ float4 v; }};
+        float4 first(S s) {{ return s.v; }}
+        [[vk::push_constant]] {declaration}
+        float4 push;
+        float4 main() : SV_Target {{ return {value}; }}"""})
+    if builds:
+        project.build("--check")
+        assert ("PushConstant" in project.disassemble("a")) == ("pushed" in value)
+    else:
+        assert re.search(r"a.hlsl: error: 'pushed' is a push constant.*ConstantBuffer<TYPE>", project.fail())
+
+
 def test_a_pragma_keeps_merging(project):
     source = "#pragma pack_matrix(row_major)\n#pragma message(\"a b\") // why\n" + faulty_source("hlsl", FAULTS[6:7])
     project.write({"a.hlsl": source + "#if N > 9\n#error\n#endif\n",

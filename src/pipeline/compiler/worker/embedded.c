@@ -1,8 +1,8 @@
 /* Tasks for shaderc, which is linked in. */
 #include "pipeline/compiler/worker/task.h"
 
-#include "pipeline/compiler/worker/hlsl_arrays.h"
 #include "pipeline/compiler/worker/hlsl_bindings.h"
+#include "pipeline/compiler/worker/hlsl_faults.h"
 #include "pipeline/compiler/worker/includer.h"
 #include "pipeline/compiler/worker/messages.h"
 #include "pipeline/compiler/worker/optimize.h"
@@ -82,7 +82,8 @@ typedef struct call {
     shaderc_compiler_t shaderc;
     kiln_running_task *r;
     kiln_includer includer;
-    uint32_t binding_mark; /* Added to every shift. */
+    uint32_t binding_mark;    /* Added to every shift. */
+    const char *preprocessed; /* Null until it is needed. */
 } call;
 
 /* Gives preprocessed text, or a module that is neither legalised nor optimised. */
@@ -154,10 +155,14 @@ void kiln_embedded_preprocess(shaderc_compiler_t shaderc, kiln_running_task *r) 
     shaderc_result_release(result);
 }
 
-static void add_preprocessed(void *user, kiln_buffer *text) {
-    shaderc_compilation_result_t result = call_shaderc(user, true, false);
-    kiln_buffer_add(text, bytes_of(result).data, bytes_of(result).size);
-    shaderc_result_release(result);
+static const char *preprocessed(void *user) {
+    call *c = user;
+    if (!c->preprocessed) {
+        shaderc_compilation_result_t result = call_shaderc(c, true, false);
+        c->preprocessed = kiln_arena_copy(&c->r->arena, bytes_of(result).data, bytes_of(result).size);
+        shaderc_result_release(result);
+    }
+    return c->preprocessed;
 }
 
 /* A module, and what the compiler said while making it. */
@@ -178,15 +183,11 @@ static void redo_without_mark(call *c, kiln_buffer *numbered) {
     *numbered = plain;
 }
 
-static bool check_hlsl_arrays(call *c, product *out) {
-    const char *name = kiln_find_undersized_hlsl_array(kiln_buffer_span(out->module), add_preprocessed, c);
-    if (name)
-        kiln_buffer_format(
-            &out->messages,
-            "%s: error: '%s' has no size and a variable index, which the embedded compiler would make too "
-            "short; give it a size, or set `compiler: dxc` or `compiler: slangc`\n",
-            c->r->listing.files[0].name, name);
-    return !name;
+static bool check_hlsl(call *c, product *out) {
+    const char *fault = kiln_find_hlsl_fault(kiln_buffer_span(out->module), preprocessed, c, &c->r->arena);
+    if (fault)
+        kiln_buffer_format(&out->messages, "%s: error: %s\n", c->r->listing.files[0].name, fault);
+    return !fault;
 }
 
 static bool run_front_end(call *c, bool debug, product *out) {
@@ -198,9 +199,9 @@ static bool run_front_end(call *c, bool debug, product *out) {
         kiln_buffer_add(out->module, bytes_of(result).data, bytes_of(result).size);
     shaderc_result_release(result);
     if (ok && c->r->options.language == KILN_LANGUAGE_HLSL)
-        ok = check_hlsl_arrays(c, out);
+        ok = check_hlsl(c, out);
     if (ok && c->binding_mark) {
-        kiln_number_hlsl_resources(out->module, add_preprocessed, c);
+        kiln_number_hlsl_resources(out->module, preprocessed, c);
         if (debug)
             redo_without_mark(c, out->module);
     }

@@ -21,8 +21,8 @@ typedef struct unnumbered {
 
 typedef KILN_ARRAY(unnumbered) unnumbered_list;
 
-/* What glslang calls the buffer of loose uniforms, and what it puts after a buffer's name for its counter. */
-static const char globals_name[] = "$Global", counter_suffix[] = "@count";
+/* What glslang puts after a buffer's name for its counter. */
+static const char counter_suffix[] = "@count";
 
 /* Adds the names that stand outside all brackets but a namespace's, in the order in which they first do. Their
  * `number` is 1 in the declaration of a buffer that always has a counter. */
@@ -63,7 +63,7 @@ static const kiln_table_entry *find_declaration(const kiln_spirv_globals *global
     const char *name = variable->decorations.name;
     if (!*name)
         name = type->decorations.name; /* A cbuffer. */
-    if (kiln_text_equal(name, globals_name))
+    if (kiln_text_equal(name, KILN_HLSL_GLOBALS_NAME))
         name = kiln_spirv_member(globals, type, 0)->name;
     const char *scope = strrchr(name, ':');
     name = scope ? scope + 1 : name;
@@ -150,7 +150,7 @@ void kiln_copy_hlsl_bindings(kiln_span from, kiln_buffer *to) {
         kiln_store_u32(value_in(to, ours), kiln_spirv_word(theirs, VALUE));
 }
 
-void kiln_number_hlsl_resources(kiln_buffer *module, void (*preprocess)(void *user, kiln_buffer *text), void *user) {
+void kiln_number_hlsl_resources(kiln_buffer *module, const char *(*preprocessed)(void *user), void *user) {
     kiln_spirv_globals globals;
     kiln_spirv_globals_read(kiln_buffer_span(module), &globals);
     kiln_table taken = {0};
@@ -171,12 +171,8 @@ void kiln_number_hlsl_resources(kiln_buffer *module, void (*preprocess)(void *us
             KILN_PUSH(list, (unnumbered){.id = variable->id, .set = set_of(&globals, variable), .binding = word});
         }
     }
-    if (list.count) {
-        kiln_buffer text = {0};
-        preprocess(user, &text);
-        sort_by_declaration(&globals, kiln_buffer_text(&text), &list);
-        kiln_buffer_free(&text);
-    }
+    if (list.count)
+        sort_by_declaration(&globals, preprocessed(user), &list);
     for (size_t i = 0; i < list.count; i++) {
         uint32_t binding = 0;
         while (!take(&taken, list.items[i].set, binding))
