@@ -23,7 +23,7 @@ from properties import examples  # noqa: E402
 
 FLAGS = [[], ["--release"], ["--set", "fast=true"], ["--only", "s*"], ["--rebalance"]]
 DAMAGE = b"!oops"
-COMPARED = "ok", "diagnostics", "permutations", "shaders", "failed"
+COMPARED = "diagnostics", "ok", "permutations", "shaders", "failed"
 QUICK_COMPILERS = ["embedded", "script", "wrapper", "glslc", "embedded, with an argument"]
 # These take several times as long to start, so they come up less often and stay for a few steps.
 SLOW_COMPILERS = ["embedded, for GLSL", "dxc", "slangc"]
@@ -67,8 +67,11 @@ class Run:
         summary = json.loads(result.stdout.replace(str(folder), "."))
         # A clean build has no shared cache to find damaged.
         summary["diagnostics"] = [said for said in summary["diagnostics"] if "entry is damaged" not in said["message"]]
-        return summary, {name: DAMAGE if content.endswith(DAMAGE) else hashlib.sha1(content).digest()
-                         for name, content in made.items()}
+        # A former output that someone has changed is no longer Kiln's to remove. One that is still wanted is missed.
+        for name in [name for name in made if summary["ok"] and made[name].endswith(DAMAGE)]:
+            (folder / out / name).unlink()
+            del made[name]
+        return summary, {name: hashlib.sha1(content).digest() for name, content in made.items()}
 
     def build_clean(self, state, flags):
         """In another folder, with no outputs and an empty cache. A state that comes up again is not built again."""
@@ -266,8 +269,6 @@ class Edits(RuleBasedStateMachine):
         for key in COMPARED:
             given, wanted = summary[key], clean_summary[key]
             assert given == wanted, f"{who} differs in {key}: {given}, not {wanted}"
-        # A former output that someone has changed is no longer Kiln's to remove.
-        made = {name: digest for name, digest in made.items() if digest != DAMAGE}
         differing = sorted({name for name, _ in made.items() ^ clean_made.items()})
         assert not summary["ok"] or not differing, f"{who} differs in {differing}"
 
