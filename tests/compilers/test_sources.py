@@ -92,6 +92,11 @@ def test_a_second_name_for_a_header_moves_no_line(project, keys):
     assert re.search(r"^inc/h.h:3:\d+: error", project.fail(), re.M)
 
 
+def test_a_second_name_makes_nothing_outside_the_project_an_input(project, tmp_path):
+    write(project, CPP, {"s.hlsl": '#include "Inc/H.h"\n', "inc/h.h": "101"}).build()
+    assert project.write({tmp_path / "inc/h.h": ""}).build()["up_to_date"]
+
+
 def test_the_case_as_written_wins_when_it_appears(project, keys):
     write(project, {**keys, "include": ["inc"]}, {"s.hlsl": f'#include "v.h"\n{HLSL}', "V.h": "#define V 101\n"},
           source="S.HLSL")

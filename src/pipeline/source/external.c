@@ -156,14 +156,22 @@ static void take_imports_of_module(gatherer *g, const kiln_source_file *module) 
     }
 }
 
+/* Kiln wrote the path to `target`, so that path needs no search. */
+static void take_known(gatherer *g, const kiln_source_file *from, kiln_source_file *target, kiln_table *paths) {
+    take(g, target);
+    const char *path = kiln_bundle_path(g->arena, kiln_path_folder(g->arena, from->name), target->name);
+    kiln_table_insert(paths, kiln_span_of(path), NULL);
+}
+
 static void follow(gatherer *g, kiln_source_file *file) {
+    kiln_table known = {0};
     if (file->wrapped)
-        take(g, file->wrapped);
+        take_known(g, file, file->wrapped, &known);
     for (size_t i = 0; i < file->named.count; i++)
-        take(g, file->named.items[i]);
+        take_known(g, file, file->named.items[i], &known);
     for (size_t i = 0; i < file->scan.includes.count; i++) {
         const kiln_scanned_include *include = &file->scan.includes.items[i];
-        if (file->wrapped && kiln_text_equal(include->spelling, kiln_path_name(file->wrapped->name)))
+        if (!include->angled && kiln_table_find(&known, kiln_span_of(include->spelling)))
             continue;
         kiln_source_file *given = kiln_source_from_callback(g->shared->files, file, include);
         if (given)
@@ -172,6 +180,7 @@ static void follow(gatherer *g, kiln_source_file *file) {
         if (!include->angled)
             kiln_table_insert(&g->spellings, kiln_span_of(include->spelling), NULL)->number |= found;
     }
+    kiln_table_free(&known);
     for (size_t i = 0; i < file->scan.imports.count; i++)
         take_import(g, file, file->scan.imports.items[i]);
     if (kiln_is_precompiled_module(kiln_span_of(file->name)))
