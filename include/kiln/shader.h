@@ -54,7 +54,7 @@ typedef struct kiln_reflected {
     uint32_t set;
     uint32_t binding; /* For inputs and outputs the location; for a specialisation constant its id. */
     uint32_t count;   /* Array elements: 1 for no array, 0 for one sized at run time. */
-    uint32_t offset;  /* Of a member, in bytes. */
+    uint32_t offset;  /* Of a member, in bytes. For inputs and outputs the first component. */
     uint32_t size;    /* Of a block or member, in bytes, less a last array that is sized at run time. */
 } kiln_reflected;
 

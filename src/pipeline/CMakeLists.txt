@@ -21,7 +21,7 @@ kiln_add_part(build FOLDERS build diagram pack project scheduler source
 target_link_libraries(kiln_build PUBLIC kiln::library)
 
 file(GLOB worker_sources CONFIGURE_DEPENDS compiler/worker/*.c compiler/worker/*.cpp)
-add_executable(kiln-compiler ${worker_sources} source/defines.c source/lines.c source/scan.c)
+add_executable(kiln-compiler ${worker_sources} source/branches.c source/defines.c source/lines.c source/scan.c)
 kiln_configure(kiln-compiler)
 target_include_directories(kiln-compiler SYSTEM PRIVATE ${SPIRV_CROSS_INCLUDE_DIRS})
 kiln_use_mimalloc(kiln-compiler)

@@ -161,3 +161,22 @@ def test_the_more_specific_level_wins(project, outer, inner, level):
         }
     )
     assert [word for word in project.kiln("explain", "--commands").stdout.split() if word.startswith("-O")] == [level]
+
+
+@pytest.mark.parametrize(
+    "outer, inner, key",
+    [
+        ("args: [-fspv-target-env=vulkan1.1]", "env: vulkan1.0", "env"),
+        ("args: [-T, ps_6_0]", "profile: 6_6", "profile"),
+        ("", "entry: main, args: [-E, other]", "entry"),
+        ("", "optimize: none, args: [-O3]", "optimize"),
+        ("", "stage: pixel, profile: cs_6_0", "profile"),
+        ("env: vulkan1.0", "args: [-fspv-target-env=vulkan1.1]", None),
+        ("profile: cs_6_0", "stage: pixel", None),
+        ("", "profile: 6_0, args: [-T, ps_6_0]", None),
+    ],
+)
+def test_a_key_is_overruled_only_by_what_is_more_specific(project, dxc, outer, inner, key):
+    text = f"defaults: {{ compiler: dxc, {outer} }}\nshaders: [{{ source: s.ps.hlsl, {inner} }}]"
+    project.write({"s.ps.hlsl": HLSL, "h.h": HEADER % 1, "kiln.yaml": text})
+    assert f"`{key}` would have no effect" in project.fail() if key else project.build()["shaders"] == 1

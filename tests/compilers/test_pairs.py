@@ -150,3 +150,61 @@ def test_explicit_locations_overrule_semantics(project):
     reader = READERS["struct"] % ("[[vk::location(0)]] float2 a : TEXCOORD1", "[[vk::location(1)]] float2 b : COLOR")
     pair(project, WRITER, reader).build()
     assert locations(project, "p", "input") == {"a": 0, "b": 1}
+
+
+LOCATED = """#if VULKAN_LOCATIONS
+#define AT(n) [[vk::location(n)]]
+#else
+#define AT(n)
+#endif
+struct Out { float4 p : SV_Position; AT(1) float2 a : TEXCOORD0; AT(0) float2 b : TEXCOORD1; };
+struct In { [[vk::location(0)]] float2 uv : TEXCOORD1; };
+Out main(In i) { Out o; o.p = i.uv.xyxy; o.a = 1; o.b = 2; return o; }
+"""
+
+
+def test_only_locations_on_the_varyings_themselves_set_semantics_aside(project, hlsl_compiler):
+    pixel = "void main(float2 b : TEXCOORD1, [[vk::location(0)]] out float4 o : SV_Target) { o = b.xyxy; }"
+    assert "writes that semantic at 1" in pair(project, LOCATED, pixel, f"compiler: {hlsl_compiler}").fail()
+    pair(project, LOCATED, pixel, f"compiler: {hlsl_compiler}, defines: [VULKAN_LOCATIONS]").build()
+
+
+@pytest.mark.parametrize("compiler", ["shaderc", "dxc"])
+def test_buffers_of_one_type_that_the_compiler_put_together_are_an_error(project, compiler, request):
+    if compiler == "dxc":
+        request.getfixturevalue("dxc")
+    sources = hlsl("ByteAddressBuffer corners;", "corners.Load(0)", "ByteAddressBuffer lights;", "lights.Load(0)")
+    assert "numbers each stage by itself" in pair(project, *sources, f"compiler: {compiler}").fail()
+
+
+@pytest.mark.parametrize("written, read, keys, words", [
+    ("out B { vec2 a; } v", "in B { vec2 a; vec4 b; } v", "", "as { float2; float4; }"),
+    ("out B { vec2 a; vec3 b; } v", "in B { vec3 a; vec2 b; } v", "", "writes { float2; float3; }"),
+    ("out B { vec2 a; vec3 b; } v", "in Other { vec2 a; vec3 b; } v", "", None),
+    ("out vec2 a", "layout(component = 2) in vec2 a", "", "component 2 of location 0"),
+    ("out vec4 a", "in vec3 a", "", "as float3, and the vertex shader writes float4"),
+    ("out vec4 a", "in vec3 a", "env: vulkan1.3", None),
+    ("out vec3 a", "in vec4 a", "env: vulkan1.3", "as float4"),
+    ("out vec3 a", "pervertexEXT in vec3 a[]", "", None),
+])
+def test_varyings_fit_as_vulkan_says(project, written, read, keys, words):
+    name = "v.a" if "{" in read else "a"
+    extension = "#extension GL_EXT_fragment_shader_barycentric : enable\n"
+    sources = glsl(f"layout(location = 0) {written};", f"vec4({name}.x = 1)",
+                   f"{extension}layout(location = 0) {read};", f"vec4({name}{'[1]' * ('[' in read)}.x)")
+    pair(project, *sources, keys)
+    assert words in project.fail() if words else project.build()["shaders"] == 2
+
+
+def test_a_binding_in_a_branch_that_is_not_taken_hides_no_clash(project, hlsl_compiler):
+    project.write({"kiln.yaml": f"shaders: [{{ source: s.ps.hlsl, compiler: {hlsl_compiler} }}]", "s.ps.hlsl": """
+        #ifdef WITH_BINDINGS
+        #define AT(n) [[vk::binding(n)]]
+        #else
+        #define AT(n)
+        #endif
+        AT(0) StructuredBuffer<float4> a : register(t0);
+        AT(1) RWStructuredBuffer<float4> b : register(u0);
+        float4 main() : SV_Target { return a[0] + b[0]; }
+        """})
+    assert "both at binding 0" in project.fail()

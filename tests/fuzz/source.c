@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "pipeline/compiler/annotations.h"
+#include "pipeline/source/branches.h"
 #include "pipeline/source/defines.h"
 
 static bool gather(bool for_external) {
@@ -35,7 +36,11 @@ static bool gather(bool for_external) {
 
 static void read_annotations(kiln_span source) {
     kiln_annotations annotations;
-    kiln_annotations_read(&source, 1, kiln_span_of(""), &annotations);
+    kiln_macros macros = kiln_macros_of_texts(&source, 1, KILN_COMPILER_DXC);
+    kiln_macros_define(&macros, "A", "1");
+    kiln_annotations_read(kiln_keep_branches(&macros, KILN_BRANCHES_POSSIBLE), 1, kiln_span_of(""), &annotations);
+    kiln_macros_free(&macros);
+    kiln_varyings_have_locations(&annotations, "main", KILN_STAGE_VERTEX);
     FUZZ_CHECK(!kiln_has_only_register(&annotations, "a") ||
                kiln_placement_of(&annotations, "a") == KILN_PLACEMENT_EXPLICIT);
     kiln_semantic_of(&annotations, "main", "input.uv");

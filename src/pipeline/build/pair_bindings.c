@@ -39,7 +39,8 @@ void kiln_pair_list_resources(kiln_pair *pair, kiln_paired_job *job, kiln_span c
             .item = &items[i],
             .key = kiln_resource_phrase(pair->arena, items[i].kind, goes_by_type ? items[i].type : items[i].name),
             .placement = is_automatic(job) ? placement : KILN_PLACEMENT_EXPLICIT,
-            .is_stated = placement == KILN_PLACEMENT_EXPLICIT,
+            .is_stated = kiln_placement_of(&job->annotations, items[i].name) == KILN_PLACEMENT_EXPLICIT,
+            .has_only_register = kiln_has_only_register(&job->annotations, items[i].name),
             .use = use_of(&items[i], &used),
         };
         for (size_t j = i + 1; j < job->reflection.count && items[j].kind == KILN_REFLECTED_MEMBER; j++)
@@ -78,10 +79,6 @@ typedef struct side {
     const kiln_pair_resource *resource;
 } side;
 
-static bool has_only_register(side s) {
-    return kiln_has_only_register(&s.job->source->annotations, s.resource->item->name);
-}
-
 /* One descriptor could serve both, but they do not look like views of one thing. */
 static bool look_different(const kiln_pair_resource *a, const kiln_pair_resource *b) {
     if (a->item->kind != b->item->kind || a->item->count != 1)
@@ -93,9 +90,7 @@ static bool look_different(const kiln_pair_resource *a, const kiln_pair_resource
 static bool met_by_chance(const kiln_pair_resource *a, const kiln_pair_resource *b) {
     if (a->is_stated && b->is_stated)
         return false;
-    if (a->item->kind == b->item->kind && are_declared_alike(a, b))
-        return !is_block(a->item) && !kiln_text_equal(a->key, b->key);
-    return true;
+    return !kiln_text_equal(a->key, b->key) || !are_declared_alike(a, b);
 }
 
 static const char *describe(const kiln_pair *pair, side vertex, side pixel, const char *ending) {
@@ -112,7 +107,7 @@ static const char *compare(kiln_pair *pair, side vertex, side pixel, const char 
         kiln_table_insert(&pair->split_keys, kiln_span_of(a->key), NULL);
     if (!a->use.id || !b->use.id || !is_same_slot(slot_of(vertex.job, a->item), slot_of(pixel.job, b->item)))
         return NULL;
-    bool is_fault = !kiln_may_share(&a->use, &b->use, has_only_register(vertex) || has_only_register(pixel));
+    bool is_fault = !kiln_may_share(&a->use, &b->use, a->has_only_register || b->has_only_register);
     bool is_chance = met_by_chance(a, b);
     if (!is_fault && !is_chance && !look_different(a, b))
         return NULL;

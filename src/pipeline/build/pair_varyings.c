@@ -2,23 +2,37 @@
 #include "pipeline/build/pair_parts.h"
 
 #include "core/text.h"
+#include "pipeline/spirv/describe.h"
 #include "pipeline/spirv/varyings.h"
 
 static bool is_automatic(const kiln_paired_job *job) {
     return job->options->switches & KILN_SWITCH_AUTO_LOCATIONS;
 }
 
-void kiln_pair_list_varyings(kiln_pair *pair, kiln_paired_job *job) {
-    kiln_annotations *source = &job->source->annotations;
+static const char *members_of(const kiln_pair *pair, const kiln_reflected *item, kiln_span code) {
+    kiln_buffer types = {0};
+    if (!kiln_varying_size(item))
+        kiln_spirv_describe_members(code, item, &types);
+    const char *text = kiln_arena_text(pair->arena, kiln_buffer_text(&types));
+    kiln_buffer_free(&types);
+    return text;
+}
+
+void kiln_pair_list_varyings(kiln_pair *pair, kiln_paired_job *job, kiln_span code) {
+    kiln_annotations *source = &job->annotations;
     /* With [[vk::location]] the author has said what goes where, and semantics are only there to be legal. */
-    bool has_semantics = job->options->language != KILN_LANGUAGE_GLSL && !source->has_locations;
+    bool has_semantics = job->options->language != KILN_LANGUAGE_GLSL &&
+                         !kiln_varyings_have_locations(source, job->options->entry, job->options->stage);
     for (size_t i = 0; i < job->reflection.count; i++) {
-        kiln_pair_varying varying = {job->reflection.items[i], NULL};
+        kiln_pair_varying varying = {.item = job->reflection.items[i]};
         varying.item.name = kiln_varying_name(&varying.item, job->options->stage);
         if (!varying.item.name)
             continue;
+        varying.members = members_of(pair, &varying.item, code);
         if (has_semantics)
             varying.semantic = kiln_semantic_of(source, job->options->entry, job->reflection.items[i].name);
+        if (varying.semantic)
+            varying.semantic = kiln_arena_text(pair->arena, varying.semantic);
         pair->lacks_semantic |= !varying.semantic;
         KILN_PUSH(job->varyings, varying);
     }
@@ -29,11 +43,31 @@ static const char *key_of(const kiln_pair *pair, const kiln_pair_varying *varyin
     return pair->lacks_semantic ? varying->item.name : varying->semantic;
 }
 
-static const char *compare_types(const kiln_pair *pair, const kiln_reflected *input, const kiln_reflected *output) {
-    if (kiln_text_equal(output->type, input->type) && output->count == input->count)
+static const char *type_of(const kiln_pair *pair, const kiln_reflected *item) {
+    return item->count == 1 ? item->type : kiln_arena_format(pair->arena, "%s[%u]", item->type, (unsigned)item->count);
+}
+
+/* From Vulkan 1.3, a pixel shader may read only the start of a vector. */
+static bool is_start_of(const char *narrow, const char *vector, const kiln_options *options) {
+    size_t length = strlen(vector) - 1;
+    if (options->format != KILN_CODE_SPIRV ||
+        (options->environment != KILN_ENVIRONMENT_VULKAN_1_3 && options->environment != KILN_ENVIRONMENT_VULKAN_1_4))
+        return false;
+    return kiln_glob_match("*t?", vector) && strncmp(narrow, vector, length) == 0 && strlen(narrow) <= length + 1 &&
+           narrow[length] < vector[length];
+}
+
+static const char *compare_types(const kiln_pair *pair, const kiln_pair_varying *input, const kiln_pair_varying *output,
+                                 const kiln_options *options) {
+    if (*input->members && *output->members && input->item.count == output->item.count)
+        return kiln_starts_with(output->members, input->members)
+                   ? NULL
+                   : kiln_arena_format(pair->arena, "as { %s}, and the vertex shader writes { %s}", input->members,
+                                       output->members);
+    const char *read = type_of(pair, &input->item), *written = type_of(pair, &output->item);
+    if (kiln_text_equal(read, written) || is_start_of(read, written, options))
         return NULL;
-    return kiln_arena_format(pair->arena, "as %s[%u], and the vertex shader writes %s[%u]", input->type,
-                             (unsigned)input->count, output->type, (unsigned)output->count);
+    return kiln_arena_format(pair->arena, "as %s, and the vertex shader writes %s", read, written);
 }
 
 static bool differ_in_semantic(const kiln_pair_varying *a, const kiln_pair_varying *b) {
@@ -49,7 +83,7 @@ static const char *match_by_key(kiln_pair *pair, const kiln_pair_varying *input,
             continue;
         if (differ_in_semantic(input, output))
             return kiln_arena_format(pair->arena, "and the vertex shader writes it as %s", output->semantic);
-        const char *fault = compare_types(pair, &input->item, &output->item);
+        const char *fault = compare_types(pair, input, output, vertex->options);
         if (fault || output->item.binding == input->item.binding)
             return fault;
         pair->varyings_differ = pair->is_unsettled = true;
@@ -70,7 +104,7 @@ static const char *match_by_location(const kiln_pair *pair, const kiln_pair_vary
     const kiln_pair_varying *there = NULL, *meant = NULL;
     for (size_t i = vertex->varyings.count; i--;) {
         const kiln_pair_varying *output = &vertex->varyings.items[i];
-        if (output->item.binding == location && !(there && compare_types(pair, &input->item, &output->item)))
+        if (output->item.binding == location && output->item.offset == input->item.offset)
             there = output;
         if (input->semantic && output->semantic && !differ_in_semantic(input, output))
             meant = output;
@@ -80,12 +114,16 @@ static const char *match_by_location(const kiln_pair *pair, const kiln_pair_vary
                                  "at location %u, and the vertex shader writes that semantic at %u; locations follow "
                                  "the order of declaration, so give both the same struct, or set `bindings: auto`",
                                  location, (unsigned)meant->item.binding);
+    if (!there && input->item.offset)
+        return kiln_arena_format(pair->arena,
+                                 "at component %u of location %u, where none of the vertex shader's outputs starts",
+                                 (unsigned)input->item.offset, location);
     if (!there)
         return kiln_arena_format(pair->arena, "at location %u, where the vertex shader writes nothing", location);
     if (differ_in_semantic(input, there))
         return kiln_arena_format(pair->arena, "at location %u, where the vertex shader writes %s", location,
                                  there->semantic);
-    return compare_types(pair, &input->item, &there->item);
+    return compare_types(pair, input, there, vertex->options);
 }
 
 const char *kiln_pair_compare_varyings(kiln_pair *pair, const kiln_paired_job *vertex, const kiln_paired_job *pixel) {

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "pipeline/build/pair_parts.h"
+#include "pipeline/source/branches.h"
 #include "runtime/library/query.h"
 #include "runtime/library/shader.h"
 
@@ -40,24 +41,31 @@ static kiln_table_entry *source_entry(matcher *m, const kiln_recipe *recipe) {
     return kiln_table_insert(&m->sources, (kiln_span){(const char *)key, sizeof key}, NULL);
 }
 
-static kiln_pair_source *source_of(matcher *m, const kiln_planned_job *job) {
-    kiln_table_entry *entry = source_entry(m, job->recipe);
-    if (entry->pointer)
-        return entry->pointer;
-    const kiln_bundle *bundle = job->recipe->unit->bundle;
-    kiln_span *texts = KILN_ARENA_NEW(&m->arena, kiln_span, bundle->file_count);
+static void read_annotations(matcher *m, const kiln_planned_job *planned, kiln_paired_job *job) {
+    const kiln_bundle *bundle = planned->recipe->unit->bundle;
+    kiln_span *texts = KILN_ARENA_NEW(&m->arena, kiln_span, bundle->file_count),
+              defines = kiln_blob_span(planned->defines);
     for (uint32_t i = 0; i < bundle->file_count; i++)
         texts[i] = kiln_blob_span(bundle->texts[i]);
-    kiln_pair_source *source = entry->pointer = KILN_ARENA_NEW(&m->arena, kiln_pair_source, 1);
-    kiln_annotations_read(texts, bundle->file_count, kiln_blob_span(job->defines), &source->annotations);
-    return source;
+    kiln_macros macros = kiln_macros_of_texts(texts, bundle->file_count, job->options->compiler);
+    kiln_macros_define_encoded(&macros, defines);
+    kiln_annotations_read(kiln_keep_branches(&macros, KILN_BRANCHES_POSSIBLE), bundle->file_count, defines,
+                          &job->annotations);
+    kiln_macros_free(&macros);
+    kiln_table_entry *entry = source_entry(m, planned->recipe);
+    job->source = entry->pointer;
+    if (job->source)
+        return;
+    job->source = entry->pointer = KILN_ARENA_NEW(&m->arena, kiln_pair_source, 1);
+    kiln_annotations_read(texts, bundle->file_count, defines, &job->source->annotations);
 }
 
 static void add_job(matcher *m, uint32_t number) {
     const kiln_planned_job *planned = &m->run->plan.jobs.items[number];
     const kiln_product *product = kiln_job_product(m->run->jobs[number]);
     kiln_paired_job *job = &m->jobs[number];
-    *job = (kiln_paired_job){.options = &planned->recipe->settings.options, .source = source_of(m, planned)};
+    *job = (kiln_paired_job){.options = &planned->recipe->settings.options};
+    read_annotations(m, planned, job);
     kiln_cursor cursor = kiln_cursor_over(kiln_blob_span(product->reflection));
     for (int i = 0; i < 3; i++)
         kiln_take_number(&cursor);
@@ -65,8 +73,9 @@ static void add_job(matcher *m, uint32_t number) {
         KILN_PUSH(job->reflection, kiln_take_reflected(&cursor));
     kiln_pair *pair = pair_named(m, pair_of(planned->recipe));
     KILN_PUSH(pair->jobs, job);
-    kiln_pair_list_varyings(pair, job);
+    kiln_pair_list_varyings(pair, job, kiln_blob_span(product->code));
     kiln_pair_list_resources(pair, job, kiln_blob_span(product->code));
+    kiln_annotations_free(&job->annotations);
 }
 
 static void add_shader(matcher *m, const kiln_planned_shader *shader) {
@@ -101,6 +110,13 @@ static bool is_in_pair(const matcher *m, uint32_t job) {
     return pair && kiln_text_equal(pair, m->pair_name);
 }
 
+static const char *describe_permutation(matcher *m, const kiln_library_entry *entry, const uint32_t *chosen) {
+    if (!entry->axis_count)
+        return kiln_arena_format(&m->arena, "'%s'", entry->name);
+    return kiln_arena_format(&m->arena, "'%s' with %s", entry->name,
+                             kiln_describe_choice(&(kiln_word_list){0}, entry, chosen));
+}
+
 static bool compare_with_partner(void *user, const uint32_t *chosen, uint32_t job) {
     matcher *m = user;
     uint32_t partner[KILN_MAX_AXES], other;
@@ -119,11 +135,9 @@ static bool compare_with_partner(void *user, const uint32_t *chosen, uint32_t jo
     const kiln_space *pixel = &(is_pixel ? m->walked : m->other)->space,
                      *vertex = &(is_pixel ? m->other : m->walked)->space;
     if (fault)
-        kiln_report(&m->run->reporter, KILN_SEVERITY_ERROR, id, pixel->where,
-                    "'%s' with %s does not fit '%s' with %s: %s", pixel->entry.name,
-                    kiln_describe_choice(&(kiln_word_list){0}, &pixel->entry, is_pixel ? chosen : partner),
-                    vertex->entry.name,
-                    kiln_describe_choice(&(kiln_word_list){0}, &vertex->entry, is_pixel ? partner : chosen), fault);
+        kiln_report(&m->run->reporter, KILN_SEVERITY_ERROR, id, pixel->where, "%s does not fit %s: %s",
+                    describe_permutation(m, &pixel->entry, is_pixel ? chosen : partner),
+                    describe_permutation(m, &vertex->entry, is_pixel ? partner : chosen), fault);
     else if (warning)
         kiln_report(&m->run->reporter, KILN_SEVERITY_WARNING, "binding.alias", pixel->where,
                     "'%s' is paired with '%s', and %s", pixel->entry.name, vertex->entry.name, warning);

@@ -77,8 +77,9 @@ static bool reaches_outside(const kiln_unit *unit, const kiln_settings *settings
 
 static kiln_result complete_options(const kiln_workshop *workshop, kiln_settings *settings, const kiln_unit *unit) {
     kiln_options *options = &settings->options;
-    kiln_result result =
-        kiln_options_take_from_source(options, unit, workshop->arena, settings->where, workshop->reporter);
+    kiln_entry_search search = {
+        unit, settings->defines, settings->define_count, settings->axis_names, settings->axis_count, settings->where};
+    kiln_result result = kiln_options_take_from_source(options, &search, workshop->arena, workshop->reporter);
     if (!result)
         result = kiln_options_complete(options, settings->source, settings->where, workshop->reporter);
     if (result || !settings->pair || !kiln_options_make_spirv(options))

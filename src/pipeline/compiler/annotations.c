@@ -9,12 +9,13 @@ enum {
     MARK_DECLARED = 1 << 0,
     MARK_BINDING = 1 << 1,
     MARK_REGISTER = 1 << 2,
-    MARK_SET = 1 << 3
+    MARK_SET = 1 << 3,
+    MARK_LOCATION = 1 << 4
 };
 
 typedef struct field {
     const char *type, *semantic; /* Empty for none. */
-    bool is_doubtful;
+    bool is_doubtful, has_location, is_output;
 } field;
 
 /* Words, and single other characters. */
@@ -100,8 +101,10 @@ static uint64_t mark_of_register(const kiln_annotations *a, kiln_span first) {
 
 static uint64_t marks_in(const kiln_annotations *a, range r) {
     uint64_t marks = 0;
-    for (; r.at < r.end; r.at++) {
-        if (is(*r.at, "binding") || is(*r.at, "vk_binding"))
+    for (const kiln_span *first = r.at; r.at < r.end; r.at++) {
+        if (is(*r.at, "vk_location") || (r.at > first && is(*r.at, "location") && is(r.at[-1], ":")))
+            marks |= MARK_LOCATION;
+        else if (is(*r.at, "binding") || is(*r.at, "vk_binding"))
             marks |= MARK_BINDING;
         else if (is(*r.at, "set"))
             marks |= MARK_SET;
@@ -151,6 +154,12 @@ static const char *text_of(kiln_annotations *a, kiln_span token) {
     return kiln_arena_copy(&a->arena, token.data, token.size);
 }
 
+static const kiln_span *find_word(range r, const char *word) {
+    while (r.at < r.end && !is(*r.at, word))
+        r.at++;
+    return r.at;
+}
+
 /* From "attributes type name[size] : SEMANTIC", or a function's head. */
 static void add_field(kiln_annotations *a, const char *scope, range r) {
     kiln_span type = kiln_span_of(""), name = type;
@@ -163,7 +172,9 @@ static void add_field(kiln_annotations *a, const char *scope, range r) {
             name = *part.at;
         }
     }
-    field found = {text_of(a, type), "", false};
+    /* The marks of a function's parameters are not those of its result. */
+    range own = {r.at, *scope || !name.size ? colon : find_word(r, text_of(a, name))};
+    field found = {text_of(a, type), "", false, marks_in(a, own) & MARK_LOCATION, find_word(own, "out") < own.end};
     if (colon < r.end && is(*colon, ":")) {
         found.is_doubtful = r.end - colon != 2 || kiln_table_find(&a->macros, colon[1]);
         found.semantic = found.is_doubtful ? "" : text_of(a, colon[1]);
@@ -171,6 +182,8 @@ static void add_field(kiln_annotations *a, const char *scope, range r) {
     const char *key = kiln_arena_format(&a->arena, "%s.%s", scope, text_of(a, name));
     kiln_table_entry *entry = kiln_table_insert(&a->fields, kiln_span_of(key), NULL);
     field *known = entry->pointer;
+    if (known)
+        known->has_location |= found.has_location;
     if (!known)
         entry->pointer = kiln_arena_copy(&a->arena, &found, sizeof found);
     else if (found.is_doubtful || !kiln_text_equal_any_case(known->semantic, found.semantic) ||
@@ -204,16 +217,10 @@ static void add_function(kiln_annotations *a, range head) {
     }
 }
 
-static const kiln_span *find_word(range r, const char *word) {
-    while (r.at < r.end && !is(*r.at, word))
-        r.at++;
-    return r.at;
-}
-
 static void mark_words(kiln_annotations *a, range r, uint64_t marks) {
     for (; r.at < r.end; r.at++)
         if (is_word(*r.at))
-            kiln_table_insert(&a->globals, *r.at, NULL)->number |= MARK_DECLARED | marks;
+            kiln_table_insert(&a->globals, *r.at, NULL)->number |= MARK_DECLARED | (marks & ~(uint64_t)MARK_LOCATION);
 }
 
 /* Returns where the next declaration starts. */
@@ -239,14 +246,6 @@ static const kiln_span *read_declaration(kiln_annotations *a, range r) {
     return next;
 }
 
-static bool has_location(const token_list *tokens) {
-    for (size_t i = 0; i < tokens->count; i++)
-        if (is(tokens->items[i], "vk_location") ||
-            (i && is(tokens->items[i], "location") && is(tokens->items[i - 1], ":")))
-            return true;
-    return false;
-}
-
 void kiln_annotations_read(const kiln_span *texts, size_t count, kiln_span defines, kiln_annotations *a) {
     *a = (kiln_annotations){0};
     token_list directives = {0}, *code = KILN_NEW(token_list, count);
@@ -258,9 +257,9 @@ void kiln_annotations_read(const kiln_span *texts, size_t count, kiln_span defin
     for (size_t i = 0; i < count; i++)
         split(texts[i], &code[i], &directives);
     read_macros(a, (range){directives.items, directives.items + directives.count});
-    a->has_locations = has_location(&directives);
     for (size_t i = 0; i < count; i++) {
-        a->has_locations |= has_location(&code[i]);
+        a->has_locations |=
+            code[i].count && marks_in(a, (range){code[i].items, code[i].items + code[i].count}) & MARK_LOCATION;
         for (const kiln_span *at = code[i].items; at && at < code[i].items + code[i].count;)
             at = read_declaration(a, (range){at, code[i].items + code[i].count});
         free(code[i].items);
@@ -322,6 +321,38 @@ static const field *find_member(kiln_annotations *a, const char *structure, kiln
         structure = base->pointer;
     }
     return NULL;
+}
+
+static bool is_or_holds_located(const kiln_annotations *a, const field *f, int depth);
+
+/* Of a struct's members, or of those parameters of a function that go one way. */
+static bool any_is_located(const kiln_annotations *a, const char *scope, bool are_outputs, int depth) {
+    for (size_t i = 0; i < a->fields.count; i++) {
+        const char *key = a->fields.entries[i].key.data;
+        const field *f = a->fields.entries[i].pointer;
+        if (kiln_starts_with(key, scope) && key[strlen(scope)] == '.' && f->is_output == are_outputs &&
+            is_or_holds_located(a, f, depth))
+            return true;
+    }
+    return false;
+}
+
+static bool is_or_holds_located(const kiln_annotations *a, const field *f, int depth) {
+    enum {
+        DEEPEST = 3
+    };
+    if (f->has_location || f->is_doubtful || kiln_table_find(&a->macros, kiln_span_of(f->type)) ||
+        kiln_table_find(&a->bases, kiln_span_of(f->type)) || depth == DEEPEST)
+        return true;
+    return !*f->semantic && *f->type && any_is_located(a, f->type, false, depth + 1);
+}
+
+/* Where the source has any and Kiln cannot tell whose they are, it takes them for these. */
+bool kiln_varyings_have_locations(kiln_annotations *a, const char *entry, kiln_stage stage) {
+    const field *result = field_at(a, "", kiln_span_of(entry));
+    bool is_vertex = stage == KILN_STAGE_VERTEX;
+    return a->has_locations &&
+           (!result || (is_vertex && is_or_holds_located(a, result, 0)) || any_is_located(a, entry, is_vertex, 0));
 }
 
 static const char *spell_semantic(kiln_annotations *a, const char *written, unsigned long element) {

@@ -1,10 +1,12 @@
 /* What a source says about its bindings and semantics, which SPIR-V does not keep: a binding that the compiler chose
- * looks like one that the author wrote. It is read without preprocessing, from every branch of every #if, and where
- * that leaves a doubt the answer is "not known". */
+ * looks like one that the author wrote. It is read without preprocessing, from every branch that is left in the texts,
+ * and where that leaves a doubt the answer is "not known". */
 #ifndef KILN_COMPILER_ANNOTATIONS_H
 #define KILN_COMPILER_ANNOTATIONS_H
 
 #include "core/table.h"
+
+#include <kiln/shader.h>
 
 typedef struct kiln_annotations {
     kiln_table macros;  /* Name -> marks. */
@@ -31,6 +33,8 @@ typedef enum kiln_placement {
 kiln_placement kiln_placement_of(const kiln_annotations *annotations, const char *name);
 /* Whether it is placed by a register, and by nothing else. */
 bool kiln_has_only_register(const kiln_annotations *annotations, const char *name);
+/* Whether [[vk::location]] places what a vertex shader writes, or what a pixel shader reads. */
+bool kiln_varyings_have_locations(kiln_annotations *annotations, const char *entry, kiln_stage stage);
 /* That of an entry point's input or output, in capitals and with its index, such as "NORMAL0". Null if not known. */
 const char *kiln_semantic_of(kiln_annotations *annotations, const char *entry, const char *name);
 

@@ -52,6 +52,8 @@ static const char *why_none(kiln_field field, const kiln_settings *settings) {
     const char *text = settings->written[field]->node->text;
     bool to_spirv = kiln_options_make_spirv(options);
     bool is_shaderc = options->compiler == KILN_COMPILER_SHADERC || options->compiler == KILN_COMPILER_GLSLC;
+    if (settings->overruled[field])
+        return settings->overruled[field];
     if (field == KILN_FIELD_FORMAT_VERSION)
         return *options->format_version ? NULL : "only msl, glsl_es and hlsl have versions";
     if (field == KILN_FIELD_REFLECT || field == KILN_FIELD_PAIR)

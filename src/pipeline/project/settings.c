@@ -23,7 +23,7 @@ typedef struct resolver {
     kiln_arena *arena;
     const kiln_reporter *reporter;
     kiln_settings *settings;
-    size_t args_before_level; /* How many `args` the last `optimize` is laid over. */
+    size_t layer, layer_of_field[KILN_FIELD_COUNT], *layer_of_arg;
 } resolver;
 
 typedef enum braces {
@@ -158,6 +158,7 @@ static bool apply_field(resolver *r, const kiln_layer *layer, kiln_field field) 
     uint32_t number = layer->fields[field].number, automatic = KILN_SWITCH_AUTO_BINDINGS | KILN_SWITCH_AUTO_LOCATIONS;
     kiln_options *options = &r->settings->options;
     r->settings->written[field] = layer->is_built_in ? NULL : &layer->fields[field];
+    r->layer_of_field[field] = r->layer;
     switch (field) {
     case KILN_FIELD_NAME: break;
     case KILN_FIELD_SOURCE:
@@ -177,7 +178,6 @@ static bool apply_field(resolver *r, const kiln_layer *layer, kiln_field field) 
     case KILN_FIELD_OPTIMIZE:
         options->optimization = (kiln_optimization)number;
         options->asked_by_keys |= KILN_ASKED_LEVEL;
-        r->args_before_level = r->settings->arg_count;
         break;
     case KILN_FIELD_DEBUG:
         options->debug = number;
@@ -220,8 +220,10 @@ static bool apply_layer(resolver *r, const kiln_layer *layer) {
         if (!add_define(r, &layer->defines.items[i]))
             return false;
     kiln_settings *settings = r->settings;
-    for (size_t i = 0; i < layer->args.count; i++)
+    for (size_t i = 0; i < layer->args.count; i++) {
+        r->layer_of_arg[settings->arg_count] = r->layer;
         settings->args[settings->arg_count++] = word_of(layer, layer->args.items[i]);
+    }
     for (size_t i = 0; i < layer->compiler_files.count; i++)
         settings->compiler_files[settings->compiler_file_count++] = word_of(layer, layer->compiler_files.items[i]);
     for (size_t i = 0; i < layer->compiler_environment.count; i++)
@@ -255,10 +257,51 @@ static bool finish_args(const resolver *r) {
         arg.text =
             substitute(r, arg.text, arg.where, compiler == KILN_COMPILER_COMMAND ? COMMANDS_STAY : ALL_ARE_NAMES);
         ok = arg.text != NULL;
-        if (ok && (i >= r->args_before_level || !kiln_argument_is_level(compiler, arg.text)))
+        if (ok && (r->layer_of_arg[i] >= r->layer_of_field[KILN_FIELD_OPTIMIZE] ||
+                   !kiln_argument_is_level(compiler, arg.text))) {
+            r->layer_of_arg[settings->arg_count] = r->layer_of_arg[i];
             settings->args[settings->arg_count++] = arg;
+        }
     }
     return ok;
+}
+
+static bool differ_in(kiln_field field, const kiln_options *keys, const kiln_options *args) {
+    switch (field) {
+    case KILN_FIELD_ENTRY: return !kiln_text_equal(keys->entry, args->entry);
+    case KILN_FIELD_PROFILE: return !kiln_ends_with(args->profile, keys->profile);
+    case KILN_FIELD_LANGUAGE: return keys->language != args->language;
+    case KILN_FIELD_STAGE: return args->stage && keys->stage != args->stage;
+    case KILN_FIELD_ENV: return keys->environment != args->environment;
+    case KILN_FIELD_SPIRV: return kiln_options_spirv_minor(keys) != kiln_options_spirv_minor(args);
+    case KILN_FIELD_OPTIMIZE:
+        if (keys->compiler == KILN_COMPILER_SHADERC || keys->compiler == KILN_COMPILER_GLSLC)
+            return keys->optimization != args->optimization;
+        return args->asked_by_args & KILN_ASKED_LEVEL;
+    default: return false;
+    }
+}
+
+/* `args` win over keys, and `stage` over the one in `profile`. That is as it should be only if they are more specific.
+ */
+static void find_overruled(const resolver *r) {
+    kiln_settings *settings = r->settings;
+    for (kiln_field field = 0; field < KILN_FIELD_COUNT; field++) {
+        if (!settings->written[field])
+            continue;
+        kiln_text_list words = {0};
+        for (size_t i = 0; i < settings->arg_count && r->layer_of_arg[i] <= r->layer_of_field[field]; i++)
+            KILN_PUSH(words, settings->args[i].text);
+        kiln_options with_args = settings->options;
+        kiln_arguments_read(&with_args, &words);
+        if (differ_in(field, &settings->options, &with_args))
+            settings->overruled[field] = "`args` set that too, and they win";
+        free(words.items);
+    }
+    kiln_stage stage = settings->options.stage, of_profile = kiln_stage_from_profile(settings->options.profile);
+    if (stage && of_profile && stage != of_profile &&
+        r->layer_of_field[KILN_FIELD_STAGE] <= r->layer_of_field[KILN_FIELD_PROFILE])
+        settings->overruled[KILN_FIELD_PROFILE] = "`stage` names another stage";
 }
 
 bool kiln_settings_resolve(const kiln_space *space, const uint32_t *chosen, const bool *holds, kiln_arena *arena,
@@ -284,9 +327,12 @@ bool kiln_settings_resolve(const kiln_space *space, const uint32_t *chosen, cons
                                 .variables = KILN_ARENA_NEW(arena, kiln_word, most_words),
                                 .defines = KILN_ARENA_NEW(arena, kiln_define, most_defines + most_words),
                                 .include_folders = KILN_ARENA_NEW(arena, const char *, most_folders + most_words)};
-    resolver r = {space, chosen, arena, reporter, settings, 0};
-    for (size_t i = 0; i < space->layers.count; i++)
-        if (holds[i] && !apply_layer(&r, space->layers.items[i].layer))
+    settings->axis_names = KILN_ARENA_NEW(arena, const char *, space->entry.axis_count);
+    for (uint32_t i = 0; i < space->entry.axis_count; i++)
+        settings->axis_names[settings->axis_count++] = space->entry.axes[i].name;
+    resolver r = {space, chosen, arena, reporter, settings, .layer_of_arg = KILN_ARENA_NEW(arena, size_t, most_words)};
+    for (; r.layer < space->layers.count; r.layer++)
+        if (holds[r.layer] && !apply_layer(&r, space->layers.items[r.layer].layer))
             return false;
     /* The more specific a layer, the sooner its folders are searched. */
     for (size_t i = space->layers.count; i-- > 0;) {
@@ -300,6 +346,8 @@ bool kiln_settings_resolve(const kiln_space *space, const uint32_t *chosen, cons
     if (!settings->source)
         return !KILN_FAIL(reporter, KILN_ERROR_INPUT, "project.missing", space->where, "'%s' needs a `source`",
                           space->entry.name);
-    return !kiln_options_choose_compiler(&settings->options, settings->source, space->where, reporter) &&
-           finish_args(&r);
+    if (kiln_options_choose_compiler(&settings->options, settings->source, space->where, reporter) || !finish_args(&r))
+        return false;
+    find_overruled(&r);
+    return true;
 }

@@ -22,6 +22,8 @@ typedef struct kiln_settings {
     size_t define_count;
     const kiln_define *fixed_axes; /* Those with one value for these settings, as macros. Only sources look at them. */
     size_t fixed_axis_count;
+    const char **axis_names;
+    size_t axis_count;
     kiln_options options;
     kiln_location where;
     const char *pair; /* May be null. */
@@ -31,7 +33,8 @@ typedef struct kiln_settings {
     kiln_word *args, *compiler_files, *variables;
     size_t arg_count, compiler_file_count, variable_count;
     const kiln_field_value *written[KILN_FIELD_COUNT]; /* The values that hold, where a user wrote them. */
-    const struct kiln_external *external;              /* Once it has been found. */
+    const char *overruled[KILN_FIELD_COUNT]; /* Null, or what undoes that value although it is no more specific. */
+    const struct kiln_external *external;    /* Once it has been found. */
 } kiln_settings;
 
 /* Sets `substituted` for each axis whose value can appear in a setting. */

@@ -160,6 +160,13 @@ static void add_members(describer *d, uint32_t variable, const kiln_spirv_global
     }
 }
 
+/* A block of varyings may have its locations on its members. */
+static uint32_t location_of(const describer *d, const kiln_spirv_global *variable) {
+    const kiln_spirv_global *type = kiln_spirv_variable_type(&d->globals, variable)->element;
+    return variable->decorations.location ? variable->decorations.location
+                                          : kiln_spirv_member(&d->globals, type, 0)->location;
+}
+
 static void add_variable(describer *d, const kiln_spirv_global *variable, kiln_reflected_kind kind) {
     bool is_varying = kind == KILN_REFLECTED_INPUT || kind == KILN_REFLECTED_OUTPUT;
     if (!variable->is_in_interface && (is_varying || d->globals.minor_version >= FULL_INTERFACE_SINCE))
@@ -167,16 +174,16 @@ static void add_variable(describer *d, const kiln_spirv_global *variable, kiln_r
     const kiln_spirv_global *type = kiln_spirv_variable_type(&d->globals, variable);
     const kiln_spirv_decorations *place = &variable->decorations;
     bool has_members = !is_varying && type->element->definition.opcode == SpvOpTypeStruct;
-    /* A block of varyings may have its locations on its members. */
-    uint32_t location = place->location ? place->location : kiln_spirv_member(&d->globals, type->element, 0)->location;
-    kiln_put_declared(d->out, variable->id,
-                      &(kiln_reflected){.kind = kind,
-                                        .name = kiln_spirv_variable_name(&d->globals, variable),
-                                        .type = type_name(d, type),
-                                        .set = place->set,
-                                        .binding = is_varying ? location : place->binding,
-                                        .count = type->count,
-                                        .size = has_members ? type->element->size : 0});
+    kiln_put_declared(
+        d->out, variable->id,
+        &(kiln_reflected){.kind = kind,
+                          .name = kiln_spirv_variable_name(&d->globals, variable),
+                          .type = type_name(d, type),
+                          .set = place->set,
+                          .binding = is_varying ? location_of(d, variable) : place->binding,
+                          .count = place->is_per_vertex ? kiln_spirv_operand(&d->globals, type, 2)->count : type->count,
+                          .offset = place->component,
+                          .size = has_members ? type->element->size : 0});
     if (has_members)
         add_members(d, variable->id, type->element);
 }
@@ -238,6 +245,29 @@ void kiln_spirv_describe(kiln_span module, kiln_buffer *declared) {
         kiln_put_number(declared, (uint32_t)size.components[i]);
     add_variables(&d);
     add_specializations(&d);
+    kiln_spirv_globals_free(&d.globals);
+    kiln_arena_free(&d.arena);
+}
+
+void kiln_spirv_describe_members(kiln_span module, const kiln_reflected *varying, kiln_buffer *types) {
+    describer d = {0};
+    kiln_spirv_globals_read(module, &d.globals);
+    for (size_t i = 0; i < d.globals.variables.count; i++) {
+        const kiln_spirv_global *variable = d.globals.variables.items[i];
+        const kiln_spirv_global *block = kiln_spirv_variable_type(&d.globals, variable)->element;
+        kiln_reflected_kind kind;
+        if (!kiln_spirv_kind_of(&d.globals, variable, &kind) || kind != varying->kind ||
+            location_of(&d, variable) != varying->binding)
+            continue;
+        for (uint32_t j = 0; j < kiln_spirv_member_count(block); j++) {
+            const kiln_spirv_global *type = kiln_spirv_member_type(&d.globals, block, j);
+            kiln_buffer_add_text(types,
+                                 type->element->definition.opcode == SpvOpTypeStruct ? "struct" : type_name(&d, type));
+            if (type->count != 1)
+                kiln_buffer_format(types, "[%u]", (unsigned)type->count);
+            kiln_buffer_add_text(types, "; ");
+        }
+    }
     kiln_spirv_globals_free(&d.globals);
     kiln_arena_free(&d.arena);
 }

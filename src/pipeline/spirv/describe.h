@@ -13,5 +13,7 @@ bool kiln_spirv_kind_of(const kiln_spirv_globals *globals, const kiln_spirv_glob
 const char *kiln_spirv_variable_name(const kiln_spirv_globals *globals, const kiln_spirv_global *variable);
 /* Appends all that the module declares, for every entry point, as reflection.h describes. */
 void kiln_spirv_describe(kiln_span module, kiln_buffer *declared);
+/* Appends the types in a block of varyings, as in "float2; float3[2]; ". Nothing if it is no block. */
+void kiln_spirv_describe_members(kiln_span module, const kiln_reflected *varying, kiln_buffer *types);
 
 #endif

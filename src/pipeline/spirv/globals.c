@@ -81,6 +81,8 @@ static void decorate(kiln_spirv_decorations *to, uint32_t decoration, uint32_t n
     switch (decoration) {
     case SpvDecorationDescriptorSet: to->set = number; break;
     case SpvDecorationLocation: to->location = number; break;
+    case SpvDecorationComponent: to->component = number; break;
+    case SpvDecorationPerVertexKHR: to->is_per_vertex = true; break;
     case SpvDecorationOffset: to->offset = number; break;
     case SpvDecorationArrayStride: to->array_stride = number; break;
     case SpvDecorationMatrixStride: to->matrix_stride = number; break;

@@ -13,8 +13,9 @@ enum {
 /* Those of an id, or of a struct's member. */
 typedef struct kiln_spirv_decorations {
     const char *name; /* Never null. */
-    uint32_t set, binding, location, specialization, built_in, offset, array_stride, matrix_stride;
-    bool has_binding, has_specialization, is_built_in, is_block, is_buffer_block, is_row_major, is_read_only;
+    uint32_t set, binding, location, component, specialization, built_in, offset, array_stride, matrix_stride;
+    bool has_binding, has_specialization, is_built_in, is_block, is_buffer_block, is_row_major, is_read_only,
+        is_per_vertex;
 } kiln_spirv_decorations;
 
 /* An integer or boolean constant, or a vector of them, with every specialisation constant at its default. */
