@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "pipeline/build/pair_parts.h"
+#include "pipeline/source/branches.h"
 #include "runtime/library/query.h"
 #include "runtime/library/shader.h"
 
@@ -38,24 +39,31 @@ static kiln_table_entry *source_entry(matcher *m, const kiln_recipe *recipe) {
     return kiln_table_insert(&m->sources, (kiln_span){(const char *)key, sizeof key}, NULL);
 }
 
-static kiln_pair_source *source_of(matcher *m, const kiln_planned_job *job) {
-    kiln_table_entry *entry = source_entry(m, job->recipe);
-    if (entry->pointer)
-        return entry->pointer;
-    const kiln_bundle *bundle = job->recipe->unit->bundle;
-    kiln_span *texts = KILN_ARENA_NEW(&m->arena, kiln_span, bundle->file_count);
+static void read_annotations(matcher *m, const kiln_planned_job *planned, kiln_paired_job *job) {
+    const kiln_bundle *bundle = planned->recipe->unit->bundle;
+    kiln_span *texts = KILN_ARENA_NEW(&m->arena, kiln_span, bundle->file_count),
+              defines = kiln_blob_span(planned->defines);
     for (uint32_t i = 0; i < bundle->file_count; i++)
         texts[i] = kiln_blob_span(bundle->texts[i]);
-    kiln_pair_source *source = entry->pointer = KILN_ARENA_NEW(&m->arena, kiln_pair_source, 1);
-    kiln_annotations_read(texts, bundle->file_count, kiln_blob_span(job->defines), &source->annotations);
-    return source;
+    kiln_macros macros = kiln_macros_of_texts(texts, bundle->file_count, job->options->compiler);
+    kiln_macros_define_encoded(&macros, defines);
+    kiln_annotations_read(kiln_keep_branches(&macros, KILN_BRANCHES_POSSIBLE), bundle->file_count, defines,
+                          &job->annotations);
+    kiln_macros_free(&macros);
+    kiln_table_entry *entry = source_entry(m, planned->recipe);
+    job->source = entry->pointer;
+    if (job->source)
+        return;
+    job->source = entry->pointer = KILN_ARENA_NEW(&m->arena, kiln_pair_source, 1);
+    kiln_annotations_read(texts, bundle->file_count, defines, &job->source->annotations);
 }
 
 static void add_job(matcher *m, uint32_t number) {
     const kiln_planned_job *planned = &m->plan->jobs.items[number];
     const kiln_product *product = kiln_job_product(m->compiled[number]);
     kiln_paired_job *job = &m->jobs[number];
-    *job = (kiln_paired_job){.options = &planned->recipe->settings.options, .source = source_of(m, planned)};
+    *job = (kiln_paired_job){.options = &planned->recipe->settings.options};
+    read_annotations(m, planned, job);
     kiln_cursor cursor = kiln_cursor_over(kiln_blob_span(product->reflection));
     for (int i = 0; i < 3; i++) /* The size of a work group comes first. */
         kiln_take_number(&cursor);
@@ -63,8 +71,9 @@ static void add_job(matcher *m, uint32_t number) {
         KILN_PUSH(job->reflection, kiln_take_reflected(&cursor));
     kiln_pair *pair = pair_named(m, pair_of(planned->recipe));
     KILN_PUSH(pair->jobs, job);
-    kiln_pair_list_varyings(pair, job);
+    kiln_pair_list_varyings(pair, job, kiln_blob_span(product->code));
     kiln_pair_list_resources(pair, job, kiln_blob_span(product->code));
+    kiln_annotations_free(&job->annotations);
 }
 
 static void add_shader(matcher *m, const kiln_planned_shader *shader) {
@@ -106,6 +115,13 @@ typedef struct stage {
     uint32_t job;
 } stage;
 
+static const char *describe(matcher *m, stage s) {
+    if (!s.space->entry.axis_count)
+        return kiln_arena_format(&m->arena, "'%s'", s.space->entry.name);
+    return kiln_arena_format(&m->arena, "'%s' with %s", s.space->entry.name,
+                             kiln_describe_choice(&(kiln_word_list){0}, &s.space->entry, s.chosen));
+}
+
 static void compare_stages(matcher *m, stage vertex, stage pixel) {
     const kiln_paired_job *writer = &m->jobs[vertex.job], *reader = &m->jobs[pixel.job];
     const char *warning = NULL, *fault = kiln_pair_compare_varyings(m->pair, writer, reader);
@@ -113,11 +129,8 @@ static void compare_stages(matcher *m, stage vertex, stage pixel) {
     if (!fault)
         fault = kiln_pair_compare_resources(m->pair, writer, reader, &warning);
     if (fault)
-        kiln_report(m->plan->reporter, KILN_SEVERITY_ERROR, id, pixel.space->where,
-                    "'%s' with %s does not fit '%s' with %s: %s", pixel.space->entry.name,
-                    kiln_describe_choice(&(kiln_word_list){0}, &pixel.space->entry, pixel.chosen),
-                    vertex.space->entry.name,
-                    kiln_describe_choice(&(kiln_word_list){0}, &vertex.space->entry, vertex.chosen), fault);
+        kiln_report(m->plan->reporter, KILN_SEVERITY_ERROR, id, pixel.space->where, "%s does not fit %s: %s",
+                    describe(m, pixel), describe(m, vertex), fault);
     else if (warning)
         kiln_report(m->plan->reporter, KILN_SEVERITY_WARNING, "binding.alias", pixel.space->where,
                     "'%s' is paired with '%s', and %s", pixel.space->entry.name, vertex.space->entry.name, warning);

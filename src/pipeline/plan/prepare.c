@@ -73,7 +73,9 @@ static bool reaches_outside(const kiln_unit *unit, const kiln_settings *settings
 static kiln_result complete_options(const kiln_prepare_context *context, kiln_settings *settings,
                                     const kiln_unit *unit) {
     kiln_options *options = &settings->options;
-    KILN_TRY(kiln_options_take_from_source(options, unit, context->arena, settings->where, context->reporter));
+    kiln_entry_search search = {
+        unit, settings->defines, settings->define_count, settings->axis_names, settings->axis_count, settings->where};
+    KILN_TRY(kiln_options_take_from_source(options, &search, context->arena, context->reporter));
     KILN_TRY(kiln_options_complete(options, settings->source, settings->where, context->reporter));
     if (!settings->pair || !kiln_options_make_spirv(options))
         return KILN_OK;
