@@ -15,7 +15,7 @@ static const char source[] = "RWStructuredBuffer<float> values;\n"
 
 static bool agrees, saw_variables, saw_fold, saw_loops, saw_counter;
 
-void kiln_find_misplaced_variables(const uint32_t *function, size_t word_count, kiln_id_sink found) {
+void kiln_find_misplaced_variables(const uint32_t *words, size_t word_count, kiln_id_sink found) {
     saw_variables = word_count > 0;
 }
 

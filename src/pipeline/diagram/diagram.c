@@ -112,8 +112,8 @@ double kiln_diagram_count(const kiln_diagram *diagram, const bool *selected) {
 
 typedef struct marker {
     census census;
-    bool *visited;                  /* For each branch. */
-    uint32_t *reach[KILN_MAX_AXES]; /* For each value, the furthest end of the live arms that begin there. */
+    bool *visited;    /* For each branch. */
+    uint32_t **reach; /* For each axis and value, the furthest end of the live arms that begin there. */
 } marker;
 
 static void mark(marker *m, kiln_link link, uint32_t axis) {
@@ -134,7 +134,8 @@ static void mark(marker *m, kiln_link link, uint32_t axis) {
 }
 
 void kiln_diagram_mark_values(const kiln_diagram *diagram, const bool *selected, bool *const *seen) {
-    marker m = {take_census(diagram, selected), KILN_NEW(bool, diagram->branches.count), {0}};
+    marker m = {take_census(diagram, selected), KILN_NEW(bool, diagram->branches.count),
+                KILN_NEW(uint32_t *, diagram->axis_count)};
     for (uint32_t axis = 0; axis < diagram->axis_count; axis++)
         m.reach[axis] = KILN_NEW(uint32_t, diagram->axes[axis].value_count);
     if (is_live(&m.census, diagram->root))
@@ -146,6 +147,7 @@ void kiln_diagram_mark_values(const kiln_diagram *diagram, const bool *selected,
         }
         free(m.reach[axis]);
     }
+    free(m.reach);
     free(m.visited);
     free(m.census.below);
 }

@@ -39,13 +39,17 @@ static uint64_t hash_text(uint64_t hash, const char *text, unsigned char end) {
     return (hash ^ end) * UINT64_C(0x100000001B3);
 }
 
+static size_t slots_for(const kiln_axis_info *axis) {
+    return 2 * (size_t)axis->value_count + 1;
+}
+
 size_t kiln_value_index_size(const kiln_axis_info *axis) {
-    return axis->value_count > MOST_VALUES_SEARCHED ? 2 * (size_t)axis->value_count + 1 : 0;
+    return axis->value_count > MOST_VALUES_SEARCHED ? slots_for(axis) : 0;
 }
 
 /* The slot that has the value, or else the empty one where it belongs. */
 static size_t find_slot(const kiln_axis_info *axis, const uint32_t *index, const char *value) {
-    size_t size = kiln_value_index_size(axis), slot = (size_t)(hash_text(HASH_START, value, 0) % size);
+    size_t size = slots_for(axis), slot = (size_t)(hash_text(HASH_START, value, 0) % size);
     while (index[slot] && !kiln_text_equal(axis->values[index[slot] - 1], value))
         slot = (slot + 1) % size;
     return slot;

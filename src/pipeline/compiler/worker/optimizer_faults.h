@@ -28,7 +28,7 @@ typedef struct kiln_loop_count {
 } kiln_loop_count;
 
 /* ssa_fault.c: the variables of a function for which the SSA rewriter would lose a store. */
-void kiln_find_misplaced_variables(const uint32_t *function, size_t word_count, kiln_id_sink found);
+void kiln_find_misplaced_variables(const uint32_t *words, size_t word_count, kiln_id_sink found);
 
 /* Whether the folder would give a wrong value for this, or crash. */
 bool kiln_folds_wrongly(const uint32_t *instruction, kiln_definitions definitions);
