@@ -1,0 +1,3 @@
+add_executable(measure_cost measure.c)
+target_compile_definitions(measure_cost PRIVATE _POSIX_C_SOURCE=200809L)
+kiln_configure(measure_cost)
