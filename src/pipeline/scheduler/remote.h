@@ -1,4 +1,4 @@
-/* The executor for a farm. Nothing is loaded or contacted until there is work that could travel. */
+/* The executor for a farm. Nothing is loaded or contacted until there is work that it could take. */
 #ifndef KILN_SCHEDULER_REMOTE_H
 #define KILN_SCHEDULER_REMOTE_H
 

@@ -7,17 +7,17 @@
             return #rule; \
     } while (0)
 
-typedef struct totals {
+typedef struct work_totals {
     size_t works, queued, queued_for_farm, reading;
     uint64_t left, farm_cost, module_bytes;
     kiln_table awaiters; /* How many await each piece of work. */
-} totals;
+} work_totals;
 
-static kiln_table_entry *awaiters_of(totals *total, const kiln_work *work) {
+static kiln_table_entry *awaiters_of(work_totals *total, const kiln_work *work) {
     return kiln_table_insert(&total->awaiters, (kiln_span){(const char *)&work->serial, sizeof work->serial}, NULL);
 }
 
-static void count_work(totals *total, const kiln_work *work) {
+static void count_work(work_totals *total, const kiln_work *work) {
     total->works++;
     total->queued += work->state == KILN_WORK_QUEUED;
     total->reading += work->state == KILN_WORK_READING_CACHE;
@@ -40,7 +40,7 @@ static bool is_in_list(const kiln_work *list, const kiln_work *work) {
     return list != NULL;
 }
 
-static const char *check_work(const kiln_scheduler *scheduler, totals *total, const kiln_work *work) {
+static const char *check_work(const kiln_scheduler *scheduler, work_totals *total, const kiln_work *work) {
     uint64_t jobs = 0, awaiters = awaiters_of(total, work)->number;
     for (const kiln_job *job = work->jobs; job; job = job->next, jobs++)
         REQUIRE(job->work == work);
@@ -65,7 +65,7 @@ static const char *check_work(const kiln_scheduler *scheduler, totals *total, co
     return NULL;
 }
 
-static const char *check_totals(const kiln_scheduler *scheduler, const totals *total) {
+static const char *check_totals(const kiln_scheduler *scheduler, const work_totals *total) {
     REQUIRE(scheduler->index_count == total->works);
     REQUIRE(scheduler->queue.count == total->queued);
     REQUIRE(scheduler->farm.queue.count == total->queued_for_farm);
@@ -78,7 +78,7 @@ static const char *check_totals(const kiln_scheduler *scheduler, const totals *t
 }
 
 const char *kiln_scheduler_validate(kiln_scheduler *scheduler) {
-    totals total = {0};
+    work_totals total = {0};
     kiln_scheduler_lock(scheduler);
     for (size_t i = 0; i < scheduler->index_size; i++)
         for (const kiln_work *work = scheduler->index[i]; work; work = work->next_with_hash)

@@ -10,13 +10,13 @@
     } while (0)
 
 /* What one kind of item says of another. A count that no list backs is checked as a sum over all items. */
-typedef struct totals {
+typedef struct live_totals {
     size_t map_demand, map_demanders, maps_failed;
     size_t pipeline_demand, pipeline_demanders, pipelines_pending;
     size_t shader_references, shader_holders, shaders_loading;
     size_t attachments_of_maps, attachments_of_primitives;
     uint64_t code_bytes;
-} totals;
+} live_totals;
 
 static size_t length_of(const kiln_ring *list) {
     size_t count = 0;
@@ -46,7 +46,7 @@ static const char *check_set(const kiln_shader_set *set) {
     return NULL;
 }
 
-static const char *check_map(totals *total, const kiln_keyed *item) {
+static const char *check_map(live_totals *total, const kiln_keyed *item) {
     const kiln_live_map *map = (const kiln_live_map *)item;
     size_t pending[2] = {0}, attachments = length_of(&map->attachments);
     KILN_EACH(at, &map->stages) {
@@ -72,7 +72,7 @@ static const char *check_map(totals *total, const kiln_keyed *item) {
     return broken;
 }
 
-static const char *check_pipeline(totals *total, const kiln_keyed *item) {
+static const char *check_pipeline(live_totals *total, const kiln_keyed *item) {
     const kiln_live_pipeline *pipeline = (const kiln_live_pipeline *)item;
     REQUIRE(pipeline->references >= pipeline->demand + length_of(&pipeline->waiters));
     REQUIRE(is_pending(pipeline, KILN_CURRENT) || !pipeline->waiters.next);
@@ -86,7 +86,7 @@ static const char *check_pipeline(totals *total, const kiln_keyed *item) {
     return NULL;
 }
 
-static const char *check_object(totals *total, const kiln_keyed *item) {
+static const char *check_object(live_totals *total, const kiln_keyed *item) {
     const kiln_pipeline_object *object = (const kiln_pipeline_object *)item;
     REQUIRE(object->waiters.next || object->phase == KILN_OBJECT_CREATING);
     for (uint32_t i = 0; i < object->use_count; i++)
@@ -94,7 +94,7 @@ static const char *check_object(totals *total, const kiln_keyed *item) {
     return NULL;
 }
 
-static const char *check_shader(totals *total, const kiln_keyed *item) {
+static const char *check_shader(live_totals *total, const kiln_keyed *item) {
     const kiln_live_shader *shader = (const kiln_live_shader *)item;
     bool is_under_way = shader->task.is_queued || shader->is_task_running || shader->job_state != KILN_SOURCE_JOB_NONE;
     REQUIRE(kiln_shader_is_loading(shader) == is_under_way);
@@ -106,14 +106,14 @@ static const char *check_shader(totals *total, const kiln_keyed *item) {
     return NULL;
 }
 
-static const char *check_primitive(totals *total, const kiln_keyed *item) {
+static const char *check_primitive(live_totals *total, const kiln_keyed *item) {
     total->attachments_of_primitives += ((const kiln_live_primitive *)item)->attachments;
     return NULL;
 }
 
-typedef const char *item_check(totals *total, const kiln_keyed *item);
+typedef const char *item_check(live_totals *total, const kiln_keyed *item);
 
-static const char *check_index(totals *total, const kiln_index *index, item_check *check) {
+static const char *check_index(live_totals *total, const kiln_index *index, item_check *check) {
     size_t count = 0;
     for (size_t i = 0; i <= index->bucket_count; i++) {
         const kiln_keyed *item = i < index->bucket_count ? index->buckets[i] : index->only_bucket;
@@ -136,7 +136,7 @@ static const char *check_all(const kiln_live *live) {
                  {&live->objects, check_object},
                  {&live->shaders, check_shader},
                  {&live->primitives, check_primitive}};
-    totals total = {0};
+    live_totals total = {0};
     for (size_t i = 0; i < KILN_COUNT(kinds); i++) {
         const char *broken = check_index(&total, kinds[i].index, kinds[i].check);
         if (broken)
