@@ -1,4 +1,4 @@
-"""Loading a scene with and without its processed forms. docs/assets.md gives the method."""
+"""Loading a scene with and without its processed forms. docs/performance.md gives the method."""
 import json
 import math
 import random

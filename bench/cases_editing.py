@@ -1,4 +1,4 @@
-"""From a save to new shaders, in small and large projects. docs/editing.md gives the method."""
+"""From a save to new shaders, in small and large projects. docs/performance.md gives the method."""
 import statistics
 from pathlib import Path
 

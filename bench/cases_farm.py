@@ -1,4 +1,4 @@
-"""A farm and a shared cache against a local build. docs/farm.md gives the method."""
+"""A farm and a shared cache against a local build. docs/performance.md gives the method."""
 
 import statistics
 import time

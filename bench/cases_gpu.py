@@ -1,4 +1,4 @@
-"""The GPU layer and the render graph, whose programs time themselves. docs/gpu.md and docs/graph.md give the method."""
+"""The GPU layer and the render graph, whose programs time themselves. docs/performance.md gives the method."""
 
 import os
 import subprocess

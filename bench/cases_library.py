@@ -1,4 +1,4 @@
-"""A library's size, fetch time, patches and chunks. docs/library.md gives the method.
+"""A library's size, fetch time, patches and chunks. docs/performance.md gives the method.
 
 For a project of your own: cases_library.py PROJECT FILE OLD NEW, where replacing OLD by NEW in FILE adds a statement
 to a shared function. The project's kiln.yaml must have no `chunks:`."""

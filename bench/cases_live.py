@@ -1,4 +1,4 @@
-"""What a tick of kiln::live costs a frame. docs/live.md gives the method."""
+"""What a tick of kiln::live costs a frame. docs/performance.md gives the method."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""200 root materials and 5,000 instances. docs/materials.md gives the method."""
+"""200 root materials and 5,000 instances. docs/performance.md gives the method."""
 import json
 import random
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`kiln view` on the example materials. docs/view.md gives the method."""
+"""`kiln view` on the example materials. docs/performance.md gives the method."""
 
 import json
 import os

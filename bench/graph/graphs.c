@@ -1,4 +1,4 @@
-/* The cost and the memory of seeded random graphs on Vulkan. docs/graph.md gives the method. */
+/* The cost and the memory of seeded random graphs on Vulkan. docs/performance.md gives the method. */
 #include "../counting_allocator.h"
 #include "system/file.h"
 

@@ -1,4 +1,4 @@
-/* Times ticks while a real compiler has at least 10,000 jobs pending. docs/live.md gives the method.
+/* Times ticks while a real compiler has at least 10,000 jobs pending. docs/performance.md gives the method.
  *
  *     measure_live_project PROJECT CACHE SHADERS      which are named s0, s1 ... */
 #include "clock.h"

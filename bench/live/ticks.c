@@ -1,4 +1,4 @@
-/* Times ticks while a mock compiler has at least 10,000 jobs pending. docs/live.md gives the method.
+/* Times ticks while a mock compiler has at least 10,000 jobs pending. docs/performance.md gives the method.
  *
  *     measure_live THREADS BUDGET_US */
 #include "clock.h"
