@@ -149,3 +149,29 @@ def test_progress_is_a_bar_on_a_terminal_and_lines_in_a_pipe(project, monkeypatc
         assert b"of 12" in seen and (b"\r[" in seen) == (stderr == writer)
     os.close(reader)
     os.close(writer)
+
+
+def test_a_compiler_ends_when_kiln_is_killed_and_a_later_build_clears_its_folder(project, tmp_path, monkeypatch):
+    temporary, started = tmp_path / "temporary", tmp_path / "started"
+    temporary.mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+
+    def with_compiler(body):
+        shader = "{ name: s, source: s.txt, stage: compute, format: other, command: [./cc, '{source}', '{output}'] }"
+        project.write({"kiln.yaml": f"shaders: [{shader}]", "s.txt": "", "cc": f"#!/bin/sh\n{body}\n"})
+        (project.folder / "cc").chmod(0o755)
+        return project
+
+    build = start_build(with_compiler(f"echo $$ > '{started}'; exec sleep 100"), stderr=subprocess.DEVNULL)
+    try:
+        compiler = int(wait_until(lambda: started.exists() and started.read_text()))
+        (folder,) = (path for path in temporary.iterdir() if path.is_dir())
+        os.utime(folder, (0, 0))
+        with_compiler('echo one > "$2"').build("-o", tmp_path / "other", "--cache", tmp_path / "other-cache")
+        assert folder.exists() and is_running(compiler)
+    finally:
+        build.kill()
+    build.wait()
+    wait_until(lambda: not is_running(compiler), 20)
+    with_compiler('echo two > "$2"').build()
+    assert not list(temporary.iterdir())
