@@ -29,7 +29,7 @@ bool kiln_read_farm_options(const kiln_arguments *arguments, kiln_builder_desc *
     desc->no_local = kiln_option_value(arguments, "--no-local");
     kiln_farm_reason reason;
     const char *fault = desc->shared_cache ? kiln_shared_location_fault(desc->shared_cache) : NULL;
-    if (desc->farm && !kiln_farm_spec_check(desc->farm, &reason))
+    if (desc->farm && kiln_farm_check_spec(desc->farm, &reason))
         fault = reason.text;
     if (desc->no_local && !desc->farm)
         fault = "--no-local needs --farm";

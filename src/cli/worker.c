@@ -14,7 +14,7 @@ static void log_line(const char *line) {
 static kiln_exit run(kiln_arguments *arguments) {
     kiln_farm_reason reason = {"a worker joins nats://HOST:PORT or tls://HOST:PORT"};
     if (!kiln_farm_spec_is_nats(arguments->operands.items[0]) ||
-        !kiln_farm_spec_check(arguments->operands.items[0], &reason))
+        kiln_farm_check_spec(arguments->operands.items[0], &reason))
         return kiln_usage_error(arguments, "%s", reason.text);
     uint32_t slots = KILN_MIN(kiln_core_count(), (uint32_t)MOST_SLOTS);
     if (!kiln_option_number(arguments, "--jobs", MOST_SLOTS, &slots))

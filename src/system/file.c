@@ -29,11 +29,6 @@ int kiln_handle_close(kiln_handle file) {
     return file < 0 ? 0 : kiln_request_end(&request, uv_fs_close(NULL, &request, file, NULL));
 }
 
-static int sync_file(kiln_handle file) {
-    uv_fs_t request;
-    return kiln_request_end(&request, uv_fs_fsync(NULL, &request, file, NULL));
-}
-
 static int64_t nanoseconds(uv_timespec_t time) {
     return (int64_t)((uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec);
 }
@@ -225,86 +220,17 @@ int kiln_handle_write(kiln_handle file, kiln_span bytes) {
     return 0;
 }
 
-static int write_in_place(const char *path, kiln_span bytes) {
-    kiln_handle file = kiln_handle_open(path, UV_FS_O_WRONLY | UV_FS_O_CREAT, KILN_MODE_ANY_FILE);
-    int error = file < 0 ? file : kiln_handle_write(file, bytes), close_error = kiln_handle_close(file);
-    return error ? error : close_error;
-}
-
-static int write_and_rename(kiln_arena *arena, const char *path, kiln_span bytes, kiln_durability durability,
-                            int mode) {
-    const char *temporary;
-    kiln_handle file = kiln_temporary_file_for(arena, path, &temporary);
-    if (file < 0)
-        return file;
-    uv_fs_t request;
-    /* Some file systems have no permissions, so this may fail. */
-    if (mode)
-        kiln_request_end(&request, uv_fs_fchmod(NULL, &request, file, mode, NULL));
-    int error = kiln_handle_write(file, bytes);
-    if (!error && durability == KILN_SURVIVE_POWER_LOSS)
-        error = sync_file(file);
-    if (!error)
-        error = kiln_handle_check_written(file);
-    if (!error)
-        error = kiln_file_rename(temporary, path);
-    if (error)
-        kiln_file_remove(temporary);
-    /* Only now, so that it is held until its temporary name is gone. */
-    kiln_handle_close(file);
-    return error;
-}
-
-static void sync_folder(const char *path) {
-    kiln_handle folder = kiln_handle_open(path, UV_FS_O_RDONLY, 0);
-    if (folder >= 0)
-        sync_file(folder);
-    kiln_handle_close(folder);
-}
-
-static bool is_link_or_special(const char *path) {
+bool kiln_is_link_or_special(const char *path) {
     uv_fs_t request;
     bool special = uv_fs_lstat(NULL, &request, path, NULL) == 0 && kind_of(&request.statbuf) == KILN_FILE_SPECIAL;
     uv_fs_req_cleanup(&request);
     return special;
 }
 
-/* With a `mode` of zero, the file has the permissions of any new one. */
-static int write_with_mode(const char *path, kiln_span bytes, kiln_durability durability, int mode) {
-    kiln_arena arena = {0};
-    /* A rename would replace the link or the device itself. */
-    if (is_link_or_special(path)) {
-        const char *real = kiln_path_real(&arena, path);
-        if (!real || kiln_file_stat(real).kind != KILN_FILE_REGULAR) {
-            kiln_arena_free(&arena);
-            return write_in_place(path, bytes);
-        }
-        path = real;
-    }
-    int error = write_and_rename(&arena, path, bytes, durability, mode);
-    if (!error && durability == KILN_SURVIVE_POWER_LOSS)
-        sync_folder(kiln_path_folder(&arena, path));
-    kiln_arena_free(&arena);
-    return error;
-}
-
-int kiln_file_write(const char *path, kiln_span bytes, kiln_durability durability) {
-    return write_with_mode(path, bytes, durability, 0);
-}
-
-static int mode_of(const char *path) {
+int kiln_file_mode(const char *path) {
     uv_fs_t request;
     int mode = uv_fs_stat(NULL, &request, path, NULL) == 0 ? (int)(request.statbuf.st_mode & MODE_PERMISSIONS) : 0;
     return kiln_request_end(&request, mode);
-}
-
-int kiln_file_copy(const char *from, const char *to) {
-    kiln_buffer bytes = {0};
-    int error = kiln_file_read(from, &bytes, NULL);
-    if (!error)
-        error = write_with_mode(to, kiln_buffer_span(&bytes), KILN_SURVIVE_KILL, mode_of(from));
-    kiln_buffer_free(&bytes);
-    return error;
 }
 
 int kiln_file_rename(const char *from, const char *to) {
@@ -313,7 +239,7 @@ int kiln_file_rename(const char *from, const char *to) {
 }
 
 bool kiln_file_is_executable(const char *path) {
-    return mode_of(path) & MODE_EXECUTE;
+    return kiln_file_mode(path) & MODE_EXECUTE;
 }
 
 const char *kiln_file_first_of(const kiln_text_list *paths, bool must_run) {
@@ -328,7 +254,7 @@ const char *kiln_file_first_of(const kiln_text_list *paths, bool must_run) {
 
 int kiln_file_make_executable(const char *path) {
     uv_fs_t request;
-    int mode = mode_of(path), for_readers = (mode & MODE_READ) >> 2;
+    int mode = kiln_file_mode(path), for_readers = (mode & MODE_READ) >> 2;
     return kiln_request_end(&request, uv_fs_chmod(NULL, &request, path, mode | for_readers, NULL));
 }
 
@@ -338,10 +264,6 @@ bool kiln_file_holds(const char *path, kiln_span bytes) {
                 kiln_span_equal(kiln_buffer_span(&found), bytes);
     kiln_buffer_free(&found);
     return same;
-}
-
-int kiln_file_update(const char *path, kiln_span bytes) {
-    return kiln_file_holds(path, bytes) ? 0 : kiln_file_write(path, bytes, KILN_SURVIVE_KILL);
 }
 
 int kiln_file_remove(const char *path) {
@@ -376,7 +298,7 @@ int kiln_folder_remove(const char *path) {
 }
 
 void kiln_folder_remove_all(const char *path) {
-    if (kiln_file_remove(path) == 0 || is_link_or_special(path))
+    if (kiln_file_remove(path) == 0 || kiln_is_link_or_special(path))
         return;
     kiln_arena arena = {0};
     kiln_text_list names = {0};

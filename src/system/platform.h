@@ -23,9 +23,11 @@ static inline kiln_handle kiln_handle_open(const char *path, int flags, int mode
     return kiln_request_end(&request, uv_fs_open(NULL, &request, path, flags, mode, NULL));
 }
 
+bool kiln_is_link_or_special(const char *path);
+/* Its permissions; 0 if it is missing. */
+int kiln_file_mode(const char *path);
 /* A held temporary file in the folder of `target`, which is made if need be. */
 kiln_handle kiln_temporary_file_for(kiln_arena *arena, const char *target, const char **path);
-kiln_process_end kiln_process_end_of(int status, int signal_number);
 
 /* All below is for each system to provide. */
 
@@ -54,7 +56,7 @@ void kiln_process_tree_note_exit(kiln_process_tree *tree);
 bool kiln_process_tree_has_ended(const kiln_process_tree *tree);
 void kiln_process_tree_free(kiln_process_tree *tree);
 
-const char *kiln_signal_name(int number);
+kiln_process_end kiln_process_end_of(int status, int signal_number);
 /* From now on, this thread's write to a child that has died is only an error. */
 void kiln_survive_broken_pipes(void);
 

@@ -48,17 +48,6 @@ typedef struct pending_write {
     kiln_buffer bytes;
 } pending_write;
 
-kiln_process_end kiln_process_end_of(int status, int signal_number) {
-    kiln_process_end end = {.succeeded = !status && !signal_number, .status = status};
-    if (signal_number) {
-        end.signal = kiln_signal_name(signal_number);
-        snprintf(end.text, sizeof end.text, "signal %d, %s", signal_number, end.signal);
-    } else {
-        snprintf(end.text, sizeof end.text, "exit status %d", status);
-    }
-    return end;
-}
-
 static void on_child_exit(uv_process_t *child, int64_t status, int signal_number) {
     kiln_process *process = child->data;
     process->is_running = false;

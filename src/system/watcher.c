@@ -1,4 +1,4 @@
-/* Each path is followed from the root, through its links, as far as it exists. Every name on the way is a spot, and
+/* Each path is followed from the root, through its links, as far as it exists. Every name on the way is remembered, and
  * the folder that holds it is watched. When a name on the way changes, the paths are followed anew. */
 #include "system/watcher.h"
 
@@ -16,25 +16,27 @@
 #define QUIET_AFTER_LOSS_NS (100 * KILN_MILLISECOND)
 /* A burst that goes on is reported this often. */
 #define LONGEST_BURST_NS (250 * KILN_MILLISECOND)
-/* Without events, a file is whole when two looks this far apart agree. */
-#define SECOND_LOOK_NS (50 * KILN_MILLISECOND)
+/* Without events, a file is whole when two polls this far apart agree. */
+#define SECOND_POLL_NS (50 * KILN_MILLISECOND)
 
 enum {
     MOST_LINKS = 40,
-    LOOKING_SHARE = 20, /* Looks take at most this part of the time. */
+    WATCHED_POLL_MS = 1000,
+    UNWATCHED_POLL_MS = 100,
+    POLLING_SHARE = 20, /* Polls take at most this part of the time. */
     BUSY_POLL_MS = 2,   /* Closing a file gives no event of libuv's. */
 };
 
-typedef struct look {
+typedef struct name_state {
     uint64_t type, inode, size;
     int64_t changed_s, changed_ns;
-} look;
+} name_state;
 
-typedef struct spot {
+typedef struct watched_name {
     const char *path; /* Its folder is real. */
-    look seen;
+    name_state seen;
     bool is_end, is_on_way, is_dirty;
-} spot;
+} watched_name;
 
 typedef struct folder_watch {
     uv_fs_event_t handle;
@@ -42,7 +44,7 @@ typedef struct folder_watch {
 } folder_watch;
 
 typedef struct routes {
-    kiln_table spots;
+    kiln_table names;
     kiln_table folders; /* Real path -> whether it holds an end. */
     kiln_table reached; /* A folder as it was written -> its real path, or null. */
     KILN_ARRAY(folder_watch *) watches;
@@ -57,31 +59,31 @@ struct kiln_watcher {
     kiln_table paths;
     routes routes;
     kiln_writers writers;
-    KILN_ARRAY(spot *) dirty;
-    uint64_t first_ns, ready_ns, look_ns; /* Of a change that is not reported yet, or 0; of the next look. */
-    bool must_follow, needs_second_look, is_woken, has_warned;
+    KILN_ARRAY(watched_name *) dirty;
+    uint64_t first_ns, ready_ns, poll_ns; /* Of a change that is not reported yet, or 0; of the next poll. */
+    bool must_follow, needs_second_poll, is_woken, has_warned;
     int watch_error;
 };
 
-static look look_at(const char *path) {
+static name_state state_of(const char *path) {
     uv_fs_t request;
-    look seen = {0};
+    name_state seen = {0};
     const uv_stat_t *state = &request.statbuf;
     if (uv_fs_lstat(NULL, &request, path, NULL) == 0)
-        seen = (look){state->st_mode & S_IFMT, state->st_ino, state->st_size, state->st_ctim.tv_sec,
-                      state->st_ctim.tv_nsec};
+        seen = (name_state){state->st_mode & S_IFMT, state->st_ino, state->st_size, state->st_ctim.tv_sec,
+                            state->st_ctim.tv_nsec};
     uv_fs_req_cleanup(&request);
     return seen;
 }
 
-static bool differs(const spot *at, const look *now) {
+static bool differs(const watched_name *at, const name_state *now) {
     if (at->is_end || now->type == S_IFLNK)
         return memcmp(now, &at->seen, sizeof *now) != 0;
     return now->type != at->seen.type || now->inode != at->seen.inode;
 }
 
-static spot *find_spot(const kiln_watcher *watcher, const char *path) {
-    const kiln_table_entry *entry = kiln_table_find(&watcher->routes.spots, kiln_span_of(path));
+static watched_name *find_name(const kiln_watcher *watcher, const char *path) {
+    const kiln_table_entry *entry = kiln_table_find(&watcher->routes.names, kiln_span_of(path));
     return entry ? entry->pointer : NULL;
 }
 
@@ -91,11 +93,11 @@ static void note_change(kiln_watcher *watcher, uint64_t quiet_ns) {
     watcher->ready_ns = now + quiet_ns;
 }
 
-static void note_spot(kiln_watcher *watcher, spot *at) {
+static void mark_dirty(kiln_watcher *watcher, watched_name *at) {
     if (!at->is_dirty)
         KILN_PUSH(watcher->dirty, at);
     at->is_dirty = true;
-    watcher->needs_second_look = false;
+    watcher->needs_second_poll = false;
     note_change(watcher, QUIET_NS);
 }
 
@@ -108,14 +110,14 @@ static void on_event(uv_fs_event_t *handle, const char *name, int events, int st
         return;
     }
     kiln_arena arena = {0};
-    spot *named = find_spot(watcher, kiln_path_join(&arena, folder->path, name)),
-         *list = find_spot(watcher, folder->path);
+    watched_name *named = find_name(watcher, kiln_path_join(&arena, folder->path, name)),
+                 *list = find_name(watcher, folder->path);
     if (named) {
-        note_spot(watcher, named);
+        mark_dirty(watcher, named);
         watcher->must_follow |= named->is_on_way || named->seen.type == S_IFDIR;
     }
     if (list && list->is_end && events & UV_RENAME)
-        note_spot(watcher, list);
+        mark_dirty(watcher, list);
     kiln_arena_free(&arena);
 }
 
@@ -158,10 +160,11 @@ static const char *follow(kiln_watcher *watcher, const char *path, bool is_end, 
     }
     if (!real)
         return NULL;
-    kiln_table_entry *entry = kiln_table_insert(&r->spots, kiln_span_of(real), NULL);
+    kiln_table_entry *entry = kiln_table_insert(&r->names, kiln_span_of(real), NULL);
     if (!entry->pointer)
-        entry->pointer = kiln_arena_copy(&r->arena, &(spot){entry->key.data, .seen = look_at(real)}, sizeof(spot));
-    spot *at = entry->pointer;
+        entry->pointer =
+            kiln_arena_copy(&r->arena, &(watched_name){entry->key.data, .seen = state_of(real)}, sizeof(watched_name));
+    watched_name *at = entry->pointer;
     at->is_end |= is_end;
     at->is_on_way |= !is_end || at->seen.type == S_IFLNK;
     if (at->seen.type == S_IFLNK) {
@@ -187,7 +190,7 @@ static void free_routes(routes *r) {
     for (size_t i = 0; i < r->watches.count; i++)
         uv_close((uv_handle_t *)&r->watches.items[i]->handle, free_handle);
     free(r->watches.items);
-    kiln_table_free(&r->spots);
+    kiln_table_free(&r->names);
     kiln_table_free(&r->folders);
     kiln_table_free(&r->reached);
     kiln_arena_free(&r->arena);
@@ -211,45 +214,47 @@ static void follow_all(kiln_watcher *watcher) {
     free_routes(&old);
 }
 
-static void plan_next_look(kiln_watcher *watcher, uint64_t took_ns) {
-    uint32_t poll_ms = watcher->desc.poll_ms ? watcher->desc.poll_ms : watcher->watch_error ? 100 : 1000;
-    watcher->look_ns = kiln_clock_ns() + KILN_MAX(poll_ms * KILN_MILLISECOND, LOOKING_SHARE * took_ns);
+static void plan_next_poll(kiln_watcher *watcher, uint64_t took_ns) {
+    uint32_t poll_ms = watcher->desc.poll_ms;
+    if (!poll_ms)
+        poll_ms = watcher->watch_error ? UNWATCHED_POLL_MS : WATCHED_POLL_MS;
+    watcher->poll_ns = kiln_clock_ns() + KILN_MAX(poll_ms * KILN_MILLISECOND, POLLING_SHARE * took_ns);
 }
 
-static void look_at_all(kiln_watcher *watcher) {
+static void poll_all(kiln_watcher *watcher) {
     uint64_t started = kiln_clock_ns();
     bool changed = false;
-    for (size_t i = 0; i < watcher->routes.spots.count; i++) {
-        spot *at = watcher->routes.spots.entries[i].pointer;
-        look now = look_at(at->path);
+    for (size_t i = 0; i < watcher->routes.names.count; i++) {
+        watched_name *at = watcher->routes.names.entries[i].pointer;
+        name_state now = state_of(at->path);
         changed |= differs(at, &now);
         at->seen = now;
     }
-    plan_next_look(watcher, kiln_clock_ns() - started);
-    watcher->needs_second_look = changed;
+    plan_next_poll(watcher, kiln_clock_ns() - started);
+    watcher->needs_second_poll = changed;
     watcher->must_follow |= changed;
     if (changed)
-        note_change(watcher, SECOND_LOOK_NS);
+        note_change(watcher, SECOND_POLL_NS);
 }
 
 static bool has_lost_a_file(const kiln_watcher *watcher) {
     for (size_t i = 0; i < watcher->dirty.count; i++)
-        if (watcher->dirty.items[i]->seen.type && !look_at(watcher->dirty.items[i]->path).type)
+        if (watcher->dirty.items[i]->seen.type && !state_of(watcher->dirty.items[i]->path).type)
             return true;
     return false;
 }
 
 static void take_change(kiln_watcher *watcher) {
     for (size_t i = 0; i < watcher->dirty.count; i++) {
-        spot *at = watcher->dirty.items[i];
-        look now = look_at(at->path);
+        watched_name *at = watcher->dirty.items[i];
+        name_state now = state_of(at->path);
         watcher->must_follow |= now.type != at->seen.type && (now.type == S_IFLNK || now.type == S_IFDIR);
         at->seen = now;
         at->is_dirty = false;
     }
     watcher->dirty.count = 0;
     watcher->first_ns = 0;
-    watcher->needs_second_look = false;
+    watcher->needs_second_poll = false;
     if (watcher->must_follow)
         follow_all(watcher);
 }
@@ -258,10 +263,10 @@ static void take_change(kiln_watcher *watcher) {
 static uint64_t next_step_ns(kiln_watcher *watcher) {
     uint64_t now = kiln_clock_ns(), patience_ns = watcher->desc.patience_ms * KILN_MILLISECOND;
     bool is_being_written = kiln_writers_latest(&watcher->writers, now - KILN_MIN(now, patience_ns));
-    if (watcher->first_ns ? watcher->needs_second_look && now >= watcher->ready_ns : now >= watcher->look_ns)
-        look_at_all(watcher);
+    if (watcher->first_ns ? watcher->needs_second_poll && now >= watcher->ready_ns : now >= watcher->poll_ns)
+        poll_all(watcher);
     if (!watcher->first_ns)
-        return watcher->look_ns;
+        return watcher->poll_ns;
     now = kiln_clock_ns();
     if (is_being_written && now < watcher->first_ns + patience_ns)
         return now + BUSY_POLL_MS * KILN_MILLISECOND;
@@ -309,7 +314,7 @@ void kiln_watcher_set(kiln_watcher *watcher, const char *const *paths, size_t co
     if (has_new || watcher->paths.count != old.count) {
         follow_all(watcher);
         note_change(watcher, 0);
-        plan_next_look(watcher, 0);
+        plan_next_poll(watcher, 0);
     }
     if (watcher->watch_error && !watcher->has_warned)
         kiln_report(reporter, KILN_SEVERITY_WARNING, "watch.limit", KILN_NOWHERE,
@@ -323,11 +328,11 @@ void kiln_watcher_set(kiln_watcher *watcher, const char *const *paths, size_t co
 
 /* Editors keep their hidden files open, and nothing lists those. */
 static bool is_awaited(void *user, const char *path, bool is_new) {
-    const spot *at = find_spot(user, path);
+    const watched_name *at = find_name(user, path);
     if (at || !is_new || *kiln_path_name(path) == '.')
         return at != NULL;
     kiln_arena arena = {0};
-    const spot *folder = find_spot(user, kiln_path_folder(&arena, path));
+    const watched_name *folder = find_name(user, kiln_path_folder(&arena, path));
     kiln_arena_free(&arena);
     return folder && folder->is_end;
 }

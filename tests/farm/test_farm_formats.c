@@ -11,7 +11,7 @@
 
 typedef struct host {
     kiln_tool tool;
-    kiln_connection room;
+    kiln_connection connection;
     kiln_table sent;
     kiln_buffer batch;
 } host;
@@ -24,15 +24,15 @@ static void begin_batch(host *h) {
 static int open_host(void **state) {
     host *h = *state = KILN_NEW(host, 1);
     assert_int_equal(kiln_tool_find(NULL, NULL, NULL, &h->tool), KILN_OK);
-    h->room.toolbox = kiln_toolbox_create(NULL, &h->tool);
+    h->connection.toolbox = kiln_toolbox_create(NULL, &h->tool);
     begin_batch(h);
     return 0;
 }
 
 static int close_host(void **state) {
     host *h = *state;
-    kiln_connection_close(&h->room);
-    kiln_toolbox_destroy(h->room.toolbox);
+    kiln_connection_close(&h->connection);
+    kiln_toolbox_destroy(h->connection.toolbox);
     kiln_tool_free(&h->tool);
     kiln_table_free(&h->sent);
     kiln_buffer_free(&h->batch);
@@ -61,7 +61,7 @@ static bool run_batch(host *h, const char *refusal) {
     kiln_buffer result = {0}, why = {0};
     kiln_sealed_end(&h->batch);
     kiln_remote_batch batch = {.sealed = kiln_buffer_span(&h->batch)};
-    assert_int_equal(kiln_remote_batch_compile(&h->room, &batch, &result, &why), !refusal);
+    assert_int_equal(kiln_remote_batch_compile(&h->connection, &batch, &result, &why) == KILN_OK, !refusal);
     kiln_outcome outcome = {0};
     if (refusal) {
         assert_non_null(strstr(why.data, refusal));
@@ -85,7 +85,7 @@ static void a_batch_cannot_say_where_a_compiler_is(void **state) {
     kiln_buffer_add_char(&h->batch, KILN_FRAME_COMPILER);
     kiln_buffer_add_text(&h->batch, "true");
     run_batch(h, "more than sources and tasks");
-    assert_null(h->room.process);
+    assert_null(h->connection.process);
 }
 
 static void options_that_name_files_are_refused(void **state) {
@@ -100,7 +100,7 @@ static void options_that_name_files_are_refused(void **state) {
     options.arguments = kiln_buffer_span(&arguments);
     add_task(h, "", kiln_options_encode(&options));
     run_batch(h, "could name files");
-    assert_null(h->room.process);
+    assert_null(h->connection.process);
     kiln_buffer_free(&arguments);
 }
 

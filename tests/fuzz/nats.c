@@ -17,7 +17,7 @@ bool fuzz_nats_next(kiln_cursor *input, const char *reply, natsMsg **message) {
 
 static bool tell_build(kiln_cursor input) {
     farm *f = KILN_NEW(farm, 1);
-    *f = (farm){.id = "x", .mutex = kiln_mutex_create(), .news = kiln_condition_create(), .is_deaf = true};
+    *f = (farm){.id = "x", .mutex = kiln_mutex_create(), .changed = kiln_condition_create(), .is_unsubscribed = true};
     for (uint64_t id = 1; id <= 2; id++) {
         batch b = {.id = id};
         kiln_buffer_add_text(&b.input, "a batch");

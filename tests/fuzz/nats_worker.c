@@ -28,7 +28,7 @@ bool fuzz_nats_tell_worker(kiln_cursor input) {
     natsMsg *ticket;
     answers = input;
     if (fuzz_nats_next(&answers, "receipt", &ticket)) {
-        honour(&(slot){.worker = &w}, ticket);
+        serve_ticket(&(slot){.worker = &w}, ticket);
         natsMsg_Destroy(ticket);
     }
     return has_run;

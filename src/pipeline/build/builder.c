@@ -37,7 +37,7 @@ static void advise(void *builder, const kiln_reporter *reporter) {
 
 static kiln_result start(kiln_builder *builder, const kiln_builder_desc *desc) {
     kiln_farm_reason reason;
-    if (desc->farm && !kiln_farm_spec_check(desc->farm, &reason))
+    if (desc->farm && kiln_farm_check_spec(desc->farm, &reason))
         return KILN_FAIL(&desc->reporter, KILN_ERROR_ARGUMENT, "farm.spec", KILN_NOWHERE, "%s", reason.text);
     KILN_TRY(kiln_store_open(desc->cache, desc->cache_limit, &desc->reporter, &builder->store));
     if (desc->shared_cache)

@@ -30,20 +30,20 @@ bool kiln_external_has_program(const kiln_external *external) {
     return !external->library || !kiln_text_equal(external->path, external->library);
 }
 
-typedef struct inquiry {
+typedef struct examination {
     const kiln_external_request *request;
     const kiln_reporter *reporter;
     kiln_external *external;
     kiln_text_list library_folders;
     kiln_table parts;  /* The digests of its files, each once. */
     kiln_buffer bytes; /* Of the file that was read last. */
-} inquiry;
+} examination;
 
-static void add_part(inquiry *q, const char *path) {
-    kiln_inputs *files = &q->external->files;
-    if (kiln_table_find(&files->by_path, kiln_span_of(path)) || kiln_inputs_read(files, path, &q->bytes) != 0)
+static void add_part(examination *e, const char *path) {
+    kiln_inputs *files = &e->external->files;
+    if (kiln_table_find(&files->by_path, kiln_span_of(path)) || kiln_inputs_read(files, path, &e->bytes) != 0)
         return;
-    kiln_table_insert(&q->parts, kiln_digest_span(&kiln_inputs_at(files, kiln_inputs_count(files) - 1)->digest), NULL);
+    kiln_table_insert(&e->parts, kiln_digest_span(&kiln_inputs_at(files, kiln_inputs_count(files) - 1)->digest), NULL);
 }
 
 /* These differ between machines that have the same compiler, and have no say in its output. */
@@ -53,37 +53,37 @@ static bool belongs_to_system(const char *name) {
     return kiln_glob_match_any(patterns, KILN_COUNT(patterns), name);
 }
 
-static void note_if_compiler_library(inquiry *q, const char *path) {
-    if (!*q->external->library && !q->external->is_wrapper &&
-        kiln_is_library_of(q->request->compiler, kiln_path_name(path)))
-        q->external->library = path;
+static void note_if_compiler_library(examination *e, const char *path) {
+    if (!*e->external->library && !e->external->is_wrapper &&
+        kiln_is_library_of(e->request->compiler, kiln_path_name(path)))
+        e->external->library = path;
 }
 
 /* Compilers open these by name while they run, so the loader does not list them. slangc also looks for
  * includes and imports in its own folder. */
-static void add_loadable_parts(inquiry *q, const char *folder) {
+static void add_loadable_parts(examination *e, const char *folder) {
     static const char *const for_slang[] = {"libslang-*.so*", "libslang.so", "slang*.dll", "libslang*.dylib", "*.slang",
                                             "*.slang-module", "*.h",         "*.hlsl",     "*.hlsli"};
     static const char *const for_direct3d[] = {"*dxcompiler*", "libdxil*", "dxil.dll", "d3dcompiler*"};
-    kiln_external *external = q->external;
-    kiln_compiler_id compiler = q->request->compiler;
+    kiln_external *external = e->external;
+    kiln_compiler_id compiler = e->request->compiler;
     kiln_text_list names = {0};
     kiln_inputs_list_folder(&external->files, folder, &external->arena, &names);
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i], *path = kiln_path_join(&external->arena, folder, name);
         /* slangc's own library is the one that it is linked to. */
         if (compiler != KILN_COMPILER_SLANGC)
-            note_if_compiler_library(q, path);
+            note_if_compiler_library(e, path);
         if ((compiler == KILN_COMPILER_SLANGC && kiln_glob_match_any(for_slang, KILN_COUNT(for_slang), name)) ||
             (compiler != KILN_COMPILER_GLSLC && kiln_glob_match_any(for_direct3d, KILN_COUNT(for_direct3d), name)))
-            add_part(q, path);
+            add_part(e, path);
     }
     free(names.items);
 }
 
 /* What the loader brings in with a program or a library. A folder of each goes into `folders`. */
-static kiln_result add_linked_libraries(inquiry *q, const char *path, kiln_table *folders) {
-    kiln_arena *arena = &q->external->arena;
+static kiln_result add_linked_libraries(examination *e, const char *path, kiln_table *folders) {
+    kiln_arena *arena = &e->external->arena;
     const char *real = kiln_path_real(arena, path);
     kiln_text_list libraries = {0};
     const char *fault = kiln_linked_libraries(real ? real : path, arena, &libraries);
@@ -91,52 +91,52 @@ static kiln_result add_linked_libraries(inquiry *q, const char *path, kiln_table
         const char *name = kiln_path_name(libraries.items[i]);
         if (belongs_to_system(name))
             continue;
-        add_part(q, libraries.items[i]);
-        note_if_compiler_library(q, libraries.items[i]);
+        add_part(e, libraries.items[i]);
+        note_if_compiler_library(e, libraries.items[i]);
         kiln_table_insert(folders, kiln_span_of(kiln_path_folder(arena, libraries.items[i])), NULL);
         /* One that appears in these folders would be loaded instead. */
-        for (size_t j = 0; j < q->library_folders.count; j++)
-            add_part(q, kiln_path_join(arena, q->library_folders.items[j], name));
+        for (size_t j = 0; j < e->library_folders.count; j++)
+            add_part(e, kiln_path_join(arena, e->library_folders.items[j], name));
     }
     free(libraries.items);
-    return fault ? KILN_FAIL(q->reporter, KILN_ERROR_NOT_FOUND, "compiler.wrong", q->request->where,
+    return fault ? KILN_FAIL(e->reporter, KILN_ERROR_NOT_FOUND, "compiler.wrong", e->request->where,
                              "cannot tell which libraries %s loads: %s", path, fault)
                  : KILN_OK;
 }
 
-static kiln_result add_libraries(inquiry *q) {
-    kiln_external *external = q->external;
+static kiln_result add_libraries(examination *e) {
+    kiln_external *external = e->external;
     kiln_arena *arena = &external->arena;
     const char *real = kiln_path_real(arena, external->path);
     const char *own_folder = kiln_path_folder(arena, real ? real : external->path);
     kiln_table folders = {0};
-    kiln_result result = add_linked_libraries(q, external->path, &folders);
+    kiln_result result = add_linked_libraries(e, external->path, &folders);
     bool library_is_known = *external->library;
     kiln_table_insert(&folders, kiln_span_of(own_folder), NULL);
     kiln_table_insert(&folders, kiln_span_of(kiln_path_join(arena, kiln_path_folder(arena, own_folder), "lib")), NULL);
-    for (size_t i = 0; i < q->library_folders.count; i++)
-        kiln_table_insert(&folders, kiln_span_of(q->library_folders.items[i]), NULL);
-    for (size_t i = 0; i < folders.count && q->request->compiler != KILN_COMPILER_COMMAND; i++)
-        add_loadable_parts(q, kiln_arena_text(arena, folders.entries[i].key.data));
+    for (size_t i = 0; i < e->library_folders.count; i++)
+        kiln_table_insert(&folders, kiln_span_of(e->library_folders.items[i]), NULL);
+    for (size_t i = 0; i < folders.count && e->request->compiler != KILN_COMPILER_COMMAND; i++)
+        add_loadable_parts(e, kiln_arena_text(arena, folders.entries[i].key.data));
     if (!result && !library_is_known && *external->library) {
-        add_part(q, external->library);
-        result = add_linked_libraries(q, external->library, &folders);
+        add_part(e, external->library);
+        result = add_linked_libraries(e, external->library, &folders);
     }
     kiln_table_free(&folders);
     return result;
 }
 
-static kiln_result add_companions(inquiry *q, kiln_key *key) {
-    kiln_external *external = q->external;
+static kiln_result add_companions(examination *e, kiln_key *key) {
+    kiln_external *external = e->external;
     kiln_arena *arena = &external->arena;
     kiln_table folders = {0};
     kiln_result result = KILN_OK;
-    external->companions = KILN_ARENA_NEW(arena, kiln_companion, q->request->companion_count);
-    for (size_t i = 0; i < q->request->companion_count && !result; i++) {
-        const kiln_companion *from = &q->request->companions[i];
+    external->companions = KILN_ARENA_NEW(arena, kiln_companion, e->request->companion_count);
+    for (size_t i = 0; i < e->request->companion_count && !result; i++) {
+        const kiln_companion *from = &e->request->companions[i];
         kiln_companion *to = &external->companions[external->companion_count++];
-        kiln_inputs_read(&external->files, from->path, &q->bytes);
-        kiln_span bytes = kiln_buffer_span(&q->bytes);
+        kiln_inputs_read(&external->files, from->path, &e->bytes);
+        kiln_span bytes = kiln_buffer_span(&e->bytes);
         bool is_linked = kiln_is_machine_code(bytes) || bytes.size > LARGEST_COPIED_FILE;
         *to = (kiln_companion){kiln_arena_text(arena, from->word), kiln_arena_text(arena, from->path),
                                kiln_arena_text(arena, from->name),
@@ -145,7 +145,7 @@ static kiln_result add_companions(inquiry *q, kiln_key *key) {
         kiln_key_add_text(key, "name", kiln_path_is_absolute(from->word) ? "" : from->name);
         /* A library in `compiler_files` may rely on the program that loads it for what it needs. */
         if (kiln_is_machine_code(bytes) && !kiln_is_library(from->path))
-            result = add_linked_libraries(q, from->path, &folders);
+            result = add_linked_libraries(e, from->path, &folders);
     }
     kiln_table_free(&folders);
     return result;
@@ -165,14 +165,14 @@ static kiln_result read_version(const kiln_external_request *request, const kiln
 }
 
 /* A program whose library will not do is run for each job. A library alone must work. */
-static kiln_result probe_library(inquiry *q, const char *worker) {
-    kiln_external *external = q->external;
+static kiln_result probe_library(examination *e, const char *worker) {
+    kiln_external *external = e->external;
     kiln_arena *arena = &external->arena;
     const char *kind = kiln_compiler_name(external->compiler);
     bool is_dll = kiln_glob_match_any((const char *[]){"*.dll", "*.DLL"}, 2, external->library);
     const char *host =
         kiln_path_join(arena, kiln_path_folder(arena, worker), is_dll ? KILN_HOST_NAME "-win64.exe" : KILN_HOST_NAME);
-    add_part(q, host);
+    add_part(e, host);
     kiln_buffer answer = {0};
     bool answered =
         kiln_process_ask((const char *[]){worker, "--probe", kind, external->library, host, external->path, NULL},
@@ -188,7 +188,7 @@ static kiln_result probe_library(inquiry *q, const char *worker) {
         return KILN_OK;
     }
     if (!kiln_external_has_program(external))
-        return KILN_FAIL(q->reporter, KILN_ERROR_VERSION, "compiler.wrong", q->request->where,
+        return KILN_FAIL(e->reporter, KILN_ERROR_VERSION, "compiler.wrong", e->request->where,
                          "%s is not a working library of %s: %s", external->path, kind, rest);
     external->library = "";
     return KILN_OK;
@@ -198,10 +198,10 @@ static int compare_digests(const void *a, const void *b) {
     return memcmp(((const kiln_table_entry *)a)->key.data, ((const kiln_table_entry *)b)->key.data, KILN_DIGEST_SIZE);
 }
 
-static void read_program(inquiry *q) {
-    kiln_external *external = q->external;
-    add_part(q, external->path);
-    kiln_span bytes = kiln_buffer_span(&q->bytes);
+static void read_program(examination *e) {
+    kiln_external *external = e->external;
+    add_part(e, external->path);
+    kiln_span bytes = kiln_buffer_span(&e->bytes);
     bool is_known = external->compiler != KILN_COMPILER_COMMAND;
     external->is_wrapper = is_known && kiln_starts_with(bytes.data, "#!");
     if (is_known && external->compiler != KILN_COMPILER_SLANGC && kiln_is_library(external->path)) {
@@ -211,44 +211,44 @@ static void read_program(inquiry *q) {
     kiln_buffer variables = {0};
     if (external->is_wrapper)
         kiln_put_variables_of_script(&variables, bytes);
-    kiln_buffer_add(&variables, q->request->variables.data, q->request->variables.size);
+    kiln_buffer_add(&variables, e->request->variables.data, e->request->variables.size);
     external->variables =
         (kiln_span){kiln_arena_copy(&external->arena, kiln_buffer_text(&variables), variables.size), variables.size};
     kiln_buffer_free(&variables);
 }
 
 /* All that follows from the compiler's files, and so can be remembered. */
-static kiln_result inquire(const kiln_external_request *request, const char *path, const char *worker,
+static kiln_result examine(const kiln_external_request *request, const char *path, const char *worker,
                            const kiln_reporter *reporter, kiln_external *external) {
     external->compiler = request->compiler;
     external->path = kiln_arena_text(&external->arena, path);
     external->version = external->library = external->host = external->own_folder = "";
-    inquiry q = {request, reporter, external, .parts = {0}};
-    kiln_path_list_places(&external->arena, "LD_LIBRARY_PATH", NULL, &q.library_folders);
+    examination e = {request, reporter, external, .parts = {0}};
+    kiln_path_list_places(&external->arena, "LD_LIBRARY_PATH", NULL, &e.library_folders);
     kiln_key key = kiln_key_begin(kiln_compiler_name(request->compiler));
-    read_program(&q);
+    read_program(&e);
     kiln_key_add_digest(&key, "program", &kiln_inputs_at(&external->files, 0)->digest);
-    kiln_result result = add_libraries(&q);
+    kiln_result result = add_libraries(&e);
     if (!result)
-        result = add_companions(&q, &key);
+        result = add_companions(&e, &key);
     if (!result && request->compiler != KILN_COMPILER_COMMAND && !external->is_wrapper &&
         kiln_external_has_program(external)) {
-        kiln_buffer_truncate(&q.bytes, 0);
-        result = read_version(request, reporter, external, &q.bytes);
+        kiln_buffer_truncate(&e.bytes, 0);
+        result = read_version(request, reporter, external, &e.bytes);
     }
     if (!result && *external->library && request->compiler != KILN_COMPILER_SLANGC)
-        result = probe_library(&q, worker);
-    kiln_sort(q.parts.entries, q.parts.count, sizeof(kiln_table_entry), compare_digests);
-    for (size_t i = 0; i < q.parts.count; i++)
-        kiln_key_add(&key, "part", q.parts.entries[i].key);
+        result = probe_library(&e, worker);
+    kiln_sort(e.parts.entries, e.parts.count, sizeof(kiln_table_entry), compare_digests);
+    for (size_t i = 0; i < e.parts.count; i++)
+        kiln_key_add(&key, "part", e.parts.entries[i].key);
     external->identity = kiln_key_end(&key);
-    free(q.library_folders.items);
-    kiln_table_free(&q.parts);
-    kiln_buffer_free(&q.bytes);
+    free(e.library_folders.items);
+    kiln_table_free(&e.parts);
+    kiln_buffer_free(&e.bytes);
     return result;
 }
 
-static kiln_result recall_or_inquire(const kiln_external_request *request, const char *path, const char *worker,
+static kiln_result recall_or_examine(const kiln_external_request *request, const char *path, const char *worker,
                                      kiln_store *store, const kiln_reporter *reporter, kiln_external *external) {
     kiln_digest which = kiln_external_key(request, path);
     kiln_key memo_key = kiln_key_begin("what is known of a compiler");
@@ -264,7 +264,7 @@ static kiln_result recall_or_inquire(const kiln_external_request *request, const
             return KILN_OK;
         kiln_external_free(external);
     }
-    kiln_result result = inquire(request, path, worker, reporter, external);
+    kiln_result result = examine(request, path, worker, reporter, external);
     if (!result) {
         kiln_external without_files = *external;
         without_files.files = (kiln_inputs){0};
@@ -285,7 +285,7 @@ static kiln_digest digest_circumstances(const kiln_external *external, const kil
 kiln_result kiln_external_identify(const kiln_external_request *request, const char *path, const char *worker,
                                    kiln_store *store, const kiln_reporter *reporter, kiln_external *external) {
     *external = (kiln_external){0};
-    kiln_result result = recall_or_inquire(request, path, worker, store, reporter, external);
+    kiln_result result = recall_or_examine(request, path, worker, store, reporter, external);
     kiln_buffer answer = {0};
     if (!result && external->is_wrapper)
         result = read_version(request, reporter, external, &answer);

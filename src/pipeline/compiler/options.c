@@ -129,12 +129,17 @@ kiln_result kiln_options_add_argument(kiln_options *options, const char *argumen
     kiln_nearest nearest = {.word = argument};
     for (size_t i = 0; i < KILN_COUNT(switch_names); i++)
         kiln_nearest_offer(&nearest, switch_names[i].glslc);
-    const char *hint = kiln_starts_with(argument, "-D")           ? "; use `defines`"
-                       : kiln_starts_with(argument, "-I")         ? "; use `include`"
-                       : kiln_starts_with(argument, "--target-")  ? "; use `env` and `spirv`"
-                       : kiln_starts_with(argument, "-std")       ? "; use `profile`"
-                       : kiln_ends_with(argument, "binding-base") ? "; use `shifts`"
-                                                                  : kiln_nearest_hint(&nearest);
+    static const struct {
+        const char *pattern, *hint;
+    } keys[] = {{"-D*", "; use `defines`"},
+                {"-I*", "; use `include`"},
+                {"--target-*", "; use `env` and `spirv`"},
+                {"-std*", "; use `profile`"},
+                {"*binding-base", "; use `shifts`"}};
+    size_t key = 0;
+    while (key < KILN_COUNT(keys) && !kiln_glob_match(keys[key].pattern, argument))
+        key++;
+    const char *hint = key < KILN_COUNT(keys) ? keys[key].hint : kiln_nearest_hint(&nearest);
     return KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.argument", where,
                      "the embedded compiler does not take the argument '%s'%s", argument, hint);
 }
@@ -181,37 +186,42 @@ static bool is_glsl_profile(const char *profile) {
            kiln_text_equal(kind, "compatibility");
 }
 
+static kiln_compiler_id usual_compiler(const kiln_options *options) {
+    if (options->language == KILN_LANGUAGE_SLANG)
+        return KILN_COMPILER_SLANGC;
+    if (options->format == KILN_CODE_DXIL)
+        return KILN_COMPILER_DXC;
+    return options->format == KILN_CODE_DXBC ? KILN_COMPILER_FXC : KILN_COMPILER_SHADERC;
+}
+
+static bool can_write(kiln_compiler_id id, const kiln_options *options) {
+    if (kiln_options_make_spirv(options))
+        return id != KILN_COMPILER_FXC && (is_shaderc(id) || options->environment != KILN_ENVIRONMENT_OPENGL_4_5);
+    if (options->format == KILN_CODE_DXIL)
+        return id == KILN_COMPILER_SLANGC || id == KILN_COMPILER_DXC;
+    return options->format == KILN_CODE_DXBC && (id == KILN_COMPILER_SLANGC || id == KILN_COMPILER_FXC);
+}
+
 static kiln_result choose_compiler(kiln_options *options, kiln_location where, const kiln_reporter *reporter) {
-    kiln_code_format format = options->format;
+    static const char *const languages[] = {
+        [KILN_LANGUAGE_GLSL] = "GLSL", [KILN_LANGUAGE_HLSL] = "HLSL", [KILN_LANGUAGE_SLANG] = "Slang"};
     if (!options->compiler)
-        options->compiler = options->language == KILN_LANGUAGE_SLANG ? KILN_COMPILER_SLANGC
-                            : format == KILN_CODE_DXIL               ? KILN_COMPILER_DXC
-                            : format == KILN_CODE_DXBC               ? KILN_COMPILER_FXC
-                                                                     : KILN_COMPILER_SHADERC;
+        options->compiler = usual_compiler(options);
     kiln_compiler_id id = options->compiler;
     if (id == KILN_COMPILER_COMMAND)
         return options->debug ? KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.compiler", where,
                                           "`debug` means nothing to a `command`; put the compiler's own flag in `args`")
                               : KILN_OK;
-    bool is_slang = id == KILN_COMPILER_SLANGC;
-    bool reads = is_slang || options->language == KILN_LANGUAGE_HLSL ||
+    bool reads = id == KILN_COMPILER_SLANGC || options->language == KILN_LANGUAGE_HLSL ||
                  (is_shaderc(id) && options->language == KILN_LANGUAGE_GLSL);
-    bool writes =
-        kiln_options_make_spirv(options)
-            ? id != KILN_COMPILER_FXC && (is_shaderc(id) || options->environment != KILN_ENVIRONMENT_OPENGL_4_5)
-        : format == KILN_CODE_DXIL ? is_slang || id == KILN_COMPILER_DXC
-                                   : format == KILN_CODE_DXBC && (is_slang || id == KILN_COMPILER_FXC);
-    if (reads && writes)
+    if (reads && can_write(id, options))
         return KILN_OK;
     const char *made = kiln_options_make_spirv(options) && id != KILN_COMPILER_FXC
                            ? kiln_environment_name(options->environment)
-                           : kiln_code_format_name(format);
+                           : kiln_code_format_name(options->format);
     return KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.compiler", where,
                      "%s cannot compile %s for %s; choose another `compiler`", kiln_compiler_name(id),
-                     options->language == KILN_LANGUAGE_GLSL   ? "GLSL"
-                     : options->language == KILN_LANGUAGE_HLSL ? "HLSL"
-                                                               : "Slang",
-                     made);
+                     languages[options->language], made);
 }
 
 static kiln_result check_format_version(kiln_options *options, kiln_location where, const kiln_reporter *reporter) {
@@ -220,7 +230,10 @@ static kiln_result check_format_version(kiln_options *options, kiln_location whe
     } versions[KILN_CODE_FORMAT_COUNT] = {
         [KILN_CODE_MSL] = {"2.1", "?.?"}, [KILN_CODE_GLSL_ES] = {"310", "?\?0"}, [KILN_CODE_HLSL] = {"5.1", "?.?"}};
     const char *usual = versions[options->format].usual, *given = options->format_version;
-    options->format_version = !usual ? "" : given ? given : usual;
+    if (!usual)
+        options->format_version = "";
+    else if (!given)
+        options->format_version = usual;
     if (usual && given &&
         (!kiln_glob_match(versions[options->format].pattern, given) || given[strspn(given, "0123456789.")]))
         return KILN_FAIL(reporter, KILN_ERROR_INPUT, "options.version", where,

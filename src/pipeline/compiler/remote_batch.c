@@ -28,7 +28,7 @@ static const char *copy_checked(kiln_toolbox *toolbox, kiln_span frames, kiln_bu
             fault = "the batch holds more than sources and tasks";
         else if (kind == KILN_FRAME_TASK && !kiln_options_may_travel(task.options))
             fault = "a task has options that could name files";
-        else if (kind == KILN_FRAME_TASK && !kiln_toolbox_equip(toolbox, task.options, &sent, input))
+        else if (kind == KILN_FRAME_TASK && !kiln_toolbox_send_compiler(toolbox, task.options, &sent, input))
             fault = "a task needs a compiler that this machine was not given";
         else
             kiln_buffer_add(input, start, (size_t)(stream.at - start));

@@ -13,8 +13,8 @@
 static kiln_result locate(const char *path, const kiln_reporter *reporter, kiln_tool *tool) {
     kiln_arena *arena = &tool->arena;
     const char *named = path ? path : kiln_getenv("KILN_WORKER"), *program = kiln_program_path(arena);
-    const char *first =
-        named ? named : kiln_path_join(arena, program ? kiln_path_folder(arena, program) : ".", WORKER_NAME);
+    const char *own_folder = program ? kiln_path_folder(arena, program) : ".";
+    const char *first = named ? named : kiln_path_join(arena, own_folder, WORKER_NAME);
     const char *found = kiln_file_stat(first).kind == KILN_FILE_REGULAR ? first : NULL;
     if (!found && !named)
         found = kiln_program_locate(arena, ".", WORKER_NAME);

@@ -99,7 +99,7 @@ const char *kiln_toolbox_path(kiln_toolbox *toolbox, const kiln_digest *identity
     return external ? external->path : NULL;
 }
 
-bool kiln_toolbox_equip(kiln_toolbox *toolbox, kiln_span options, kiln_table *sent, kiln_buffer *batch) {
+bool kiln_toolbox_send_compiler(kiln_toolbox *toolbox, kiln_span options, kiln_table *sent, kiln_buffer *batch) {
     kiln_digest identity;
     if (!kiln_options_compiler(options, &identity))
         return true;

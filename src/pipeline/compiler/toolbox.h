@@ -25,6 +25,6 @@ const char *kiln_toolbox_path(kiln_toolbox *toolbox, const kiln_digest *identity
 
 /* Call it before adding a task with these encoded options to a batch for a worker on this machine. Appends a COMPILER
  * frame if one is needed and `sent` lacks it. False if the toolbox does not have that compiler. */
-bool kiln_toolbox_equip(kiln_toolbox *toolbox, kiln_span options, kiln_table *sent, kiln_buffer *batch);
+bool kiln_toolbox_send_compiler(kiln_toolbox *toolbox, kiln_span options, kiln_table *sent, kiln_buffer *batch);
 
 #endif

@@ -55,7 +55,7 @@ bool kiln_farm_spec_is_nats(const char *spec) {
     return kiln_starts_with(spec, "nats:") || kiln_starts_with(spec, "tls:") || kiln_text_equal(spec, "nats");
 }
 
-static bool load(const char *name, kiln_farm_controller *controller, kiln_farm_reason *reason) {
+static kiln_result load(const char *name, kiln_farm_controller *controller, kiln_farm_reason *reason) {
     kiln_buffer file = {0}, why = {0};
     kiln_buffer_format(&file, "kiln-farm-%s", name);
     const kiln_farm_controller *(*entry)(void) =
@@ -70,11 +70,11 @@ static bool load(const char *name, kiln_farm_controller *controller, kiln_farm_r
     }
     kiln_buffer_free(&file);
     kiln_buffer_free(&why);
-    return entry && !read_controller(entry(), controller, reason);
+    return entry ? read_controller(entry(), controller, reason) : KILN_ERROR_NOT_FOUND;
 }
 
-bool kiln_farm_find(const char *spec, kiln_farm_controller *controller, const char **address,
-                    kiln_farm_reason *reason) {
+kiln_result kiln_farm_find_controller(const char *spec, kiln_farm_controller *controller, const char **address,
+                                      kiln_farm_reason *reason) {
     if (kiln_farm_spec_is_nats(spec)) {
         *address = spec;
         return load("nats", controller, reason);
@@ -83,14 +83,14 @@ bool kiln_farm_find(const char *spec, kiln_farm_controller *controller, const ch
     size_t length = strspn(spec, NAME_CHARACTERS);
     if (!length || length >= sizeof name || (spec[length] && spec[length] != ':')) {
         kiln_reason_set(reason, "a farm is nats://HOST:PORT, fastbuild, command:LAUNCHER or a plug-in's NAME:ADDRESS");
-        return false;
+        return KILN_ERROR_ARGUMENT;
     }
     memcpy(name, spec, length);
     *address = spec + length + (spec[length] == ':');
     const kiln_farm_controller *linked = find_linked(name);
     if (linked)
         *controller = *linked;
-    return linked || load(name, controller, reason);
+    return linked ? KILN_OK : load(name, controller, reason);
 }
 
 static const char *nats_fault(const char *spec) {
@@ -105,25 +105,26 @@ static const char *nats_fault(const char *spec) {
 static const char *launcher_fault(const char *launcher) {
     kiln_arena arena = {0};
     kiln_text_list words = {0};
-    const char *fault = !kiln_words_split(launcher, KILN_QUOTING_SHELL, &arena, &words)
-                            ? "the launcher has a quote that is not closed"
-                        : !words.count ? "the launcher is missing, as in command:srun"
-                                       : NULL;
+    const char *fault = NULL;
+    if (!kiln_words_split(launcher, KILN_QUOTING_SHELL, &arena, &words))
+        fault = "the launcher has a quote that is not closed";
+    else if (!words.count)
+        fault = "the launcher is missing, as in command:srun";
     free(words.items);
     kiln_arena_free(&arena);
     return fault;
 }
 
-bool kiln_farm_spec_check(const char *spec, kiln_farm_reason *reason) {
+kiln_result kiln_farm_check_spec(const char *spec, kiln_farm_reason *reason) {
     kiln_farm_controller controller;
     const char *address, *fault = NULL;
     if (kiln_farm_spec_is_nats(spec))
         fault = nats_fault(spec);
-    else if (!kiln_farm_find(spec, &controller, &address, reason))
-        return false;
+    else if (kiln_farm_find_controller(spec, &controller, &address, reason))
+        return KILN_ERROR_ARGUMENT;
     else if (controller.start == kiln_command_controller.start)
         fault = launcher_fault(address);
     if (fault)
         kiln_reason_set(reason, "%s", fault);
-    return !fault;
+    return fault ? KILN_ERROR_ARGUMENT : KILN_OK;
 }

@@ -48,6 +48,6 @@ typedef struct kiln_session_end {
 /* Waits at most that long for a task to end. */
 bool kiln_session_next(kiln_session *session, uint32_t timeout_ms, kiln_session_end *end);
 /* Says whether the output of a task that was done is of use. */
-void kiln_session_judge(kiln_session *session, bool is_good);
+void kiln_session_note_result(kiln_session *session, bool is_good);
 
 #endif

@@ -98,6 +98,7 @@ static const char *accept_draft(runner *r, const job *j, const char *draft) {
 }
 
 static void finish(runner *r, job *j, size_t *count) {
+    KILN_ASSERT(!j->is_done && r->left > 0);
     if (j->is_remote)
         kiln_session_cancel(r->session, j);
     if (j->is_local)
@@ -180,10 +181,11 @@ static void start_more(runner *r) {
 
 static void end_remote(runner *r, const kiln_session_end *end) {
     job *j = end->user;
+    KILN_ASSERT(j->is_remote);
     j->is_remote = false;
     const char *failure = end->done ? accept_draft(r, j, j->remote_draft) : end->reason.text;
     if (end->done)
-        kiln_session_judge(r->session, !failure);
+        kiln_session_note_result(r->session, !failure);
     if (!failure) {
         finish(r, j, &r->counts->remote);
         return;
@@ -202,6 +204,7 @@ static void collect(runner *r) {
     if (!kiln_process_pool_wait(r->processes, is_anything_remote ? 0 : POLL_MS, &local))
         return;
     job *j = &r->jobs[local.id];
+    KILN_ASSERT(j->is_local && r->local_count > 0);
     j->is_local = false;
     r->local_count--;
     if (!j->is_done)
@@ -247,5 +250,5 @@ kiln_result kiln_user_tasks_run(const kiln_user_task *tasks, size_t count, const
     kiln_temporary_folder_remove(&r.drafts);
     free(r.returned.items);
     kiln_arena_free(&r.arena);
-    return result ? result : counts->failed ? KILN_ERROR_COMPILE : KILN_OK;
+    return !result && counts->failed ? KILN_ERROR_COMPILE : result;
 }

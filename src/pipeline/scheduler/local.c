@@ -46,7 +46,7 @@ static kiln_buffer encode_batch(worker *w, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const kiln_task *task = kiln_work_task(w->batch[i]);
         w->most_files = KILN_MAX(w->most_files, task->bundle ? task->bundle->file_count : 0);
-        kiln_toolbox_equip(w->connection.toolbox, kiln_blob_span(task->options), &w->sent, &frames);
+        kiln_toolbox_send_compiler(w->connection.toolbox, kiln_blob_span(task->options), &w->sent, &frames);
         w->sent_bytes += kiln_batch_add_task(&frames, &w->sent, task);
     }
     return frames;

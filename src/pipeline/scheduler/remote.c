@@ -114,7 +114,7 @@ static void send(kiln_remote *r, sent_batch *s) {
     int error = write_batch(r, s);
     if (error) {
         kiln_reason_set(&reason, "cannot write %s: %s", s->input, kiln_os_error_text(error));
-        kiln_session_judge(r->session, false);
+        kiln_session_note_result(r->session, false);
         give_back_batch(r, s, &reason);
         return;
     }
@@ -184,7 +184,7 @@ static void receive(kiln_remote *r, sent_batch *s) {
     kiln_buffer bytes = {0};
     kiln_outcome *outcomes = KILN_NEW(kiln_outcome, s->batch.count);
     const char *fault = read_outcomes(s, &bytes, outcomes);
-    kiln_session_judge(r->session, !fault);
+    kiln_session_note_result(r->session, !fault);
     if (fault) {
         kiln_farm_reason reason;
         kiln_reason_set(&reason, "a result is %s", fault);

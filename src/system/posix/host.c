@@ -2,7 +2,9 @@
 
 #include "core/text.h"
 #include "system/path.h"
+#include "system/platform.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
 #include <signal.h>
@@ -11,8 +13,8 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
-#include <uv.h>
 
 char *kiln_user_cache_folder(kiln_arena *arena) {
     const char *folder = kiln_getenv("XDG_CACHE_HOME");
@@ -88,4 +90,34 @@ void *kiln_alloc_large(size_t count, size_t size) {
     if (bytes >= skipped + page)
         madvise(memory + skipped, (bytes - skipped) & ~(page - 1), MADV_HUGEPAGE);
     return memory;
+}
+
+const char *kiln_system_temporary_folder(void) {
+    const char *folder = kiln_getenv("TMPDIR");
+    return folder ? folder : "/tmp";
+}
+
+static int read_or_fill(int file, kiln_digest *out) {
+    struct stat state;
+    if (fstat(file, &state) != 0 || state.st_uid != geteuid() || state.st_mode & (S_IRWXG | S_IRWXO))
+        return UV_EPERM;
+    if (read(file, out->bytes, KILN_DIGEST_SIZE) == KILN_DIGEST_SIZE)
+        return 0;
+    int error = uv_random(NULL, NULL, out->bytes, KILN_DIGEST_SIZE, 0, NULL);
+    return error || pwrite(file, out->bytes, KILN_DIGEST_SIZE, 0) == KILN_DIGEST_SIZE ? error : UV_EIO;
+}
+
+int kiln_private_key_get(const char *folder, const char *name, kiln_digest *out) {
+    int error = kiln_folder_create(folder);
+    if (error)
+        return error;
+    kiln_arena arena = {0};
+    kiln_folder_lock lock = kiln_folder_acquire(folder);
+    int file = open(kiln_path_join(&arena, folder, name), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    error = file < 0 ? uv_translate_sys_error(errno) : read_or_fill(file, out);
+    if (file >= 0)
+        close(file);
+    kiln_folder_release(lock);
+    kiln_arena_free(&arena);
+    return error;
 }

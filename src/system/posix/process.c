@@ -139,8 +139,15 @@ void kiln_process_tree_free(kiln_process_tree *tree) {
     uv_close((uv_handle_t *)&tree->guard, on_closed);
 }
 
-const char *kiln_signal_name(int number) {
-    return strsignal(number);
+kiln_process_end kiln_process_end_of(int status, int signal_number) {
+    kiln_process_end end = {.succeeded = !status && !signal_number, .status = status};
+    if (signal_number) {
+        end.signal = strsignal(signal_number);
+        snprintf(end.text, sizeof end.text, "signal %d, %s", signal_number, end.signal);
+    } else {
+        snprintf(end.text, sizeof end.text, "exit status %d", status);
+    }
+    return end;
 }
 
 void kiln_survive_broken_pipes(void) {

@@ -1,4 +1,4 @@
-/* Compiling with an external compiler, and judging what comes back. */
+/* Compiling with an external compiler, and checking what comes back. */
 #include "pipeline/compiler/worker/call.h"
 
 #include "core/text.h"
@@ -28,19 +28,19 @@ static const char *fault_in_output(const kiln_call *call) {
                : "wrote something that is no DirectX container";
 }
 
-static bool judge(kiln_call *call) {
+static bool check_result(kiln_call *call) {
     kiln_running_task *r = call->r;
     kiln_diagnostic place = {.file = r->listing.files[0].name};
     kiln_unwrap_diagnostic(&place, &r->arena);
-    kiln_buffer *said = &call->messages;
-    bool has_error = kiln_read_printout(kiln_buffer_text(said), place.file, &r->arena, &r->log);
+    kiln_buffer *messages = &call->messages;
+    bool has_error = kiln_read_printout(kiln_buffer_text(messages), place.file, &r->arena, &r->log);
     const char *fault = fault_in_output(call);
-    for (size_t i = 0; i < said->size; i++)
-        said->data[i] = (char)((unsigned char)said->data[i] < ' ' ? ' ' : said->data[i]);
+    for (size_t i = 0; i < messages->size; i++)
+        messages->data[i] = (char)((unsigned char)messages->data[i] < ' ' ? ' ' : messages->data[i]);
     if (fault && (!has_error || call->crashed))
         kiln_report(&r->reporter, KILN_SEVERITY_ERROR, call->crashed ? "compiler.crash" : "compiler.error",
                     KILN_IN_FILE(place.file), "%s %s%s%.*s", kiln_path_name(call->installed->external.path), fault,
-                    said->size ? ": " : "", LONGEST_QUOTE, kiln_buffer_text(said));
+                    messages->size ? ": " : "", LONGEST_QUOTE, kiln_buffer_text(messages));
     if (has_error && call->sandbox.may_compose_include)
         kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.include", KILN_IN_FILE(place.file),
                     "if a file was not found: Kiln cannot track a path that macros put together, so write it whole");
@@ -49,7 +49,7 @@ static bool judge(kiln_call *call) {
 
 /* A further step on a source that has compiled, whose warnings are in the log already. */
 static bool run_again(kiln_call *call, kiln_step step) {
-    return kiln_call_run(call, step) && (!fault_in_output(call) || judge(call));
+    return kiln_call_run(call, step) && (!fault_in_output(call) || check_result(call));
 }
 
 /* Debug info names files by their full paths, and Slang's records the command line with the compiler's own folder. */
@@ -132,7 +132,7 @@ static bool compile(kiln_call *call) {
     kiln_running_task *r = call->r;
     const kiln_options *options = &r->options;
     kiln_step step = first_step_of(r);
-    if (!passes_defines(r) || !kiln_call_run(call, step) || !judge(call))
+    if (!passes_defines(r) || !kiln_call_run(call, step) || !check_result(call))
         return false;
     keep_output(call, &r->code);
     if (options->debug_apart && step != KILN_STEP_DEBUG && !run_again(call, KILN_STEP_DEBUG))

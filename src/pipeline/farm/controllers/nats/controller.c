@@ -7,7 +7,7 @@
 #include "system/file.h"
 #include "system/thread.h"
 
-#define ROLL_CALL_NS (500 * KILN_MILLISECOND)
+#define DISCOVERY_NS (500 * KILN_MILLISECOND)
 #define ABSENT_AFTER_NS (4 * KILN_SECOND)
 #define FIRST_ANSWER_NS (2 * KILN_SECOND)
 
@@ -23,7 +23,7 @@ typedef struct batch {
     char tool[40];
     char *output;
     kiln_buffer input, result;
-    bool has_news, has_ended;
+    bool has_event, has_ended;
     kiln_farm_reason *failure;
 } batch;
 
@@ -37,12 +37,12 @@ typedef struct farm {
     natsConnection *connection;
     natsSubscription *subscription;
     char id[KILN_NATS_ID_SIZE];
-    uint64_t epoch, called_ns, calling_since, active_ns;
+    uint64_t epoch, asked_ns, asking_since, active_ns;
     kiln_mutex *mutex; /* For all below. */
-    kiln_condition *news;
+    kiln_condition *changed;
     KILN_ARRAY(batch) batches;
     kiln_table workers;
-    bool nobody_listens, is_deaf;
+    bool nobody_listens, is_unsubscribed;
 } farm;
 
 static batch *find(farm *f, uint64_t id) {
@@ -53,7 +53,8 @@ static batch *find(farm *f, uint64_t id) {
 }
 
 static void fail(batch *b, const char *what, const char *why) {
-    b->has_news = b->has_ended = true;
+    KILN_ASSERT(!b->has_ended);
+    b->has_event = b->has_ended = true;
     b->failure = KILN_NEW(kiln_farm_reason, 1);
     kiln_reason_set(b->failure, "%s%s", what, why);
 }
@@ -68,7 +69,7 @@ static kiln_nats_call answer(farm *f, const kiln_nats_call *call) {
     if (!claims && call->attempt != b->attempt)
         return (kiln_nats_call){.verb = KILN_NATS_SUPERSEDED};
     kiln_nats_call reply = {.verb = KILN_NATS_OK, .attempt = b->attempt, .total = b->input.size};
-    b->has_news = true;
+    b->has_event = true;
     if (claims)
         kiln_buffer_truncate(&b->result, 0);
     if (call->verb == KILN_NATS_GET)
@@ -117,7 +118,7 @@ static void on_message(natsConnection *connection, natsSubscription *subscriptio
         call = answer(f, &call);
         kiln_nats_put_call(&reply, &call);
     }
-    kiln_condition_wake_all(f->news);
+    kiln_condition_wake_all(f->changed);
     kiln_mutex_unlock(f->mutex);
     if (reply.size)
         natsConnection_Publish(connection, natsMsg_GetReply(message), reply.data, (int)reply.size);
@@ -128,8 +129,8 @@ static void on_message(natsConnection *connection, natsSubscription *subscriptio
 static void on_last_message(void *user) {
     farm *f = user;
     kiln_mutex_lock(f->mutex);
-    f->is_deaf = true;
-    kiln_condition_wake_all(f->news);
+    f->is_unsubscribed = true;
+    kiln_condition_wake_all(f->changed);
     kiln_mutex_unlock(f->mutex);
 }
 
@@ -144,8 +145,8 @@ static void stop(void *state) {
     farm *f = state;
     natsConnection_Close(f->connection);
     kiln_mutex_lock(f->mutex);
-    while (!f->is_deaf)
-        kiln_condition_wait(f->news, f->mutex);
+    while (!f->is_unsubscribed)
+        kiln_condition_wait(f->changed, f->mutex);
     kiln_mutex_unlock(f->mutex);
     natsSubscription_Destroy(f->subscription);
     natsConnection_Destroy(f->connection);
@@ -157,7 +158,7 @@ static void stop(void *state) {
     }
     free(f->batches.items);
     kiln_table_free(&f->workers);
-    kiln_condition_destroy(f->news);
+    kiln_condition_destroy(f->changed);
     kiln_mutex_destroy(f->mutex);
     free(f);
 }
@@ -167,7 +168,7 @@ static void *start(const kiln_farm_desc *desc, kiln_farm_reason *reason) {
     if (!connection)
         return NULL;
     farm *f = KILN_NEW(farm, 1);
-    *f = (farm){desc->address, connection, .mutex = kiln_mutex_create(), .news = kiln_condition_create()};
+    *f = (farm){desc->address, connection, .mutex = kiln_mutex_create(), .changed = kiln_condition_create()};
     kiln_nats_new_id(f->id);
     char subject[64];
     snprintf(subject, sizeof subject, KILN_NATS_BUILDS "%s.>", f->id);
@@ -194,7 +195,7 @@ static uint64_t slots_for(const farm *f, const char *tool) {
 
 /* The caller holds the lock. */
 static bool is_awaiting_answers(const farm *f) {
-    return !f->nobody_listens && kiln_clock_ns() < f->calling_since + FIRST_ANSWER_NS;
+    return !f->nobody_listens && kiln_clock_ns() < f->asking_since + FIRST_ANSWER_NS;
 }
 
 static const char *why_no_slots(const farm *f) {
@@ -203,50 +204,56 @@ static const char *why_no_slots(const farm *f) {
     return f->workers.count ? "its workers have left or stopped answering" : "it has no workers";
 }
 
-/* Calls the roll, and fails the batches that nobody is left to do. False if the server is away. */
-static bool keep_in_touch(farm *f) {
+/* Asks which workers there are, and fails the batches that nobody is left to do. False if the server is away. */
+static bool refresh_workers(farm *f) {
     uint64_t now = kiln_clock_ns(), epoch = kiln_nats_epoch(f->connection);
     bool connected = natsConnection_Status(f->connection) == NATS_CONN_STATUS_CONNECTED;
-    bool calls = connected && now - f->called_ns > ROLL_CALL_NS;
+    bool asks = connected && now - f->asked_ns > DISCOVERY_NS;
     kiln_mutex_lock(f->mutex);
     /* After a pause, nobody is missed before they could have answered. */
-    if (calls && now - f->active_ns > KILN_SECOND) {
-        f->calling_since = now;
+    if (asks && now - f->active_ns > KILN_SECOND) {
+        f->asking_since = now;
         f->nobody_listens = false;
     }
     for (batch *b = f->batches.items; b && b < f->batches.items + f->batches.count; b++) {
         if (!b->has_ended && (!connected || epoch != f->epoch))
             fail(b, "the connection to the server was lost: ", f->address);
-        else if (!b->has_ended && calls && !slots_for(f, b->tool) && !is_awaiting_answers(f))
+        else if (!b->has_ended && asks && !slots_for(f, b->tool) && !is_awaiting_answers(f))
             fail(b, why_no_slots(f), "");
     }
     kiln_mutex_unlock(f->mutex);
     f->epoch = epoch;
     f->active_ns = connected ? now : f->active_ns;
-    if (calls) {
+    if (asks) {
         char reply[64];
         snprintf(reply, sizeof reply, KILN_NATS_BUILDS "%s.here", f->id);
         natsConnection_PublishRequest(f->connection, KILN_NATS_WHO, reply, NULL, 0);
-        f->called_ns = now;
+        f->asked_ns = now;
     }
     return connected;
 }
 
 static uint32_t capacity(void *state, const char *tool, kiln_farm_reason *reason) {
     farm *f = state;
-    if (!keep_in_touch(f)) {
+    if (!refresh_workers(f)) {
         kiln_reason_set(reason, "the connection to the server was lost: %s", f->address);
         return 0;
     }
     kiln_mutex_lock(f->mutex);
     while (!slots_for(f, tool) && is_awaiting_answers(f))
-        kiln_condition_wait_until(f->news, f->mutex, f->calling_since + FIRST_ANSWER_NS);
+        kiln_condition_wait_until(f->changed, f->mutex, f->asking_since + FIRST_ANSWER_NS);
     uint64_t slots = slots_for(f, tool);
     if (!slots)
         kiln_reason_set(reason, "%s", why_no_slots(f));
     kiln_mutex_unlock(f->mutex);
     f->active_ns = kiln_clock_ns();
     return (uint32_t)KILN_MIN(BATCHES_FOR_A_SLOT * slots, UINT64_C(1) << 16);
+}
+
+static int level_of(int32_t priority) {
+    if (priority >= URGENT_PRIORITY)
+        return KILN_NATS_URGENT;
+    return priority >= 0 ? KILN_NATS_NORMAL : KILN_NATS_BACKGROUND;
 }
 
 static bool enqueue(void *state, const kiln_farm_task *task, kiln_farm_reason *reason) {
@@ -264,8 +271,7 @@ static bool enqueue(void *state, const kiln_farm_task *task, kiln_farm_reason *r
     kiln_mutex_unlock(f->mutex);
 
     char subject[64], receipt[96];
-    int level = task->priority >= URGENT_PRIORITY ? 0 : task->priority >= 0 ? 1 : 2;
-    snprintf(subject, sizeof subject, KILN_NATS_JOBS "%s.%d", b.tool, level);
+    snprintf(subject, sizeof subject, KILN_NATS_JOBS "%s.%d", b.tool, level_of(task->priority));
     snprintf(receipt, sizeof receipt, KILN_NATS_BUILDS "%s.queued.%llu", f->id, (unsigned long long)b.id);
     kiln_buffer ticket = {0};
     kiln_put_text(&ticket, f->id);
@@ -276,25 +282,25 @@ static bool enqueue(void *state, const kiln_farm_task *task, kiln_farm_reason *r
     return true;
 }
 
-static batch *with_news(farm *f) {
+static batch *with_event(farm *f) {
     for (size_t i = 0; i < f->batches.count; i++)
-        if (f->batches.items[i].has_news)
+        if (f->batches.items[i].has_event)
             return &f->batches.items[i];
     return NULL;
 }
 
-static bool poll_news(void *state, uint32_t timeout_ms, kiln_farm_event *event) {
+static bool poll_event(void *state, uint32_t timeout_ms, kiln_farm_event *event) {
     farm *f = state;
-    keep_in_touch(f);
+    refresh_workers(f);
     uint64_t deadline = kiln_clock_ns() + timeout_ms * KILN_MILLISECOND;
     kiln_mutex_lock(f->mutex);
     batch *b, ended = {0};
-    while (!(b = with_news(f)) && kiln_condition_wait_until(f->news, f->mutex, deadline)) {
+    while (!(b = with_event(f)) && kiln_condition_wait_until(f->changed, f->mutex, deadline)) {
     }
     if (b) {
-        b->has_news = false;
+        b->has_event = false;
         event->id = b->id;
-        event->kind = b->failure ? KILN_FARM_FAILED : b->has_ended ? KILN_FARM_DONE : KILN_FARM_RUNNING;
+        event->kind = b->has_ended ? KILN_FARM_DONE : KILN_FARM_RUNNING;
     }
     if (b && b->has_ended) {
         ended = *b;
@@ -302,10 +308,12 @@ static bool poll_news(void *state, uint32_t timeout_ms, kiln_farm_event *event) 
     }
     kiln_mutex_unlock(f->mutex);
     int error = 0;
-    if (ended.failure)
+    if (ended.failure) {
+        event->kind = KILN_FARM_FAILED;
         event->reason = *ended.failure;
-    else if (ended.has_ended)
+    } else if (ended.has_ended) {
         error = kiln_file_write(ended.output, kiln_buffer_span(&ended.result), KILN_SURVIVE_KILL);
+    }
     if (error) {
         event->kind = KILN_FARM_FAILED;
         kiln_reason_set(&event->reason, "cannot write %s: %s", ended.output, kiln_os_error_text(error));
@@ -336,7 +344,7 @@ const kiln_farm_controller *kiln_farm_plugin(void) {
         .start = start,
         .capacity = capacity,
         .enqueue = enqueue,
-        .poll = poll_news,
+        .poll = poll_event,
         .cancel = cancel,
         .stop = stop,
     };

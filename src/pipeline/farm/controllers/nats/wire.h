@@ -24,9 +24,15 @@
 
 enum {
     KILN_NATS_PROTOCOL = 1,
-    KILN_NATS_LEVELS = 3, /* Urgent, normal and background. */
     KILN_NATS_TIMEOUT_MS = 3000,
     KILN_NATS_ID_SIZE = 23
+};
+
+enum {
+    KILN_NATS_URGENT,
+    KILN_NATS_NORMAL,
+    KILN_NATS_BACKGROUND,
+    KILN_NATS_LEVELS
 };
 
 typedef enum kiln_nats_verb {

@@ -8,19 +8,19 @@
 #include <stdatomic.h>
 
 #define HEARTBEAT_NS (500 * KILN_MILLISECOND)
-#define SHUN_NS (15 * KILN_SECOND)
+#define SKIP_SILENT_BUILD_NS (15 * KILN_SECOND)
 #define ALPHANUMERIC "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 enum {
     BEAT_TIMEOUT_MS = 1000,
-    UPKEEP_MS = 100
+    MAINTENANCE_MS = 100
 };
 
 typedef struct worker {
     const kiln_service *service;
     natsConnection *connection;
-    natsSubscription *roll_call;
-    kiln_buffer introduction;
+    natsSubscription *discovery;
+    kiln_buffer announcement;
     atomic_bool is_ready, is_broken;
     kiln_farm_reason *reason;
 } worker;
@@ -39,73 +39,73 @@ typedef struct assignment {
     const char *receipt; /* Where the server hears of the ticket. */
     char build[64];
     uint64_t batch, attempt, beat_ns;
-    kiln_nats_verb standing;
-    bool is_unheard;
+    kiln_nats_verb last_answer;
+    bool got_no_answer;
 } assignment;
 
 /* Appends the answer's bytes to `into`, which may be null, and returns its total. */
-static uint64_t call_build(assignment *e, kiln_nats_call call, int64_t timeout_ms, kiln_buffer *into) {
-    if (kiln_clock_ns() - e->beat_ns > HEARTBEAT_NS) {
-        e->beat_ns = kiln_clock_ns();
-        natsConnection_PublishString(e->connection, e->receipt, "+WPI");
+static uint64_t call_build(assignment *a, kiln_nats_call call, int64_t timeout_ms, kiln_buffer *into) {
+    if (kiln_clock_ns() - a->beat_ns > HEARTBEAT_NS) {
+        a->beat_ns = kiln_clock_ns();
+        natsConnection_PublishString(a->connection, a->receipt, "+WPI");
     }
-    call.batch = e->batch;
-    call.attempt = e->attempt;
+    call.batch = a->batch;
+    call.attempt = a->attempt;
     kiln_buffer bytes = {0};
     kiln_nats_put_call(&bytes, &call);
     natsMsg *message = NULL;
     natsStatus status =
-        natsConnection_Request(&message, e->connection, e->build, bytes.data, (int)bytes.size, timeout_ms);
+        natsConnection_Request(&message, a->connection, a->build, bytes.data, (int)bytes.size, timeout_ms);
     kiln_nats_call answer = {0};
-    e->is_unheard = status != NATS_OK && status != NATS_NO_RESPONDERS;
-    if (!e->is_unheard)
-        e->standing = status == NATS_OK && kiln_nats_read_call(message, &answer) ? answer.verb : KILN_NATS_GONE;
-    if (answer.verb == KILN_NATS_OK && e->standing == KILN_NATS_OK) {
-        e->attempt = answer.attempt;
+    a->got_no_answer = status != NATS_OK && status != NATS_NO_RESPONDERS;
+    if (!a->got_no_answer)
+        a->last_answer = status == NATS_OK && kiln_nats_read_call(message, &answer) ? answer.verb : KILN_NATS_GONE;
+    if (answer.verb == KILN_NATS_OK && a->last_answer == KILN_NATS_OK) {
+        a->attempt = answer.attempt;
         if (into && answer.bytes.size)
             kiln_buffer_add(into, answer.bytes.data, answer.bytes.size);
         else if (into)
-            e->standing = KILN_NATS_GONE;
+            a->last_answer = KILN_NATS_GONE;
     }
     natsMsg_Destroy(message);
     kiln_buffer_free(&bytes);
     return answer.total;
 }
 
-static bool goes_on(const assignment *e) {
-    return e->standing == KILN_NATS_OK && !e->is_unheard;
+static bool goes_on(const assignment *a) {
+    return a->last_answer == KILN_NATS_OK && !a->got_no_answer;
 }
 
 static bool is_wanted(void *user) {
-    assignment *e = user;
-    if (kiln_clock_ns() - e->beat_ns > HEARTBEAT_NS)
-        call_build(e, (kiln_nats_call){.verb = KILN_NATS_BEAT}, BEAT_TIMEOUT_MS, NULL);
-    return e->standing == KILN_NATS_OK;
+    assignment *a = user;
+    if (kiln_clock_ns() - a->beat_ns > HEARTBEAT_NS)
+        call_build(a, (kiln_nats_call){.verb = KILN_NATS_BEAT}, BEAT_TIMEOUT_MS, NULL);
+    return a->last_answer == KILN_NATS_OK;
 }
 
-static void send_result(assignment *e, kiln_span result) {
+static void send_result(assignment *a, kiln_span result) {
     kiln_nats_call call = {.verb = KILN_NATS_PUT, .total = result.size};
     do {
-        call.bytes = kiln_nats_piece(e->connection, result, call.offset);
-        call_build(e, call, KILN_NATS_TIMEOUT_MS, NULL);
+        call.bytes = kiln_nats_piece(a->connection, result, call.offset);
+        call_build(a, call, KILN_NATS_TIMEOUT_MS, NULL);
         call.offset += call.bytes.size;
-    } while (goes_on(e) && call.offset < result.size);
+    } while (goes_on(a) && call.offset < result.size);
 }
 
-static void run_assignment(slot *s, assignment *e) {
+static void run_assignment(slot *s, assignment *a) {
     const kiln_service *service = s->worker->service;
     kiln_buffer batch = {0};
-    for (uint64_t total = 1; goes_on(e) && batch.size < total;)
+    for (uint64_t total = 1; goes_on(a) && batch.size < total;)
         total =
-            call_build(e, (kiln_nats_call){.verb = KILN_NATS_GET, .offset = batch.size}, KILN_NATS_TIMEOUT_MS, &batch);
+            call_build(a, (kiln_nats_call){.verb = KILN_NATS_GET, .offset = batch.size}, KILN_NATS_TIMEOUT_MS, &batch);
     kiln_service_call call = {
-        .slot = s->number, .batch = kiln_buffer_span(&batch), .is_wanted = is_wanted, .assignment = e};
-    bool is_whole = goes_on(e);
+        .slot = s->number, .batch = kiln_buffer_span(&batch), .is_wanted = is_wanted, .assignment = a};
+    bool is_whole = goes_on(a);
     kiln_service_verdict verdict = is_whole ? service->run(service->user, &call) : KILN_SERVICE_FAILED;
     if (verdict == KILN_SERVICE_DONE)
-        send_result(e, kiln_buffer_span(&call.result));
-    else if (is_whole && e->standing == KILN_NATS_OK)
-        call_build(e, (kiln_nats_call){.verb = KILN_NATS_FAIL, .bytes = kiln_buffer_span(&call.why)},
+        send_result(a, kiln_buffer_span(&call.result));
+    else if (is_whole && a->last_answer == KILN_NATS_OK)
+        call_build(a, (kiln_nats_call){.verb = KILN_NATS_FAIL, .bytes = kiln_buffer_span(&call.why)},
                    KILN_NATS_TIMEOUT_MS, NULL);
     if (verdict == KILN_SERVICE_BROKEN && !atomic_exchange(&s->worker->is_broken, true))
         kiln_reason_set(s->worker->reason, "%s", kiln_buffer_text(&call.why));
@@ -114,26 +114,26 @@ static void run_assignment(slot *s, assignment *e) {
     kiln_buffer_free(&call.why);
 }
 
-static void honour(slot *s, natsMsg *ticket) {
-    assignment e = {s->worker->connection, natsMsg_GetReply(ticket), .beat_ns = kiln_clock_ns(),
-                    .standing = KILN_NATS_OK};
+static void serve_ticket(slot *s, natsMsg *ticket) {
+    assignment a = {s->worker->connection, natsMsg_GetReply(ticket), .beat_ns = kiln_clock_ns(),
+                    .last_answer = KILN_NATS_OK};
     kiln_cursor cursor = kiln_nats_cursor(ticket);
     const char *build = kiln_take_text(&cursor);
-    e.batch = kiln_take_number(&cursor);
-    snprintf(e.build, sizeof e.build, KILN_NATS_BUILDS "%.32s.call", build);
+    a.batch = kiln_take_number(&cursor);
+    snprintf(a.build, sizeof a.build, KILN_NATS_BUILDS "%.32s.call", build);
     if (cursor.failed || !*build || build[strspn(build, ALPHANUMERIC)]) {
-        e.standing = KILN_NATS_GONE;
-    } else if (kiln_text_equal(e.build, s->silent_build) && kiln_clock_ns() - s->silent_ns < SHUN_NS) {
-        e.is_unheard = true;
+        a.last_answer = KILN_NATS_GONE;
+    } else if (kiln_text_equal(a.build, s->silent_build) && kiln_clock_ns() - s->silent_ns < SKIP_SILENT_BUILD_NS) {
+        a.got_no_answer = true;
     } else {
-        run_assignment(s, &e);
-        if (e.is_unheard) {
-            memcpy(s->silent_build, e.build, sizeof e.build);
+        run_assignment(s, &a);
+        if (a.got_no_answer) {
+            memcpy(s->silent_build, a.build, sizeof a.build);
             s->silent_ns = kiln_clock_ns();
         }
     }
-    if (e.standing != KILN_NATS_SUPERSEDED)
-        natsConnection_PublishString(e.connection, e.receipt, e.is_unheard ? "-NAK {\"delay\":2000000000}" : "+ACK");
+    if (a.last_answer != KILN_NATS_SUPERSEDED)
+        natsConnection_PublishString(a.connection, a.receipt, a.got_no_answer ? "-NAK {\"delay\":2000000000}" : "+ACK");
 }
 
 static void run_slot(void *argument) {
@@ -143,24 +143,24 @@ static void run_slot(void *argument) {
         natsMsg *ticket = NULL;
         uint64_t epoch = kiln_nats_epoch(w->connection);
         if (!w->is_ready)
-            kiln_sleep_ms(UPKEEP_MS);
+            kiln_sleep_ms(MAINTENANCE_MS);
         else if (!kiln_nats_queue_draw(w->connection, w->service, &ticket) && epoch == kiln_nats_epoch(w->connection))
             w->is_ready = false;
         if (ticket)
-            honour(s, ticket);
+            serve_ticket(s, ticket);
         natsMsg_Destroy(ticket);
     }
     if (w->service->end_slot)
         w->service->end_slot(w->service->user, s->number);
 }
 
-/* Answers roll calls, and makes the queue again when the server has lost it. */
-static void keep_up(worker *w) {
+/* Answers the builds that ask who is there, and makes the queue again when the server has lost it. */
+static void maintain(worker *w) {
     const kiln_service *service = w->service;
     bool was_connected = true;
     for (uint64_t epoch = 0; !w->is_broken;) {
         natsMsg *call = NULL;
-        natsStatus status = natsSubscription_NextMsg(&call, w->roll_call, UPKEEP_MS);
+        natsStatus status = natsSubscription_NextMsg(&call, w->discovery, MAINTENANCE_MS);
         natsConnStatus state = natsConnection_Status(w->connection);
         bool connected = state == NATS_CONN_STATUS_CONNECTED;
         if (state == NATS_CONN_STATUS_CLOSED && !atomic_exchange(&w->is_broken, true))
@@ -173,22 +173,22 @@ static void keep_up(worker *w) {
             service->log(service->user, connected ? "connected again" : "lost the server; waiting for it");
         was_connected = connected;
         if (status == NATS_OK && w->is_ready && natsMsg_GetReply(call))
-            natsConnection_Publish(w->connection, natsMsg_GetReply(call), w->introduction.data,
-                                   (int)w->introduction.size);
+            natsConnection_Publish(w->connection, natsMsg_GetReply(call), w->announcement.data,
+                                   (int)w->announcement.size);
         natsMsg_Destroy(call);
     }
 }
 
-static void write_introduction(worker *w) {
+static void write_announcement(worker *w) {
     char id[KILN_NATS_ID_SIZE];
     kiln_nats_new_id(id);
     kiln_buffer tools = {0};
     for (size_t i = 0; i < w->service->tool_count; i++)
         kiln_buffer_format(&tools, "%s ", w->service->tools[i]);
-    kiln_put_number(&w->introduction, KILN_NATS_PROTOCOL);
-    kiln_put_text(&w->introduction, id);
-    kiln_put_number(&w->introduction, w->service->slots);
-    kiln_put_text(&w->introduction, kiln_buffer_text(&tools));
+    kiln_put_number(&w->announcement, KILN_NATS_PROTOCOL);
+    kiln_put_text(&w->announcement, id);
+    kiln_put_number(&w->announcement, w->service->slots);
+    kiln_put_text(&w->announcement, kiln_buffer_text(&tools));
     kiln_buffer_free(&tools);
 }
 
@@ -202,7 +202,7 @@ static void serve(worker *w) {
             kiln_reason_set(w->reason, "cannot start a thread");
     }
     service->log(service->user, "ready");
-    keep_up(w);
+    maintain(w);
     for (uint32_t i = 0; i < service->slots; i++)
         kiln_thread_join(slots[i].thread);
     free(slots);
@@ -216,14 +216,14 @@ void kiln_nats_serve(const kiln_service *service, kiln_farm_reason *reason) {
     worker w = {.service = service, .connection = kiln_nats_connect(service->address, reason), .reason = reason};
     w.is_ready = w.connection && kiln_nats_queue_prepare(w.connection, service, reason);
     if (w.is_ready) {
-        write_introduction(&w);
-        if (natsConnection_SubscribeSync(&w.roll_call, w.connection, KILN_NATS_WHO) == NATS_OK &&
+        write_announcement(&w);
+        if (natsConnection_SubscribeSync(&w.discovery, w.connection, KILN_NATS_WHO) == NATS_OK &&
             natsConnection_Flush(w.connection) == NATS_OK)
             serve(&w);
         else
             kiln_reason_set(reason, "the connection to %s was lost", service->address);
     }
-    natsSubscription_Destroy(w.roll_call);
+    natsSubscription_Destroy(w.discovery);
     natsConnection_Destroy(w.connection);
-    kiln_buffer_free(&w.introduction);
+    kiln_buffer_free(&w.announcement);
 }
