@@ -41,6 +41,7 @@ static kiln_result submit_all(kiln_shadermake_run *run, kiln_builder *builder) {
         if (result && (!run->flags.keep_going || result != KILN_ERROR_INPUT))
             break;
     }
+    kiln_claims_add_inputs(&run->inputs, &inputs);
     kiln_sources_destroy(sources);
     kiln_inputs_free(&inputs);
     return failure;

@@ -184,3 +184,45 @@ def test_a_library_that_dxc_opens_by_name_is_in_its_identity(project, dxc, tmp_p
         (sdk / "libdxil.so").write_bytes(version)
         assert project.build()["compiled"] == 1
     assert project.build()["up_to_date"]
+
+
+@pytest.mark.parametrize(
+    "body, name, text",
+    [
+        ('. "$(dirname "$0")/flags.sh"\nexec glslc $FLAGS "$@"', "flags.sh", "FLAGS=-DV=%d"),
+        ('here=$(dirname "$0")\nexec sh $here/inner.sh "$@"', "inner.sh", 'exec glslc -DV=%d "$@"'),
+        ('exec glslc -I"$(dirname "$0")/inc" "$@"', "inc/v.h", "#define V %d"),
+    ],
+)
+def test_what_a_wrapper_names_beside_it_is_in_its_identity(project, body, name, text):
+    write_script(project, "tools/glslc", f'#!/bin/sh\necho "$@" >> {project.folder}/log\n{body}\n')
+    source = compute("data[0] = V;", "#ifndef V\n#include <v.h>\n#endif")
+    with_keys(project, "compiler: tools/glslc").write({"s.comp": source, "log": ""})
+    for value in (11, 12):
+        project.write({f"tools/{name}": text % value}).build()
+        assert f"%float_{value}" in project.disassemble("s")
+
+
+@pytest.mark.parametrize("program", ["./cc", "inner"])
+def test_what_a_command_starts_from_the_path_is_in_its_identity(project, monkeypatch, program):
+    monkeypatch.setenv("PATH", f"{project.folder}/bin:{os.environ['PATH']}")
+    write_script(project, "cc", '#!/bin/sh\ntool > "$2"\n')
+    write_script(project, "bin/inner", '#!/bin/sh\n"$(dirname "$0")/tool" > "$2"\n')
+    with_keys(project, f"format: other, command: [{program}, '{{source}}', '{{output}}']")
+    for value in (1, 2):
+        write_script(project, "bin/tool", f"#!/bin/sh\necho {value}\n")
+        project.build()
+        assert project.get("s") == b"%d\n" % value
+
+
+@pytest.mark.parametrize("source, keys", [("linked/s.comp", ""), ("s.comp", "include: [linked]")])
+def test_two_dots_after_a_linked_folder_lead_where_they_do_on_the_disk(project, tmp_path, source, keys):
+    text = compute("data[0] = V;", '#include <../v.h>' if keys else '#include "../v.h"')
+    (tmp_path / "engine/shaders").mkdir(parents=True)
+    (project.folder / "linked").symlink_to(tmp_path / "engine/shaders")
+    project.write({source: text, "v.h": "#define V 3\n"})
+    project.write({"kiln.yaml": f"shaders: [{{ name: s, source: {source}, compiler: glslc, {keys} }}]"})
+    for value in (11, 12):
+        (tmp_path / "engine/v.h").write_text(f"#define V {value}\n")
+        project.build()
+        assert f"%float_{value}" in project.disassemble("s")

@@ -260,3 +260,12 @@ def test_the_shared_cache_variables_mean_what_they_do_to_kiln(make, monkeypatch,
     monkeypatch.setenv("KILN_SHARED_CACHE_READ_ONLY", read_only)
     make("a.hlsl -T ps", "-b")
     assert bool(files_in(folder)) == writes
+
+
+@pytest.mark.parametrize("arguments", [["--binary", "--outputExt", ".hlsl"], ["--header", "--outputExt", ""]])
+def test_no_output_replaces_a_source(make, project, arguments):
+    project.write({"h.hlsl": SHADER, "s.cfg": "h.hlsl -T ps"})
+    before = files_in(project.folder)
+    OUT.symlink_to(project.folder)
+    assert "would overwrite the input" in make("h.hlsl -T ps", *arguments, status=1).stderr
+    assert files_in(project.folder) == before

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import compute, files_in, kiln, kiln_json
+from harness import compute, files_in, kiln, kiln_json, run
 
 TWO = "shaders: [{ name: a, source: a.comp }, { name: b, source: b.comp }]"
 
@@ -208,3 +208,17 @@ def test_names_cannot_steer_a_terminal(two):
     for arguments in (["ls", two.library], ["diff", "old", two.library], ["get", two.library, "a", "-o", "-"]):
         result = two.kiln(*arguments, status=None)
         assert "a?[31m" in result.stdout + result.stderr and "\x1b" not in result.stdout + result.stderr
+
+
+def test_a_depfile_replaces_only_a_depfile(two):
+    two.write({"Makefile": "all:\n\tkiln build\n"})
+    assert "is no depfile" in refused(two, "build", "--depfile", "Makefile")
+    for _ in range(2):
+        two.build("--depfile", "deps.mk")
+
+
+def test_after_an_update_make_runs_the_whole_build_again(two):
+    two.write({"Makefile": "build/shaders:\n\tkiln build --depfile deps.d $(ONLY)\n-include deps.d\n"})
+    run("make", "-C", two.folder)
+    run("make", "-C", two.folder, "--always-make", "ONLY=--only a")
+    assert run("make", "-C", two.folder, "--question", status=None).returncode == 1

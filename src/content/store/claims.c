@@ -73,10 +73,11 @@ static const char *protected_kind(const char *path, kiln_output_kind kind) {
     static const char *const library[] = {"kiln", "chunk", NULL};
     static const char *const project[] = {"yaml", "yml", "layout", "cfg", NULL};
     static const char *const model[] = {"gltf", "glb", NULL};
-    static const char *const source[] = {"hlsl",  "hlsli", "fx",   "fxh",  "usf",   "ush",   "glsl",
-                                         "slang", "vert",  "frag", "comp", "geom",  "tesc",  "tese",
-                                         "mesh",  "task",  "rgen", "rint", "rahit", "rchit", "rmiss",
-                                         "rcall", "inc",   "h",    "hpp",  "c",     "cpp",   NULL};
+    static const char *const source[] = {
+        "hlsl", "hlsli", "fx",   "fxh",  "usf",  "ush",  "glsl", "slang", "vert",   "frag",    "comp",
+        "geom", "tesc",  "tese", "mesh", "task", "rgen", "rint", "rahit", "rchit",  "rmiss",   "rcall",
+        "inc",  "h",     "hpp",  "c",    "cpp",  "cc",   "inl",  "cginc", "shader", "compute", "metal",
+        "wgsl", "vs",    "fs",   "ps",   "cs",   "sc",   "sh",   "py",    NULL};
     if (has_extension(path, library))
         return "part of a library";
     if (has_extension(path, project))

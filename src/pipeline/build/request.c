@@ -43,6 +43,7 @@ kiln_result kiln_build_request_read(kiln_builder *builder, const kiln_build_desc
                                           .depfile = desc->depfile,
                                           .depfile_target = desc->depfile_target,
                                           .depfile_outputs = desc->depfile_outputs,
+                                          .has_unread_sources = keeps_others && desc->only_count,
                                           .worker_path = builder->tool.path,
                                           .reporter = &desc->reporter};
     return KILN_OK;

@@ -5,8 +5,10 @@
 #include "pipeline/compiler/locate.h"
 #include "pipeline/compiler/memo.h"
 #include "pipeline/compiler/probe.h"
+#include "pipeline/compiler/script.h"
 #include "pipeline/compiler/slang_folder.h"
 #include "pipeline/compiler/version.h"
+#include "system/host.h"
 #include "system/path.h"
 #include "system/process.h"
 
@@ -19,6 +21,8 @@ enum {
 kiln_digest kiln_external_key(const kiln_external_request *request, const char *path) {
     kiln_key key = kiln_memo_key(kiln_compiler_name(request->compiler), path);
     kiln_key_add(&key, "variables", request->variables);
+    if (request->compiler == KILN_COMPILER_COMMAND && kiln_getenv("PATH"))
+        kiln_key_add_text(&key, "PATH", kiln_getenv("PATH"));
     for (size_t i = 0; i < request->companion_count; i++) {
         kiln_key_add_text(&key, request->companions[i].word, request->companions[i].path);
         kiln_key_add_text(&key, "name", request->companions[i].name);
@@ -151,6 +155,20 @@ static kiln_result add_companions(examination *e, kiln_key *key) {
     return result;
 }
 
+/* A wrapper's version tells what it starts from the PATH. A command has none to ask for. */
+static void add_files_of_scripts(examination *e) {
+    kiln_external *external = e->external;
+    bool is_command = external->compiler == KILN_COMPILER_COMMAND;
+    kiln_text_list files = {0};
+    if (is_command || external->is_wrapper)
+        kiln_list_files_of_script(external->path, is_command, &external->files, &external->arena, &files);
+    for (size_t i = 0; is_command && i < external->companion_count; i++)
+        kiln_list_files_of_script(external->companions[i].path, true, &external->files, &external->arena, &files);
+    for (size_t i = 0; i < files.count; i++)
+        add_part(e, files.items[i]);
+    free(files.items);
+}
+
 static kiln_result read_version(const kiln_external_request *request, const kiln_reporter *reporter,
                                 kiln_external *external, kiln_buffer *answer) {
     bool is_right = kiln_ask_version(external, answer);
@@ -231,6 +249,7 @@ static kiln_result examine(const kiln_external_request *request, const char *pat
     kiln_result result = add_libraries(&e);
     if (!result)
         result = add_companions(&e, &key);
+    add_files_of_scripts(&e);
     if (!result && request->compiler != KILN_COMPILER_COMMAND && !external->is_wrapper &&
         kiln_external_has_program(external)) {
         kiln_buffer_truncate(&e.bytes, 0);

@@ -49,6 +49,8 @@ static void gather(const kiln_output_desc *desc, const kiln_inputs *inputs, cons
     for (size_t i = 0; i < kiln_inputs_count(inputs); i++)
         add_dependency(escaped, watched_path(desc->place, kiln_inputs_at(inputs, i), &arena));
     add_dependency(escaped, desc->worker_path);
+    if (desc->has_unread_sources)
+        add_dependency(escaped, ALWAYS_RUN);
     /* Outputs are listed as inputs too, so that one that goes missing is built again. */
     const char *target = kiln_path_normal(&arena, kiln_path_absolute(&arena, target_of(desc)));
     for (size_t i = 0; i < kiln_inputs_count(outputs); i++) {
@@ -68,10 +70,24 @@ void kiln_depfile_date_target(const kiln_output_desc *desc, kiln_inputs *inputs)
     kiln_file_set_time(target_of(desc), kiln_inputs_unchanged(inputs, NULL) ? now : (int64_t)KILN_SECOND);
 }
 
+static bool may_replace(const char *path) {
+    kiln_buffer text = {0};
+    if (kiln_file_stat(path).kind == KILN_FILE_REGULAR && !kiln_ends_with(path, ".d"))
+        kiln_file_read(path, &text, NULL);
+    const char *rule = strstr(kiln_buffer_text(&text), ": \\\n  ");
+    bool is_depfile = !text.size || (rule && !memchr(text.data, '\n', (size_t)(rule - text.data)));
+    kiln_buffer_free(&text);
+    return is_depfile;
+}
+
 kiln_result kiln_depfile_claim(const kiln_output_desc *desc, kiln_claims *claims) {
     kiln_result result = kiln_claim_named_output(claims, desc->depfile, KILN_OUTPUT_DATA, desc->reporter);
     if (result || !desc->depfile)
         return result;
+    if (!may_replace(desc->depfile))
+        return KILN_FAIL(
+            desc->reporter, KILN_ERROR_ARGUMENT, "output.exists", KILN_IN_FILE(desc->depfile),
+            "this output would overwrite a file that is no depfile; choose another name, or remove the file");
     /* Its time is set. It may well be one of the outputs. */
     const kiln_claim *earlier = desc->depfile_target ? kiln_claims_add(claims, desc->depfile_target, true) : NULL;
     return earlier && !earlier->writes ? kiln_claim_output(claims, desc->depfile_target, desc->reporter) : KILN_OK;

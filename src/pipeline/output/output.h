@@ -13,6 +13,7 @@ typedef struct kiln_output_desc {
     const char *axes_header, *files_folder, *headers_folder;
     const char *depfile, *depfile_target;
     bool depfile_outputs;
+    bool has_unread_sources; /* The library keeps shaders that this build did not plan. */
     const char *worker_path;
     const kiln_reporter *reporter;
 } kiln_output_desc;

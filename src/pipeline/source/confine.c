@@ -28,10 +28,32 @@ static const char *redirect_import(kiln_gatherer *g, kiln_source_file *from, con
     return NULL;
 }
 
+/* The copy has no links, so there ".." after a linked folder would lead to another file than it does on the disk. */
+static const char *redirect_past_link(kiln_gatherer *g, kiln_source_file *from, const char *path, bool angled) {
+    for (size_t i = angled; i <= g->desc->include_folder_count; i++) {
+        const char *folder = i ? g->desc->include_folders[i - 1] : kiln_path_folder(&g->arena, from->name);
+        kiln_source_file *target = kiln_source_from_disk(g->files, kiln_path_join(&g->arena, folder, path));
+        if (target->error)
+            continue;
+        const char *in_copy = kiln_path_join(&g->arena, kiln_source_relative_name(g->files, folder), path);
+        return kiln_text_equal(kiln_path_normal(&g->arena, in_copy), kiln_path_normal(&g->arena, target->name))
+                   ? NULL
+                   : kiln_source_name_in(g->files, from, target);
+    }
+    return NULL;
+}
+
+/* Slang cancels ".." against the name before it, wherever it runs. */
+static bool may_pass_link(const kiln_gatherer *g, const char *path) {
+    return !g->desc->own_folder && strstr(path, "../");
+}
+
 /* The quoted path to write instead of one that would lead out of the copy, or null if it does not. */
 static const char *redirect(kiln_gatherer *g, kiln_source_file *from, const kiln_written_path *written) {
     const char *path = kiln_arena_copy(&g->arena, written->path.data, written->path.size), *own = g->desc->own_folder;
     bool is_absolute = kiln_is_absolute_anywhere(path);
+    if (!is_absolute && may_pass_link(g, path) && written->use != KILN_PATH_IMPORTED)
+        return redirect_past_link(g, from, path, written->angled);
     if (!is_absolute && !(written->angled && own))
         return NULL;
     const char *missing = is_absolute ? kiln_arena_format(&g->arena, KILN_NO_SUCH_FILE "%s", path) : NULL;
@@ -85,9 +107,17 @@ static bool could_lead_out(const kiln_scan *scan, const char *own_folder) {
 
 kiln_source_file *kiln_gather_keep_inside(kiln_gatherer *g, kiln_source_file *file) {
     const char *own = g->desc->own_folder;
-    if (!could_lead_out(&file->scan, own))
+    bool climbs = false;
+    for (size_t i = 0; i < file->scan.includes.count; i++)
+        climbs |= may_pass_link(g, file->scan.includes.items[i].spelling);
+    if (!climbs && !could_lead_out(&file->scan, own))
         return file;
-    uint32_t at = kiln_gather_derivation(g, file, kiln_arena_format(&g->arena, "for %s", own ? own : ""));
+    kiln_buffer purpose = {0};
+    kiln_buffer_format(&purpose, "for %s", own ? own : "");
+    for (size_t i = 0; climbs && i < g->desc->include_folder_count; i++)
+        kiln_buffer_format(&purpose, "\n%s", g->desc->include_folders[i]);
+    uint32_t at = kiln_gather_derivation(g, file, purpose.data);
+    kiln_buffer_free(&purpose);
     if (!g->derived->entries[at].pointer)
         g->derived->entries[at].pointer = redirect_all(g, file);
     return g->derived->entries[at].pointer;
