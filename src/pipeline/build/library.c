@@ -170,9 +170,9 @@ kiln_result kiln_check_layout(const kiln_build_request *request, const kiln_chun
     if (!result && chunks->layout_file && desc->rebalance && (desc->only_count || desc->strip_to_count))
         result = KILN_FAIL(reporter, KILN_ERROR_ARGUMENT, "layout.rebalance", KILN_IN_FILE(chunks->layout_file),
                            "--rebalance needs the size of every family, so it cannot go with --only or --strip-to");
-    if (!result &&
-        kiln_layout_file_read(kiln_buffer_span(&w.layout_text), chunks->layout_file, &w.arena, reporter, &lines))
-        result = KILN_ERROR_INPUT;
+    if (!result)
+        result =
+            kiln_layout_file_read(kiln_buffer_span(&w.layout_text), chunks->layout_file, &w.arena, reporter, &lines);
     kiln_table_free(&lines);
     kiln_buffer_free(&w.layout_text);
     kiln_arena_free(&w.arena);

@@ -171,14 +171,14 @@ static bool find_job(void *user, const uint32_t *chosen, uint32_t *leaf) {
     return true;
 }
 
-static bool check_axis_values(const kiln_space *space, const kiln_reporter *reporter) {
+static kiln_result check_axis_values(const kiln_space *space, const kiln_reporter *reporter) {
     for (uint32_t i = 0; i < space->entry.axis_count; i++) {
         const kiln_axis_info *axis = &space->entry.axes[i];
         for (uint32_t value = 0; value < axis->value_count; value++)
             if (kiln_define_check(&(kiln_define){axis->name, axis->values[value]}, space->axes[i].where, reporter))
-                return false;
+                return KILN_ERROR_INPUT;
     }
-    return true;
+    return KILN_OK;
 }
 
 /* A recipe examines every value of each axis that it does not fix. Where there may be one for each row, it fixes the
@@ -193,20 +193,20 @@ static void fix_long_columns(kiln_planned_shader *shader) {
 }
 
 kiln_result kiln_plan_shader(kiln_plan *plan, kiln_planned_shader *shader) {
-    const kiln_reporter *reporter = plan->reporter;
+    KILN_TRY(check_axis_values(&shader->space, plan->reporter));
     shader_planner p = {.plan = plan, .shader = shader};
     kiln_settings_mark_axes(&shader->space, shader->substituted);
     mark_axes_of_paths(&shader->space, shader->substituted);
     fix_long_columns(shader);
     memcpy(p.kept, shader->substituted, sizeof p.kept);
-    bool ok =
-        check_axis_values(&shader->space, reporter) &&
-        kiln_space_walk(&shader->space, shader->substituted, find_recipe, &p, reporter, &shader->diagram) == KILN_OK;
+    kiln_result result =
+        kiln_space_walk(&shader->space, shader->substituted, find_recipe, &p, plan->reporter, &shader->diagram);
     kiln_diagram_free(&shader->diagram);
-    ok = ok && kiln_space_walk(&shader->space, p.kept, find_job, &p, reporter, &shader->diagram) == KILN_OK;
+    if (!result)
+        result = kiln_space_walk(&shader->space, p.kept, find_job, &p, plan->reporter, &shader->diagram);
     kiln_table_free(&p.own_jobs);
     kiln_buffer_free(&p.key);
-    return ok ? KILN_OK : KILN_ERROR_INPUT;
+    return result ? KILN_ERROR_INPUT : KILN_OK;
 }
 
 static uint32_t constant_bits(const kiln_axis *axis, double number) {
