@@ -14,7 +14,7 @@ typedef struct asset_command {
     const char *operand;
     kiln_results results;
     kiln_builder_desc builder;
-    kiln_asset_transfer mover;
+    kiln_asset_transfer transfer;
     kiln_assets assets;
     char root[KILN_ROOT_TEXT_SIZE];
 } asset_command;
@@ -58,7 +58,7 @@ static kiln_result scan(asset_command *it) {
 static kiln_result load(asset_command *it) {
     kiln_digest root;
     bool is_root = kiln_operand_is_root(it->operand, &root);
-    kiln_result result = is_root ? kiln_assets_fetch(&it->mover, &root, &it->assets) : scan(it);
+    kiln_result result = is_root ? kiln_assets_fetch(&it->transfer, &root, &it->assets) : scan(it);
     if (result)
         return result;
     kiln_buffer manifest = {0};
@@ -80,14 +80,14 @@ static void describe(const asset_command *it) {
     kiln_json_set_text(object, "project", it->assets.project ? it->assets.project->path : NULL);
     kiln_json_set_number(object, "files", files);
     kiln_json_set_number(object, "bytes", bytes);
-    kiln_json_set_number(object, "moved_blobs", it->mover.moved_blobs);
-    kiln_json_set_number(object, "moved_bytes", it->mover.moved_bytes);
+    kiln_json_set_number(object, "moved_blobs", it->transfer.moved_blobs);
+    kiln_json_set_number(object, "moved_bytes", it->transfer.moved_bytes);
 }
 
 static const char *moved_text(asset_command *it) {
     kiln_arena *arena = &it->arguments->arena;
-    return kiln_arena_format(arena, "%llu blob%s (%s)", (unsigned long long)it->mover.moved_blobs,
-                             kiln_plural(it->mover.moved_blobs), kiln_size_text(arena, it->mover.moved_bytes));
+    return kiln_arena_format(arena, "%llu blob%s (%s)", (unsigned long long)it->transfer.moved_blobs,
+                             kiln_plural(it->transfer.moved_blobs), kiln_size_text(arena, it->transfer.moved_bytes));
 }
 
 static void allow(asset_command *it, const char *path, kiln_text_list *allowed) {
@@ -121,7 +121,7 @@ static kiln_result refuse_outside_files(asset_command *it) {
 /* The hash is alone on stdout, for scripts. */
 static kiln_result push(asset_command *it) {
     KILN_TRY(refuse_outside_files(it));
-    KILN_TRY(kiln_assets_push(&it->mover, &it->assets));
+    KILN_TRY(kiln_assets_push(&it->transfer, &it->assets));
     if (!it->results.object) {
         fprintf(stderr, "sent %s\n", moved_text(it));
         puts(it->root);
@@ -131,14 +131,14 @@ static kiln_result push(asset_command *it) {
 
 static kiln_result pull(asset_command *it) {
     const char *folder = option(it, "--output");
-    kiln_result result = kiln_assets_pull(&it->mover, &it->assets, folder, option(it, "--force"));
+    kiln_result result = kiln_assets_pull(&it->transfer, &it->assets, folder, option(it, "--force"));
     const kiln_asset *start = it->assets.scene ? it->assets.scene : it->assets.project;
     if (!result && it->results.object)
-        kiln_json_set_number(it->results.object, "written", it->mover.written_files);
+        kiln_json_set_number(it->results.object, "written", it->transfer.written_files);
     else if (!result)
         printf("%s: fetched %s, wrote %llu file%s\n",
                start ? kiln_path_join(&it->arguments->arena, folder, start->path) : folder, moved_text(it),
-               (unsigned long long)it->mover.written_files, kiln_plural(it->mover.written_files));
+               (unsigned long long)it->transfer.written_files, kiln_plural(it->transfer.written_files));
     return result;
 }
 
@@ -165,7 +165,7 @@ static kiln_result show_changes(asset_command *it) {
     kiln_assets before;
     kiln_asset_list renamed = {0}, removed = {0};
     kiln_root_parse(option(it, "--since"), &root);
-    kiln_result result = kiln_assets_fetch(&it->mover, &root, &before);
+    kiln_result result = kiln_assets_fetch(&it->transfer, &root, &before);
     if (!result) {
         kiln_assets_renamed(&before, &it->assets, &renamed);
         for (size_t i = 0; i < before.all.count; i++)
@@ -257,7 +257,7 @@ static kiln_exit run(kiln_arguments *arguments) {
     if (check_usage(&it, verb))
         return KILN_EXIT_USAGE;
     kiln_results_begin(&it.results, arguments);
-    kiln_result result = kiln_asset_mover_open(arguments, verb->run == push, &it.results.reporter, &it.mover);
+    kiln_result result = kiln_asset_transfer_open(arguments, verb->run == push, &it.results.reporter, &it.transfer);
     if (!result)
         result = load(&it);
     if (!result)
@@ -265,7 +265,7 @@ static kiln_exit run(kiln_arguments *arguments) {
     if (!result && it.results.object)
         describe(&it);
     kiln_assets_free(&it.assets);
-    kiln_asset_mover_close(&it.mover);
+    kiln_asset_transfer_close(&it.transfer);
     return kiln_results_end(&it.results, result);
 }
 

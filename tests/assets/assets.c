@@ -147,8 +147,10 @@ static void assert_same_draws(const kiln_model *a, const kiln_model *b) {
     for (size_t i = 0; i < a->draws.count; i++) {
         const kiln_model_draw *one = &a->draws.items[i], *other = &b->draws.items[i];
         const kiln_primitive *p = one->primitive, *q = other->primitive;
-        assert_true(p->vertex_count == q->vertex_count && p->index_count == q->index_count &&
-                    p->target_count == q->target_count && p->material == q->material);
+        assert_true(p->vertex_count == q->vertex_count);
+        assert_true(p->index_count == q->index_count);
+        assert_true(p->target_count == q->target_count);
+        assert_true(p->material == q->material);
         assert_memory_equal(p->vertices, q->vertices, p->vertex_count * sizeof *p->vertices);
         assert_memory_equal(p->indices, q->indices, p->index_count * sizeof *p->indices);
         assert_memory_equal(p->deltas, q->deltas, sizeof *p->deltas * p->vertex_count * p->target_count);
@@ -169,10 +171,11 @@ static void cached_forms_are_the_decoded_ones(void **state) {
         assert_same_draws(&plain, &cached);
         for (int srgb = 0; srgb < 2; srgb++) {
             kiln_image wanted, got;
-            assert_int_equal(kiln_model_image(&plain, 0, &wanted), KILN_OK);
-            kiln_image_add_mips(&wanted, srgb);
+            assert_int_equal(kiln_model_texture(&plain, 0, srgb, &wanted, NULL), KILN_OK);
             assert_int_equal(kiln_model_texture(&cached, 0, srgb, &got, NULL), KILN_OK);
-            assert_true(got.size == wanted.size && got.mips == wanted.mips && got.width == wanted.width);
+            assert_true(got.size == wanted.size);
+            assert_true(got.mips == wanted.mips);
+            assert_true(got.width == wanted.width);
             assert_memory_equal(got.texels, wanted.texels, got.size);
             free(got.texels);
             free(wanted.texels);
@@ -194,7 +197,8 @@ static void posing_again_is_like_loading_again(void **state) {
     assert_float_equal(kiln_model_duration(&posed), 2, 0);
     size_t used = posed.arena.used;
     for (size_t i = 0; i < KILN_COUNT(times); i++) {
-        assert_int_equal(kiln_model_open(posed.bytes, "everything.gltf", times[i], NULL, &fresh), KILN_OK);
+        assert_int_equal(kiln_model_load(&(kiln_model_desc){.path = "everything.gltf", .time = times[i]}, &fresh),
+                         KILN_OK);
         assert_int_equal(kiln_model_pose_quickly(&posed, times[i]), KILN_OK);
         for (size_t n = 0; n < fresh.draws.count; n++)
             assert_true(glm_aabb_contains(posed.draws.items[n].boxes[0], fresh.draws.items[n].boxes[0]));

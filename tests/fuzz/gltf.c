@@ -4,9 +4,10 @@
 #include "content/model/model.h"
 #include "pipeline/material/materials.h"
 
-static bool try_model(kiln_span bytes) {
+static bool try_model(void) {
+    kiln_model_desc desc = {.path = FUZZ_ROOT "/m.gltf", .reporter = &fuzz_reporter};
     kiln_model model;
-    bool opened = fuzz_verdict(!kiln_model_open(bytes, FUZZ_ROOT "/m.gltf", 1, &fuzz_reporter, &model));
+    bool opened = fuzz_verdict(!kiln_model_load(&desc, &model) && !kiln_model_pose(&model, 1));
     for (size_t i = 0; opened && i < model.draws.count; i++) {
         const kiln_primitive *it = model.draws.items[i].primitive;
         FUZZ_CHECK(it->material < model.material_count);
@@ -14,8 +15,8 @@ static bool try_model(kiln_span bytes) {
             FUZZ_CHECK(it->indices[n] < it->vertex_count);
     }
     kiln_image image = {0};
-    if (opened && fuzz_verdict(!kiln_model_image(&model, 0, &image)))
-        kiln_image_add_mips(&image, true);
+    if (opened)
+        fuzz_verdict(!kiln_model_texture(&model, 0, true, &image, NULL));
     free(image.texels);
     kiln_assets assets = {0};
     if (image.size && fuzz_verdict(!kiln_model_assets(&model, &assets)))
@@ -37,7 +38,7 @@ static bool try_materials(void) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     kiln_span bytes = {(const char *)data, size};
     fuzz_disk_add("m.gltf", bytes);
-    fuzz_accepted = try_model(bytes);
+    fuzz_accepted = try_model();
     fuzz_accepted &= try_materials();
     fuzz_disk_unmount();
     return 0;

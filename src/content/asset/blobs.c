@@ -15,11 +15,11 @@ static void report_as_error(void *reporter, const kiln_diagnostic *diagnostic) {
     kiln_report(reporter, KILN_SEVERITY_ERROR, diagnostic->id, KILN_NOWHERE, "%s", diagnostic->message);
 }
 
-kiln_result kiln_blobs_wait(const kiln_asset_transfer *mover) {
-    kiln_reporter strict = {report_as_error, (void *)mover->reporter};
-    bool went_well = !mover->shared || kiln_shared_flush(mover->shared, &strict);
+kiln_result kiln_blobs_wait(const kiln_asset_transfer *transfer) {
+    kiln_reporter strict = {report_as_error, (void *)transfer->reporter};
+    bool went_well = !transfer->shared || kiln_shared_flush(transfer->shared, &strict);
     /* Second, since misses in the first ask it. */
-    if (mover->earlier)
-        went_well &= kiln_shared_flush(mover->earlier, went_well ? &strict : NULL);
+    if (transfer->earlier)
+        went_well &= kiln_shared_flush(transfer->earlier, went_well ? &strict : NULL);
     return went_well ? KILN_OK : KILN_ERROR_IO;
 }

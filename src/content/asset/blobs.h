@@ -11,6 +11,6 @@
 kiln_digest kiln_blob_key(const kiln_digest *digest);
 bool kiln_blob_matches(const kiln_digest *digest, kiln_span bytes);
 /* Waits for all requests, and reports the first that went wrong as an error. */
-kiln_result kiln_blobs_wait(const kiln_asset_transfer *mover);
+kiln_result kiln_blobs_wait(const kiln_asset_transfer *transfer);
 
 #endif

@@ -27,7 +27,8 @@ static kiln_result split_binary(kiln_gltf *gltf, kiln_span *bytes) {
         return MALFORMED(gltf, "the file is cut short, at %zu bytes", bytes->size);
     if (version != 2)
         return MALFORMED(gltf, "this is glTF %u, and Kiln reads version 2", (unsigned)version);
-    cursor.left = length > 12 ? length - 12 : 0;
+    size_t header_size = bytes->size - cursor.left;
+    cursor.left = length > header_size ? length - header_size : 0;
     for (size_t chunk = 0; chunk == 0 || (chunk == 1 && cursor.left); chunk++) {
         uint32_t size = kiln_take_u32(&cursor);
         const char *kind = kiln_take(&cursor, 4), *data = kiln_take(&cursor, size);
@@ -71,9 +72,8 @@ kiln_result kiln_gltf_open(kiln_span bytes, const char *path, const kiln_reporte
     if (bytes.size >= strlen(pointer) && memcmp(bytes.data, pointer, strlen(pointer)) == 0)
         return MALFORMED(gltf, "this is a Git LFS pointer, not the model; run `git lfs pull`");
     bool is_binary = bytes.size >= 4 && memcmp(bytes.data, "glTF", 4) == 0;
-    kiln_result result = is_binary ? split_binary(gltf, &bytes) : KILN_OK;
-    if (result)
-        return result;
+    if (is_binary)
+        KILN_TRY(split_binary(gltf, &bytes));
     /* Some exporters pad the JSON with zeros. In UTF-16 the last may be half of a character. */
     bool is_wide = bytes.size >= 2 && memcmp(bytes.data, "\xFF\xFE", 2) == 0;
     while (!is_wide && bytes.size && !bytes.data[bytes.size - 1])
@@ -99,8 +99,8 @@ kiln_result kiln_gltf_open(kiln_span bytes, const char *path, const kiln_reporte
     for (size_t i = 0; i < KILN_COUNT(arrays); i++)
         if (json_object_get(gltf->json, arrays[i]) && !json_is_array(json_object_get(gltf->json, arrays[i])))
             return MALFORMED(gltf, "`%s` must be an array", arrays[i]);
-    result = check_extensions(gltf, true);
-    return result ? result : check_extensions(gltf, false);
+    KILN_TRY(check_extensions(gltf, true));
+    return check_extensions(gltf, false);
 }
 
 void kiln_gltf_close(kiln_gltf *gltf) {
@@ -138,8 +138,11 @@ uint32_t kiln_gltf_factory(const json_t *node, const json_t *primitive) {
     bool is_skinned =
         json_object_get(node, "skin") && json_object_get(json_object_get(primitive, "attributes"), "JOINTS_0");
     if (json_array_size(json_object_get(primitive, "targets")))
-        return is_skinned ? 4 : 3;
-    return is_skinned ? 2 : json_object_get(json_object_get(node, "extensions"), "EXT_mesh_gpu_instancing") != NULL;
+        return is_skinned ? KILN_GLTF_FACTORY_SKINNED_MORPH : KILN_GLTF_FACTORY_MORPH;
+    if (is_skinned)
+        return KILN_GLTF_FACTORY_SKINNED;
+    bool is_instanced = json_object_get(json_object_get(node, "extensions"), "EXT_mesh_gpu_instancing");
+    return is_instanced ? KILN_GLTF_FACTORY_INSTANCED : KILN_GLTF_FACTORY_STATIC;
 }
 
 static kiln_result note_uses(const kiln_gltf *gltf, kiln_arena *arena, kiln_gltf_material *materials, size_t count) {

@@ -30,8 +30,33 @@ const char *kiln_gltf_uri_path(const kiln_gltf *gltf, const char *uri, kiln_aren
 /* The image's file, as `path` is given; or "PATH#N" for one inside. */
 const char *kiln_gltf_image_path(const kiln_gltf *gltf, size_t image, kiln_arena *arena);
 
+/* The specification's numbers. */
 enum {
-    KILN_GLTF_FACTORY_COUNT = 5
+    KILN_GLTF_BYTE = 5120,
+    KILN_GLTF_UNSIGNED_BYTE = 5121,
+    KILN_GLTF_SHORT = 5122,
+    KILN_GLTF_UNSIGNED_SHORT = 5123,
+    KILN_GLTF_UNSIGNED_INT = 5125,
+    KILN_GLTF_FLOAT = 5126,
+    KILN_GLTF_LARGEST_STRIDE = 252,
+
+    KILN_GLTF_TRIANGLES = 4, /* The modes before it are points and lines. */
+    KILN_GLTF_TRIANGLE_STRIP = 5,
+    KILN_GLTF_TRIANGLE_FAN = 6,
+
+    KILN_GLTF_NEAREST = 9728,
+    KILN_GLTF_CLAMP_TO_EDGE = 33071,
+    KILN_GLTF_MIRRORED_REPEAT = 33648,
+};
+
+/* Recordings hold these numbers. */
+enum {
+    KILN_GLTF_FACTORY_STATIC,
+    KILN_GLTF_FACTORY_INSTANCED,
+    KILN_GLTF_FACTORY_SKINNED,
+    KILN_GLTF_FACTORY_MORPH,
+    KILN_GLTF_FACTORY_SKINNED_MORPH,
+    KILN_GLTF_FACTORY_COUNT
 };
 extern const char *const kiln_gltf_factory_names[KILN_GLTF_FACTORY_COUNT];
 

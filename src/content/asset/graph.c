@@ -4,9 +4,6 @@
 #include "system/file.h"
 #include "system/path.h"
 
-const char *const kiln_asset_kind_names[] = {"scene",  "buffer",  "mesh",    "texture", "material", "function",
-                                             "shader", "include", "project", "folder",  "program"};
-
 kiln_span kiln_asset_piece(kiln_span bytes, uint64_t index) {
     size_t start = (size_t)index * KILN_ASSET_PIECE_SIZE;
     return (kiln_span){bytes.size ? bytes.data + start : "", KILN_MIN(bytes.size - start, KILN_ASSET_PIECE_SIZE)};

@@ -2,6 +2,9 @@
  * be of any length. */
 #include "content/asset/graph.h"
 
+const char *const kiln_asset_kind_names[] = {"scene",  "buffer",  "mesh",    "texture", "material", "function",
+                                             "shader", "include", "project", "folder",  "program"};
+
 typedef struct visit {
     uint32_t order, lowest; /* From 1. */
     size_t next_need;

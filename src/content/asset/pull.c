@@ -17,13 +17,13 @@ typedef enum blob_state {
 typedef struct pulled_blob {
     kiln_digest digest;
     const char *user; /* The first file that has it. Null for a manifest. */
-    const kiln_asset_transfer *mover;
+    const kiln_asset_transfer *transfer;
     kiln_buffer bytes;
     blob_state state;
 } pulled_blob;
 
 typedef struct puller {
-    kiln_asset_transfer *mover;
+    kiln_asset_transfer *transfer;
     const char *folder;
     kiln_asset_list lacking;
     kiln_table blobs; /* Of one batch, by digest. */
@@ -37,7 +37,7 @@ static void take_outcome(void *user, kiln_shared_outcome outcome, kiln_span valu
     if (outcome != KILN_SHARED_HIT || !kiln_blob_matches(&it->digest, value))
         return;
     kiln_digest key = kiln_blob_key(&it->digest);
-    kiln_store_put(it->mover->store, &key, value);
+    kiln_store_put(it->transfer->store, &key, value);
     kiln_buffer_add(&it->bytes, value.data, value.size);
     it->state = FETCHED;
 }
@@ -46,47 +46,49 @@ static void on_outcome(void *user, kiln_shared_outcome outcome, kiln_span value)
     pulled_blob *it = user;
     take_outcome(it, outcome, value);
     kiln_digest key = kiln_blob_key(&it->digest);
-    if (it->state != FETCHED && it->mover->earlier)
-        kiln_shared_inspect(it->mover->earlier, &key, take_outcome, it);
+    if (it->state != FETCHED && it->transfer->earlier)
+        kiln_shared_inspect(it->transfer->earlier, &key, take_outcome, it);
 }
 
-static void request(kiln_asset_transfer *mover, pulled_blob *it) {
+static void request(kiln_asset_transfer *transfer, pulled_blob *it) {
     kiln_digest key = kiln_blob_key(&it->digest);
-    it->mover = mover;
-    if (kiln_store_get(mover->store, &key, &it->bytes) &&
+    it->transfer = transfer;
+    if (kiln_store_get(transfer->store, &key, &it->bytes) &&
         kiln_blob_matches(&it->digest, kiln_buffer_span(&it->bytes))) {
         it->state = FOUND;
         return;
     }
     kiln_buffer_free(&it->bytes);
-    if (mover->shared)
-        kiln_shared_inspect(mover->shared, &key, on_outcome, it);
+    if (transfer->shared)
+        kiln_shared_inspect(transfer->shared, &key, on_outcome, it);
 }
 
-static kiln_result conclude(kiln_asset_transfer *mover, const pulled_blob *it) {
-    mover->moved_blobs += it->state == FETCHED;
-    mover->moved_bytes += it->state == FETCHED ? it->bytes.size : 0;
+static kiln_result conclude(kiln_asset_transfer *transfer, const pulled_blob *it) {
+    transfer->moved_blobs += it->state == FETCHED;
+    transfer->moved_bytes += it->state == FETCHED ? it->bytes.size : 0;
     if (it->state >= FOUND)
         return KILN_OK;
     char hex[KILN_ROOT_TEXT_SIZE];
     kiln_to_hex(hex, it->digest.bytes, KILN_DIGEST_SIZE);
     const char *what = it->user ? "its blob" : "the tree";
     if (it->state == DAMAGED)
-        return KILN_FAIL(mover->reporter, KILN_ERROR_CORRUPT, "asset.damaged", KILN_IN_FILE(it->user),
+        return KILN_FAIL(transfer->reporter, KILN_ERROR_CORRUPT, "asset.damaged", KILN_IN_FILE(it->user),
                          "%s %s is damaged in the shared cache; `kiln asset push` sends it again", what, hex);
-    return KILN_FAIL(mover->reporter, KILN_ERROR_NOT_FOUND, "asset.missing", KILN_IN_FILE(it->user), "%s %s is not %s",
-                     what, hex,
-                     mover->shared ? "in the shared cache; it was never pushed there, or has been evicted"
-                                   : "in the local cache; say where it is with --shared-cache");
+    return KILN_FAIL(transfer->reporter, KILN_ERROR_NOT_FOUND, "asset.missing", KILN_IN_FILE(it->user),
+                     "%s %s is not %s", what, hex,
+                     transfer->shared ? "in the shared cache; it was never pushed there, or has been evicted"
+                                      : "in the local cache; say where it is with --shared-cache");
 }
 
-kiln_result kiln_assets_fetch(kiln_asset_transfer *mover, const kiln_digest *root, kiln_assets *assets) {
+kiln_result kiln_assets_fetch(kiln_asset_transfer *transfer, const kiln_digest *root, kiln_assets *assets) {
     *assets = (kiln_assets){0};
     pulled_blob manifest = {.digest = *root};
-    request(mover, &manifest);
-    kiln_result result = kiln_blobs_wait(mover);
-    result = result ? result : conclude(mover, &manifest);
-    result = result ? result : kiln_manifest_read(kiln_buffer_span(&manifest.bytes), mover->reporter, assets);
+    request(transfer, &manifest);
+    kiln_result result = kiln_blobs_wait(transfer);
+    if (!result)
+        result = conclude(transfer, &manifest);
+    if (!result)
+        result = kiln_manifest_read(kiln_buffer_span(&manifest.bytes), transfer->reporter, assets);
     kiln_buffer_free(&manifest.bytes);
     return result;
 }
@@ -96,7 +98,7 @@ static const char *path_of(puller *p, const kiln_asset *asset) {
 }
 
 static kiln_result check_write(puller *p, const char *path, int error) {
-    return error ? KILN_FAIL(p->mover->reporter, KILN_ERROR_IO, "asset.write", KILN_IN_FILE(path),
+    return error ? KILN_FAIL(p->transfer->reporter, KILN_ERROR_IO, "asset.write", KILN_IN_FILE(path),
                              "cannot write it: %s", kiln_os_error_text(error))
                  : KILN_OK;
 }
@@ -117,18 +119,18 @@ static kiln_result survey(puller *p, kiln_asset *asset, bool replace) {
     kiln_file_kind kind;
     int error = kiln_confined_kind(p->folder, asset->path, &kind);
     if (error)
-        return KILN_FAIL(p->mover->reporter, KILN_ERROR_IO, "asset.write", KILN_IN_FILE(path),
+        return KILN_FAIL(p->transfer->reporter, KILN_ERROR_IO, "asset.write", KILN_IN_FILE(path),
                          "cannot reach it through plain folders, and links are not followed: %s",
                          kiln_os_error_text(error));
     if (kind != KILN_FILE_MISSING && is_folder != (kind == KILN_FILE_FOLDER))
-        return KILN_FAIL(p->mover->reporter, KILN_ERROR_IO, "asset.exists", KILN_IN_FILE(path),
+        return KILN_FAIL(p->transfer->reporter, KILN_ERROR_IO, "asset.exists", KILN_IN_FILE(path),
                          "the tree has a %s here, and something else is in the way", is_folder ? "folder" : "file");
     bool has_content = kind == KILN_FILE_REGULAR && holds(path, asset);
     if (kind == KILN_FILE_FOLDER ||
         (has_content && (asset->kind != KILN_ASSET_PROGRAM || kiln_file_is_executable(path))))
         return KILN_OK;
     if (kind != KILN_FILE_MISSING && !has_content && !replace)
-        return KILN_FAIL(p->mover->reporter, KILN_ERROR_IO, "asset.exists", KILN_IN_FILE(path),
+        return KILN_FAIL(p->transfer->reporter, KILN_ERROR_IO, "asset.exists", KILN_IN_FILE(path),
                          "it is not as the tree has it; --force replaces it");
     KILN_PUSH(p->lacking, asset);
     return KILN_OK;
@@ -152,7 +154,7 @@ static void request_file(puller *p, const kiln_asset *asset) {
             kiln_buffer_add(&it->bytes, piece.data, piece.size);
             it->state = FOUND;
         } else {
-            request(p->mover, it);
+            request(p->transfer, it);
         }
     }
     kiln_buffer_free(&older);
@@ -177,7 +179,7 @@ static kiln_result stage_file(puller *p, const kiln_asset *asset) {
     int error = fits ? kiln_file_write(staged, kiln_buffer_span(&bytes), KILN_SURVIVE_KILL) : 0;
     kiln_buffer_free(&bytes);
     if (!fits)
-        return KILN_FAIL(p->mover->reporter, KILN_ERROR_CORRUPT, "asset.manifest", KILN_IN_FILE(asset->path),
+        return KILN_FAIL(p->transfer->reporter, KILN_ERROR_CORRUPT, "asset.manifest", KILN_IN_FILE(asset->path),
                          "its blobs are not of the size that the tree says");
     if (!error && asset->kind == KILN_ASSET_PROGRAM)
         error = kiln_file_make_executable(staged);
@@ -193,9 +195,9 @@ static kiln_result stage_batch(puller *p, size_t *next) {
             request_file(p, asset);
         bytes += asset->size;
     }
-    kiln_result result = kiln_blobs_wait(p->mover);
+    kiln_result result = kiln_blobs_wait(p->transfer);
     for (size_t i = 0; i < p->blobs.count && !result; i++)
-        result = conclude(p->mover, p->blobs.entries[i].pointer);
+        result = conclude(p->transfer, p->blobs.entries[i].pointer);
     for (size_t i = first; i < *next && !result; i++)
         if (p->lacking.items[i]->home == KILN_ASSET_IN_FILE)
             result = stage_file(p, p->lacking.items[i]);
@@ -209,12 +211,13 @@ static kiln_result put_in_place(puller *p, const kiln_asset *asset) {
     bool is_file = asset->home == KILN_ASSET_IN_FILE;
     int error = is_file ? kiln_confined_move(p->folder, staged_name(p, asset), asset->path)
                         : kiln_confined_create_folder(p->folder, asset->path);
-    p->mover->written_files += is_file && !error;
+    p->transfer->written_files += is_file && !error;
     return check_write(p, path_of(p, asset), error);
 }
 
-kiln_result kiln_assets_pull(kiln_asset_transfer *mover, const kiln_assets *assets, const char *folder, bool replace) {
-    puller p = {.mover = mover, .folder = folder};
+kiln_result kiln_assets_pull(kiln_asset_transfer *transfer, const kiln_assets *assets, const char *folder,
+                             bool replace) {
+    puller p = {.transfer = transfer, .folder = folder};
     kiln_result result = check_write(&p, folder, kiln_folder_create(folder));
     if (result)
         return result;

@@ -9,7 +9,7 @@ typedef struct pushed_blob {
 } pushed_blob;
 
 typedef struct pusher {
-    kiln_asset_transfer *mover;
+    kiln_asset_transfer *transfer;
     kiln_table blobs; /* By digest. */
     kiln_arena arena;
     uint64_t waiting_bytes;
@@ -26,7 +26,7 @@ static void ask(pusher *p, const kiln_digest *digest) {
         return;
     entry->pointer = kiln_arena_copy(&p->arena, &(pushed_blob){*digest, false}, sizeof(pushed_blob));
     kiln_digest key = kiln_blob_key(digest);
-    kiln_shared_inspect(p->mover->shared, &key, note_soundness, entry->pointer);
+    kiln_shared_inspect(p->transfer->shared, &key, note_soundness, entry->pointer);
 }
 
 static pushed_blob *blob_of(const pusher *p, const kiln_digest *digest) {
@@ -35,14 +35,14 @@ static pushed_blob *blob_of(const pusher *p, const kiln_digest *digest) {
 
 static kiln_result send(pusher *p, pushed_blob *it, kiln_span bytes) {
     kiln_digest key = kiln_blob_key(&it->digest);
-    kiln_shared_put(p->mover->shared, &key, bytes);
+    kiln_shared_put(p->transfer->shared, &key, bytes);
     it->is_there = true;
-    p->mover->moved_blobs++;
-    p->mover->moved_bytes += bytes.size;
+    p->transfer->moved_blobs++;
+    p->transfer->moved_bytes += bytes.size;
     if ((p->waiting_bytes += bytes.size) < KILN_BLOB_BATCH_SIZE)
         return KILN_OK;
     p->waiting_bytes = 0;
-    return kiln_blobs_wait(p->mover);
+    return kiln_blobs_wait(p->transfer);
 }
 
 static kiln_result send_file(pusher *p, const char *folder, const kiln_asset *asset) {
@@ -53,13 +53,17 @@ static kiln_result send_file(pusher *p, const char *folder, const kiln_asset *as
         pushed_blob *it = blob_of(p, &asset->pieces[i]);
         if (it->is_there)
             continue;
-        int error = path ? 0 : kiln_file_read(path = kiln_path_join(&p->arena, folder, asset->path), &bytes, NULL);
+        int error = 0;
+        if (!path) {
+            path = kiln_path_join(&p->arena, folder, asset->path);
+            error = kiln_file_read(path, &bytes, NULL);
+        }
         if (error)
-            result = KILN_FAIL(p->mover->reporter, KILN_ERROR_IO, "asset.read", KILN_IN_FILE(path),
+            result = KILN_FAIL(p->transfer->reporter, KILN_ERROR_IO, "asset.read", KILN_IN_FILE(path),
                                "cannot read it: %s", kiln_os_error_text(error));
         else if (bytes.size != asset->size ||
                  !kiln_blob_matches(&it->digest, kiln_asset_piece(kiln_buffer_span(&bytes), i)))
-            result = KILN_FAIL(p->mover->reporter, KILN_ERROR_IO, "asset.changed", KILN_IN_FILE(path),
+            result = KILN_FAIL(p->transfer->reporter, KILN_ERROR_IO, "asset.changed", KILN_IN_FILE(path),
                                "it changed while it was being pushed; push again");
         else
             result = send(p, it, kiln_asset_piece(kiln_buffer_span(&bytes), i));
@@ -76,14 +80,14 @@ static kiln_result push(pusher *p, const kiln_assets *assets, kiln_span manifest
         for (uint64_t n = 0; asset->home == KILN_ASSET_IN_FILE && n < kiln_asset_piece_count(asset->size); n++)
             ask(p, &asset->pieces[n]);
     }
-    kiln_result result = kiln_blobs_wait(p->mover);
-    for (size_t i = 0; i < assets->all.count && !result; i++)
+    KILN_TRY(kiln_blobs_wait(p->transfer));
+    for (size_t i = 0; i < assets->all.count; i++)
         if (assets->all.items[i]->home == KILN_ASSET_IN_FILE)
-            result = send_file(p, assets->folder, assets->all.items[i]);
-    result = result ? result : kiln_blobs_wait(p->mover);
-    if (!result && !blob_of(p, root)->is_there)
-        result = send(p, blob_of(p, root), manifest);
-    return result ? result : kiln_blobs_wait(p->mover);
+            KILN_TRY(send_file(p, assets->folder, assets->all.items[i]));
+    KILN_TRY(kiln_blobs_wait(p->transfer));
+    if (!blob_of(p, root)->is_there)
+        KILN_TRY(send(p, blob_of(p, root), manifest));
+    return kiln_blobs_wait(p->transfer);
 }
 
 kiln_result kiln_assets_check_within(const kiln_assets *assets, const char *const *places, size_t place_count,
@@ -106,15 +110,16 @@ kiln_result kiln_assets_check_within(const kiln_assets *assets, const char *cons
     return result;
 }
 
-kiln_result kiln_assets_push(kiln_asset_transfer *mover, const kiln_assets *assets) {
-    pusher p = {.mover = mover};
+kiln_result kiln_assets_push(kiln_asset_transfer *transfer, const kiln_assets *assets) {
+    pusher p = {.transfer = transfer};
     kiln_buffer manifest = {0};
     kiln_digest root = kiln_manifest_write(assets, &manifest);
-    kiln_result result = kiln_manifest_check(assets, mover->reporter);
+    kiln_result result = kiln_manifest_check(assets, transfer->reporter);
     if (!result && manifest.size > KILN_LARGEST_MANIFEST)
-        result = KILN_FAIL(mover->reporter, KILN_ERROR_INPUT, "asset.limit", KILN_NOWHERE,
+        result = KILN_FAIL(transfer->reporter, KILN_ERROR_INPUT, "asset.limit", KILN_NOWHERE,
                            "the manifest of these %zu assets is larger than 128 MiB", assets->all.count);
-    result = result ? result : push(&p, assets, kiln_buffer_span(&manifest), &root);
+    if (!result)
+        result = push(&p, assets, kiln_buffer_span(&manifest), &root);
     kiln_buffer_free(&manifest);
     kiln_table_free(&p.blobs);
     kiln_arena_free(&p.arena);

@@ -26,11 +26,12 @@ kiln_result kiln_assets_check_within(const kiln_assets *assets, const char *cons
                                      const kiln_reporter *reporter);
 /* The manifest goes last, so a root that is there had all its blobs there. What the cache has is read back, and sent
  * again if it is damaged. */
-kiln_result kiln_assets_push(kiln_asset_transfer *mover, const kiln_assets *assets);
+kiln_result kiln_assets_push(kiln_asset_transfer *transfer, const kiln_assets *assets);
 /* Reads only the manifest. Free `assets` even after a failure. */
-kiln_result kiln_assets_fetch(kiln_asset_transfer *mover, const kiln_digest *root, kiln_assets *assets);
+kiln_result kiln_assets_fetch(kiln_asset_transfer *transfer, const kiln_digest *root, kiln_assets *assets);
 /* Touches no file until all are fetched, then puts each in place whole. It follows no link inside `folder`, removes
  * nothing, and refuses to change a file unless `replace` is set. */
-kiln_result kiln_assets_pull(kiln_asset_transfer *mover, const kiln_assets *assets, const char *folder, bool replace);
+kiln_result kiln_assets_pull(kiln_asset_transfer *transfer, const kiln_assets *assets, const char *folder,
+                             bool replace);
 
 #endif

@@ -60,8 +60,9 @@ uint64_t kiln_model_whole(kiln_model *model, const char *where, const json_t *ob
 
 static kiln_span decode_base64(kiln_model *model, const char *where, const char *uri) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    const char *text = strstr(uri, ";base64,");
-    size_t length = text ? strspn(text += 8, digits) : 0, size = 0;
+    static const char marker[] = ";base64,";
+    const char *found = strstr(uri, marker), *text = found ? found + strlen(marker) : NULL;
+    size_t length = text ? strspn(text, digits) : 0, size = 0;
     if (!text || text[length + strspn(text + length, "=")])
         kiln_model_fail(model, where, "its `uri` is not base64");
     char *bytes = kiln_model_allocate(model, length, 1);
@@ -74,7 +75,7 @@ static kiln_span decode_base64(kiln_model *model, const char *where, const char 
     return (kiln_span){bytes, size};
 }
 
-int kiln_model_read_input(kiln_model *model, const char *path, kiln_buffer *bytes) {
+static int read_input(kiln_model *model, const char *path, kiln_buffer *bytes) {
     int refusal = kiln_file_check_within(model->confined_to, path);
     if (refusal)
         return refusal;
@@ -84,7 +85,7 @@ int kiln_model_read_input(kiln_model *model, const char *path, kiln_buffer *byte
 
 int kiln_model_read_file(kiln_model *model, const char *path, kiln_span *bytes) {
     kiln_buffer file = {0};
-    int error = kiln_model_read_input(model, path, &file);
+    int error = read_input(model, path, &file);
     KILN_PUSH(model->owned, file.data);
     *bytes = error ? (kiln_span){0} : (kiln_span){kiln_buffer_text(&file), file.size};
     return error;
@@ -128,6 +129,19 @@ static kiln_span read_view(kiln_model *model, const char *user, const json_t *in
     return model->failed ? (kiln_span){0} : (kiln_span){bytes.data + offset, (size_t)size};
 }
 
+/* Zero for an unknown type. */
+static size_t component_size(uint64_t type) {
+    switch (type) {
+    case KILN_GLTF_BYTE:
+    case KILN_GLTF_UNSIGNED_BYTE: return sizeof(uint8_t);
+    case KILN_GLTF_SHORT:
+    case KILN_GLTF_UNSIGNED_SHORT: return sizeof(uint16_t);
+    case KILN_GLTF_UNSIGNED_INT:
+    case KILN_GLTF_FLOAT: return sizeof(uint32_t);
+    default: return 0;
+    }
+}
+
 static double read_component(const char *at, uint64_t type, bool normalized) {
     union {
         int8_t i8;
@@ -137,25 +151,22 @@ static double read_component(const char *at, uint64_t type, bool normalized) {
         uint32_t u32;
         float f32;
     } it = {0};
-    memcpy(&it, at, type < 5122 ? 1 : type < 5124 ? 2 : 4);
+    memcpy(&it, at, component_size(type));
     switch (type) {
-    case 5120: return normalized ? fmax(it.i8 / 127.0, -1) : it.i8;
-    case 5121: return normalized ? it.u8 / 255.0 : it.u8;
-    case 5122: return normalized ? fmax(it.i16 / 32767.0, -1) : it.i16;
-    case 5123: return normalized ? it.u16 / 65535.0 : it.u16;
-    case 5125: return it.u32;
+    case KILN_GLTF_BYTE: return normalized ? fmax(it.i8 / 127.0, -1) : it.i8;
+    case KILN_GLTF_UNSIGNED_BYTE: return normalized ? it.u8 / 255.0 : it.u8;
+    case KILN_GLTF_SHORT: return normalized ? fmax(it.i16 / 32767.0, -1) : it.i16;
+    case KILN_GLTF_UNSIGNED_SHORT: return normalized ? it.u16 / 65535.0 : it.u16;
+    case KILN_GLTF_UNSIGNED_INT: return it.u32;
     default: return (double)it.f32;
     }
 }
 
 kiln_elements kiln_model_elements(kiln_model *model, const char *where, const json_t *place, const json_t *format,
                                   uint64_t count, uint32_t width) {
-    uint64_t type = kiln_model_whole(model, where, format, "componentType"),
-             size = type < 5122   ? 1
-                    : type < 5124 ? 2
-                                  : 4,
-             stride = 0;
-    if (type < 5120 || type > 5126 || type == 5124)
+    uint64_t type = kiln_model_whole(model, where, format, "componentType");
+    uint64_t size = component_size(type), stride = 0;
+    if (!size)
         kiln_model_fail(model, where, "its `componentType` is unknown");
     if (!count)
         kiln_model_fail(model, where, "it needs a `count`");
@@ -164,7 +175,7 @@ kiln_elements kiln_model_elements(kiln_model *model, const char *where, const js
     kiln_span bytes = read_view(model, where, GET(place, "bufferView"), &stride);
     uint64_t offset = kiln_model_whole(model, where, place, "byteOffset");
     stride = stride ? stride : size * width;
-    if (stride > 252 || offset + (count - 1) * stride + size * width > bytes.size)
+    if (stride > KILN_GLTF_LARGEST_STRIDE || offset + (count - 1) * stride + size * width > bytes.size)
         kiln_model_fail(model, where, "its %llu elements do not fit the %zu bytes of its view",
                         (unsigned long long)count, bytes.size);
     return (kiln_elements){model->failed ? NULL : bytes.data + offset, (size_t)stride, (size_t)size, type};
@@ -175,10 +186,13 @@ static double *read_values(kiln_model *model, const char *where, const json_t *p
     kiln_elements from = kiln_model_elements(model, where, place, format, count, width);
     double *values = kiln_model_allocate(model, count * width, sizeof *values);
     bool normalized = json_is_true(GET(format, "normalized"));
-    for (uint64_t i = 0; values && from.data && i < count * width; i++)
-        if (!isfinite(values[i] = read_component(from.data + i / width * from.stride + i % width * from.component_size,
-                                                 from.type, normalized)))
-            kiln_model_fail(model, where, "element %llu is not a finite number", (unsigned long long)(i / width));
+    for (uint64_t i = 0; values && from.data && i < count * width; i++) {
+        uint64_t element = i / width, component = i % width;
+        values[i] =
+            read_component(from.data + element * from.stride + component * from.component_size, from.type, normalized);
+        if (!isfinite(values[i]))
+            kiln_model_fail(model, where, "element %llu is not a finite number", (unsigned long long)element);
+    }
     return model->failed ? NULL : values;
 }
 
@@ -226,12 +240,4 @@ kiln_span kiln_model_image_bytes(kiln_model *model, size_t index) {
     if (json)
         model->images[index] = bytes;
     return bytes;
-}
-
-kiln_result kiln_model_image(kiln_model *model, size_t index, kiln_image *image) {
-    kiln_span bytes = kiln_model_image_bytes(model, index);
-    if (model->failed)
-        return KILN_ERROR_INPUT;
-    return kiln_image_decode(bytes, kiln_gltf_image_path(&model->gltf, index, &model->arena), model->gltf.reporter,
-                             image);
 }

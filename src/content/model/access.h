@@ -39,9 +39,7 @@ typedef struct kiln_elements {
 kiln_elements kiln_model_elements(kiln_model *model, const char *where, const json_t *place, const json_t *format,
                                   uint64_t count, uint32_t width);
 
-/* kiln_file_read, noted among the model's inputs. */
-int kiln_model_read_input(kiln_model *model, const char *path, kiln_buffer *bytes);
-/* The same, and the model keeps the bytes. */
+/* kiln_file_read, noted among the model's inputs. The model keeps the bytes. */
 int kiln_model_read_file(kiln_model *model, const char *path, kiln_span *bytes);
 /* Each is read once, so that what is named is what is drawn. */
 kiln_span kiln_model_buffer_bytes(kiln_model *model, size_t index);
@@ -49,14 +47,13 @@ kiln_span kiln_model_image_bytes(kiln_model *model, size_t index);
 
 /* primitive.c */
 
+void kiln_primitive_decode(kiln_model *model, const char *where, const json_t *json, uint64_t mode, kiln_primitive *it);
+
+/* forms.c */
+
 /* Null for points and lines too. `mesh` is the name of the mesh that has it at `index`, or null. */
 kiln_primitive *kiln_model_primitive(kiln_model *model, const char *where, const json_t *json, const kiln_digest *mesh,
                                      size_t index);
-void kiln_primitive_decode(kiln_model *model, const char *where, const json_t *json, uint64_t mode, kiln_primitive *it);
-
-/* forms.c: kiln_primitive_decode, through the store. */
-void kiln_forms_primitive(kiln_model *model, const char *where, const json_t *json, uint64_t mode,
-                          const kiln_digest *mesh, size_t index, kiln_primitive *it);
 
 /* parts.c */
 

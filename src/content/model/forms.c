@@ -82,9 +82,7 @@ kiln_result kiln_forms_texture(kiln_forms *forms, kiln_span bytes, const char *p
         return KILN_OK;
     }
     kiln_buffer_free(&value);
-    kiln_result result = kiln_image_decode(bytes, path, reporter, image);
-    if (result)
-        return result;
+    KILN_TRY(kiln_image_decode(bytes, path, reporter, image));
     kiln_image_add_mips(image, srgb);
     kiln_buffer trailer = {0};
     kiln_put_u32(&trailer, image->width);
@@ -137,8 +135,8 @@ static void keep_primitive(kiln_model *model, const kiln_primitive *it, uint64_t
     keep(&model->forms, &it->name, "KLNG", parts, KILN_COUNT(parts), &trailer);
 }
 
-void kiln_forms_primitive(kiln_model *model, const char *where, const json_t *json, uint64_t mode,
-                          const kiln_digest *mesh, size_t index, kiln_primitive *it) {
+static void restore_or_decode(kiln_model *model, const char *where, const json_t *json, uint64_t mode,
+                              const kiln_digest *mesh, size_t index, kiln_primitive *it) {
     if (mesh)
         it->name = form_key(mesh, "primitive", index);
     if (mesh && restore_primitive(model, it))
@@ -161,4 +159,25 @@ kiln_result kiln_model_texture(kiln_model *model, size_t index, bool srgb, kiln_
                ? KILN_ERROR_INPUT
                : kiln_forms_texture(&model->forms, bytes, kiln_gltf_image_path(&model->gltf, index, &model->arena),
                                     srgb, model->gltf.reporter, image, name);
+}
+
+kiln_primitive *kiln_model_primitive(kiln_model *model, const char *where, const json_t *json, const kiln_digest *mesh,
+                                     size_t index) {
+    uint64_t mode = GET(json, "mode") ? kiln_model_whole(model, where, json, "mode") : KILN_GLTF_TRIANGLES;
+    if (mode > KILN_GLTF_TRIANGLE_FAN)
+        kiln_model_fail(model, where, "its `mode` is unknown");
+    else if (mode < KILN_GLTF_TRIANGLES && !model->failed)
+        kiln_report(model->gltf.reporter, KILN_SEVERITY_WARNING, "gltf.mode", KILN_IN_FILE(model->gltf.path),
+                    "%s: points and lines are not drawn", where);
+    kiln_primitive *it = mode < KILN_GLTF_TRIANGLES ? NULL : kiln_model_allocate(model, 1, sizeof *it);
+    if (!it)
+        return NULL;
+    restore_or_decode(model, where, json, mode, mesh, index, it);
+    if (model->failed)
+        return NULL;
+    it->material = (uint32_t)(GET(json, "material") ? (size_t)json_integer_value(GET(json, "material"))
+                                                    : model->material_count - 1);
+    it->number = (uint32_t)model->primitives.count;
+    KILN_PUSH(model->primitives, it);
+    return it;
 }

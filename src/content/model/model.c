@@ -159,7 +159,7 @@ static void add_node(kiln_model *model, node *it, const kiln_primitive ***meshes
         if (shape.whole.primitive->target_count > it->weight_count)
             kiln_model_fail(model, where, "it has more morph targets than the mesh's first primitive");
         read_instances(model, it, &shape.whole);
-        if (kiln_starts_with(kiln_gltf_factory_names[shape.whole.factory], "skinned"))
+        if (shape.whole.factory == KILN_GLTF_FACTORY_SKINNED || shape.whole.factory == KILN_GLTF_FACTORY_SKINNED_MORPH)
             read_skin(model, &shape);
         kiln_rig_measure(model, &shape);
         if (!model->failed)
@@ -167,7 +167,7 @@ static void add_node(kiln_model *model, node *it, const kiln_primitive ***meshes
     }
 }
 
-static kiln_result read_scene(kiln_model *model, float time) {
+static kiln_result read_scene(kiln_model *model) {
     const json_t *json = model->gltf.json;
     size_t count = json_array_size(GET(json, "nodes"));
     node *nodes = KILN_ARENA_NEW(&model->arena, node, count + 1);
@@ -187,26 +187,20 @@ static kiln_result read_scene(kiln_model *model, float time) {
             add_node(model, it, meshes);
     if (!model->draws.count)
         kiln_model_fail(model, "the scene", "it has no triangles to draw");
-    return model->failed ? KILN_ERROR_INPUT : kiln_model_pose(model, time);
+    return model->failed ? KILN_ERROR_INPUT : kiln_model_pose(model, KILN_MODEL_AT_REST);
 }
 
 static kiln_result read_json(kiln_model *model, const char *path, const kiln_reporter *reporter) {
     model->budget = (UINT64_C(1) << 28) + (uint64_t)model->bytes.size * 256;
-    kiln_result result = kiln_gltf_open(model->bytes, path, reporter, &model->gltf);
-    if (result || !(model->materials = kiln_gltf_materials(&model->gltf, &model->arena, &model->material_count)))
-        return result ? result : KILN_ERROR_INPUT;
+    KILN_TRY(kiln_gltf_open(model->bytes, path, reporter, &model->gltf));
+    model->materials = kiln_gltf_materials(&model->gltf, &model->arena, &model->material_count);
+    if (!model->materials)
+        return KILN_ERROR_INPUT;
     const json_t *json = model->gltf.json;
     model->buffers = KILN_ARENA_NEW(&model->arena, kiln_span, json_array_size(GET(json, "buffers")) + 1);
     model->images = KILN_ARENA_NEW(&model->arena, kiln_span, json_array_size(GET(json, "images")) + 1);
     model->accessor_digests = KILN_ARENA_NEW(&model->arena, kiln_digest *, json_array_size(GET(json, "accessors")) + 1);
     return KILN_OK;
-}
-
-kiln_result kiln_model_open(kiln_span bytes, const char *path, float time, const kiln_reporter *reporter,
-                            kiln_model *model) {
-    *model = (kiln_model){.bytes = bytes};
-    kiln_result result = read_json(model, path, reporter);
-    return result ? result : read_scene(model, time);
 }
 
 kiln_result kiln_model_load(const kiln_model_desc *desc, kiln_model *model) {
@@ -216,8 +210,8 @@ kiln_result kiln_model_load(const kiln_model_desc *desc, kiln_model *model) {
     if (error)
         return KILN_FAIL(desc->reporter, KILN_ERROR_IO, "gltf.unreadable", KILN_IN_FILE(path), "cannot read it: %s",
                          kiln_os_error_text(error));
-    kiln_result result = read_json(model, path, desc->reporter);
-    return result || desc->without_draws ? result : read_scene(model, -1);
+    KILN_TRY(read_json(model, path, desc->reporter));
+    return desc->without_draws ? KILN_OK : read_scene(model);
 }
 
 void kiln_model_close(kiln_model *model) {

@@ -74,11 +74,9 @@ typedef struct kiln_model_desc {
 
 /* Reads a model, at rest. Close it even after a failure. */
 kiln_result kiln_model_load(const kiln_model_desc *desc, kiln_model *model);
-/* The same with no store, from `bytes` that must outlive the model, and posed at `time`. */
-kiln_result kiln_model_open(kiln_span bytes, const char *path, float time, const kiln_reporter *reporter,
-                            kiln_model *model);
 void kiln_model_close(kiln_model *model);
 
+#define KILN_MODEL_AT_REST (-1.0F)
 /* By the first animation, at a time in seconds; a negative one is rest. The draws stay where they are, and their
  * matrices, weights and boxes change. After a failure it may be posed again. A faulty animation is reported once. */
 kiln_result kiln_model_pose(kiln_model *model, float time);
@@ -87,9 +85,7 @@ kiln_result kiln_model_pose_quickly(kiln_model *model, float time);
 /* Of the first animation, in seconds. Zero if there is none or it is faulty. */
 float kiln_model_duration(kiln_model *model);
 
-/* One of the model's images, with no mips. */
-kiln_result kiln_model_image(kiln_model *model, size_t index, kiln_image *image);
-/* The same with all its mips, through the store. `name` is as in forms.h. */
+/* One of the model's images with all its mips, through the store. `name` is as in forms.h. */
 kiln_result kiln_model_texture(kiln_model *model, size_t index, bool srgb, kiln_image *image, kiln_digest *name);
 
 /* Adds the model, its files and its parts to a graph, as the graph's scene. Every file that it names must be there. */

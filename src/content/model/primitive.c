@@ -1,12 +1,6 @@
 /* One glTF primitive as indexed triangles, with the normals and tangents that it lacks. */
 #include "content/model/access.h"
 
-enum {
-    TRIANGLES = 4,
-    STRIP,
-    FAN
-};
-
 static void read_into(kiln_model *model, const char *where, const json_t *index, uint32_t fewest, uint32_t most,
                       uint32_t count, void *first, size_t stride) {
     kiln_accessor from = index ? kiln_model_read(model, where, index, fewest, most, count) : (kiln_accessor){0};
@@ -57,16 +51,16 @@ static void read_triangles(kiln_model *model, const char *where, const json_t *i
                            kiln_primitive *it) {
     kiln_accessor from =
         index ? kiln_model_read(model, where, index, 1, 1, 0) : (kiln_accessor){.count = it->vertex_count};
-    uint64_t count = (uint64_t)(mode == TRIANGLES ? from.count / 3 : KILN_MAX(from.count, 2u) - 2) * 3;
+    uint64_t count = (uint64_t)(mode == KILN_GLTF_TRIANGLES ? from.count / 3 : KILN_MAX(from.count, 2u) - 2) * 3;
     if (!count || count > UINT32_MAX)
         kiln_model_fail(model, where, "it has no whole triangle, or too many");
     it->indices = kiln_model_allocate(model, count, sizeof *it->indices);
     it->index_count = (uint32_t)count;
     for (uint32_t i = 0; !model->failed && i < count; i++) {
         uint32_t triangle = i / 3, corner = i % 3, place = i;
-        if (mode == STRIP)
+        if (mode == KILN_GLTF_TRIANGLE_STRIP)
             place = triangle + (triangle % 2 && corner ? 3 - corner : corner);
-        else if (mode == FAN)
+        else if (mode == KILN_GLTF_TRIANGLE_FAN)
             place = corner ? triangle + corner : 0;
         double vertex = from.values ? from.values[place] : place;
         if (vertex >= 0 && vertex < it->vertex_count)
@@ -138,25 +132,4 @@ void kiln_primitive_decode(kiln_model *model, const char *where, const json_t *j
         glm_vec3_minv(it->box[0], vertex->position, it->box[0]);
         glm_vec3_maxv(it->box[1], vertex->position, it->box[1]);
     }
-}
-
-kiln_primitive *kiln_model_primitive(kiln_model *model, const char *where, const json_t *json, const kiln_digest *mesh,
-                                     size_t index) {
-    uint64_t mode = GET(json, "mode") ? kiln_model_whole(model, where, json, "mode") : TRIANGLES;
-    if (mode > FAN)
-        kiln_model_fail(model, where, "its `mode` is unknown");
-    else if (mode < TRIANGLES && !model->failed)
-        kiln_report(model->gltf.reporter, KILN_SEVERITY_WARNING, "gltf.mode", KILN_IN_FILE(model->gltf.path),
-                    "%s: points and lines are not drawn", where);
-    kiln_primitive *it = mode < TRIANGLES ? NULL : kiln_model_allocate(model, 1, sizeof *it);
-    if (!it)
-        return NULL;
-    kiln_forms_primitive(model, where, json, mode, mesh, index, it);
-    if (model->failed)
-        return NULL;
-    it->material = (uint32_t)(GET(json, "material") ? (size_t)json_integer_value(GET(json, "material"))
-                                                    : model->material_count - 1);
-    it->number = (uint32_t)model->primitives.count;
-    KILN_PUSH(model->primitives, it);
-    return it;
 }

@@ -161,14 +161,6 @@ bool kiln_arguments_record_source(const kiln_options *options) {
     return false;
 }
 
-const char *kiln_arguments_reflection_file(const kiln_options *options) {
-    for (kiln_cursor words = kiln_cursor_over(options->arguments);
-         options->compiler == KILN_COMPILER_DXC && words.left;)
-        if (kiln_is_flag(kiln_take_text(&words), (const char *[]){"?Fre", NULL}))
-            return words.left ? kiln_take_text(&words) : "";
-    return NULL;
-}
-
 static bool is_harmless(const char *word, const char *previous) {
     static const char *const flags[] = {
         /* dxc and fxc */

@@ -37,8 +37,6 @@ void kiln_arguments_for(const kiln_invocation *invocation, kiln_arena *arena, ki
 
 /* Whether an argument puts the source's text, lines or defines in the output. */
 bool kiln_arguments_record_source(const kiln_options *options);
-/* The file's name after dxc's -Fre, or null. */
-const char *kiln_arguments_reflection_file(const kiln_options *options);
 /* Whether each is known to name no file and to start no program, so that another machine may take them. */
 bool kiln_arguments_are_harmless(const kiln_options *options);
 

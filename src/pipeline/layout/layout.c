@@ -11,13 +11,6 @@ typedef struct placement {
     size_t index;
 } placement;
 
-bool kiln_is_chunk_name(const char *name) {
-    size_t size = 0;
-    while (kiln_is_word_char(name[size]) || name[size] == '-')
-        size++;
-    return size && size <= KILN_LONGEST_CHUNK_NAME && !name[size];
-}
-
 static uint32_t number_of(const char *chunk) {
     size_t digits = strspn(chunk, "0123456789");
     if (chunk[digits] || digits > 4 || (digits > 1 && chunk[0] == '0'))
@@ -32,7 +25,9 @@ bool kiln_is_numbered_chunk(const char *name) {
 
 int kiln_compare_chunk_names(const char *a, const char *b) {
     uint32_t left = number_of(a), right = number_of(b);
-    return left != right ? (left < right ? -1 : 1) : strcmp(a, b);
+    if (left != right)
+        return left < right ? -1 : 1;
+    return strcmp(a, b);
 }
 
 bool kiln_layout_rule_matches(const kiln_layout_rule *rule, const char *path) {
@@ -51,7 +46,9 @@ static const char *ruled_chunk(const kiln_layout_desc *desc, const kiln_layout_f
 
 static int compare_largest_first(const void *a, const void *b) {
     const placement *left = a, *right = b;
-    return left->size != right->size ? (left->size > right->size ? -1 : 1) : strcmp(left->family, right->family);
+    if (left->size != right->size)
+        return left->size > right->size ? -1 : 1;
+    return strcmp(left->family, right->family);
 }
 
 static int compare_by_chunk(const void *a, const void *b) {

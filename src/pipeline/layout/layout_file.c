@@ -4,6 +4,13 @@
 #include "runtime/library/format.h"
 #include "system/decode.h"
 
+bool kiln_is_chunk_name(const char *name) {
+    size_t size = 0;
+    while (kiln_is_word_char(name[size]) || name[size] == '-')
+        size++;
+    return size && size <= KILN_LONGEST_CHUNK_NAME && !name[size];
+}
+
 static bool is_blank(char c) {
     return c == ' ' || c == '\t';
 }

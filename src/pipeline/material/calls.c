@@ -95,7 +95,8 @@ static bool construct(kiln_site site, const char *name, kiln_operand *arguments,
     for (uint32_t i = 0; i < count; i++) {
         if (!convert_all(site, name, "n", &arguments[i]))
             return false;
-        given += kiln_value_width(parts[i] = arguments[i].value);
+        parts[i] = arguments[i].value;
+        given += kiln_value_width(parts[i]);
     }
     if (given != width && given != 1)
         return kiln_site_fail(site, "material.type", "a %s needs %u number%s, and this gives %u", name, (unsigned)width,

@@ -4,6 +4,8 @@
 #include "core/text.h"
 #include "pipeline/material/builtin.h"
 
+const char *const kiln_pass_stage_names[KILN_PASS_STAGE_COUNT] = {"vertex", "pixel", "compute"};
+
 bool kiln_facts_name(kiln_passes *p, kiln_location where) {
     static const char *const names[KILN_FACT_HAS_OUTPUT] = {"factory", "pass",        "stage",   "target",
                                                             "domain",  "blend",       "shading", "opaque",

@@ -89,7 +89,9 @@ static const json_t *referred(importer *im, const json_t *object, const char *ke
 
 static const kiln_node *wrap_of(importer *im, const json_t *sampler, const char *key) {
     json_int_t wrap = json_integer_value(json_object_get(sampler, key));
-    return text_node(im, wrap == 33071 ? "clamp" : wrap == 33648 ? "mirror" : "repeat");
+    if (wrap == KILN_GLTF_CLAMP_TO_EDGE)
+        return text_node(im, "clamp");
+    return text_node(im, wrap == KILN_GLTF_MIRRORED_REPEAT ? "mirror" : "repeat");
 }
 
 static const kiln_node *texture_value(importer *im, const json_t *texture, bool srgb, bool is_normal) {
@@ -105,7 +107,8 @@ static const kiln_node *texture_value(importer *im, const json_t *texture, bool 
     put(im, value, "srgb", text_node(im, srgb ? "true" : "false"));
     put(im, value, "fallback", text_node(im, is_normal ? "normal" : "white"));
     put(im, value, "filter",
-        text_node(im, json_integer_value(json_object_get(sampler, "magFilter")) == 9728 ? "nearest" : "linear"));
+        text_node(im, json_integer_value(json_object_get(sampler, "magFilter")) == KILN_GLTF_NEAREST ? "nearest"
+                                                                                                     : "linear"));
     return value;
 }
 

@@ -26,8 +26,6 @@ static const char *const pass_keys[KEY_COUNT] = {"where", "defines", "descriptio
                                                  "mesh",  "shared",  "axes",        "static_axes", "stages"};
 static const char *const factory_keys[] = {"where", "defines", "description", "source"};
 
-const char *const kiln_pass_stage_names[KILN_PASS_STAGE_COUNT] = {"vertex", "pixel", "compute"};
-
 uint32_t kiln_passes_find_axis(const kiln_passes *p, const char *name) {
     uint32_t axis = 0;
     while (axis < p->axis_count && !kiln_text_equal(p->axes[axis].key->text, name))

@@ -30,11 +30,6 @@ bool kiln_pack_blob_identify(kiln_pack_blob *blob) {
     return sound;
 }
 
-int kiln_compare_pack_entries(const void *a, const void *b) {
-    const kiln_pack_entry *left = a, *right = b;
-    return kiln_compare_names(left->name, left->map->shape->target, right->name, right->map->shape->target);
-}
-
 static int compare_by_family(const void *a, const void *b) {
     const kiln_pack_entry *left = *(const kiln_pack_entry *const *)a, *right = *(const kiln_pack_entry *const *)b;
     int order = strcmp(left->family, right->family);

@@ -95,7 +95,8 @@ bool kiln_pack_blob_identify(kiln_pack_blob *blob);
 /* record.c: fills the family's record, uses and identity from its entries, which are sorted. */
 void kiln_family_write_record(kiln_pack_family *family, const kiln_pack_entry *const *entries, size_t count,
                               kiln_arena *arena);
-
+/* A family of that map alone, whose identity and uses are then the map's. Empty for null. */
+kiln_pack_family kiln_pack_family_of_map(const kiln_pack_map *map, kiln_arena *arena);
 /* diff.c: equal for maps with equal content. */
 kiln_digest kiln_pack_map_identity(const kiln_pack_map *map);
 

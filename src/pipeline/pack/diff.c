@@ -7,23 +7,6 @@ typedef struct differ {
     kiln_arena arena;
 } differ;
 
-/* A family of that map alone, whose identity and uses are then the map's. Empty for null. */
-static kiln_pack_family family_of_map(const kiln_pack_map *map, kiln_arena *arena) {
-    kiln_pack_family family = {.name = ""};
-    kiln_pack_map current = map ? *map : (kiln_pack_map){0};
-    current.spells_out_arms = false;
-    const kiln_pack_entry entry = {.name = "", .map = &current}, *list = &entry;
-    kiln_family_write_record(&family, &list, map ? 1 : 0, arena);
-    return family;
-}
-
-kiln_digest kiln_pack_map_identity(const kiln_pack_map *map) {
-    kiln_arena arena = {0};
-    kiln_digest identity = family_of_map(map, &arena).identity;
-    kiln_arena_free(&arena);
-    return identity;
-}
-
 static void gather_shaders(const kiln_pack_family *families, size_t count, kiln_table *sizes) {
     for (size_t i = 0; i < count; i++)
         for (const kiln_blob_use *use = families[i].uses; use < families[i].uses + families[i].use_count; use++)
@@ -64,7 +47,8 @@ static kiln_entry_change compare_entries(differ *d, const kiln_pack_entry *old, 
     const kiln_pack_map *maps[2] = {old ? old->map : NULL, now ? now->map : NULL};
     kiln_table_entry *pair = kiln_table_insert(&d->pairs, (kiln_span){(const char *)maps, sizeof maps}, NULL);
     if (!pair->pointer) {
-        kiln_pack_family before = family_of_map(maps[0], &d->arena), after = family_of_map(maps[1], &d->arena);
+        kiln_pack_family before = kiln_pack_family_of_map(maps[0], &d->arena),
+                         after = kiln_pack_family_of_map(maps[1], &d->arena);
         kiln_entry_change found = {.shaders = compare_shaders(&before, 1, &after, 1),
                                    .map_differs = !kiln_digest_equal(&before.identity, &after.identity)};
         pair->pointer = kiln_arena_copy(&d->arena, &found, sizeof found);

@@ -56,9 +56,10 @@ static spv_result_t note_roles(void *user, const spv_parsed_instruction_t *instr
 /* The parser refuses a source language or capability that is newer than it, as slangc writes. Neither says which words
  * are ids, so it is shown an old one. */
 static void hide_new_names(parsed_module *m) {
-    for (size_t at = HEADER_WORDS; at + 1 < m->count && m->words[at] >> 16; at += m->words[at] >> 16) {
-        uint32_t opcode = m->words[at] & 0xFFFF;
-        if ((opcode == SpvOpSource || opcode == SpvOpCapability) && m->words[at] >> 16 > 1)
+    for (size_t at = HEADER_WORDS; at + 1 < m->count && m->words[at] >> SpvWordCountShift;
+         at += m->words[at] >> SpvWordCountShift) {
+        uint32_t opcode = m->words[at] & SpvOpCodeMask;
+        if ((opcode == SpvOpSource || opcode == SpvOpCapability) && m->words[at] >> SpvWordCountShift > 1)
             m->words[at + 1] = 0;
     }
 }
@@ -66,7 +67,7 @@ static void hide_new_names(parsed_module *m) {
 /* Release the module either way. */
 static bool parse(kiln_span bytes, parsed_module *m) {
     *m = (parsed_module){.count = bytes.size / 4, .parsed = HEADER_WORDS};
-    if (bytes.size % 4 || m->count < HEADER_WORDS || kiln_load_u32(bytes.data) != KILN_SPIRV_MAGIC)
+    if (bytes.size % 4 || m->count < HEADER_WORDS || kiln_load_u32(bytes.data) != SpvMagicNumber)
         return false;
     m->words = memcpy(KILN_NEW(uint32_t, m->count), bytes.data, bytes.size);
     m->roles = KILN_NEW(uint8_t, m->count);
@@ -125,8 +126,8 @@ static uint32_t assign_slots(const parsed_module *m, uint16_t *slot_of) {
     uint32_t *hashes = KILN_NEW(uint32_t, m->bound), listed = 0;
     bool taken[KILN_WORD_SLOTS] = {0};
     for (size_t at = HEADER_WORDS, end; at < m->count && listed < MOST_LISTED; at = end) {
-        uint32_t opcode = m->words[at] & 0xFFFF, hash = 0, result = 0;
-        end = at + (m->words[at] >> 16);
+        uint32_t opcode = m->words[at] & SpvOpCodeMask, hash = 0, result = 0;
+        end = at + (m->words[at] >> SpvWordCountShift);
         for (size_t i = at; i < end; i++) {
             result = m->roles[i] == ROLE_RESULT ? m->words[i] : result;
             hash = mix(hash, m->roles[i] >= ROLE_ID ? hashes[m->words[i]] : m->words[i]);
@@ -168,8 +169,10 @@ static void put_words(const parsed_module *m, kiln_buffer *stream) {
         bool steps = m->roles[i] == ROLE_RESULT ||
                      (m->roles[i] == ROLE_ID && word > listed && (opcode == SpvOpDecorate || opcode == SpvOpName));
         if (m->roles[i] == ROLE_OPCODE) {
-            opcode = word & 0xFFFF;
-            code = opcode < 512 && word >> 16 < 32 ? KILN_WORD_OPCODE + (word >> 16 << 9 | opcode) : code;
+            opcode = word & SpvOpCodeMask;
+            uint32_t length = word >> SpvWordCountShift;
+            if (opcode < 1U << KILN_WORD_OPCODE_BITS && length < 1U << KILN_WORD_LENGTH_BITS)
+                code = KILN_WORD_OPCODE + (length << KILN_WORD_OPCODE_BITS | opcode);
         } else if (steps) {
             code = ahead < 2 * KILN_WORD_REACH ? KILN_WORD_STEP + ahead : KILN_WORD_WIDE_STEP;
             current = word;

@@ -119,9 +119,7 @@ kiln_result kiln_content_add_library(kiln_content *content, const kiln_library *
 }
 
 kiln_result kiln_content_load(kiln_content *content, const kiln_library *library, const kiln_reporter *reporter) {
-    kiln_result result = add_library(content, library, true, reporter);
-    if (result)
-        return result;
+    KILN_TRY(add_library(content, library, true, reporter));
     kiln_content_finish(content);
     char identity[2 * KILN_DIGEST_SIZE + 1];
     kiln_to_hex(identity, content->identity.bytes, KILN_DIGEST_SIZE);

@@ -1,6 +1,7 @@
 /* Writes a family's record. Everything is numbered as it is first met, so the bytes depend on the content alone, and
  * most numbers are 0. */
 #include "pipeline/pack/content.h"
+#include "runtime/library/library.h"
 
 typedef struct record_writer {
     kiln_table blobs; /* Digest and kind -> place in `uses`. */
@@ -210,4 +211,25 @@ void kiln_family_write_record(kiln_pack_family *family, const kiln_pack_entry *c
     kiln_buffer_free(&w.key);
     kiln_arena_free(&w.arena);
     free(w.uses.items);
+}
+
+int kiln_compare_pack_entries(const void *a, const void *b) {
+    const kiln_pack_entry *left = a, *right = b;
+    return kiln_compare_names(left->name, left->map->shape->target, right->name, right->map->shape->target);
+}
+
+kiln_pack_family kiln_pack_family_of_map(const kiln_pack_map *map, kiln_arena *arena) {
+    kiln_pack_family family = {.name = ""};
+    kiln_pack_map current = map ? *map : (kiln_pack_map){0};
+    current.spells_out_arms = false;
+    const kiln_pack_entry entry = {.name = "", .map = &current}, *list = &entry;
+    kiln_family_write_record(&family, &list, map ? 1 : 0, arena);
+    return family;
+}
+
+kiln_digest kiln_pack_map_identity(const kiln_pack_map *map) {
+    kiln_arena arena = {0};
+    kiln_digest identity = kiln_pack_family_of_map(map, &arena).identity;
+    kiln_arena_free(&arena);
+    return identity;
 }

@@ -162,3 +162,10 @@ bool kiln_space_gather_axes(kiln_space *space, const kiln_reporter *reporter) {
     free(g.drafts.items);
     return ok;
 }
+
+const char *kiln_space_constant(const kiln_space *space, const char *name) {
+    if (kiln_text_equal(name, "target"))
+        return space->entry.target;
+    const kiln_table_entry *setting = kiln_table_find(&space->project->settings, kiln_span_of(name));
+    return setting ? setting->pointer : NULL;
+}

@@ -19,13 +19,6 @@ bool kiln_space_is_long_column(const kiln_space *space, uint32_t axis) {
     return axis < space->column_count && space->entry.axes[axis].value_count > KILN_MANY_VALUES;
 }
 
-const char *kiln_space_constant(const kiln_space *space, const char *name) {
-    if (kiln_text_equal(name, "target"))
-        return space->entry.target;
-    const kiln_table_entry *setting = kiln_table_find(&space->project->settings, kiln_span_of(name));
-    return setting ? setting->pointer : NULL;
-}
-
 const char *kiln_space_name_hint(const kiln_space *space, const char *name, kiln_arena *arena) {
     kiln_nearest nearest = {.word = name};
     for (uint32_t i = 0; i < space->entry.axis_count; i++) {

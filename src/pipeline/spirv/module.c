@@ -16,7 +16,7 @@ const char *kiln_spirv_text(kiln_spirv_instruction instruction, size_t word) {
 }
 
 bool kiln_spirv_has_header(kiln_span module) {
-    return module.size >= HEADER_SIZE && module.size % 4 == 0 && kiln_load_u32(module.data) == KILN_SPIRV_MAGIC;
+    return module.size >= HEADER_SIZE && module.size % 4 == 0 && kiln_load_u32(module.data) == SpvMagicNumber;
 }
 
 kiln_cursor kiln_spirv_instructions(kiln_span module) {

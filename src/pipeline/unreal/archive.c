@@ -167,11 +167,3 @@ const char *kiln_unreal_codec(const kiln_unreal_archive *archive) {
     }
     return codec;
 }
-
-kiln_unreal_hex kiln_unreal_hex_of(const char *hash) {
-    kiln_unreal_hex hex;
-    kiln_to_hex(hex.text, hash, HASH);
-    for (char *digit = hex.text; *digit; digit++)
-        *digit = kiln_to_upper(*digit);
-    return hex;
-}

@@ -3,7 +3,16 @@
 
 #include "system/digest.h"
 
+#include "core/text.h"
 #include <inttypes.h>
+
+kiln_unreal_hex kiln_unreal_hex_of(const char *hash) {
+    kiln_unreal_hex hex;
+    kiln_to_hex(hex.text, hash, KILN_UNREAL_HASH_SIZE);
+    for (char *digit = hex.text; *digit; digit++)
+        *digit = kiln_to_upper(*digit);
+    return hex;
+}
 
 #define DAMAGED(id, ...) KILN_FAIL(reporter, KILN_ERROR_CORRUPT, id, KILN_IN_FILE(archive->path), __VA_ARGS__)
 

@@ -11,7 +11,8 @@ kiln_result kiln_unreal_cook_open(kiln_unreal_cook *cook, const char *const *pat
     uint64_t shaders = 0;
     for (size_t i = 0; i < count; i++) {
         kiln_result opened = kiln_unreal_archive_open(paths[i], reporter, &cook->archives[i]);
-        result = result ? result : opened;
+        if (!result)
+            result = opened;
         shaders += cook->archives[i].shaders.count;
     }
     if (!result && shaders > INT32_MAX)

@@ -49,9 +49,7 @@ static kiln_result open_cook(splitter *s) {
 
 static kiln_result check_archive(splitter *s) {
     const char *path = s->desc->archive;
-    kiln_result result = kiln_unreal_cook_require_code(s->cook, "split", s->reporter);
-    if (result)
-        return result;
+    KILN_TRY(kiln_unreal_cook_require_code(s->cook, "split", s->reporter));
     s->name = kiln_unreal_name_of(s->arena, path);
     if (!s->name.library)
         return KILN_FAIL(s->reporter, KILN_ERROR_INPUT, "unreal.name", KILN_IN_FILE(path),

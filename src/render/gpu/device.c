@@ -123,13 +123,6 @@ kiln_result kiln_gpu_device_describe(const kiln_gpu_device *device, kiln_gpu_ada
     return KILN_OK;
 }
 
-kiln_gpu_states kiln_gpu_format_usage(kiln_gpu_device *device, kiln_gpu_format format) {
-    if (!device || !kiln_gpu_format_describe(format)->block_bytes)
-        return 0;
-    kiln_gpu_states usage = device->table->format_usage(device->native, format);
-    return format == KILN_GPU_FORMAT_RGB32F ? usage & KILN_GPU_STATE_VERTICES : usage;
-}
-
 void kiln_gpu_device_lose(kiln_gpu_device *device) {
     if (device)
         device->lost = true;

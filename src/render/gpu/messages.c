@@ -65,3 +65,13 @@ kiln_result kiln_gpu_watch(kiln_gpu_device *device, kiln_result result) {
         device->lost = true;
     return result;
 }
+
+kiln_result kiln_gpu_need_rays(const kiln_gpu_subject *subject, const kiln_gpu_device *device,
+                               kiln_gpu_features feature) {
+    if (device->info.features & feature)
+        return KILN_OK;
+    return KILN_GPU_REFUSE(subject, KILN_ERROR_UNSUPPORTED, "gpu.feature",
+                           "it needs %s, which device '%s' does not have or was not asked for",
+                           feature == KILN_GPU_FEATURE_RAY_TRACING ? "ray tracing" : "ray-tracing pipelines",
+                           device->label);
+}

@@ -95,20 +95,6 @@ static kiln_result check_outputs(const kiln_gpu_subject *subject, kiln_gpu_objec
     return KILN_OK;
 }
 
-kiln_result kiln_gpu_complete_shader(const kiln_gpu_subject *subject, kiln_gpu_shader *shader, kiln_stage stage) {
-    if (!shader->code)
-        return KILN_OK;
-    shader->entry = shader->entry ? shader->entry : "main";
-    if (shader->specialization_count && !shader->specializations)
-        return KILN_GPU_REJECT(subject, "gpu.desc", "the %s shader's specializations are null", kiln_stage_name(stage));
-    for (uint32_t i = 0; i < shader->specialization_count; i++)
-        for (uint32_t j = 0; j < i; j++)
-            if (shader->specializations[i].id == shader->specializations[j].id)
-                return KILN_GPU_REJECT(subject, "gpu.desc", "constant %u is specialized twice",
-                                       (unsigned)shader->specializations[i].id);
-    return KILN_OK;
-}
-
 static kiln_result create_pipeline(kiln_gpu_object *object, kiln_gpu_pipeline_desc *desc) {
     kiln_gpu_subject subject = kiln_gpu_about(object);
     object->pipeline.compute = !desc->vertex.code;

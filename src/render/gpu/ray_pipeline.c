@@ -1,16 +1,6 @@
 /* The groups of a ray-tracing pipeline, and shader tables. */
 #include "render/gpu/front.h"
 
-kiln_result kiln_gpu_need_rays(const kiln_gpu_subject *subject, const kiln_gpu_device *device,
-                               kiln_gpu_features feature) {
-    if (device->info.features & feature)
-        return KILN_OK;
-    return KILN_GPU_REFUSE(subject, KILN_ERROR_UNSUPPORTED, "gpu.feature",
-                           "it needs %s, which device '%s' does not have or was not asked for",
-                           feature == KILN_GPU_FEATURE_RAY_TRACING ? "ray tracing" : "ray-tracing pipelines",
-                           device->label);
-}
-
 static kiln_result check_group(kiln_gpu_object *pipeline, kiln_gpu_ray_group *group, uint32_t index) {
     kiln_gpu_subject subject = kiln_gpu_about(pipeline);
     kiln_gpu_group_info *info = &pipeline->pipeline.groups[index];

@@ -342,3 +342,10 @@ kiln_result kiln_gpu_unmap(kiln_gpu_device *device, kiln_gpu_address at, uint64_
     KILN_TRY(kiln_gpu_enter(device, __func__, &subject));
     return map_address(&subject, device, at, size, NULL);
 }
+
+kiln_gpu_states kiln_gpu_format_usage(kiln_gpu_device *device, kiln_gpu_format format) {
+    if (!device || !kiln_gpu_format_describe(format)->block_bytes)
+        return 0;
+    kiln_gpu_states usage = device->table->format_usage(device->native, format);
+    return format == KILN_GPU_FORMAT_RGB32F ? usage & KILN_GPU_STATE_VERTICES : usage;
+}

@@ -8,6 +8,10 @@ enum {
 };
 
 /* What a variable's or a member's type comes to. */
+enum {
+    ALL_CHANNELS = 0xF
+};
+
 typedef struct type_info {
     bool integer, is_struct;
     uint32_t locations;
@@ -18,17 +22,17 @@ static type_info describe_type(const module *code, size_t type) {
     type_info info = {.locations = 1, .least_size = 1};
     for (int depth = 0; depth < MAX_NESTING; depth++, type = definition_at(code, type, 2)) {
         uint32_t op = opcode_at(code, type), count = KILN_MIN(operand(code, type, 3), 4U);
-        if (op == OP_TYPE_VECTOR || op == OP_TYPE_MATRIX) {
+        if (op == SpvOpTypeVector || op == SpvOpTypeMatrix) {
             info.least_size *= count;
-        } else if (op == OP_TYPE_ARRAY) {
+        } else if (op == SpvOpTypeArray) {
             count = KILN_MAX(operand(code, definition_at(code, type, 3), 3), 1U);
         } else {
-            info.integer = op == OP_TYPE_INT;
-            info.is_struct = op == OP_TYPE_STRUCT;
-            info.least_size *= op == OP_TYPE_INT || op == OP_TYPE_FLOAT ? operand(code, type, 2) / 8 : 1;
+            info.integer = op == SpvOpTypeInt;
+            info.is_struct = op == SpvOpTypeStruct;
+            info.least_size *= op == SpvOpTypeInt || op == SpvOpTypeFloat ? operand(code, type, 2) / 8 : 1;
             break;
         }
-        if (op != OP_TYPE_VECTOR)
+        if (op != SpvOpTypeVector)
             info.locations = (uint32_t)KILN_MIN((uint64_t)info.locations * count, (uint64_t)MAX_LOCATIONS);
     }
     return info;
@@ -53,12 +57,12 @@ static size_t next_about(const module *code, size_t at, uint32_t op, uint32_t ot
 /* How many bytes of a block the shader reads, at least. */
 static uint64_t block_end(const module *code, const id_info *variable) {
     const id_info *block = type_of(code, variable);
-    if (opcode_at(code, block->definition) != OP_TYPE_STRUCT || length_at(code, block->definition) < 3)
+    if (opcode_at(code, block->definition) != SpvOpTypeStruct || length_at(code, block->definition) < 3)
         return 0;
     uint32_t member = KILN_MIN(variable->last_member, length_at(code, block->definition) - 3);
     uint64_t end = describe_type(code, definition_at(code, block->definition, 2 + member)).least_size;
-    for (size_t at = 0; (at = next_about(code, at, OP_MEMBER_DECORATE, OP_MEMBER_DECORATE, block));)
-        if (operand(code, at, 2) == member && operand(code, at, 3) == DECORATION_OFFSET)
+    for (size_t at = 0; (at = next_about(code, at, SpvOpMemberDecorate, SpvOpMemberDecorate, block));)
+        if (operand(code, at, 2) == member && operand(code, at, 3) == SpvDecorationOffset)
             end += operand(code, at, 4);
     return end;
 }
@@ -73,7 +77,7 @@ static kiln_result check_constant_size(const module *code, const id_info *variab
 }
 
 static bool has_shape(const module *code, size_t image) {
-    return operand(code, image, 3) >= DIM_2D && operand(code, image, 3) <= DIM_CUBE;
+    return operand(code, image, 3) >= SpvDim2D && operand(code, image, 3) <= SpvDimCube;
 }
 
 /* Only a draw can tell whether its views suit. */
@@ -81,9 +85,9 @@ static kiln_result note_texture(const module *code, size_t image, uint32_t argum
     uint32_t dimensions = operand(code, image, 3);
     bool layered = operand(code, image, 5);
     kiln_gpu_shape shape = layered ? KILN_GPU_SHAPE_2D_ARRAY : KILN_GPU_SHAPE_2D;
-    if (dimensions == DIM_CUBE)
+    if (dimensions == SpvDimCube)
         shape = layered ? KILN_GPU_SHAPE_CUBE_ARRAY : KILN_GPU_SHAPE_CUBE;
-    else if (dimensions == DIM_3D)
+    else if (dimensions == SpvDim3D)
         shape = KILN_GPU_SHAPE_3D;
     bool integer = describe_type(code, definition_at(code, image, 2)).integer;
     kiln_gpu_texture_need need = {(uint8_t)argument, (uint8_t)slot,
@@ -105,9 +109,9 @@ static const kiln_gpu_slot *slot_at(const kiln_gpu_layout *layout, uint32_t bind
 static kiln_result check_binding(const module *code, const id_info *variable, uint32_t storage) {
     const id_info *type = type_of(code, variable);
     uint32_t count = 1, op = opcode_at(code, type->definition);
-    if (op == OP_TYPE_ARRAY)
+    if (op == SpvOpTypeArray)
         count = operand(code, definition_at(code, type->definition, 3), 3);
-    if (op == OP_TYPE_ARRAY || op == OP_TYPE_RUNTIME_ARRAY) {
+    if (op == SpvOpTypeArray || op == SpvOpTypeRuntimeArray) {
         type = id_at(code, type->definition, 2);
         op = opcode_at(code, type->definition);
     }
@@ -117,21 +121,21 @@ static kiln_result check_binding(const module *code, const id_info *variable, ui
     const kiln_gpu_slot *slot = slot_at(layout, variable->binding);
     bool agrees = slot && count <= slot->count;
     const char *what;
-    if (storage == STORAGE_UNIFORM && !type->buffer_block) {
+    if (storage == SpvStorageClassUniform && !type->buffer_block) {
         what = "constants";
         agrees = variable->binding == KILN_GPU_SHIFT_B && layout->constant_size && count == 1;
         if (agrees)
             return check_constant_size(code, variable, layout->constant_size);
-    } else if (storage != STORAGE_UNIFORM_CONSTANT) {
+    } else if (storage != SpvStorageClassUniformConstant) {
         what = "a buffer";
         agrees = agrees && (slot->type == KILN_GPU_SLOT_BUFFER || slot->type == KILN_GPU_SLOT_RW_BUFFER);
-    } else if (op == OP_TYPE_ACCELERATION_STRUCTURE) {
+    } else if (op == SpvOpTypeAccelerationStructureKHR) {
         what = "an acceleration structure";
         agrees = agrees && slot->type == KILN_GPU_SLOT_STRUCTURE;
-    } else if (op == OP_TYPE_SAMPLER) {
+    } else if (op == SpvOpTypeSampler) {
         what = "a sampler";
         agrees = agrees && slot->type == KILN_GPU_SLOT_SAMPLER;
-    } else if (op == OP_TYPE_IMAGE && has_shape(code, type->definition)) {
+    } else if (op == SpvOpTypeImage && has_shape(code, type->definition)) {
         bool writable = operand(code, type->definition, 7) == 2;
         what = writable ? "a writable texture" : "a texture";
         agrees = agrees && slot->type == (writable ? KILN_GPU_SLOT_RW_TEXTURE : KILN_GPU_SLOT_TEXTURE);
@@ -171,7 +175,7 @@ static kiln_result check_colors(const module *code, const kiln_gpu_pipeline_desc
     type_info type = describe_type(code, type_of(code, output)->definition);
     for (uint32_t i = output->location; i < KILN_GPU_MAX_COLOR_TARGETS && i - output->location < type.locations; i++) {
         const kiln_gpu_format_info *format = kiln_gpu_format_describe(code->pipeline->pipeline.targets.colors[i]);
-        if (format->block_bytes && desc->colors[i].keep_mask != 15 && !type.is_struct &&
+        if (format->block_bytes && desc->colors[i].keep_mask != ALL_CHANNELS && !type.is_struct &&
             format->integer != type.integer)
             return KILN_GPU_REJECT(&code->subject, "gpu.binding",
                                    "the pixel shader writes %s to colour %u, which is %s", name_numbers(type.integer),
@@ -185,7 +189,7 @@ static kiln_result check_outputs(const module *code, const kiln_gpu_pipeline_des
                                  uint64_t *varyings) {
     for (uint32_t i = code->first_interface; i < length_at(code, code->entry_point); i++) {
         const id_info *id = id_at(code, code->entry_point, i), *type = type_of(code, id);
-        if (operand(code, id->definition, 3) != STORAGE_OUTPUT || !(id->has_location || type->has_location))
+        if (operand(code, id->definition, 3) != SpvStorageClassOutput || !(id->has_location || type->has_location))
             continue;
         type_info info = describe_type(code, type->definition);
         if (stage == KILN_STAGE_PIXEL)
@@ -201,11 +205,11 @@ static kiln_result check_outputs(const module *code, const kiln_gpu_pipeline_des
 static kiln_result check_variables(const module *code, const kiln_gpu_pipeline_desc *desc, kiln_stage stage,
                                    uint64_t varyings) {
     for (const id_info *id = code->ids + 1; id < code->ids + code->bound; id++) {
-        if (!id->used || opcode_at(code, id->definition) != OP_VARIABLE)
+        if (!id->used || opcode_at(code, id->definition) != SpvOpVariable)
             continue;
         uint32_t storage = operand(code, id->definition, 3);
-        bool is_input = storage == STORAGE_INPUT && id->has_location;
-        if (storage == STORAGE_PUSH_CONSTANT)
+        bool is_input = storage == SpvStorageClassInput && id->has_location;
+        if (storage == SpvStorageClassPushConstant)
             return KILN_GPU_REJECT(&code->subject, "gpu.binding", "the %s shader uses push constants; use b0",
                                    code->stage);
         if (is_input && stage == KILN_STAGE_VERTEX)
@@ -214,25 +218,26 @@ static kiln_result check_variables(const module *code, const kiln_gpu_pipeline_d
             return KILN_GPU_REJECT(&code->subject, "gpu.binding",
                                    "the pixel shader reads location %u, which the vertex shader does not write",
                                    (unsigned)id->location);
-        if (storage == STORAGE_UNIFORM_CONSTANT || storage == STORAGE_UNIFORM || storage == STORAGE_STORAGE_BUFFER)
+        if (storage == SpvStorageClassUniformConstant || storage == SpvStorageClassUniform ||
+            storage == SpvStorageClassStorageBuffer)
             KILN_TRY(check_binding(code, id, storage));
     }
     return KILN_OK;
 }
 
 static bool is_point_size(const module *code, size_t decoration, uint32_t index) {
-    return operand(code, decoration, index) == DECORATION_BUILT_IN &&
-           operand(code, decoration, index + 1) == BUILT_IN_POINT_SIZE;
+    return operand(code, decoration, index) == SpvDecorationBuiltIn &&
+           operand(code, decoration, index + 1) == SpvBuiltInPointSize;
 }
 
 /* HLSL has a variable for it. GLSL always has a member of a block, which counts only if the shader reaches that far. */
 static kiln_result check_point_size(const module *code) {
     for (uint32_t i = code->first_interface; i < length_at(code, code->entry_point); i++) {
         const id_info *id = id_at(code, code->entry_point, i);
-        for (size_t at = 0; (at = next_about(code, at, OP_DECORATE, OP_DECORATE, id));)
+        for (size_t at = 0; (at = next_about(code, at, SpvOpDecorate, SpvOpDecorate, id));)
             if (is_point_size(code, at, 2))
                 return KILN_OK;
-        for (size_t at = 0; (at = next_about(code, at, OP_MEMBER_DECORATE, OP_MEMBER_DECORATE, type_of(code, id)));)
+        for (size_t at = 0; (at = next_about(code, at, SpvOpMemberDecorate, SpvOpMemberDecorate, type_of(code, id)));)
             if (is_point_size(code, at, 3) && operand(code, at, 2) <= id->last_member)
                 return KILN_OK;
     }
@@ -245,14 +250,14 @@ static kiln_result check_point_size(const module *code) {
 static kiln_result check_group_size(const module *code) {
     const kiln_gpu_adapter_info *info = &code->pipeline->device->info;
     const id_info *entry = id_at(code, code->entry_point, 2);
-    for (size_t at = 0; (at = next_about(code, at, OP_EXECUTION_MODE, OP_EXECUTION_MODE_ID, entry));) {
+    for (size_t at = 0; (at = next_about(code, at, SpvOpExecutionMode, SpvOpExecutionModeId, entry));) {
         uint32_t mode = operand(code, at, 2), size[3];
-        if (mode != MODE_LOCAL_SIZE && mode != MODE_LOCAL_SIZE_ID)
+        if (mode != SpvExecutionModeLocalSize && mode != SpvExecutionModeLocalSizeId)
             continue;
         bool fits = true;
         for (uint32_t axis = 0; axis < 3; axis++) {
-            size[axis] = mode == MODE_LOCAL_SIZE ? operand(code, at, 3 + axis)
-                                                 : operand(code, definition_at(code, at, 3 + axis), 3);
+            size[axis] = mode == SpvExecutionModeLocalSize ? operand(code, at, 3 + axis)
+                                                           : operand(code, definition_at(code, at, 3 + axis), 3);
             size[axis] = KILN_MAX(size[axis], 1U);
             fits = fits && size[axis] <= info->max_group_size[axis];
         }
@@ -296,10 +301,10 @@ static void note_hit_strides(const module *code) {
     };
     uint32_t *most = &code->pipeline->pipeline.hit_stride;
     for (size_t at = HEADER_WORDS; at < code->word_count; at += length_at(code, at)) {
-        if (opcode_at(code, at) != OP_TRACE_RAY)
+        if (opcode_at(code, at) != SpvOpTraceRayKHR)
             continue;
         size_t given = definition_at(code, at, STRIDE_OPERAND);
-        uint32_t stride = opcode_at(code, given) == OP_CONSTANT ? operand(code, given, 3) : KILN_GPU_MOST_HIT_STEP;
+        uint32_t stride = opcode_at(code, given) == SpvOpConstant ? operand(code, given, 3) : KILN_GPU_MOST_HIT_STEP;
         *most = KILN_MAX(*most, stride & KILN_GPU_MOST_HIT_STEP);
     }
 }
@@ -316,10 +321,24 @@ kiln_result kiln_gpu_check_ray_spirv(kiln_gpu_object *pipeline, const kiln_gpu_s
         note_hit_strides(&code);
     for (uint32_t i = 1; result == KILN_OK && i < code.bound; i++) {
         const id_info *id = &code.ids[i];
-        if (id->used && opcode_at(&code, id->definition) == OP_VARIABLE &&
-            operand(&code, id->definition, 3) == STORAGE_SHADER_RECORD)
+        if (id->used && opcode_at(&code, id->definition) == SpvOpVariable &&
+            operand(&code, id->definition, 3) == SpvStorageClassShaderRecordBufferKHR)
             *record_size = KILN_MAX(*record_size, block_end(&code, id));
     }
     kiln_gpu_free(code.subject.host, code.ids);
     return result;
+}
+
+kiln_result kiln_gpu_complete_shader(const kiln_gpu_subject *subject, kiln_gpu_shader *shader, kiln_stage stage) {
+    if (!shader->code)
+        return KILN_OK;
+    shader->entry = shader->entry ? shader->entry : "main";
+    if (shader->specialization_count && !shader->specializations)
+        return KILN_GPU_REJECT(subject, "gpu.desc", "the %s shader's specializations are null", kiln_stage_name(stage));
+    for (uint32_t i = 0; i < shader->specialization_count; i++)
+        for (uint32_t j = 0; j < i; j++)
+            if (shader->specializations[i].id == shader->specializations[j].id)
+                return KILN_GPU_REJECT(subject, "gpu.desc", "constant %u is specialized twice",
+                                       (unsigned)shader->specializations[i].id);
+    return KILN_OK;
 }

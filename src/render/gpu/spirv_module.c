@@ -9,18 +9,19 @@ static kiln_result refuse_addresses(const module *code) {
 static kiln_result check_capability(const module *code, uint32_t capability) {
     kiln_gpu_features needed = 0;
     const char *name = "ray tracing";
-    if (capability >= CAPABILITY_GROUP_NON_UNIFORM && capability <= CAPABILITY_GROUP_NON_UNIFORM_QUAD) {
+    if (capability >= SpvCapabilityGroupNonUniform && capability <= SpvCapabilityGroupNonUniformQuad) {
         needed = KILN_GPU_FEATURE_SUBGROUPS;
         name = "subgroups";
-    } else if (capability >= CAPABILITY_SHADER_NON_UNIFORM && capability <= CAPABILITY_LAST_NON_UNIFORM_INDEXING) {
+    } else if (capability >= SpvCapabilityShaderNonUniform &&
+               capability <= SpvCapabilityStorageTexelBufferArrayNonUniformIndexing) {
         needed = KILN_GPU_FEATURE_BINDLESS;
         name = "bindless";
-    } else if (capability == CAPABILITY_RAY_QUERY) {
+    } else if (capability == SpvCapabilityRayQueryKHR) {
         needed = KILN_GPU_FEATURE_RAY_TRACING;
-    } else if (capability == CAPABILITY_RAY_TRACING) {
+    } else if (capability == SpvCapabilityRayTracingKHR) {
         needed = KILN_GPU_FEATURE_RAY_PIPELINES;
         name = "ray-tracing pipelines";
-    } else if (capability == CAPABILITY_BUFFER_ADDRESSES) {
+    } else if (capability == SpvCapabilityPhysicalStorageBufferAddresses) {
         return refuse_addresses(code);
     }
     if (needed & ~code->pipeline->device->info.features)
@@ -32,29 +33,29 @@ static kiln_result check_capability(const module *code, uint32_t capability) {
 
 static void note_instruction(const module *code, size_t at) {
     switch (opcode_at(code, at)) {
-    case OP_TYPE_INT:
-    case OP_TYPE_FLOAT:
-    case OP_TYPE_VECTOR:
-    case OP_TYPE_MATRIX:
-    case OP_TYPE_IMAGE:
-    case OP_TYPE_SAMPLER:
-    case OP_TYPE_ACCELERATION_STRUCTURE:
-    case OP_TYPE_ARRAY:
-    case OP_TYPE_RUNTIME_ARRAY:
-    case OP_TYPE_STRUCT:
-    case OP_TYPE_POINTER: id_at(code, at, 1)->definition = at; break;
-    case OP_CONSTANT:
-    case OP_VARIABLE:
-    case OP_FUNCTION: id_at(code, at, 2)->definition = at; break;
-    case OP_MEMBER_DECORATE: id_at(code, at, 1)->has_location |= operand(code, at, 3) == DECORATION_LOCATION; break;
-    case OP_DECORATE: {
+    case SpvOpTypeInt:
+    case SpvOpTypeFloat:
+    case SpvOpTypeVector:
+    case SpvOpTypeMatrix:
+    case SpvOpTypeImage:
+    case SpvOpTypeSampler:
+    case SpvOpTypeAccelerationStructureKHR:
+    case SpvOpTypeArray:
+    case SpvOpTypeRuntimeArray:
+    case SpvOpTypeStruct:
+    case SpvOpTypePointer: id_at(code, at, 1)->definition = at; break;
+    case SpvOpConstant:
+    case SpvOpVariable:
+    case SpvOpFunction: id_at(code, at, 2)->definition = at; break;
+    case SpvOpMemberDecorate: id_at(code, at, 1)->has_location |= operand(code, at, 3) == SpvDecorationLocation; break;
+    case SpvOpDecorate: {
         id_info *target = id_at(code, at, 1);
         uint32_t decoration = operand(code, at, 2), value = operand(code, at, 3);
-        target->buffer_block |= decoration == DECORATION_BUFFER_BLOCK;
-        target->has_location |= decoration == DECORATION_LOCATION;
-        target->location = decoration == DECORATION_LOCATION ? value : target->location;
-        target->binding = decoration == DECORATION_BINDING ? value : target->binding;
-        target->set = decoration == DECORATION_DESCRIPTOR_SET ? value : target->set;
+        target->buffer_block |= decoration == SpvDecorationBufferBlock;
+        target->has_location |= decoration == SpvDecorationLocation;
+        target->location = decoration == SpvDecorationLocation ? value : target->location;
+        target->binding = decoration == SpvDecorationBinding ? value : target->binding;
+        target->set = decoration == SpvDecorationDescriptorSet ? value : target->set;
         break;
     }
     default: break;
@@ -62,12 +63,13 @@ static void note_instruction(const module *code, size_t at) {
 }
 
 static bool is_entry_point(const module *code, size_t at, kiln_stage stage, const char *entry) {
-    uint32_t model = stage == KILN_STAGE_VERTEX    ? MODEL_VERTEX
-                     : stage == KILN_STAGE_PIXEL   ? MODEL_FRAGMENT
-                     : stage == KILN_STAGE_COMPUTE ? MODEL_COMPUTE
-                                                   : MODEL_RAY_GENERATION + (uint32_t)stage - KILN_STAGE_RAY_GENERATION;
+    uint32_t model = stage == KILN_STAGE_VERTEX  ? SpvExecutionModelVertex
+                     : stage == KILN_STAGE_PIXEL ? SpvExecutionModelFragment
+                     : stage == KILN_STAGE_COMPUTE
+                         ? SpvExecutionModelGLCompute
+                         : SpvExecutionModelRayGenerationKHR + (uint32_t)stage - KILN_STAGE_RAY_GENERATION;
     size_t size = strlen(entry) + 1;
-    return opcode_at(code, at) == OP_ENTRY_POINT && operand(code, at, 1) == model &&
+    return opcode_at(code, at) == SpvOpEntryPoint && operand(code, at, 1) == model &&
            12 + size <= (size_t)length_at(code, at) * 4 && memcmp(code->bytes + (at + 3) * 4, entry, size) == 0;
 }
 
@@ -77,15 +79,15 @@ static kiln_result index_module(module *code, kiln_stage stage, const char *entr
         if (!length_at(code, at) || length_at(code, at) > code->word_count - at)
             return KILN_GPU_REJECT(&code->subject, "gpu.shader", "the %s shader is damaged at word %zu", code->stage,
                                    at);
-        if (opcode_at(code, at) == OP_CAPABILITY)
+        if (opcode_at(code, at) == SpvOpCapability)
             KILN_TRY(check_capability(code, operand(code, at, 1)));
-        if (opcode_at(code, at) == OP_CONVERT_TO_STRUCTURE)
+        if (opcode_at(code, at) == SpvOpConvertUToAccelerationStructureKHR)
             return refuse_addresses(code);
         if (is_entry_point(code, at, stage, entry))
             code->entry_point = at;
         note_instruction(code, at);
     }
-    if (opcode_at(code, last) != OP_FUNCTION_END)
+    if (opcode_at(code, last) != SpvOpFunctionEnd)
         return KILN_GPU_REJECT(&code->subject, "gpu.shader", "the %s shader is cut short", code->stage);
     if (!code->entry_point)
         return KILN_GPU_REJECT(&code->subject, "gpu.shader", "the code has no %s entry point named '%s'", code->stage,
@@ -101,19 +103,19 @@ static void mark_member(const module *code, size_t at, uint32_t member) {
 
 /* Marks what a function names, which includes the functions that it calls. */
 static void mark_uses(const module *code, size_t at) {
-    for (; at < code->word_count && opcode_at(code, at) != OP_FUNCTION_END; at += length_at(code, at)) {
+    for (; at < code->word_count && opcode_at(code, at) != SpvOpFunctionEnd; at += length_at(code, at)) {
         switch (opcode_at(code, at)) {
-        case OP_FUNCTION_CALL:
+        case SpvOpFunctionCall:
             for (uint32_t i = 3; i < length_at(code, at); i++)
                 id_at(code, at, i)->used = true;
             break;
-        case OP_COPY_MEMORY: id_at(code, at, 2)->used = true; break;
-        case OP_LOAD: mark_member(code, at, UINT32_MAX); break;
-        case OP_ACCESS_CHAIN:
-        case OP_IN_BOUNDS_ACCESS_CHAIN: mark_member(code, at, operand(code, definition_at(code, at, 4), 3)); break;
-        case OP_IMAGE_TEXEL_POINTER:
-        case OP_ARRAY_LENGTH:
-        case OP_COPY_OBJECT: id_at(code, at, 3)->used = true; break;
+        case SpvOpCopyMemory: id_at(code, at, 2)->used = true; break;
+        case SpvOpLoad: mark_member(code, at, UINT32_MAX); break;
+        case SpvOpAccessChain:
+        case SpvOpInBoundsAccessChain: mark_member(code, at, operand(code, definition_at(code, at, 4), 3)); break;
+        case SpvOpImageTexelPointer:
+        case SpvOpArrayLength:
+        case SpvOpCopyObject: id_at(code, at, 3)->used = true; break;
         default: break;
         }
     }
@@ -124,7 +126,7 @@ static void mark_reachable(const module *code, id_info *entry) {
     for (bool more = true; more;) {
         more = false;
         for (id_info *id = code->ids; id < code->ids + code->bound; id++) {
-            if (id->used && opcode_at(code, id->definition) == OP_FUNCTION) {
+            if (id->used && opcode_at(code, id->definition) == SpvOpFunction) {
                 mark_uses(code, id->definition);
                 id->definition = 0;
                 more = true;
@@ -140,7 +142,7 @@ kiln_result kiln_gpu_open_spirv(kiln_gpu_object *pipeline, const kiln_gpu_shader
                     .pipeline = pipeline,
                     .bytes = shader->code,
                     .word_count = shader->size / 4};
-    if (shader->size % 4 || out->word_count < HEADER_WORDS || word_at(out, 0) != MAGIC || !word_at(out, 3) ||
+    if (shader->size % 4 || out->word_count < HEADER_WORDS || word_at(out, 0) != SpvMagicNumber || !word_at(out, 3) ||
         word_at(out, 3) > MAX_BOUND)
         return KILN_GPU_REJECT(&out->subject, "gpu.shader", "the %s shader is not SPIR-V", out->stage);
     out->bound = word_at(out, 3);

@@ -5,80 +5,11 @@
 
 #include "render/gpu/front.h"
 
-/* From the SPIR-V specification. */
+#include <spirv/unified1/spirv.h>
+
 enum {
-    MAGIC = 0x07230203,
     HEADER_WORDS = 5,
-    MAX_BOUND = 0x3FFFFF,
-
-    OP_ENTRY_POINT = 15,
-    OP_EXECUTION_MODE = 16,
-    OP_CAPABILITY = 17,
-    OP_TYPE_INT = 21,
-    OP_TYPE_FLOAT = 22,
-    OP_TYPE_VECTOR = 23,
-    OP_TYPE_MATRIX = 24,
-    OP_TYPE_IMAGE = 25,
-    OP_TYPE_SAMPLER = 26,
-    OP_TYPE_ARRAY = 28,
-    OP_TYPE_RUNTIME_ARRAY = 29,
-    OP_TYPE_STRUCT = 30,
-    OP_TYPE_POINTER = 32,
-    OP_CONSTANT = 43,
-    OP_FUNCTION = 54,
-    OP_FUNCTION_END = 56,
-    OP_FUNCTION_CALL = 57,
-    OP_VARIABLE = 59,
-    OP_IMAGE_TEXEL_POINTER = 60,
-    OP_LOAD = 61,
-    OP_COPY_MEMORY = 63,
-    OP_ACCESS_CHAIN = 65,
-    OP_IN_BOUNDS_ACCESS_CHAIN = 66,
-    OP_ARRAY_LENGTH = 68,
-    OP_DECORATE = 71,
-    OP_MEMBER_DECORATE = 72,
-    OP_COPY_OBJECT = 83,
-    OP_EXECUTION_MODE_ID = 331,
-    OP_TRACE_RAY = 4445,
-    OP_CONVERT_TO_STRUCTURE = 4447,
-    OP_TYPE_ACCELERATION_STRUCTURE = 5341,
-
-    DECORATION_BUFFER_BLOCK = 3,
-    DECORATION_BUILT_IN = 11,
-    DECORATION_LOCATION = 30,
-    DECORATION_BINDING = 33,
-    DECORATION_DESCRIPTOR_SET = 34,
-    DECORATION_OFFSET = 35,
-
-    STORAGE_UNIFORM_CONSTANT = 0,
-    STORAGE_INPUT = 1,
-    STORAGE_UNIFORM = 2,
-    STORAGE_OUTPUT = 3,
-    STORAGE_PUSH_CONSTANT = 9,
-    STORAGE_STORAGE_BUFFER = 12,
-    STORAGE_SHADER_RECORD = 5343,
-
-    MODEL_VERTEX = 0,
-    MODEL_FRAGMENT = 4,
-    MODEL_COMPUTE = 5,
-    MODEL_RAY_GENERATION = 5313, /* The other ray stages follow, in the order of kiln_stage. */
-
-    BUILT_IN_POINT_SIZE = 1,
-
-    MODE_LOCAL_SIZE = 17,
-    MODE_LOCAL_SIZE_ID = 38,
-
-    DIM_2D = 1,
-    DIM_3D = 2,
-    DIM_CUBE = 3,
-
-    CAPABILITY_GROUP_NON_UNIFORM = 61,
-    CAPABILITY_GROUP_NON_UNIFORM_QUAD = 68,
-    CAPABILITY_RAY_QUERY = 4472,
-    CAPABILITY_RAY_TRACING = 4479,
-    CAPABILITY_SHADER_NON_UNIFORM = 5301,
-    CAPABILITY_LAST_NON_UNIFORM_INDEXING = 5312,
-    CAPABILITY_BUFFER_ADDRESSES = 5347,
+    MAX_BOUND = 0x3FFFFF
 };
 
 typedef struct id_info {
@@ -108,11 +39,11 @@ static inline uint32_t word_at(const module *code, size_t at) {
 }
 
 static inline uint32_t opcode_at(const module *code, size_t at) {
-    return at ? word_at(code, at) & 0xFFFF : 0;
+    return at ? word_at(code, at) & SpvOpCodeMask : 0;
 }
 
 static inline uint32_t length_at(const module *code, size_t at) {
-    return word_at(code, at) >> 16;
+    return word_at(code, at) >> SpvWordCountShift;
 }
 
 /* Word `index` of an instruction, and zero past its end. */

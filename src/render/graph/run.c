@@ -226,3 +226,22 @@ kiln_result kiln_graph_get_pass(kiln_graph *graph, uint32_t index, kiln_graph_pa
     kiln_desc_write(out, &info, sizeof info);
     return KILN_OK;
 }
+
+kiln_result kiln_graph_compile(kiln_graph *graph) {
+    if (!graph)
+        return KILN_ERROR_ARGUMENT;
+    kiln_result (*const phases[])(kiln_graph *) = {kiln_graph_order, kiln_graph_schedule, kiln_graph_place};
+    for (size_t i = 0; i < KILN_COUNT(phases) && graph->phase == DECLARING && !graph->failure; i++) {
+        kiln_result result = phases[i](graph);
+        graph->failure = graph->failure ? graph->failure : result;
+    }
+    if (graph->phase == DECLARING && !graph->failure)
+        graph->phase = COMPILED;
+    return graph->failure;
+}
+
+kiln_result kiln_graph_get_stats(kiln_graph *graph, kiln_graph_stats *out) {
+    KILN_TRY(out ? kiln_graph_compile(graph) : KILN_ERROR_ARGUMENT);
+    kiln_desc_write(out, &graph->stats, sizeof graph->stats);
+    return KILN_OK;
+}

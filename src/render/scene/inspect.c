@@ -2,14 +2,6 @@
 #include "render/scene/camera.h"
 #include "render/scene/parts.h"
 
-/* In the graph's scope while a scene is declared. */
-typedef struct inspection {
-    kiln_scene *scene;
-    const kiln_scene_view *view;
-    uint32_t declared;
-    kiln_graph_resource shown;
-} inspection;
-
 typedef struct show_work {
     const kiln_scene *scene;
     kiln_graph_resource source;
@@ -18,7 +10,7 @@ typedef struct show_work {
 } show_work;
 
 kiln_graph_resource kiln_scene_create_texture(kiln_graph *graph, const kiln_gpu_texture_desc *desc) {
-    inspection *it = KILN_GRAPH_GET(graph, inspection);
+    scene_inspection *it = KILN_GRAPH_GET(graph, scene_inspection);
     scene_target target = {kiln_graph_create_texture(graph, desc), desc->format};
     if (it)
         KILN_PUSH(it->scene->targets, target);
@@ -35,8 +27,8 @@ static void record_show(kiln_graph_context *context, const void *data) {
 }
 
 /* It follows the pass at once, so it sees this version of the texture and no later one. */
-static void show_texture(kiln_graph *graph, inspection *it, const kiln_graph_pass_desc *pass, const kiln_graph_use *use,
-                         const scene_target *target) {
+static void show_texture(kiln_graph *graph, scene_inspection *it, const kiln_graph_pass_desc *pass,
+                         const kiln_graph_use *use, const scene_target *target) {
     kiln_planes planes = kiln_frame_planes(it->scene->meshes->model, it->view);
     bool is_depth = kiln_gpu_format_describe(target->format)->depth || target->format == KILN_GPU_FORMAT_R32F;
     bool is_grey = is_depth || target->format == KILN_GPU_FORMAT_R8 || target->format == KILN_GPU_FORMAT_R16F;
@@ -57,7 +49,7 @@ static void show_texture(kiln_graph *graph, inspection *it, const kiln_graph_pas
 }
 
 /* A pass's output is the last thing that it writes. */
-static void show_output(kiln_graph *graph, inspection *it, const kiln_graph_pass_desc *pass) {
+static void show_output(kiln_graph *graph, scene_inspection *it, const kiln_graph_pass_desc *pass) {
     const kiln_graph_use *output = NULL;
     for (const kiln_graph_use *use = pass->uses; use < pass->uses + pass->use_count; use++)
         if (use->access == KILN_GRAPH_ACCESS_WRITE || use->access == KILN_GRAPH_ACCESS_MODIFY)
@@ -72,26 +64,13 @@ static void show_output(kiln_graph *graph, inspection *it, const kiln_graph_pass
 }
 
 void kiln_scene_add_pass(kiln_graph *graph, const kiln_graph_pass_desc *desc) {
-    inspection *it = KILN_GRAPH_GET(graph, inspection);
+    scene_inspection *it = KILN_GRAPH_GET(graph, scene_inspection);
     kiln_graph_add_pass(graph, desc);
     if (!it)
         return;
     KILN_PUSH(it->scene->passes, (kiln_scene_pass){desc->name, it->declared++});
     if (it->scene->passes.count == it->view->shown_pass)
         show_output(graph, it, desc);
-}
-
-kiln_graph_resource kiln_scene_declare(kiln_scene *scene, kiln_graph *graph, const kiln_scene_view *view) {
-    scene->passes.count = scene->targets.count = 0;
-    scene->shown_buffer = (kiln_graph_resource){0};
-    KILN_GRAPH_PUT(graph, inspection, .scene = scene, .view = view);
-    kiln_graph_resource picture = kiln_scene_add_passes(scene, graph, view);
-    if (scene->shown_buffer.bits)
-        kiln_graph_export(graph, scene->shown_buffer, KILN_GPU_STATE_COPY_SOURCE);
-    if (view->counts_culled && scene->indirect_draws.bits != scene->shown_buffer.bits)
-        kiln_graph_export(graph, scene->indirect_draws, KILN_GPU_STATE_COPY_SOURCE);
-    const inspection *it = KILN_GRAPH_GET(graph, inspection);
-    return it && it->shown.bits ? it->shown : picture;
 }
 
 const kiln_scene_pass *kiln_scene_passes(const kiln_scene *scene, size_t *count) {

@@ -305,7 +305,8 @@ static kiln_result load_textures(scene_loader *loader, bool files_changed) {
     for (size_t i = 0; (it = texture_at(loader, i)); i++)
         if (!it->was_tried || it->is_stale || (files_changed && !kiln_inputs_unchanged(&it->inputs, NULL))) {
             kiln_result own = load_texture(loader, it);
-            result = result ? result : own;
+            if (!result)
+                result = own;
         }
     return result;
 }

@@ -129,7 +129,14 @@ void kiln_scene_release_material(kiln_scene *scene, scene_material *material);
 
 /* passes.c */
 bool kiln_scene_needs_depth_pass(const kiln_scene_view *view);
-kiln_graph_resource kiln_scene_add_passes(kiln_scene *scene, kiln_graph *graph, const kiln_scene_view *view);
+
+/* In the graph's scope while a scene is declared. */
+typedef struct scene_inspection {
+    kiln_scene *scene;
+    const kiln_scene_view *view;
+    uint32_t declared;
+    kiln_graph_resource shown;
+} scene_inspection;
 
 /* inspect.c: as the graph's own, but a viewer can list and show these. A pass's name must be static. */
 kiln_graph_resource kiln_scene_create_texture(kiln_graph *graph, const kiln_gpu_texture_desc *desc);

@@ -288,7 +288,7 @@ bool kiln_scene_needs_depth_pass(const kiln_scene_view *view) {
     return view->depth_prepass || view->shadows || view->occlusion;
 }
 
-kiln_graph_resource kiln_scene_add_passes(kiln_scene *scene, kiln_graph *graph, const kiln_scene_view *view) {
+static kiln_graph_resource add_passes(kiln_scene *scene, kiln_graph *graph, const kiln_scene_view *view) {
     kiln_scene_view large = *view;
     large.width *= view->supersampling;
     large.height *= view->supersampling;
@@ -324,4 +324,17 @@ kiln_graph_resource kiln_scene_add_passes(kiln_scene *scene, kiln_graph *graph, 
                                READ(bloom, SHADER_READ, .subresources.mip_count = 1), WRITE(picture, COLOR_TARGET)));
     kiln_graph_end_scope(graph);
     return picture;
+}
+
+kiln_graph_resource kiln_scene_declare(kiln_scene *scene, kiln_graph *graph, const kiln_scene_view *view) {
+    scene->passes.count = scene->targets.count = 0;
+    scene->shown_buffer = (kiln_graph_resource){0};
+    KILN_GRAPH_PUT(graph, scene_inspection, .scene = scene, .view = view);
+    kiln_graph_resource picture = add_passes(scene, graph, view);
+    if (scene->shown_buffer.bits)
+        kiln_graph_export(graph, scene->shown_buffer, KILN_GPU_STATE_COPY_SOURCE);
+    if (view->counts_culled && scene->indirect_draws.bits != scene->shown_buffer.bits)
+        kiln_graph_export(graph, scene->indirect_draws, KILN_GPU_STATE_COPY_SOURCE);
+    const scene_inspection *it = KILN_GRAPH_GET(graph, scene_inspection);
+    return it && it->shown.bits ? it->shown : picture;
 }

@@ -58,9 +58,12 @@ static kiln_result create(const kiln_scene *scene, kiln_recording **out) {
 kiln_result kiln_scene_start_precache(kiln_scene *scene, const char *path) {
     kiln_recording *file = NULL, *ours = NULL;
     kiln_result result = create(scene, &file);
-    result = result ? result : create(scene, &ours);
-    result = result ? result : kiln_recording_load(file, path);
-    result = result ? result : rename_all(scene, file, ours, false);
+    if (!result)
+        result = create(scene, &ours);
+    if (!result)
+        result = kiln_recording_load(file, path);
+    if (!result)
+        result = rename_all(scene, file, ours, false);
     if (!result)
         result = kiln_live_start_precache(
             scene->live,
@@ -116,28 +119,30 @@ static kiln_result merge_into_file(kiln_scene *scene, kiln_recording *fresh, con
     kiln_result result = create(scene, &file);
     if (!result && kiln_file_stat(path).kind != KILN_FILE_MISSING)
         result = kiln_recording_load(file, path);
-    result = result ? result : rename_all(scene, fresh, file, true);
-    result = result ? result : kiln_recording_save(file, path);
+    if (!result)
+        result = rename_all(scene, fresh, file, true);
+    if (!result)
+        result = kiln_recording_save(file, path);
     kiln_recording_destroy(file);
     return result;
 }
 
 /* Each pipeline is merged once, so that it counts as one run however often the file is written. */
 kiln_result kiln_scene_save_recording(kiln_scene *scene, const char *path, bool even_if_none) {
-    kiln_result result = scene->recorded ? KILN_OK : create(scene, &scene->recorded);
-    if (!result && !scene->unrecorded)
-        result = create(scene, &scene->unrecorded);
+    if (!scene->recorded)
+        KILN_TRY(create(scene, &scene->recorded));
+    if (!scene->unrecorded)
+        KILN_TRY(create(scene, &scene->unrecorded));
     kiln_recording *used = NULL;
-    result = result ? result : create(scene, &used);
-    result = result ? result : kiln_live_get_recording(scene->live, used);
-    result = result ? result : take_fresh(used, scene->recorded, scene->unrecorded);
+    KILN_TRY(create(scene, &used));
+    kiln_result result = kiln_live_get_recording(scene->live, used);
+    if (!result)
+        result = take_fresh(used, scene->recorded, scene->unrecorded);
     kiln_recording_destroy(used);
     if (result || (!even_if_none && !kiln_recording_count(scene->unrecorded)))
         return result;
-    result = merge_into_file(scene, scene->unrecorded, path);
-    if (!result) {
-        kiln_recording_destroy(scene->unrecorded);
-        scene->unrecorded = NULL;
-    }
-    return result;
+    KILN_TRY(merge_into_file(scene, scene->unrecorded, path));
+    kiln_recording_destroy(scene->unrecorded);
+    scene->unrecorded = NULL;
+    return KILN_OK;
 }

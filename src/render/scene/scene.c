@@ -148,16 +148,14 @@ static kiln_result start(kiln_scene *scene, const kiln_scene_view *view) {
     request_own(scene, view);
     if (scene->desc.is_interactive || !scene->desc.post_process)
         request_post_process(scene, &scene->tone_map, OWN_PREFIX "tone_map");
-    kiln_result result = scene->failure;
-    if (!result && scene->desc.precache)
-        result = kiln_scene_start_precache(scene, scene->desc.precache);
-    if (!result && !scene->desc.is_interactive)
+    KILN_TRY(scene->failure);
+    if (scene->desc.precache)
+        KILN_TRY(kiln_scene_start_precache(scene, scene->desc.precache));
+    if (!scene->desc.is_interactive)
         request_materials(scene, view);
-    result = result ? result : load_basics(scene);
-    if (result)
-        return result;
+    KILN_TRY(load_basics(scene));
     /* This fails for a broken material too, which an edit may mend. Only the renderer's own shaders must be there. */
-    result = kiln_live_finish(scene->live, NULL, 0);
+    kiln_result result = kiln_live_finish(scene->live, NULL, 0);
     if (scene->precache)
         kiln_live_finish_precache(scene->precache);
     if (scene->desc.post_process)
@@ -170,7 +168,9 @@ static kiln_result start(kiln_scene *scene, const kiln_scene_view *view) {
                     kiln_scene_use_pipeline(scene->tone_map.pipelines[0][0][0], &scene->post);
     for (int i = 0; i < OWN_PIPELINES; i++)
         is_whole &= !scene->own_requests[i] || kiln_scene_use_pipeline(scene->own_requests[i], &scene->own[i]);
-    return is_whole ? KILN_OK : result ? result : KILN_ERROR_COMPILE;
+    if (is_whole)
+        return KILN_OK;
+    return result ? result : KILN_ERROR_COMPILE;
 }
 
 static void count_reload(void *user, kiln_live_map *map, uint32_t changes) {
@@ -336,11 +336,14 @@ kiln_result kiln_scene_finish(kiln_scene *scene, const kiln_scene_view *view) {
     /* The first round finds the textures, and the pipelines of this pose. */
     kiln_scene_update(scene, view);
     kiln_result result = kiln_loader_finish(scene->loader);
-    result = result ? result : kiln_live_finish(scene->live, NULL, 0);
+    if (!result)
+        result = kiln_live_finish(scene->live, NULL, 0);
     kiln_scene_update(scene, view);
-    result = result ? result : kiln_loader_finish(scene->loader);
+    if (!result)
+        result = kiln_loader_finish(scene->loader);
     kiln_scene_update(scene, view);
-    result = result ? result : scene->failure;
+    if (!result)
+        result = scene->failure;
     if (!result && (scene->stand_ins || !scene->post.bits))
         result = KILN_FAIL(scene->desc.reporter, KILN_ERROR_COMPILE, "render.material", KILN_IN_FILE(scene->desc.model),
                            "some of its materials cannot be drawn");

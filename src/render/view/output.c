@@ -8,7 +8,8 @@
 kiln_result kiln_viewer_open_devices(viewer *it, const kiln_devices_desc *desc, viewer_output *out) {
     *out = (viewer_output){0};
     kiln_result result = kiln_devices_open(desc, &out->drawing);
-    result = result ? result : kiln_gpu_device_describe(out->drawing.devices[0], &out->primary);
+    if (!result)
+        result = kiln_gpu_device_describe(out->drawing.devices[0], &out->primary);
     bool needs_local = !result && it->window && !(out->primary.features & KILN_GPU_FEATURE_SHADERS);
     if (needs_local) {
         kiln_devices_desc local = {desc->gpu, {"vulkan"}, 1, desc->validate, desc->store, desc->features};
@@ -37,8 +38,8 @@ kiln_result kiln_viewer_start_output(viewer *it) {
     graph.thread_count = 1;
     if (it->window)
         it->calls->describe(it->window, &swapchain);
-    kiln_result result = kiln_graph_create(&graph, &output->graph);
-    return result ? result : kiln_gpu_load_swapchain(output->devices[0], &swapchain, &output->swapchain);
+    KILN_TRY(kiln_graph_create(&graph, &output->graph));
+    return kiln_gpu_load_swapchain(output->devices[0], &swapchain, &output->swapchain);
 }
 
 /* A window can have only one swap chain. */

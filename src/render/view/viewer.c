@@ -62,18 +62,17 @@ static void set_time(viewer *it) {
 
 static kiln_result start(viewer *it) {
     /* Now, and not when a whole session would be lost. */
-    kiln_result result = it->desc.recording ? kiln_scene_check_recording(it->desc.recording, it->reporter) : KILN_OK;
-    result = result || it->desc.is_headless ? result : open_window(it);
-    result = result ? result : kiln_viewer_open_devices(it, &it->desc.devices, &it->output);
-    if (result)
-        return result;
+    if (it->desc.recording)
+        KILN_TRY(kiln_scene_check_recording(it->desc.recording, it->reporter));
+    if (!it->desc.is_headless)
+        KILN_TRY(open_window(it));
+    KILN_TRY(kiln_viewer_open_devices(it, &it->desc.devices, &it->output));
     kiln_scene_desc scene = it->desc.scene;
     memcpy(scene.devices, it->output.devices, sizeof scene.devices);
     scene.is_interactive = true;
     if (!it->view.supersampling)
         it->view.supersampling = it->output.primary.software ? 1 : 2;
-    if ((result = kiln_scene_create(&scene, &it->view, &it->scene)))
-        return result;
+    KILN_TRY(kiln_scene_create(&scene, &it->view, &it->scene));
     set_time(it);
     kiln_scene_update(it->scene, &it->view);
     kiln_viewer_frame_model(it);
@@ -149,12 +148,11 @@ static kiln_result draw(viewer *it, frame_loop *state) {
     state->picture = kiln_scene_declare(it->scene, graph, &it->view);
     kiln_scene_add_text(it->scene, graph, &it->view, state->picture, kiln_viewer_write_overlay(it));
     kiln_graph_export(graph, state->picture, KILN_GPU_STATE_COPY_SOURCE);
-    kiln_result result = kiln_graph_run(graph);
-    if (!result)
-        result = kiln_gpu_present(it->output.devices[0], it->output.swapchain,
-                                  (kiln_gpu_texture){kiln_graph_exported(graph, state->picture)}, NULL);
-    result = result ? result : wait_for_frame(it);
-    return result ? result : read_passes(it);
+    KILN_TRY(kiln_graph_run(graph));
+    KILN_TRY(kiln_gpu_present(it->output.devices[0], it->output.swapchain,
+                              (kiln_gpu_texture){kiln_graph_exported(graph, state->picture)}, NULL));
+    KILN_TRY(wait_for_frame(it));
+    return read_passes(it);
 }
 
 /* False while the window has no area. */
@@ -275,16 +273,19 @@ static kiln_result finish(viewer *it, frame_loop *state) {
     totals->gpu = kiln_devices_stats(&it->output.drawing);
     totals->gpu.round_trips -= KILN_MIN(state->first_round_trips, totals->gpu.round_trips);
     kiln_devices_save_caches(&it->output.drawing);
-    kiln_result result = it->desc.recording ? kiln_scene_save_recording(it->scene, it->desc.recording, true) : KILN_OK;
-    if (result || !it->desc.picture)
-        return result;
+    if (it->desc.recording)
+        KILN_TRY(kiln_scene_save_recording(it->scene, it->desc.recording, true));
+    if (!it->desc.picture)
+        return KILN_OK;
     /* The last keys may have changed the size, or the devices. */
     update(it, state);
-    result = draw(it, state);
+    KILN_TRY(draw(it, state));
     kiln_image image = {0};
-    result = result ? result : kiln_scene_read_picture(it->scene, it->output.graph, state->picture, &it->view, &image);
-    result = result ? result : it->desc.check_picture(it->desc.scene.user);
-    result = result ? result : kiln_image_write_png(&image, it->desc.picture, it->reporter);
+    kiln_result result = kiln_scene_read_picture(it->scene, it->output.graph, state->picture, &it->view, &image);
+    if (!result)
+        result = it->desc.check_picture(it->desc.scene.user);
+    if (!result)
+        result = kiln_image_write_png(&image, it->desc.picture, it->reporter);
     free(image.texels);
     return result;
 }
@@ -306,7 +307,8 @@ kiln_result kiln_viewer_run(const kiln_viewer_desc *desc, kiln_viewer_totals *to
             result = kiln_viewer_recover(&it);
         }
     }
-    result = result ? result : finish(&it, &state);
+    if (!result)
+        result = finish(&it, &state);
     kiln_scene_destroy(it.scene);
     kiln_viewer_close_output(&it, &it.output);
     /* The plug-in stays loaded: X11's libraries leave handlers behind that run at exit. */

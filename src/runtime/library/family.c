@@ -63,9 +63,7 @@ kiln_result kiln_family_of(kiln_access *access, const kiln_name *name, const kil
 
 kiln_result kiln_entry_of(kiln_access *access, const kiln_name *name, const kiln_family **family,
                           const kiln_indexed_entry **out) {
-    kiln_result result = kiln_family_of(access, name, family);
-    if (result)
-        return result;
+    KILN_TRY(kiln_family_of(access, name, family));
     for (uint32_t low = 0, high = (*family)->entry_count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
         *out = &(*family)->entries[middle];
@@ -114,6 +112,6 @@ kiln_result kiln_family_stream(kiln_access *access, const kiln_family *family, u
     if (base->public.is_missing)
         return kiln_fail_missing_chunk(access->reporter, base, family->name);
     uint32_t number;
-    kiln_result result = find_in_base(access, base, place->base_key, &number);
-    return result ? result : kiln_chunk_stream(access, base, number, out);
+    KILN_TRY(find_in_base(access, base, place->base_key, &number));
+    return kiln_chunk_stream(access, base, number, out);
 }

@@ -161,8 +161,8 @@ kiln_result kiln_library_fetch(const kiln_library *library, const kiln_shader_qu
     if (out)
         *out = NULL;
     kiln_shader_query query;
-    kiln_result result = kiln_query_read(library, their_query, out, &query);
-    return result ? result : fetch(library, &query, NULL, out);
+    KILN_TRY(kiln_query_read(library, their_query, out, &query));
+    return fetch(library, &query, NULL, out);
 }
 
 kiln_result kiln_library_try_fetch(const kiln_library *library, const kiln_shader_query *their_query, kiln_reads *reads,
@@ -171,8 +171,8 @@ kiln_result kiln_library_try_fetch(const kiln_library *library, const kiln_shade
         *out = NULL;
     kiln_shader_query query;
     bool has_reads = reads && reads->count <= KILN_COUNT(reads->ranges);
-    kiln_result result = kiln_query_read(library, their_query, has_reads ? out : NULL, &query);
-    return result ? result : fetch(library, &query, reads, out);
+    KILN_TRY(kiln_query_read(library, their_query, has_reads ? out : NULL, &query));
+    return fetch(library, &query, reads, out);
 }
 
 kiln_result kiln_library_find_entry(const kiln_library *library, const kiln_shader_query *their_query,
@@ -180,14 +180,12 @@ kiln_result kiln_library_find_entry(const kiln_library *library, const kiln_shad
     if (out)
         *out = NULL;
     kiln_shader_query query;
-    kiln_result result = kiln_query_read(library, their_query, out, &query);
-    if (result)
-        return result;
+    KILN_TRY(kiln_query_read(library, their_query, out, &query));
     kiln_access access = kiln_access_begin(library, &query.reporter);
     kiln_name *name = NULL;
     const kiln_family *family;
     const kiln_indexed_entry *entry = NULL;
-    result = kiln_library_find_name(&access, library, &query, &name);
+    kiln_result result = kiln_library_find_name(&access, library, &query, &name);
     if (!result)
         result = kiln_entry_of(&access, name, &family, &entry);
     *out = result ? NULL : &entry->public;

@@ -52,11 +52,13 @@ typedef enum kiln_stream_kind {
 enum {
     KILN_WORD_LITERAL = 0x0000,
     KILN_WORD_SLOT = 0x1000,      /* The id that the stream's list gives to that slot. */
-    KILN_WORD_OPCODE = 0x2000,    /* Five bits of word count above nine of opcode. */
+    KILN_WORD_OPCODE = 0x2000,    /* A word count above an opcode. */
     KILN_WORD_NEAR = 0x6000,      /* The current id, plus KILN_WORD_REACH, less this. */
     KILN_WORD_STEP = 0xA000,      /* The current id, less KILN_WORD_REACH, plus this. It becomes the current id. */
     KILN_WORD_WIDE = 0xE000,      /* The word follows. */
     KILN_WORD_WIDE_STEP = 0xE001, /* The word follows, and becomes the current id. */
+    KILN_WORD_OPCODE_BITS = 9,
+    KILN_WORD_LENGTH_BITS = 5,
     KILN_WORD_REACH = 0x2000,
     KILN_WORD_SLOTS = 0x1000,
     KILN_WORDS_HEADER_SIZE = 7,

@@ -180,9 +180,7 @@ kiln_result kiln_chunk_stream(kiln_access *access, kiln_chunk *chunk, uint32_t n
     }
     kiln_group_place *place = &chunk->groups[low];
     const loaded_group *group;
-    kiln_result result = load_group(access, chunk, place, &group);
-    if (result)
-        return result;
+    KILN_TRY(load_group(access, chunk, place, &group));
     const stored_blob *blob = &group->blobs[number - place->first_blob];
     if (blob->frame_size)
         return unpack_frame(access, chunk, place->head.offset + place->head.packed_size + blob->offset, blob, group,

@@ -214,7 +214,6 @@ bool kiln_is_safe_chunk_name(const char *name);
 kiln_result kiln_library_name(kiln_access *access, const kiln_library *library, uint32_t index, kiln_name **out);
 kiln_result kiln_library_find_name(kiln_access *access, const kiln_library *library, const kiln_shader_query *query,
                                    kiln_name **out);
-int kiln_compare_names(const char *name, const char *target, const char *other_name, const char *other_target);
 kiln_reporter kiln_ignoring_missing_chunks(const kiln_reporter *reporter);
 
 /* group.c */
@@ -234,7 +233,10 @@ kiln_result kiln_entry_of(kiln_access *access, const kiln_name *name, const kiln
                           const kiln_indexed_entry **out);
 kiln_result kiln_family_stream(kiln_access *access, const kiln_family *family, uint32_t blob, kiln_bytes *out);
 
-/* record.c: fills all but where the blobs lie. False if it is malformed or memory ran out. */
+/* record.c */
+
+int kiln_compare_names(const char *name, const char *target, const char *other_name, const char *other_target);
+/* Fills all but where the blobs lie. False if it is malformed or memory ran out. */
 bool kiln_family_read_record(kiln_arena *arena, kiln_span record, const char *chunk_name, kiln_family *family);
 
 /* mount.c */
@@ -259,11 +261,26 @@ kiln_result kiln_load_leaf(kiln_access *access, const kiln_family *family, const
 kiln_result kiln_query_read(const kiln_library *library, const kiln_shader_query *theirs, const void *out,
                             kiln_shader_query *query);
 
-/* preload.c */
+/* preloaded.c */
 
+typedef struct kiln_kept_frame {
+    const kiln_library_file *file;
+    uint64_t offset;
+    kiln_span bytes;
+} kiln_kept_frame;
+
+struct kiln_preloaded {
+    kiln_allocator allocator;
+    kiln_arena arena;
+    kiln_kept_frame *frames;
+    size_t count, capacity;
+};
+
+/* Only once they are sorted. */
 const char *kiln_preloaded_find(const kiln_preloaded *preloaded, const kiln_library_file *file, uint64_t offset,
                                 size_t size);
 bool kiln_preloaded_add(kiln_preloaded *preloaded, const kiln_library_file *file, uint64_t offset, kiln_span bytes);
+void kiln_preloaded_sort(kiln_preloaded *preloaded);
 
 #define KILN_FAIL_DAMAGED(reporter, path, what) \
     KILN_FAIL((reporter), KILN_ERROR_CORRUPT, "library.damaged", KILN_IN_FILE(path), "damaged: %s", (what))

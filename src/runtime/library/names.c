@@ -4,11 +4,6 @@
 #include "core/text.h"
 #include "runtime/library/query.h"
 
-int kiln_compare_names(const char *name, const char *target, const char *other_name, const char *other_target) {
-    int order = strcmp(name, other_name);
-    return order ? order : strcmp(target, other_target);
-}
-
 static kiln_name *take_names(const kiln_library *library, kiln_span page, uint32_t count, kiln_arena *arena) {
     kiln_name *names = kiln_arena_try_alloc(arena, count, sizeof *names);
     if (!names)

@@ -114,12 +114,11 @@ static kiln_result open_chunk(kiln_library *library, kiln_chunk *chunk) {
 }
 
 static kiln_result open_once(const kiln_library_desc *desc, kiln_library **out, bool *lacks_chunk) {
-    kiln_result result = kiln_library_create(desc, out);
-    if (result)
-        return result;
+    KILN_TRY(kiln_library_create(desc, out));
     kiln_library *library = *out;
     const char *path = file_in_library(library, KILN_MANIFEST_NAME);
-    result = path ? kiln_library_read_manifest(library, path, KILN_MANIFEST_MAGIC) : KILN_FAIL_MEMORY(&desc->reporter);
+    kiln_result result =
+        path ? kiln_library_read_manifest(library, path, KILN_MANIFEST_MAGIC) : KILN_FAIL_MEMORY(&desc->reporter);
     if (result == KILN_ERROR_NOT_FOUND)
         return KILN_FAIL(&desc->reporter, result, "library.missing", KILN_IN_FILE(desc->path),
                          "there is no library here: expected a folder that holds " KILN_MANIFEST_NAME);

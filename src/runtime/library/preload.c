@@ -1,52 +1,5 @@
-/* The compressed frames of one shader map, kept in memory. */
+/* Finds and reads the frames that one shader map needs. */
 #include "runtime/library/library.h"
-
-#include <stdlib.h>
-
-typedef struct kept_frame {
-    const kiln_library_file *file;
-    uint64_t offset;
-    kiln_span bytes;
-} kept_frame;
-
-struct kiln_preloaded {
-    kiln_allocator allocator;
-    kiln_arena arena;
-    kept_frame *frames;
-    size_t count, capacity;
-};
-
-static int compare_frames(const void *a, const void *b) {
-    const kept_frame *left = a, *right = b;
-    if (left->file != right->file)
-        return (uintptr_t)left->file < (uintptr_t)right->file ? -1 : 1;
-    return (left->offset > right->offset) - (left->offset < right->offset);
-}
-
-const char *kiln_preloaded_find(const kiln_preloaded *preloaded, const kiln_library_file *file, uint64_t offset,
-                                size_t size) {
-    kept_frame wanted = {.file = file, .offset = offset};
-    const kept_frame *found =
-        preloaded->count ? bsearch(&wanted, preloaded->frames, preloaded->count, sizeof wanted, compare_frames) : NULL;
-    return found && found->bytes.size == size ? found->bytes.data : NULL;
-}
-
-bool kiln_preloaded_add(kiln_preloaded *preloaded, const kiln_library_file *file, uint64_t offset, kiln_span bytes) {
-    if (preloaded->count == preloaded->capacity) {
-        kept_frame *frames = kiln_arena_try_alloc(&preloaded->arena, 4 * preloaded->capacity + 16, sizeof *frames);
-        if (!frames)
-            return false;
-        if (preloaded->count)
-            memcpy(frames, preloaded->frames, preloaded->count * sizeof *frames);
-        preloaded->frames = frames;
-        preloaded->capacity = 4 * preloaded->capacity + 16;
-    }
-    char *copy = kiln_arena_try_alloc(&preloaded->arena, bytes.size, 1);
-    if (copy)
-        preloaded->frames[preloaded->count++] =
-            (kept_frame){file, offset, {memcpy(copy, bytes.data, bytes.size), bytes.size}};
-    return copy != NULL;
-}
 
 /* Getting each stream once loads the dictionaries, and shows which frames it takes. */
 static kiln_result record_map(kiln_access *access, const kiln_family *family, const kiln_map *map) {
@@ -90,16 +43,7 @@ kiln_result kiln_library_preload(const kiln_library *library, const kiln_shader_
         kiln_preloaded_release(preloaded);
         return result;
     }
-    if (preloaded->count)
-        qsort(preloaded->frames, preloaded->count, sizeof(kept_frame), compare_frames);
+    kiln_preloaded_sort(preloaded);
     *out = preloaded;
     return KILN_OK;
-}
-
-void kiln_preloaded_release(kiln_preloaded *preloaded) {
-    if (!preloaded)
-        return;
-    kiln_allocator allocator = preloaded->allocator;
-    kiln_arena_free(&preloaded->arena);
-    kiln_allocator_release(&allocator, preloaded);
 }

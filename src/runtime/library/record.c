@@ -207,3 +207,8 @@ bool kiln_family_read_record(kiln_arena *arena, kiln_span record, const char *ch
     take_entries(&r, chunk_name);
     return !r.cursor.failed && !r.cursor.left && !arena->out_of_memory;
 }
+
+int kiln_compare_names(const char *name, const char *target, const char *other_name, const char *other_target) {
+    int order = strcmp(name, other_name);
+    return order ? order : strcmp(target, other_target);
+}

@@ -11,7 +11,7 @@ typedef struct code_rule {
 } code_rule;
 
 #define IN(code, from, to) ((code) >= KILN_WORD_##from && (code) < KILN_WORD_##to)
-#define OPCODE_WORD(bits) ((bits) >> 9 << 16 | ((bits)&511))
+#define OPCODE_WORD(bits) ((bits) >> KILN_WORD_OPCODE_BITS << 16 | (bits) % (1U << KILN_WORD_OPCODE_BITS))
 #define RULE_BASE(code)                                                          \
     (IN(code, OPCODE, NEAR)    ? OPCODE_WORD((code)-KILN_WORD_OPCODE)            \
      : IN(code, NEAR, STEP)    ? KILN_WORD_NEAR + KILN_WORD_REACH - 255 - (code) \

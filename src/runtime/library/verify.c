@@ -17,15 +17,13 @@ static kiln_result verify_family(kiln_access *access, const kiln_family *family)
 
 static kiln_result verify_entry(kiln_access *access, const kiln_library *library, uint32_t index, kiln_name **last) {
     kiln_name *name = NULL;
-    kiln_result result = kiln_library_name(access, library, index, &name);
-    if (result)
-        return result;
+    KILN_TRY(kiln_library_name(access, library, index, &name));
     if (*last && kiln_compare_names((*last)->name, (*last)->target, name->name, name->target) >= 0)
         return KILN_FAIL_DAMAGED(access->reporter, library->manifest.path, "its names are out of order");
     *last = name;
     const kiln_family *family = NULL;
     const kiln_indexed_entry *entry = NULL;
-    result = kiln_entry_of(access, name, &family, &entry);
+    kiln_result result = kiln_entry_of(access, name, &family, &entry);
     if (!result && entry == family->entries)
         result = verify_family(access, family);
     return result == KILN_ERROR_NOT_FOUND ? KILN_OK : result;

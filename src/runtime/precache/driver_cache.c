@@ -89,8 +89,8 @@ kiln_result kiln_live_save_cache(kiln_live *live) {
     size_t size = 0;
     kiln_result result = take_cache(live, &bytes, &size);
     if (result) {
-        (void)KILN_FAIL(&files.reporter, result, "live.cache-withheld", KILN_IN_FILE(path),
-                        "cannot get the driver's pipeline cache: %s", kiln_result_name(result));
+        kiln_report(&files.reporter, KILN_SEVERITY_ERROR, "live.cache-withheld", KILN_IN_FILE(path),
+                    "cannot get the driver's pipeline cache: %s", kiln_result_name(result));
     } else {
         char id[KILN_DRIVER_ID_SIZE];
         store_id(id, live->driver_id);

@@ -280,3 +280,19 @@ void vulkan_forget_sets(vulkan_device *device, vulkan_set **sets) {
     }
     kiln_mutex_unlock(device->lock);
 }
+
+kiln_result vulkan_make_view(vulkan_device *device, const kiln_gpu_object *texture, kiln_gpu_shape shape,
+                             VkImageSubresourceRange range, VkImageView *out) {
+    static const VkImageViewType types[] = {
+        [KILN_GPU_SHAPE_2D] = VK_IMAGE_VIEW_TYPE_2D,     [KILN_GPU_SHAPE_2D_ARRAY] = VK_IMAGE_VIEW_TYPE_2D_ARRAY,
+        [KILN_GPU_SHAPE_CUBE] = VK_IMAGE_VIEW_TYPE_CUBE, [KILN_GPU_SHAPE_CUBE_ARRAY] = VK_IMAGE_VIEW_TYPE_CUBE_ARRAY,
+        [KILN_GPU_SHAPE_3D] = VK_IMAGE_VIEW_TYPE_3D,
+    };
+    VkImageViewCreateInfo info = {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+                                  .image = vulkan_image_of(texture),
+                                  .viewType = types[shape],
+                                  .format = vulkan_format(texture->texture.format),
+                                  .subresourceRange = range};
+    VULKAN_CREATE(device, ImageView, &info, *out);
+    return KILN_OK;
+}

@@ -1,14 +1,5 @@
 #include "render/gpu/backends/vulkan/context.h"
 
-void vulkan_set_name(const vulkan_device *device, VkObjectType type, uint64_t handle, const char *name) {
-    VkDebugUtilsObjectNameInfoEXT info = {.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT,
-                                          .objectType = type,
-                                          .objectHandle = handle,
-                                          .pObjectName = name};
-    if (device->instance->has_debug_utils)
-        device->instance->vk.SetDebugUtilsObjectNameEXT(device->handle, &info);
-}
-
 /* Shaders may use whatever the adapter has. Only what costs something and has no use here stays off. */
 static void choose_features(vulkan_device *device, vulkan_features *features) {
     bool ray_tracing = device->features & KILN_GPU_FEATURE_RAY_TRACING;

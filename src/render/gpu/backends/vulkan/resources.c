@@ -223,22 +223,6 @@ void vulkan_destroy_texture(void *native, kiln_gpu_object *object) {
     vulkan_release(device, &texture->memory);
 }
 
-kiln_result vulkan_make_view(vulkan_device *device, const kiln_gpu_object *texture, kiln_gpu_shape shape,
-                             VkImageSubresourceRange range, VkImageView *out) {
-    static const VkImageViewType types[] = {
-        [KILN_GPU_SHAPE_2D] = VK_IMAGE_VIEW_TYPE_2D,     [KILN_GPU_SHAPE_2D_ARRAY] = VK_IMAGE_VIEW_TYPE_2D_ARRAY,
-        [KILN_GPU_SHAPE_CUBE] = VK_IMAGE_VIEW_TYPE_CUBE, [KILN_GPU_SHAPE_CUBE_ARRAY] = VK_IMAGE_VIEW_TYPE_CUBE_ARRAY,
-        [KILN_GPU_SHAPE_3D] = VK_IMAGE_VIEW_TYPE_3D,
-    };
-    VkImageViewCreateInfo info = {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
-                                  .image = vulkan_image_of(texture),
-                                  .viewType = types[shape],
-                                  .format = vulkan_format(texture->texture.format),
-                                  .subresourceRange = range};
-    VULKAN_CREATE(device, ImageView, &info, *out);
-    return KILN_OK;
-}
-
 kiln_result vulkan_target_view(vulkan_device *device, const kiln_gpu_object *texture, uint32_t mip, uint32_t layer,
                                VkImageView *out) {
     VkImageView *view = &((vulkan_texture *)texture->native)->target_views[layer * texture->texture.mips + mip];

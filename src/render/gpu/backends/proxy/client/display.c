@@ -70,7 +70,8 @@ static kiln_result fetch(proxy_device *device, proxy_swapchain *chain, const kil
     proxy_object list = {.records = &(kiln_gpu_vector){(unsigned char *)&copy, sizeof copy, sizeof copy}};
     kiln_result result = proxy_load_list(device, &list, label, submission->queue,
                                          &(kiln_gpu_object_set){parts, KILN_COUNT(parts), KILN_COUNT(parts)});
-    result = result ? result : proxy_run(device, submission, &list);
+    if (!result)
+        result = proxy_run(device, submission, &list);
     proxy_unload(device, &list);
     return result;
 }

@@ -58,7 +58,8 @@ static kiln_result connect_to_server(proxy_instance *instance) {
     wire_call *hello = WIRE_CALL(
         HELLO, .hello = WIRE(Hello, hello, .version = PROXY_VERSION, .validate = instance->settings.validate));
     kiln_result result = proxy_ask(link, NULL, hello, &arena, &answer);
-    result = result ? result : take_adapters(instance, answer);
+    if (!result)
+        result = take_adapters(instance, answer);
     if (result == KILN_OK) {
         link->memory = answer->memory;
         link->cache_size = answer->cache;

@@ -154,7 +154,8 @@ kiln_result proxy_load_list(proxy_device *device, proxy_object *object, const ch
     kiln_gpu_vector commands = {0};
     kiln_result result = proxy_encode_list(device->host, object->records, &arena, &commands, list, &load.staged);
     load.waits = object->demands & ~(device->takes_index_offset ? (uint32_t)PROXY_DEMANDS_INDEX_OFFSET : 0);
-    result = result ? result : load_object(device, object, &load, &arena);
+    if (!result)
+        result = load_object(device, object, &load, &arena);
     if (result == KILN_OK && object->demands & PROXY_DEMANDS_INDEX_OFFSET)
         device->takes_index_offset = true;
     object->records = NULL;
@@ -224,7 +225,8 @@ kiln_result proxy_footprint(void *native, const kiln_gpu_buffer_desc *buffer, co
     if (!recall_footprint(device, kiln_buffer_span(&key), out)) {
         const wire_answer *answer;
         result = proxy_ask(device->link, device, WIRE_CALL(MEASURE, .measure = resource), &arena, &answer);
-        result = result ? result : learn_footprint(device, kiln_buffer_span(&key), answer, out);
+        if (!result)
+            result = learn_footprint(device, kiln_buffer_span(&key), answer, out);
     }
     kiln_buffer_free(&key);
     kiln_arena_free(&arena);

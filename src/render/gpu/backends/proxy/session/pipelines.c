@@ -3,12 +3,10 @@
 #include "render/gpu/backends/proxy/wire/user_key.h"
 
 #include <spirv-tools/libspirv.h>
+#include <spirv/unified1/spirv.h>
 
 enum {
-    SPIRV_MAGIC = 0x07230203,
     HEADER_WORDS = 5,
-    OP_CAPABILITY = 17,
-    PHYSICAL_STORAGE_BUFFER_ADDRESSES = 5347,
     MOST_SEALED = PROXY_MAX_MESSAGE - 1024,
 };
 
@@ -22,15 +20,15 @@ typedef struct build {
 
 /* For a valid module, where capabilities come first. */
 static bool uses_addresses(const uint32_t *words, size_t count) {
-    for (size_t at = HEADER_WORDS; at + 1 < count && (words[at] & 0xFFFF) == OP_CAPABILITY; at += 2)
-        if (words[at + 1] == PHYSICAL_STORAGE_BUFFER_ADDRESSES)
+    for (size_t at = HEADER_WORDS; at + 1 < count && (words[at] & 0xFFFF) == SpvOpCapability; at += 2)
+        if (words[at + 1] == SpvCapabilityPhysicalStorageBufferAddresses)
             return true;
     return false;
 }
 
 static kiln_result validate(const kiln_gpu_subject *subject, kiln_span code) {
     const uint32_t *words = (const void *)code.data;
-    if (code.size % 4 || code.size < HEADER_WORDS * 4 || words[0] != SPIRV_MAGIC)
+    if (code.size % 4 || code.size < HEADER_WORDS * 4 || words[0] != SpvMagicNumber)
         return KILN_GPU_REFUSE(subject, KILN_ERROR_INPUT, "gpu.proxy.spirv", "a shader is not SPIR-V");
     spv_context context = spvContextCreate(SPV_ENV_VULKAN_1_3);
     spv_validator_options options = spvValidatorOptionsCreate();

@@ -34,8 +34,10 @@ kiln_result session_compile(session_object *object, const char *label, const wir
     kiln_gpu_object *compiled = NULL;
     session->loading = object;
     kiln_result result = proxy_decode_list(&session->host, list, kiln_buffer_span(&session->staged), &commands.records);
-    result = result ? result : kiln_gpu_compile(object->device->gpu, &desc, handle);
-    result = result ? result : acquire(object->device, handle->bits, &compiled);
+    if (!result)
+        result = kiln_gpu_compile(object->device->gpu, &desc, handle);
+    if (!result)
+        result = acquire(object->device, handle->bits, &compiled);
     if (result == KILN_OK)
         note_outputs(object, compiled, &commands.records);
     kiln_gpu_drop(compiled);

@@ -92,7 +92,8 @@ kiln_result proxy_decode_list(const kiln_gpu_host *host, const wire_list *list, 
         return kiln_gpu_decode_records(host, commands, (size_t)list->size, records);
     kiln_gpu_vector rest = {0};
     kiln_result result = kiln_gpu_decode_records(host, commands, (size_t)list->size, &rest);
-    result = result ? result : put_updates_back(host, list, &rest, &cursor, records);
+    if (!result)
+        result = put_updates_back(host, list, &rest, &cursor, records);
     kiln_gpu_vector_free(host, &rest);
     return result;
 }
