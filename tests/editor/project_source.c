@@ -142,7 +142,8 @@ static bool compare_with_library(void *context, const uint32_t *chosen) {
     assert_int_equal(ours->code_size, built->code_size);
     assert_memory_equal(ours->code, built->code, built->code_size);
     assert_string_equal(ours->entry, built->entry);
-    assert_true(ours->stage == built->stage && ours->environment == built->environment);
+    assert_true(ours->stage == built->stage);
+    assert_true(ours->environment == built->environment);
     assert_int_equal(ours->reflected_count, built->reflected_count);
     assert_int_equal(ours->specialization_count, built->specialization_count);
     assert_memory_equal(ours->specializations, built->specializations,
@@ -440,7 +441,8 @@ static void the_farm_and_the_shared_cache_serve_it(void **state) {
         KILN_DESC(kiln_builder_desc, .cache = "mine", .shared_cache = "team", .farm = "command:env", .no_local = true));
     assert_int_equal(stats.remote, 1);
     stats = load_with(KILN_DESC(kiln_builder_desc, .cache = "yours", .shared_cache = "team"));
-    assert_true(stats.shared_hits == 1 && stats.compiled == 0);
+    assert_true(stats.shared_hits == 1);
+    assert_true(stats.compiled == 0);
 }
 
 static bool draws_with(kiln_live *live, kiln_live_map *map, float value) {

@@ -71,7 +71,8 @@ static bool run_batch(host *h, const char *refusal) {
         kiln_frame_kind kind;
         assert_null(kiln_envelope_open_outcomes(kiln_buffer_span(&result), &digest, &frames));
         kiln_cursor stream = kiln_cursor_over(frames);
-        assert_true(kiln_frame_take(&stream, &kind, &body) && kiln_outcome_read(body, &outcome));
+        assert_true(kiln_frame_take(&stream, &kind, &body));
+        assert_true(kiln_outcome_read(body, &outcome));
     }
     kiln_buffer_free(&result);
     kiln_buffer_free(&why);

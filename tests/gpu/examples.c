@@ -26,7 +26,9 @@ TEST(the_triangle_has_its_red_corner_on_top) {
     remove(PICTURE_FILE);
     output_of("'" PLUGIN_FOLDER "/example_triangle'" LIBRARY " '" PICTURE_FILE "'");
     png_image png = {.version = PNG_IMAGE_VERSION};
-    assert_true(png_image_begin_read_from_file(&png, PICTURE_FILE) && png.width == 256 && png.height == 256);
+    assert_true(png_image_begin_read_from_file(&png, PICTURE_FILE));
+    assert_true(png.width == 256);
+    assert_true(png.height == 256);
     png.format = PNG_FORMAT_RGB;
     assert_true(png_image_finish_read(&png, NULL, texels, 0, NULL));
     const unsigned char *corners[] = {texels[32][128], texels[214][32], texels[214][224]};

@@ -22,7 +22,8 @@ TEST(bad_handles_are_named) {
     OK(kiln_gpu_release(gpu, old.bits));
     FAILS(kiln_gpu_release(gpu, old.bits), HANDLE, "gpu.handle.stale", "'old' was released");
     kiln_gpu_buffer successor = MAKE(buffer, .size = 4);
-    assert_true(successor.bits != old.bits && (successor.bits & 0xFFFFFF) == (old.bits & 0xFFFFFF));
+    assert_true(successor.bits != old.bits);
+    assert_true((successor.bits & 0xFFFFFF) == (old.bits & 0xFFFFFF));
     kiln_gpu_update_buffer(commands, AT(old, 0), "x", 1);
     FAILS(run_on(COPY_QUEUE), HANDLE, "gpu.handle.stale", "command 0 (update_buffer): buffer 0x02");
     kiln_gpu_update_buffer(commands, AT(successor, 0), "x", 1);
@@ -154,7 +155,8 @@ TEST(damaged_shaders_never_crash_the_checks) {
         }
         test_free(damaged);
     }
-    assert_true(loaded > 1000 && refused > 1000);
+    assert_true(loaded > 1000);
+    assert_true(refused > 1000);
 }
 
 TEST(bad_commands_are_refused) {
@@ -253,7 +255,8 @@ TEST(damaged_commands_never_crash) {
             ++*(run_on(GRAPHICS_QUEUE) == KILN_OK ? &ran : &refused);
         forget_reports();
     }
-    assert_true(ran > 100 && refused > 100);
+    assert_true(ran > 100);
+    assert_true(refused > 100);
     sent[4]++;
     FAILS(kiln_gpu_commands_deserialize(commands, sent, size), VERSION, "gpu.version", "version 2");
 }

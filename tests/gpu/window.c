@@ -83,7 +83,8 @@ static void show(kiln_gpu_swapchain chain, kiln_gpu_texture picture, uint32_t wi
     kiln_gpu_rect size;
     for (int frame = 0; frame < 8; frame++) {
         OK(kiln_gpu_present(device, chain, picture, &size));
-        assert_true(size.width == width && size.height == height);
+        assert_true(size.width == width);
+        assert_true(size.height == height);
     }
     OK(kiln_gpu_wait_idle(device));
 }

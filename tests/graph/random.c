@@ -195,7 +195,8 @@ static void check_random_graphs(uint32_t devices, uint32_t count) {
         culled += found.culled;
         kiln_graph_destroy(graph);
     }
-    assert_true(saved >= count / 4 && culled > count);
+    assert_true(saved >= count / 4);
+    assert_true(culled > count);
 }
 
 TEST(on_one_device) {

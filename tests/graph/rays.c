@@ -151,7 +151,8 @@ TEST(passes_are_timed_on_request) {
         OK(kiln_graph_run(graph));
         kiln_graph_pass_info pass = {0};
         OK(kiln_graph_get_pass(graph, 0, &pass));
-        assert_true(pass.culled && !pass.nanoseconds);
+        assert_true(pass.culled);
+        assert_true(!pass.nanoseconds);
         OK(kiln_graph_get_pass(graph, 1, &pass));
         assert_string_equal(pass.name, "fill");
         assert_int_equal(pass.nanoseconds != 0, timed);

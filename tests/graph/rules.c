@@ -153,7 +153,8 @@ TEST(an_export_keeps_its_handle_and_cannot_be_imported_as_well) {
         handles[run] = kiln_graph_exported(graph, a);
         kiln_graph_reset(graph);
     }
-    assert_true(handles[1] == handles[2] && handles[2] == handles[3]);
+    assert_true(handles[1] == handles[2]);
+    assert_true(handles[2] == handles[3]);
     kiln_graph_resource old = kiln_graph_import_texture(graph, (kiln_gpu_texture){handles[3]}, SHADER_READ, 0);
     kiln_graph_resource a = TEXTURE("a", .width = 8, .height = 8);
     kiln_graph_export(graph, a, SHADER_READ);
@@ -322,7 +323,9 @@ TEST(strips_join_into_one_picture) {
         const char *html;
         size_t size;
         OK(kiln_graph_report(graph, &html, &size));
-        assert_true(strstr(html, "&#60;ramp&#62;") && !strstr(html, "<ramp>") && strstr(html, "data:image/bmp"));
+        assert_true(strstr(html, "&#60;ramp&#62;"));
+        assert_true(!strstr(html, "<ramp>"));
+        assert_true(strstr(html, "data:image/bmp"));
         kiln_graph_destroy(graph);
     }
 }

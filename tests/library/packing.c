@@ -47,7 +47,8 @@ static void streams_lose_nothing(void **state) {
         kiln_buffer stream = {0};
         kiln_stream_encode((kiln_span){module, code.size}, false, &stream);
         size_t size;
-        assert_true(kiln_stream_size(kiln_buffer_span(&stream), &size) && size == code.size);
+        assert_true(kiln_stream_size(kiln_buffer_span(&stream), &size));
+        assert_true(size == code.size);
         assert_true(kiln_stream_decode(kiln_buffer_span(&stream), back));
         assert_memory_equal(back, module, size);
         as_words += stream.data[0] == KILN_STREAM_WORDS;

@@ -192,7 +192,8 @@ static void preloaded_and_tried_fetches_read_no_file(void **state) {
                 for (kiln_file_range *range; done < reads.count && (range = &reads.ranges[done++]);)
                     range->bytes = kiln_arena_copy(&arena, (char *)range->file + range->offset, range->size);
             }
-            assert_true(shader && (pass || reads.count));
+            assert_true(shader);
+            assert_true((pass || reads.count));
             expect_code(shader, version, 0, pass);
         }
         assert_int_equal(e.reads, 0);

@@ -81,7 +81,10 @@ static void a_draw_gets_the_default_material_until_its_own_is_ready(void **state
     }
     assert_log(e, "-cliff m1:both +cliff");
     kiln_live_draw draw = {0};
-    assert_true(kiln_live_use(pipeline, &draw) && !draw.is_fallback && draw.map == rock && draw.version == 1);
+    assert_true(kiln_live_use(pipeline, &draw));
+    assert_true(!draw.is_fallback);
+    assert_true(draw.map == rock);
+    assert_true(draw.version == 1);
     assert_int_equal(engine_stats(e).pipelines_late, 1);
 
     /* A primitive that kept a fallback hears when a later permutation arrives. */
@@ -278,7 +281,9 @@ static void an_edit_costs_only_what_it_changes(void **state) {
     SAVE(e, 0, .value = 7);
     engine_settle(e);
     kiln_live_draw draw = {0};
-    assert_true(kiln_live_use(pipeline, &draw) && value_of(draw.material) == 7 && draw.version == 2);
+    assert_true(kiln_live_use(pipeline, &draw));
+    assert_true(value_of(draw.material) == 7);
+    assert_true(draw.version == 2);
     assert_log(e, "m0:values");
     assert_int_equal(e->mock->started, 2);
 
@@ -345,7 +350,8 @@ static void the_last_good_version_stays_and_the_error_is_shown_once(void **state
     assert_log(e, "mock.compile mock.note !1");
     assert_edits(pipeline, 0, 0);
     assert_int_equal(value_of(map_info(map).material), 0);
-    assert_true(engine_stats(e).is_idle && !map_info(map).is_pending);
+    assert_true(engine_stats(e).is_idle);
+    assert_true(!map_info(map).is_pending);
     kiln_live_report_errors(e->live, &e->desc.reporter);
     assert_log(e, "mock.compile mock.note");
 
@@ -393,10 +399,12 @@ static void a_newer_edit_cancels_the_older_and_wins(void **state) {
     SAVE(e, 50, .edit = 9);
     SAVE(e, 0, .edit = 1, .value = 3);
     engine_settle(e);
-    assert_true(e->mock->cancelled == 0 && e->mock->started == 4);
+    assert_true(e->mock->cancelled == 0);
+    assert_true(e->mock->started == 4);
     SAVE(e, 0, .edit = 2);
     engine_settle(e);
-    assert_true(e->mock->cancelled == 2 && e->mock->pending == 2);
+    assert_true(e->mock->cancelled == 2);
+    assert_true(e->mock->pending == 2);
     /* Done, but overtaken before any tick saw it. */
     mock_complete(e->mock, 0, -1, SIZE_MAX);
     SAVE(e, 0, .edit = 3);
@@ -424,7 +432,8 @@ static void finish_blocks_for_its_maps_alone(void **state) {
     assert_int_equal(kiln_live_finish(e->live, maps + 18, 2), KILN_OK);
     assert_int_equal(e->mock->pending, 18 * 7);
     assert_edits(pipeline, 0, 0);
-    assert_true(map_info(maps[0]).is_pending && !map_info(maps[19]).is_pending);
+    assert_true(map_info(maps[0]).is_pending);
+    assert_true(!map_info(maps[19]).is_pending);
     for (uint32_t i = 0; i < 18; i++)
         kiln_live_release_map(maps[i]);
     engine_settle(e);

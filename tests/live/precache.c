@@ -174,8 +174,10 @@ static void a_replay_has_no_late_pipeline_even_after_edits(void **state) {
     kiln_recording_destroy(predicted);
     kiln_live_finish_precache(second);
     engine_settle(e);
-    assert_true(progress_of(first).ready == 4 && progress_of(first).skipped == 1);
-    assert_true(progress_of(second).ready == 15 && progress_of(second).skipped == 15);
+    assert_true(progress_of(first).ready == 4);
+    assert_true(progress_of(first).skipped == 1);
+    assert_true(progress_of(second).ready == 15);
+    assert_true(progress_of(second).skipped == 15);
     assert_int_equal(progress_of(other).skipped, 5);
     assert_log(e, "");
     assert_int_equal(engine_stats(e).maps_failed, 0);
@@ -270,50 +272,57 @@ static kiln_result get_cache(void *user, void *bytes, size_t *size) {
     return KILN_OK;
 }
 
-static void launch(disk *d, const char *driver_id, bool creates, const char *cache, const char *log) {
+typedef struct game_run {
+    const char *driver_id;
+    bool creates;            /* A pipeline, so that there is more to save. */
+    const char *cache, *log; /* What the driver and the reporter must have got once it has started, if anything. */
+} game_run;
+
+static void launch(disk *d, game_run run) {
     engine *e = engine_create(1, 1);
     memset(driver.cache, 0, sizeof driver.cache);
     driver.has_grown = false;
     e->desc.cache_path = "cache";
-    e->desc.driver_id = driver_id;
-    e->desc.driver_id_size = strlen(driver_id);
+    e->desc.driver_id = run.driver_id;
+    e->desc.driver_id_size = strlen(run.driver_id);
     e->desc.set_cache = set_cache;
     e->desc.get_cache = get_cache;
     e->desc.cache_reader = (kiln_file_reader){open_file, read_file, NULL, d};
     e->desc.cache_writer = (kiln_file_writer){write_file, d};
     engine_start(e);
-    assert_string_equal(driver.cache, cache);
-    assert_log(e, log);
-    if (creates)
+    assert_string_equal(driver.cache, run.cache ? run.cache : "");
+    assert_log(e, run.log ? run.log : "");
+    if (run.creates)
         request_pipeline(e, 0, 0);
     kiln_live_finish(e->live, NULL, 0);
     int writes = d->writes;
     for (int i = 0; i < 2; i++)
         assert_int_equal(kiln_live_save_cache(e->live), KILN_OK);
-    assert_int_equal(d->writes - writes, creates);
+    assert_int_equal(d->writes - writes, run.creates);
     engine_destroy(e);
 }
 
 static void the_drivers_cache_lasts_unless_it_is_damaged_or_foreign(void **state) {
     (void)state;
     static disk d;
-    launch(&d, "one", true, "", "");
-    launch(&d, "one", true, "x", "");
-    launch(&d, "two", false, "", "warning:live.cache-driver");
-    launch(&d, "one", false, "xx", "");
+    launch(&d, (game_run){.driver_id = "one", .creates = true});
+    launch(&d, (game_run){.driver_id = "one", .creates = true, .cache = "x"});
+    launch(&d, (game_run){.driver_id = "two", .log = "warning:live.cache-driver"});
+    launch(&d, (game_run){.driver_id = "one", .cache = "xx"});
     driver.refuses = true;
-    launch(&d, "one", false, "", "warning:live.cache-refused");
+    launch(&d, (game_run){.driver_id = "one", .log = "warning:live.cache-refused"});
     driver.refuses = false;
     for (size_t i = 0, size = d.size; i < size; i++) {
         d.bytes[i] ^= 1;
-        launch(&d, "one", false, "", i / 4 == 1 ? "warning:live.cache-version" : "warning:live.cache-damaged");
+        launch(&d, (game_run){.driver_id = "one",
+                              .log = i / 4 == 1 ? "warning:live.cache-version" : "warning:live.cache-damaged"});
         d.bytes[i] ^= 1;
         d.size = i;
-        launch(&d, "one", false, "", "warning:live.cache-damaged");
+        launch(&d, (game_run){.driver_id = "one", .log = "warning:live.cache-damaged"});
         d.size = size;
     }
-    launch(&d, "two", true, "", "warning:live.cache-driver");
-    launch(&d, "two", false, "x", "");
+    launch(&d, (game_run){.driver_id = "two", .creates = true, .log = "warning:live.cache-driver"});
+    launch(&d, (game_run){.driver_id = "two", .cache = "x"});
 }
 
 static void any_allocation_may_fail(void **state) {

@@ -5,6 +5,7 @@
 #include "runtime/live/validate.h"
 
 #include <sched.h>
+#include <time.h>
 
 enum {
     MATERIALS = 6,
@@ -235,7 +236,9 @@ static void background_work_needs_no_help(void **state) {
         kiln_live_pipeline *pipeline = request_pipeline(e, 0, 0);
         for (uint32_t edit = 0; edit < 50; edit++) {
             mock_save(e->mock, 0, 1, (mock_material){.edit = edit});
+            time_t deadline = time(NULL) + 60;
             for (const test_pipeline *drawn = NULL; !drawn || drawn->stages[0].edit != edit; sched_yield()) {
+                assert_true(time(NULL) < deadline);
                 kiln_live_tick(e->live, NULL);
                 run_a_job();
                 drawn = draw_with(pipeline);

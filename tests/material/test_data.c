@@ -30,7 +30,9 @@ static void reads_every_field(void **state) {
     (void)state;
     const kiln_material *material;
     assert_int_equal(read_copy(sample, sizeof sample, &material), KILN_OK);
-    assert_true(material->blend == KILN_MATERIAL_TRANSLUCENT && material->lit && material->two_sided);
+    assert_true(material->blend == KILN_MATERIAL_TRANSLUCENT);
+    assert_true(material->lit);
+    assert_true(material->two_sided);
     assert_false(material->moves_vertices || material->needs_tangents);
     const kiln_material_parameter *uv = kiln_material_find_parameter(material, "uv");
     assert_int_equal(uv->width, 2);
@@ -38,9 +40,12 @@ static void reads_every_field(void **state) {
     assert_null(kiln_material_find_parameter(material, "t"));
     const kiln_material_texture *texture = material->textures;
     assert_string_equal(texture->path, "a.png");
-    assert_true(texture->fallback == KILN_MATERIAL_FLAT_NORMAL && texture->srgb && texture->nearest &&
-                !texture->is_cube);
-    assert_true(texture->wrap[0] == KILN_MATERIAL_MIRROR && texture->wrap[1] == KILN_MATERIAL_CLAMP);
+    assert_true(texture->fallback == KILN_MATERIAL_FLAT_NORMAL);
+    assert_true(texture->srgb);
+    assert_true(texture->nearest);
+    assert_true(!texture->is_cube);
+    assert_true(texture->wrap[0] == KILN_MATERIAL_MIRROR);
+    assert_true(texture->wrap[1] == KILN_MATERIAL_CLAMP);
     kiln_material_release(material);
 }
 

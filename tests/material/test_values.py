@@ -97,6 +97,7 @@ def test_arithmetic_is_right_on_the_gpu_and_when_folded(project):
         materials[f"folded{i}"] = unlit(text, nodes={"u": 0.375, "v": 0.875})
     write(project, materials, passes={"depth": False, "shadow": False}).build()
     pictures = iter(draw(project, *materials))
+    assert " v0 " in project.kiln("explain", "live0", "--hlsl").stdout  # The first temporary, which folding removes.
     for i, (text, formula) in enumerate(ARITHMETIC.items()):
         expect(next(pictures), formula, text)
         expect(next(pictures), lambda u, v: formula(0.375, 0.875), f"folded {text}")

@@ -1,4 +1,4 @@
-"""Lists what programs and scripts can depend on, a fact to a line. Run it to write a release's `interface.txt`."""
+"""Lists the names that programs and scripts can use, one to a line. A release keeps those that its manual shows."""
 
 import json
 import re
@@ -11,26 +11,14 @@ from harness import ROOT, kiln, run  # noqa: E402
 HEADERS = sorted(path.name for path in (ROOT / "include/kiln").glob("*.h"))
 
 
-def written_value(node):
-    if node["kind"] == "ConstantExpr":
-        return int(node["value"])
-    return next((value for inner in node.get("inner", []) if (value := written_value(inner)) is not None), None)
-
-
 def facts_of(node):
     name, members = node.get("name", ""), node.get("inner", [])
     if node["kind"] == "EnumDecl":
-        value = -1
-        for member in (member for member in members if member["kind"] == "EnumConstantDecl"):
-            written = written_value(member)
-            value = value + 1 if written is None else written
-            if member["name"].startswith("KILN_"):
-                yield f"constant {member['name']} = {value}"
+        yield from (f"constant {member['name']}" for member in members if member.get("name", "").startswith("KILN_"))
     elif not name.startswith("kiln_"):
         return
     elif node["kind"] == "RecordDecl":
-        for place, member in enumerate(member for member in members if member["kind"] == "FieldDecl"):
-            yield f"field {name}.{member['name']}: {place}, {member['type']['qualType']}"
+        yield from (f"field {name}.{member['name']}" for member in members if member["kind"] == "FieldDecl")
     elif node["kind"] == "FunctionDecl":
         yield f"function {name}: {node['type']['qualType']}"
     elif node["kind"] == "TypedefDecl":
@@ -59,5 +47,9 @@ def facts():
     return list(dict.fromkeys([*header_facts(), *command_facts()]))
 
 
-if __name__ == "__main__":
-    print(*facts(), sep="\n")
+def shown_facts():
+    """Those whose name is in the manual or the examples. A field needs its struct's name there too."""
+    paths = [ROOT / "README.md", *(ROOT / "docs").glob("*.md"), *(ROOT / "examples").rglob("*.[ch]")]
+    text = "".join(path.read_text() for path in paths)
+    words = {*re.findall(r"\w+", text), *re.findall(r"[\w-]+", text)}
+    return [fact for fact in facts() if set(re.split(r"[ ./]", fact.partition(":")[0])[1:]) <= words]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from harness import BUILD, kiln, kiln_json, run  # noqa: E402
-from interface import facts  # noqa: E402
+from interface import shown_facts  # noqa: E402
 
 PIXEL = ["factory=static", "pass=base", "stage=pixel"]
 # Whatever these print must be printed by every later version, which may add to it.
@@ -54,7 +54,7 @@ def pin(folder, scratch):
         "build_fields": list(counts),
     }
     (folder / "answers.json").write_text(json.dumps(answers, separators=(",", ":")) + "\n")
-    (folder / "interface.txt").write_text("".join(f"{fact}\n" for fact in facts()))
+    (folder / "interface.txt").write_text("".join(f"{fact}\n" for fact in shown_facts()))
 
 
 if __name__ == "__main__":

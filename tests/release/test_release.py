@@ -44,6 +44,11 @@ def test_its_libraries_and_recording_open_whole(answers):
     assert list(code_digests(".", "library")) == list(code_digests(".", "release-library")) == answers["code"]
 
 
+def test_its_recording_is_written_with_the_same_bytes(answers):
+    kiln("recording", "merge", "pipelines.rec", "-o", "again.rec")
+    assert Path("again.rec").read_bytes() == Path("pipelines.rec").read_bytes()
+
+
 def test_its_patch_mounts_and_applies(answers):
     assert list(code_digests(".", "library", "--patch", "update.patch")) == answers["patched_code"] != answers["code"]
     kiln("apply", "library", "update.patch", "-o", "library")
@@ -65,7 +70,7 @@ def test_its_program_runs(answers, tmp_path):
     assert run("./program", prefix / "lib/kiln").stderr == ""
 
 
-def test_nothing_has_left_its_interface(answers):
+def test_the_names_that_its_manual_showed_are_still_there(answers):
     released, program = Path("interface.txt").read_text().splitlines(), Path("program.c").read_text()
     assert set(released) - set(facts()) == set()
     assert all(f"<{fact.split()[1]}>" in program for fact in released if fact.startswith("header "))

@@ -51,7 +51,8 @@ static void a_job_follows_what_its_callback_gives(void **state) {
     assert_int_equal(compile(builder, "#define VALUE 1", "0", NULL, &shaders[0]), KILN_OK);
     assert_int_equal(compile(builder, "#define VALUE 2", "0", NULL, &shaders[1]), KILN_OK);
     assert_int_equal(compile(builder, "#define VALUE 1", "0", NULL, &shaders[2]), KILN_OK);
-    assert_true(!same_code(shaders[0], shaders[1]) && same_code(shaders[0], shaders[2]));
+    assert_true(!same_code(shaders[0], shaders[1]));
+    assert_true(same_code(shaders[0], shaders[2]));
     assert_string_equal(shaders[2] ? shaders[2]->reflected[0].type : "", "Data");
 
     kiln_buffer log = {0};
@@ -137,7 +138,8 @@ static void threads_share_one_worker_and_one_library(void **state) {
 
 static bool go_on_if_told(void *user, const kiln_build_progress *progress) {
     double *fraction = user;
-    assert_true(progress->fraction >= *fraction && progress->jobs == VALUE_COUNT);
+    assert_true(progress->fraction >= *fraction);
+    assert_true(progress->jobs == VALUE_COUNT);
     bool go_on = *fraction >= 0;
     *fraction = progress->fraction;
     return go_on;

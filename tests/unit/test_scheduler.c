@@ -72,7 +72,8 @@ static void equal_jobs_are_one_and_take_the_higher_priority(void **state) {
     kiln_job *first = submit(&b, "same", 1, KILN_PRIORITY_BACKGROUND),
              *second = submit(&b, "same", 1, KILN_PRIORITY_URGENT);
     run_next(&b, "same");
-    assert_true(kiln_job_is_done(first) && kiln_job_is_done(second));
+    assert_true(kiln_job_is_done(first));
+    assert_true(kiln_job_is_done(second));
     assert_ptr_equal(kiln_job_product(first)->code, kiln_job_product(second)->code);
     run_next(&b, "other");
     end(&b);

@@ -26,9 +26,11 @@ TEST(each_device_holds_its_own_under_a_handle) {
     EXPECT_WORDS_ON(second, buffer, 20);
     EXPECT_WORDS_ON(mock, buffer, 30);
     OK(kiln_gpu_unload(second, buffer.bits));
-    assert_true(kiln_gpu_is_loaded(mock, buffer.bits) && !kiln_gpu_is_loaded(second, buffer.bits));
+    assert_true(kiln_gpu_is_loaded(mock, buffer.bits));
+    assert_true(!kiln_gpu_is_loaded(second, buffer.bits));
     OK(kiln_gpu_release(gpu, buffer.bits));
-    assert_false(kiln_gpu_is_loaded(mock, buffer.bits) || kiln_gpu_is_loaded(device, buffer.bits));
+    assert_false(kiln_gpu_is_loaded(mock, buffer.bits));
+    assert_false(kiln_gpu_is_loaded(device, buffer.bits));
 }
 
 TEST(a_buffer_travels_round_a_ring_of_devices) {

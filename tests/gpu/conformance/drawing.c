@@ -198,7 +198,8 @@ TEST(depth_is_written_and_then_only_read) {
     end_and_expect(".gb.");
     float depths[SIDE][SIDE];
     OK(kiln_gpu_read_texture(device, WHOLE(depth), DEPTH_READ | SHADER_READ, depths, sizeof depths));
-    assert_true(depths[0][0] == (runs_shaders() ? 0.5F : 1) && depths[SIDE - 1][0] == 1);
+    assert_true(depths[0][0] == (runs_shaders() ? 0.5F : 1));
+    assert_true(depths[SIDE - 1][0] == 1);
 }
 
 TEST(stencil_masks_later_draws) {

@@ -74,7 +74,9 @@ TEST(timestamps_rise_with_each_run) {
         OK(kiln_gpu_wait_idle(device));
         OK(kiln_gpu_read_timer(device, timer, 0, 2, run ? second : first));
     }
-    assert_true(first[0] <= first[1] && first[1] < second[0] && second[0] <= second[1]);
+    assert_true(first[0] <= first[1]);
+    assert_true(first[1] < second[0]);
+    assert_true(second[0] <= second[1]);
     FAILS(kiln_gpu_read_timer(device, timer, 1, 2, first), NOT_FOUND, "gpu.timestamp", "'times'");
 }
 
@@ -84,7 +86,8 @@ TEST(presenting_needs_no_window) {
     kiln_gpu_rect window;
     for (int frame = 0; frame < 5; frame++)
         OK(kiln_gpu_present(device, chain, picture, &window));
-    assert_true(window.width == SIDE && window.height == SIDE);
+    assert_true(window.width == SIDE);
+    assert_true(window.height == SIDE);
     FAILS(kiln_gpu_present(device, chain, PICTURE(.layers = 2), NULL), ARGUMENT, "gpu.usage", "2D colour");
 }
 
