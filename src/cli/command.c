@@ -20,34 +20,34 @@ kiln_exit kiln_usage_error(const kiln_arguments *arguments, const char *format, 
     return point_to_help(arguments->command);
 }
 
-static kiln_command_line options_of(const kiln_command *command) {
-    kiln_command_line line = {.error_id = "usage"};
+static kiln_option_parser options_of(const kiln_command *command) {
+    kiln_option_parser parser = {.error_id = "usage"};
     for (size_t i = 0; i < KILN_OPTION_TABLES && command->options[i]; i++)
         for (const kiln_option *option = command->options[i]; option->name; option++)
-            KILN_PUSH(line.known, option);
-    return line;
+            KILN_PUSH(parser.known, option);
+    return parser;
 }
 
 void kiln_command_help(const kiln_command *command) {
     printf("usage: kiln %s %s\n\n%s.\n", command->name, command->operands, command->summary);
     if (command->options[0])
         puts("\noptions:");
-    kiln_command_line line = options_of(command);
-    kiln_command_line_print_help(&line, 26);
-    kiln_command_line_free(&line);
+    kiln_option_parser parser = options_of(command);
+    kiln_option_parser_print_help(&parser, 26);
+    kiln_option_parser_free(&parser);
     printf("\nexamples:\n%s", command->examples);
 }
 
 static kiln_exit parse(kiln_arguments *arguments, int count, char **words) {
     const kiln_command *command = arguments->command;
     kiln_text_list *operands = &arguments->operands;
-    kiln_command_line *line = &arguments->line;
-    if (kiln_command_line_parse(line, (const char *const *)words, (size_t)count, operands))
+    kiln_option_parser *parser = &arguments->parser;
+    if (kiln_option_parser_read(parser, (const char *const *)words, (size_t)count, operands))
         return point_to_help(command);
     for (size_t i = 0; i < operands->count; i++)
         operands->items[i] = kiln_path_expand_home(&arguments->arena, operands->items[i]);
-    for (size_t i = 0; i < line->given.count; i++)
-        line->given.items[i].value = kiln_path_expand_home(&arguments->arena, line->given.items[i].value);
+    for (size_t i = 0; i < parser->given.count; i++)
+        parser->given.items[i].value = kiln_path_expand_home(&arguments->arena, parser->given.items[i].value);
     if (operands->count < command->fewest_operands)
         return kiln_usage_error(arguments, "too few arguments");
     if (operands->count > command->most_operands)
@@ -64,41 +64,41 @@ kiln_exit kiln_command_run(const kiln_command *command, int count, char **words)
     }
     kiln_expand_home_in_variables();
     kiln_reporter reporter = kiln_stderr_reporter();
-    kiln_arguments arguments = {.command = command, .line = options_of(command)};
-    arguments.line.reporter = &reporter;
+    kiln_arguments arguments = {.command = command, .parser = options_of(command)};
+    arguments.parser.reporter = &reporter;
     kiln_exit status = parse(&arguments, count, words);
     if (!status)
         status = command->run(&arguments);
     free(arguments.operands.items);
-    kiln_command_line_free(&arguments.line);
+    kiln_option_parser_free(&arguments.parser);
     kiln_arena_free(&arguments.arena);
     return status;
 }
 
 bool kiln_has_option(const kiln_arguments *arguments, const char *name) {
-    for (size_t i = 0; i < arguments->line.known.count; i++)
-        if (kiln_text_equal(arguments->line.known.items[i]->name, name))
+    for (size_t i = 0; i < arguments->parser.known.count; i++)
+        if (kiln_text_equal(arguments->parser.known.items[i]->name, name))
             return true;
     return false;
 }
 
 const char *kiln_option_value(const kiln_arguments *arguments, const char *name) {
     KILN_ASSERT(kiln_has_option(arguments, name));
-    const kiln_command_line *line = &arguments->line;
-    for (size_t i = line->given.count; i-- > 0;)
-        if (kiln_text_equal(line->given.items[i].option->name, name))
-            return line->given.items[i].value;
+    const kiln_option_parser *parser = &arguments->parser;
+    for (size_t i = parser->given.count; i-- > 0;)
+        if (kiln_text_equal(parser->given.items[i].option->name, name))
+            return parser->given.items[i].value;
     return NULL;
 }
 
 const char **kiln_option_values(kiln_arguments *arguments, const char *name, size_t *count) {
     KILN_ASSERT(kiln_has_option(arguments, name));
-    const kiln_command_line *line = &arguments->line;
-    const char **values = KILN_ARENA_NEW(&arguments->arena, const char *, line->given.count);
+    const kiln_option_parser *parser = &arguments->parser;
+    const char **values = KILN_ARENA_NEW(&arguments->arena, const char *, parser->given.count);
     *count = 0;
-    for (size_t i = 0; i < line->given.count; i++)
-        if (kiln_text_equal(line->given.items[i].option->name, name))
-            values[(*count)++] = line->given.items[i].value;
+    for (size_t i = 0; i < parser->given.count; i++)
+        if (kiln_text_equal(parser->given.items[i].option->name, name))
+            values[(*count)++] = parser->given.items[i].value;
     return values;
 }
 

@@ -16,7 +16,7 @@ typedef enum kiln_exit {
 typedef struct kiln_arguments {
     const struct kiln_command *command;
     kiln_text_list operands;
-    kiln_command_line line;
+    kiln_option_parser parser;
     kiln_arena arena; /* For the command's own use too. */
 } kiln_arguments;
 

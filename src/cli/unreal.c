@@ -16,14 +16,14 @@ static const kiln_option options[] = {
     {0},
 };
 
-typedef struct verb {
+typedef struct unreal_verb {
     const char *name, *operands;
     size_t fewest, most;
     const char *required[2], *optional[5];
     kiln_exit (*run)(kiln_arguments *arguments);
-} verb;
+} unreal_verb;
 
-static const verb verbs[] = {
+static const unreal_verb verbs[] = {
     {"info", "one ARCHIVE", 1, 1, {0}, {"--registry", "--all"}, kiln_unreal_info_verb},
     {"verify", "at least one ARCHIVE", 1, SIZE_MAX, {0}, {0}, kiln_unreal_verify_verb},
     {"split",
@@ -50,7 +50,7 @@ static bool is_among(const char *name, const char *const *names, size_t count) {
     return false;
 }
 
-static kiln_exit run_verb(const verb *chosen, kiln_arguments *arguments) {
+static kiln_exit run_verb(const unreal_verb *chosen, kiln_arguments *arguments) {
     kiln_text_list *operands = &arguments->operands;
     memmove(operands->items, operands->items + 1, --operands->count * sizeof *operands->items);
     if (operands->count < chosen->fewest || operands->count > chosen->most)
@@ -58,15 +58,15 @@ static kiln_exit run_verb(const verb *chosen, kiln_arguments *arguments) {
     for (size_t i = 0; i < KILN_COUNT(chosen->required) && chosen->required[i]; i++)
         if (!kiln_option_value(arguments, chosen->required[i]))
             return kiln_usage_error(arguments, "%s needs %s", chosen->name, chosen->required[i]);
-    for (size_t i = 0; i < arguments->line.given.count; i++) {
-        const char *name = arguments->line.given.items[i].option->name;
+    for (size_t i = 0; i < arguments->parser.given.count; i++) {
+        const char *name = arguments->parser.given.items[i].option->name;
         if (!is_among(name, (const char *[]){"--json", "--assetinfo"}, 2) &&
             !is_among(name, chosen->required, KILN_COUNT(chosen->required)) &&
             !is_among(name, chosen->optional, KILN_COUNT(chosen->optional)))
             return kiln_usage_error(arguments, "%s does not take %s", chosen->name, name);
         /* Ignoring one --assetinfo of two would make `verify` prove less than it seems to. */
         if (!kiln_text_equal(name, "--rule") &&
-            !kiln_text_equal(kiln_option_value(arguments, name), arguments->line.given.items[i].value))
+            !kiln_text_equal(kiln_option_value(arguments, name), arguments->parser.given.items[i].value))
             return kiln_usage_error(arguments, "%s may be given only once", name);
     }
     return chosen->run(arguments);

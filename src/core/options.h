@@ -19,19 +19,19 @@ typedef struct kiln_given_option {
 } kiln_given_option;
 
 /* Set all but the last, which parsing fills. */
-typedef struct kiln_command_line {
+typedef struct kiln_option_parser {
     KILN_ARRAY(const kiln_option *) known;
     bool is_lenient; /* As ShaderMake is: a value may be empty, and a switch ignores one and has a "--no-" form. */
     const kiln_reporter *reporter;
     const char *error_id;
     kiln_location where;
     KILN_ARRAY(kiln_given_option) given;
-} kiln_command_line;
+} kiln_option_parser;
 
-kiln_result kiln_command_line_parse(kiln_command_line *line, const char *const *words, size_t count,
+kiln_result kiln_option_parser_read(kiln_option_parser *parser, const char *const *words, size_t count,
                                     kiln_text_list *operands);
 /* Prints a line for each known option, with its help from `column` on. */
-void kiln_command_line_print_help(const kiln_command_line *line, int column);
-void kiln_command_line_free(kiln_command_line *line);
+void kiln_option_parser_print_help(const kiln_option_parser *parser, int column);
+void kiln_option_parser_free(kiln_option_parser *parser);
 
 #endif

@@ -49,12 +49,12 @@ static kiln_result add_line(config_reader *r, const char *text) {
     };
     kiln_text_list words = {0}, operands = {0};
     kiln_words_split(text, KILN_QUOTING_DOUBLE_ONLY, &r->config->arena, &words);
-    kiln_command_line parsed = kiln_shadermake_command_line(options, KILN_COUNT(options));
-    parsed.reporter = r->reporter;
-    parsed.where = r->where;
-    kiln_result result = words.count ? kiln_shadermake_parse(&parsed, words.items + 1, words.count - 1, &operands)
+    kiln_option_parser parser = kiln_shadermake_parser(options, KILN_COUNT(options));
+    parser.reporter = r->reporter;
+    parser.where = r->where;
+    kiln_result result = words.count ? kiln_shadermake_parse(&parser, words.items + 1, words.count - 1, &operands)
                                      : FAIL(r, "its braces leave this line empty");
-    kiln_command_line_free(&parsed);
+    kiln_option_parser_free(&parser);
     line.source = words.count ? kiln_path_with_slashes(&r->config->arena, words.items[0]) : "";
     if (!result && operands.count)
         result = FAIL(r, "'%s' is no option; a comment needs a line of its own, and braces hold no spaces",

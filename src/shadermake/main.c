@@ -6,10 +6,10 @@
 #include "system/host.h"
 #include "system/path.h"
 
-static void print_help(const kiln_command_line *line) {
+static void print_help(const kiln_option_parser *parser) {
     puts("usage: kiln-shadermake -p DXBC|DXIL|SPIRV -c FILE.cfg -o DIR --compiler PATH -b|--header|-B|-H [options]\n\n"
          "Takes ShaderMake's command line and writes the same files, with Kiln's cache and farm.\n");
-    kiln_command_line_print_help(line, 30);
+    kiln_option_parser_print_help(parser, 30);
     puts("\nexample:\n  kiln-shadermake -p SPIRV -c shaders.cfg -o out --compiler /opt/slang/bin/slangc --slang -B");
 }
 
@@ -73,12 +73,12 @@ static kiln_result read_command_line(kiln_shadermake_run *run, kiln_builder_desc
         {{"--shared-cache-read-only", NULL, NULL, "As for `kiln build`"}, .flag = &builder->shared_cache_read_only},
         {{"--farm", NULL, "TEXT", "As for `kiln build`"}, .text = &builder->farm},
     };
-    kiln_command_line line = kiln_shadermake_command_line(options, KILN_COUNT(options));
-    line.reporter = &run->reporter;
-    kiln_result result = kiln_shadermake_parse(&line, (const char *const *)argv + 1, (size_t)argc - 1, &unused);
+    kiln_option_parser parser = kiln_shadermake_parser(options, KILN_COUNT(options));
+    parser.reporter = &run->reporter;
+    kiln_result result = kiln_shadermake_parse(&parser, (const char *const *)argv + 1, (size_t)argc - 1, &unused);
     if (!result && *is_done)
-        print_help(&line);
-    kiln_command_line_free(&line);
+        print_help(&parser);
+    kiln_option_parser_free(&parser);
     free(unused.items);
     return result;
 }

@@ -2,19 +2,19 @@
 
 #include "core/text.h"
 
-kiln_command_line kiln_shadermake_command_line(const kiln_shadermake_option *options, size_t count) {
-    kiln_command_line line = {.is_lenient = true, .error_id = "shadermake.option"};
+kiln_option_parser kiln_shadermake_parser(const kiln_shadermake_option *options, size_t count) {
+    kiln_option_parser parser = {.is_lenient = true, .error_id = "shadermake.option"};
     for (size_t i = 0; i < count; i++)
-        KILN_PUSH(line.known, &options[i].option);
-    return line;
+        KILN_PUSH(parser.known, &options[i].option);
+    return parser;
 }
 
-kiln_result kiln_shadermake_parse(kiln_command_line *line, const char *const *words, size_t count,
+kiln_result kiln_shadermake_parse(kiln_option_parser *parser, const char *const *words, size_t count,
                                   kiln_text_list *operands) {
-    KILN_TRY(kiln_command_line_parse(line, words, count, operands));
-    for (size_t i = 0; i < line->given.count; i++) {
-        const kiln_shadermake_option *it = (const kiln_shadermake_option *)line->given.items[i].option;
-        const char *value = line->given.items[i].value;
+    KILN_TRY(kiln_option_parser_read(parser, words, count, operands));
+    for (size_t i = 0; i < parser->given.count; i++) {
+        const kiln_shadermake_option *it = (const kiln_shadermake_option *)parser->given.items[i].option;
+        const char *value = parser->given.items[i].value;
         char *end = NULL;
         if (it->flag)
             *it->flag = value != NULL;
@@ -25,7 +25,7 @@ kiln_result kiln_shadermake_parse(kiln_command_line *line, const char *const *wo
         else if (it->number)
             *it->number = strtol(value, &end, 0);
         if (end && *end)
-            return KILN_FAIL(line->reporter, KILN_ERROR_ARGUMENT, line->error_id, line->where,
+            return KILN_FAIL(parser->reporter, KILN_ERROR_ARGUMENT, parser->error_id, parser->where,
                              "%s needs a whole number, not '%s'", it->option.name, value);
     }
     return KILN_OK;

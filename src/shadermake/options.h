@@ -14,9 +14,9 @@ typedef struct kiln_shadermake_option {
 } kiln_shadermake_option;
 
 /* The caller sets where errors go, and frees it. */
-kiln_command_line kiln_shadermake_command_line(const kiln_shadermake_option *options, size_t count);
+kiln_option_parser kiln_shadermake_parser(const kiln_shadermake_option *options, size_t count);
 /* Sets the options' variables. */
-kiln_result kiln_shadermake_parse(kiln_command_line *line, const char *const *words, size_t count,
+kiln_result kiln_shadermake_parse(kiln_option_parser *parser, const char *const *words, size_t count,
                                   kiln_text_list *operands);
 
 /* "6_5". */

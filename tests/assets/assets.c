@@ -197,8 +197,8 @@ static void posing_again_is_like_loading_again(void **state) {
     assert_float_equal(kiln_model_duration(&posed), 2, 0);
     size_t used = posed.arena.used;
     for (size_t i = 0; i < KILN_COUNT(times); i++) {
-        assert_int_equal(kiln_model_load(&(kiln_model_desc){.path = "everything.gltf", .time = times[i]}, &fresh),
-                         KILN_OK);
+        assert_int_equal(kiln_model_load(&(kiln_model_desc){.path = "everything.gltf"}, &fresh), KILN_OK);
+        assert_int_equal(kiln_model_pose(&fresh, times[i]), KILN_OK);
         assert_int_equal(kiln_model_pose_quickly(&posed, times[i]), KILN_OK);
         for (size_t n = 0; n < fresh.draws.count; n++)
             assert_true(glm_aabb_contains(posed.draws.items[n].boxes[0], fresh.draws.items[n].boxes[0]));

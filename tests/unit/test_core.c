@@ -1,6 +1,8 @@
 #include "scratch.h"
 
 #include "content/store/store.h"
+#include "core/number.h"
+#include "core/sealed.h"
 #include "core/table.h"
 #include "core/text.h"
 #include "pipeline/project/yaml.h"
@@ -106,9 +108,76 @@ static void every_beginning_of_a_yaml_file_is_read_or_refused(void **state) {
     kiln_arena_free(&arena);
 }
 
+static void reals_are_read_as_the_c_library_reads_them(void **state) {
+    (void)state;
+    static const char *const texts[] = {"0.1",
+                                        ".5",
+                                        "5.",
+                                        "-1.25e3",
+                                        "+1E-7x",
+                                        "1e",
+                                        "1e+",
+                                        "1.5.2",
+                                        "1e-99999999999999999999",
+                                        "0.30000000000000004",
+                                        "1.00000005960464477539062500001"};
+    double wide;
+    float narrow;
+    for (size_t i = 0; i < KILN_COUNT(texts); i++) {
+        char *end;
+        double wanted = strtod(texts[i], &end);
+        assert_int_equal(kiln_read_double(texts[i], &wide), end - texts[i]);
+        assert_int_equal(kiln_read_float(texts[i], &narrow), end - texts[i]);
+        assert_true(wide == wanted);
+        assert_true(narrow == strtof(texts[i], NULL));
+    }
+    static const char *const refused[] = {"", ".", "-", "e5", "inf", "nan", "1e999"};
+    for (size_t i = 0; i < KILN_COUNT(refused); i++)
+        assert_int_equal(kiln_read_double(refused[i], &wide), 0);
+}
+
+static void a_seal_shows_any_damage(void **state) {
+    (void)state;
+    for (int first = 0; first < 2; first++) {
+        kiln_sealed_format format = {.magic = "TEST", .version = 3, .checksum_first = first};
+        char bytes[KILN_SEAL_SIZE + 4];
+        memcpy(bytes + (first ? KILN_SEAL_SIZE : KILN_SEAL_HEAD_SIZE), "body", 4);
+        kiln_seal(&format, bytes, sizeof bytes);
+        kiln_span whole = {bytes, sizeof bytes}, body;
+        assert_int_equal(kiln_unseal(&format, whole, &body), KILN_OK);
+        assert_true(kiln_span_equal(body, kiln_span_of("body")));
+        for (size_t i = 0; i < sizeof bytes; i++) {
+            assert_int_not_equal(kiln_unseal(&format, (kiln_span){bytes, i}, &body), KILN_OK);
+            bytes[i] ^= 1;
+            assert_int_not_equal(kiln_unseal(&format, whole, &body), KILN_OK);
+            bytes[i] ^= 1;
+        }
+    }
+}
+
+static void a_reset_arena_gives_the_same_memory_zeroed(void **state) {
+    (void)state;
+    static const size_t sizes[] = {0, 10, 5000, 100, 3 << 20, 1, 70000};
+    char *given[KILN_COUNT(sizes)];
+    kiln_arena arena = {0};
+    for (size_t i = 0; i < KILN_COUNT(sizes); i++)
+        given[i] = memset(kiln_arena_alloc(&arena, sizes[i], 1), 1, sizes[i]);
+    kiln_arena_reset(&arena);
+    for (size_t i = 0; i < KILN_COUNT(sizes); i++) {
+        assert_ptr_equal(kiln_arena_alloc(&arena, sizes[i], 1), given[i]);
+        assert_null(memchr(given[i], 1, sizes[i]));
+    }
+    assert_null(kiln_arena_try_alloc(&arena, SIZE_MAX / 4, 8));
+    assert_true(arena.out_of_memory);
+    kiln_arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_and_texts_come_back_and_truncation_is_seen),
+        cmocka_unit_test(reals_are_read_as_the_c_library_reads_them),
+        cmocka_unit_test(a_seal_shows_any_damage),
+        cmocka_unit_test(a_reset_arena_gives_the_same_memory_zeroed),
         cmocka_unit_test(a_table_numbers_its_keys_as_it_grows),
         cmocka_unit_test(paths_are_made_normal_and_relative),
         cmocka_unit_test(fields_of_a_key_cannot_run_together),

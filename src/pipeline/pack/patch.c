@@ -19,7 +19,7 @@ typedef struct source {
     kiln_span stream;
 } source;
 
-typedef struct patch_item {
+typedef struct planned_item {
     kiln_span stream;
     kiln_pack_blob *blob; /* Null for a record. */
     bool is_base, equals_source;
@@ -27,12 +27,12 @@ typedef struct patch_item {
     source sources[MOST_SOURCES]; /* To try. The first is the one to use, in the end. */
     uint32_t source_count;
     kiln_buffer frame;
-} patch_item;
+} planned_item;
 
 typedef struct patcher {
     const kiln_content *old, *now;
     kiln_pack_level level;
-    KILN_ARRAY(patch_item) items;
+    KILN_ARRAY(planned_item) items;
     kiln_table known;    /* Chunk and digest -> source. */
     kiln_table sketches; /* Digest -> kiln_sketch. */
     kiln_buffer key;
@@ -88,7 +88,7 @@ static void offer_family(patcher *p, source_search *s, const kiln_pack_family *f
 }
 
 static void find_sources(patcher *p, const kiln_pack_family *family, const kiln_pack_family *was, uint32_t number,
-                         size_t first_item, patch_item *now) {
+                         size_t first_item, planned_item *now) {
     source_search among_old = {.wanted = sketch_of(p, now->blob)}, among_new = among_old;
     if (was && number < was->use_count)
         now->sources[now->source_count++] = old_blob(was, number);
@@ -101,7 +101,7 @@ static void find_sources(patcher *p, const kiln_pack_family *family, const kiln_
         }
     }
     for (size_t i = p->items.count; i-- > first_item && i + MOST_COMPARED > p->items.count;) {
-        const patch_item *earlier = &p->items.items[i];
+        const planned_item *earlier = &p->items.items[i];
         /* One hop is kept for the items that equal this one. */
         if (!earlier->equals_source && earlier->hops + 1 < KILN_MOST_PATCH_HOPS)
             offer(p, &among_new, earlier->blob, (source){KILN_FROM_ITEM, 0, (uint32_t)i, earlier->stream});
@@ -122,7 +122,7 @@ static kiln_span record_stream(patcher *p, const kiln_pack_family *family) {
 }
 
 static void add_family(patcher *p, const kiln_pack_family *family, const kiln_pack_family *was) {
-    patch_item record = {.stream = record_stream(p, family)};
+    planned_item record = {.stream = record_stream(p, family)};
     if (was) {
         record.sources[record.source_count++] =
             (source){KILN_FROM_OLD_RECORD, was->first_entry, 0, record_stream(p, was)};
@@ -133,7 +133,7 @@ static void add_family(patcher *p, const kiln_pack_family *family, const kiln_pa
     size_t first_item = p->items.count;
     for (uint32_t i = 0; i < family->use_count; i++) {
         kiln_pack_blob *blob = family->uses[i].blob;
-        patch_item now = {.stream = blob->stream, .blob = blob, .is_base = family->uses[i].is_base};
+        planned_item now = {.stream = blob->stream, .blob = blob, .is_base = family->uses[i].is_base};
         const kiln_table_entry *known = kiln_table_find(&p->known, key_of(p, family->chunk, blob));
         now.equals_source = known != NULL;
         if (known) {
@@ -148,7 +148,7 @@ static void add_family(patcher *p, const kiln_pack_family *family, const kiln_pa
 
 static void compress_item(void *user, size_t index) {
     patcher *p = user;
-    patch_item *it = &p->items.items[index];
+    planned_item *it = &p->items.items[index];
     if (it->equals_source)
         return;
     size_t least = SIZE_MAX;
@@ -166,7 +166,7 @@ static void put_items(patcher *p, kiln_buffer *index, kiln_buffer *frames) {
     kiln_put_number(index, p->items.count);
     uint32_t old_name = 0, old_number = 0;
     for (size_t i = 0; i < p->items.count; i++) {
-        patch_item *it = &p->items.items[i];
+        planned_item *it = &p->items.items[i];
         const source *from = &it->sources[0];
         kiln_put_number(index, from->kind | (unsigned)it->is_base << 2);
         if (from->kind == KILN_FROM_ITEM) {

@@ -37,12 +37,12 @@ const char *kiln_move_word(kiln_arena *arena, const kiln_reflected *item, uint32
     return kiln_arena_format(arena, "%s%u.%u", move_prefix(arena, item) + 1, (unsigned)set, (unsigned)binding);
 }
 
-typedef struct mover {
+typedef struct relocator {
     const char *moves;
     kiln_stage stage;
     kiln_buffer *module;
     kiln_arena arena;
-} mover;
+} relocator;
 
 static void redecorate(kiln_buffer *module, uint32_t id, SpvDecoration decoration, uint32_t number) {
     kiln_cursor cursor = kiln_spirv_instructions(kiln_buffer_span(module));
@@ -53,7 +53,7 @@ static void redecorate(kiln_buffer *module, uint32_t id, SpvDecoration decoratio
 }
 
 static void move(void *user, uint32_t id, kiln_reflected *item) {
-    mover *m = user;
+    relocator *m = user;
     const char *prefix = move_prefix(&m->arena, item), *found = strstr(m->moves, prefix);
     if (!found)
         return;
@@ -66,7 +66,7 @@ static void move(void *user, uint32_t id, kiln_reflected *item) {
 }
 
 void kiln_varyings_apply(const char *moves, kiln_stage stage, kiln_buffer *module, kiln_buffer *declared) {
-    mover m = {.moves = moves, .stage = stage, .module = module};
+    relocator m = {.moves = moves, .stage = stage, .module = module};
     kiln_declared_edit(declared, move, &m);
     kiln_arena_free(&m.arena);
 }

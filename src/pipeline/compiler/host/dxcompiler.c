@@ -54,11 +54,11 @@ typedef struct source_buffer {
 } source_buffer;
 
 /* An IDxcIncludeHandler. It lives on the stack, so it counts no references. */
-typedef struct includer {
+typedef struct dxc_includer {
     const kiln_plugin_function *methods;
     const dxc *library;
     kiln_host_call *call;
-} includer;
+} dxc_includer;
 
 #define METHOD(library, object, number, ...) \
     ((kiln_hresult(*)(void *, __VA_ARGS__))kiln_com_slot(object, (library)->unknown_slots + (number)))
@@ -70,19 +70,19 @@ static void *create_blob(const dxc *library, kiln_span text) {
     return blob;
 }
 
-static kiln_hresult offer_no_interface(includer *self, const guid *id, void **out) {
+static kiln_hresult offer_no_interface(dxc_includer *self, const guid *id, void **out) {
     (void)self;
     (void)id;
     *out = NULL;
     return KILN_E_NOINTERFACE;
 }
 
-static uint32_t count_nothing(includer *self) {
+static uint32_t count_nothing(dxc_includer *self) {
     (void)self;
     return 1;
 }
 
-static kiln_hresult load_source(includer *self, const wchar_t *path, void **out) {
+static kiln_hresult load_source(dxc_includer *self, const wchar_t *path, void **out) {
     const kiln_host_file *file = kiln_host_find_file(self->call, kiln_text_from_wide(&self->call->arena, path));
     *out = file ? create_blob(self->library, file->text) : NULL;
     return *out ? 0 : KILN_E_FILE_NOT_FOUND;
@@ -128,7 +128,7 @@ static void *call_library(const dxc *library, kiln_host_call *call, const wchar_
                                                            (kiln_plugin_function)count_nothing,
                                                            (kiln_plugin_function)count_nothing};
     methods[library->unknown_slots] = (kiln_plugin_function)load_source;
-    includer handler = {methods, library, call};
+    dxc_includer handler = {methods, library, call};
     const kiln_host_file *source = call->request.files;
     const char *name =
         strchr("-@", *source->name) ? kiln_arena_format(&call->arena, "./%s", source->name) : source->name;
@@ -141,12 +141,12 @@ static void *call_library(const dxc *library, kiln_host_call *call, const wchar_
         /* Through the first interface, since the arguments that ask for it have changed between releases. */
         void *text = create_blob(library, source->text);
         METHOD(library, compiler, COMPILER_PREPROCESS, void *, const wchar_t *, const wchar_t **, uint32_t, void *,
-               uint32_t, includer *, void **)
+               uint32_t, dxc_includer *, void **)
         (compiler, text, arguments[count], arguments, count, NULL, 0, &handler, &result);
         kiln_com_release(text);
     } else {
         source_buffer text = {source->text.data, source->text.size, CODE_PAGE_UTF8};
-        METHOD(library, compiler, COMPILER3_COMPILE, source_buffer *, const wchar_t **, uint32_t, includer *,
+        METHOD(library, compiler, COMPILER3_COMPILE, source_buffer *, const wchar_t **, uint32_t, dxc_includer *,
                const guid *, void **)
         (compiler, &text, arguments, count + 1, &handler, &result_id, &result);
     }

@@ -34,11 +34,11 @@ typedef struct shaderc {
     void (*release_result)(void *result), (*release_options)(void *options);
 } shaderc;
 
-typedef struct includer {
+typedef struct shaderc_includer {
     kiln_host_call *call;
     const kiln_text_list *folders;
     bool is_too_deep;
-} includer;
+} shaderc_includer;
 
 static const char *open_library(const kiln_plugin *plugin, void **state) {
     shaderc *library = *state = KILN_NEW(shaderc, 1);
@@ -68,7 +68,7 @@ static const char *open_library(const kiln_plugin *plugin, void **state) {
 
 /* Debug info has the name, so it is put together as the program does it. */
 static included *find_include(void *user, const char *name, int type, const char *from, size_t depth) {
-    includer *self = user;
+    shaderc_includer *self = user;
     kiln_host_call *call = self->call;
     self->is_too_deep |= depth > DEEPEST_INCLUDE;
     const char *path = kiln_host_path_beside(call, from, name);
@@ -93,7 +93,7 @@ static void release_include(void *user, included *result) {
 
 static void call_library(const shaderc *library, const kiln_glslc_command *command, kiln_host_call *call) {
     const kiln_host_file *source = call->request.files;
-    includer handler = {call, &command->folders, false};
+    shaderc_includer handler = {call, &command->folders, false};
     library->set_includer(command->options, find_include, release_include, &handler);
     compile_function function = call->request.action == KILN_HOST_PREPROCESS ? library->preprocess : library->compile;
     void *result = function(library->compiler, source->text.data, source->text.size, command->stage, source->name,

@@ -26,14 +26,14 @@ typedef struct run {
     kiln_farm_reason end;
 } run;
 
-typedef struct job {
+typedef struct fastbuild_job {
     uint64_t id;
     run *run; /* Null while it is gathered. */
     bool has_started;
     kiln_arena arena;
     kiln_bff_job bff;
     const char *input, *output;
-} job;
+} fastbuild_job;
 
 typedef struct fastbuild {
     kiln_arena arena;
@@ -41,7 +41,7 @@ typedef struct fastbuild {
     uint32_t capacity;
     kiln_process_pool *processes;
     run runs[MOST_RUNS];
-    KILN_ARRAY(job) jobs;
+    KILN_ARRAY(fastbuild_job) jobs;
     uint64_t gathering_since, calling_since;
     bool has_contact;
     kiln_buffer bytes;
@@ -100,7 +100,7 @@ static size_t count_in(const fastbuild *f, const run *r) {
 
 static bool enqueue(void *farm, const kiln_farm_task *task, kiln_farm_reason *reason) {
     fastbuild *f = farm;
-    job j = {.id = task->id};
+    fastbuild_job j = {.id = task->id};
     if (!kiln_bff_job_of(task, &j.arena, &j.bff, reason)) {
         kiln_arena_free(&j.arena);
         return false;
@@ -113,7 +113,7 @@ static bool enqueue(void *farm, const kiln_farm_task *task, kiln_farm_reason *re
     return true;
 }
 
-static job *find(fastbuild *f, uint64_t id) {
+static fastbuild_job *find(fastbuild *f, uint64_t id) {
     for (size_t i = 0; i < f->jobs.count; i++)
         if (f->jobs.items[i].id == id)
             return &f->jobs.items[i];
@@ -122,7 +122,7 @@ static job *find(fastbuild *f, uint64_t id) {
 
 static void cancel(void *farm, uint64_t id) {
     fastbuild *f = farm;
-    job *j = find(f, id);
+    fastbuild_job *j = find(f, id);
     if (!j)
         return;
     run *r = j->run;
@@ -146,7 +146,7 @@ static void launch(fastbuild *f, run *r) {
     size_t count = 0;
     int error = 0;
     kiln_folder_remove_all(r->folder);
-    for (job *j = f->jobs.items; j < f->jobs.items + f->jobs.count; j++) {
+    for (fastbuild_job *j = f->jobs.items; j < f->jobs.items + f->jobs.count; j++) {
         if (j->run)
             continue;
         j->run = r;
@@ -186,7 +186,7 @@ static bool read_log(fastbuild *f, run *r, kiln_farm_event *event) {
             break;
         *end = '\0';
         r->log_read = (size_t)(end + 1 - f->bytes.data);
-        job *j = kiln_monitor_read(line, event) ? find(f, event->id) : NULL;
+        fastbuild_job *j = kiln_monitor_read(line, event) ? find(f, event->id) : NULL;
         if (!j)
             continue;
         j->has_started = true;

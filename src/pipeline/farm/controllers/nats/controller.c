@@ -27,10 +27,10 @@ typedef struct batch {
     kiln_farm_reason *failure;
 } batch;
 
-typedef struct worker {
+typedef struct known_worker {
     uint64_t heard_ns, slots;
     char *tools; /* Their names, run together with spaces. */
-} worker;
+} known_worker;
 
 typedef struct farm {
     const char *address;
@@ -91,13 +91,13 @@ static void note_worker(farm *f, natsMsg *message) {
     const char *tools = kiln_take_text(&cursor);
     f->nobody_listens = natsMsg_IsNoResponders(message);
     for (size_t i = 0; f->nobody_listens && i < f->workers.count; i++)
-        ((worker *)f->workers.entries[i].pointer)->slots = 0;
+        ((known_worker *)f->workers.entries[i].pointer)->slots = 0;
     if (!is_ours || cursor.failed)
         return;
     kiln_table_entry *entry = kiln_table_insert(&f->workers, id, NULL);
-    worker *w = entry->pointer = entry->pointer ? entry->pointer : KILN_NEW(worker, 1);
+    known_worker *w = entry->pointer = entry->pointer ? entry->pointer : KILN_NEW(known_worker, 1);
     free(w->tools);
-    *w = (worker){kiln_clock_ns(), slots, kiln_copy_text(tools)};
+    *w = (known_worker){kiln_clock_ns(), slots, kiln_copy_text(tools)};
 }
 
 static void on_message(natsConnection *connection, natsSubscription *subscription, natsMsg *message, void *user) {
@@ -153,7 +153,7 @@ static void stop(void *state) {
     for (size_t i = 0; i < f->batches.count; i++)
         free_batch(&f->batches.items[i]);
     for (size_t i = 0; i < f->workers.count; i++) {
-        free(((worker *)f->workers.entries[i].pointer)->tools);
+        free(((known_worker *)f->workers.entries[i].pointer)->tools);
         free(f->workers.entries[i].pointer);
     }
     free(f->batches.items);
@@ -187,7 +187,7 @@ static void *start(const kiln_farm_desc *desc, kiln_farm_reason *reason) {
 static uint64_t slots_for(const farm *f, const char *tool) {
     uint64_t slots = 0, now = kiln_clock_ns();
     for (size_t i = 0; i < f->workers.count; i++) {
-        const worker *w = f->workers.entries[i].pointer;
+        const known_worker *w = f->workers.entries[i].pointer;
         slots += now - w->heard_ns < ABSENT_AFTER_NS && (!tool || strstr(w->tools, tool)) ? w->slots : 0;
     }
     return slots;

@@ -16,23 +16,23 @@ enum {
     MAINTENANCE_MS = 100
 };
 
-typedef struct worker {
+typedef struct nats_worker {
     const kiln_service *service;
     natsConnection *connection;
     natsSubscription *discovery;
     kiln_buffer announcement;
     atomic_bool is_ready, is_broken;
     kiln_farm_reason *reason;
-} worker;
+} nats_worker;
 
-typedef struct slot {
-    worker *worker;
+typedef struct worker_slot {
+    nats_worker *worker;
     uint32_t number;
     kiln_thread *thread;
     /* A build that is suspended must not hold up the others. */
     char silent_build[64];
     uint64_t silent_ns;
-} slot;
+} worker_slot;
 
 typedef struct assignment {
     natsConnection *connection;
@@ -92,7 +92,7 @@ static void send_result(assignment *a, kiln_span result) {
     } while (goes_on(a) && call.offset < result.size);
 }
 
-static void run_assignment(slot *s, assignment *a) {
+static void run_assignment(worker_slot *s, assignment *a) {
     const kiln_service *service = s->worker->service;
     kiln_buffer batch = {0};
     for (uint64_t total = 1; goes_on(a) && batch.size < total;)
@@ -114,7 +114,7 @@ static void run_assignment(slot *s, assignment *a) {
     kiln_buffer_free(&call.why);
 }
 
-static void serve_ticket(slot *s, natsMsg *ticket) {
+static void serve_ticket(worker_slot *s, natsMsg *ticket) {
     assignment a = {s->worker->connection, natsMsg_GetReply(ticket), .beat_ns = kiln_clock_ns(),
                     .last_answer = KILN_NATS_OK};
     kiln_cursor cursor = kiln_nats_cursor(ticket);
@@ -137,8 +137,8 @@ static void serve_ticket(slot *s, natsMsg *ticket) {
 }
 
 static void run_slot(void *argument) {
-    slot *s = argument;
-    worker *w = s->worker;
+    worker_slot *s = argument;
+    nats_worker *w = s->worker;
     while (!w->is_broken) {
         natsMsg *ticket = NULL;
         uint64_t epoch = kiln_nats_epoch(w->connection);
@@ -155,7 +155,7 @@ static void run_slot(void *argument) {
 }
 
 /* Answers the builds that ask who is there, and makes the queue again when the server has lost it. */
-static void maintain(worker *w) {
+static void maintain(nats_worker *w) {
     const kiln_service *service = w->service;
     bool was_connected = true;
     for (uint64_t epoch = 0; !w->is_broken;) {
@@ -179,7 +179,7 @@ static void maintain(worker *w) {
     }
 }
 
-static void write_announcement(worker *w) {
+static void write_announcement(nats_worker *w) {
     char id[KILN_NATS_ID_SIZE];
     kiln_nats_new_id(id);
     kiln_buffer tools = {0};
@@ -192,11 +192,11 @@ static void write_announcement(worker *w) {
     kiln_buffer_free(&tools);
 }
 
-static void serve(worker *w) {
+static void serve(nats_worker *w) {
     const kiln_service *service = w->service;
-    slot *slots = KILN_NEW(slot, service->slots);
+    worker_slot *slots = KILN_NEW(worker_slot, service->slots);
     for (uint32_t i = 0; i < service->slots; i++) {
-        slots[i] = (slot){.worker = w, .number = i};
+        slots[i] = (worker_slot){.worker = w, .number = i};
         slots[i].thread = kiln_thread_start(run_slot, &slots[i]);
         if (!slots[i].thread && !atomic_exchange(&w->is_broken, true))
             kiln_reason_set(w->reason, "cannot start a thread");
@@ -213,7 +213,7 @@ void kiln_nats_serve(const kiln_service *service, kiln_farm_reason *reason) {
         kiln_reason_set(reason, "the plug-in kiln-farm-nats is from Kiln " KILN_VERSION);
         return;
     }
-    worker w = {.service = service, .connection = kiln_nats_connect(service->address, reason), .reason = reason};
+    nats_worker w = {.service = service, .connection = kiln_nats_connect(service->address, reason), .reason = reason};
     w.is_ready = w.connection && kiln_nats_queue_prepare(w.connection, service, reason);
     if (w.is_ready) {
         write_announcement(&w);
