@@ -24,11 +24,11 @@ static kiln_service_verdict run(void *has_run, kiln_service_call *call) {
 
 bool fuzz_nats_tell_worker(kiln_cursor input) {
     bool has_run = false;
-    worker w = {.service = &(kiln_service){.run = run, .user = &has_run}};
+    nats_worker w = {.service = &(kiln_service){.run = run, .user = &has_run}};
     natsMsg *ticket;
     answers = input;
     if (fuzz_nats_next(&answers, "receipt", &ticket)) {
-        serve_ticket(&(slot){.worker = &w}, ticket);
+        serve_ticket(&(worker_slot){.worker = &w}, ticket);
         natsMsg_Destroy(ticket);
     }
     return has_run;

@@ -1,9 +1,10 @@
 """`kiln render`, judged by its pixels."""
 import json
+import os
 import re
 
 import pytest
-from harness import DATA, kiln, kiln_json
+from harness import DATA, kiln, kiln_json, run
 from models import RED, Model, everything, png, read_png
 
 SIDE = 64
@@ -85,6 +86,24 @@ def test_back_ends_mix(render):
     rows = render(everything(), "--backend", "vulkan", "--backend", "mock")
     assert (188, 0, 0) == at(rows, -4, 5)
     assert tuple(rows[0][:3]) == at(rows, 4, 5)
+
+
+def test_a_host_whose_locale_has_a_decimal_comma_gets_the_same(tmp_path, cache):
+    characters = "".join(f"<U{code:04X}> \\x{code:02x}\n" for code in range(128))
+    (tmp_path / "map").write_text(f"<code_set_name> ASCII\nCHARMAP\n{characters}END CHARMAP\n")
+    (tmp_path / "text").write_text('LC_NUMERIC\ndecimal_point ","\nthousands_sep ""\ngrouping -1\nEND LC_NUMERIC\n')
+    # Its status is 1 because the other categories are missing.
+    run("localedef", "-c", "-f", tmp_path / "map", "-i", tmp_path / "text", tmp_path / "comma", status=1)
+    run("cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "host.so", input='#include <locale.h>\n'
+        '__attribute__((constructor)) static void start(void) { setlocale(LC_NUMERIC, "comma"); }')
+    command = "render", everything().save(tmp_path / "scene.gltf"), "--size", f"{SIDE}x{SIDE}", "--cache", cache
+    kiln(*command, "-o", tmp_path / "plain.png")
+    kiln(*command, "-o", tmp_path / "comma.png", "--graph-report", tmp_path / "graph.html",
+         env={**os.environ, "LOCPATH": str(tmp_path), "LD_PRELOAD": str(tmp_path / "host.so")})
+    page = (tmp_path / "graph.html").read_text()
+    assert re.search(r"\d,\d MiB", page), "the locale was in effect"
+    assert re.search(r"width:\d+\.\d+%", page) and not re.search(r":\d+,\d+%", page)
+    assert read_png(tmp_path / "comma.png") == read_png(tmp_path / "plain.png")
 
 
 def test_the_mock_finds_no_hazard_and_names_stay_text(render, tmp_path):
