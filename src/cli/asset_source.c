@@ -12,7 +12,7 @@ const kiln_option kiln_shared_cache_options[] = {
 };
 
 kiln_result kiln_asset_transfer_open(const kiln_arguments *arguments, bool writes, const kiln_reporter *reporter,
-                                  kiln_asset_transfer *transfer) {
+                                     kiln_asset_transfer *transfer) {
     *transfer = (kiln_asset_transfer){.reporter = reporter};
     kiln_builder_desc desc = {.shared_cache = kiln_option_value(arguments, "--shared-cache")};
     if (!kiln_read_cache_options(arguments, &desc))

@@ -10,7 +10,7 @@ extern const kiln_option kiln_shared_cache_options[];
 
 /* Opens the caches that the options or the environment name. Close it even after a failure. */
 kiln_result kiln_asset_transfer_open(const kiln_arguments *arguments, bool writes, const kiln_reporter *reporter,
-                                  kiln_asset_transfer *transfer);
+                                     kiln_asset_transfer *transfer);
 void kiln_asset_transfer_close(kiln_asset_transfer *transfer);
 
 /* Whether the operand is a root hash, and no file has that name. */

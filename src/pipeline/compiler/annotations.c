@@ -13,10 +13,10 @@ enum {
     MARK_LOCATION = 1 << 4
 };
 
-typedef struct field {
+typedef struct annotation_field {
     const char *type, *semantic; /* Empty for none. */
     bool is_doubtful, has_location, is_output;
-} field;
+} annotation_field;
 
 /* Words, and single other characters. */
 typedef KILN_ARRAY(kiln_span) token_list;
@@ -174,14 +174,15 @@ static void add_field(kiln_annotations *a, const char *scope, range r) {
     }
     /* The marks of a function's parameters are not those of its result. */
     range own = {r.at, *scope || !name.size ? colon : find_word(r, text_of(a, name))};
-    field found = {text_of(a, type), "", false, marks_in(a, own) & MARK_LOCATION, find_word(own, "out") < own.end};
+    annotation_field found = {text_of(a, type), "", false, marks_in(a, own) & MARK_LOCATION,
+                              find_word(own, "out") < own.end};
     if (colon < r.end && is(*colon, ":")) {
         found.is_doubtful = r.end - colon != 2 || kiln_table_find(&a->macros, colon[1]);
         found.semantic = found.is_doubtful ? "" : text_of(a, colon[1]);
     }
     const char *key = kiln_arena_format(&a->arena, "%s.%s", scope, text_of(a, name));
     kiln_table_entry *entry = kiln_table_insert(&a->fields, kiln_span_of(key), NULL);
-    field *known = entry->pointer;
+    annotation_field *known = entry->pointer;
     if (known)
         known->has_location |= found.has_location;
     if (!known)
@@ -305,16 +306,16 @@ bool kiln_has_only_register(const kiln_annotations *a, const char *name) {
     return (marks_of_resource(a, name) & (MARK_BINDING | MARK_REGISTER)) == MARK_REGISTER;
 }
 
-static const field *field_at(kiln_annotations *a, const char *scope, kiln_span name) {
+static const annotation_field *field_at(kiln_annotations *a, const char *scope, kiln_span name) {
     const char *key = kiln_arena_format(&a->arena, "%s.%s", scope, text_of(a, name));
     const kiln_table_entry *entry = kiln_table_find(&a->fields, kiln_span_of(key));
     return entry ? entry->pointer : NULL;
 }
 
-static const field *find_member(kiln_annotations *a, const char *structure, kiln_span name) {
+static const annotation_field *find_member(kiln_annotations *a, const char *structure, kiln_span name) {
     /* Bounded, since a struct in a dead #if may be its own base. */
     for (size_t i = 0; i <= a->bases.count; i++) {
-        const field *member = field_at(a, structure, name);
+        const annotation_field *member = field_at(a, structure, name);
         const kiln_table_entry *base = kiln_table_find(&a->bases, kiln_span_of(structure));
         if (member || !base)
             return member;
@@ -323,13 +324,13 @@ static const field *find_member(kiln_annotations *a, const char *structure, kiln
     return NULL;
 }
 
-static bool is_or_holds_located(const kiln_annotations *a, const field *f, int depth);
+static bool is_or_holds_located(const kiln_annotations *a, const annotation_field *f, int depth);
 
 /* Of a struct's members, or of those parameters of a function that go one way. */
 static bool any_is_located(const kiln_annotations *a, const char *scope, bool are_outputs, int depth) {
     for (size_t i = 0; i < a->fields.count; i++) {
         const char *key = a->fields.entries[i].key.data;
-        const field *f = a->fields.entries[i].pointer;
+        const annotation_field *f = a->fields.entries[i].pointer;
         if (kiln_starts_with(key, scope) && key[strlen(scope)] == '.' && f->is_output == are_outputs &&
             is_or_holds_located(a, f, depth))
             return true;
@@ -337,7 +338,7 @@ static bool any_is_located(const kiln_annotations *a, const char *scope, bool ar
     return false;
 }
 
-static bool is_or_holds_located(const kiln_annotations *a, const field *f, int depth) {
+static bool is_or_holds_located(const kiln_annotations *a, const annotation_field *f, int depth) {
     enum {
         DEEPEST = 3
     };
@@ -349,7 +350,7 @@ static bool is_or_holds_located(const kiln_annotations *a, const field *f, int d
 
 /* Where the source has any and Kiln cannot tell whose they are, it takes them for these. */
 bool kiln_varyings_have_locations(kiln_annotations *a, const char *entry, kiln_stage stage) {
-    const field *result = field_at(a, "", kiln_span_of(entry));
+    const annotation_field *result = field_at(a, "", kiln_span_of(entry));
     bool is_vertex = stage == KILN_STAGE_VERTEX;
     return a->has_locations &&
            (!result || (is_vertex && is_or_holds_located(a, result, 0)) || any_is_located(a, entry, is_vertex, 0));
@@ -372,7 +373,8 @@ const char *kiln_semantic_of(kiln_annotations *a, const char *entry, const char 
         return spell_semantic(a, strrchr(name, '.') + 1, 0);
     /* glslang and Slang give the path to it, from a parameter or from the function's result. */
     bool is_result = *name == '@' || kiln_starts_with(name, "entryPointParam_");
-    const field *at = is_result ? field_at(a, "", kiln_span_of(entry)) : field_at(a, entry, first_word(name));
+    const annotation_field *at =
+        is_result ? field_at(a, "", kiln_span_of(entry)) : field_at(a, entry, first_word(name));
     for (name += strcspn(name, ".["); at && !at->is_doubtful; name += strcspn(name, ".[")) {
         /* Compilers do not agree on what a semantic means for a whole struct. */
         if (*at->semantic)

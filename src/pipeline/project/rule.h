@@ -1,4 +1,4 @@
-/* Rules: C expressions over axes. They can be judged when only some axes have values, which is what lets a walk drop
+/* Rules: C expressions over axes. They can be evaluated when only some axes have values, which is what lets a walk drop
  * a whole branch at once. */
 #ifndef KILN_PROJECT_RULE_H
 #define KILN_PROJECT_RULE_H

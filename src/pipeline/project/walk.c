@@ -3,7 +3,7 @@
 #include "core/checksum.h"
 #include "runtime/library/query.h"
 
-/* Judged terms, after which counting gives up: about a second's worth. */
+/* Evaluated terms, after which counting gives up: about a second's worth. */
 #define MOST_COUNTING_EFFORT UINT64_C(100000000)
 enum {
     EFFORT_OF_A_STEP = 50,
@@ -78,7 +78,7 @@ static last_wait last_wait_of(const kiln_rule *rule) {
 }
 
 /* Leaves what remains to be decided in `w->state`. Gives the first rule that is false, or `test_count`. */
-static uint32_t judge(space_walker *w, uint32_t depth) {
+static uint32_t evaluate_tests(space_walker *w, uint32_t depth) {
     kiln_verdict *verdicts = w->verdicts + (size_t)(depth + 1) * w->test_count, *before = verdicts - w->test_count;
     kiln_buffer_truncate(&w->state, 0);
     w->effort += EFFORT_OF_A_STEP;
@@ -157,7 +157,7 @@ static kiln_link finish_from(space_walker *w, uint32_t depth, row_range rows) {
 }
 
 static kiln_link visit(space_walker *w, uint32_t depth, row_range rows) {
-    uint32_t broken = judge(w, depth);
+    uint32_t broken = evaluate_tests(w, depth);
     if (!w->find && w->effort > MOST_COUNTING_EFFORT)
         w->failed = w->gave_up = true;
     if (broken < w->test_count || w->failed)

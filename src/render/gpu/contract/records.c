@@ -94,7 +94,7 @@ uint32_t kiln_gpu_record_queues(const kiln_gpu_record *record) {
     return states & ~(kiln_gpu_states)KILN_GPU_COPY_STATES ? SHADING : ANY;
 }
 
-typedef union field {
+typedef union record_field {
     uint32_t word;
     uint64_t wide;
 } record_field;

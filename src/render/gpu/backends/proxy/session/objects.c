@@ -1,30 +1,6 @@
 /* The client's objects: what they cost, what they name, and when they may go. */
 #include "render/gpu/backends/proxy/session/state.h"
 
-static session_object *object_at(const proxy_session *session, uint32_t number) {
-    return number && number <= session->objects.count ? session->objects.items[number - 1] : NULL;
-}
-
-kiln_result session_find(session_device *device, uint32_t number, kiln_gpu_kind kind, session_object **out) {
-    *out = object_at(device->session, number);
-    if (!*out || (*out)->device != device || !(*out)->handle || (kind && (*out)->kind != kind))
-        return SESSION_REFUSE(device->session, "device %u has no %s %u", (unsigned)device->number,
-                              kind ? kiln_gpu_kind_name(kind) : "object", (unsigned)number);
-    return KILN_OK;
-}
-
-static int compare_parts(const void *a, const void *b) {
-    kiln_gpu_handle left = ((const session_part *)a)->handle, right = ((const session_part *)b)->handle;
-    return (left > right) - (left < right);
-}
-
-const session_object *session_part_of(const session_object *owner, kiln_gpu_handle handle) {
-    const session_part *part = owner->part_count ? bsearch(&(session_part){handle, NULL}, owner->parts,
-                                                           owner->part_count, sizeof *part, compare_parts)
-                                                 : NULL;
-    return part ? part->object : NULL;
-}
-
 kiln_gpu_handle session_translate(void *user, kiln_gpu_handle handle) {
     const proxy_session *session = user;
     if (!session->loading)
@@ -49,7 +25,7 @@ static kiln_result take_parts(session_object *object, const wire_load *load) {
         part->users++;
         object->parts[object->part_count++] = (session_part){load->handles[i], part};
     }
-    kiln_sort(object->parts, object->part_count, sizeof *object->parts, compare_parts);
+    kiln_sort(object->parts, object->part_count, sizeof *object->parts, session_compare_parts);
     for (size_t i = 1; i < object->part_count; i++)
         if (object->parts[i - 1].handle == object->parts[i].handle)
             return SESSION_REFUSE(session, "a handle stands for two objects");
@@ -147,7 +123,7 @@ static kiln_result check_true_memory(proxy_session *session) {
 
 kiln_result session_load(session_device *device, const wire_load *load, uint32_t *ticket) {
     proxy_session *session = device->session;
-    if (!load->object || load->object > session->objects.count + 1 || object_at(session, load->object))
+    if (!load->object || load->object > session->objects.count + 1 || session_object_at(session, load->object))
         return SESSION_REFUSE(session, "%u is not a free number for an object", (unsigned)load->object);
     if (!load->resource || !load->resource->kind_case)
         return SESSION_REFUSE(session, "a resource is of no kind that this server knows");
@@ -179,7 +155,7 @@ static void free_object(proxy_session *session, session_object *object) {
 /* The front end would keep an object that is in use, and its memory would then be off the books. */
 kiln_result session_unload(session_device *device, uint32_t number) {
     proxy_session *session = device->session;
-    session_object *object = object_at(session, number);
+    session_object *object = session_object_at(session, number);
     if (!object || object->device != device)
         return SESSION_REFUSE(session, "device %u has no object %u", (unsigned)device->number, (unsigned)number);
     kiln_mutex_lock(session->lock);

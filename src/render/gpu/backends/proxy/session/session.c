@@ -28,17 +28,11 @@ static void release(void *user, void *memory) {
     free(block);
 }
 
-static void send_event(const proxy_session *session, wire_event *event) {
-    kiln_buffer report = {0};
-    proxy_put_event(&report, event);
-    session->client.send(session->client.user, kiln_buffer_span(&report));
-    kiln_buffer_free(&report);
-}
-
 static void forward(void *user, const kiln_diagnostic *diagnostic) {
-    send_event(user, WIRE_EVENT(DIAGNOSTIC, .diagnostic = WIRE(Diagnostic, diagnostic, .severity = diagnostic->severity,
-                                                               .id = (char *)diagnostic->id,
-                                                               .message = (char *)diagnostic->message)));
+    session_send_event(
+        user, WIRE_EVENT(DIAGNOSTIC,
+                         .diagnostic = WIRE(Diagnostic, diagnostic, .severity = diagnostic->severity,
+                                            .id = (char *)diagnostic->id, .message = (char *)diagnostic->message)));
 }
 
 /* Nothing can check the indices that a build reads or a shader works out, and drivers do not bound them. */
@@ -58,22 +52,6 @@ proxy_session *proxy_session_create(const kiln_serve_settings *settings, const p
     session->lock = kiln_mutex_create();
     session->changed = kiln_condition_create();
     return session;
-}
-
-void session_end(proxy_session *session, const char *why) {
-    if (!atomic_exchange(&session->has_ended, true))
-        session->client.end(session->client.user, why);
-}
-
-void session_answer(proxy_session *session, uint32_t ticket, kiln_result result, wire_answer *answer) {
-    answer->ticket = ticket;
-    answer->result = result;
-    if (ticket)
-        send_event(session, WIRE_EVENT(ANSWER, .answer = answer));
-    if (result == KILN_ERROR_DEVICE_LOST)
-        session_end(session, "its device was lost");
-    else if (result && (!ticket || result == KILN_ERROR_CORRUPT || !session->backend))
-        session_end(session, "it could not carry out a call");
 }
 
 static kiln_result greet(proxy_session *session, const Kiln__Proxy__Hello *hello, kiln_arena *arena,

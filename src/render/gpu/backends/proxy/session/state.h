@@ -105,6 +105,9 @@ static inline uint64_t session_object_memory(const proxy_session *session) {
     return session->settings->memory - session_cache_size(session);
 }
 
+/* ---- events.c ---- */
+
+void session_send_event(const proxy_session *session, wire_event *event);
 void session_end(proxy_session *session, const char *why);
 /* Sends the answer if there is a ticket, and ends the session if the result calls for it. */
 void session_answer(proxy_session *session, uint32_t ticket, kiln_result result, wire_answer *answer);
@@ -115,12 +118,18 @@ kiln_result session_stage(proxy_session *session, const Kiln__Proxy__Chunk *chun
 void session_clear_staged(proxy_session *session);
 void session_forget_kept(proxy_session *session);
 
-/* ---- objects.c ---- */
+/* ---- lookup.c ---- */
 
+/* Null if there is none. */
+session_object *session_object_at(const proxy_session *session, uint32_t number);
+int session_compare_parts(const void *a, const void *b);
 /* KILN_GPU_KIND_NONE accepts any kind. */
 kiln_result session_find(session_device *device, uint32_t number, kiln_gpu_kind kind, session_object **out);
 /* Null if `owner` has none by that handle. */
 const session_object *session_part_of(const session_object *owner, kiln_gpu_handle handle);
+
+/* ---- objects.c ---- */
+
 kiln_gpu_handle session_translate(void *user, kiln_gpu_handle handle);
 /* Sets `*ticket` to zero if it is going to be answered later. */
 kiln_result session_load(session_device *device, const wire_load *load, uint32_t *ticket);
