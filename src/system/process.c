@@ -213,23 +213,30 @@ void kiln_process_kill(kiln_process *process) {
         kiln_channel_shut_down(process->channel);
 }
 
-kiln_process_end kiln_process_finish(kiln_process *process) {
-    kiln_process_pool *pool = process->pool;
+static kiln_process_end wait_and_release(kiln_process *process) {
     kiln_channel_close(process->channel);
     close_handle((uv_handle_t *)&process->pipes[STDIN]);
     while (process->is_running)
-        uv_run(&pool->loop, UV_RUN_ONCE);
+        uv_run(&process->pool->loop, UV_RUN_ONCE);
     kiln_process_end end = process->end;
     release(process);
+    return end;
+}
+
+kiln_process_end kiln_process_finish(kiln_process *process) {
+    kiln_process_pool *pool = process->pool;
+    kiln_process_end end = wait_and_release(process);
     kiln_process_pool_destroy(pool);
     return end;
 }
 
-int kiln_process_run(const kiln_process_desc *desc, kiln_process_end *end) {
-    kiln_process *process;
-    int error = kiln_process_start(desc, &process);
+int kiln_process_run(kiln_process_pool **kept, const kiln_process_desc *desc, kiln_process_end *end) {
+    if (!*kept)
+        *kept = kiln_process_pool_create();
+    kiln_process *process = NULL;
+    int error = *kept ? start(*kept, desc, false, &process) : UV_EMFILE;
     if (!error)
-        *end = kiln_process_finish(process);
+        *end = wait_and_release(process);
     return error;
 }
 

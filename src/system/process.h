@@ -63,9 +63,7 @@ bool kiln_parent_receive_message(size_t most, kiln_buffer *message);
 bool kiln_process_ask(const char *const *arguments, const char *const *environment, uint32_t timeout_ms,
                       kiln_buffer *answer);
 
-/* Starts it and finishes it. */
-int kiln_process_run(const kiln_process_desc *desc, kiln_process_end *end);
-/* The same for a copy of this process, which calls `run` in place of the program and exits with what that gives. Only
+/* Waits for a copy of this process, which calls `run` in place of the program and exits with what that gives. Only
  * for FILES, and in a process with one thread. */
 int kiln_process_fork(const kiln_process_desc *desc, int (*run)(void *user, const char *const *arguments), void *user,
                       kiln_process_end *end);
@@ -88,6 +86,9 @@ int kiln_process_pool_start(kiln_process_pool *pool, uint64_t id, kiln_process_d
 void kiln_process_pool_stop(kiln_process_pool *pool, uint64_t id);
 /* Waits at most that long for a child to end. */
 bool kiln_process_pool_wait(kiln_process_pool *pool, uint32_t timeout_ms, kiln_pool_exit *out);
+/* Starts a child as kiln_process_start does, and finishes it. `*kept` starts as null and is the caller's to destroy; it
+ * saves making an event loop for every run. */
+int kiln_process_run(kiln_process_pool **kept, const kiln_process_desc *desc, kiln_process_end *end);
 
 /* The absolute path of a program, by PATH unless `name` has a folder, which is then taken from `folder`. Or null. */
 const char *kiln_program_locate(kiln_arena *arena, const char *folder, const char *name);

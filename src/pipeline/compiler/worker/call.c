@@ -156,7 +156,8 @@ static bool run_program(kiln_call *call, kiln_step step) {
     kiln_arguments_for(&invocation, &r->arena, &arguments);
     KILN_PUSH(arguments, NULL);
     kiln_file_remove(result_path(call, "output"));
-    kiln_folder_create(result_path(call, SIDE_FOLDER));
+    if (external->compiler == KILN_COMPILER_DXC || external->compiler == KILN_COMPILER_FXC)
+        kiln_folder_create(result_path(call, SIDE_FOLDER));
     kiln_process_desc desc = {.arguments = arguments.items,
                               .environment = kiln_compiler_environment(external->variables, &r->arena),
                               .folder = call->sandbox.root,
@@ -165,7 +166,7 @@ static bool run_program(kiln_call *call, kiln_step step) {
                               .error_file = result_path(call, "stderr")};
     kiln_process_end end = {0};
     int error = may_fork && installed->slang ? kiln_process_fork(&desc, kiln_slang_main, installed->slang, &end)
-                                             : kiln_process_run(&desc, &end);
+                                             : kiln_process_run(&installed->runs, &desc, &end);
     free(arguments.items);
     call->crashed = end.signal != NULL;
     if (error)

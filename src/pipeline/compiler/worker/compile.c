@@ -34,6 +34,7 @@ void kiln_compiler_destroy(kiln_compiler *compiler) {
     for (size_t i = 0; i < compiler->installed.count; i++) {
         kiln_installed *installed = compiler->installed.entries[i].pointer;
         kiln_end_host(installed);
+        kiln_process_pool_destroy(installed->runs);
         kiln_external_free(&installed->external);
         free(installed->slang);
         free(installed);

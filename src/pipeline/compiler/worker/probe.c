@@ -86,6 +86,7 @@ int kiln_probe_main(char **arguments) {
     const char *verdict = verdict_on(&p, &details);
     fprintf(channel, "%s\n%s\n", verdict, kiln_buffer_text(&details));
     kiln_end_host(&p.installed);
+    kiln_process_pool_destroy(p.installed.runs);
     kiln_buffer_free(&details);
     kiln_arena_free(&p.arena);
     return fclose(channel) == 0 ? 0 : 1;

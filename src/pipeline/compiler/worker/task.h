@@ -32,7 +32,8 @@ typedef struct kiln_installed {
     bool tried_slang;
     kiln_process *host; /* Started when it is first needed. */
     uint32_t host_calls;
-    kiln_table marked; /* A file's digest -> its kiln_marked_file. */
+    kiln_process_pool *runs; /* For its program. */
+    kiln_table marked;       /* A file's digest -> its kiln_marked_file. */
     kiln_arena marked_bytes;
 } kiln_installed;
 
