@@ -83,13 +83,9 @@ static kiln_result load_entry(library_loader *l, const kiln_library *library, ui
     const kiln_family *family = NULL;
     const kiln_indexed_entry *entry = NULL;
     kiln_pack_map *maps = NULL;
-    kiln_result result = kiln_library_name(&l->access, library, index, &name);
-    if (!result)
-        result = kiln_entry_of(&l->access, name, &family, &entry);
-    if (!result)
-        result = load_maps(l, family, &maps);
-    if (result)
-        return result;
+    KILN_TRY(kiln_library_name(&l->access, library, index, &name));
+    KILN_TRY(kiln_entry_of(&l->access, name, &family, &entry));
+    KILN_TRY(load_maps(l, family, &maps));
     KILN_PUSH(l->content->entries, (kiln_pack_entry){.name = name->name,
                                                      .family = name->family,
                                                      .map = &maps[entry->map - family->maps],

@@ -34,16 +34,13 @@ static kiln_result old_stream(kiln_access *access, const kiln_library *patched, 
                               kiln_bytes *out) {
     kiln_name *name = NULL;
     const kiln_family *family = NULL;
-    kiln_result result = kiln_library_name(access, patched->below, item->old_name, &name);
-    if (!result)
-        result = kiln_family_of(access, name, &family);
-    if (result)
-        return result;
+    KILN_TRY(kiln_library_name(access, patched->below, item->old_name, &name));
+    KILN_TRY(kiln_family_of(access, name, &family));
     if (item->source == KILN_FROM_OLD_BLOB)
         return item->number < family->blob_count
                    ? kiln_family_stream(access, family, item->number, out)
                    : KILN_FAIL_DAMAGED(access->reporter, patched->manifest.path, "its index is malformed");
-    result = kiln_bytes_allocate(access, 1 + family->record.size, out);
+    kiln_result result = kiln_bytes_allocate(access, 1 + family->record.size, out);
     if (!result) {
         *(char *)out->owned = KILN_STREAM_PLAIN;
         memcpy((char *)out->owned + 1, family->record.data, family->record.size);
@@ -158,9 +155,7 @@ static kiln_result take_patched_names(kiln_access *access, kiln_library *library
         for (uint32_t kept = kiln_take_below(cursor, (uint64_t)KILN_MIN(count - at, old_count - old) + 1); kept;
              kept--) {
             kiln_name *was = NULL;
-            kiln_result result = kiln_library_name(access, library->below, old++, &was);
-            if (result)
-                return result;
+            KILN_TRY(kiln_library_name(access, library->below, old++, &was));
             names[at] =
                 (kiln_name){was->name, was->target, was->family, was->chunk_name, was->chunk, was->family_number, NULL};
             redirect(library->patch, &names[at++]);
@@ -219,11 +214,8 @@ static kiln_result read_patch(kiln_access *access, kiln_library *library) {
     if (file.failed)
         return KILN_FAIL_DAMAGED(access->reporter, path, "its index is malformed");
     kiln_span index;
-    kiln_result result = check_base(library, made_for);
-    if (!result)
-        result = kiln_access_section(access, path, &section, packed, &library->arena, &index);
-    if (result)
-        return result;
+    KILN_TRY(check_base(library, made_for));
+    KILN_TRY(kiln_access_section(access, path, &section, packed, &library->arena, &index));
     kiln_cursor cursor = kiln_cursor_over(index);
     kiln_library_take_summary(library, &cursor);
     library->info.chunk_count = library->below->info.chunk_count;

@@ -63,9 +63,7 @@ static kiln_result first_name_from(kiln_access *access, const kiln_library *libr
             text = library->pages[middle / KILN_NAMES_PER_PAGE].first_name;
         } else {
             kiln_name *name;
-            kiln_result result = kiln_library_name(access, library, middle, &name);
-            if (result)
-                return result;
+            KILN_TRY(kiln_library_name(access, library, middle, &name));
             text = name->name;
         }
         if (strcmp(text, wanted) < 0)
@@ -82,9 +80,7 @@ static kiln_result fail_unknown_name(kiln_access *access, const kiln_library *li
     /* The hint costs a look at every name, so it is skipped when nobody listens. */
     for (uint32_t i = 0; i < library->info.entry_count && access->reporter->report; i++) {
         kiln_name *name;
-        kiln_result result = kiln_library_name(access, library, i, &name);
-        if (result)
-            return result;
+        KILN_TRY(kiln_library_name(access, library, i, &name));
         kiln_nearest_offer(&nearest, name->name);
     }
     return KILN_FAIL(access->reporter, KILN_ERROR_NOT_FOUND, "library.unknown-name", KILN_IN_FILE(library->desc.path),
