@@ -182,7 +182,7 @@ int kiln_input_read(const kiln_input_file *file, uint64_t offset, void *out, siz
 
 int kiln_input_read_parts(const kiln_input_file *file, uint64_t offset, const kiln_read_part *parts, size_t count) {
     KILN_ASSERT(count <= KILN_MOST_READ_PARTS);
-    uv_buf_t spaces[KILN_MOST_READ_PARTS];
+    uv_buf_t spaces[KILN_MOST_READ_PARTS] = {0};
     int64_t total = 0;
     for (size_t i = 0; i < count; i++) {
         spaces[i] = uv_buf_init(parts[i].out, parts[i].size);

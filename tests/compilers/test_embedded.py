@@ -235,3 +235,22 @@ def test_vulkan_1_4_builds_or_tells_how_to_switch(project):
         assert project.build()["compiled"] == 1
     else:
         assert re.search(rf"a.comp: error: `env: vulkan1.4`.*{embedded_version()};.*`compiler: glslc`", project.fail())
+
+
+@pytest.mark.parametrize("value, extension, constant", [
+    ("float16_t(3)", "16bit_storage", None),
+    ("float16_t(3.0)", "16bit_storage", "%float_3"),
+    ("float16_t(3)", "explicit_arithmetic_types", "%half_0x1_8p_1"),
+])
+def test_a_half_made_of_an_integer_is_right_or_refused(project, value, extension, constant):
+    project.write({"kiln.yaml": "shaders: [{ name: s, source: s.comp, optimize: none }]", "s.comp": f"""
+        #version 450
+        #extension GL_EXT_shader_{extension} : require
+        layout(binding = 0) buffer Data {{ float16_t data; }};
+        void main() {{ data = {value}; }}
+        """})
+    if constant:
+        project.build()
+        assert constant in project.disassemble("s")
+    else:
+        assert "glslang gives float16_t(3) a wrong value" in project.fail()

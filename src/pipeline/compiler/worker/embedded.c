@@ -1,6 +1,7 @@
 /* Tasks for shaderc, which is linked in. */
 #include "pipeline/compiler/worker/task.h"
 
+#include "pipeline/compiler/worker/glsl_faults.h"
 #include "pipeline/compiler/worker/hlsl_bindings.h"
 #include "pipeline/compiler/worker/hlsl_faults.h"
 #include "pipeline/compiler/worker/includer.h"
@@ -183,8 +184,10 @@ static void redo_without_mark(call *c, kiln_buffer *numbered) {
     *numbered = plain;
 }
 
-static bool check_hlsl(call *c, product *out) {
-    const char *fault = kiln_find_hlsl_fault(kiln_buffer_span(out->module), preprocessed, c, &c->r->arena);
+static bool check_front_end(call *c, product *out) {
+    bool is_hlsl = c->r->options.language == KILN_LANGUAGE_HLSL;
+    const char *fault = (is_hlsl ? kiln_find_hlsl_fault : kiln_find_glsl_fault)(kiln_buffer_span(out->module),
+                                                                                preprocessed, c, &c->r->arena);
     if (fault)
         kiln_buffer_format(&out->messages, "%s: error: %s\n", c->r->listing.files[0].name, fault);
     return !fault;
@@ -198,8 +201,8 @@ static bool run_front_end(call *c, bool debug, product *out) {
     if (ok)
         kiln_buffer_add(out->module, bytes_of(result).data, bytes_of(result).size);
     shaderc_result_release(result);
-    if (ok && c->r->options.language == KILN_LANGUAGE_HLSL)
-        ok = check_hlsl(c, out);
+    if (ok)
+        ok = check_front_end(c, out);
     if (ok && c->binding_mark) {
         kiln_number_hlsl_resources(out->module, preprocessed, c);
         if (debug)
