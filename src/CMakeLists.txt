@@ -4,6 +4,7 @@ pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 
 kiln_add_part(core FOLDERS core)
+target_compile_definitions(kiln_core PRIVATE KILN_IN_GAME)
 target_include_directories(kiln_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 
 kiln_add_part(system FOLDERS system system/posix USES kiln::core PkgConfig::UV PkgConfig::CRYPTO Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,13 +1,7 @@
 #include "core/base.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-void kiln_assertion_failed(const char *condition, const char *function) {
-    fprintf(stderr, "kiln: internal error: in %s, this does not hold: %s\n", function, condition);
-    abort();
-}
 
 const char *kiln_result_name(kiln_result result) {
     switch (result) {

@@ -15,8 +15,13 @@
 #define KILN_PRINTF(format_index, first_argument)
 #endif
 
-/* For Kiln's own rules, and never for input. Every build checks it, since a broken rule could ship a wrong shader. */
+/* For Kiln's own rules, and never for input. The tools check it in every build, since a broken rule could ship a wrong
+ * shader. What a game links must never end it, so there only a debug build does. */
+#if defined(KILN_IN_GAME) && defined(NDEBUG)
+#define KILN_ASSERT(condition) ((void)sizeof(!(condition)))
+#else
 #define KILN_ASSERT(condition) ((condition) ? (void)0 : kiln_assertion_failed(#condition, __func__))
+#endif
 _Noreturn void kiln_assertion_failed(const char *condition, const char *function);
 /* Gives what is left of a counter that must not be zero yet. */
 #define KILN_DECREMENT(counter) (KILN_ASSERT((counter) > 0), --(counter))

@@ -1,7 +1,7 @@
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd>=1.4)
 
 kiln_add_part(library FOLDERS . library USES kiln::core PkgConfig::ZSTD)
-target_compile_definitions(kiln_library PRIVATE _POSIX_C_SOURCE=200809L)
+target_compile_definitions(kiln_library PRIVATE _POSIX_C_SOURCE=200809L KILN_IN_GAME)
 
 # The same as a few files to drop into an engine.
 find_file(KILN_XXHASH_HEADER xxhash.h HINTS ${XXHASH_INCLUDE_DIRS} REQUIRED)
