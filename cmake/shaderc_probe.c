@@ -16,15 +16,18 @@ static const char source[] = "RWStructuredBuffer<float> values;\n"
 static bool agrees, saw_variables, saw_fold, saw_loops, saw_counter;
 
 void kiln_find_misplaced_variables(const uint32_t *words, size_t word_count, kiln_id_sink found) {
+    (void)words, (void)found;
     saw_variables = word_count > 0;
 }
 
 bool kiln_folds_wrongly(const uint32_t *instruction, kiln_definitions definitions) {
+    (void)instruction, (void)definitions;
     saw_fold = true;
     return false;
 }
 
 void kiln_find_counters_of_impure_tests(const uint32_t *function, size_t word_count, kiln_id_sink found) {
+    (void)function, (void)found;
     saw_loops = word_count > 0;
 }
 

@@ -94,7 +94,7 @@ static uint32_t code_point(const char *at) {
     size_t size = character_size(at);
     point &= 0x7FU >> size;
     for (size_t i = 1; i < size; i++)
-        point = point << 6 | (at[i] & 0x3FU);
+        point = point << 6 | ((unsigned char)at[i] & 0x3FU);
     return point;
 }
 

@@ -141,7 +141,7 @@ static void a_seal_shows_any_damage(void **state) {
     for (int first = 0; first < 2; first++) {
         kiln_sealed_format format = {.magic = "TEST", .version = 3, .checksum_first = first};
         char bytes[KILN_SEAL_SIZE + 4];
-        memcpy(bytes + (first ? KILN_SEAL_SIZE : KILN_SEAL_HEAD_SIZE), "body", 4);
+        memcpy(bytes + (first ? KILN_SEAL_SIZE : KILN_SEAL_HEAD_SIZE), (char[]){'b', 'o', 'd', 'y'}, 4);
         kiln_seal(&format, bytes, sizeof bytes);
         kiln_span whole = {bytes, sizeof bytes}, body;
         assert_int_equal(kiln_unseal(&format, whole, &body), KILN_OK);

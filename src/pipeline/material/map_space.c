@@ -194,30 +194,32 @@ static void list_axes(map_walker *w, const kiln_material_map *map) {
 }
 
 kiln_result kiln_map_space_create(kiln_passes *passes, const kiln_material_map *map, const char *target,
-                                  kiln_map_space *o) {
-    *o = (kiln_map_space){0};
-    map_walker w = {
-        .passes = passes, .map_space = o, .scratch = KILN_ARENA_NEW(&o->arena, kiln_range, passes->most_terms)};
+                                  kiln_map_space *map_space) {
+    *map_space = (kiln_map_space){0};
+    map_walker w = {.passes = passes,
+                    .map_space = map_space,
+                    .scratch = KILN_ARENA_NEW(&map_space->arena, kiln_range, passes->most_terms)};
     list_axes(&w, map);
-    if (!o->axes[KILN_AXIS_PASS].value_count)
+    if (!map_space->axes[KILN_AXIS_PASS].value_count)
         return KILN_FAIL(passes->files->reporter, KILN_ERROR_INPUT, "material.domain", map->where,
                          "the project has no pass for the domain %s", kiln_domain_names[map->state.domain]);
-    kiln_facts_of_map(passes, map, o->facts);
-    o->facts[KILN_FACT_TARGET] = kiln_fact_of_text(passes, target);
-    o->possible =
-        KILN_ARENA_NEW(&o->arena, double, o->axes[KILN_AXIS_FACTORY].value_count * o->axes[KILN_AXIS_PASS].value_count);
-    o->diagram = (kiln_diagram){.axes = o->axes, .axis_count = o->axis_count};
-    kiln_diagram_finish(&o->diagram, visit(&w, 0));
+    kiln_facts_of_map(passes, map, map_space->facts);
+    map_space->facts[KILN_FACT_TARGET] = kiln_fact_of_text(passes, target);
+    map_space->possible =
+        KILN_ARENA_NEW(&map_space->arena, double,
+                       map_space->axes[KILN_AXIS_FACTORY].value_count * map_space->axes[KILN_AXIS_PASS].value_count);
+    map_space->diagram = (kiln_diagram){.axes = map_space->axes, .axis_count = map_space->axis_count};
+    kiln_diagram_finish(&map_space->diagram, visit(&w, 0));
     kiln_table_free(&w.parts);
     return w.failed ? KILN_ERROR_INPUT : KILN_OK;
 }
 
-void kiln_map_space_free(kiln_map_space *o) {
-    kiln_diagram_free(&o->diagram);
-    free(o->leaves.items);
-    free(o->parts.items);
-    kiln_table_free(&o->reasons);
-    kiln_arena_free(&o->arena);
+void kiln_map_space_free(kiln_map_space *map_space) {
+    kiln_diagram_free(&map_space->diagram);
+    free(map_space->leaves.items);
+    free(map_space->parts.items);
+    kiln_table_free(&map_space->reasons);
+    kiln_arena_free(&map_space->arena);
 }
 
 /* With int() around it, an axis in an #if is an error. A bare name there would silently be 0. */

@@ -7,7 +7,7 @@
 #include <spirv/unified1/spirv.h>
 
 /* The header defines it as inline, which needs this in one file. */
-extern inline void SpvHasResultAndType(SpvOp opcode, bool *has_result, bool *has_type);
+extern inline void SpvHasResultAndType(SpvOp opcode, bool *hasResult, bool *hasResultType);
 
 enum {
     BOUND_AT = 12,
