@@ -222,3 +222,13 @@ def test_after_an_update_make_runs_the_whole_build_again(two):
     run("make", "-C", two.folder)
     run("make", "-C", two.folder, "--always-make", "ONLY=--only a")
     assert run("make", "-C", two.folder, "--question", status=None).returncode == 1
+
+
+def test_make_sees_an_edit_when_the_library_is_among_the_sources(project):
+    kiln("init", project.folder)
+    project.write({"Makefile": "shaders: s.d\n\tkiln build -o shaders --depfile s.d\ns.d:\n-include s.d\n"})
+    run("make", "-C", project.folder)
+    before = (project.folder / "shaders/manifest.kiln").read_bytes()
+    run("sed", "-i", "s/255.0/127.0/", project.folder / "shaders/blur.comp")
+    run("make", "-C", project.folder)
+    assert (project.folder / "shaders/manifest.kiln").read_bytes() != before

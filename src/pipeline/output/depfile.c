@@ -43,13 +43,24 @@ static const char *target_of(const kiln_output_desc *desc) {
     return desc->depfile_target ? desc->depfile_target : desc->library;
 }
 
+/* Saving a file there may change the folder's time, which would then pass for a build. */
+static bool holds_an_input(const char *folder, const kiln_inputs *inputs, kiln_arena *arena) {
+    folder = kiln_path_future(arena, folder);
+    for (size_t i = 0; i < kiln_inputs_count(inputs); i++) {
+        const kiln_input *input = kiln_inputs_at(inputs, i);
+        if (input->present && kiln_text_equal(kiln_path_folder(arena, kiln_path_normal(arena, input->path)), folder))
+            return true;
+    }
+    return false;
+}
+
 static void gather(const kiln_output_desc *desc, const kiln_inputs *inputs, const kiln_inputs *outputs,
                    kiln_table *escaped) {
     kiln_arena arena = {0};
     for (size_t i = 0; i < kiln_inputs_count(inputs); i++)
         add_dependency(escaped, watched_path(desc->place, kiln_inputs_at(inputs, i), &arena));
     add_dependency(escaped, desc->worker_path);
-    if (desc->has_unread_sources)
+    if (desc->has_unread_sources || holds_an_input(target_of(desc), inputs, &arena))
         add_dependency(escaped, ALWAYS_RUN);
     /* Outputs are listed as inputs too, so that one that goes missing is built again. */
     const char *target = kiln_path_normal(&arena, kiln_path_absolute(&arena, target_of(desc)));
