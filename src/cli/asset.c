@@ -1,6 +1,6 @@
 #include "cli/asset_source.h"
 #include "cli/asset_tree.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/output.h"
 #include "cli/project_options.h"
 #include "content/model/model.h"

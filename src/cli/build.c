@@ -1,7 +1,4 @@
-#include "cli/build_options.h"
-#include "cli/farm_options.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/project_options.h"
 #include "core/text.h"
 #include "pipeline/project/project.h"

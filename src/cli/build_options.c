@@ -1,6 +1,3 @@
-#include "cli/build_options.h"
-
-#include "cli/farm_options.h"
 #include "cli/project_options.h"
 
 enum {

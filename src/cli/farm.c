@@ -1,8 +1,8 @@
-#include "cli/farm_options.h"
 #include "cli/output.h"
+#include "cli/project_options.h"
 #include "content/store/store.h"
 #include "core/text.h"
-#include "pipeline/farm/task_file.h"
+#include "pipeline/farm/user_tasks.h"
 #include "system/thread.h"
 
 enum {

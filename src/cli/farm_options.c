@@ -1,4 +1,4 @@
-#include "cli/farm_options.h"
+#include "cli/project_options.h"
 
 #include "content/store/shared.h"
 #include "pipeline/build/environment.h"

@@ -1,7 +1,6 @@
 #include "cli/library_options.h"
 
 #include "core/text.h"
-#include "runtime/library/format.h"
 #include "system/path.h"
 #include "system/thread.h"
 

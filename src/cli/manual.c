@@ -1,5 +1,5 @@
 /* The man page and shell completion, made from the tables that --help is made from. */
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "core/text.h"
 
 #include <stdio.h>

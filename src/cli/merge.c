@@ -1,4 +1,4 @@
-#include "pipeline/pack/merge.h"
+#include "pipeline/pack/apply.h"
 
 #include "cli/library_options.h"
 #include "runtime/library/library.h"

@@ -1,8 +1,5 @@
 #include "cli/output.h"
 
-#include "core/report.h"
-#include "core/text.h"
-
 const kiln_option kiln_json_option[] = {{"--json", NULL, NULL, "Print one JSON object"}, {0}};
 
 static void print_and_release(json_t *object) {

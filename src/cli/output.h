@@ -5,6 +5,8 @@
 #include "cli/command.h"
 #include "pipeline/report/json.h"
 
+#include <kiln/build.h>
+
 extern const kiln_option kiln_json_option[];
 
 /* Prints diagnostics on stderr. With --json it keeps them too, and kiln_results_end prints the one object. */
@@ -24,5 +26,18 @@ const char *kiln_size_text(kiln_arena *arena, uint64_t bytes);
 
 /* printf for text from files, none of whose bytes may steer a terminal. Gives the number of bytes. */
 int kiln_print(const char *format, ...) KILN_PRINTF(1, 2);
+
+/* progress.c: progress on stderr: a bar on a terminal, and now and then a plain line otherwise. */
+
+typedef struct kiln_progress_view {
+    uint32_t width; /* 0 when piped. */
+    uint64_t next_ns;
+    bool bar_is_drawn;
+} kiln_progress_view;
+
+kiln_progress_view kiln_progress_view_create(void);
+/* Both take the view. */
+bool kiln_progress_show(void *user, const kiln_build_progress *progress);
+void kiln_progress_clear(void *user);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli/progress.h"
+#include "cli/output.h"
 
 #include "system/host.h"
 #include "system/thread.h"

@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/output.h"
 #include "content/store/claims.h"
 #include "core/report.h"

@@ -1,7 +1,6 @@
 /* The options of `kiln render` and `kiln view`. */
 #include "cli/render_setup.h"
 
-#include "cli/farm_options.h"
 #include "cli/project_options.h"
 #include "core/text.h"
 

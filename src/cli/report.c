@@ -1,7 +1,6 @@
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/project_options.h"
-#include "pipeline/report/data.h"
+#include "pipeline/report/costs.h"
 
 static kiln_exit run(kiln_arguments *arguments) {
     kiln_progress_view view = kiln_progress_view_create();

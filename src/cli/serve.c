@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "core/report.h"
 #include "core/text.h"
 #include "render/gpu/backends/proxy/server/service.h"

@@ -1,5 +1,4 @@
-#include "cli/commands.h"
-#include "cli/farm_options.h"
+#include "cli/command.h"
 #include "cli/project_options.h"
 #include "cli/render_setup.h"
 #include "core/text.h"

@@ -1,9 +1,7 @@
 #include "pipeline/build/watch.h"
 
-#include "cli/build_options.h"
-#include "cli/commands.h"
-#include "cli/farm_options.h"
-#include "cli/progress.h"
+#include "cli/command.h"
+#include "cli/output.h"
 #include "cli/project_options.h"
 #include "core/text.h"
 #include "pipeline/project/project.h"

@@ -1,9 +1,9 @@
-/* ShaderMake's .cfg file, with its braces expanded. */
+/* ShaderMake's .cfg file, with its braces expanded, and the options on its lines and on the command line. */
 #ifndef KILN_SHADERMAKE_CONFIG_H
 #define KILN_SHADERMAKE_CONFIG_H
 
+#include "core/options.h"
 #include "core/table.h"
-#include "shadermake/options.h"
 
 typedef struct kiln_config_line {
     kiln_location where;
@@ -34,5 +34,25 @@ void kiln_config_free(kiln_config *config);
 
 /* What a line's outputs are called, less the hash and the extension. */
 const char *kiln_config_base_name(const kiln_config_line *line, bool flatten, kiln_arena *arena);
+
+/* options.c: the options, which are written alike on the command line and in the lines of a config. */
+
+/* An option, and the one variable that it sets. */
+typedef struct kiln_shadermake_option {
+    kiln_option option;
+    bool *flag;
+    long *number;
+    const char **text;
+    kiln_text_list *list;
+} kiln_shadermake_option;
+
+/* The caller sets where errors go, and frees it. */
+kiln_option_parser kiln_shadermake_parser(const kiln_shadermake_option *options, size_t count);
+/* Sets the options' variables. */
+kiln_result kiln_shadermake_parse(kiln_option_parser *parser, const char *const *words, size_t count,
+                                  kiln_text_list *operands);
+
+/* "6_5". */
+bool kiln_is_shader_model(const char *text);
 
 #endif

@@ -1,6 +1,4 @@
-#include "shadermake/options.h"
-
-#include "core/text.h"
+#include "shadermake/config.h"
 
 kiln_option_parser kiln_shadermake_parser(const kiln_shadermake_option *options, size_t count) {
     kiln_option_parser parser = {.is_lenient = true, .error_id = "shadermake.option"};

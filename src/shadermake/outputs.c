@@ -1,6 +1,5 @@
 #include "shadermake/run.h"
 
-#include "core/text.h"
 #include "system/path.h"
 
 enum {

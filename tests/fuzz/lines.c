@@ -3,8 +3,6 @@
 #include "fuzz.h"
 
 #include "pipeline/compiler/worker/messages.h"
-#include "pipeline/compiler/worker/pragmas.h"
-#include "pipeline/compiler/worker/printout.h"
 #include "pipeline/compiler/worker/tokens.h"
 #include "pipeline/farm/controllers/fastbuild_files.h"
 

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "pipeline/farm/controllers/fastbuild_files.h"
-#include "pipeline/farm/task_file.h"
+#include "pipeline/farm/user_tasks.h"
 #include "system/file.h"
 #include "system/path.h"
 

@@ -3,8 +3,6 @@
 #include "pipeline/build/library.h"
 #include "pipeline/build/recorded.h"
 #include "pipeline/build/stamp.h"
-#include "pipeline/output/depfile.h"
-#include "pipeline/output/export.h"
 #include "pipeline/plan/shader_maps.h"
 
 /* What compiling and packing need beside the plan. */

@@ -1,4 +1,4 @@
-#include "pipeline/build/check.h"
+#include "pipeline/build/compile.h"
 
 #include "pipeline/build/builder.h"
 #include "pipeline/pack/encode.h"

@@ -1,7 +1,6 @@
 #include "pipeline/build/compile.h"
 
 #include "pipeline/build/builder.h"
-#include "pipeline/build/pairs.h"
 #include "system/thread.h"
 
 /* After a failure, the rest of that shader goes on this long, to show which axis values cause it. */

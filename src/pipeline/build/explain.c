@@ -1,6 +1,5 @@
 #include "pipeline/build/explain.h"
 
-#include "core/text.h"
 #include "pipeline/build/stamp.h"
 #include "pipeline/compiler/arguments.h"
 #include "pipeline/material/hlsl.h"

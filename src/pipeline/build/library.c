@@ -1,12 +1,8 @@
 #include "pipeline/build/library.h"
 
-#include "pipeline/build/check.h"
 #include "pipeline/build/recorded.h"
 #include "pipeline/build/update.h"
 #include "pipeline/layout/layout_file.h"
-#include "pipeline/output/depfile.h"
-#include "pipeline/output/export.h"
-#include "pipeline/pack/encode.h"
 #include "pipeline/pack/memo.h"
 #include "pipeline/plan/recipe.h"
 #include "system/path.h"

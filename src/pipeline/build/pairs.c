@@ -1,4 +1,4 @@
-#include "pipeline/build/pairs.h"
+#include "pipeline/build/compile.h"
 
 #include "core/text.h"
 #include "pipeline/build/pair_parts.h"

@@ -1,7 +1,5 @@
 #include "pipeline/build/request.h"
 
-#include "core/text.h"
-
 bool kiln_settings_are_well_formed(const kiln_setting *settings, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (!settings || !settings[i].name || !settings[i].value)

@@ -1,7 +1,6 @@
 #include "pipeline/build/stamp.h"
 
 #include "core/log.h"
-#include "pipeline/compiler/identify.h"
 #include "system/host.h"
 #include "system/path.h"
 

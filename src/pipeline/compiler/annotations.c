@@ -2,8 +2,6 @@
 
 #include "core/text.h"
 
-#include <stdlib.h>
-
 /* What the declarations of a name, or the bodies of a macro, hold. */
 enum {
     MARK_DECLARED = 1 << 0,

@@ -2,12 +2,8 @@
 
 #include "core/text.h"
 #include "pipeline/compiler/environment.h"
-#include "pipeline/compiler/locate.h"
-#include "pipeline/compiler/memo.h"
+#include "pipeline/compiler/identify_parts.h"
 #include "pipeline/compiler/probe.h"
-#include "pipeline/compiler/script.h"
-#include "pipeline/compiler/slang_folder.h"
-#include "pipeline/compiler/version.h"
 #include "system/host.h"
 #include "system/path.h"
 #include "system/process.h"

@@ -1,4 +1,4 @@
-#include "pipeline/compiler/locate.h"
+#include "pipeline/compiler/identify_parts.h"
 
 #include "core/text.h"
 #include "system/host.h"

@@ -1,4 +1,4 @@
-#include "pipeline/compiler/memo.h"
+#include "pipeline/compiler/identify_parts.h"
 
 #include "system/host.h"
 

@@ -2,7 +2,6 @@
 #ifndef KILN_COMPILER_OPTIONS_H
 #define KILN_COMPILER_OPTIONS_H
 
-#include "core/buffer.h"
 #include "core/report.h"
 #include "pipeline/compiler/blob.h"
 #include "system/file.h"

@@ -14,4 +14,13 @@ typedef struct kiln_remote_batch {
 kiln_result kiln_remote_batch_compile(kiln_connection *connection, const kiln_remote_batch *batch,
                                       kiln_buffer *outcomes, kiln_buffer *why);
 
+/* remote_main.c: what kiln-compiler does for a farm:
+ *
+ *     kiln-compiler --batch IN OUT [COMPILER]    compiles a sealed batch, perhaps with this external compiler
+ *     kiln-compiler --libraries                  lists the shared libraries that must travel with it */
+
+bool kiln_is_remote_command(int argc, char **argv);
+/* Returns the exit status. */
+int kiln_remote_main(int argc, char **argv);
+
 #endif

@@ -1,7 +1,6 @@
-#include "pipeline/compiler/remote_main.h"
+#include "pipeline/compiler/remote_batch.h"
 
 #include "core/text.h"
-#include "pipeline/compiler/remote_batch.h"
 #include "system/host.h"
 #include "system/path.h"
 

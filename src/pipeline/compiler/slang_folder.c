@@ -1,4 +1,4 @@
-#include "pipeline/compiler/slang_folder.h"
+#include "pipeline/compiler/identify_parts.h"
 
 #include "pipeline/compiler/environment.h"
 #include "system/path.h"

@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 #include "pipeline/compiler/batch.h"
-#include "pipeline/compiler/memo.h"
+#include "pipeline/compiler/identify_parts.h"
 #include "system/host.h"
 #include "system/path.h"
 #include "system/process.h"

@@ -1,8 +1,7 @@
 #include "pipeline/compiler/toolbox.h"
 
-#include "core/text.h"
 #include "pipeline/compiler/batch.h"
-#include "pipeline/compiler/locate.h"
+#include "pipeline/compiler/identify_parts.h"
 #include "system/thread.h"
 
 struct kiln_toolbox {

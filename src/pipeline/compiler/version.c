@@ -1,4 +1,4 @@
-#include "pipeline/compiler/version.h"
+#include "pipeline/compiler/identify_parts.h"
 
 #include "core/text.h"
 #include "pipeline/compiler/environment.h"

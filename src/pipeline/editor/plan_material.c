@@ -1,7 +1,6 @@
 /* Reads and plans one material, and nothing else of what may be thousands. */
 #include "pipeline/editor/snapshot_parts.h"
 
-#include "core/log.h"
 #include "core/text.h"
 #include "pipeline/plan/shader_maps.h"
 #include "system/path.h"

@@ -1,7 +1,5 @@
 #include "pipeline/editor/warm_up.h"
 
-#include "pipeline/compiler/options.h"
-
 /* GLSL has tables for each version. */
 static kiln_span version_line(const kiln_bundle *bundle) {
     for (uint32_t i = 0; i < bundle->file_count; i++) {

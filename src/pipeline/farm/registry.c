@@ -1,7 +1,6 @@
 #include "pipeline/farm/registry.h"
 
 #include "core/report.h"
-#include "core/text.h"
 #include "core/words.h"
 #include "system/plugin.h"
 

@@ -1,4 +1,4 @@
-#include "pipeline/farm/task_file.h"
+#include "pipeline/farm/user_tasks.h"
 
 #include "content/store/claims.h"
 #include "core/text.h"

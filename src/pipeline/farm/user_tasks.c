@@ -2,7 +2,6 @@
 
 #include "core/words.h"
 #include "system/path.h"
-#include "system/process.h"
 #include "system/temporary.h"
 
 enum {

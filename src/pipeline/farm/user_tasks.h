@@ -2,7 +2,6 @@
 #ifndef KILN_FARM_USER_TASKS_H
 #define KILN_FARM_USER_TASKS_H
 
-#include "core/memory.h"
 #include "core/report.h"
 #include "pipeline/farm/session.h"
 
@@ -25,5 +24,11 @@ typedef struct kiln_user_task_counts {
 /* Runs them all, even after one has failed. A task fails only on this machine. */
 kiln_result kiln_user_tasks_run(const kiln_user_task *tasks, size_t count, const kiln_user_tasks_desc *desc,
                                 kiln_user_task_counts *counts);
+
+/* task_file.c: the task file of `kiln farm run`. */
+
+/* The tasks live in `arena`. */
+kiln_result kiln_task_file_read(const char *path, kiln_arena *arena, const kiln_reporter *reporter,
+                                kiln_user_task **tasks, size_t *count);
 
 #endif

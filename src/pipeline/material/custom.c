@@ -1,4 +1,4 @@
-#include "pipeline/material/custom.h"
+#include "pipeline/material/evaluate.h"
 
 #include "core/text.h"
 

@@ -1,7 +1,6 @@
 #include "pipeline/material/evaluate.h"
 
 #include "core/text.h"
-#include "pipeline/material/custom.h"
 #include "system/path.h"
 
 typedef struct kiln_frame_node {

@@ -1,4 +1,4 @@
-#include "pipeline/output/axes_header.h"
+#include "pipeline/output/output.h"
 
 #include "core/text.h"
 #include "runtime/library/query.h"

@@ -1,4 +1,4 @@
-#include "pipeline/output/depfile.h"
+#include "pipeline/output/output.h"
 
 #include "core/text.h"
 #include "pipeline/plan/project_log.h"

@@ -1,9 +1,7 @@
-#include "pipeline/output/export.h"
+#include "pipeline/output/output.h"
 
 #include "core/checksum.h"
 #include "core/text.h"
-#include "pipeline/output/axes_header.h"
-#include "pipeline/output/depfile.h"
 #include "pipeline/output/file_list.h"
 #include "system/path.h"
 

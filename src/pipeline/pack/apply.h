@@ -1,7 +1,8 @@
-/* Reading a library whole, with its patches applied. */
+/* Reading libraries whole: one with its patches applied, or several as one. */
 #ifndef KILN_PACK_APPLY_H
 #define KILN_PACK_APPLY_H
 
+#include "pipeline/pack/content.h"
 #include "pipeline/pack/pack.h"
 
 /* Replaces `*library` with the end of the chain, as a game would mount it. A failure closes it and leaves null. */
@@ -20,5 +21,10 @@ typedef struct kiln_loaded_library {
 kiln_result kiln_load_library(const char *path, const char *const *patches, size_t patch_count,
                               const kiln_reporter *reporter, kiln_loaded_library *loaded);
 void kiln_loaded_library_free(kiln_loaded_library *loaded);
+
+/* merge.c: fills and finishes `content`. Fails with INPUT if two libraries differ on one name and target, or on a
+ * family's chunk. Nulls among the libraries are passed over. */
+kiln_result kiln_content_merge(kiln_content *content, kiln_library *const *libraries, size_t count,
+                               const kiln_reporter *reporter);
 
 #endif

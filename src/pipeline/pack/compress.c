@@ -2,7 +2,6 @@
 
 #include "core/checksum.h"
 #include "core/memory.h"
-#include "pipeline/pack/similarity.h"
 
 #include <stdio.h>
 #include <zdict.h>

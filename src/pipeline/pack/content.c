@@ -2,7 +2,6 @@
 
 #include "core/text.h"
 #include "pipeline/pack/encode.h"
-#include "runtime/library/library.h"
 #include "runtime/library/stream.h"
 
 kiln_pack_blob *kiln_content_add_blob(kiln_content *content, kiln_pack_blob blob) {

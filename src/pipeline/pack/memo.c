@@ -1,7 +1,5 @@
 #include "pipeline/pack/memo.h"
 
-#include "pipeline/pack/parallel.h"
-
 void kiln_pack_memo_open(kiln_pack_memo *memo, const kiln_pack_options *options, const char *project) {
     kiln_key key = kiln_key_begin("pack memo");
     kiln_key_add_digest(&key, "tools", &options->tools);

@@ -1,4 +1,4 @@
-#include "pipeline/pack/merge.h"
+#include "pipeline/pack/apply.h"
 
 #include "core/text.h"
 #include "pipeline/pack/patch.h"

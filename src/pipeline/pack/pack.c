@@ -5,7 +5,6 @@
 #include "pipeline/layout/layout.h"
 #include "pipeline/pack/chunk.h"
 #include "pipeline/pack/encode.h"
-#include "pipeline/pack/parallel.h"
 #include "system/host.h"
 #include "system/path.h"
 

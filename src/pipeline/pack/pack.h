@@ -47,4 +47,7 @@ kiln_result kiln_packed_commit(const kiln_packed *packed, const kiln_packed *deb
  * which is reported only if `required`. */
 kiln_result kiln_library_open_debug(const kiln_library *library, bool required, kiln_library **out);
 
+/* parallel.c: calls `work` once for each index below `count`, on up to `threads` threads, the caller's among them. */
+void kiln_parallel_for(size_t count, uint32_t threads, void (*work)(void *user, size_t index), void *user);
+
 #endif

@@ -1,4 +1,4 @@
-#include "pipeline/pack/parallel.h"
+#include "pipeline/pack/pack.h"
 
 #include "core/memory.h"
 #include "system/thread.h"

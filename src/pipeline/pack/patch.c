@@ -5,8 +5,6 @@
 #include "core/checksum.h"
 #include "core/text.h"
 #include "pipeline/layout/layout.h"
-#include "pipeline/pack/parallel.h"
-#include "pipeline/pack/similarity.h"
 
 enum {
     MOST_COMPARED = 512,

@@ -1,4 +1,4 @@
-#include "pipeline/pack/similarity.h"
+#include "pipeline/pack/compress.h"
 
 #include "core/memory.h"
 #include "runtime/library/format.h"

@@ -1,9 +1,6 @@
 #include "pipeline/plan/chunk_settings.h"
 
-#include "content/store/store.h"
 #include "core/text.h"
-#include "pipeline/project/fields.h"
-#include "runtime/library/format.h"
 #include "system/path.h"
 
 typedef struct settings_reader {

@@ -1,4 +1,4 @@
-#include "pipeline/plan/external_command.h"
+#include "pipeline/plan/prepare.h"
 
 #include "core/text.h"
 #include "pipeline/compiler/environment.h"

@@ -1,6 +1,5 @@
 #include "pipeline/project/effect.h"
 
-#include "core/text.h"
 #include "pipeline/compiler/command.h"
 
 typedef struct effect {

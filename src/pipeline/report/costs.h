@@ -4,6 +4,9 @@
 
 #include "pipeline/plan/plan.h"
 
+#include <jansson.h>
+#include <kiln/build.h>
+
 typedef struct kiln_cost {
     uint64_t shaders, bytes, compile_ns;
 } kiln_cost;
@@ -43,5 +46,12 @@ typedef struct kiln_costs {
 /* `jobs` are the plan's, and have succeeded. */
 kiln_costs kiln_costs_measure(const kiln_plan *plan, kiln_job *const *jobs);
 void kiln_costs_free(kiln_costs *costs);
+
+/* data.c: the report on where the shaders of a project come from, and what they cost. */
+
+/* Compiles what the cache lacks, and writes the page to `path` unless that is null. The caller releases `*data`, which
+ * is null if compiling failed. */
+kiln_result kiln_cost_report_create(kiln_builder *builder, const kiln_build_desc *desc, const char *path,
+                                    json_t **data);
 
 #endif

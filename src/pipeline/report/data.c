@@ -1,9 +1,8 @@
-#include "pipeline/report/data.h"
+#include "pipeline/report/costs.h"
 
 #include "content/store/claims.h"
 #include "pipeline/build/request.h"
 #include "pipeline/material/builtin.h"
-#include "pipeline/report/costs.h"
 #include "pipeline/report/json.h"
 #include "system/path.h"
 

@@ -4,7 +4,6 @@
 #include "pipeline/compiler/envelope.h"
 #include "pipeline/scheduler/farm_queue.h"
 #include "system/path.h"
-#include "system/process.h"
 #include "system/thread.h"
 
 #define REST_NS (30 * KILN_SECOND)

@@ -1,7 +1,6 @@
 #include "pipeline/source/lines.h"
 
 #include "core/log.h"
-#include "core/text.h"
 #include "pipeline/source/scan.h"
 #include "system/path.h"
 

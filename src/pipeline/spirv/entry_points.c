@@ -1,8 +1,7 @@
 #define SPV_ENABLE_UTILITY_CODE
-#include "pipeline/spirv/entry_points.h"
+#include "pipeline/spirv/module.h"
 
 #include "core/memory.h"
-#include "pipeline/spirv/module.h"
 
 #include <spirv/unified1/spirv.h>
 

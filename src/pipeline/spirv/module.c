@@ -1,7 +1,5 @@
 #include "pipeline/spirv/module.h"
 
-#include "runtime/library/format.h"
-
 #include <spirv/unified1/spirv.h>
 
 enum {

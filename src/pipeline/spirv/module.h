@@ -4,6 +4,8 @@
 
 #include "core/buffer.h"
 
+#include <kiln/base.h>
+
 typedef struct kiln_spirv_instruction {
     uint32_t opcode;
     kiln_span bytes; /* With its first word. */
@@ -47,5 +49,11 @@ void kiln_spirv_strip_names(kiln_span module, kiln_buffer *out);
 /* Appends the module with each OpString replaced by what `rewrite` appends. The text that it gets ends with a NUL. */
 void kiln_spirv_rewrite_strings(kiln_span module, void (*rewrite)(void *user, kiln_span text, kiln_buffer *out),
                                 void *user, kiln_buffer *out);
+
+/* entry_points.c: making a module with several entry points into one with a single one. */
+
+/* For a ray stage. Drops the other entry points, with the functions and variables that only they use. A module that has
+ * no others stays as it is. False if it has no such entry point. */
+bool kiln_spirv_keep_entry(kiln_buffer *module, const char *name, kiln_stage stage);
 
 #endif

@@ -5,7 +5,6 @@
 #include "pipeline/spirv/reflection.h"
 
 #include <spirv/unified1/spirv.h>
-#include <stdlib.h>
 
 const char *kiln_varying_name(const kiln_reflected *item, kiln_stage stage) {
     if (item->kind != (stage == KILN_STAGE_VERTEX ? KILN_REFLECTED_OUTPUT : KILN_REFLECTED_INPUT))

@@ -1,6 +1,5 @@
 #include "pipeline/unreal/archive.h"
 
-#include "core/text.h"
 #include "pipeline/unreal/files.h"
 #include "system/host.h"
 

@@ -30,4 +30,10 @@ typedef struct kiln_unreal_ancestry {
 /* `asset` is as asset info of either version writes it. The names live as long as `parents`. */
 kiln_unreal_ancestry kiln_unreal_ancestry_of(kiln_unreal_parents *parents, const char *asset);
 
+/* registry.c: AssetRegistry.bin, versions 6 to 17, as far as each asset's Parent tag. */
+
+bool kiln_unreal_is_registry(kiln_span bytes);
+kiln_result kiln_unreal_registry_parse(kiln_span bytes, const char *path, kiln_unreal_parents *parents,
+                                       const kiln_reporter *reporter);
+
 #endif

@@ -2,7 +2,6 @@
 #include "core/text.h"
 #include "pipeline/unreal/files.h"
 #include "pipeline/unreal/parents.h"
-#include "pipeline/unreal/registry.h"
 #include "system/decode.h"
 
 /* Cuts the next field off a line, without the blanks and quotes around it. */

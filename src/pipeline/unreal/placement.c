@@ -1,4 +1,4 @@
-#include "pipeline/unreal/placement.h"
+#include "pipeline/unreal/split.h"
 
 #include "core/text.h"
 #include "pipeline/layout/layout_file.h"

@@ -1,4 +1,4 @@
-#include "pipeline/unreal/registry.h"
+#include "pipeline/unreal/parents.h"
 
 #include "core/text.h"
 #include "system/decode.h"

@@ -5,7 +5,6 @@
 #include "core/text.h"
 #include "pipeline/layout/layout_file.h"
 #include "pipeline/unreal/files.h"
-#include "pipeline/unreal/placement.h"
 #include "system/path.h"
 #include "system/thread.h"
 

@@ -1,7 +1,5 @@
 #include "pipeline/compiler/host/library.h"
 
-#include <stdlib.h>
-
 bool kiln_host_find_function(const kiln_plugin *library, const char *name, void *out) {
     kiln_plugin_function function = kiln_plugin_find(library, name);
     memcpy(out, &function, sizeof function);

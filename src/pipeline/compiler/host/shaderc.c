@@ -1,7 +1,5 @@
 #include "pipeline/compiler/host/shaderc.h"
 
-#include <stdlib.h>
-
 enum {
     INFER_STAGE = 6,
     INCLUDE_RELATIVE = 0,

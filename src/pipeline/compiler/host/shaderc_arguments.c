@@ -3,8 +3,6 @@
 
 #include "core/text.h"
 
-#include <stdlib.h>
-
 /* Of shaderc's enums. */
 enum {
     LANGUAGE_HLSL = 1,

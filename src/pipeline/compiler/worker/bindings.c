@@ -1,4 +1,4 @@
-#include "pipeline/compiler/worker/bindings.h"
+#include "pipeline/compiler/worker/task.h"
 
 #include "pipeline/compiler/sharing.h"
 #include "pipeline/source/branches.h"

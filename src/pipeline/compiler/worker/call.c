@@ -3,7 +3,6 @@
 #include "core/text.h"
 #include "pipeline/compiler/environment.h"
 #include "pipeline/compiler/worker/slang.h"
-#include "system/host.h"
 #include "system/path.h"
 
 #define SIDE_FOLDER "side"

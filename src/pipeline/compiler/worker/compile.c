@@ -1,9 +1,7 @@
 #include "pipeline/compiler/worker/compile.h"
 
 #include "core/log.h"
-#include "pipeline/compiler/worker/bindings.h"
 #include "pipeline/compiler/worker/call.h"
-#include "pipeline/compiler/worker/reflect.h"
 #include "pipeline/compiler/worker/task.h"
 #include "pipeline/spirv/reflection.h"
 #include "pipeline/spirv/varyings.h"

@@ -1,14 +1,10 @@
 /* Tasks for shaderc, which is linked in. */
 #include "pipeline/compiler/worker/task.h"
 
-#include "pipeline/compiler/worker/glsl_faults.h"
-#include "pipeline/compiler/worker/hlsl_bindings.h"
-#include "pipeline/compiler/worker/hlsl_faults.h"
+#include "pipeline/compiler/worker/front_end.h"
 #include "pipeline/compiler/worker/includer.h"
 #include "pipeline/compiler/worker/messages.h"
 #include "pipeline/compiler/worker/optimize.h"
-#include "pipeline/compiler/worker/pragmas.h"
-#include "pipeline/compiler/worker/reflect.h"
 #include "pipeline/compiler/worker/tokens.h"
 #include "pipeline/spirv/module.h"
 

@@ -3,9 +3,8 @@
 
 #include "core/text.h"
 #include "pipeline/compiler/command.h"
-#include "pipeline/compiler/worker/printout.h"
-#include "pipeline/compiler/worker/reflect.h"
-#include "pipeline/spirv/entry_points.h"
+#include "pipeline/compiler/worker/messages.h"
+#include "pipeline/compiler/worker/task.h"
 #include "pipeline/spirv/module.h"
 #include "system/path.h"
 

@@ -1,6 +1,6 @@
 /* With only the extensions for 8- and 16-bit storage, glslang builds a small value by way of a 32-bit one, and forgets
  * to convert a constant on that way: float16_t(3) gets whatever memory held. */
-#include "pipeline/compiler/worker/glsl_faults.h"
+#include "pipeline/compiler/worker/front_end.h"
 
 #include "core/text.h"
 #include "pipeline/spirv/globals.h"

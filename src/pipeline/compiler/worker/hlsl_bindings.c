@@ -1,4 +1,4 @@
-#include "pipeline/compiler/worker/hlsl_bindings.h"
+#include "pipeline/compiler/worker/front_end.h"
 
 #include "core/text.h"
 #include "pipeline/spirv/globals.h"

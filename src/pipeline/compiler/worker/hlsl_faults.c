@@ -1,7 +1,6 @@
-#include "pipeline/compiler/worker/hlsl_faults.h"
+#include "pipeline/compiler/worker/front_end.h"
 
 #include "core/text.h"
-#include "pipeline/compiler/worker/hlsl_bindings.h"
 #include "pipeline/spirv/globals.h"
 
 #include <spirv/unified1/spirv.h>

@@ -1,6 +1,6 @@
 /* kiln-compiler: holds the embedded compiler warm, and runs batches from stdin until that closes. */
 #include "core/text.h"
-#include "pipeline/compiler/remote_main.h"
+#include "pipeline/compiler/remote_batch.h"
 #include "pipeline/compiler/worker/compile.h"
 #include "pipeline/compiler/worker/task.h"
 #include "system/host.h"

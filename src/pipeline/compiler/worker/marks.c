@@ -1,4 +1,4 @@
-#include "pipeline/compiler/worker/marks.h"
+#include "pipeline/compiler/worker/tokens.h"
 
 #include "core/text.h"
 #include "pipeline/source/lines.h"

@@ -2,6 +2,7 @@
 #ifndef KILN_WORKER_MESSAGES_H
 #define KILN_WORKER_MESSAGES_H
 
+#include "core/buffer.h"
 #include "pipeline/compiler/options.h"
 #include "pipeline/compiler/worker/includer.h"
 
@@ -15,5 +16,11 @@
 /* Appends to `log`, and returns whether the compile really succeeded. A failure always logs an error. */
 bool kiln_read_messages(const char *text, bool compiler_succeeded, const kiln_options *options,
                         const kiln_includer *includer, kiln_buffer *log);
+
+/* printout.c: diagnostics from what an external compiler printed. */
+
+/* Knows the styles of clang, of MSVC, of glslang and of Slang, old and new. A diagnostic with no place is laid to
+ * `source_name`. Returns whether there was an error. */
+bool kiln_read_printout(const char *text, const char *source_name, kiln_arena *arena, kiln_buffer *log);
 
 #endif

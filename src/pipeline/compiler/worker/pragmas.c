@@ -1,4 +1,4 @@
-#include "pipeline/compiler/worker/pragmas.h"
+#include "pipeline/compiler/worker/tokens.h"
 
 #include "core/table.h"
 #include "core/text.h"

@@ -2,8 +2,7 @@
 #include "pipeline/compiler/worker/call.h"
 
 #include "core/log.h"
-#include "pipeline/compiler/worker/marks.h"
-#include "pipeline/compiler/worker/printout.h"
+#include "pipeline/compiler/worker/messages.h"
 #include "pipeline/compiler/worker/tokens.h"
 #include "pipeline/source/defines.h"
 #include "pipeline/source/lines.h"

@@ -1,9 +1,8 @@
-#include "pipeline/compiler/worker/printout.h"
+#include "pipeline/compiler/worker/messages.h"
 
 #include "core/log.h"
 #include "core/text.h"
 #include "pipeline/compiler/bundle.h"
-#include "system/file.h"
 #include "system/path.h"
 
 typedef struct parser {

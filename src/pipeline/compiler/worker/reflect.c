@@ -1,4 +1,4 @@
-#include "pipeline/compiler/worker/reflect.h"
+#include "pipeline/compiler/worker/task.h"
 
 #include "pipeline/spirv/describe.h"
 

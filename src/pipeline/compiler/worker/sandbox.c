@@ -1,6 +1,5 @@
 #include "pipeline/compiler/worker/sandbox.h"
 
-#include "core/text.h"
 #include "pipeline/source/scan.h"
 #include "system/path.h"
 

@@ -2,6 +2,7 @@
 #ifndef KILN_WORKER_TASK_H
 #define KILN_WORKER_TASK_H
 
+#include "core/buffer.h"
 #include "pipeline/compiler/batch.h"
 #include "pipeline/compiler/identify.h"
 #include "system/process.h"
@@ -51,5 +52,18 @@ int kiln_probe_main(char **arguments);
 
 /* translate.c: replaces SPIR-V in `code` with source text of the options' format. */
 bool kiln_translate(kiln_running_task *r);
+
+/* reflect.c: appends everything that a module declares, as spirv/reflection.h describes. Fails only if it is damaged.
+ */
+bool kiln_reflect(kiln_span module, const char *source_name, const kiln_reporter *reporter, kiln_buffer *declared);
+
+/* bindings.c: checks that a shader's resources can be bound. Most shaders share no binding, so names are needed only
+ * after that. */
+
+/* Whether the optimised SPIR-V in `code` has resources on one binding that kiln_check_bindings must look at. */
+bool kiln_bindings_are_in_doubt(const kiln_running_task *r);
+/* Reports those that cannot share it, and then fails. If neither the task nor its code has their names, it gets them
+ * by calling `compile` on a copy of the task that asks for reflection. */
+bool kiln_check_bindings(kiln_running_task *r, bool (*compile)(void *user, kiln_running_task *copy), void *user);
 
 #endif

@@ -1,7 +1,6 @@
 /* command:LAUNCHER runs each task as the launcher's words followed by the task's own. */
 #include "pipeline/farm/registry.h"
 
-#include "core/text.h"
 #include "core/words.h"
 #include "system/process.h"
 

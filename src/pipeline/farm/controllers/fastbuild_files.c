@@ -1,6 +1,5 @@
 #include "pipeline/farm/controllers/fastbuild_files.h"
 
-#include "core/text.h"
 #include "core/words.h"
 #include "system/path.h"
 

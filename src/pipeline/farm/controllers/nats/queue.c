@@ -1,4 +1,4 @@
-#include "pipeline/farm/controllers/nats/queue.h"
+#include "pipeline/farm/controllers/nats/wire.h"
 
 #define STREAM "KILN"
 #define HOUR_NS INT64_C(3600000000000)

@@ -1,6 +1,5 @@
 #include "pipeline/farm/controllers/nats/wire.h"
 
-#include "core/text.h"
 #include "system/host.h"
 
 enum {

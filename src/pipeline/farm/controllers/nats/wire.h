@@ -14,6 +14,7 @@
 
 #include "core/buffer.h"
 #include "pipeline/farm/reason.h"
+#include "pipeline/farm/service.h"
 
 #include <nats/nats.h>
 
@@ -64,5 +65,15 @@ void kiln_nats_new_id(char id[KILN_NATS_ID_SIZE]);
 natsConnection *kiln_nats_connect(const char *address, kiln_farm_reason *reason);
 /* Changes whenever the connection was made anew. */
 uint64_t kiln_nats_epoch(natsConnection *connection);
+
+/* queue.c: the JetStream work queue, as workers see it: one consumer for each tool and level. */
+
+/* A ticket goes to another worker after this long without a heartbeat. */
+#define KILN_NATS_ACK_WAIT_NS INT64_C(3000000000)
+
+/* Makes the stream and the consumers, unless they are there. */
+bool kiln_nats_queue_prepare(natsConnection *connection, const kiln_service *service, kiln_farm_reason *reason);
+/* Waits a little for the most urgent ticket, and leaves it null if none came. False if the queue is not there. */
+bool kiln_nats_queue_draw(natsConnection *connection, const kiln_service *service, natsMsg **ticket);
 
 #endif

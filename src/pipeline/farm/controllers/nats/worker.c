@@ -1,5 +1,5 @@
 /* The workers' side of a NATS farm: a thread for each slot draws tickets and runs them. */
-#include "pipeline/farm/controllers/nats/queue.h"
+#include "pipeline/farm/controllers/nats/wire.h"
 
 #include "core/memory.h"
 #include "core/text.h"
