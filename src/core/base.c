@@ -82,6 +82,15 @@ void *kiln_allocator_resize(const kiln_allocator *allocator, void *memory, size_
     return resized;
 }
 
+void *kiln_allocator_grow(const kiln_allocator *allocator, void *items, size_t count, size_t *capacity, size_t size) {
+    if (count < *capacity)
+        return items;
+    size_t wanted = 2 * count + 16;
+    void *grown = kiln_allocator_resize(allocator, items, count * size, wanted * size);
+    *capacity = grown ? wanted : *capacity;
+    return grown;
+}
+
 void kiln_allocator_release(const kiln_allocator *allocator, void *memory) {
     if (!is_custom(allocator))
         free(memory);

@@ -45,6 +45,8 @@ void *kiln_allocator_allocate(const kiln_allocator *allocator, size_t size);
 void *kiln_allocator_zeroed(const kiln_allocator *allocator, size_t count, size_t size);
 /* Moves the first `kept` bytes to `size` new ones, and releases the old. On failure it gives null and they stay. */
 void *kiln_allocator_resize(const kiln_allocator *allocator, void *memory, size_t kept, size_t size);
+/* Gives an array with room for one more than `count`. On failure it gives null, and `items` stay. */
+void *kiln_allocator_grow(const kiln_allocator *allocator, void *items, size_t count, size_t *capacity, size_t size);
 void kiln_allocator_release(const kiln_allocator *allocator, void *memory);
 
 #endif

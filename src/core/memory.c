@@ -46,6 +46,14 @@ void kiln_sort(void *items, size_t count, size_t item_size, int (*compare)(const
         qsort(items, count, item_size, compare);
 }
 
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void kiln_sort_texts(const char **texts, size_t count) {
+    kiln_sort(texts, count, sizeof *texts, compare_texts);
+}
+
 void *kiln_arena_alloc(kiln_arena *arena, size_t count, size_t size) {
     void *memory = kiln_arena_try_alloc(arena, count, size);
     if (!memory)

@@ -30,6 +30,7 @@ typedef KILN_ARRAY(const char *) kiln_text_list;
 
 /* qsort that accepts an empty, null array. */
 void kiln_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *));
+void kiln_sort_texts(const char **texts, size_t count);
 
 /* Zeroed. */
 void *kiln_arena_alloc(kiln_arena *arena, size_t count, size_t size);

@@ -26,8 +26,7 @@ kiln_key kiln_key_begin(const char *purpose) {
 
 void kiln_key_add(kiln_key *key, const char *label, kiln_span value) {
     unsigned char size[8];
-    kiln_store_u32(size, (uint32_t)value.size);
-    kiln_store_u32(size + 4, (uint32_t)((uint64_t)value.size >> 32));
+    kiln_store_u64(size, value.size);
     SHA256_Update(state_of(key), label, strlen(label) + 1);
     SHA256_Update(state_of(key), size, sizeof size);
     SHA256_Update(state_of(key), value.data, value.size);

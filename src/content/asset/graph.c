@@ -1,7 +1,6 @@
 #include "content/asset/graph.h"
 
 #include "core/text.h"
-#include "system/file.h"
 #include "system/path.h"
 
 kiln_span kiln_asset_piece(kiln_span bytes, uint64_t index) {

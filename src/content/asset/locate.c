@@ -1,6 +1,8 @@
 /* Finding a value's line in JSON that is known to be valid, since the parser keeps no positions. */
 #include "content/asset/gltf.h"
 
+#include "system/decode.h"
+
 #include <stdlib.h>
 
 static const char *skip_space(const char *at, const char *end) {
@@ -57,12 +59,5 @@ kiln_location kiln_gltf_locate(const kiln_gltf *gltf, const char *place) {
                            : find_member(at, end, place + dot, length - dot);
         place += length;
     }
-    if (!at)
-        return where;
-    where.line = where.column = 1;
-    for (const char *c = gltf->text.data; c < at; c++) {
-        where.line += *c == '\n';
-        where.column = *c == '\n' ? 1 : where.column + ((*c & 0xC0) != 0x80);
-    }
-    return where;
+    return at ? kiln_locate_in_text(gltf->path, gltf->text, at) : where;
 }

@@ -218,9 +218,8 @@ static kiln_result put_in_place(puller *p, const kiln_asset *asset) {
 kiln_result kiln_assets_pull(kiln_asset_transfer *transfer, const kiln_assets *assets, const char *folder,
                              bool replace) {
     puller p = {.transfer = transfer, .folder = folder};
-    kiln_result result = check_write(&p, folder, kiln_folder_create(folder));
-    if (result)
-        return result;
+    KILN_TRY(check_write(&p, folder, kiln_folder_create(folder)));
+    kiln_result result = KILN_OK;
     kiln_folder_lock lock = kiln_folder_acquire(folder);
     const char *stage = kiln_path_join(&p.arena, folder, STAGE);
     kiln_folder_remove_all(stage); /* A killed pull's. */

@@ -1,8 +1,6 @@
 /* Reading the nodes of a glTF scene, and listing its draws. */
 #include "content/model/rig.h"
 
-#include "core/text.h"
-
 typedef kiln_rig_node node;
 
 static const kiln_pose rest = {{0}, {0, 0, 0, 1}, {1, 1, 1}};

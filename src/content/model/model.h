@@ -5,10 +5,22 @@
 
 #include "content/asset/gltf.h"
 #include "content/asset/graph.h"
-#include "content/model/forms.h"
+#include "content/model/image.h"
 #include "content/store/inputs.h"
+#include "content/store/store.h"
 
 #include <cglm/cglm.h>
+
+/* Processed forms: decoded meshes and mip chains, kept in the store under their assets' names. */
+typedef struct kiln_forms {
+    kiln_store *store; /* May be null. */
+    uint64_t made, reused;
+} kiln_forms;
+
+/* An image file's bytes as a whole mip chain. `path` is for messages. `name`, which may be null, gets a name
+ * that only equal chains share. */
+kiln_result kiln_forms_texture(kiln_forms *forms, kiln_span bytes, const char *path, bool srgb,
+                               const kiln_reporter *reporter, kiln_image *image, kiln_digest *name);
 
 typedef struct kiln_vertex {
     float position[3], normal[3], tangent[4], uv0[2], uv1[2], color[4], weights[4];
@@ -85,7 +97,7 @@ kiln_result kiln_model_pose_quickly(kiln_model *model, float time);
 /* Of the first animation, in seconds. Zero if there is none or it is faulty. */
 float kiln_model_duration(kiln_model *model);
 
-/* One of the model's images with all its mips, through the store. `name` is as in forms.h. */
+/* One of the model's images with all its mips, through the store. `name` is as above. */
 kiln_result kiln_model_texture(kiln_model *model, size_t index, bool srgb, kiln_image *image, kiln_digest *name);
 
 /* Adds the model, its files and its parts to a graph, as the graph's scene. Every file that it names must be there. */

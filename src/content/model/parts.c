@@ -59,15 +59,11 @@ static void add_accessor(kiln_model *model, kiln_key *to, const char *user, cons
     kiln_key_add_digest(to, "is", *known);
 }
 
-static int by_text(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static kiln_text_list sorted_keys(json_t *object) {
     kiln_text_list keys = {0};
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
         KILN_PUSH(keys, json_object_iter_key(at));
-    kiln_sort(keys.items, keys.count, sizeof *keys.items, by_text);
+    kiln_sort_texts(keys.items, keys.count);
     return keys;
 }
 

@@ -23,10 +23,6 @@ static int look(kiln_input *input, kiln_buffer *bytes) {
     return error;
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* A listing never settles: a folder's times do not tell that a link in it now leads to a folder. */
 static int look_into(kiln_input *input, kiln_arena *arena, kiln_text_list *names) {
     size_t first = names->count;
@@ -35,7 +31,7 @@ static int look_into(kiln_input *input, kiln_arena *arena, kiln_text_list *names
     if (error)
         return error;
     if (names->count > first)
-        kiln_sort(names->items + first, names->count - first, sizeof *names->items, by_name);
+        kiln_sort_texts(names->items + first, names->count - first);
     kiln_key key = kiln_key_begin("folder");
     for (size_t i = first; i < names->count; i++) {
         bool folder = kiln_file_stat(kiln_path_join(arena, input->path, names->items[i])).kind == KILN_FILE_FOLDER;
@@ -58,7 +54,7 @@ static int look_for_names(kiln_input *input, kiln_arena *arena) {
     kiln_text_list names = {0};
     int error = kiln_folder_list(input->path, &scratch, &names);
     input->present = !error;
-    kiln_sort(names.items, names.count, sizeof *names.items, by_name);
+    kiln_sort_texts(names.items, names.count);
     kiln_buffer joined = {0};
     for (size_t i = 0; i < names.count; i++)
         kiln_buffer_add(&joined, names.items[i], strlen(names.items[i]) + 1);
@@ -242,16 +238,27 @@ void kiln_inputs_free(kiln_inputs *inputs) {
     *inputs = (kiln_inputs){0};
 }
 
-static kiln_input_change compare_listing(const kiln_input *input) {
+/* If it is the same and has settled since, `input` takes the new state. */
+static kiln_input_change change_to(kiln_input *input, const kiln_input *now, bool differs) {
+    if (now->present != input->present)
+        return now->present ? KILN_INPUT_APPEARED : KILN_INPUT_VANISHED;
+    if (differs)
+        return KILN_INPUT_EDITED;
+    if (!now->present || !now->settled)
+        return KILN_INPUT_SAME;
+    input->state = now->state;
+    input->settled = true;
+    return KILN_INPUT_SETTLED;
+}
+
+static kiln_input_change compare_listing(kiln_input *input) {
     kiln_input now = {.path = input->path};
     kiln_arena arena = {0};
     kiln_text_list names = {0};
     look_into(&now, &arena, &names);
     free(names.items);
     kiln_arena_free(&arena);
-    if (now.present != input->present)
-        return now.present ? KILN_INPUT_APPEARED : KILN_INPUT_VANISHED;
-    return kiln_digest_equal(&now.digest, &input->digest) ? KILN_INPUT_SAME : KILN_INPUT_EDITED;
+    return change_to(input, &now, !kiln_digest_equal(&now.digest, &input->digest));
 }
 
 static bool leads_elsewhere(const kiln_input *input) {
@@ -268,17 +275,10 @@ static kiln_input_change compare_search(kiln_input *input) {
     kiln_input now = {.path = input->path};
     kiln_arena arena = {0};
     look_for_names(&now, &arena);
-    bool differs = search_differs(input, &now), has_same_names = kiln_span_equal(now.names, input->names);
+    bool differs = search_differs(input, &now);
+    now.settled &= kiln_span_equal(now.names, input->names);
     kiln_arena_free(&arena);
-    if (now.present != input->present)
-        return now.present ? KILN_INPUT_APPEARED : KILN_INPUT_VANISHED;
-    if (differs)
-        return KILN_INPUT_EDITED;
-    if (!now.present || !now.settled || !has_same_names)
-        return KILN_INPUT_SAME;
-    input->state = now.state;
-    input->settled = true;
-    return KILN_INPUT_SETTLED;
+    return change_to(input, &now, differs);
 }
 
 kiln_input_change kiln_input_compare(kiln_input *input) {
@@ -297,15 +297,7 @@ kiln_input_change kiln_input_compare(kiln_input *input) {
     kiln_buffer bytes = {0};
     look(&now, &bytes);
     kiln_buffer_free(&bytes);
-    if (now.present != input->present)
-        return now.present ? KILN_INPUT_APPEARED : KILN_INPUT_VANISHED;
-    if (!kiln_digest_equal(&now.digest, &input->digest))
-        return KILN_INPUT_EDITED;
-    if (!now.present || !now.settled)
-        return KILN_INPUT_SAME;
-    input->state = now.state;
-    input->settled = true;
-    return KILN_INPUT_SETTLED;
+    return change_to(input, &now, !kiln_digest_equal(&now.digest, &input->digest));
 }
 
 bool kiln_inputs_unchanged(kiln_inputs *inputs, bool *worth_saving) {

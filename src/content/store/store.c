@@ -192,10 +192,9 @@ static int compare_use(const void *a, const void *b) {
 }
 
 static void write_usage(kiln_store *store, uint64_t bytes) {
-    kiln_buffer value = {0};
-    kiln_put_u64(&value, bytes);
-    write_entry(store, store->usage_file, &usage_key, &(kiln_span){value.data, value.size}, 1);
-    kiln_buffer_free(&value);
+    char value[8];
+    kiln_store_u64(value, bytes);
+    write_entry(store, store->usage_file, &usage_key, &(kiln_span){value, sizeof value}, 1);
 }
 
 /* The caller holds the folder's lock. */

@@ -65,7 +65,7 @@ static kiln_result create_layout(kiln_gpu_object *object, const kiln_gpu_layout 
     object->layout = *layout;
     object->layout.slots = memcpy(slots, layout->slots, layout->slot_count * sizeof *slots);
     KILN_TRY(kiln_gpu_object_create(object, &object->layout));
-    return kiln_gpu_vector_add(device->host, &device->layouts, &object, sizeof object) ? KILN_OK : KILN_ERROR_MEMORY;
+    return kiln_gpu_vector_add(device->host, &device->layouts, &object, sizeof object);
 }
 
 static kiln_result find_or_add_layout(kiln_gpu_device *device, const kiln_gpu_layout *layout,

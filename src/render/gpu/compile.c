@@ -103,8 +103,7 @@ static kiln_result check_timestamp(kiln_gpu_compiler *compiler, const kiln_gpu_t
     if (stamp->index >= timer->timer.count)
         return KILN_GPU_REJECT(subject, "gpu.range", "timer '%s' has %u timestamps, so none at %llu", timer->label,
                                (unsigned)timer->timer.count, (unsigned long long)stamp->index);
-    return kiln_gpu_vector_add(subject->host, &compiler->timestamps, stamp, sizeof *stamp) ? KILN_OK
-                                                                                           : KILN_ERROR_MEMORY;
+    return kiln_gpu_vector_add(subject->host, &compiler->timestamps, stamp, sizeof *stamp);
 }
 
 static int compare_timestamps(const void *a, const void *b) {

@@ -86,8 +86,7 @@ static kiln_result new_handle(kiln_gpu *gpu, kiln_gpu_kind kind, const char *lab
         if (KILN_GPU_LENGTH(handle_slot, gpu->slots) >> INDEX_BITS)
             return KILN_GPU_FAIL(&gpu->host, KILN_ERROR_LIMIT, "gpu.limit", "all %u handles are in use",
                                  1U << INDEX_BITS);
-        if (!kiln_gpu_vector_add(&gpu->host, &gpu->slots, &(handle_slot){0}, sizeof(handle_slot)))
-            return KILN_ERROR_MEMORY;
+        KILN_TRY(kiln_gpu_vector_add(&gpu->host, &gpu->slots, &(handle_slot){0}, sizeof(handle_slot)));
         gpu->free_slot1 = (uint32_t)KILN_GPU_LENGTH(handle_slot, gpu->slots);
     }
     uint32_t index = gpu->free_slot1 - 1;

@@ -152,7 +152,8 @@ KILN_GPU_HOT void add_work(kiln_gpu_commands *commands, kiln_gpu_record_type typ
     if (!commands || commands->failure)
         return;
     kiln_gpu_vector *records = &commands->records;
-    if (records->capacity - records->size < MOST && !kiln_gpu_vector_reserve(&commands->gpu->host, records, MOST)) {
+    if (records->capacity - records->size < MOST &&
+        kiln_gpu_vector_reserve(&commands->gpu->host, records, MOST) != KILN_OK) {
         commands->failure = KILN_ERROR_MEMORY;
         return;
     }

@@ -55,8 +55,7 @@ static kiln_result queue_job(kiln_gpu_device *device, kiln_gpu_relay_job job) {
         return KILN_GPU_FAIL(device->host, KILN_ERROR_IO, "gpu.thread", "no thread could be started for device '%s'",
                              device->label);
     job.gate_value = device->gate->fence.promised + 1;
-    if (!kiln_gpu_vector_add(device->host, &device->relay_jobs, &job, sizeof job))
-        return KILN_ERROR_MEMORY;
+    KILN_TRY(kiln_gpu_vector_add(device->host, &device->relay_jobs, &job, sizeof job));
     device->gate->fence.promised++;
     kiln_gpu_retain(job.point.fence)->device->awaited++;
     kiln_gpu_retain(job.from);

@@ -5,13 +5,10 @@
 enum {
     MAX_NESTING = 8, /* Ends the walk of a damaged type that contains itself. */
     MAX_LOCATIONS = 64,
+    ALL_CHANNELS = 0xF,
 };
 
 /* What a variable's or a member's type comes to. */
-enum {
-    ALL_CHANNELS = 0xF
-};
-
 typedef struct type_info {
     bool integer, is_struct;
     uint32_t locations;
@@ -94,9 +91,7 @@ static kiln_result note_texture(const module *code, size_t image, uint32_t argum
                                   kiln_gpu_texture_traits(shape, operand(code, image, 6), integer)};
     kiln_gpu_object *pipeline = code->pipeline;
     pipeline->pipeline.unusual_textures |= (uint32_t)(need.traits != KILN_GPU_USUAL_TEXTURE) << argument;
-    return kiln_gpu_vector_add(code->subject.host, &pipeline->pipeline.texture_needs, &need, sizeof need)
-               ? KILN_OK
-               : KILN_ERROR_MEMORY;
+    return kiln_gpu_vector_add(code->subject.host, &pipeline->pipeline.texture_needs, &need, sizeof need);
 }
 
 static const kiln_gpu_slot *slot_at(const kiln_gpu_layout *layout, uint32_t binding) {

@@ -110,8 +110,7 @@ static kiln_result check_instance(kiln_gpu_compiler *compiler, kiln_gpu_object *
 }
 
 static kiln_result add_event(kiln_gpu_object *list, kiln_gpu_structure_event event) {
-    return kiln_gpu_vector_add(list->device->host, &list->list.events, &event, sizeof event) ? KILN_OK
-                                                                                             : KILN_ERROR_MEMORY;
+    return kiln_gpu_vector_add(list->device->host, &list->list.events, &event, sizeof event);
 }
 
 static kiln_result check_counts(const kiln_gpu_subject *subject, const kiln_gpu_object *structure,
@@ -229,8 +228,7 @@ static kiln_result replay(kiln_gpu_object *list, const kiln_gpu_structure_event 
     if (!event->contents && event->table)
         return check_hit_records(&subject, event);
     kiln_gpu_structure_change change = {event->structure, *state};
-    if (!kiln_gpu_vector_add(subject.host, journal, &change, sizeof change))
-        return KILN_ERROR_MEMORY;
+    KILN_TRY(kiln_gpu_vector_add(subject.host, journal, &change, sizeof change));
     if (event->contents)
         *state = (kiln_gpu_structure_state){event->contents, ++list->device->builds};
     kiln_gpu_retain(state->contents);

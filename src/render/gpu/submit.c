@@ -129,8 +129,7 @@ static kiln_result enqueue(resolved_submission *work, kiln_gpu_submit_extras *ex
                                (unsigned long long)work->signal.value);
     size_t changes = KILN_GPU_LENGTH(kiln_gpu_structure_change, work->changes);
     size_t kept = changes + submission->list_count + work->wait_count + 3;
-    if (!kiln_gpu_vector_reserve(device->host, &queue->in_flight, kept * sizeof(in_flight)))
-        return KILN_ERROR_MEMORY;
+    KILN_TRY(kiln_gpu_vector_reserve(device->host, &queue->in_flight, kept * sizeof(in_flight)));
     KILN_TRY(add_waits(work, extras));
     if (signal)
         submission->signals[submission->signal_count++] = work->signal;

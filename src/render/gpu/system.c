@@ -133,11 +133,10 @@ void kiln_gpu_backend_unload(kiln_gpu_backend *backend) {
         kiln_gpu_device_destroy(device);
     kiln_gpu *gpu = backend->gpu;
     kiln_mutex_lock(gpu->lock);
-    if (gpu->backends == backend)
-        gpu->backends = backend->next;
-    for (kiln_gpu_backend *other = gpu->backends; other; other = other->next)
-        if (other->next == backend)
-            other->next = backend->next;
+    kiln_gpu_backend **link = &gpu->backends;
+    while (*link != backend)
+        link = &(*link)->next;
+    *link = backend->next;
     kiln_mutex_unlock(gpu->lock);
     close_backend(backend);
 }

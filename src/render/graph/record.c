@@ -19,7 +19,7 @@ static bool succeeds(kiln_graph_context *context, kiln_result result) {
 }
 
 static bool release_later(kiln_graph_context *context, kiln_gpu_handle handle) {
-    if (kiln_gpu_vector_add(&context->graph->host, &context->handles, &handle, sizeof handle))
+    if (kiln_gpu_vector_add(&context->graph->host, &context->handles, &handle, sizeof handle) == KILN_OK)
         return true;
     kiln_gpu_release(context->graph->desc.gpu, handle);
     return succeeds(context, KILN_ERROR_MEMORY);

@@ -19,7 +19,7 @@ static const char style[] =
     "font-size:11px;color:#000;text-indent:3px;outline:1px solid #0006}</style>";
 
 static void put_bytes(kiln_graph *graph, const void *bytes, size_t size) {
-    if (!graph->failure && size && !kiln_gpu_vector_add(&graph->host, &graph->page, bytes, size))
+    if (!graph->failure && size && kiln_gpu_vector_add(&graph->host, &graph->page, bytes, size) != KILN_OK)
         graph->failure = KILN_ERROR_MEMORY;
 }
 

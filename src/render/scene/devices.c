@@ -36,27 +36,23 @@ static void load_cache(kiln_store *store, kiln_gpu_device *device) {
 
 kiln_result kiln_devices_open(const kiln_devices_desc *desc, kiln_devices *out) {
     *out = (kiln_devices){.desc = *desc};
-    kiln_result result = KILN_OK;
     uint32_t kinds = 1;
     while (kinds < KILN_GRAPH_MAX_DEVICES && desc->backends[kinds])
         kinds++;
-    for (uint32_t i = 0; !result && i < desc->count; i++) {
+    for (uint32_t i = 0; i < desc->count; i++) {
         kiln_gpu_backend **backend = &out->backends[i % kinds];
-        if (!*backend && (result = load_backend(desc, desc->backends[i], backend)))
-            break;
+        if (!*backend)
+            KILN_TRY(load_backend(desc, desc->backends[i], backend));
         kiln_gpu_adapter_info best = {0}, own = {0};
         uint32_t adapter = i / kinds % kiln_gpu_adapter_count(*backend);
         kiln_gpu_adapter_describe(*backend, 0, &best);
         kiln_gpu_adapter_describe(*backend, adapter, &own);
-        result = kiln_gpu_device_create(*backend,
-                                        KILN_DESC(kiln_gpu_device_desc,
-                                                  .adapter = own.software == best.software ? adapter : 0,
-                                                  .optional_features = desc->features),
-                                        &out->devices[i]);
-        if (!result)
-            load_cache(desc->store, out->devices[i]);
+        kiln_gpu_device_desc device = {.adapter = own.software == best.software ? adapter : 0,
+                                       .optional_features = desc->features};
+        KILN_TRY(kiln_gpu_device_create(*backend, &device, &out->devices[i]));
+        load_cache(desc->store, out->devices[i]);
     }
-    return result;
+    return KILN_OK;
 }
 
 kiln_gpu_stats kiln_devices_stats(const kiln_devices *it) {

@@ -118,8 +118,7 @@ static kiln_result load_on(kiln_gpu_device *device, kiln_gpu_features features, 
 kiln_gpu_handle kiln_group_load(scene_group *group, kiln_gpu_kind kind, const void *desc) {
     scene_groups *all = group->all;
     scene_resource it = {kind, 0, desc};
-    kiln_result result = group->failure;
-    if (result)
+    if (group->failure)
         return 0;
     kiln_mutex_lock(all->lock);
     while (all->is_moving)
@@ -127,7 +126,7 @@ kiln_gpu_handle kiln_group_load(scene_group *group, kiln_gpu_kind kind, const vo
     all->loading++;
     kiln_mutex_unlock(all->lock);
 
-    result = kiln_gpu_reserve(all->gpu, kind, "scene", &it.handle);
+    kiln_result result = kiln_gpu_reserve(all->gpu, kind, "scene", &it.handle);
     for (size_t i = 0; !result && i < KILN_COUNT(all->devices) && all->devices[i]; i++) {
         result = load_on(all->devices[i], group->features, &it);
         /* The next frame finds the loss, and the move that follows loads this too. */
@@ -145,14 +144,13 @@ kiln_gpu_handle kiln_group_load(scene_group *group, kiln_gpu_kind kind, const vo
 }
 
 static kiln_result load_all_on(const scene_groups *all, kiln_gpu_device *device) {
-    kiln_result result = KILN_OK;
     /* Views come last, because they name what other groups hold. */
     for (int views = 0; views < 2; views++)
         for (const scene_group *group = all->first; group; group = group->next)
-            for (size_t i = 0; !result && !group->failure && i < group->resources.count; i++)
+            for (size_t i = 0; !group->failure && i < group->resources.count; i++)
                 if ((group->resources.items[i].kind == KILN_GPU_KIND_VIEWS) == views)
-                    result = load_on(device, group->features, &group->resources.items[i]);
-    return result;
+                    KILN_TRY(load_on(device, group->features, &group->resources.items[i]));
+    return KILN_OK;
 }
 
 kiln_result kiln_groups_move(scene_groups *all, kiln_gpu_device *const *devices) {

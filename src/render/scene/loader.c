@@ -316,10 +316,6 @@ static void add_paths(kiln_table *paths, const kiln_inputs *inputs) {
         kiln_table_insert(paths, kiln_span_of(kiln_inputs_at(inputs, i)->path), NULL);
 }
 
-static int by_text(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void watch_inputs(scene_loader *loader) {
     kiln_table paths = {0};
     const scene_texture *texture;
@@ -330,7 +326,7 @@ static void watch_inputs(scene_loader *loader) {
     const char **list = KILN_NEW(const char *, paths.count + 1);
     for (size_t i = 0; i < paths.count; i++)
         list[i] = paths.entries[i].key.data;
-    kiln_sort(list, paths.count, sizeof *list, by_text);
+    kiln_sort_texts(list, paths.count);
     kiln_watcher_set(loader->watcher, list, paths.count, loader->desc->reporter);
     free(list);
     kiln_table_free(&paths);
@@ -370,13 +366,13 @@ kiln_result kiln_loader_create(const kiln_scene_desc *desc, scene_groups *groups
                              .lock = kiln_mutex_create(),
                              .logger = kiln_log_reporter(&loader->log),
                              .forms.store = desc->store};
-    kiln_result result = load_model(loader);
-    if (!result && loader->watcher)
+    KILN_TRY(load_model(loader));
+    if (loader->watcher)
         loader->thread = kiln_thread_start(follow_files, loader);
-    if (!result && desc->is_interactive && !loader->thread)
+    if (desc->is_interactive && !loader->thread)
         return KILN_FAIL(desc->reporter, KILN_ERROR_IO, "render.watch", KILN_IN_FILE(desc->model),
                          "cannot follow it: the system has no thread or file descriptor to give");
-    return result;
+    return KILN_OK;
 }
 
 void kiln_loader_stop(scene_loader *loader) {
@@ -397,8 +393,7 @@ void kiln_loader_destroy(scene_loader *loader) {
     destroy_meshes(loader->next_meshes);
     destroy_retired(loader);
     free(loader->retired.items);
-    if (loader->watcher)
-        kiln_watcher_destroy(loader->watcher);
+    kiln_watcher_destroy(loader->watcher);
     kiln_inputs_free(&loader->model_inputs);
     kiln_buffer_free(&loader->model_errors);
     kiln_buffer_free(&loader->log);

@@ -5,6 +5,9 @@
 #include "render/scene/group.h"
 #include "render/scene/own_pipelines.h"
 
+#define READ KILN_GRAPH_READ
+#define WRITE KILN_GRAPH_WRITE
+#define MODIFY KILN_GRAPH_MODIFY
 #define SKY_SCALE 4.f
 
 enum {
@@ -142,5 +145,25 @@ typedef struct scene_inspection {
 kiln_graph_resource kiln_scene_create_texture(kiln_graph *graph, const kiln_gpu_texture_desc *desc);
 void kiln_scene_add_pass(kiln_graph *graph, const kiln_graph_pass_desc *desc);
 #define SCENE_PASS(graph, ...) kiln_scene_add_pass((graph), KILN_DESC(kiln_graph_pass_desc, .name = __VA_ARGS__))
+
+/* ray_world.c */
+/* Rays know only triangles. A draw whose material cuts or moves them, or that is squashed flat, is left to a map. */
+bool kiln_draw_is_traced(const scene_draw *draw);
+/* Declares whatever builds the pose needs, on every device. Null if a device refuses a structure. */
+kiln_graph_resource kiln_scene_add_ray_world(kiln_scene *scene, kiln_graph *graph);
+void kiln_scene_release_ray_world(kiln_scene *scene);
+
+/* screen_light.c */
+typedef struct screen_light {
+    bool has_sun; /* By rays, so that a shadow map needs only what they cannot see. */
+    kiln_scene_occlusion occlusion;
+    kiln_graph_resource world;
+} screen_light;
+
+/* Decides what the devices can do of what the view asks, warns once of the rest, and declares the builds. */
+screen_light kiln_scene_plan_screen_light(kiln_scene *scene, kiln_graph *graph, const kiln_scene_view *view);
+/* `view` has the size of `depth`, which is a colour and whole on every device. */
+kiln_graph_resource kiln_scene_add_screen_light(const kiln_scene *scene, kiln_graph *graph, const kiln_scene_view *view,
+                                                screen_light plan, kiln_graph_resource depth, const vec3 to_sun);
 
 #endif

@@ -1,12 +1,9 @@
 /* The renderer's passes. They find each other's results in the graph's scope, and none knows how many devices draw. */
-#include "render/scene/ray_world.h"
-#include "render/scene/screen_light.h"
+#include "render/scene/camera.h"
+#include "render/scene/parts.h"
 
 #include "core/text.h"
 
-#define READ KILN_GRAPH_READ
-#define WRITE KILN_GRAPH_WRITE
-#define MODIFY KILN_GRAPH_MODIFY
 #define TEXTURE(graph, ...) kiln_scene_create_texture((graph), KILN_DESC(kiln_gpu_texture_desc, .label = __VA_ARGS__))
 #define BUFFER(graph, ...) kiln_graph_create_buffer((graph), KILN_DESC(kiln_gpu_buffer_desc, .label = __VA_ARGS__))
 

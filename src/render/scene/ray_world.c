@@ -1,7 +1,5 @@
-#include "render/scene/ray_world.h"
-
-#define READ KILN_GRAPH_READ
-#define WRITE KILN_GRAPH_WRITE
+/* The model as rays see it: a structure for each primitive, one for each deformed draw, and one of all instances. */
+#include "render/scene/parts.h"
 
 typedef struct ray_mesh {
     kiln_gpu_structure structure;
@@ -55,10 +53,9 @@ static ray_mesh *mesh_of(const kiln_scene *scene, const kiln_model_draw *draw) {
 
 static kiln_result load_everywhere(const kiln_scene *scene, const kiln_gpu_structure_desc *desc,
                                    kiln_gpu_structure *handle) {
-    kiln_result result = KILN_OK;
-    for (uint32_t i = 0; !result && i < scene->device_count; i++)
-        result = kiln_gpu_load_structure(scene->desc.devices[i], desc, handle);
-    return result;
+    for (uint32_t i = 0; i < scene->device_count; i++)
+        KILN_TRY(kiln_gpu_load_structure(scene->desc.devices[i], desc, handle));
+    return KILN_OK;
 }
 
 static kiln_result add_mesh(kiln_scene *scene, const scene_draw *draw) {
@@ -225,8 +222,7 @@ static void add_builds(const kiln_scene *scene, kiln_graph *graph, kiln_graph_re
 kiln_graph_resource kiln_scene_add_ray_world(kiln_scene *scene, kiln_graph *graph) {
     if (!is_current(scene)) {
         kiln_scene_release_ray_world(scene);
-        kiln_result result = create_world(scene);
-        if (result) {
+        if (create_world(scene) != KILN_OK) {
             kiln_scene_release_ray_world(scene);
             return (kiln_graph_resource){0};
         }

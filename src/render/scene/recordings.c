@@ -57,9 +57,8 @@ static kiln_result create(const kiln_scene *scene, kiln_recording **out) {
 
 kiln_result kiln_scene_start_precache(kiln_scene *scene, const char *path) {
     kiln_recording *file = NULL, *ours = NULL;
-    kiln_result result = create(scene, &file);
-    if (!result)
-        result = create(scene, &ours);
+    KILN_TRY(create(scene, &file));
+    kiln_result result = create(scene, &ours);
     if (!result)
         result = kiln_recording_load(file, path);
     if (!result)
@@ -90,9 +89,8 @@ static kiln_result check_writable(const char *path, const kiln_reporter *reporte
 
 kiln_result kiln_scene_check_recording(const char *path, const kiln_reporter *reporter) {
     kiln_recording *file = NULL;
-    kiln_result result = kiln_recording_create(KILN_DESC(kiln_recording_desc, .reporter = *reporter), &file);
-    if (!result && kiln_file_stat(path).kind != KILN_FILE_MISSING)
-        result = kiln_recording_load(file, path);
+    KILN_TRY(kiln_recording_create(KILN_DESC(kiln_recording_desc, .reporter = *reporter), &file));
+    kiln_result result = kiln_file_stat(path).kind == KILN_FILE_MISSING ? KILN_OK : kiln_recording_load(file, path);
     kiln_recording_destroy(file);
     return result ? result : check_writable(path, reporter);
 }
@@ -103,22 +101,20 @@ static kiln_result add_item(kiln_recording *to, const kiln_recorded *item) {
 
 /* Adds to `fresh` the items of `used` that `saved` lacks, and to `saved` as well. */
 static kiln_result take_fresh(kiln_recording *used, kiln_recording *saved, kiln_recording *fresh) {
-    kiln_result result = KILN_OK;
     const kiln_recorded *item;
-    for (size_t i = 0; !result && (item = kiln_recording_get(used, i)); i++) {
+    for (size_t i = 0; (item = kiln_recording_get(used, i)); i++) {
         size_t before = kiln_recording_count(saved);
-        result = add_item(saved, item);
-        if (!result && kiln_recording_count(saved) > before)
-            result = add_item(fresh, item);
+        KILN_TRY(add_item(saved, item));
+        if (kiln_recording_count(saved) > before)
+            KILN_TRY(add_item(fresh, item));
     }
-    return result;
+    return KILN_OK;
 }
 
 static kiln_result merge_into_file(kiln_scene *scene, kiln_recording *fresh, const char *path) {
     kiln_recording *file = NULL;
-    kiln_result result = create(scene, &file);
-    if (!result && kiln_file_stat(path).kind != KILN_FILE_MISSING)
-        result = kiln_recording_load(file, path);
+    KILN_TRY(create(scene, &file));
+    kiln_result result = kiln_file_stat(path).kind == KILN_FILE_MISSING ? KILN_OK : kiln_recording_load(file, path);
     if (!result)
         result = rename_all(scene, fresh, file, true);
     if (!result)

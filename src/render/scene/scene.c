@@ -1,7 +1,6 @@
 /* A scene's life: what it asks of kiln/live.h and its loader, and taking in what they deliver. */
 #include "render/scene/loader.h"
 #include "render/scene/pipelines.h"
-#include "render/scene/ray_world.h"
 #include "render/scene/router.h"
 
 #include "core/table.h"
@@ -187,16 +186,15 @@ kiln_result kiln_scene_create(const kiln_scene_desc *desc, const kiln_scene_view
     set_devices(scene, desc->devices);
     scene->groups = kiln_groups_create(desc->gpu, desc->devices, desc->is_interactive);
     scene->router = kiln_router_create(&scene->desc, &source);
-    kiln_result result = kiln_loader_create(&scene->desc, scene->groups, scene->router, &scene->loader);
-    if (!result)
-        result = kiln_live_create(
-            KILN_DESC(kiln_live_desc, .source = &source, .reporter = kiln_router_filter(desc->reporter), .user = scene,
-                      .thread_count = KILN_MIN(KILN_MAX(kiln_core_count(), 2u), 8u),
-                      .create_pipeline = kiln_scene_create_pipeline, .destroy_pipeline = kiln_scene_destroy_pipeline,
-                      .swapped = count_reload, .record = desc->is_interactive,
-                      .watch_ms = desc->is_interactive ? LIBRARY_WATCH_MS : 0),
-            &scene->live);
-    return result ? result : start(scene, view);
+    KILN_TRY(kiln_loader_create(&scene->desc, scene->groups, scene->router, &scene->loader));
+    KILN_TRY(kiln_live_create(
+        KILN_DESC(kiln_live_desc, .source = &source, .reporter = kiln_router_filter(desc->reporter), .user = scene,
+                  .thread_count = KILN_MIN(KILN_MAX(kiln_core_count(), 2u), 8u),
+                  .create_pipeline = kiln_scene_create_pipeline, .destroy_pipeline = kiln_scene_destroy_pipeline,
+                  .swapped = count_reload, .record = desc->is_interactive,
+                  .watch_ms = desc->is_interactive ? LIBRARY_WATCH_MS : 0),
+        &scene->live));
+    return start(scene, view);
 }
 
 void kiln_scene_destroy(kiln_scene *scene) {
@@ -342,19 +340,18 @@ kiln_result kiln_scene_finish(kiln_scene *scene, const kiln_scene_view *view) {
     if (!result)
         result = kiln_loader_finish(scene->loader);
     kiln_scene_update(scene, view);
-    if (!result)
-        result = scene->failure;
-    if (!result && (scene->stand_ins || !scene->post.bits))
-        result = KILN_FAIL(scene->desc.reporter, KILN_ERROR_COMPILE, "render.material", KILN_IN_FILE(scene->desc.model),
-                           "some of its materials cannot be drawn");
-    return result;
+    KILN_TRY(result);
+    KILN_TRY(scene->failure);
+    if (scene->stand_ins || !scene->post.bits)
+        return KILN_FAIL(scene->desc.reporter, KILN_ERROR_COMPILE, "render.material", KILN_IN_FILE(scene->desc.model),
+                         "some of its materials cannot be drawn");
+    return KILN_OK;
 }
 
 kiln_result kiln_scene_move(kiln_scene *scene, kiln_gpu_device *const devices[KILN_GRAPH_MAX_DEVICES]) {
-    kiln_result result = kiln_groups_move(scene->groups, devices);
-    if (!result)
-        set_devices(scene, devices);
-    return result;
+    KILN_TRY(kiln_groups_move(scene->groups, devices));
+    set_devices(scene, devices);
+    return KILN_OK;
 }
 
 kiln_scene_status kiln_scene_get_status(kiln_scene *scene) {

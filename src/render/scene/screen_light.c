@@ -1,8 +1,6 @@
-#include "render/scene/screen_light.h"
-
-#include "render/scene/ray_world.h"
-
-#define READ KILN_GRAPH_READ
+/* What reaches each pixel of the sun and of the surroundings, which the base pass reads as `screen_light`. */
+#include "render/scene/camera.h"
+#include "render/scene/parts.h"
 
 enum {
     BLUR_MARGIN = 2

@@ -1,4 +1,5 @@
-#include "render/view/font.h"
+/* The overlay's own letters. */
+#include "render/view/state.h"
 
 enum {
     FIRST = ' ',

@@ -1,5 +1,4 @@
 /* The overlay's text: the state at the top left, the passes at the right, and errors at the foot. */
-#include "render/view/font.h"
 #include "render/view/state.h"
 
 #include "core/log.h"

@@ -75,4 +75,13 @@ kiln_result kiln_viewer_take_input(viewer *it, const kiln_window_input *input, b
 /* overlay.c */
 kiln_scene_text kiln_viewer_write_overlay(viewer *v);
 
+/* font.c */
+enum {
+    KILN_GLYPH_WIDTH = 5,
+    KILN_GLYPH_HEIGHT = 9
+};
+
+/* A bit for each dot, row by row from the top left. */
+uint64_t kiln_font_glyph(unsigned char character);
+
 #endif

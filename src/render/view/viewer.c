@@ -119,13 +119,12 @@ static bool read_status(viewer *it) {
 }
 
 static kiln_result wait_for_frame(viewer *it) {
-    kiln_result result = KILN_OK;
-    for (uint32_t i = 0; !result && i < KILN_GRAPH_MAX_DEVICES && it->output.devices[i]; i++) {
+    for (uint32_t i = 0; i < KILN_GRAPH_MAX_DEVICES && it->output.devices[i]; i++) {
         kiln_gpu_point done = kiln_graph_done(it->output.graph, i);
         if (done.fence.bits)
-            result = kiln_gpu_wait(done.device, done.fence, done.value, KILN_GPU_FOREVER);
+            KILN_TRY(kiln_gpu_wait(done.device, done.fence, done.value, KILN_GPU_FOREVER));
     }
-    return result;
+    return KILN_OK;
 }
 
 static kiln_result read_passes(viewer *it) {
@@ -238,8 +237,7 @@ static kiln_result step(viewer *it, frame_loop *state) {
     if (has_area && (state->frames_to_draw || it->view.is_playing || (counts && it->desc.frames))) {
         if (counts && !state->settled_frames && it->desc.frames)
             state->first_round_trips = kiln_devices_stats(&it->output.drawing).round_trips;
-        if ((result = draw(it, state)))
-            return result;
+        KILN_TRY(draw(it, state));
         double ms = ms_since(began);
         it->frame_ms = it->view.is_playing && it->frame_ms > 0 ? it->frame_ms * 0.8 + ms * 0.2 : ms;
         state->frames_to_draw -= state->frames_to_draw > 0;

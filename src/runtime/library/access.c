@@ -158,9 +158,8 @@ kiln_result kiln_check_file_header(const kiln_reporter *reporter, const char *pa
 kiln_result kiln_library_read_manifest(kiln_library *library, const char *path, const char *magic) {
     const kiln_reporter *reporter = &library->desc.reporter;
     kiln_library_file *file = &library->manifest;
-    kiln_result result = kiln_library_file_open(library, path, file);
-    if (result)
-        return result;
+    KILN_TRY(kiln_library_file_open(library, path, file));
+    kiln_result result = KILN_OK;
     library->manifest_bytes = (kiln_span){file->mapped, (size_t)file->size};
     /* Chunks are named by their content. Copying a newer library over this one changes its manifest in place. */
     if (!file->mapped || strcmp(magic, KILN_MANIFEST_MAGIC) == 0) {
@@ -207,9 +206,8 @@ kiln_result kiln_access_read(kiln_access *access, const kiln_library_file *file,
         out->span.data = file->mapped + offset;
         return KILN_OK;
     }
-    kiln_result result = kiln_bytes_allocate(access, size, out);
-    if (!result)
-        result = read_through_engine(access->root, access->reporter, file, offset, size, out->owned);
+    KILN_TRY(kiln_bytes_allocate(access, size, out));
+    kiln_result result = read_through_engine(access->root, access->reporter, file, offset, size, out->owned);
     if (result)
         kiln_bytes_release(access, out);
     return result;

@@ -28,11 +28,9 @@ static bool take_family(kiln_span stored, const kiln_name *name, kiln_arena *are
 static kiln_result load_family(kiln_access *access, const kiln_name *name, kiln_arena *arena, kiln_family **out) {
     const kiln_library *owner = name->chunk->owner;
     kiln_bytes stream;
-    kiln_result result =
-        owner->patch ? kiln_patch_stream(access, owner, kiln_patch_record_item(owner, name->family_number), &stream)
-                     : kiln_chunk_stream(access, name->chunk, name->family_number, &stream);
-    if (result)
-        return result;
+    KILN_TRY(owner->patch
+                 ? kiln_patch_stream(access, owner, kiln_patch_record_item(owner, name->family_number), &stream)
+                 : kiln_chunk_stream(access, name->chunk, name->family_number, &stream));
     kiln_span stored = kiln_stream_plain(stream.span);
     if ((stream.owned || access->root->drops_dictionaries) && stored.data) {
         char *copy = kiln_arena_try_alloc(arena, stored.size, 1);

@@ -133,25 +133,23 @@ kiln_result kiln_query_read(const kiln_library *library, const kiln_shader_query
     return KILN_OK;
 }
 
+static kiln_result find_and_load(kiln_access *access, const kiln_library *library, const kiln_shader_query *query,
+                                 const kiln_shader **out) {
+    kiln_found_entry found = {0};
+    const kiln_leaf *leaf = NULL;
+    uint32_t chosen[KILN_MAX_AXES];
+    KILN_TRY(kiln_library_look_up(access, library, query, &found));
+    KILN_TRY(choose(library, found.entry, query, chosen));
+    KILN_TRY(kiln_find_leaf(library, found.entry, chosen, &query->reporter, &leaf));
+    return kiln_load_leaf(access, found.family, found.entry, leaf, chosen, out);
+}
+
 static kiln_result fetch(const kiln_library *library, const kiln_shader_query *query, kiln_reads *reads,
                          const kiln_shader **out) {
     kiln_access access = kiln_access_begin(library, &query->reporter);
     access.reads = reads;
     access.preloaded = query->preloaded;
-    kiln_name *name = NULL;
-    const kiln_family *family = NULL;
-    const kiln_indexed_entry *entry = NULL;
-    const kiln_leaf *leaf = NULL;
-    uint32_t chosen[KILN_MAX_AXES];
-    kiln_result result = kiln_library_find_name(&access, library, query, &name);
-    if (!result)
-        result = kiln_entry_of(&access, name, &family, &entry);
-    if (!result)
-        result = choose(library, entry, query, chosen);
-    if (!result)
-        result = kiln_find_leaf(library, entry, chosen, &query->reporter, &leaf);
-    if (!result)
-        result = kiln_load_leaf(&access, family, entry, leaf, chosen, out);
+    kiln_result result = find_and_load(&access, library, query, out);
     kiln_access_end(&access);
     return result == KILN_WAITING ? KILN_OK : result;
 }
@@ -182,13 +180,9 @@ kiln_result kiln_library_find_entry(const kiln_library *library, const kiln_shad
     kiln_shader_query query;
     KILN_TRY(kiln_query_read(library, their_query, out, &query));
     kiln_access access = kiln_access_begin(library, &query.reporter);
-    kiln_name *name = NULL;
-    const kiln_family *family;
-    const kiln_indexed_entry *entry = NULL;
-    kiln_result result = kiln_library_find_name(&access, library, &query, &name);
-    if (!result)
-        result = kiln_entry_of(&access, name, &family, &entry);
-    *out = result ? NULL : &entry->public;
+    kiln_found_entry found = {0};
+    kiln_result result = kiln_library_look_up(&access, library, &query, &found);
+    *out = result ? NULL : &found.entry->public;
     kiln_access_end(&access);
     return result;
 }

@@ -212,8 +212,14 @@ bool kiln_is_safe_chunk_name(const char *name);
 /* names.c */
 
 kiln_result kiln_library_name(kiln_access *access, const kiln_library *library, uint32_t index, kiln_name **out);
-kiln_result kiln_library_find_name(kiln_access *access, const kiln_library *library, const kiln_shader_query *query,
-                                   kiln_name **out);
+typedef struct kiln_found_entry {
+    kiln_name *name;
+    const kiln_family *family;
+    const kiln_indexed_entry *entry;
+} kiln_found_entry;
+
+kiln_result kiln_library_look_up(kiln_access *access, const kiln_library *library, const kiln_shader_query *query,
+                                 kiln_found_entry *out);
 kiln_reporter kiln_ignoring_missing_chunks(const kiln_reporter *reporter);
 
 /* group.c */

@@ -40,12 +40,10 @@ static kiln_result old_stream(kiln_access *access, const kiln_library *patched, 
         return item->number < family->blob_count
                    ? kiln_family_stream(access, family, item->number, out)
                    : KILN_FAIL_DAMAGED(access->reporter, patched->manifest.path, "its index is malformed");
-    kiln_result result = kiln_bytes_allocate(access, 1 + family->record.size, out);
-    if (!result) {
-        *(char *)out->owned = KILN_STREAM_PLAIN;
-        memcpy((char *)out->owned + 1, family->record.data, family->record.size);
-    }
-    return result;
+    KILN_TRY(kiln_bytes_allocate(access, 1 + family->record.size, out));
+    *(char *)out->owned = KILN_STREAM_PLAIN;
+    memcpy((char *)out->owned + 1, family->record.data, family->record.size);
+    return KILN_OK;
 }
 
 kiln_result kiln_patch_stream(kiln_access *access, const kiln_library *patched, uint32_t number, kiln_bytes *out) {

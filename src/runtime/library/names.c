@@ -87,23 +87,21 @@ static kiln_result fail_unknown_name(kiln_access *access, const kiln_library *li
                      "no shader is named '%s'%s", wanted, kiln_nearest_hint(&nearest));
 }
 
-kiln_result kiln_library_find_name(kiln_access *access, const kiln_library *library, const kiln_shader_query *query,
-                                   kiln_name **out) {
+kiln_result kiln_library_look_up(kiln_access *access, const kiln_library *library, const kiln_shader_query *query,
+                                 kiln_found_entry *out) {
     const kiln_library_info *info = &library->info;
     const char *target = query->target ? query->target : library->desc.target;
     if (!target && info->target_count == 1)
         target = info->targets[0];
     uint32_t first = 0, at;
-    kiln_result result = first_name_from(access, library, query->name, &first);
-    for (at = first; at < info->entry_count && !result; at++) {
-        result = kiln_library_name(access, library, at, out);
-        if (result || !kiln_text_equal((*out)->name, query->name))
+    KILN_TRY(first_name_from(access, library, query->name, &first));
+    for (at = first; at < info->entry_count; at++) {
+        KILN_TRY(kiln_library_name(access, library, at, &out->name));
+        if (!kiln_text_equal(out->name->name, query->name))
             break;
-        if (target && kiln_text_equal((*out)->target, target))
-            return KILN_OK;
+        if (target && kiln_text_equal(out->name->target, target))
+            return kiln_entry_of(access, out->name, &out->family, &out->entry);
     }
-    if (result)
-        return result;
     if (at == first)
         return fail_unknown_name(access, library, query->name);
     kiln_location where = KILN_IN_FILE(library->desc.path);

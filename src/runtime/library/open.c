@@ -122,13 +122,13 @@ static kiln_result open_once(const kiln_library_desc *desc, kiln_library **out, 
     if (result == KILN_ERROR_NOT_FOUND)
         return KILN_FAIL(&desc->reporter, result, "library.missing", KILN_IN_FILE(desc->path),
                          "there is no library here: expected a folder that holds " KILN_MANIFEST_NAME);
-    if (!result)
-        result = read_directory(library);
-    for (uint32_t i = 0; i < library->info.chunk_count && !result; i++) {
-        result = open_chunk(library, &library->chunks[i]);
+    KILN_TRY(result);
+    KILN_TRY(read_directory(library));
+    for (uint32_t i = 0; i < library->info.chunk_count; i++) {
+        KILN_TRY(open_chunk(library, &library->chunks[i]));
         *lacks_chunk |= library->chunks[i].public.is_missing;
     }
-    return result;
+    return KILN_OK;
 }
 
 /* A build may replace the manifest and remove an old chunk between our reads of the two. */

@@ -2,17 +2,19 @@
 #include "runtime/library/library.h"
 
 /* Getting each stream once loads the dictionaries, and shows which frames it takes. */
-static kiln_result record_map(kiln_access *access, const kiln_family *family, const kiln_map *map) {
-    kiln_result result = KILN_OK;
-    for (uint32_t i = 0; i < 2 * map->leaf_count && !result; i++) {
+static kiln_result record_map(kiln_access *access, const kiln_library *library, const kiln_shader_query *query) {
+    kiln_found_entry found = {0};
+    KILN_TRY(kiln_library_look_up(access, library, query, &found));
+    const kiln_map *map = found.entry->map;
+    for (uint32_t i = 0; i < 2 * map->leaf_count; i++) {
         const kiln_leaf *leaf = &map->leaves[i / 2];
         uint32_t blob1 = i % 2 ? leaf->reflection_blob1 : leaf->code_blob + 1;
         kiln_bytes stream = {0};
-        if (blob1)
-            result = kiln_family_stream(access, family, blob1 - 1, &stream);
+        kiln_result result = blob1 ? kiln_family_stream(access, found.family, blob1 - 1, &stream) : KILN_OK;
         kiln_bytes_release(access, &stream);
+        KILN_TRY(result);
     }
-    return result;
+    return KILN_OK;
 }
 
 kiln_result kiln_library_preload(const kiln_library *library, const kiln_shader_query *their_query,
@@ -30,14 +32,7 @@ kiln_result kiln_library_preload(const kiln_library *library, const kiln_shader_
         (kiln_preloaded){.allocator = library->desc.allocator, .arena = kiln_exact_arena(&preloaded->allocator)};
     kiln_access access = kiln_access_begin(library, &query.reporter);
     access.recording = preloaded;
-    kiln_name *name = NULL;
-    const kiln_family *family = NULL;
-    const kiln_indexed_entry *entry = NULL;
-    result = kiln_library_find_name(&access, library, &query, &name);
-    if (!result)
-        result = kiln_entry_of(&access, name, &family, &entry);
-    if (!result)
-        result = record_map(&access, family, entry->map);
+    result = record_map(&access, library, &query);
     kiln_access_end(&access);
     if (result) {
         kiln_preloaded_release(preloaded);

@@ -19,15 +19,11 @@ const char *kiln_preloaded_find(const kiln_preloaded *preloaded, const kiln_libr
 }
 
 bool kiln_preloaded_add(kiln_preloaded *preloaded, const kiln_library_file *file, uint64_t offset, kiln_span bytes) {
-    if (preloaded->count == preloaded->capacity) {
-        kiln_kept_frame *frames = kiln_arena_try_alloc(&preloaded->arena, 4 * preloaded->capacity + 16, sizeof *frames);
-        if (!frames)
-            return false;
-        if (preloaded->count)
-            memcpy(frames, preloaded->frames, preloaded->count * sizeof *frames);
-        preloaded->frames = frames;
-        preloaded->capacity = 4 * preloaded->capacity + 16;
-    }
+    kiln_kept_frame *frames = kiln_allocator_grow(&preloaded->allocator, preloaded->frames, preloaded->count,
+                                                  &preloaded->capacity, sizeof *frames);
+    if (!frames)
+        return false;
+    preloaded->frames = frames;
     char *copy = kiln_arena_try_alloc(&preloaded->arena, bytes.size, 1);
     if (copy)
         preloaded->frames[preloaded->count++] =
@@ -45,5 +41,6 @@ void kiln_preloaded_release(kiln_preloaded *preloaded) {
         return;
     kiln_allocator allocator = preloaded->allocator;
     kiln_arena_free(&preloaded->arena);
+    kiln_allocator_release(&allocator, preloaded->frames);
     kiln_allocator_release(&allocator, preloaded);
 }

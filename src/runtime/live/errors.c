@@ -53,11 +53,6 @@ void kiln_messages_release(kiln_live *live, kiln_messages *messages) {
     }
 }
 
-void kiln_messages_report(const kiln_messages *messages, const kiln_reporter *reporter) {
-    for (; messages && reporter->report; messages = messages->next)
-        reporter->report(reporter->user, &messages->diagnostic);
-}
-
 void kiln_standing_error_set(kiln_live_map *map, kiln_standing_error *error, kiln_result result,
                              kiln_messages *messages) {
     KILN_ASSERT(kiln_live_is_locked(map->live));

@@ -32,8 +32,6 @@ void kiln_collector_begin(kiln_live *live, kiln_collector *collector);
 /* Both accept null. */
 kiln_messages *kiln_messages_share(kiln_messages *messages);
 void kiln_messages_release(kiln_live *live, kiln_messages *messages);
-/* Without the lock. */
-void kiln_messages_report(const kiln_messages *messages, const kiln_reporter *reporter);
 
 /* Does nothing if it stands already. Shares the messages. */
 void kiln_standing_error_set(kiln_live_map *map, kiln_standing_error *error, kiln_result result,

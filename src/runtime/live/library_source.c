@@ -34,8 +34,7 @@ typedef struct library_source {
 
 typedef struct library_snapshot {
     opened_library *opened;
-    const kiln_family *family;
-    const kiln_indexed_entry *entry;
+    kiln_found_entry found;
 } library_snapshot;
 
 static void report_change(void *user, const kiln_diagnostic *diagnostic) {
@@ -129,11 +128,8 @@ static kiln_result open_snapshot(void *user, const char *wanted, const kiln_repo
         return KILN_LIVE_FAIL_MEMORY(reporter);
     snapshot->opened = begin_reading(source, true);
     kiln_access access = kiln_access_begin(snapshot->opened->library, reporter ? reporter : &(kiln_reporter){0});
-    kiln_name *name = NULL;
-    kiln_result result =
-        kiln_library_find_name(&access, snapshot->opened->library, &(kiln_shader_query){.name = wanted}, &name);
-    if (!result)
-        result = kiln_entry_of(&access, name, &snapshot->family, &snapshot->entry);
+    kiln_result result = kiln_library_look_up(&access, snapshot->opened->library, &(kiln_shader_query){.name = wanted},
+                                              &snapshot->found);
     kiln_access_end(&access);
     end_reading(source);
     if (result) {
@@ -141,8 +137,8 @@ static kiln_result open_snapshot(void *user, const char *wanted, const kiln_repo
         kiln_allocator_release(&source->desc.allocator, snapshot);
         return result;
     }
-    const kiln_library_entry *entry = &snapshot->entry->public;
-    kiln_id id = code_id_of(name);
+    const kiln_library_entry *entry = &snapshot->found.entry->public;
+    kiln_id id = code_id_of(snapshot->found.name);
     out->handle = snapshot;
     out->axes = entry->axes;
     out->axis_count = entry->axis_count;
@@ -187,7 +183,8 @@ static bool walk_from(permutation_walk *walk, kiln_link link, uint32_t axis) {
 
 static void list(void *user, void *handle, bool (*visit)(void *context, const uint32_t *value_indices), void *context) {
     (void)user;
-    permutation_walk walk = {.map = ((const library_snapshot *)handle)->entry->map, .visit = visit, .context = context};
+    permutation_walk walk = {
+        .map = ((const library_snapshot *)handle)->found.entry->map, .visit = visit, .context = context};
     walk_from(&walk, walk.map->root, 0);
 }
 
@@ -196,12 +193,11 @@ static kiln_result fetch(void *user, const kiln_live_load *load, const kiln_shad
     const kiln_library *library = snapshot->opened->library;
     const kiln_leaf *leaf = NULL;
     *out = NULL;
-    kiln_result result = kiln_find_leaf(library, snapshot->entry, load->value_indices, load->reporter, &leaf);
-    if (result)
-        return result;
+    KILN_TRY(kiln_find_leaf(library, snapshot->found.entry, load->value_indices, load->reporter, &leaf));
     begin_reading(user, false);
     kiln_access access = kiln_access_begin(library, load->reporter);
-    result = kiln_load_leaf(&access, snapshot->family, snapshot->entry, leaf, load->value_indices, out);
+    kiln_result result =
+        kiln_load_leaf(&access, snapshot->found.family, snapshot->found.entry, leaf, load->value_indices, out);
     kiln_access_end(&access);
     end_reading(user);
     return result;

@@ -23,20 +23,15 @@ static bool add_row(void *context, const uint32_t *value_indices) {
         list->result = KILN_ERROR_LIMIT;
         return false;
     }
-    if (list->count == list->capacity) {
-        list->capacity = 2 * list->capacity + 16;
-        uint32_t *rows = kiln_live_allocate(list->live, list->capacity * row_size);
-        if (rows && list->count)
-            memcpy(rows, list->rows, list->count * row_size);
-        kiln_live_free(list->live, list->rows);
-        list->rows = rows;
-    }
-    if (!list->rows) {
+    uint32_t *rows =
+        kiln_allocator_grow(&list->live->desc.allocator, list->rows, list->count, &list->capacity, row_size);
+    if (!rows) {
         list->result = KILN_ERROR_MEMORY;
         return false;
     }
     if (row_size)
-        memcpy(list->rows + list->count * list->width, value_indices, row_size);
+        memcpy(rows + list->count * list->width, value_indices, row_size);
+    list->rows = rows;
     list->count++;
     return true;
 }

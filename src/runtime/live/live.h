@@ -86,4 +86,20 @@ static inline void kiln_live_free(kiln_live *live, void *memory) {
     kiln_allocator_release(&live->desc.allocator, memory);
 }
 
+/* api/tick.c */
+
+/* Tasks: the first has the source look for edits, and the second opens stale maps again. */
+void kiln_live_look(kiln_live *live, kiln_live_task *task);
+void kiln_live_sweep(kiln_live *live, kiln_live_task *task);
+/* What the engine was given until now may be collected. */
+void kiln_live_end_frame(kiln_live *live);
+/* Does a little, and gives false if there was nothing to do. Releases the lock. */
+bool kiln_live_collect(kiln_live *live, uint64_t submitted, uint64_t completed);
+
+/* precache/ */
+
+/* Gives the driver its stored cache. Without the lock. */
+void kiln_live_load_cache(kiln_live *live);
+void kiln_live_cancel_precaches(kiln_live *live);
+
 #endif

@@ -87,11 +87,8 @@ kiln_result kiln_state_key_make(const kiln_allocator *allocator, const kiln_repo
                          "a pipeline needs a stage at least, a shader exactly one, and a description its bytes");
     if (state.stage_count > KILN_PIPELINE_MAX_STAGES || state.description_size > KILN_PIPELINE_MAX_BYTES)
         return fail_too_large(reporter);
-    for (uint32_t i = 0; i < state.stage_count; i++) {
-        kiln_result result = check_stage(reporter, &state.stages[i]);
-        if (result)
-            return result;
-    }
+    for (uint32_t i = 0; i < state.stage_count; i++)
+        KILN_TRY(check_stage(reporter, &state.stages[i]));
     key->span = write_key((kiln_encoder){key->room, 0, sizeof key->room}, &state, shader_only);
     if (key->span.size <= sizeof key->room)
         return KILN_OK;

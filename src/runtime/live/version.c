@@ -21,9 +21,8 @@ static kiln_result read_values(kiln_live *live, const kiln_live_snapshot *snapsh
                          KILN_MAX_AXES);
     kiln_material_desc desc = {
         .data = snapshot->data, .size = snapshot->data_size, .reporter = *reporter, .allocator = live->desc.allocator};
-    kiln_result result = desc.size ? kiln_material_read(&desc, &values->material) : KILN_OK;
-    if (result)
-        return result;
+    if (desc.size)
+        KILN_TRY(kiln_material_read(&desc, &values->material));
     values->data_id = kiln_id_of(desc.data, desc.size);
     values->state_id = state_id_of(values->material);
     values->references = 1;
@@ -43,10 +42,8 @@ static kiln_result open_snapshot(kiln_live *live, const char *name, const kiln_r
     *snapshot = (kiln_snapshot){.public.struct_size = sizeof snapshot->public,
                                 .references = 1,
                                 .closing = {.run = close_snapshot, .kind = KILN_TASK_OTHER}};
-    kiln_result result = live->source.open(live->source.user, name, reporter, &snapshot->public);
-    if (result)
-        return result;
-    result = read_values(live, &snapshot->public, reporter, values);
+    KILN_TRY(live->source.open(live->source.user, name, reporter, &snapshot->public));
+    kiln_result result = read_values(live, &snapshot->public, reporter, values);
     if (result)
         live->source.close(live->source.user, snapshot->public.handle);
     return result;

@@ -1,7 +1,6 @@
 /* The file that keeps the driver's pipeline cache between runs. */
-#include "runtime/precache/precache.h"
-
 #include "core/driver_cache.h"
+#include "runtime/live/live.h"
 #include "runtime/precache/whole_file.h"
 
 enum {

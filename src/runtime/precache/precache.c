@@ -1,6 +1,4 @@
 /* Creating a recording's pipelines ahead of use. Only a few are under way at a time, however many there are. */
-#include "runtime/precache/precache.h"
-
 #include "runtime/live/pipeline.h"
 #include "runtime/precache/recording.h"
 
@@ -102,10 +100,6 @@ static void work_on_precache(kiln_live *live, kiln_live_task *task) {
         kiln_live_free(live, precache);
 }
 
-static bool is_wanted(const kiln_recorded *recorded, const kiln_live_precache_desc *desc) {
-    return recorded->shader_only || recorded->state->description_format == desc->description_format;
-}
-
 static kiln_live_progress write_keys(const kiln_live_precache_desc *desc, bool has_pipelines, kiln_encoder *encoder) {
     kiln_live_progress progress = {0};
     const kiln_recorded *recorded;
@@ -113,7 +107,7 @@ static kiln_live_progress write_keys(const kiln_live_precache_desc *desc, bool h
         if (desc->limit && progress.total - progress.skipped == desc->limit)
             break;
         progress.total++;
-        if (is_wanted(recorded, desc) && (recorded->shader_only || has_pipelines))
+        if (recorded->shader_only || (has_pipelines && recorded->state->description_format == desc->description_format))
             kiln_encode_span(encoder, kiln_recorded_key(recorded));
         else
             progress.skipped++;
@@ -161,8 +155,7 @@ void kiln_live_finish_precache(kiln_live_precache *precache) {
     kiln_live_lock(live);
     precache->awaited++;
     KILN_EACH(at, &precache->under_way) {
-        kiln_live_pipeline *pipeline = KILN_OWNER(at, held_pipeline, in_precache)->pipeline;
-        pipeline->awaited++;
+        KILN_OWNER(at, held_pipeline, in_precache)->pipeline->awaited++;
     }
     kiln_ring waiting = {0};
     kiln_ring_append_all(&waiting, &precache->under_way);

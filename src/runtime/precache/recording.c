@@ -59,24 +59,14 @@ void kiln_recording_destroy(kiln_recording *recording) {
     kiln_allocator_release(&allocator, recording);
 }
 
-static bool make_room(kiln_recording *recording) {
-    if (recording->index.count < recording->capacity)
-        return true;
-    size_t capacity = 2 * recording->capacity + 16;
-    item **items = kiln_allocator_allocate(&recording->desc.allocator, capacity * sizeof(item *));
-    if (!items)
-        return false;
-    if (recording->capacity)
-        memcpy(items, recording->items, recording->capacity * sizeof(item *));
-    kiln_allocator_release(&recording->desc.allocator, recording->items);
-    recording->items = items;
-    recording->capacity = capacity;
-    return true;
-}
-
 static item *add_item(kiln_recording *recording, kiln_span key, kiln_id id) {
     const kiln_allocator *allocator = &recording->desc.allocator;
-    item *added = make_room(recording) ? kiln_allocator_allocate(allocator, sizeof *added) : NULL;
+    item **items =
+        kiln_allocator_grow(allocator, recording->items, recording->index.count, &recording->capacity, sizeof(item *));
+    if (!items)
+        return NULL;
+    recording->items = items;
+    item *added = kiln_allocator_allocate(allocator, sizeof *added);
     kiln_owned_state *state = added ? kiln_state_from_key(allocator, key) : NULL;
     if (!state) {
         kiln_allocator_release(allocator, added);
@@ -110,8 +100,7 @@ bool kiln_recording_holds(kiln_recording *recording, kiln_id key_id) {
 kiln_result kiln_recording_merge_all(kiln_recording *recording, const kiln_recording *other) {
     for (size_t i = 0; i < other->index.count; i++) {
         const item *at = other->items[i];
-        if (kiln_recording_merge(recording, at->state->key, at->public.runs, at->public.first_tick))
-            return KILN_ERROR_MEMORY;
+        KILN_TRY(kiln_recording_merge(recording, at->state->key, at->public.runs, at->public.first_tick));
     }
     return KILN_OK;
 }
@@ -126,10 +115,8 @@ kiln_result kiln_recording_add(kiln_recording *recording, const kiln_pipeline_st
         return KILN_ERROR_ARGUMENT;
     const kiln_recording_desc *desc = &recording->desc;
     kiln_state_key key;
-    kiln_result result = kiln_state_key_make(&desc->allocator, &desc->reporter, state, shader_only, &key);
-    if (result)
-        return result;
-    result = kiln_recording_merge(recording, key.span, runs, first_tick);
+    KILN_TRY(kiln_state_key_make(&desc->allocator, &desc->reporter, state, shader_only, &key));
+    kiln_result result = kiln_recording_merge(recording, key.span, runs, first_tick);
     kiln_state_key_release(&desc->allocator, &key);
     return result ? fail_memory(desc) : KILN_OK;
 }
@@ -199,9 +186,8 @@ kiln_result kiln_recording_load(kiln_recording *recording, const char *path) {
     if (!recording || !path)
         return fail_argument(recording, "loading a recording needs its path");
     kiln_span file;
-    kiln_result result = kiln_whole_file_read(&recording->desc, path, &file);
-    if (!result)
-        result = kiln_recording_read(recording, file.data, file.size, path);
+    KILN_TRY(kiln_whole_file_read(&recording->desc, path, &file));
+    kiln_result result = kiln_recording_read(recording, file.data, file.size, path);
     kiln_allocator_release(&recording->desc.allocator, (void *)file.data);
     return result;
 }
@@ -258,9 +244,8 @@ kiln_result kiln_recording_predict(kiln_recording *recording, const kiln_predict
     kiln_desc_read(&desc, sizeof desc, their_desc);
     if (!recording || (desc.material_count && !desc.materials) || (desc.pass_count && !desc.passes))
         return fail_argument(recording, "a prediction needs as many materials and passes as it counts");
-    kiln_result result = KILN_OK;
-    for (size_t i = 0; i < desc.material_count && !result; i++)
-        for (size_t pass = 0; pass < desc.pass_count && !result; pass++)
-            result = predict(recording, desc.materials[i], &desc.passes[pass], desc.description_format);
-    return result;
+    for (size_t i = 0; i < desc.material_count; i++)
+        for (size_t pass = 0; pass < desc.pass_count; pass++)
+            KILN_TRY(predict(recording, desc.materials[i], &desc.passes[pass], desc.description_format));
+    return KILN_OK;
 }

@@ -14,23 +14,23 @@ void kiln_gpu_free(const kiln_gpu_host *host, void *memory) {
     kiln_allocator_release(&host->allocator, memory);
 }
 
-bool kiln_gpu_vector_reserve(const kiln_gpu_host *host, kiln_gpu_vector *vector, size_t size) {
+kiln_result kiln_gpu_vector_reserve(const kiln_gpu_host *host, kiln_gpu_vector *vector, size_t size) {
     if (vector->data && size <= vector->capacity - vector->size)
-        return true;
+        return KILN_OK;
     size_t capacity = size > SIZE_MAX / 2 ? SIZE_MAX : KILN_MAX(vector->size + size, vector->capacity * 2 + 256);
     void *data = kiln_allocator_resize(&host->allocator, vector->data, vector->size, capacity);
     if (!kiln_gpu_check_memory(host, data))
-        return false;
+        return KILN_ERROR_MEMORY;
     vector->data = data;
     vector->capacity = capacity;
-    return true;
+    return KILN_OK;
 }
 
-bool kiln_gpu_vector_add(const kiln_gpu_host *host, kiln_gpu_vector *vector, const void *bytes, size_t size) {
+kiln_result kiln_gpu_vector_add(const kiln_gpu_host *host, kiln_gpu_vector *vector, const void *bytes, size_t size) {
     void *end = kiln_gpu_vector_extend(host, vector, size);
     if (end && size)
         memcpy(end, bytes, size);
-    return end != NULL;
+    return end ? KILN_OK : KILN_ERROR_MEMORY;
 }
 
 void kiln_gpu_vector_remove(kiln_gpu_vector *vector, size_t offset, size_t size) {

@@ -29,14 +29,15 @@ typedef struct kiln_gpu_vector {
 #define KILN_GPU_LENGTH(type, vector) ((vector).size / sizeof(type))
 
 /* Makes room for `size` more bytes. Reports a failure. */
-bool kiln_gpu_vector_reserve(const kiln_gpu_host *host, kiln_gpu_vector *vector, size_t size);
-bool kiln_gpu_vector_add(const kiln_gpu_host *host, kiln_gpu_vector *vector, const void *bytes, size_t size);
+kiln_result kiln_gpu_vector_reserve(const kiln_gpu_host *host, kiln_gpu_vector *vector, size_t size);
+kiln_result kiln_gpu_vector_add(const kiln_gpu_host *host, kiln_gpu_vector *vector, const void *bytes, size_t size);
 void kiln_gpu_vector_remove(kiln_gpu_vector *vector, size_t offset, size_t size);
 void kiln_gpu_vector_free(const kiln_gpu_host *host, kiln_gpu_vector *vector);
 
 /* The new bytes, which are not initialised, or null. */
 static inline void *kiln_gpu_vector_extend(const kiln_gpu_host *host, kiln_gpu_vector *vector, size_t size) {
-    if ((!vector->data || size > vector->capacity - vector->size) && !kiln_gpu_vector_reserve(host, vector, size))
+    if ((!vector->data || size > vector->capacity - vector->size) &&
+        kiln_gpu_vector_reserve(host, vector, size) != KILN_OK)
         return NULL;
     vector->size += size;
     return vector->data + vector->size - size;

@@ -123,7 +123,8 @@ typedef struct coder {
 } coder;
 
 static void put_bytes(coder *writer, const void *bytes, size_t size) {
-    writer->out_of_memory = writer->out_of_memory || !kiln_gpu_vector_add(writer->host, writer->out, bytes, size);
+    writer->out_of_memory =
+        writer->out_of_memory || kiln_gpu_vector_add(writer->host, writer->out, bytes, size) != KILN_OK;
 }
 
 static void put_number(coder *writer, uint64_t value) {

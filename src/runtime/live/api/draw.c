@@ -138,9 +138,7 @@ kiln_result kiln_live_get_shader(kiln_live_map *map, const kiln_axis_value *valu
     kiln_pipeline_stage stage = {map->name, values, (uint32_t)KILN_MIN(value_count, UINT32_MAX), false};
     kiln_pipeline_state state = {.stages = &stage, .stage_count = 1};
     kiln_state_key key;
-    kiln_result result = kiln_state_key_make(&live->desc.allocator, &live->desc.reporter, &state, true, &key);
-    if (result)
-        return result;
+    KILN_TRY(kiln_state_key_make(&live->desc.allocator, &live->desc.reporter, &state, true, &key));
     kiln_live_lock(live);
     kiln_live_pipeline *holder = kiln_pipeline_get(live, key.span, KILN_LIVE_PRIORITY_INHERITED);
     if (holder && holder->demand) {
@@ -149,8 +147,7 @@ kiln_result kiln_live_get_shader(kiln_live_map *map, const kiln_axis_value *valu
         kiln_pipeline_add_demand(holder);
         kiln_ring_append(&map->held_shaders, &holder->in_holder);
     }
-    if (holder)
-        result = lend_shader(holder, out);
+    kiln_result result = holder ? lend_shader(holder, out) : KILN_OK;
     kiln_live_unlock(live);
     kiln_state_key_release(&live->desc.allocator, &key);
     return holder ? result : KILN_LIVE_FAIL_MEMORY(&live->desc.reporter);

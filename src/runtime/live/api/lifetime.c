@@ -1,8 +1,6 @@
 /* The life of a kiln_live. */
-#include "runtime/live/api/tick.h"
 #include "runtime/live/pipeline.h"
 #include "runtime/live/swap.h"
-#include "runtime/precache/precache.h"
 
 enum {
     DEFAULT_MEMORY_BUDGET = 64 << 20,
@@ -45,20 +43,17 @@ static kiln_live *allocate_live(const kiln_live_desc *desc) {
 
 static kiln_result start(kiln_live *live) {
     const kiln_live_desc *desc = &live->desc;
-    kiln_result result = KILN_OK;
     if (desc->library) {
         kiln_library_desc library;
         kiln_desc_read(&library, sizeof library, desc->library);
         library.struct_size = sizeof library;
         library.reporter = desc->reporter;
         library.allocator = desc->allocator;
-        result = kiln_library_source_create(&library, &live->source);
+        KILN_TRY(kiln_library_source_create(&library, &live->source));
     }
-    if (!result && desc->record)
-        result = kiln_recording_create(&(kiln_recording_desc){.reporter = desc->reporter, .allocator = desc->allocator},
-                                       &live->recording);
-    if (result)
-        return result;
+    if (desc->record)
+        KILN_TRY(kiln_recording_create(&(kiln_recording_desc){.reporter = desc->reporter, .allocator = desc->allocator},
+                                       &live->recording));
     if (live->source.poll)
         live->source_revision = live->source.poll(live->source.user, &desc->reporter);
     if (desc->cache_path)

@@ -96,9 +96,7 @@ kiln_result kiln_live_request_pipeline(kiln_live *live, const kiln_pipeline_stat
         return KILN_LIVE_FAIL_ARGUMENT(live,
                                        "a pipeline needs somewhere to put it, and the callback `create_pipeline`");
     kiln_state_key key;
-    kiln_result result = kiln_state_key_make(&live->desc.allocator, &live->desc.reporter, state, false, &key);
-    if (result)
-        return result;
+    KILN_TRY(kiln_state_key_make(&live->desc.allocator, &live->desc.reporter, state, false, &key));
     kiln_live_lock(live);
     *out = kiln_pipeline_get(live, key.span, KILN_LIVE_PRIORITY_INHERITED);
     if (*out) {

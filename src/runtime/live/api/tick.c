@@ -1,6 +1,4 @@
 /* The two calls that move things on: a tick, within a budget, and a finish, which blocks. */
-#include "runtime/live/api/tick.h"
-
 #include "runtime/live/pipeline.h"
 #include "runtime/live/swap.h"
 
@@ -54,7 +52,8 @@ static void keep_watch(kiln_live *live, uint64_t now) {
     if (!messages)
         return;
     kiln_live_unlock(live);
-    kiln_messages_report(messages, &live->desc.reporter);
+    for (const kiln_messages *at = messages; at && live->desc.reporter.report; at = at->next)
+        live->desc.reporter.report(live->desc.reporter.user, &at->diagnostic);
     kiln_live_lock(live);
     kiln_messages_release(live, messages);
 }
@@ -192,21 +191,15 @@ typedef struct awaited_maps {
 } awaited_maps;
 
 static void await_map(awaited_maps *awaited, kiln_live_map *map) {
-    if (awaited->count == awaited->capacity) {
-        size_t capacity = 2 * awaited->capacity + 16;
-        kiln_live_map **maps = kiln_live_allocate(awaited->live, capacity * sizeof(kiln_live_map *));
-        if (!maps) {
-            awaited->result = KILN_ERROR_MEMORY;
-            return;
-        }
-        if (awaited->count)
-            memcpy(maps, awaited->maps, awaited->count * sizeof(kiln_live_map *));
-        kiln_live_free(awaited->live, awaited->maps);
-        awaited->maps = maps;
-        awaited->capacity = capacity;
+    kiln_live_map **maps = kiln_allocator_grow(&awaited->live->desc.allocator, awaited->maps, awaited->count,
+                                               &awaited->capacity, sizeof(kiln_live_map *));
+    if (!maps) {
+        awaited->result = KILN_ERROR_MEMORY;
+        return;
     }
     map->references++;
-    awaited->maps[awaited->count++] = map;
+    maps[awaited->count++] = map;
+    awaited->maps = maps;
 }
 
 static void await_given_maps(awaited_maps *awaited, kiln_live_map *const *maps, size_t count) {

@@ -62,13 +62,13 @@ static bool is_finished(const mock_device *device, const resource_access *earlie
     return earlier->serial <= device->host_knows.serials[earlier->queue];
 }
 
-static bool copy_unfinished(const mock_device *device, kiln_gpu_vector *to, const kiln_gpu_vector *from) {
+static kiln_result copy_unfinished(const mock_device *device, kiln_gpu_vector *to, const kiln_gpu_vector *from) {
     for (size_t i = 0; i < KILN_GPU_LENGTH(resource_access, *from); i++) {
         const resource_access *earlier = &KILN_GPU_ITEMS(resource_access, *from)[i];
-        if (!is_finished(device, earlier) && !kiln_gpu_vector_add(device->host, to, earlier, sizeof *earlier))
-            return false;
+        if (!is_finished(device, earlier))
+            KILN_TRY(kiln_gpu_vector_add(device->host, to, earlier, sizeof *earlier));
     }
-    return true;
+    return KILN_OK;
 }
 
 /* Comes before any change to a track. */
@@ -77,16 +77,14 @@ static kiln_result save(mock_check *check, mock_track *track) {
     if (track->saved_in == device->attempts)
         return KILN_OK;
     saved_track saved = {track, *track};
-    if (!kiln_gpu_vector_add(device->host, &check->journal, &saved, sizeof saved))
-        return KILN_ERROR_MEMORY;
+    KILN_TRY(kiln_gpu_vector_add(device->host, &check->journal, &saved, sizeof saved));
     track->saved_in = device->attempts;
     track->reads = track->writes = track->children = (kiln_gpu_vector){0};
-    bool copied =
-        copy_unfinished(device, &track->reads, &saved.copy.reads) &&
-        copy_unfinished(device, &track->writes, &saved.copy.writes) &&
-        (!saved.copy.children.size ||
-         kiln_gpu_vector_add(device->host, &track->children, saved.copy.children.data, saved.copy.children.size));
-    return copied ? KILN_OK : KILN_ERROR_MEMORY;
+    KILN_TRY(copy_unfinished(device, &track->reads, &saved.copy.reads));
+    KILN_TRY(copy_unfinished(device, &track->writes, &saved.copy.writes));
+    const kiln_gpu_vector *children = &saved.copy.children;
+    return children->size ? kiln_gpu_vector_add(device->host, &track->children, children->data, children->size)
+                          : KILN_OK;
 }
 
 void mock_end_check(mock_check *check, bool keep) {
@@ -158,7 +156,7 @@ static kiln_result add_write(mock_check *check, command_place at, const resource
     KILN_TRY(check_order(check, at, &at.track->reads, now));
     forget_covered(&at.track->writes, &now->box);
     forget_covered(&at.track->reads, &now->box);
-    return kiln_gpu_vector_add(check->device->host, &at.track->writes, now, sizeof *now) ? KILN_OK : KILN_ERROR_MEMORY;
+    return kiln_gpu_vector_add(check->device->host, &at.track->writes, now, sizeof *now);
 }
 
 static kiln_result add_read(mock_check *check, command_place at, const resource_access *now) {
@@ -169,7 +167,7 @@ static kiln_result add_read(mock_check *check, command_place at, const resource_
         reads->size ? &KILN_GPU_ITEMS(resource_access, *reads)[KILN_GPU_LENGTH(resource_access, *reads) - 1] : NULL;
     if (last && last->queue == now->queue && last->state == now->state && covers(&now->box, &last->box))
         reads->size -= sizeof *last;
-    return kiln_gpu_vector_add(check->device->host, reads, now, sizeof *now) ? KILN_OK : KILN_ERROR_MEMORY;
+    return kiln_gpu_vector_add(check->device->host, reads, now, sizeof *now);
 }
 
 static kiln_result check_memory(const mock_check *check, command_place at) {
@@ -219,9 +217,8 @@ kiln_result mock_build_structure(mock_check *check, const kiln_gpu_object *list,
         const kiln_gpu_instance *instance = &kiln_gpu_build_instances(build)[i];
         kiln_gpu_object *child = kiln_gpu_checked_part(list, instance->structure.bits);
         at.track->last_hit_record = KILN_MAX(at.track->last_hit_record, instance->hit_record);
-        if ((!i || instance[-1].structure.bits != instance->structure.bits) &&
-            !kiln_gpu_vector_add(check->device->host, &at.track->children, &child, sizeof child))
-            return KILN_ERROR_MEMORY;
+        if (!i || instance[-1].structure.bits != instance->structure.bits)
+            KILN_TRY(kiln_gpu_vector_add(check->device->host, &at.track->children, &child, sizeof child));
     }
     return read_children(check, at.track);
 }

@@ -8,9 +8,10 @@ static kiln_result remember(mock_device *device, uint64_t key, bool count_hit) {
     while (at < count && KILN_GPU_ITEMS(uint64_t, device->pipeline_cache)[at] != key)
         at++;
     device->pipeline_cache_hits += count_hit && at < count;
-    bool kept = at < count || kiln_gpu_vector_add(device->host, &device->pipeline_cache, &key, sizeof key);
+    kiln_result result =
+        at < count ? KILN_OK : kiln_gpu_vector_add(device->host, &device->pipeline_cache, &key, sizeof key);
     kiln_mutex_unlock(device->lock);
-    return kept ? KILN_OK : KILN_ERROR_MEMORY;
+    return result;
 }
 
 static uint64_t add_shader(uint64_t key, const kiln_gpu_shader *shader) {
@@ -44,7 +45,7 @@ kiln_result mock_save_pipeline_cache(void *native, kiln_gpu_vector *out) {
     mock_device *device = native;
     kiln_mutex_lock(device->lock);
     const kiln_gpu_vector *keys = &device->pipeline_cache;
-    bool added = !keys->size || kiln_gpu_vector_add(device->host, out, keys->data, keys->size);
+    kiln_result result = keys->size ? kiln_gpu_vector_add(device->host, out, keys->data, keys->size) : KILN_OK;
     kiln_mutex_unlock(device->lock);
-    return added ? KILN_OK : KILN_ERROR_MEMORY;
+    return result;
 }

@@ -90,13 +90,13 @@ static kiln_result check_submission(mock_check *check, const kiln_gpu_submission
 
 static kiln_result enqueue(mock_device *device, kiln_gpu_submission submission, const mock_clock *knows) {
     const kiln_gpu_host *host = device->host;
-    bool has_room = kiln_gpu_vector_reserve(host, &device->pending, sizeof submission);
+    KILN_TRY(kiln_gpu_vector_reserve(host, &device->pending, sizeof submission));
     for (uint32_t i = 0; i < submission.signal_count; i++) {
         mock_fence *fence = submission.signals[i].fence->native;
         forget_settled(device, fence);
-        has_room = has_room && kiln_gpu_vector_reserve(host, &fence->signals, sizeof(signal_entry));
+        KILN_TRY(kiln_gpu_vector_reserve(host, &fence->signals, sizeof(signal_entry)));
     }
-    kiln_gpu_object **lists = has_room ? kiln_gpu_allocate(host, submission.list_count, sizeof *lists) : NULL;
+    kiln_gpu_object **lists = kiln_gpu_allocate(host, submission.list_count, sizeof *lists);
     if (!lists)
         return KILN_ERROR_MEMORY;
     for (uint32_t i = 0; i < submission.list_count; i++) {
@@ -129,20 +129,15 @@ kiln_result mock_submit(void *native, const kiln_gpu_submission *submission) {
 
 kiln_result mock_wait(void *native, kiln_gpu_fence_value point, uint64_t timeout_ns) {
     mock_device *device = native;
-    uint64_t start = kiln_clock_ns();
+    uint64_t deadline = timeout_ns > INT64_MAX ? UINT64_MAX : kiln_clock_ns() + timeout_ns;
     kiln_mutex_lock(device->lock);
     bool reached = is_reached(point);
     /* A poll sees the work unfinished, and lets it move on a step. */
     if (!reached && !timeout_ns)
         run_one(device);
-    for (bool in_time = timeout_ns; !reached && in_time; reached = is_reached(point)) {
-        if (run_one(device))
-            continue;
-        if (timeout_ns > INT64_MAX)
-            kiln_condition_wait(device->progress, device->lock);
-        else
-            in_time = kiln_condition_wait_until(device->progress, device->lock, start + timeout_ns);
-    }
+    for (bool in_time = timeout_ns; !reached && in_time; reached = is_reached(point))
+        if (!run_one(device))
+            in_time = kiln_condition_wait_until(device->progress, device->lock, deadline);
     if (reached)
         learn_from_fence(&device->host_knows, point);
     kiln_mutex_unlock(device->lock);

@@ -37,8 +37,7 @@ static kiln_result find_memory(mock_device *device, kiln_gpu_object *object, kil
     if (placement.heap.bits) {
         kiln_gpu_object *heap = kiln_gpu_part(object, placement.heap.bits);
         mock_resource *memory = heap->native;
-        if (!kiln_gpu_vector_add(device->host, &memory->placed, &object, sizeof object))
-            return KILN_ERROR_MEMORY;
+        KILN_TRY(kiln_gpu_vector_add(device->host, &memory->placed, &object, sizeof object));
         resource->heap = heap;
         resource->offset = placement.offset;
         resource->bytes = memory->bytes + placement.offset;

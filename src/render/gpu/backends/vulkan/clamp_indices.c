@@ -126,8 +126,3 @@ kiln_result vulkan_clamp_indices(vulkan_list *list, const kiln_gpu_geometry *geo
     }
     return KILN_OK;
 }
-
-void vulkan_destroy_clamp(vulkan_device *device) {
-    device->vk.DestroyPipeline(device->handle, device->clamp_pipeline, NULL);
-    device->vk.DestroyPipelineLayout(device->handle, device->clamp_layout, NULL);
-}

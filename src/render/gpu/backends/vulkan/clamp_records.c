@@ -22,7 +22,7 @@ typedef struct rewriter {
 } rewriter;
 
 static void put_words(rewriter *r, const uint32_t *words, size_t count) {
-    r->is_short_of_memory |= !kiln_gpu_vector_add(r->host, r->out, words, count * sizeof *words);
+    r->is_short_of_memory |= kiln_gpu_vector_add(r->host, r->out, words, count * sizeof *words) != KILN_OK;
 }
 
 #define PUT(r, ...) put_words((r), (uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t))

@@ -303,7 +303,6 @@ enum {
 /* Records that each index at `address` is lowered to the geometry's last vertex. The memory must reach to a multiple
  * of VULKAN_CLAMP_GROUP_BYTES. It binds a compute pipeline, and records no barrier. */
 kiln_result vulkan_clamp_indices(vulkan_list *list, const kiln_gpu_geometry *geometry, VkDeviceAddress address);
-void vulkan_destroy_clamp(vulkan_device *device);
 /* Appends to `out` a valid module, changed to keep its miss and callable indices within vulkan_table_bounds. */
 kiln_result vulkan_clamp_records(const kiln_gpu_host *host, const uint32_t *words, size_t count, kiln_gpu_vector *out);
 /* The same, changed to start each workgroup with zeros in its shared memory. */
@@ -338,11 +337,12 @@ typedef struct vulkan_present_work {
 } vulkan_present_work;
 
 kiln_result vulkan_open_queue(vulkan_device *device, kiln_gpu_queue kind);
-/* Under the queue lock. `present` may be null. */
+/* These four are called under the queue lock. `present` may be null. */
 kiln_result vulkan_enqueue(vulkan_device *device, const kiln_gpu_submission *submission,
                            const vulkan_present_work *present);
 kiln_result vulkan_present(vulkan_device *device, const kiln_gpu_submission *submission);
-kiln_result vulkan_submit(void *native, const kiln_gpu_submission *submission);
+kiln_result vulkan_submit(vulkan_device *device, const kiln_gpu_submission *submission);
+kiln_result vulkan_refuse_after_drop(const vulkan_device *device);
 kiln_result vulkan_wait(void *native, kiln_gpu_fence_value point, uint64_t timeout_ns);
 kiln_result vulkan_signal(void *native, kiln_gpu_fence_value point);
 uint64_t vulkan_peek(void *native, kiln_gpu_object *fence);

@@ -146,8 +146,7 @@ static kiln_result add_pool(vulkan_device *device, const kiln_gpu_object *object
         sizes[i] = (VkDescriptorPoolSize){bindings[i].descriptorType, bindings[i].descriptorCount * sets};
     VkDescriptorPoolCreateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, NULL, 0, sets, count, sizes};
     VkDescriptorPool pool;
-    if (!kiln_gpu_vector_reserve(device->host, &layout->pools, sizeof pool))
-        return KILN_ERROR_MEMORY;
+    KILN_TRY(kiln_gpu_vector_reserve(device->host, &layout->pools, sizeof pool));
     VULKAN_CREATE(device, DescriptorPool, &info, pool);
     kiln_gpu_vector_add(device->host, &layout->pools, &pool, sizeof pool);
     layout->left_in_pool = sets;

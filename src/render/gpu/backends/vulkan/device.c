@@ -78,7 +78,8 @@ void vulkan_close_device(void *native) {
                                               KILN_GPU_ITEMS(vulkan_recorder, queue->idle_recorders)[i].pool, NULL);
             kiln_gpu_vector_free(device->host, &queue->idle_recorders);
         }
-        vulkan_destroy_clamp(device);
+        device->vk.DestroyPipeline(device->handle, device->clamp_pipeline, NULL);
+        device->vk.DestroyPipelineLayout(device->handle, device->clamp_layout, NULL);
         vulkan_close_pipeline_caches(device);
         vulkan_release_blocks(device);
         device->vk.DestroyDevice(device->handle, NULL);

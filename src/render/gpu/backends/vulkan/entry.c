@@ -1,5 +1,15 @@
 #include "render/gpu/backends/vulkan/context.h"
 
+static kiln_result submit(void *native, const kiln_gpu_submission *submission) {
+    vulkan_device *device = native;
+    kiln_mutex_lock(device->queue_lock);
+    kiln_result result = device->dropped_held    ? vulkan_refuse_after_drop(device)
+                         : submission->swapchain ? vulkan_present(device, submission)
+                                                 : vulkan_submit(device, submission);
+    kiln_mutex_unlock(device->queue_lock);
+    return result;
+}
+
 #define KIND(name, type) \
     { sizeof(type), vulkan_create_##name, vulkan_destroy_##name }
 
@@ -36,7 +46,7 @@ const kiln_gpu_backend_table *kiln_gpu_backend_entry(void) {
         .encode_work = vulkan_encode_work,
         .encode = vulkan_encode,
         .finish_list = vulkan_finish_list,
-        .submit = vulkan_submit,
+        .submit = submit,
         .wait = vulkan_wait,
         .signal = vulkan_signal,
         .peek = vulkan_peek,

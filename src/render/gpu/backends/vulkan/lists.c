@@ -43,7 +43,7 @@ void vulkan_give_back_recorder(vulkan_device *device, kiln_gpu_queue queue, vulk
     bool keep = recorder->main && device->vk.ResetCommandPool(device->handle, recorder->pool, 0) == VK_SUCCESS;
     kiln_mutex_lock(device->lock);
     keep = keep && idle->size < MAX_IDLE_RECORDERS * sizeof *recorder &&
-           kiln_gpu_vector_add(device->host, idle, recorder, sizeof *recorder);
+           kiln_gpu_vector_add(device->host, idle, recorder, sizeof *recorder) == KILN_OK;
     kiln_mutex_unlock(device->lock);
     if (!keep)
         device->vk.DestroyCommandPool(device->handle, recorder->pool, NULL);

@@ -65,8 +65,7 @@ static kiln_result allocate_from_block(const vulkan_device *device, vulkan_block
         uint64_t offset = kiln_gpu_align(found.offset, needs->alignment), end = found.offset + found.size;
         if (!kiln_gpu_fits(offset, needs->size, end))
             continue;
-        if (!kiln_gpu_vector_reserve(device->host, &block->gaps, (block->part_count + 2) * sizeof found))
-            return KILN_ERROR_MEMORY;
+        KILN_TRY(kiln_gpu_vector_reserve(device->host, &block->gaps, (block->part_count + 2) * sizeof found));
         remove_gap(block, i);
         if (offset + needs->size < end)
             insert_gap(block, i, (gap){offset + needs->size, end - offset - needs->size});
@@ -126,7 +125,7 @@ static kiln_result add_block(vulkan_device *device, const vulkan_memory_request 
         result = KILN_OK;
     else if (backed != VK_SUCCESS)
         result = vulkan_check(device->host, backed, "allocate memory");
-    else if (kiln_gpu_vector_add(device->host, &block->gaps, &(gap){0, size}, sizeof(gap)))
+    else if (kiln_gpu_vector_add(device->host, &block->gaps, &(gap){0, size}, sizeof(gap)) == KILN_OK)
         result = allocate_from_block(device, block, &request->needs, out);
     if (!out->block)
         free_block(device, block);

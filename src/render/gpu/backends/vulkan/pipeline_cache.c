@@ -13,8 +13,7 @@ static kiln_result replace_cache(vulkan_device *device, VkPipelineCache cache) {
     VkPipelineCache old = vulkan_pipeline_cache(device);
     if (old)
         VULKAN_TRY(device, device->vk.MergePipelineCaches(device->handle, cache, 1, &old), "merge pipeline caches");
-    if (!kiln_gpu_vector_add(device->host, &device->pipeline_caches, &cache, sizeof(VkPipelineCache)))
-        return KILN_ERROR_MEMORY;
+    KILN_TRY(kiln_gpu_vector_add(device->host, &device->pipeline_caches, &cache, sizeof(VkPipelineCache)));
     kiln_mutex_lock(device->lock);
     device->pipeline_cache = cache;
     kiln_mutex_unlock(device->lock);
@@ -39,8 +38,7 @@ kiln_result vulkan_save_pipeline_cache(void *native, kiln_gpu_vector *out) {
     VkPipelineCache cache = vulkan_pipeline_cache(device);
     size_t size;
     VULKAN_TRY(device, device->vk.GetPipelineCacheData(device->handle, cache, &size, NULL), "read the pipeline cache");
-    if (!kiln_gpu_vector_reserve(device->host, out, size))
-        return KILN_ERROR_MEMORY;
+    KILN_TRY(kiln_gpu_vector_reserve(device->host, out, size));
     /* If it has grown since, the part that fits is a valid cache too. */
     VkResult result = device->vk.GetPipelineCacheData(device->handle, cache, &size, out->data + out->size);
     VULKAN_TRY(device, result == VK_INCOMPLETE ? VK_SUCCESS : result, "read the pipeline cache");

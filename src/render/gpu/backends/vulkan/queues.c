@@ -36,8 +36,7 @@ static kiln_result gather_commands(vulkan_device *device, const kiln_gpu_submiss
                                    const vulkan_present_work *present) {
     device->batch.size = 0;
     size_t most = (size_t)submission->list_count * 2 + 2;
-    if (!kiln_gpu_vector_reserve(device->host, &device->batch, most * sizeof(VkCommandBufferSubmitInfo)))
-        return KILN_ERROR_MEMORY;
+    KILN_TRY(kiln_gpu_vector_reserve(device->host, &device->batch, most * sizeof(VkCommandBufferSubmitInfo)));
     for (uint32_t i = 0; i < submission->list_count; i++) {
         const vulkan_list *list = submission->lists[i]->native;
         if (list->has_prologue)
@@ -105,8 +104,7 @@ static bool can_go(const vulkan_device *device, const kiln_gpu_submission *submi
 }
 
 static kiln_result hold(vulkan_device *device, kiln_gpu_submission submission) {
-    if (!kiln_gpu_vector_reserve(device->host, &device->held, sizeof submission))
-        return KILN_ERROR_MEMORY;
+    KILN_TRY(kiln_gpu_vector_reserve(device->host, &device->held, sizeof submission));
     kiln_gpu_object **lists = kiln_gpu_allocate(device->host, submission.list_count, sizeof *lists);
     if (!lists)
         return KILN_ERROR_MEMORY;
@@ -115,25 +113,14 @@ static kiln_result hold(vulkan_device *device, kiln_gpu_submission submission) {
     return KILN_OK;
 }
 
-static kiln_result refuse_after_drop(const vulkan_device *device) {
+kiln_result vulkan_refuse_after_drop(const vulkan_device *device) {
     return KILN_GPU_FAIL(device->host, KILN_ERROR_DEVICE_LOST, "gpu.device-lost",
                          "the device is lost: work that had waited for another device could not be submitted");
 }
 
-kiln_result vulkan_submit(void *native, const kiln_gpu_submission *submission) {
-    vulkan_device *device = native;
-    kiln_result result;
-    kiln_mutex_lock(device->queue_lock);
-    if (device->dropped_held)
-        result = refuse_after_drop(device);
-    else if (submission->swapchain)
-        result = vulkan_present(device, submission);
-    else if (can_go(device, submission, KILN_GPU_LENGTH(kiln_gpu_submission, device->held)))
-        result = vulkan_enqueue(device, submission, NULL);
-    else
-        result = hold(device, *submission);
-    kiln_mutex_unlock(device->queue_lock);
-    return result;
+kiln_result vulkan_submit(vulkan_device *device, const kiln_gpu_submission *submission) {
+    bool goes_now = can_go(device, submission, KILN_GPU_LENGTH(kiln_gpu_submission, device->held));
+    return goes_now ? vulkan_enqueue(device, submission, NULL) : hold(device, *submission);
 }
 
 kiln_result vulkan_signal(void *native, kiln_gpu_fence_value point) {
@@ -165,20 +152,18 @@ kiln_result vulkan_signal(void *native, kiln_gpu_fence_value point) {
 /* Leaves in `timeout_ns` what is left of it. */
 static kiln_result wait_until_queued(vulkan_device *device, kiln_gpu_fence_value point, uint64_t *timeout_ns) {
     const vulkan_fence *fence = point.fence->native;
-    uint64_t deadline = *timeout_ns > INT64_MAX ? 0 : kiln_clock_ns() + *timeout_ns;
+    uint64_t deadline = *timeout_ns > INT64_MAX ? UINT64_MAX : kiln_clock_ns() + *timeout_ns;
     kiln_result result = KILN_OK;
     kiln_mutex_lock(device->queue_lock);
     while (fence->submitted < point.value && result == KILN_OK) {
         if (device->dropped_held)
-            result = refuse_after_drop(device);
-        else if (!deadline)
-            kiln_condition_wait(device->queued, device->queue_lock);
+            result = vulkan_refuse_after_drop(device);
         else if (!kiln_condition_wait_until(device->queued, device->queue_lock, deadline))
             result = KILN_ERROR_TIMEOUT;
     }
     kiln_mutex_unlock(device->queue_lock);
     uint64_t now = kiln_clock_ns();
-    if (deadline)
+    if (deadline != UINT64_MAX)
         *timeout_ns = deadline > now ? deadline - now : 0;
     return result;
 }

@@ -119,7 +119,7 @@ struct proxy_link {
 /* Free the arena even if it fails. */
 kiln_result proxy_read_settings(const kiln_gpu_host *host, const kiln_gpu_backend_desc *desc, proxy_settings *out);
 
-/* ---- link.c ---- */
+/* ---- connection.c, link.c ---- */
 
 /* A link that cannot connect is one that is soon lost. */
 proxy_link *proxy_link_open(const kiln_gpu_host *host, const proxy_settings *settings);
@@ -134,9 +134,8 @@ void proxy_lose(proxy_link *link, const char *format, ...) KILN_PRINTF(2, 3);
 kiln_result proxy_report_loss(proxy_link *link, proxy_device *device);
 void proxy_begin_question(proxy_link *link, wire_call *call, proxy_question *question);
 
-/* These are not. They give the server's result, and its answer in `arena`. `device` may be null. */
-kiln_result proxy_end_question(proxy_link *link, proxy_device *device, proxy_question *question, kiln_arena *arena,
-                               const wire_answer **out);
+/* These are not. They give the server's result. The second puts the answer in `arena`, and its `device` may be null. */
+kiln_result proxy_await_result(proxy_device *device, proxy_question *question);
 kiln_result proxy_ask(proxy_link *link, proxy_device *device, wire_call *call, kiln_arena *arena,
                       const wire_answer **out);
 
@@ -163,7 +162,9 @@ kiln_result proxy_load_pipeline_cache(void *native, const void *bytes, size_t si
 
 /* ---- queues.c ---- */
 
-kiln_result proxy_submit(void *native, const kiln_gpu_submission *submission);
+kiln_result proxy_submit(proxy_device *device, const kiln_gpu_submission *submission);
+/* The picture has come, so all that was before it is done. */
+void proxy_finish_present(proxy_device *device, const kiln_gpu_submission *submission);
 /* Submits one list in place of the submission's own, with no signal, and waits for it. */
 kiln_result proxy_run(proxy_device *device, const kiln_gpu_submission *submission, const proxy_object *list);
 kiln_result proxy_wait(void *native, kiln_gpu_fence_value point, uint64_t timeout_ns);

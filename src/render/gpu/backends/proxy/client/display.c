@@ -110,8 +110,10 @@ kiln_result proxy_present(proxy_device *device, const kiln_gpu_submission *submi
     proxy_swapchain *chain = submission->swapchain->native;
     KILN_TRY(fetch(device, chain, submission));
     if (chain->gpu)
-        return show(chain, submission);
-    *submission->window =
-        (kiln_gpu_rect){0, 0, submission->picture->texture.width, submission->picture->texture.height};
+        KILN_TRY(show(chain, submission));
+    else
+        *submission->window =
+            (kiln_gpu_rect){0, 0, submission->picture->texture.width, submission->picture->texture.height};
+    proxy_finish_present(device, submission);
     return KILN_OK;
 }

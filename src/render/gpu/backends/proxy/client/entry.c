@@ -89,12 +89,16 @@ static void close_instance(void *native) {
     kiln_mutex_destroy(instance->lock);
 }
 
+static bool is_lost(const proxy_link *link) {
+    kiln_mutex_lock(link->lock);
+    bool lost = link->is_lost;
+    kiln_mutex_unlock(link->lock);
+    return lost;
+}
+
 /* Under the instance's lock. After a loss, a new device gets a new connection. */
 static kiln_result join_link(proxy_device *device, proxy_instance *instance) {
-    kiln_mutex_lock(instance->link->lock);
-    bool is_lost = instance->link->is_lost;
-    kiln_mutex_unlock(instance->link->lock);
-    if (is_lost)
+    if (is_lost(instance->link))
         KILN_TRY(connect_to_server(instance));
     proxy_link *link = instance->link;
     kiln_mutex_lock(link->lock);
@@ -132,13 +136,6 @@ static kiln_result open_device(void *native, void *instance_native, uint32_t ada
     return result;
 }
 
-static bool is_lost(const proxy_device *device) {
-    kiln_mutex_lock(device->link->lock);
-    bool lost = device->link->is_lost;
-    kiln_mutex_unlock(device->link->lock);
-    return lost;
-}
-
 static void close_device(void *native) {
     proxy_device *device = native;
     if (!device->link)
@@ -146,7 +143,7 @@ static void close_device(void *native) {
     kiln_arena arena = {0};
     const wire_answer *answer;
     /* Waiting lets the last diagnostics come. */
-    if (device->is_open && !is_lost(device))
+    if (device->is_open && !is_lost(device->link))
         proxy_ask(device->link, device, WIRE_CALL(CLOSE, .close = WIRE_NOTHING), &arena, &answer);
     kiln_arena_free(&arena);
     kiln_mutex_lock(device->link->lock);
@@ -168,7 +165,7 @@ static void count(void *native, kiln_gpu_stats *stats) {
     proxy_link *link = device->link;
     kiln_arena arena = {0};
     const wire_answer *answer;
-    bool asks = !is_lost(device);
+    bool asks = !is_lost(device->link);
     if (asks && !proxy_ask(link, device, WIRE_CALL(STATS, .stats = WIRE_NOTHING), &arena, &answer) && answer->stats) {
         stats->descriptor_sets = answer->stats->descriptor_sets;
         stats->memory_blocks = answer->stats->memory_blocks;
@@ -191,8 +188,8 @@ static kiln_result save_pipeline_cache(void *native, kiln_gpu_vector *out) {
     const wire_answer *answer;
     kiln_result result =
         proxy_ask(device->link, device, WIRE_CALL(SAVE_PIPELINES, .save_pipelines = WIRE_NOTHING), &arena, &answer);
-    if (result == KILN_OK && !kiln_gpu_vector_add(device->host, out, answer->pipelines.data, answer->pipelines.len))
-        result = KILN_ERROR_MEMORY;
+    if (result == KILN_OK)
+        result = kiln_gpu_vector_add(device->host, out, answer->pipelines.data, answer->pipelines.len);
     kiln_arena_free(&arena);
     return result;
 }
@@ -246,6 +243,10 @@ static kiln_result read_timer(void *native, kiln_gpu_object *timer, uint32_t fir
     return KILN_OK;
 }
 
+static kiln_result submit(void *device, const kiln_gpu_submission *submission) {
+    return submission->swapchain ? proxy_present(device, submission) : proxy_submit(device, submission);
+}
+
 #define RESOURCE \
     { sizeof(proxy_object), create_resource, destroy_object }
 
@@ -281,7 +282,7 @@ const kiln_gpu_backend_table *kiln_gpu_backend_entry(void) {
         .read_timer = read_timer,
         .encode_work = note_demands,
         .finish_list = finish_list,
-        .submit = proxy_submit,
+        .submit = submit,
         .wait = proxy_wait,
         .signal = proxy_signal,
         .peek = proxy_peek,

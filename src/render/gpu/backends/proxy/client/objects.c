@@ -86,11 +86,10 @@ static kiln_result load_object(proxy_device *device, proxy_object *object, const
     object->memory = load->memory;
     object->cost = proxy_cost(message, staged, load->memory);
     proxy_question question;
-    const wire_answer *answer;
     kiln_mutex_lock(link->staging_lock);
     kiln_result result = send_load(device, object, load, message, &question);
     kiln_mutex_unlock(link->staging_lock);
-    return result || !load->waits ? result : proxy_end_question(link, device, &question, arena, &answer);
+    return result || !load->waits ? result : proxy_await_result(device, &question);
 }
 
 static kiln_result measure(proxy_device *device, kiln_gpu_kind kind, const void *desc, proxy_load *load) {
@@ -199,10 +198,8 @@ static kiln_result learn_footprint(proxy_device *device, kiln_span key, const wi
         proxy_lose(device->link, "it gave an impossible alignment");
         result = proxy_report_loss(device->link, device);
     } else {
-        if (device->footprints.count == MOST_FOOTPRINTS) {
+        if (device->footprints.count == MOST_FOOTPRINTS)
             kiln_table_free(&device->footprints);
-            device->footprints = (kiln_table){0};
-        }
         void *copy = kiln_arena_copy(&device->footprints.keys, out, sizeof *out);
         kiln_table_insert(&device->footprints, key, NULL)->pointer = copy;
     }

@@ -53,14 +53,11 @@ static bool follow_signal(const proxy_device *device, kiln_gpu_fence_value point
 /* Lets go of the link's lock meanwhile. No other submission can come between, so this one stays the last. */
 static kiln_result await_verdict(proxy_device *device, const proxy_submission *added, wire_call *call) {
     proxy_question question;
-    kiln_arena arena = {0};
-    const wire_answer *answer;
     KILN_PUSH(device->unfinished, *added);
     device->sent++;
     proxy_begin_question(device->link, call, &question);
     kiln_mutex_unlock(device->link->lock);
-    kiln_result result = proxy_end_question(device->link, device, &question, &arena, &answer);
-    kiln_arena_free(&arena);
+    kiln_result result = proxy_await_result(device, &question);
     kiln_mutex_lock(device->link->lock);
     if (result != KILN_OK && device->sent) {
         device->unfinished.count--;
@@ -109,19 +106,13 @@ bool proxy_finish_oldest(proxy_device *device) {
     return true;
 }
 
-static kiln_result present(proxy_device *device, const kiln_gpu_submission *submission) {
-    KILN_TRY(proxy_present(device, submission));
-    /* The picture has come, so all that was before it is done. */
+void proxy_finish_present(proxy_device *device, const kiln_gpu_submission *submission) {
     kiln_mutex_lock(device->link->lock);
     raise_signals(submission->signals, submission->signal_count, device->link->trip);
     kiln_mutex_unlock(device->link->lock);
-    return KILN_OK;
 }
 
-kiln_result proxy_submit(void *native, const kiln_gpu_submission *submission) {
-    proxy_device *device = native;
-    if (submission->swapchain)
-        return present(device, submission);
+kiln_result proxy_submit(proxy_device *device, const kiln_gpu_submission *submission) {
     if (submission->list_count > MAX_LISTS)
         return KILN_GPU_FAIL(device->host, KILN_ERROR_LIMIT, "gpu.limit", "a proxy submits at most %d lists at once",
                              MAX_LISTS);
@@ -152,15 +143,11 @@ kiln_result proxy_run(proxy_device *device, const kiln_gpu_submission *submissio
 kiln_result proxy_wait(void *native, kiln_gpu_fence_value point, uint64_t timeout_ns) {
     proxy_device *device = native;
     proxy_link *link = device->link;
-    uint64_t start = kiln_clock_ns();
+    uint64_t deadline = timeout_ns > INT64_MAX ? UINT64_MAX : kiln_clock_ns() + timeout_ns;
     kiln_mutex_lock(link->lock);
     bool blocks = timeout_ns && !is_reached(point);
-    for (bool in_time = timeout_ns; in_time && !is_reached(point) && !link->is_lost;) {
-        if (timeout_ns > INT64_MAX)
-            kiln_condition_wait(link->changed, link->lock);
-        else
-            in_time = kiln_condition_wait_until(link->changed, link->lock, start + timeout_ns);
-    }
+    for (bool in_time = timeout_ns; in_time && !is_reached(point) && !link->is_lost;)
+        in_time = kiln_condition_wait_until(link->changed, link->lock, deadline);
     if (blocks && is_reached(point))
         count_wait(link, state_of(point.fence)->trip);
     kiln_result result = is_reached(point)       ? KILN_OK

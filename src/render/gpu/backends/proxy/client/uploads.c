@@ -12,7 +12,6 @@ static bool plan_keeping(proxy_link *link, const kiln_digest *digest, size_t siz
     chunk->forget = chunk->keep && link->kept_cost + cost > link->cache_size;
     if (chunk->forget) {
         kiln_table_free(&link->kept);
-        link->kept = (kiln_table){0};
         link->kept_cost = 0;
     }
     if (chunk->keep) {
@@ -86,9 +85,5 @@ kiln_result proxy_load_pipeline_cache(void *native, const void *bytes, size_t si
     if (!fits)
         return KILN_GPU_FAIL(device->host, KILN_ERROR_MEMORY, "gpu.memory",
                              "the server at %s has no room left for a pipeline cache", link->settings->name);
-    kiln_arena arena = {0};
-    const wire_answer *answer;
-    kiln_result result = proxy_end_question(link, device, &question, &arena, &answer);
-    kiln_arena_free(&arena);
-    return result;
+    return proxy_await_result(device, &question);
 }

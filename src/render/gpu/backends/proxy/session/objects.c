@@ -83,15 +83,15 @@ static kiln_result fill_in(session_object *object, const wire_load *load, uint32
     proxy_coder coder = {.arena = &arena, .staged = kiln_cursor_over(kiln_buffer_span(&session->staged))};
     proxy_desc desc;
     kiln_gpu_handle handle = 0;
-    kiln_result result;
+    kiln_result result = KILN_OK;
     if (object->kind == KILN_GPU_KIND_LIST) {
         result = session_compile(object, load->label, load->resource->list, (kiln_gpu_list *)&handle);
     } else if (!proxy_decode_resource(&coder, load->resource, &desc)) {
         result = SESSION_REFUSE(session, "a resource does not fit its descriptor or its staged bytes");
     } else if (object->kind == KILN_GPU_KIND_PIPELINE) {
         desc.pipeline.label = kiln_arena_text(&arena, load->label);
-        result = session_start_pipeline(object, &desc.pipeline, &arena, &coder.code, *ticket);
-        *ticket = result ? *ticket : 0;
+        session_start_pipeline(object, &desc.pipeline, &arena, &coder.code, *ticket);
+        *ticket = 0;
     } else {
         desc.heap.label = load->label;
         result = load_described(object, load, &desc, &handle);
@@ -193,12 +193,16 @@ kiln_result session_write(session_device *device, const Kiln__Proxy__Write *writ
     return kiln_gpu_unmap(device->gpu, at, bytes.size);
 }
 
-kiln_result session_measure(session_device *device, const wire_resource *resource, kiln_gpu_footprint *out) {
+kiln_result session_measure(session_device *device, const wire_resource *resource, wire_answer *answer) {
     bool is_buffer = resource->kind_case == KILN__PROXY__RESOURCE__KIND_BUFFER;
     proxy_desc desc;
     if ((!is_buffer && resource->kind_case != KILN__PROXY__RESOURCE__KIND_TEXTURE) ||
         !proxy_decode_resource(&(proxy_coder){0}, resource, &desc))
         return SESSION_REFUSE(device->session, "only buffers and textures are measured");
-    return is_buffer ? kiln_gpu_buffer_footprint(device->gpu, &desc.buffer, out)
-                     : kiln_gpu_texture_footprint(device->gpu, &desc.texture, out);
+    kiln_gpu_footprint footprint = {0};
+    KILN_TRY(is_buffer ? kiln_gpu_buffer_footprint(device->gpu, &desc.buffer, &footprint)
+                       : kiln_gpu_texture_footprint(device->gpu, &desc.texture, &footprint));
+    answer->size = footprint.size;
+    answer->alignment = footprint.alignment;
+    return KILN_OK;
 }

@@ -79,8 +79,8 @@ void session_await_pipeline(proxy_session *session) {
     session->building = NULL;
 }
 
-kiln_result session_start_pipeline(session_object *object, const kiln_gpu_pipeline_desc *desc, kiln_arena *arena,
-                                   proxy_spans *code, uint32_t ticket) {
+void session_start_pipeline(session_object *object, const kiln_gpu_pipeline_desc *desc, kiln_arena *arena,
+                            proxy_spans *code, uint32_t ticket) {
     proxy_session *session = object->device->session;
     session_await_pipeline(session);
     build *work = KILN_NEW(build, 1);
@@ -91,7 +91,6 @@ kiln_result session_start_pipeline(session_object *object, const kiln_gpu_pipeli
     /* Without a ticket the client does not wait, and its next call may name the pipeline. */
     if (!ticket || !(session->builder = kiln_thread_start(run_build, work)))
         run_build(work);
-    return KILN_OK;
 }
 
 /* A cache holds machine code, so a client may keep it but never change it. The key outlasts the server. */

@@ -171,14 +171,6 @@ static kiln_result count(const session_device *device, kiln_arena *arena, wire_a
     return KILN_OK;
 }
 
-static kiln_result measure(session_device *device, const wire_resource *resource, wire_answer *answer) {
-    kiln_gpu_footprint footprint = {0};
-    KILN_TRY(session_measure(device, resource, &footprint));
-    answer->size = footprint.size;
-    answer->alignment = footprint.alignment;
-    return KILN_OK;
-}
-
 static kiln_result save_pipelines(session_device *device, kiln_arena *arena, wire_answer *answer) {
     kiln_buffer sealed = {0};
     kiln_result result = session_save_pipelines(device, &sealed);
@@ -195,7 +187,9 @@ static kiln_result use_staged(session_device *device, wire_call *call) {
                          : call->kind_case == KILN__PROXY__CALL__KIND_WRITE
                              ? session_write(device, call->write)
                              : session_load_pipelines(device, kiln_buffer_span(&session->staged));
-    session_clear_staged(session);
+    if (session->staged.size > PROXY_CHUNK_SIZE)
+        kiln_buffer_free(&session->staged);
+    kiln_buffer_truncate(&session->staged, 0);
     return result;
 }
 
@@ -218,7 +212,7 @@ static kiln_result run_call(proxy_session *session, wire_call *call, kiln_arena 
     case KILN__PROXY__CALL__KIND_CLOSE: return close_device(device);
     case KILN__PROXY__CALL__KIND_UNLOAD: return session_unload(device, call->unload);
     case KILN__PROXY__CALL__KIND_SUBMIT: return session_submit(device, call->submit);
-    case KILN__PROXY__CALL__KIND_MEASURE: return measure(device, call->measure, answer);
+    case KILN__PROXY__CALL__KIND_MEASURE: return session_measure(device, call->measure, answer);
     case KILN__PROXY__CALL__KIND_STATS: return count(device, arena, answer);
     case KILN__PROXY__CALL__KIND_SAVE_PIPELINES: return save_pipelines(device, arena, answer);
     default: return SESSION_REFUSE(session, "a call is of no kind that this server knows");

@@ -8,14 +8,7 @@ void session_forget_kept(proxy_session *session) {
         free(session->kept.entries[i].pointer);
     }
     kiln_table_free(&session->kept);
-    session->kept = (kiln_table){0};
     session->kept_cost = 0;
-}
-
-void session_clear_staged(proxy_session *session) {
-    if (session->staged.size > PROXY_CHUNK_SIZE)
-        kiln_buffer_free(&session->staged);
-    kiln_buffer_truncate(&session->staged, 0);
 }
 
 static kiln_result keep(proxy_session *session, kiln_span bytes) {

@@ -115,7 +115,6 @@ void session_answer(proxy_session *session, uint32_t ticket, kiln_result result,
 /* ---- staging.c ---- */
 
 kiln_result session_stage(proxy_session *session, const Kiln__Proxy__Chunk *chunk);
-void session_clear_staged(proxy_session *session);
 void session_forget_kept(proxy_session *session);
 
 /* ---- lookup.c ---- */
@@ -136,7 +135,7 @@ kiln_result session_load(session_device *device, const wire_load *load, uint32_t
 kiln_result session_unload(session_device *device, uint32_t number);
 void session_free_objects(proxy_session *session);
 kiln_result session_write(session_device *device, const Kiln__Proxy__Write *write);
-kiln_result session_measure(session_device *device, const wire_resource *resource, kiln_gpu_footprint *out);
+kiln_result session_measure(session_device *device, const wire_resource *resource, wire_answer *answer);
 
 /* ---- memory.c: no client ever sees what another left in memory ---- */
 
@@ -148,8 +147,8 @@ kiln_result session_load_texture(session_object *object, const kiln_gpu_texture_
 /* ---- pipelines.c ---- */
 
 /* Takes over the arena and the code that `desc` points into, and answers the ticket when it is done. */
-kiln_result session_start_pipeline(session_object *object, const kiln_gpu_pipeline_desc *desc, kiln_arena *arena,
-                                   proxy_spans *code, uint32_t ticket);
+void session_start_pipeline(session_object *object, const kiln_gpu_pipeline_desc *desc, kiln_arena *arena,
+                            proxy_spans *code, uint32_t ticket);
 void session_await_pipeline(proxy_session *session);
 kiln_result session_save_pipelines(session_device *device, kiln_buffer *out);
 kiln_result session_load_pipelines(session_device *device, kiln_span sealed);

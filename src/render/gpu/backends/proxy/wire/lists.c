@@ -9,32 +9,31 @@ static bool travels_apart(const kiln_gpu_record *record) {
 }
 
 /* Adds a copy of an update that has `data` in place of its own. */
-static bool add_update(const kiln_gpu_host *host, kiln_gpu_vector *records, const void *record, kiln_span data) {
+static kiln_result add_update(const kiln_gpu_host *host, kiln_gpu_vector *records, const void *record, kiln_span data) {
     kiln_gpu_copy_record update = *(const kiln_gpu_copy_record *)record;
     size_t padded = (size_t)kiln_gpu_align(data.size, 8);
     update.size = data.size;
     update.record.size = (uint32_t)(sizeof update + padded);
-    return kiln_gpu_vector_add(host, records, &update, sizeof update) &&
-           kiln_gpu_vector_add(host, records, data.data, data.size) &&
-           kiln_gpu_vector_add(host, records, &(uint64_t){0}, padded - data.size);
+    KILN_TRY(kiln_gpu_vector_add(host, records, &update, sizeof update));
+    KILN_TRY(kiln_gpu_vector_add(host, records, data.data, data.size));
+    return kiln_gpu_vector_add(host, records, &(uint64_t){0}, padded - data.size);
 }
 
-static bool take_updates_out(const kiln_gpu_host *host, const kiln_gpu_vector *records, kiln_gpu_vector *rest,
-                             wire_list *list, proxy_spans *staged) {
+static kiln_result take_updates_out(const kiln_gpu_host *host, const kiln_gpu_vector *records, kiln_gpu_vector *rest,
+                                    wire_list *list, proxy_spans *staged) {
     uint64_t index = 0;
     for (const kiln_gpu_record *record = NULL; (record = kiln_gpu_next_record(records, record)); index++) {
-        bool apart = travels_apart(record);
-        if (!(apart ? add_update(host, rest, record, (kiln_span){0})
-                    : kiln_gpu_vector_add(host, rest, record, record->size)))
-            return false;
-        if (!apart)
+        if (!travels_apart(record)) {
+            KILN_TRY(kiln_gpu_vector_add(host, rest, record, record->size));
             continue;
+        }
+        KILN_TRY(add_update(host, rest, record, (kiln_span){0}));
         const kiln_gpu_copy_record *update = (const void *)record;
         list->updates[list->n_updates++] = index;
         list->update_sizes[list->n_update_sizes++] = update->size;
         KILN_PUSH(*staged, (kiln_span){(const char *)update->data, (size_t)update->size});
     }
-    return true;
+    return KILN_OK;
 }
 
 kiln_result proxy_encode_list(const kiln_gpu_host *host, const kiln_gpu_vector *records, kiln_arena *arena,
@@ -46,11 +45,12 @@ kiln_result proxy_encode_list(const kiln_gpu_host *host, const kiln_gpu_vector *
     list->update_sizes = KILN_ARENA_NEW(arena, uint64_t, count);
     KILN_PUSH(*staged, (kiln_span){0});
     kiln_gpu_vector rest = {0};
-    kiln_result result = KILN_ERROR_MEMORY;
+    kiln_result result = count ? take_updates_out(host, records, &rest, list, staged) : KILN_OK;
     const kiln_gpu_vector *encoded = count ? &rest : records;
     /* Room for any real list at once, so that more draws do not mean more allocations. */
-    if ((!count || take_updates_out(host, records, &rest, list, staged)) &&
-        kiln_gpu_vector_reserve(host, commands, encoded->size))
+    if (!result)
+        result = kiln_gpu_vector_reserve(host, commands, encoded->size);
+    if (!result)
         result = kiln_gpu_encode_records(host, encoded, commands);
     kiln_gpu_vector_free(host, &rest);
     staged->items[first] = (kiln_span){(const char *)commands->data, commands->size};
@@ -64,8 +64,7 @@ static kiln_result refuse(const kiln_gpu_host *host) {
 
 static kiln_result put_updates_back(const kiln_gpu_host *host, const wire_list *list, const kiln_gpu_vector *rest,
                                     kiln_cursor *staged, kiln_gpu_vector *records) {
-    if (!kiln_gpu_vector_reserve(host, records, rest->size + staged->left + 8 * list->n_updates))
-        return KILN_ERROR_MEMORY;
+    KILN_TRY(kiln_gpu_vector_reserve(host, records, rest->size + staged->left + 8 * list->n_updates));
     size_t next = 0;
     uint64_t index = 0;
     for (const kiln_gpu_record *record = NULL; (record = kiln_gpu_next_record(rest, record)); index++) {
