@@ -6,7 +6,7 @@
 #include "content/model/model.h"
 #include "core/text.h"
 #include "pipeline/assets/project_assets.h"
-#include "pipeline/build/environment.h"
+#include "pipeline/build/builder.h"
 #include "system/path.h"
 
 typedef struct asset_command {
@@ -58,9 +58,7 @@ static kiln_result scan(asset_command *it) {
 static kiln_result load(asset_command *it) {
     kiln_digest root;
     bool is_root = kiln_operand_is_root(it->operand, &root);
-    kiln_result result = is_root ? kiln_assets_fetch(&it->transfer, &root, &it->assets) : scan(it);
-    if (result)
-        return result;
+    KILN_TRY(is_root ? kiln_assets_fetch(&it->transfer, &root, &it->assets) : scan(it));
     kiln_buffer manifest = {0};
     root = is_root ? root : kiln_manifest_write(&it->assets, &manifest);
     kiln_buffer_free(&manifest);
@@ -131,15 +129,15 @@ static kiln_result push(asset_command *it) {
 
 static kiln_result pull(asset_command *it) {
     const char *folder = option(it, "--output");
-    kiln_result result = kiln_assets_pull(&it->transfer, &it->assets, folder, option(it, "--force"));
+    KILN_TRY(kiln_assets_pull(&it->transfer, &it->assets, folder, option(it, "--force")));
     const kiln_asset *start = it->assets.scene ? it->assets.scene : it->assets.project;
-    if (!result && it->results.object)
+    if (it->results.object)
         kiln_json_set_number(it->results.object, "written", it->transfer.written_files);
-    else if (!result)
+    else
         printf("%s: fetched %s, wrote %llu file%s\n",
                start ? kiln_path_join(&it->arguments->arena, folder, start->path) : folder, moved_text(it),
                (unsigned long long)it->transfer.written_files, kiln_plural(it->transfer.written_files));
-    return result;
+    return KILN_OK;
 }
 
 /* By its path in the tree, or else by its path from the working folder. */

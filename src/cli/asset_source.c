@@ -2,7 +2,7 @@
 
 #include "cli/project_options.h"
 #include "core/text.h"
-#include "pipeline/build/environment.h"
+#include "pipeline/build/builder.h"
 #include "pipeline/project/project.h"
 #include "system/path.h"
 

@@ -48,19 +48,16 @@ static void print_summary(const kiln_build_stats *stats, const char *library, do
 
 static kiln_exit run(kiln_arguments *arguments) {
     uint64_t started = kiln_clock_ns();
-    kiln_progress_view view = kiln_progress_view_create();
     kiln_builder_desc builder_desc;
     kiln_build_desc desc;
     if (!kiln_read_build_options(arguments, &builder_desc, &desc))
         return KILN_EXIT_USAGE;
-    desc.progress = kiln_progress_show;
-    desc.user = &view;
 
     kiln_results results;
     kiln_results_begin(&results, arguments);
-    results.before_diagnostic = kiln_progress_clear;
-    results.user = &view;
-    builder_desc.reporter = desc.reporter = results.reporter;
+    kiln_progress_view view;
+    kiln_progress_view_begin(&view, &results, &desc);
+    builder_desc.reporter = results.reporter;
     kiln_builder *builder = NULL;
     kiln_build_stats stats = {0};
     kiln_project_place place;

@@ -16,12 +16,28 @@ typedef struct explainer {
     bool *listed; /* For each job, with --distinct. */
 } explainer;
 
+/* Null without --json. */
 static json_t *add_item(explainer *e) {
+    if (!e->items)
+        return NULL;
     json_t *item = json_object();
     kiln_json_set_text(item, "name", e->shader->space.entry.name);
     kiln_json_set_text(item, "target", e->shader->space.entry.target);
     json_array_append_new(e->items, item);
     return item;
+}
+
+/* Under `key` of the item, or else as lines. Frees them. */
+static void show_reasons(kiln_table *reasons, json_t *item, const char *key, const char *prefix) {
+    if (item)
+        json_object_set_new(item, key, json_array());
+    for (size_t i = 0; i < reasons->count; i++) {
+        if (item)
+            json_array_append_new(json_object_get(item, key), kiln_json_text(reasons->entries[i].key.data));
+        else
+            printf("    %s%s\n", prefix, reasons->entries[i].key.data);
+    }
+    kiln_table_free(reasons);
 }
 
 static void explain_merging(explainer *e, const uint32_t *jobs, size_t count, json_t *item) {
@@ -31,15 +47,7 @@ static void explain_merging(explainer *e, const uint32_t *jobs, size_t count, js
         if (reason)
             kiln_table_insert(&reasons, kiln_span_of(reason), NULL);
     }
-    if (item)
-        json_object_set_new(item, "unmerged", json_array());
-    for (size_t i = 0; i < reasons.count; i++) {
-        if (item)
-            json_array_append_new(json_object_get(item, "unmerged"), kiln_json_text(reasons.entries[i].key.data));
-        else
-            printf("    Merging is off: %s\n", reasons.entries[i].key.data);
-    }
-    kiln_table_free(&reasons);
+    show_reasons(&reasons, item, "unmerged", "Merging is off: ");
 }
 
 /* Returns the JSON item, if there is one. */
@@ -49,11 +57,10 @@ static json_t *explain_jobs(explainer *e, const uint32_t *jobs, size_t count, co
     size_t missing = 0;
     for (size_t i = 0; i < count; i++)
         missing += !kiln_explain_job(e->request.builder->scheduler, &e->plan, &e->changes, jobs[i], &reasons);
-    json_t *item = e->items ? add_item(e) : NULL;
+    json_t *item = add_item(e);
     if (item) {
         kiln_json_set_number(item, "jobs", count);
         kiln_json_set_number(item, "uncached", missing);
-        json_object_set_new(item, "reasons", json_array());
     } else if (!missing) {
         printf("%s (%s)%s: nothing to compile\n", entry->name, entry->target, which);
     } else if (*which) {
@@ -62,13 +69,7 @@ static json_t *explain_jobs(explainer *e, const uint32_t *jobs, size_t count, co
         printf("%s (%s): %zu of %zu job%s will be rebuilt, because\n", entry->name, entry->target, missing, count,
                kiln_plural(count));
     }
-    for (size_t i = 0; i < reasons.count; i++) {
-        if (item)
-            json_array_append_new(json_object_get(item, "reasons"), kiln_json_text(reasons.entries[i].key.data));
-        else
-            printf("    %s\n", reasons.entries[i].key.data);
-    }
-    kiln_table_free(&reasons);
+    show_reasons(&reasons, item, "reasons", "");
     explain_merging(e, jobs, count, item);
     return item;
 }
@@ -122,7 +123,7 @@ static bool list_command(void *user, const uint32_t *chosen, uint32_t job) {
         return true;
     if (e->listed)
         e->listed[job] = true;
-    show_command(e, chosen, e->items ? add_item(e) : NULL, "/dev/null");
+    show_command(e, chosen, add_item(e), "/dev/null");
     return true;
 }
 
@@ -137,10 +138,8 @@ static void show_hlsl(explainer *e, const uint32_t *chosen, json_t *item) {
 static kiln_result explain_permutation(explainer *e, const kiln_axis_value *values, size_t value_count) {
     const kiln_space *space = &e->shader->space;
     uint32_t chosen[KILN_MAX_AXES];
-    kiln_result result = kiln_choose_values(&space->entry, space->value_indexes, values, value_count, e->plan.reporter,
-                                            e->request.place.file, chosen);
-    if (result)
-        return result;
+    KILN_TRY(kiln_choose_values(&space->entry, space->value_indexes, values, value_count, e->plan.reporter,
+                                e->request.place.file, chosen));
     kiln_word_list choice = {0};
     const char *which = kiln_describe_choice(&choice, &space->entry, chosen);
     kiln_link link = kiln_diagram_find(&e->shader->diagram, chosen);
@@ -152,7 +151,7 @@ static kiln_result explain_permutation(explainer *e, const kiln_axis_value *valu
                          "'%s' with %s is pruned for %s by the rule: %s", space->entry.name, which, space->entry.target,
                          space->rule_texts.items[index]);
     if (e->prints_hlsl) {
-        show_hlsl(e, chosen, e->items ? add_item(e) : NULL);
+        show_hlsl(e, chosen, add_item(e));
         return KILN_OK;
     }
     json_t *item = explain_jobs(e, &index, 1, kiln_arena_format(&e->plan.arena, " with %s", which));
@@ -188,7 +187,7 @@ static kiln_result explain(explainer *e, const kiln_axis_value *values, size_t v
         } else if (lists_commands) {
             kiln_diagram_each(&e->shader->diagram, NULL, list_command, e);
         } else if (e->prints_hlsl) {
-            show_hlsl(e, NULL, e->items ? add_item(e) : NULL);
+            show_hlsl(e, NULL, add_item(e));
         } else {
             json_t *item = explain_jobs(e, e->shader->jobs.items, e->shader->jobs.count, "");
             if (is_named && e->shader->map)

@@ -1,7 +1,7 @@
 #include "cli/project_options.h"
 
 #include "content/store/shared.h"
-#include "pipeline/build/environment.h"
+#include "pipeline/build/builder.h"
 #include "pipeline/farm/registry.h"
 
 enum {

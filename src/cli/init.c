@@ -71,10 +71,9 @@ static kiln_result create_files(const char *folder, kiln_arena *arena, const kil
         if (!is_ours && kiln_file_stat(path).kind != KILN_FILE_MISSING)
             return fail_as_existing(path, reporter);
     }
-    kiln_result result = KILN_OK;
-    for (size_t i = 0; i < KILN_COUNT(files) && !result; i++)
-        result = create_file(kiln_path_join(arena, folder, files[i].path), kiln_span_of(files[i].text), reporter);
-    return result;
+    for (size_t i = 0; i < KILN_COUNT(files); i++)
+        KILN_TRY(create_file(kiln_path_join(arena, folder, files[i].path), kiln_span_of(files[i].text), reporter));
+    return KILN_OK;
 }
 
 static kiln_result convert(const char *config, const char *folder, kiln_arena *arena, const kiln_reporter *reporter) {

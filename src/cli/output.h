@@ -35,9 +35,9 @@ typedef struct kiln_progress_view {
     bool bar_is_drawn;
 } kiln_progress_view;
 
-kiln_progress_view kiln_progress_view_create(void);
-/* Both take the view. */
-bool kiln_progress_show(void *user, const kiln_build_progress *progress);
+/* Has the build report to `results`, and show its progress between their messages. */
+void kiln_progress_view_begin(kiln_progress_view *view, kiln_results *results, kiln_build_desc *desc);
+/* Takes the view. */
 void kiln_progress_clear(void *user);
 
 #endif

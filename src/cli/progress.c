@@ -10,11 +10,6 @@ enum {
     NARROWEST_BAR = 8
 };
 
-kiln_progress_view kiln_progress_view_create(void) {
-    uint32_t width = kiln_terminal_width();
-    return (kiln_progress_view){width, kiln_clock_ns() + (width ? FIRST_BAR_NS : LINE_INTERVAL_NS), false};
-}
-
 static void describe(const kiln_build_progress *progress, kiln_buffer *text) {
     kiln_buffer_format(text, "%3d%%  %s %llu of %llu", (int)(100 * progress->fraction),
                        progress->checking ? "checked" : "jobs", (unsigned long long)progress->jobs_done,
@@ -37,7 +32,7 @@ static void draw_bar(kiln_progress_view *view, double fraction, const kiln_buffe
     view->bar_is_drawn = true;
 }
 
-bool kiln_progress_show(void *user, const kiln_build_progress *progress) {
+static bool show(void *user, const kiln_build_progress *progress) {
     kiln_progress_view *view = user;
     uint64_t now = kiln_clock_ns();
     if (now < view->next_ns || progress->jobs_done == progress->jobs)
@@ -60,4 +55,13 @@ void kiln_progress_clear(void *user) {
     if (view->bar_is_drawn)
         fputs("\r\033[K", stderr);
     view->bar_is_drawn = false;
+}
+
+void kiln_progress_view_begin(kiln_progress_view *view, kiln_results *results, kiln_build_desc *desc) {
+    uint32_t width = kiln_terminal_width();
+    *view = (kiln_progress_view){width, kiln_clock_ns() + (width ? FIRST_BAR_NS : LINE_INTERVAL_NS), false};
+    results->before_diagnostic = kiln_progress_clear;
+    results->user = desc->user = view;
+    desc->progress = show;
+    desc->reporter = results->reporter;
 }

@@ -28,7 +28,6 @@ static kiln_result save(kiln_render_setup *it, kiln_scene *scene, kiln_graph *gr
 }
 
 static kiln_result add_counts(kiln_render_setup *it, kiln_scene *scene, kiln_graph *graph) {
-    kiln_forms forms = kiln_scene_get_status(scene).forms;
     json_t *culled = json_array();
     kiln_result result = KILN_OK;
     for (uint32_t i = 0, count; !result && i < it->devices.count; i++) {
@@ -42,8 +41,8 @@ static kiln_result add_counts(kiln_render_setup *it, kiln_scene *scene, kiln_gra
     kiln_scene_status status = kiln_scene_get_status(scene);
     json_object_set_new(it->results.object, "shadows", json_string(kiln_scene_shadows_names[status.shadows]));
     json_object_set_new(it->results.object, "occlusion", json_string(kiln_scene_occlusion_names[status.occlusion]));
-    kiln_json_set_number(it->results.object, "processed", forms.made);
-    kiln_json_set_number(it->results.object, "reused", forms.reused);
+    kiln_json_set_number(it->results.object, "processed", status.forms.made);
+    kiln_json_set_number(it->results.object, "reused", status.forms.reused);
     kiln_json_set_number(it->results.object, "fetched", it->asset.fetched);
     return result;
 }

@@ -143,12 +143,10 @@ static kiln_result open_library(kiln_render_setup *it) {
     kiln_library_desc desc = {
         .path = option(it, "--library"), .target = option(it, "--target"), .reporter = it->reporter};
     kiln_library *library;
-    kiln_result result = kiln_library_open(&desc, &library);
-    if (result)
-        return result;
+    KILN_TRY(kiln_library_open(&desc, &library));
     it->scene.given.model_name = name_in_library(it, library);
     kiln_library_close(library);
-    result = kiln_library_source_create(&desc, &it->library);
+    kiln_result result = kiln_library_source_create(&desc, &it->library);
     it->scene.given.source = result ? NULL : &it->library;
     return result;
 }

@@ -3,10 +3,7 @@
 #include "pipeline/report/costs.h"
 
 static kiln_exit run(kiln_arguments *arguments) {
-    kiln_progress_view view = kiln_progress_view_create();
-    kiln_build_desc desc = {.project = arguments->operands.count ? arguments->operands.items[0] : NULL,
-                            .progress = kiln_progress_show,
-                            .user = &view};
+    kiln_build_desc desc = {.project = arguments->operands.count ? arguments->operands.items[0] : NULL};
     kiln_builder_desc builder_desc = {0};
     const char *output = kiln_option_value(arguments, "--output");
     if (!kiln_read_selection_options(arguments, &desc) || !kiln_read_cache_options(arguments, &builder_desc) ||
@@ -17,9 +14,9 @@ static kiln_exit run(kiln_arguments *arguments) {
 
     kiln_results results;
     kiln_results_begin(&results, arguments);
-    results.before_diagnostic = kiln_progress_clear;
-    results.user = &view;
-    builder_desc.reporter = desc.reporter = results.reporter;
+    kiln_progress_view view;
+    kiln_progress_view_begin(&view, &results, &desc);
+    builder_desc.reporter = results.reporter;
     kiln_builder *builder = NULL;
     json_t *data = NULL;
     kiln_result result = kiln_builder_create(&builder_desc, &builder);

@@ -24,13 +24,10 @@ static void print_outcome(const kiln_build_stats *stats, kiln_result result, con
 static bool build_once(const kiln_arguments *arguments, kiln_project_watch *watch, kiln_build_desc desc,
                        const char *library) {
     uint64_t started = kiln_clock_ns();
-    kiln_progress_view view = kiln_progress_view_create();
     kiln_results results;
     kiln_results_begin(&results, arguments);
-    results.before_diagnostic = kiln_progress_clear;
-    results.user = desc.user = &view;
-    desc.progress = kiln_progress_show;
-    desc.reporter = results.reporter;
+    kiln_progress_view view;
+    kiln_progress_view_begin(&view, &results, &desc);
     kiln_build_stats stats = {0};
     kiln_result result = kiln_project_watch_build(watch, &desc, &stats);
     kiln_progress_clear(&view);

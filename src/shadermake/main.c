@@ -2,7 +2,7 @@
 #include "shadermake/run.h"
 
 #include "core/text.h"
-#include "pipeline/build/environment.h"
+#include "pipeline/build/builder.h"
 #include "system/host.h"
 #include "system/path.h"
 

@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_touch_log(kiln_buffer_span(&log));
 
     uint64_t token_bytes;
-    kiln_digest_tokens((kiln_span){(const char *)data, size}, &token_bytes);
+    kiln_digest_tokens((kiln_span){(const char *)data, size}, false, &token_bytes);
     FUZZ_CHECK(token_bytes <= size);
     kiln_key key = kiln_key_begin("pragmas");
     kiln_key_add_pragmas(&key, (kiln_span){(const char *)data, size}, &(kiln_span){text, strlen(text)}, 1);

@@ -19,6 +19,9 @@ struct kiln_builder {
     uint32_t worker_count;
 };
 
+/* Fills the farm and the shared cache that a command line left out, and turns "off" from either into none. */
+void kiln_builder_desc_from_environment(kiln_builder_desc *desc);
+
 /* Ends a build: waits until its results are in the caches, and warns of what went wrong with them or the farm. */
 void kiln_builder_flush(kiln_builder *builder, const kiln_reporter *reporter);
 /* Warns, once and without waiting, of what has gone wrong with the farm or the shared cache. */

@@ -195,10 +195,10 @@ static kiln_result lay_out(library_writer *w) {
                                         asked->strip_to_count};
     if (!desc.partial)
         warn_of_idle_rules(w, desc.families);
-    kiln_result result = kiln_layout_assign(&desc, w->plan->reporter, &w->layout);
-    for (size_t i = 0; i < w->content.family_count && !result; i++)
+    KILN_TRY(kiln_layout_assign(&desc, w->plan->reporter, &w->layout));
+    for (size_t i = 0; i < w->content.family_count; i++)
         w->content.families[i].chunk = w->layout.chunks[w->layout.chunk_of[i]];
-    return result;
+    return KILN_OK;
 }
 
 /* As an input it is recorded with what it holds after the build, so that the next one has nothing to do. */

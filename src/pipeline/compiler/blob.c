@@ -13,6 +13,12 @@ kiln_blob *kiln_blob_create(kiln_span bytes) {
     return blob;
 }
 
+kiln_blob *kiln_blob_take(kiln_buffer *bytes) {
+    kiln_blob *blob = kiln_blob_create(kiln_buffer_span(bytes));
+    kiln_buffer_free(bytes);
+    return blob;
+}
+
 kiln_blob *kiln_blob_or_null(kiln_span bytes) {
     return bytes.size ? kiln_blob_create(bytes) : NULL;
 }

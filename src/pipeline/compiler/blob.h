@@ -14,6 +14,8 @@ typedef struct kiln_blob {
 } kiln_blob;
 
 kiln_blob *kiln_blob_create(kiln_span bytes);
+/* Frees the buffer. */
+kiln_blob *kiln_blob_take(kiln_buffer *bytes);
 /* Null for no bytes. */
 kiln_blob *kiln_blob_or_null(kiln_span bytes);
 /* These three accept null. */

@@ -18,9 +18,7 @@ static kiln_blob *write_listing(const kiln_listing *listing) {
             kiln_put_text(&bytes, file->includes[i].failure);
         }
     }
-    kiln_blob *blob = kiln_blob_create(kiln_buffer_span(&bytes));
-    kiln_buffer_free(&bytes);
-    return blob;
+    return kiln_blob_take(&bytes);
 }
 
 bool kiln_listing_read(kiln_span bytes, kiln_arena *arena, kiln_listing *listing) {

@@ -1,4 +1,4 @@
-/* One compiler's command line. arguments.c does what is the same for all. */
+/* One compiler's command line. arguments.c chooses the dialect, and dialect.c has what they all use. */
 #ifndef KILN_COMPILER_DIALECT_H
 #define KILN_COMPILER_DIALECT_H
 

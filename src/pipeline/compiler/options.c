@@ -305,11 +305,8 @@ kiln_result kiln_options_choose_compiler(kiln_options *options, const char *sour
 
 kiln_result kiln_options_complete(kiln_options *options, const char *source_name, kiln_location where,
                                   const kiln_reporter *reporter) {
-    kiln_result result = kiln_options_choose_compiler(options, source_name, where, reporter);
-    if (!result)
-        result = check_format_version(options, where, reporter);
-    if (result)
-        return result;
+    KILN_TRY(kiln_options_choose_compiler(options, source_name, where, reporter));
+    KILN_TRY(check_format_version(options, where, reporter));
     if (!options->stage && options->language != KILN_LANGUAGE_GLSL)
         options->stage = kiln_stage_from_profile(options->profile);
     if (!options->stage)

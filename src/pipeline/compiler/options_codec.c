@@ -38,9 +38,7 @@ kiln_blob *kiln_options_encode(const kiln_options *options) {
         kiln_put_number(buffer, options->stays_local);
         kiln_put_number(buffer, options->plain);
     }
-    kiln_blob *blob = kiln_blob_create(kiln_buffer_span(buffer));
-    kiln_buffer_free(buffer);
-    return blob;
+    return kiln_blob_take(buffer);
 }
 
 kiln_options kiln_take_options(kiln_cursor *cursor) {

@@ -58,13 +58,12 @@ static kiln_result identify(kiln_tool *tool, const kiln_reporter *reporter) {
 
 kiln_result kiln_tool_find(const char *path, kiln_store *store, const kiln_reporter *reporter, kiln_tool *tool) {
     *tool = (kiln_tool){0};
-    kiln_result result = locate(path, reporter, tool);
-    if (result)
-        return result;
+    KILN_TRY(locate(path, reporter, tool));
 
     kiln_key memo_key = kiln_memo_key("what is in a " KILN_WORKER_GREETING, tool->path);
     kiln_digest key = kiln_key_end(&memo_key);
     kiln_buffer version = {0};
+    kiln_result result = KILN_OK;
     if (kiln_memo_recall(store, &key, &version, &tool->files))
         tool->version = kiln_arena_text(&tool->arena, kiln_buffer_text(&version));
     else if (!(result = identify(tool, reporter)))

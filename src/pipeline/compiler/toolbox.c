@@ -47,10 +47,7 @@ static kiln_result find_locked(kiln_toolbox *toolbox, const kiln_external_reques
         (!was_found_before && !kiln_external_is_current(*out))) {
         *out = KILN_NEW(kiln_external, 1);
         KILN_PUSH(toolbox->all, *out);
-        kiln_result result =
-            kiln_external_identify(request, path, toolbox->worker->path, toolbox->store, reporter, *out);
-        if (result)
-            return result;
+        KILN_TRY(kiln_external_identify(request, path, toolbox->worker->path, toolbox->store, reporter, *out));
         entry->pointer = *out;
     }
     kiln_table_insert(&toolbox->by_identity, kiln_digest_span(&(*out)->identity), NULL)->pointer = *out;

@@ -246,17 +246,16 @@ static kiln_result source_fetch(void *user, const kiln_live_load *load, const ki
     const kiln_detached_name *name = load->snapshot;
     const kiln_reporter *reporter = begin_relay(&(relay){0}, source, load->reporter);
     const kiln_job_spec *spec;
-    kiln_result result = kiln_detached_name_find(name, load->value_indices, reporter, &spec);
-    if (result)
-        return result;
+    KILN_TRY(kiln_detached_name_find(name, load->value_indices, reporter, &spec));
     kiln_job *job = load->job;
     kiln_job_wait_all(&job, 1, KILN_JOB_FOREVER);
     const kiln_product *product = kiln_job_product(job);
     kiln_builder_advise(source->desc.builder, &(kiln_reporter){add_pending, source});
     if (product->log)
         report_log(source, name, spec, product->log, reporter);
-    result = product->code ? kiln_detached_name_make_shader(name, load->value_indices, spec, product, reporter, out)
-                           : KILN_ERROR_COMPILE;
+    kiln_result result = product->code
+                             ? kiln_detached_name_make_shader(name, load->value_indices, spec, product, reporter, out)
+                             : KILN_ERROR_COMPILE;
     if (result == KILN_ERROR_COMPILE)
         kiln_report(reporter, KILN_SEVERITY_NOTE, "build.permutations", KILN_NOWHERE, "in '%s' with %s", name->name,
                     kiln_describe_choice(&(kiln_word_list){0}, &name->shader->entry, load->value_indices));

@@ -55,9 +55,7 @@ static kiln_result serve(farm_worker *w, kiln_toolbox *toolbox) {
     tools[0] = offer(w, w->tool.path, &(kiln_digest){{0}});
     for (size_t i = 0; i < desc->compiler_count; i++) {
         kiln_digest external;
-        kiln_result result = kiln_toolbox_offer(toolbox, desc->compilers[i], desc->reporter, &external);
-        if (result)
-            return result;
+        KILN_TRY(kiln_toolbox_offer(toolbox, desc->compilers[i], desc->reporter, &external));
         tools[i + 1] = offer(w, desc->compilers[i], &external);
     }
     w->connections = KILN_ARENA_NEW(&w->arena, kiln_connection, desc->slots);

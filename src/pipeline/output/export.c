@@ -215,7 +215,6 @@ static kiln_result check_foreign(const exporter *e, const loose_file *file, cons
 }
 
 static kiln_result name_and_claim(exporter *e, kiln_claims *claims) {
-
     kiln_file_list list = read_list(e);
     kiln_table owners = {0}; /* Each listed path -> the other build that has it, or null. */
     for (size_t i = 0; i < list.count; i++) {

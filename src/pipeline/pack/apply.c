@@ -26,19 +26,17 @@ static kiln_result flatten(kiln_loaded_library *loaded, const char *path, const 
 kiln_result kiln_load_library(const char *path, const char *const *patches, size_t patch_count,
                               const kiln_reporter *reporter, kiln_loaded_library *loaded) {
     kiln_library_desc desc = {.path = path, .reporter = *reporter};
-    kiln_result result = kiln_library_open(&desc, &loaded->library);
-    while (!result) {
+    KILN_TRY(kiln_library_open(&desc, &loaded->library));
+    for (;;) {
         size_t count = KILN_MIN(patch_count, (size_t)KILN_MOST_MOUNTED_PATCHES);
-        result = kiln_mount_patches(&loaded->library, &desc, patches, count);
-        if (!result)
-            result = kiln_content_load(&loaded->content, loaded->library, reporter);
-        if (result || count == patch_count)
-            break;
+        KILN_TRY(kiln_mount_patches(&loaded->library, &desc, patches, count));
+        KILN_TRY(kiln_content_load(&loaded->content, loaded->library, reporter));
+        if (count == patch_count)
+            return KILN_OK;
         patches += count;
         patch_count -= count;
-        result = flatten(loaded, path, reporter);
+        KILN_TRY(flatten(loaded, path, reporter));
     }
-    return result;
 }
 
 void kiln_loaded_library_free(kiln_loaded_library *loaded) {

@@ -44,22 +44,20 @@ typedef struct commit {
 } commit;
 
 static kiln_result write_chunks(commit *c, const kiln_packed *packed, const char *folder) {
-    kiln_result result = KILN_OK;
-    for (size_t i = 0; i + 1 < packed->files.count && !result; i++) {
+    for (size_t i = 0; i + 1 < packed->files.count; i++) {
         const char *path = kiln_path_join(&c->arena, folder, packed->files.items[i].name);
         if (kiln_file_stat(path).kind == KILN_FILE_MISSING)
             KILN_PUSH(c->created, path);
-        result = write_unless_there(path, &packed->files.items[i].bytes, c->reporter);
+        KILN_TRY(write_unless_there(path, &packed->files.items[i].bytes, c->reporter));
     }
-    return result;
+    return KILN_OK;
 }
 
 static kiln_result write_manifest(commit *c, const kiln_packed *packed, const char *folder) {
-    kiln_result result = write_unless_there(kiln_path_join(&c->arena, folder, KILN_MANIFEST_NAME),
-                                            &packed->files.items[packed->files.count - 1].bytes, c->reporter);
-    if (!result)
-        remove_leftovers(packed, folder, &c->arena);
-    return result;
+    KILN_TRY(write_unless_there(kiln_path_join(&c->arena, folder, KILN_MANIFEST_NAME),
+                                &packed->files.items[packed->files.count - 1].bytes, c->reporter));
+    remove_leftovers(packed, folder, &c->arena);
+    return KILN_OK;
 }
 
 typedef enum folder_content {

@@ -48,12 +48,12 @@ static kiln_result prepare_external(const kiln_prepare_context *context, kiln_se
 }
 
 static kiln_result prepare_embedded(const kiln_prepare_context *context, kiln_settings *settings) {
-    kiln_result result =
-        check_pin(settings, "the embedded one", kiln_toolbox_worker(context->toolbox)->version, context->reporter);
-    for (size_t i = 0; i < settings->arg_count && !result; i++)
-        result = kiln_options_add_argument(&settings->options, settings->args[i].text, settings->args[i].where,
-                                           context->reporter);
-    return result;
+    KILN_TRY(
+        check_pin(settings, "the embedded one", kiln_toolbox_worker(context->toolbox)->version, context->reporter));
+    for (size_t i = 0; i < settings->arg_count; i++)
+        KILN_TRY(kiln_options_add_argument(&settings->options, settings->args[i].text, settings->args[i].where,
+                                           context->reporter));
+    return KILN_OK;
 }
 
 /* Only the values of axes are not seen here, and the worker refuses a job that one of those lets out. */

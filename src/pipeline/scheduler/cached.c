@@ -53,7 +53,5 @@ void kiln_cached_save(kiln_scheduler *scheduler, const kiln_work *work, bool cod
     kiln_put_span(&bytes, kiln_blob_span(product->log));
     kiln_put_span(&bytes, kiln_blob_span(product->debug));
     kiln_put_number(&bytes, product->compile_ns);
-    KILN_PUSH(scheduler->writes, (kiln_cache_write){work->key, kiln_blob_create(kiln_buffer_span(&bytes)), .here = true,
-                                                    .for_team = true});
-    kiln_buffer_free(&bytes);
+    KILN_PUSH(scheduler->writes, (kiln_cache_write){work->key, kiln_blob_take(&bytes), .here = true, .for_team = true});
 }

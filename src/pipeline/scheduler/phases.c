@@ -88,8 +88,7 @@ static void set_optimized_code(kiln_work *work, kiln_blob *code) {
         return;
     kiln_buffer survivors = {0};
     kiln_reflection_keep_used(kiln_blob_span(work->product.reflection), kiln_blob_span(code), &survivors);
-    replace(&work->product.reflection, kiln_blob_create(kiln_buffer_span(&survivors)));
-    kiln_buffer_free(&survivors);
+    replace(&work->product.reflection, kiln_blob_take(&survivors));
 }
 
 static void save_and_complete(kiln_scheduler *scheduler, kiln_work *work, bool code_is_new) {
@@ -160,8 +159,7 @@ static void log_crash(kiln_work *work) {
     kiln_log_add(&log, &(kiln_diagnostic){.id = "compiler.crash",
                                           .file = work->task.bundle->source_name,
                                           .message = work->crash->data});
-    replace(&work->product.log, kiln_blob_create(kiln_buffer_span(&log)));
-    kiln_buffer_free(&log);
+    replace(&work->product.log, kiln_blob_take(&log));
 }
 
 void kiln_work_complete(kiln_scheduler *scheduler, kiln_work *work) {

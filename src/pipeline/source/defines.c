@@ -183,7 +183,5 @@ kiln_blob *kiln_defines_encode(kiln_define *defines, size_t count) {
         kiln_put_text(&bytes, defines[i].name);
         kiln_put_text(&bytes, defines[i].value);
     }
-    kiln_blob *blob = kiln_blob_or_null(kiln_buffer_span(&bytes));
-    kiln_buffer_free(&bytes);
-    return blob;
+    return count ? kiln_blob_take(&bytes) : NULL;
 }

@@ -68,8 +68,7 @@ static void set_error(kiln_source_file *file, uint32_t line, const char *message
         kiln_buffer_add_char(&text, *c);
     }
     kiln_buffer_add_text(&text, "\"\n");
-    file->text = kiln_blob_create(kiln_buffer_span(&text));
-    kiln_buffer_free(&text);
+    file->text = kiln_blob_take(&text);
 }
 
 kiln_source_file *kiln_source_create_error(kiln_source_files *files, const char *name, uint32_t line,

@@ -160,12 +160,10 @@ kiln_blob *kiln_log_renumber(const kiln_blob *log, const kiln_bundle *bundle, ki
         diagnostic.line = renumber(&r, kiln_span_of(diagnostic.file ? diagnostic.file : ""), diagnostic.line);
         kiln_log_add(&out, &diagnostic);
     }
-    kiln_blob *renumbered = kiln_blob_create(kiln_buffer_span(&out));
     for (uint32_t i = 0; i < bundle->file_count; i++)
         free(r.code_lines[i].items);
-    kiln_buffer_free(&out);
     kiln_buffer_free(&message);
     kiln_table_free(&r.files);
     kiln_arena_free(&r.arena);
-    return renumbered;
+    return kiln_blob_take(&out);
 }

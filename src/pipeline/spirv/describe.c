@@ -71,7 +71,8 @@ bool kiln_spirv_kind_of(const kiln_spirv_globals *globals, const kiln_spirv_glob
     }
 }
 
-const char *kiln_spirv_variable_name(const kiln_spirv_globals *globals, const kiln_spirv_global *variable) {
+/* Its own or, if it has none, its block's. Empty in a module without names. */
+static const char *variable_name(const kiln_spirv_globals *globals, const kiln_spirv_global *variable) {
     const kiln_spirv_global *type = kiln_spirv_variable_type(globals, variable)->element;
     bool is_block = type->decorations.is_block || type->decorations.is_buffer_block;
     return *variable->decorations.name || !is_block ? variable->decorations.name : type->decorations.name;
@@ -177,7 +178,7 @@ static void add_variable(describer *d, const kiln_spirv_global *variable, kiln_r
     kiln_put_declared(
         d->out, variable->id,
         &(kiln_reflected){.kind = kind,
-                          .name = kiln_spirv_variable_name(&d->globals, variable),
+                          .name = variable_name(&d->globals, variable),
                           .type = type_name(d, type),
                           .set = place->set,
                           .binding = is_varying ? location_of(d, variable) : place->binding,

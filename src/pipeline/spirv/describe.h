@@ -9,8 +9,6 @@
 /* False for a variable that is none of those kinds, such as a built-in, a descriptor heap or a ray's payload. */
 bool kiln_spirv_kind_of(const kiln_spirv_globals *globals, const kiln_spirv_global *variable,
                         kiln_reflected_kind *kind);
-/* Its own or, if it has none, its block's. Empty in a module without names. */
-const char *kiln_spirv_variable_name(const kiln_spirv_globals *globals, const kiln_spirv_global *variable);
 /* Appends all that the module declares, for every entry point, as reflection.h describes. */
 void kiln_spirv_describe(kiln_span module, kiln_buffer *declared);
 /* Appends the types in a block of varyings, as in "float2; float3[2]; ". Nothing if it is no block. */

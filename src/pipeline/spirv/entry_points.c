@@ -22,13 +22,9 @@ typedef struct pruner {
     bool has_debug_info;
 } pruner;
 
-static uint32_t word_of(const kiln_spirv_instruction *instruction, size_t index) {
-    return 4 * index < instruction->bytes.size ? kiln_load_u32(instruction->bytes.data + 4 * index) : 0;
-}
-
 /* Zero for a word that is no id of the module. */
 static uint32_t id_at(const pruner *p, const kiln_spirv_instruction *instruction, size_t index) {
-    uint32_t id = word_of(instruction, index);
+    uint32_t id = kiln_spirv_word(*instruction, index);
     return id < p->bound ? id : 0;
 }
 
@@ -40,8 +36,8 @@ static void find_entry(pruner *p, const char *name, kiln_stage stage) {
     for (kiln_spirv_instruction next; kiln_spirv_next(&cursor, &next) && next.opcode != SpvOpFunction;) {
         p->has_debug_info |= next.opcode == SpvOpExtInst;
         p->entry_count += next.opcode == SpvOpEntryPoint;
-        if (next.opcode != SpvOpEntryPoint || word_of(&next, 1) != model || next.bytes.size < 4 * name_at + name_size ||
-            memcmp(next.bytes.data + 4 * name_at, name, name_size) != 0)
+        if (next.opcode != SpvOpEntryPoint || kiln_spirv_word(next, 1) != model ||
+            next.bytes.size < 4 * name_at + name_size || memcmp(next.bytes.data + 4 * name_at, name, name_size) != 0)
             continue;
         p->entry = id_at(p, &next, 2);
         p->is_used[p->entry] = true;
@@ -79,9 +75,9 @@ static void find_dropped_ids(pruner *p) {
 
 static bool is_about_dropped(const pruner *p, const kiln_spirv_instruction *instruction) {
     switch (instruction->opcode) {
-    case SpvOpEntryPoint: return word_of(instruction, 2) != p->entry;
+    case SpvOpEntryPoint: return kiln_spirv_word(*instruction, 2) != p->entry;
     case SpvOpExecutionMode:
-    case SpvOpExecutionModeId: return word_of(instruction, 1) != p->entry;
+    case SpvOpExecutionModeId: return kiln_spirv_word(*instruction, 1) != p->entry;
     case SpvOpName:
     case SpvOpDecorate:
     case SpvOpDecorateString: return p->is_dropped[id_at(p, instruction, 1)];

@@ -130,11 +130,8 @@ static kiln_result check_maps(const kiln_unreal_archive *archive, const kiln_rep
 }
 
 kiln_result kiln_unreal_archive_check(kiln_unreal_archive *archive, const kiln_reporter *reporter) {
-    kiln_result result =
-        archive->kind == KILN_UNREAL_IOSTORE ? measure_shaders(archive, reporter) : check_code(archive, reporter);
-    if (!result)
-        result = check_ranges(archive, &archive->groups, "group", reporter);
-    if (!result)
-        result = check_ranges(archive, &archive->maps, "map", reporter);
-    return result ? result : check_maps(archive, reporter);
+    KILN_TRY(archive->kind == KILN_UNREAL_IOSTORE ? measure_shaders(archive, reporter) : check_code(archive, reporter));
+    KILN_TRY(check_ranges(archive, &archive->groups, "group", reporter));
+    KILN_TRY(check_ranges(archive, &archive->maps, "map", reporter));
+    return check_maps(archive, reporter);
 }

@@ -70,10 +70,9 @@ static kiln_result add_document(kiln_unreal_assetinfo *info, const json_t *root,
         return INVALID("its version is %lld, but that of the other asset info is %u: they come from different engines",
                        version, (unsigned)info->version);
     info->version = (uint32_t)version;
-    kiln_result result = KILN_OK;
-    for (size_t i = 0; i < json_array_size(items) && !result; i++)
-        result = add_entry(info, json_array_get(items, i), i + 1, path, reporter);
-    return result;
+    for (size_t i = 0; i < json_array_size(items); i++)
+        KILN_TRY(add_entry(info, json_array_get(items, i), i + 1, path, reporter));
+    return KILN_OK;
 }
 
 kiln_result kiln_unreal_assetinfo_read(kiln_unreal_assetinfo *info, const char *path, const kiln_reporter *reporter) {

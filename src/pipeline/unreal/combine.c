@@ -28,22 +28,20 @@ static kiln_result agree(first_value *first, const char *value, const char *path
 static kiln_result check_formats(const kiln_unreal_combine_desc *desc, kiln_arena *arena,
                                  const kiln_reporter *reporter) {
     first_value format = {.what = "shader format", .id = "unreal.format"};
-    kiln_result result = KILN_OK;
-    for (size_t i = 0; i <= desc->count && !result; i++) {
+    for (size_t i = 0; i <= desc->count; i++) {
         const char *path = i < desc->count ? desc->archives[i] : desc->output;
         const char *stated = kiln_unreal_name_of(arena, path).format;
         if (!stated && i < desc->count && desc->count > 1)
             WARN("unreal.name", path, "its name gives no shader format, so that cannot be compared with the others'");
-        result = agree(&format, stated, path, reporter);
+        KILN_TRY(agree(&format, stated, path, reporter));
     }
-    return result;
+    return KILN_OK;
 }
 
 static kiln_result check_codecs(first_value *codec, const kiln_unreal_cook *cook, const kiln_reporter *reporter) {
-    kiln_result result = KILN_OK;
-    for (size_t i = 0; i < cook->archive_count && !result; i++)
-        result = agree(codec, kiln_unreal_codec(&cook->archives[i]), cook->archives[i].path, reporter);
-    return result;
+    for (size_t i = 0; i < cook->archive_count; i++)
+        KILN_TRY(agree(codec, kiln_unreal_codec(&cook->archives[i]), cook->archives[i].path, reporter));
+    return KILN_OK;
 }
 
 static kiln_result check_patch_name(const kiln_unreal_combine_desc *desc, const char *library, kiln_arena *arena,

@@ -53,13 +53,12 @@ kiln_result kiln_unreal_cook_require_code(const kiln_unreal_cook *cook, const ch
 
 kiln_result kiln_unreal_read_assetinfo(kiln_unreal_side_files *side, const char *given, const char *const *archives,
                                        size_t count, const kiln_reporter *reporter) {
-    kiln_result result = KILN_OK;
-    for (size_t i = 0; i < (given ? 1 : count) && !result; i++) {
+    for (size_t i = 0; i < (given ? 1 : count); i++) {
         const char *path = given ? given : kiln_unreal_find_assetinfo(&side->arena, archives[i]);
         if (path)
-            result = kiln_unreal_assetinfo_read(&side->info, side->assetinfo_path = path, reporter);
+            KILN_TRY(kiln_unreal_assetinfo_read(&side->info, side->assetinfo_path = path, reporter));
     }
-    return result;
+    return KILN_OK;
 }
 
 kiln_result kiln_unreal_read_parents(kiln_unreal_side_files *side, const char *given, const char *archive,

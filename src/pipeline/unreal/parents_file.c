@@ -24,8 +24,7 @@ static kiln_result read_lines(kiln_unreal_parents *parents, kiln_buffer *text, c
                               const kiln_reporter *reporter) {
     kiln_decode_file(text);
     kiln_location where = {.file = path};
-    kiln_result result = KILN_OK;
-    for (char *next = text->data; *next && !result;) {
+    for (char *next = text->data; *next;) {
         char *line = next + strspn(next, " \t");
         next = strchr(line, '\n');
         *next++ = '\0';
@@ -44,13 +43,12 @@ static kiln_result read_lines(kiln_unreal_parents *parents, kiln_buffer *text, c
         bool is_header = !parents->packages.count && has_two && !strpbrk(child, "/\\") && !strpbrk(parent, "/\\");
         if (is_header && (kiln_text_equal_any_case(child, "child") || kiln_text_equal_any_case(parent, "parent")))
             continue;
-        if (has_two && strpbrk(child, "/\\") && !line[strspn(line, " \t,;")])
-            result = kiln_unreal_parents_add(parents, child, parent, where, reporter);
-        else
-            result = KILN_FAIL(reporter, KILN_ERROR_INPUT, "unreal.parents", where,
-                               "expected `child,parent`, such as /Game/MI_Moss,/Game/M_Rock");
+        if (!has_two || !strpbrk(child, "/\\") || line[strspn(line, " \t,;")])
+            return KILN_FAIL(reporter, KILN_ERROR_INPUT, "unreal.parents", where,
+                             "expected `child,parent`, such as /Game/MI_Moss,/Game/M_Rock");
+        KILN_TRY(kiln_unreal_parents_add(parents, child, parent, where, reporter));
     }
-    return result;
+    return KILN_OK;
 }
 
 kiln_result kiln_unreal_parents_read(kiln_unreal_parents *parents, const char *path, const kiln_reporter *reporter) {

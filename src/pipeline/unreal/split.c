@@ -144,9 +144,8 @@ static kiln_result place(splitter *s) {
                               kiln_arena_format(s->arena, "%s-%s.layout", s->name.library, s->name.format));
     s->split->layout = path;
     kiln_buffer *text = &s->old_layout;
-    kiln_result result = KILN_OK;
     if (kiln_file_stat(path).kind != KILN_FILE_MISSING)
-        result = kiln_unreal_read_file(path, s->reporter, text);
+        KILN_TRY(kiln_unreal_read_file(path, s->reporter, text));
     kiln_layout_desc request = {.count = s->desc->parts,
                                 .rules = s->desc->rules,
                                 .rule_count = s->desc->rule_count,
@@ -154,9 +153,7 @@ static kiln_result place(splitter *s) {
                                 .text = kiln_buffer_span(text),
                                 .partial = s->is_by_hash,
                                 .rebalance = s->desc->rebalance};
-    if (!result)
-        result = kiln_unreal_place(&s->cook->pool, &s->found.families, s->pinned, &request, s->reporter, &s->layout);
-    return result;
+    return kiln_unreal_place(&s->cook->pool, &s->found.families, s->pinned, &request, s->reporter, &s->layout);
 }
 
 static bool is_number(const char *text) {
@@ -279,14 +276,14 @@ static kiln_result claim_files(splitter *s) {
     const char *inputs[] = {s->desc->archive, source, s->cook->side.parents_path};
     for (size_t i = 0; i < KILN_COUNT(inputs); i++)
         kiln_claim_input(&s->claims, inputs[i], s->reporter);
-    kiln_result result = kiln_claim_output(&s->claims, split->layout, s->reporter);
-    for (size_t i = 0; i < split->part_count && !result; i++) {
+    KILN_TRY(kiln_claim_output(&s->claims, split->layout, s->reporter));
+    for (size_t i = 0; i < split->part_count; i++) {
         const char *name = split->parts[i].name, *info = kiln_unreal_assetinfo_name(s->arena, name);
-        result = kiln_claim_output(&s->claims, kiln_path_join(s->arena, folder, name), s->reporter);
-        if (!result && s->cook->side.info.version)
-            result = kiln_claim_output(&s->claims, kiln_path_join(s->arena, folder, info), s->reporter);
+        KILN_TRY(kiln_claim_output(&s->claims, kiln_path_join(s->arena, folder, name), s->reporter));
+        if (s->cook->side.info.version)
+            KILN_TRY(kiln_claim_output(&s->claims, kiln_path_join(s->arena, folder, info), s->reporter));
     }
-    return result;
+    return KILN_OK;
 }
 
 static kiln_result write_parts(splitter *s) {

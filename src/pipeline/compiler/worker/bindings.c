@@ -155,11 +155,7 @@ static void compile_for_names(kiln_running_task *r, bool (*compile)(void *user, 
         kiln_buffer_truncate(&r->declared, 0);
         kiln_buffer_add(&r->declared, copy.declared.data, copy.declared.size);
     }
-    kiln_buffer_free(&copy.log);
-    kiln_buffer_free(&copy.code);
-    kiln_buffer_free(&copy.debug);
-    kiln_buffer_free(&copy.declared);
-    kiln_arena_free(&copy.arena);
+    kiln_running_task_free(&copy);
 }
 
 bool kiln_check_bindings(kiln_running_task *r, bool (*compile)(void *user, kiln_running_task *copy), void *user) {

@@ -72,6 +72,22 @@ void kiln_compiler_forget(kiln_compiler *compiler) {
     kiln_arena_free(&compiler->blob_bytes);
 }
 
+bool kiln_task_fail(kiln_running_task *r, const char *id, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    kiln_report_list(&r->reporter, KILN_SEVERITY_ERROR, id, KILN_IN_FILE(r->listing.files[0].name), format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+void kiln_running_task_free(kiln_running_task *r) {
+    kiln_buffer_free(&r->log);
+    kiln_buffer_free(&r->code);
+    kiln_buffer_free(&r->debug);
+    kiln_buffer_free(&r->declared);
+    kiln_arena_free(&r->arena);
+}
+
 static bool find_blob(const kiln_compiler *compiler, const kiln_digest *digest, kiln_span *blob) {
     const kiln_table_entry *entry = kiln_table_find(&compiler->blobs, kiln_digest_span(digest));
     if (entry)
@@ -155,11 +171,7 @@ bool kiln_compiler_run(kiln_compiler *compiler, const kiln_received_task *task, 
         r.outcome.reflection = kiln_buffer_span(task->phase == KILN_PHASE_FRONT_END ? &r.declared : &reflection);
         kiln_batch_add_outcome(answer, &r.outcome);
     }
-    kiln_buffer_free(&r.log);
-    kiln_buffer_free(&r.code);
-    kiln_buffer_free(&r.debug);
-    kiln_buffer_free(&r.declared);
     kiln_buffer_free(&reflection);
-    kiln_arena_free(&r.arena);
+    kiln_running_task_free(&r);
     return well_formed;
 }

@@ -143,7 +143,7 @@ void kiln_embedded_preprocess(shaderc_compiler_t shaderc, kiln_running_task *r) 
     if (succeeded(result)) {
         kiln_key_add(&exact, "text", bytes_of(result));
         r->outcome.exact = kiln_key_end(&exact);
-        kiln_digest tokens = kiln_digest_tokens(bytes_of(result), &r->outcome.token_bytes);
+        kiln_digest tokens = kiln_digest_tokens(bytes_of(result), false, &r->outcome.token_bytes);
         kiln_key parsed = kiln_key_begin("tokens and pragmas");
         kiln_key_add_digest(&parsed, "tokens", &tokens);
         r->outcome.succeeded &= kiln_key_add_pragmas(&parsed, bytes_of(result), used, used_count);
@@ -262,11 +262,9 @@ static bool reflect(kiln_running_task *r, kiln_buffer *named) {
 
 bool kiln_embedded_compile(shaderc_compiler_t shaderc, kiln_running_task *r) {
     /* shaderc takes a version that it does not know for Vulkan 1.0. */
-    if (r->options.environment == KILN_ENVIRONMENT_VULKAN_1_4 && !KILN_SHADERC_HAS_VULKAN_1_4) {
-        kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.environment", KILN_IN_FILE(r->listing.files[0].name),
-                    "`env: vulkan1.4` is not supported (" KILN_SWITCH_COMPILER_HINT ")");
-        return false;
-    }
+    if (r->options.environment == KILN_ENVIRONMENT_VULKAN_1_4 && !KILN_SHADERC_HAS_VULKAN_1_4)
+        return kiln_task_fail(r, "compiler.environment",
+                              "`env: vulkan1.4` is not supported (" KILN_SWITCH_COMPILER_HINT ")");
     call c = {.shaderc = shaderc, .r = r};
     bool front_end_only = r->task->phase == KILN_PHASE_FRONT_END, debug = r->options.debug && !r->options.debug_apart;
     bool needs_names = kiln_options_need_names(&r->options);

@@ -76,11 +76,10 @@ static bool check_version(kiln_running_task *r) {
     unsigned minor = (unsigned char)r->code.data[SPIRV_MINOR_AT], most = kiln_options_spirv_minor(options);
     if (options->format != KILN_CODE_SPIRV || options->given_whole || minor <= most)
         return true;
-    kiln_report(
-        &r->reporter, KILN_SEVERITY_ERROR, "compiler.environment", KILN_IN_FILE(r->listing.files[0].name),
+    return kiln_task_fail(
+        r, "compiler.environment",
         "%s made SPIR-V 1.%u, and the target takes at most 1.%u; raise `env` or `spirv`, or ask the compiler for less",
         kiln_compiler_name(options->compiler), minor, most);
-    return false;
 }
 
 /* dxc compiles the ray stages only as a library of all the source's entry points. */
@@ -88,11 +87,9 @@ static bool keep_one_entry(kiln_running_task *r) {
     const kiln_options *options = &r->options;
     if (options->compiler != KILN_COMPILER_DXC || options->stage < KILN_STAGE_RAY_GENERATION)
         return true;
-    if (!kiln_spirv_keep_entry(&r->code, options->entry, options->stage)) {
-        kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.entry", KILN_IN_FILE(r->listing.files[0].name),
-                    "it has no %s entry point '%s'", kiln_stage_name(options->stage), options->entry);
-        return false;
-    }
+    if (!kiln_spirv_keep_entry(&r->code, options->entry, options->stage))
+        return kiln_task_fail(r, "compiler.entry", "it has no %s entry point '%s'", kiln_stage_name(options->stage),
+                              options->entry);
     if (r->debug.size)
         kiln_spirv_keep_entry(&r->debug, options->entry, options->stage);
     return true;
@@ -113,9 +110,7 @@ static bool passes_defines(kiln_running_task *r) {
     if (r->options.compiler != KILN_COMPILER_COMMAND || !r->task->defines.size ||
         kiln_command_has(&r->options, "{define}"))
         return true;
-    kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "options.argument", KILN_IN_FILE(r->listing.files[0].name),
-                "its `command` has no {define} for its axes and defines to go into");
-    return false;
+    return kiln_task_fail(r, "options.argument", "its `command` has no {define} for its axes and defines to go into");
 }
 
 static kiln_step first_step_of(const kiln_running_task *r) {

@@ -76,15 +76,14 @@ void kiln_external_preprocess(kiln_installed *installed, kiln_running_task *r) {
     r->outcome.succeeded = branches && add_warnings(&call, &tokens);
     if (r->outcome.succeeded) {
         kiln_span code = {text, (size_t)(branches - text)};
-        kiln_digest digest = r->options.compiler == KILN_COMPILER_GLSLC
-                                 ? kiln_digest_tokens(code, &r->outcome.token_bytes)
-                                 : kiln_digest_tokens_as_written(code, &r->outcome.token_bytes);
+        kiln_digest digest =
+            kiln_digest_tokens(code, r->options.compiler != KILN_COMPILER_GLSLC, &r->outcome.token_bytes);
         kiln_key_add_digest(&tokens, "text", &digest);
         /* Slang names a module after its file, and exports symbols under that name. */
         if (r->options.compiler == KILN_COMPILER_SLANGC)
             kiln_key_add_text(&tokens, "module", r->listing.files[0].name);
         r->outcome.tokens = kiln_key_end(&tokens);
-        digest = kiln_digest_tokens_as_written(kiln_span_of(branches), &(uint64_t){0});
+        digest = kiln_digest_tokens(kiln_span_of(branches), true, &(uint64_t){0});
         kiln_key_add_digest(&positions, "branches", &digest);
         kiln_key_add_digest(&positions, "tokens", &r->outcome.tokens);
         r->outcome.exact = kiln_key_end(&positions);

@@ -35,9 +35,7 @@ static kiln_span run_phase(prober *p, kiln_phase phase, bool plain, kiln_span mo
     bool ok = phase == KILN_PHASE_OPTIMIZE ? kiln_external_optimize(&p->installed, &r)
                                            : kiln_external_compile(&p->installed, &r);
     kiln_span code = {kiln_arena_copy(&p->arena, kiln_buffer_text(&r.code), r.code.size), ok ? r.code.size : 0};
-    kiln_buffer_free(&r.code);
-    kiln_buffer_free(&r.log);
-    kiln_arena_free(&r.arena);
+    kiln_running_task_free(&r);
     return code;
 }
 

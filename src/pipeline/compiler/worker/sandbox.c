@@ -9,9 +9,7 @@ enum {
 #define LEVEL "/" KILN_LEVEL_NAME
 
 static bool fail(kiln_running_task *r, const char *what, const char *why) {
-    kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.sandbox", KILN_IN_FILE(r->listing.files[0].name), "%s: %s",
-                what, why);
-    return false;
+    return kiln_task_fail(r, "compiler.sandbox", "%s: %s", what, why);
 }
 
 /* The task may come from another machine, so nothing that it says of itself is trusted. */

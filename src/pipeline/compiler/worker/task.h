@@ -20,6 +20,10 @@ typedef struct kiln_running_task {
     kiln_outcome outcome;
 } kiln_running_task;
 
+/* compile.c. A failure is logged for the source, and gives false. */
+bool kiln_task_fail(kiln_running_task *r, const char *id, const char *format, ...) KILN_PRINTF(3, 4);
+void kiln_running_task_free(kiln_running_task *r);
+
 /* embedded.c. `shaderc` is a shaderc_compiler_t. */
 struct shaderc_compiler;
 void kiln_embedded_preprocess(struct shaderc_compiler *shaderc, kiln_running_task *r);

@@ -23,7 +23,7 @@ static size_t size_of_quote(const char *start, const char *at, const char *end) 
     return (size_t)(end - at);
 }
 
-static kiln_digest digest_tokens(kiln_span text, bool keeps_escapes, uint64_t *token_bytes) {
+kiln_digest kiln_digest_tokens(kiln_span text, bool keeps_escapes, uint64_t *token_bytes) {
     kiln_buffer tokens = {0};
     char *start = kiln_buffer_extend(&tokens, text.size + 1), *out = start;
     const char *end = text.data + text.size;
@@ -61,12 +61,4 @@ static kiln_digest digest_tokens(kiln_span text, bool keeps_escapes, uint64_t *t
     kiln_digest digest = kiln_digest_of((kiln_span){start, (size_t)(out - start)});
     kiln_buffer_free(&tokens);
     return digest;
-}
-
-kiln_digest kiln_digest_tokens(kiln_span text, uint64_t *token_bytes) {
-    return digest_tokens(text, false, token_bytes);
-}
-
-kiln_digest kiln_digest_tokens_as_written(kiln_span text, uint64_t *token_bytes) {
-    return digest_tokens(text, true, token_bytes);
 }

@@ -5,10 +5,9 @@
 #include "core/memory.h"
 #include "system/digest.h"
 
-/* tokens.c: a digest of shaderc's preprocessed text that ignores layout and #line, and nothing else. */
-kiln_digest kiln_digest_tokens(kiln_span text, uint64_t *token_bytes);
-/* The same for the other compilers, which write strings and characters as the source has them. */
-kiln_digest kiln_digest_tokens_as_written(kiln_span text, uint64_t *token_bytes);
+/* A digest of preprocessed text that ignores layout and #line, and nothing else. All compilers but shaderc keep
+ * escapes: they write strings and characters as the source has them. */
+kiln_digest kiln_digest_tokens(kiln_span text, bool keeps_escapes, uint64_t *token_bytes);
 
 /* pragmas.c: shaderc's preprocessed text has the words of each pragma run together, so equal text does not prove equal
  * pragmas. This adds them to `key` as the sources part them. False if that cannot be known, since the sources part the
