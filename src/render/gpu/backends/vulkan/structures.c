@@ -2,6 +2,8 @@
  * structure that never changes keeps neither. */
 #include "render/gpu/backends/vulkan/context.h"
 
+#include <math.h>
+
 enum {
     INSTANCE_ALIGNMENT = 16
 };
