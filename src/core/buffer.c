@@ -37,6 +37,12 @@ kiln_span kiln_buffer_span(const kiln_buffer *buffer) {
     return (kiln_span){kiln_buffer_text(buffer), buffer->size};
 }
 
+kiln_span kiln_buffer_keep(kiln_buffer *buffer, kiln_arena *arena) {
+    kiln_span kept = {kiln_arena_copy(arena, kiln_buffer_text(buffer), buffer->size), buffer->size};
+    kiln_buffer_free(buffer);
+    return kept;
+}
+
 void kiln_buffer_add(kiln_buffer *buffer, const void *bytes, size_t size) {
     char *end = kiln_buffer_extend(buffer, size);
     if (size)

@@ -2,6 +2,7 @@
 #ifndef KILN_CORE_BUFFER_H
 #define KILN_CORE_BUFFER_H
 
+#include "core/arena.h"
 #include "core/cursor.h"
 
 /* All zero is empty. Once anything was added, `data` is followed by a NUL. */
@@ -17,6 +18,8 @@ void kiln_buffer_free(kiln_buffer *buffer);
 /* Never null. */
 const char *kiln_buffer_text(const kiln_buffer *buffer);
 kiln_span kiln_buffer_span(const kiln_buffer *buffer);
+/* Moves its bytes into the arena, with a NUL after them, and leaves it empty. */
+kiln_span kiln_buffer_keep(kiln_buffer *buffer, kiln_arena *arena);
 
 void kiln_buffer_add(kiln_buffer *buffer, const void *bytes, size_t size);
 void kiln_buffer_add_text(kiln_buffer *buffer, const char *text);

@@ -19,6 +19,10 @@ static inline bool kiln_span_equal(kiln_span a, kiln_span b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+static inline bool kiln_span_is(kiln_span span, const char *text) {
+    return kiln_span_equal(span, kiln_span_of(text));
+}
+
 static inline uint32_t kiln_load_u32(const void *from) {
     const unsigned char *bytes = from;
     return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;

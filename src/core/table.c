@@ -54,6 +54,12 @@ kiln_table_entry *kiln_table_insert(kiln_table *table, kiln_span key, bool *adde
     return &table->entries[slot->entry1 - 1];
 }
 
+bool kiln_table_add(kiln_table *table, kiln_span key) {
+    bool added;
+    kiln_table_insert(table, key, &added);
+    return added;
+}
+
 uint32_t kiln_table_intern(kiln_table *table, kiln_span key) {
     kiln_table_entry *entry = kiln_table_insert(table, key, NULL);
     return (uint32_t)(entry - table->entries);

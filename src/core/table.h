@@ -24,6 +24,8 @@ typedef struct kiln_table {
 kiln_table_entry *kiln_table_find(const kiln_table *table, kiln_span key);
 /* Finds the entry or adds a zeroed one. `added` may be null. */
 kiln_table_entry *kiln_table_insert(kiln_table *table, kiln_span key, bool *added);
+/* For a table that is a set: false if it had the key already. */
+bool kiln_table_add(kiln_table *table, kiln_span key);
 /* The position of `key` in `entries`, adding it if it is new: numbers distinct keys from zero. */
 uint32_t kiln_table_intern(kiln_table *table, kiln_span key);
 void kiln_table_free(kiln_table *table);

@@ -12,6 +12,14 @@ static inline bool kiln_is_word_char(char c) {
     return kiln_is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+/* The letters, digits and underscores that `text` starts with. */
+static inline kiln_span kiln_word_at(const char *text) {
+    kiln_span word = {text, 0};
+    while (kiln_is_word_char(text[word.size]))
+        word.size++;
+    return word;
+}
+
 static inline char kiln_to_lower(char c) {
     return (char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
 }
