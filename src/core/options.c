@@ -15,8 +15,7 @@ typedef struct word_queue {
 static const kiln_option *find(const kiln_option_parser *parser, kiln_span name, char letter) {
     for (size_t i = 0; i < parser->known.count; i++) {
         const kiln_option *option = parser->known.items[i];
-        if (letter ? option->alias && option->alias[1] == letter
-                   : kiln_span_equal(name, kiln_span_of(option->name + 2)))
+        if (letter ? option->alias && option->alias[1] == letter : kiln_span_is(name, option->name + 2))
             return option;
     }
     return NULL;

@@ -22,11 +22,7 @@ bool kiln_ends_with(const char *text, const char *suffix) {
 }
 
 bool kiln_is_identifier(const char *text) {
-    if (!*text || kiln_is_digit(*text))
-        return false;
-    while (kiln_is_word_char(*text))
-        text++;
-    return !*text;
+    return *text && !kiln_is_digit(*text) && !text[kiln_word_at(text).size];
 }
 
 bool kiln_glob_match(const char *pattern, const char *text) {

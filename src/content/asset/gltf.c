@@ -126,10 +126,14 @@ const char *kiln_gltf_uri_path(const kiln_gltf *gltf, const char *uri, kiln_aren
     return kiln_path_join(arena, kiln_path_folder(arena, gltf->path), path);
 }
 
+const char *kiln_gltf_file_uri(const json_t *item) {
+    const char *uri = json_string_value(json_object_get(item, "uri"));
+    return uri && !kiln_starts_with(uri, "data:") ? uri : NULL;
+}
+
 const char *kiln_gltf_image_path(const kiln_gltf *gltf, size_t image, kiln_arena *arena) {
-    const char *uri =
-        json_string_value(json_object_get(json_array_get(json_object_get(gltf->json, "images"), image), "uri"));
-    if (!uri || kiln_starts_with(uri, "data:"))
+    const char *uri = kiln_gltf_file_uri(json_array_get(json_object_get(gltf->json, "images"), image));
+    if (!uri)
         return kiln_arena_format(arena, "%s#%zu", gltf->path, image);
     return kiln_path_normal(arena, kiln_gltf_uri_path(gltf, uri, arena));
 }

@@ -27,6 +27,8 @@ json_t *kiln_gltf_item(const kiln_gltf *gltf, const char *array, const json_t *i
 kiln_location kiln_gltf_locate(const kiln_gltf *gltf, const char *place);
 /* The file that a relative URI names. */
 const char *kiln_gltf_uri_path(const kiln_gltf *gltf, const char *uri, kiln_arena *arena);
+/* The URI of a buffer or an image that is a file of its own, or null. */
+const char *kiln_gltf_file_uri(const json_t *item);
 /* The image's file, as `path` is given; or "PATH#N" for one inside. */
 const char *kiln_gltf_image_path(const kiln_gltf *gltf, size_t image, kiln_arena *arena);
 

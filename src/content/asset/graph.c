@@ -112,10 +112,8 @@ kiln_asset *kiln_assets_add_file(kiln_assets *assets, kiln_asset_kind kind, cons
 
 void kiln_assets_link(kiln_assets *assets, kiln_asset *user, kiln_asset *needed) {
     const kiln_asset *pair[] = {user, needed};
-    bool is_new = false;
-    if (user && needed && user != needed)
-        kiln_table_insert(&assets->links, (kiln_span){(const char *)pair, sizeof pair}, &is_new);
-    if (is_new) {
+    if (user && needed && user != needed &&
+        kiln_table_add(&assets->links, (kiln_span){(const char *)pair, sizeof pair})) {
         KILN_PUSH(user->needs, needed);
         KILN_PUSH(needed->users, user);
     }

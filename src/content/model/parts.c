@@ -125,10 +125,8 @@ typedef struct part_lister {
 
 /* Null unless the item is a file of its own. */
 static const char *file_of(const part_lister *it, const json_t *item) {
-    const char *uri = json_string_value(GET(item, "uri"));
-    return uri && !kiln_starts_with(uri, "data:")
-               ? kiln_gltf_uri_path(&(kiln_gltf){.path = "."}, uri, &it->model->arena)
-               : NULL;
+    const char *uri = kiln_gltf_file_uri(item);
+    return uri ? kiln_gltf_uri_path(&(kiln_gltf){.path = "."}, uri, &it->model->arena) : NULL;
 }
 
 static void list_images(part_lister *it) {

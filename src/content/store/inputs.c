@@ -58,8 +58,7 @@ static int look_for_names(kiln_input *input, kiln_arena *arena) {
     kiln_buffer joined = {0};
     for (size_t i = 0; i < names.count; i++)
         kiln_buffer_add(&joined, names.items[i], strlen(names.items[i]) + 1);
-    input->names = (kiln_span){kiln_arena_copy(arena, kiln_buffer_text(&joined), joined.size), joined.size};
-    kiln_buffer_free(&joined);
+    input->names = kiln_buffer_keep(&joined, arena);
     free(names.items);
     kiln_arena_free(&scratch);
     return error;

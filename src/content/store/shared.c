@@ -364,8 +364,7 @@ void kiln_shared_put(kiln_shared_cache *cache, const kiln_digest *key, kiln_span
     if (cache->read_only)
         return;
     kiln_mutex_lock(cache->mutex);
-    bool is_new;
-    kiln_table_insert(&cache->present, kiln_digest_span(key), &is_new);
+    bool is_new = kiln_table_add(&cache->present, kiln_digest_span(key));
     if (is_new && value.size > KILN_LARGEST_SHARED_ENTRY) {
         note_warning(cache, &cache->writes, "an entry is larger than 256 MiB");
     } else if (is_new && cache->waiting_bytes > MOST_WAITING_BYTES) {

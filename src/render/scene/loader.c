@@ -120,8 +120,8 @@ static void tell_of_files(const scene_loader *loader, const kiln_gltf *gltf, con
     kiln_arena arena = {0};
     const json_t *items = json_object_get(gltf->json, array);
     for (size_t i = 0; i < json_array_size(items); i++) {
-        const char *uri = json_string_value(json_object_get(json_array_get(items, i), "uri"));
-        if (uri && !kiln_starts_with(uri, "data:"))
+        const char *uri = kiln_gltf_file_uri(json_array_get(items, i));
+        if (uri)
             loader->desc->file_named(loader->desc->user, kiln_gltf_uri_path(gltf, uri, &arena));
     }
     kiln_arena_free(&arena);
@@ -188,9 +188,7 @@ static size_t find_image(const kiln_model *model, const scene_texture *texture, 
 }
 
 static bool has_own_file(const kiln_model *model, size_t image) {
-    const json_t *json = json_array_get(json_object_get(model->gltf.json, "images"), image);
-    const char *uri = json_string_value(json_object_get(json, "uri"));
-    return uri && !kiln_starts_with(uri, "data:");
+    return kiln_gltf_file_uri(json_array_get(json_object_get(model->gltf.json, "images"), image)) != NULL;
 }
 
 /* Leaves the image empty if its file cannot be read: an error for the model's, and a warning for a project's. */

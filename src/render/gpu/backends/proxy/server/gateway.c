@@ -152,7 +152,7 @@ static size_t sweep_clients(gateway *it) {
 /* Digests are compared, so the time that it takes says nothing of the token. */
 static bool is_authorized(const gateway *it, const grpc_metadata_array *headers) {
     for (size_t i = 0; i < headers->count; i++) {
-        if (!kiln_span_equal(rpc_span_of(&headers->metadata[i].key), kiln_span_of("authorization")))
+        if (!kiln_span_is(rpc_span_of(&headers->metadata[i].key), "authorization"))
             continue;
         kiln_digest given = kiln_digest_of(rpc_span_of(&headers->metadata[i].value));
         return kiln_digest_equal(&given, &it->authorization);
@@ -167,7 +167,7 @@ static void admit(gateway *it, client *arrival, const grpc_call_details *details
     if (!is_authorized(it, headers)) {
         status = GRPC_STATUS_UNAUTHENTICATED;
         why = "the token is missing or wrong";
-    } else if (!kiln_span_equal(rpc_span_of(&details->method), kiln_span_of(PROXY_METHOD))) {
+    } else if (!kiln_span_is(rpc_span_of(&details->method), PROXY_METHOD)) {
         status = GRPC_STATUS_UNIMPLEMENTED;
         why = "it has no such method";
     } else if (sweep_clients(it) >= it->settings->most_clients) {
