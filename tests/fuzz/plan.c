@@ -14,7 +14,8 @@ kiln_result __wrap_kiln_toolbox_find(kiln_toolbox *toolbox, const kiln_external_
 kiln_result __wrap_kiln_toolbox_find(kiln_toolbox *toolbox, const kiln_external_request *request, kiln_inputs *inputs,
                                      const kiln_reporter *reporter, const kiln_external **out) {
     (void)toolbox, (void)request, (void)inputs, (void)reporter;
-    static const kiln_external external = {.path = "compiler", .version = "1.8", .library = "", .host = "", .own_folder = ""};
+    static const kiln_external external = {
+        .path = "compiler", .version = "1.8", .library = "", .host = "", .own_folder = ""};
     *out = &external;
     return KILN_OK;
 }
