@@ -74,7 +74,7 @@ static void show_new_chunks(const kiln_library *old, const kiln_library *now, js
     uint64_t bytes = 0;
     const kiln_chunk_info *chunk;
     for (uint32_t i = 0; (chunk = kiln_library_get_chunk(old, i)); i++)
-        kiln_table_insert(&old_files, kiln_span_of(chunk->file), NULL);
+        kiln_table_add(&old_files, kiln_span_of(chunk->file));
     for (uint32_t i = 0; (chunk = kiln_library_get_chunk(now, i)); i++) {
         if (kiln_table_find(&old_files, kiln_span_of(chunk->file)))
             continue;

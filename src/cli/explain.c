@@ -45,7 +45,7 @@ static void explain_merging(explainer *e, const uint32_t *jobs, size_t count, js
     for (size_t i = 0; i < count; i++) {
         const char *reason = kiln_explain_unmerged(&e->plan.jobs.items[jobs[i]]);
         if (reason)
-            kiln_table_insert(&reasons, kiln_span_of(reason), NULL);
+            kiln_table_add(&reasons, kiln_span_of(reason));
     }
     show_reasons(&reasons, item, "unmerged", "Merging is off: ");
 }

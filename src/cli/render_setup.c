@@ -34,17 +34,17 @@ static void give_model(void *user, kiln_span bytes) {
 static void note_file(void *user, const char *path) {
     kiln_render_setup *it = user;
     kiln_mutex_lock(it->reporting);
-    kiln_table_insert(&it->named_files, kiln_span_of(path), NULL);
+    kiln_table_add(&it->named_files, kiln_span_of(path));
     kiln_mutex_unlock(it->reporting);
 }
 
 static void claim_inputs(kiln_render_setup *it, kiln_claims *claims) {
     kiln_table paths = {0};
-    kiln_table_insert(&paths, kiln_span_of(it->scene.model), NULL);
+    kiln_table_add(&paths, kiln_span_of(it->scene.model));
     kiln_project_source_add_paths(it->scene.given.source, &paths);
     kiln_mutex_lock(it->reporting);
     for (size_t i = 0; i < it->named_files.count; i++)
-        kiln_table_insert(&paths, it->named_files.entries[i].key, NULL);
+        kiln_table_add(&paths, it->named_files.entries[i].key);
     kiln_mutex_unlock(it->reporting);
     for (size_t i = 0; i < paths.count; i++)
         if (kiln_file_stat(paths.entries[i].key.data).kind == KILN_FILE_REGULAR)

@@ -52,8 +52,7 @@ static void report(kiln_shadermake_run *run, const kiln_product *product, kiln_t
     kiln_cursor log = kiln_cursor_over(kiln_blob_span(product->log));
     const char *start = log.at;
     for (kiln_diagnostic diagnostic; kiln_log_next(&log, &diagnostic); start = log.at) {
-        bool is_new;
-        kiln_table_insert(shown, (kiln_span){start, (size_t)(log.at - start)}, &is_new);
+        bool is_new = kiln_table_add(shown, (kiln_span){start, (size_t)(log.at - start)});
         if (diagnostic.file)
             diagnostic.file = kiln_path_normal(&run->arena, kiln_path_join(&run->arena, run->root, diagnostic.file));
         if (is_new)

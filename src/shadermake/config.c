@@ -113,7 +113,7 @@ static const char *setting_for(config_reader *r, const char *name) {
     char *setting = kiln_arena_format(&r->config->arena, "if_%s", name);
     for (char *c = setting; *c; c++)
         *c = (char)(kiln_is_word_char(*c) ? *c : '_');
-    kiln_table_insert(&r->config->conditions, kiln_span_of(setting), NULL);
+    kiln_table_add(&r->config->conditions, kiln_span_of(setting));
     return setting;
 }
 

@@ -56,14 +56,14 @@ static void add_row(shader *s, kiln_config_line *line, kiln_arena *arena) {
                            quoted(text[strlen(name)] ? text + strlen(name) + 1 : "1", arena));
     }
     size_t rows_before = s->rows.count;
-    kiln_table_insert(&s->rows, kiln_span_of(kiln_buffer_text(&row)), NULL);
+    kiln_table_add(&s->rows, kiln_span_of(kiln_buffer_text(&row)));
     kiln_buffer_free(&row);
     for (size_t i = 0; i < line->defines.count && s->rows.count > rows_before; i++) {
         const char *text = line->defines.items[i];
         size_t length = strcspn(text, "=");
         kiln_table_entry *entry = kiln_table_insert(&s->columns, (kiln_span){text, length}, NULL);
         column *c = entry->pointer = entry->pointer ? entry->pointer : KILN_ARENA_NEW(arena, column, 1);
-        kiln_table_insert(&c->values, kiln_span_of(text[length] ? text + length + 1 : "1"), NULL);
+        kiln_table_add(&c->values, kiln_span_of(text[length] ? text + length + 1 : "1"));
         c->rows++;
     }
 }
@@ -120,9 +120,7 @@ static const char *keys_of(const kiln_config_line *line, const char *source_fold
                *dxil = when_for("dx12", &line->dxil_options, arena);
     if (*spirv || *dxil)
         kiln_buffer_format(&text, "    when:\n%s%s", spirv, dxil);
-    const char *keys = kiln_arena_text(arena, text.data);
-    kiln_buffer_free(&text);
-    return keys;
+    return kiln_buffer_keep(&text, arena).data;
 }
 
 static void gather(const kiln_config *config, const char *source_folder, kiln_table *shaders, kiln_arena *arena) {

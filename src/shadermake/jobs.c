@@ -20,10 +20,6 @@ static uint32_t hash_key(kiln_span key) {
     return (uint32_t)(hash ^ hash >> 32);
 }
 
-static int compare_whole(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static int compare_names(const void *a, const void *b) {
     const char *left = *(const char *const *)a, *right = *(const char *const *)b;
     size_t left_size = strcspn(left, "="), right_size = strcspn(right, "=");
@@ -38,7 +34,10 @@ static int compare_names(const void *a, const void *b) {
 const char *kiln_shadermake_key(const kiln_config_line *line, bool by_name, kiln_arena *arena) {
     size_t count = line->defines.count;
     const char **sorted = kiln_arena_copy(arena, line->defines.items, count * sizeof *sorted), *key = "";
-    kiln_sort(sorted, count, sizeof *sorted, by_name ? compare_names : compare_whole);
+    if (by_name)
+        kiln_sort(sorted, count, sizeof *sorted, compare_names);
+    else
+        kiln_sort_texts(sorted, count);
     for (size_t i = 0; i < count; i++)
         key = kiln_arena_format(arena, "%s%s%s", key, i ? " " : "", sorted[i]);
     return key;

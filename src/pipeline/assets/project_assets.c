@@ -224,9 +224,7 @@ static bool belongs_to_project(lister *it, const char *written, const char *path
 /* The programs, scripts and libraries that the project brings. */
 static void add_compiler(lister *it, const kiln_settings *settings) {
     const kiln_external *external = settings->external;
-    bool is_new;
-    kiln_table_insert(&it->compilers, (kiln_span){(const char *)&external, sizeof(void *)}, &is_new);
-    if (!is_new)
+    if (!kiln_table_add(&it->compilers, (kiln_span){(const char *)&external, sizeof(void *)}))
         return;
     for (size_t i = 0; i < external->companion_count; i++)
         if (belongs_to_project(it, external->companions[i].word, external->companions[i].path))
@@ -287,8 +285,7 @@ static void list(lister *it) {
     it->root = it->plan.place->root;
     for (size_t i = 0; i < kiln_inputs_count(it->plan.inputs); i++)
         if (is_file(kiln_inputs_at(it->plan.inputs, i)))
-            kiln_table_insert(&it->sources, kiln_span_of(normal_path(it, kiln_inputs_at(it->plan.inputs, i)->path)),
-                              NULL);
+            kiln_table_add(&it->sources, kiln_span_of(normal_path(it, kiln_inputs_at(it->plan.inputs, i)->path)));
     add_project_files(it);
     add_layout(it);
     if (it->plan.maps)

@@ -58,7 +58,7 @@ kiln_changes kiln_explain_changes(const kiln_build_request *request, kiln_plan *
 }
 
 static void add_reason(kiln_table *reasons, const char *text) {
-    kiln_table_insert(reasons, kiln_span_of(text), NULL);
+    kiln_table_add(reasons, kiln_span_of(text));
 }
 
 /* Adds the changed files that `unit` can include or, with null, those that no shader can. */
@@ -179,9 +179,7 @@ const char *kiln_explain_hlsl(const kiln_planned_shader *shader, const uint32_t 
     } else {
         kiln_hlsl_material(shader->map, shader->map->given, shader->map->given, &text);
     }
-    const char *copy = kiln_arena_text(arena, kiln_buffer_text(&text));
-    kiln_buffer_free(&text);
-    return copy;
+    return kiln_buffer_keep(&text, arena).data;
 }
 
 static kiln_plain_command external_command(const kiln_planned_shader *shader, const uint32_t *chosen,

@@ -104,7 +104,7 @@ static const char *describe(const kiln_pair *pair, side vertex, side pixel, cons
 static const char *compare(kiln_pair *pair, side vertex, side pixel, const char **warning) {
     const kiln_pair_resource *a = vertex.resource, *b = pixel.resource;
     if (kiln_text_equal(a->key, b->key) && !are_declared_alike(a, b))
-        kiln_table_insert(&pair->split_keys, kiln_span_of(a->key), NULL);
+        kiln_table_add(&pair->split_keys, kiln_span_of(a->key));
     if (!a->use.id || !b->use.id || !is_same_slot(slot_of(vertex.job, a->item), slot_of(pixel.job, b->item)))
         return NULL;
     bool is_fault = !kiln_may_share(&a->use, &b->use, a->has_only_register || b->has_only_register);
@@ -189,11 +189,10 @@ static void place(layout *l, const kiln_paired_job *job, const kiln_pair_resourc
     if (!entry->pointer)
         entry->pointer = kiln_arena_copy(l->pair->arena, &chosen, sizeof chosen);
     for (binding_slot s = chosen; width--; s.binding++)
-        kiln_table_insert(&l->taken, bytes_of(&s), NULL);
+        kiln_table_add(&l->taken, bytes_of(&s));
     if (!is_same_slot(chosen, own))
-        kiln_table_insert(&job->source->moves,
-                          kiln_span_of(kiln_move_word(l->pair->arena, resource->item, chosen.set, chosen.binding)),
-                          NULL);
+        kiln_table_add(&job->source->moves,
+                       kiln_span_of(kiln_move_word(l->pair->arena, resource->item, chosen.set, chosen.binding)));
 }
 
 void kiln_pair_place_resources(kiln_pair *pair) {

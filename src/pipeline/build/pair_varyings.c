@@ -13,9 +13,7 @@ static const char *members_of(const kiln_pair *pair, const kiln_reflected *item,
     kiln_buffer types = {0};
     if (!kiln_varying_size(item))
         kiln_spirv_describe_members(code, item, &types);
-    const char *text = kiln_arena_text(pair->arena, kiln_buffer_text(&types));
-    kiln_buffer_free(&types);
-    return text;
+    return kiln_buffer_keep(&types, pair->arena).data;
 }
 
 void kiln_pair_list_varyings(kiln_pair *pair, kiln_paired_job *job, kiln_span code) {
@@ -164,8 +162,7 @@ static void add_moves(const kiln_pair *pair, const kiln_table *locations, kiln_p
             continue;
         uint64_t location =
             kiln_table_find(locations, kiln_span_of(key_of(pair, &job->varyings.items[next++])))->number;
-        kiln_table_insert(&job->source->moves, kiln_span_of(kiln_move_word(pair->arena, item, 0, (uint32_t)location)),
-                          NULL);
+        kiln_table_add(&job->source->moves, kiln_span_of(kiln_move_word(pair->arena, item, 0, (uint32_t)location)));
     }
 }
 

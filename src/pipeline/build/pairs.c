@@ -177,8 +177,7 @@ static bool move_recipe(matcher *m, kiln_recipe *recipe) {
     kiln_buffer_add_text(&moves, recipe->settings.options.varyings);
     for (size_t i = 0; i < source->moves.count; i++)
         kiln_buffer_format(&moves, "%s ", source->moves.entries[i].key.data);
-    recipe->settings.options.varyings = kiln_arena_text(&m->plan->arena, moves.data);
-    kiln_buffer_free(&moves);
+    recipe->settings.options.varyings = kiln_buffer_keep(&moves, &m->plan->arena).data;
     kiln_blob_release(recipe->options);
     recipe->options = kiln_options_encode(&recipe->settings.options);
     return true;

@@ -232,7 +232,7 @@ static void drop_unused_names(kiln_plan *plan, const use_list *list) {
     for (size_t i = 0; i < plan->names.count; i++) {
         const kiln_planned_shader *shader = plan->names.items[i].shader;
         if (is_used[i] && shader->map)
-            kiln_table_insert(&maps, (kiln_span){(const char *)&shader->map, sizeof(void *)}, NULL);
+            kiln_table_add(&maps, (kiln_span){(const char *)&shader->map, sizeof(void *)});
         if (is_used[i])
             plan->names.items[kept++] = plan->names.items[i];
     }

@@ -23,10 +23,6 @@ typedef struct range {
     const kiln_span *at, *end;
 } range;
 
-static bool is(kiln_span token, const char *text) {
-    return kiln_span_equal(token, kiln_span_of(text));
-}
-
 static bool is_word(kiln_span token) {
     return kiln_is_word_char(*token.data);
 }
@@ -100,13 +96,14 @@ static uint64_t mark_of_register(const kiln_annotations *a, kiln_span first) {
 static uint64_t marks_in(const kiln_annotations *a, range r) {
     uint64_t marks = 0;
     for (const kiln_span *first = r.at; r.at < r.end; r.at++) {
-        if (is(*r.at, "vk_location") || (r.at > first && is(*r.at, "location") && is(r.at[-1], ":")))
+        if (kiln_span_is(*r.at, "vk_location") ||
+            (r.at > first && kiln_span_is(*r.at, "location") && kiln_span_is(r.at[-1], ":")))
             marks |= MARK_LOCATION;
-        else if (is(*r.at, "binding") || is(*r.at, "vk_binding"))
+        else if (kiln_span_is(*r.at, "binding") || kiln_span_is(*r.at, "vk_binding"))
             marks |= MARK_BINDING;
-        else if (is(*r.at, "set"))
+        else if (kiln_span_is(*r.at, "set"))
             marks |= MARK_SET;
-        else if (is(*r.at, "register"))
+        else if (kiln_span_is(*r.at, "register"))
             marks |= r.end - r.at > 2 ? mark_of_register(a, r.at[2]) : MARK_REGISTER;
         else
             marks |= marks_at(&a->macros, *r.at);
@@ -119,9 +116,9 @@ static void read_macros(kiln_annotations *a, range directives) {
     for (bool changed = true; changed;) {
         changed = false;
         for (range line = {directives.at, directives.at}; line.at < directives.end; line.at = ++line.end) {
-            while (!is(*line.end, end_of_directive.data))
+            while (!kiln_span_is(*line.end, end_of_directive.data))
                 line.end++;
-            if (line.end - line.at < 2 || !is(*line.at, "define"))
+            if (line.end - line.at < 2 || !kiln_span_is(*line.at, "define"))
                 continue;
             uint64_t marks = MARK_DECLARED | marks_in(a, (range){line.at + 2, line.end});
             kiln_table_entry *macro = kiln_table_insert(&a->macros, line.at[1], NULL);
@@ -153,7 +150,7 @@ static const char *text_of(kiln_annotations *a, kiln_span token) {
 }
 
 static const kiln_span *find_word(range r, const char *word) {
-    while (r.at < r.end && !is(*r.at, word))
+    while (r.at < r.end && !kiln_span_is(*r.at, word))
         r.at++;
     return r.at;
 }
@@ -174,7 +171,7 @@ static void add_field(kiln_annotations *a, const char *scope, range r) {
     range own = {r.at, *scope || !name.size ? colon : find_word(r, text_of(a, name))};
     annotation_field found = {text_of(a, type), "", false, marks_in(a, own) & MARK_LOCATION,
                               find_word(own, "out") < own.end};
-    if (colon < r.end && is(*colon, ":")) {
+    if (colon < r.end && kiln_span_is(*colon, ":")) {
         found.is_doubtful = r.end - colon != 2 || kiln_table_find(&a->macros, colon[1]);
         found.semantic = found.is_doubtful ? "" : text_of(a, colon[1]);
     }
@@ -194,7 +191,7 @@ static void add_fields(kiln_annotations *a, kiln_span scope, range r) {
     const char *scope_name = text_of(a, scope);
     while (r.at < r.end) {
         const kiln_span *stop = find_outside(r, ",;{");
-        if (stop < r.end && is(*stop, "{"))
+        if (stop < r.end && kiln_span_is(*stop, "{"))
             stop = find_outside((range){stop + 1, r.end}, "}");
         else
             add_field(a, scope_name, (range){r.at, stop});
@@ -206,8 +203,8 @@ static void add_fields(kiln_annotations *a, kiln_span scope, range r) {
 static void add_function(kiln_annotations *a, range head) {
     for (const kiln_span *open; (open = find_outside(head, "(")) < head.end;) {
         const kiln_span *close = find_outside((range){open + 1, head.end}, ")"), *next = after(close, head);
-        if (head.end - next >= 2 && is(*next, ":"))
-            next += head.end - next > 2 && is(next[2], "(") ? 1 : 2;
+        if (head.end - next >= 2 && kiln_span_is(*next, ":"))
+            next += head.end - next > 2 && kiln_span_is(next[2], "(") ? 1 : 2;
         if (open > head.at) {
             add_fields(a, open[-1], (range){open + 1, close});
             add_field(a, "", (range){head.at, next});
@@ -227,13 +224,13 @@ static const kiln_span *read_declaration(kiln_annotations *a, range r) {
     range head = {r.at, find_outside(r, ";{}")};
     uint64_t marks = marks_in(a, head);
     mark_words(a, head, marks);
-    if (head.end == r.end || !is(*head.end, "{") || find_word(head, "namespace") < head.end)
+    if (head.end == r.end || !kiln_span_is(*head.end, "{") || find_word(head, "namespace") < head.end)
         return after(head.end, r);
     range body = {head.end + 1, find_outside((range){head.end + 1, r.end}, "}")};
     const kiln_span *keyword = find_word(head, "struct"), *next = after(body.end, r);
     if (head.end - keyword >= 2) {
         add_fields(a, keyword[1], body);
-        if (head.end - keyword == 4 && is(keyword[2], ":"))
+        if (head.end - keyword == 4 && kiln_span_is(keyword[2], ":"))
             kiln_table_insert(&a->bases, keyword[1], NULL)->pointer = (void *)text_of(a, keyword[3]);
     } else {
         add_function(a, head);
@@ -275,13 +272,6 @@ void kiln_annotations_free(kiln_annotations *a) {
     kiln_arena_free(&a->arena);
 }
 
-static kiln_span first_word(const char *text) {
-    kiln_span word = {text, 0};
-    while (kiln_is_word_char(text[word.size]))
-        word.size++;
-    return word;
-}
-
 /* Compilers gather loose uniforms in these. */
 static bool is_implicit_block(const char *name) {
     return *name == '$' || kiln_text_equal(name, "globalParams") || kiln_text_equal(name, "entryPointParams");
@@ -290,7 +280,7 @@ static bool is_implicit_block(const char *name) {
 /* Compilers name the parts of a resource after it: "lights.map", "maps[1]", "list@count", "counter.var.list". */
 static uint64_t marks_of_resource(const kiln_annotations *a, const char *name) {
     static const char dxc_counter[] = "counter.var.";
-    return marks_at(&a->globals, first_word(kiln_starts_with(name, dxc_counter) ? name + strlen(dxc_counter) : name));
+    return marks_at(&a->globals, kiln_word_at(kiln_starts_with(name, dxc_counter) ? name + strlen(dxc_counter) : name));
 }
 
 kiln_placement kiln_placement_of(const kiln_annotations *a, const char *name) {
@@ -372,14 +362,14 @@ const char *kiln_semantic_of(kiln_annotations *a, const char *entry, const char 
     /* glslang and Slang give the path to it, from a parameter or from the function's result. */
     bool is_result = *name == '@' || kiln_starts_with(name, "entryPointParam_");
     const annotation_field *at =
-        is_result ? field_at(a, "", kiln_span_of(entry)) : field_at(a, entry, first_word(name));
+        is_result ? field_at(a, "", kiln_span_of(entry)) : field_at(a, entry, kiln_word_at(name));
     for (name += strcspn(name, ".["); at && !at->is_doubtful; name += strcspn(name, ".[")) {
         /* Compilers do not agree on what a semantic means for a whole struct. */
         if (*at->semantic)
             return strchr(name, '.') ? NULL : spell_semantic(a, at->semantic, *name ? strtoul(name + 1, NULL, 10) : 0);
         if (*name != '.')
             break;
-        at = find_member(a, at->type, first_word(++name));
+        at = find_member(a, at->type, kiln_word_at(++name));
     }
     return NULL;
 }

@@ -16,16 +16,13 @@ void kiln_batch_add_frame(kiln_buffer *batch, kiln_frame_kind kind, kiln_span bo
     end_frame(batch, body_at);
 }
 
-static bool add_blob(kiln_buffer *batch, kiln_table *sent, const kiln_blob *blob) {
-    bool is_new;
-    kiln_table_insert(sent, kiln_digest_span(&blob->digest), &is_new);
-    if (is_new) {
-        size_t body_at = begin_frame(batch, KILN_FRAME_BLOB);
-        kiln_put_digest(batch, &blob->digest);
-        kiln_buffer_add(batch, blob->data, blob->size);
-        end_frame(batch, body_at);
-    }
-    return is_new;
+static void add_blob(kiln_buffer *batch, kiln_table *sent, const kiln_blob *blob) {
+    if (!kiln_table_add(sent, kiln_digest_span(&blob->digest)))
+        return;
+    size_t body_at = begin_frame(batch, KILN_FRAME_BLOB);
+    kiln_put_digest(batch, &blob->digest);
+    kiln_buffer_add(batch, blob->data, blob->size);
+    end_frame(batch, body_at);
 }
 
 size_t kiln_batch_add_task(kiln_buffer *batch, kiln_table *sent, const kiln_task *task) {

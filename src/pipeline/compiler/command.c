@@ -42,8 +42,7 @@ static const char *fill_word(const char *word, const char *const *values, kiln_a
     while (*word) {
         kiln_span name = {word + 1, *word == '{' ? strcspn(word + 1, "}") : 0};
         size_t i = 0;
-        while (i < PLACEHOLDER_COUNT &&
-               !(values[i] && kiln_span_equal(name, kiln_span_of(names[i])) && name.data[name.size]))
+        while (i < PLACEHOLDER_COUNT && !(values[i] && kiln_span_is(name, names[i]) && name.data[name.size]))
             i++;
         if (i < PLACEHOLDER_COUNT) {
             kiln_buffer_add_text(&text, values[i]);
@@ -52,9 +51,7 @@ static const char *fill_word(const char *word, const char *const *values, kiln_a
             kiln_buffer_add_char(&text, *word++);
         }
     }
-    const char *filled = kiln_arena_text(arena, kiln_buffer_text(&text));
-    kiln_buffer_free(&text);
-    return filled;
+    return kiln_buffer_keep(&text, arena).data;
 }
 
 /* An option that takes one define or one folder as its next word. Others, such as --defines, may take several. */

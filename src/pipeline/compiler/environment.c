@@ -61,7 +61,7 @@ void kiln_put_variables_of_script(kiln_buffer *variables, kiln_span script) {
         while (at < end && kiln_is_word_char(*at))
             at++;
         name.size = (size_t)(at - name.data);
-        kiln_table_insert(&names, name, NULL);
+        kiln_table_add(&names, name);
     }
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.entries[i].key.data;

@@ -6,9 +6,7 @@ kiln_span kiln_encode_texts(kiln_arena *arena, const char *const *texts, size_t 
     kiln_buffer bytes = {0};
     for (size_t i = 0; i < count; i++)
         kiln_put_text(&bytes, texts[i]);
-    kiln_span encoded = {kiln_arena_copy(arena, kiln_buffer_text(&bytes), bytes.size), bytes.size};
-    kiln_buffer_free(&bytes);
-    return encoded;
+    return kiln_buffer_keep(&bytes, arena);
 }
 
 void kiln_external_free(kiln_external *external) {

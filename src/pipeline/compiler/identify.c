@@ -43,7 +43,7 @@ static void add_part(examination *e, const char *path) {
     kiln_inputs *files = &e->external->files;
     if (kiln_table_find(&files->by_path, kiln_span_of(path)) || kiln_inputs_read(files, path, &e->bytes) != 0)
         return;
-    kiln_table_insert(&e->parts, kiln_digest_span(&kiln_inputs_at(files, kiln_inputs_count(files) - 1)->digest), NULL);
+    kiln_table_add(&e->parts, kiln_digest_span(&kiln_inputs_at(files, kiln_inputs_count(files) - 1)->digest));
 }
 
 /* These differ between machines that have the same compiler, and have no say in its output. */
@@ -93,7 +93,7 @@ static kiln_result add_linked_libraries(examination *e, const char *path, kiln_t
             continue;
         add_part(e, libraries.items[i]);
         note_if_compiler_library(e, libraries.items[i]);
-        kiln_table_insert(folders, kiln_span_of(kiln_path_folder(arena, libraries.items[i])), NULL);
+        kiln_table_add(folders, kiln_span_of(kiln_path_folder(arena, libraries.items[i])));
         /* One that appears in these folders would be loaded instead. */
         for (size_t j = 0; j < e->library_folders.count; j++)
             add_part(e, kiln_path_join(arena, e->library_folders.items[j], name));
@@ -112,10 +112,10 @@ static kiln_result add_libraries(examination *e) {
     kiln_table folders = {0};
     kiln_result result = add_linked_libraries(e, external->path, &folders);
     bool library_is_known = *external->library;
-    kiln_table_insert(&folders, kiln_span_of(own_folder), NULL);
-    kiln_table_insert(&folders, kiln_span_of(kiln_path_join(arena, kiln_path_folder(arena, own_folder), "lib")), NULL);
+    kiln_table_add(&folders, kiln_span_of(own_folder));
+    kiln_table_add(&folders, kiln_span_of(kiln_path_join(arena, kiln_path_folder(arena, own_folder), "lib")));
     for (size_t i = 0; i < e->library_folders.count; i++)
-        kiln_table_insert(&folders, kiln_span_of(e->library_folders.items[i]), NULL);
+        kiln_table_add(&folders, kiln_span_of(e->library_folders.items[i]));
     for (size_t i = 0; i < folders.count && e->request->compiler != KILN_COMPILER_COMMAND; i++)
         add_loadable_parts(e, kiln_arena_text(arena, folders.entries[i].key.data));
     if (!result && !library_is_known && *external->library) {
@@ -191,10 +191,9 @@ static kiln_result probe_library(examination *e, const char *worker) {
     bool answered =
         kiln_process_ask((const char *[]){worker, "--probe", kind, external->library, host, external->path, NULL},
                          kiln_compiler_environment(external->variables, arena), PROBE_TIME_LIMIT_MS, &answer);
-    const char *verdict = kiln_arena_text(arena, kiln_buffer_text(&answer)), *line_end = strchr(verdict, '\n');
+    const char *verdict = kiln_buffer_keep(&answer, arena).data, *line_end = strchr(verdict, '\n');
     const char *rest =
         answered && line_end ? kiln_arena_copy(arena, line_end + 1, strcspn(line_end + 1, "\n")) : verdict;
-    kiln_buffer_free(&answer);
     if (answered && kiln_starts_with(verdict, KILN_PROBE_WORKS)) {
         external->host = host;
         external->splits = kiln_starts_with(verdict, KILN_PROBE_SPLITS);
@@ -226,9 +225,7 @@ static void read_program(examination *e) {
     if (external->is_wrapper)
         kiln_put_variables_of_script(&variables, bytes);
     kiln_buffer_add(&variables, e->request->variables.data, e->request->variables.size);
-    external->variables =
-        (kiln_span){kiln_arena_copy(&external->arena, kiln_buffer_text(&variables), variables.size), variables.size};
-    kiln_buffer_free(&variables);
+    external->variables = kiln_buffer_keep(&variables, &external->arena);
 }
 
 /* All that follows from the compiler's files, and so can be remembered. */

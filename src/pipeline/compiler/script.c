@@ -44,9 +44,8 @@ static void read_words(script_reader *r, const char *folder, const char *text, i
 
 /* Only code counts. Any other file that a script names may well be its log. */
 static bool add_if_code(script_reader *r, const char *path, int depth) {
-    bool is_new = false;
-    if (kiln_file_stat(path).kind == KILN_FILE_REGULAR)
-        kiln_table_insert(&r->seen, kiln_span_of(kiln_path_normal(r->arena, path)), &is_new);
+    bool is_new = kiln_file_stat(path).kind == KILN_FILE_REGULAR &&
+                  kiln_table_add(&r->seen, kiln_span_of(kiln_path_normal(r->arena, path)));
     kiln_buffer bytes = {0};
     if (!is_new || kiln_file_read(path, &bytes, NULL))
         return false;

@@ -46,7 +46,5 @@ const char *kiln_find_slang_folder(kiln_external *external, kiln_store *store) {
         if (folder.size)
             kiln_store_put(store, &key, kiln_buffer_span(&folder));
     }
-    const char *text = kiln_arena_text(&external->arena, kiln_buffer_text(&folder));
-    kiln_buffer_free(&folder);
-    return text;
+    return kiln_buffer_keep(&folder, &external->arena).data;
 }

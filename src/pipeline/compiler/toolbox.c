@@ -101,11 +101,8 @@ bool kiln_toolbox_send_compiler(kiln_toolbox *toolbox, kiln_span options, kiln_t
         return true;
     kiln_mutex_lock(toolbox->mutex);
     const kiln_external *external = with_identity(toolbox, &identity);
-    bool is_new = false;
     /* By address: the same compiler may have been found again in another place. */
-    if (external)
-        kiln_table_insert(sent, (kiln_span){(const char *)&external, sizeof external}, &is_new);
-    if (is_new) {
+    if (external && kiln_table_add(sent, (kiln_span){(const char *)&external, sizeof external})) {
         kiln_buffer body = {0};
         kiln_put_external(&body, external);
         kiln_batch_add_frame(batch, KILN_FRAME_COMPILER, kiln_buffer_span(&body));

@@ -17,23 +17,19 @@ static void add_sources(const kiln_project_snapshot *snapshot, const kiln_recipe
     kiln_listing listing = {0};
     kiln_listing_read(kiln_blob_span(recipe->unit->bundle->listing), arena, &listing);
     for (uint32_t i = 0; i < listing.file_count; i++) {
-        bool is_new;
-        kiln_table_insert(names, kiln_span_of(listing.files[i].name), &is_new);
-        if (is_new)
-            kiln_table_insert(needs,
-                              kiln_span_of(tidy_path(
-                                  arena, kiln_path_join(arena, snapshot->plan.place->root, listing.files[i].name))),
-                              NULL);
+        if (kiln_table_add(names, kiln_span_of(listing.files[i].name)))
+            kiln_table_add(needs, kiln_span_of(tidy_path(arena, kiln_path_join(arena, snapshot->plan.place->root,
+                                                                               listing.files[i].name))));
     }
     if (recipe->settings.external)
-        kiln_table_insert(needs, kiln_span_of(ANY_SOURCE), NULL);
+        kiln_table_add(needs, kiln_span_of(ANY_SOURCE));
 }
 
 void kiln_project_snapshot_list_needs(const kiln_project_snapshot *snapshot, const kiln_planned_shader *shader,
                                       const char *family, kiln_buffer *needs) {
     kiln_table names = {0}, all = {0};
     kiln_arena arena = {0};
-    kiln_table_insert(&all, kiln_span_of(family ? family : ""), NULL);
+    kiln_table_add(&all, kiln_span_of(family ? family : ""));
     for (size_t i = 0; i < shader->recipes.count; i++)
         add_sources(snapshot, shader->recipes.entries[i].pointer, &names, &all, &arena);
     for (size_t i = 0; shader->map_space && i < shader->map_space->parts.count; i++)
@@ -68,7 +64,7 @@ static bool find_edits(kiln_project_snapshot *older, kiln_table *edited, bool *i
             continue;
         only_edits = change == KILN_INPUT_EDITED && !input->listed;
         const kiln_table_entry *family = kiln_table_find(&older->families, kiln_span_of(input->path));
-        kiln_table_insert(edited, kiln_span_of(family ? family->pointer : tidy_path(&arena, input->path)), NULL);
+        kiln_table_add(edited, kiln_span_of(family ? family->pointer : tidy_path(&arena, input->path)));
         if (!family)
             kiln_table_insert(edited, kiln_span_of(ANY_SOURCE), NULL)->number = true;
     }

@@ -49,8 +49,8 @@ void kiln_material_index_search(kiln_material_index *index, const kiln_plan *pla
         kiln_material_glob(&files, kiln_path_folder(&files.arena, pattern->where.file), pattern, &found);
     }
     for (size_t i = 0; i < found.count; i++) {
-        kiln_table_insert(&own, kiln_span_of(found.items[i]), NULL);
-        kiln_table_insert(paths, kiln_span_of(found.items[i]), NULL);
+        kiln_table_add(&own, kiln_span_of(found.items[i]));
+        kiln_table_add(paths, kiln_span_of(found.items[i]));
     }
     free(found.items);
     kiln_material_files_free(&files);

@@ -46,7 +46,7 @@ const kiln_project_material *kiln_project_snapshot_read_material(kiln_project_sn
     /* As in a build, where a fault in a graph ends its whole family. */
     bool ok = kiln_materials_resolve(materials) == KILN_OK;
     if (!ok && material->binding)
-        kiln_table_insert(&snapshot->faulty_roots, kiln_span_of(material->root->name), NULL);
+        kiln_table_add(&snapshot->faulty_roots, kiln_span_of(material->root->name));
     if (material->binding && kiln_table_find(&snapshot->faulty_roots, kiln_span_of(material->root->name)))
         material->map = NULL;
     for (size_t i = first; i < materials->by_name.count; i++) {
@@ -68,8 +68,7 @@ static const detached_map *detach_map(kiln_project_snapshot *snapshot, const kil
     kiln_buffer needs = {0};
     kiln_project_snapshot_list_needs(snapshot, planned, material->root->name, &needs);
     detached_map map = {kiln_detached_shader_create(&snapshot->plan, planned, snapshot->is_exact),
-                        {kiln_arena_copy(&snapshot->arena, needs.data, needs.size), needs.size}};
-    kiln_buffer_free(&needs);
+                        kiln_buffer_keep(&needs, &snapshot->arena)};
     return kiln_table_insert(&snapshot->detached_maps, key, NULL)->pointer =
                kiln_arena_copy(&snapshot->arena, &map, sizeof map);
 }

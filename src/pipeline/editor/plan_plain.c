@@ -26,7 +26,7 @@ static bool join_pairs(const kiln_planned_shader *shader, kiln_table *pairs, boo
     for (size_t i = 0; joins && i < shader->recipes.count; i++) {
         const char *pair = ((const kiln_recipe *)shader->recipes.entries[i].pointer)->settings.pair;
         if (pair)
-            kiln_table_insert(pairs, kiln_span_of(pair), NULL);
+            kiln_table_add(pairs, kiln_span_of(pair));
     }
     return joins;
 }

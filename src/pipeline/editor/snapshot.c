@@ -229,7 +229,7 @@ size_t kiln_project_snapshot_add_paths(kiln_project_snapshot *snapshot, kiln_tab
     kiln_mutex_lock(snapshot->planning);
     size_t count = kiln_inputs_count(&snapshot->inputs);
     for (size_t i = 0; i < count; i++)
-        kiln_table_insert(paths, kiln_span_of(kiln_inputs_at(&snapshot->inputs, i)->path), NULL);
+        kiln_table_add(paths, kiln_span_of(kiln_inputs_at(&snapshot->inputs, i)->path));
     kiln_mutex_unlock(snapshot->planning);
     return count;
 }

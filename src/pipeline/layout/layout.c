@@ -83,7 +83,7 @@ static size_t add_absent(const kiln_layout_desc *desc, const kiln_table *before,
     uint64_t total = 0, measured = 0;
     size_t count = desc->family_count;
     for (const placement *p = all; p < all + count; p++) {
-        kiln_table_insert(&present, kiln_span_of(p->family), NULL);
+        kiln_table_add(&present, kiln_span_of(p->family));
         total += p->size;
         measured += is_shared_out(p);
     }

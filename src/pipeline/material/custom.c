@@ -19,10 +19,9 @@ static void open_one(nesting *n, size_t offset) {
 }
 
 static const char *take_word(scanner *s, const char **at) {
-    const char *start = *at + strspn(*at, " \t");
-    for (*at = start; kiln_is_word_char(**at);)
-        ++*at;
-    return kiln_arena_copy(&s->site.evaluator->arena, start, (size_t)(*at - start));
+    kiln_span word = kiln_word_at(*at + strspn(*at, " \t"));
+    *at = word.data + word.size;
+    return kiln_arena_copy(&s->site.evaluator->arena, word.data, word.size);
 }
 
 static bool scan_directive(scanner *s, const char **at) {
@@ -90,7 +89,6 @@ bool kiln_custom_scan(kiln_evaluator *evaluator, const kiln_node *code, kiln_cus
     *found = (kiln_custom_code){.is_expression = true};
     kiln_buffer undefines = {0};
     bool ok = scan(evaluator, code, found, &undefines);
-    found->undefines = kiln_arena_text(&evaluator->arena, kiln_buffer_text(&undefines));
-    kiln_buffer_free(&undefines);
+    found->undefines = kiln_buffer_keep(&undefines, &evaluator->arena).data;
     return ok;
 }

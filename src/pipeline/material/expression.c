@@ -47,10 +47,9 @@ static bool expected(expression_parser *p, const char *what) {
 
 static const char *take_word(expression_parser *p) {
     here(p);
-    const char *start = p->at;
-    while (kiln_is_word_char(*p->at))
-        p->at++;
-    return kiln_arena_copy(&p->site.evaluator->arena, start, (size_t)(p->at - start));
+    kiln_span word = kiln_word_at(p->at);
+    p->at += word.size;
+    return kiln_arena_copy(&p->site.evaluator->arena, word.data, word.size);
 }
 
 static bool parse_whole(expression_parser *p, kiln_operand *out);

@@ -16,11 +16,8 @@ typedef struct glob_search {
 
 static bool is_new_folder(glob_search *s, const char *disk_path, const char *rest) {
     const char *real = kiln_path_real(&s->files->arena, disk_path);
-    bool is_new = true;
-    if (real)
-        kiln_table_insert(&s->entered, kiln_span_of(kiln_arena_format(&s->files->arena, "%s\n%s", real, rest)),
-                          &is_new);
-    return is_new;
+    return !real ||
+           kiln_table_add(&s->entered, kiln_span_of(kiln_arena_format(&s->files->arena, "%s\n%s", real, rest)));
 }
 
 static void warn_if_nearly_matching(glob_search *s, const char *folder, const char *part, const char *name) {

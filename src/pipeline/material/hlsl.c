@@ -143,7 +143,7 @@ static void add_step(hlsl_writer *w, const kiln_material_value *value) {
         added.name = kiln_arena_format(&w->arena, "inputs.%s", kiln_material_inputs[value->index].name);
     else if (value->op == KILN_VALUE_PARAMETER || value->op == KILN_VALUE_SPECIALIZED)
         added.name = declare_parameter(w, value);
-    kiln_table_insert(&w->order, (kiln_span){(const char *)&value, sizeof value}, NULL);
+    kiln_table_add(&w->order, (kiln_span){(const char *)&value, sizeof value});
     KILN_PUSH(w->steps, added);
 }
 

@@ -56,8 +56,7 @@ static uint32_t place_floats(constant_layout *l, uint32_t width) {
 }
 
 static void lay_out(constant_layout *l, const kiln_material_value *value) {
-    bool is_new;
-    kiln_table_insert(&l->seen, (kiln_span){(const char *)&value, sizeof value}, &is_new);
+    bool is_new = kiln_table_add(&l->seen, (kiln_span){(const char *)&value, sizeof value});
     for (uint32_t i = 0; is_new && i < value->operand_count; i++)
         lay_out(l, value->operands[i]);
     if (!is_new || (value->op != KILN_VALUE_PARAMETER && value->op != KILN_VALUE_SPECIALIZED))
@@ -171,9 +170,8 @@ static void write_data(kiln_arena *arena, kiln_project_material *material) {
     kiln_put_number(&data, map->texture_count);
     kiln_buffer_add(&data, kiln_buffer_text(&parameters), parameters.size);
     kiln_buffer_add(&data, kiln_buffer_text(&textures), textures.size);
-    material->data = (kiln_span){kiln_arena_copy(arena, data.data, data.size), data.size};
+    material->data = kiln_buffer_keep(&data, arena);
     material->specializations = specializations;
-    kiln_buffer_free(&data);
     kiln_buffer_free(&parameters);
     kiln_buffer_free(&textures);
     free(constants);

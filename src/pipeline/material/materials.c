@@ -234,7 +234,7 @@ kiln_result kiln_materials_resolve(kiln_materials *m) {
             kiln_material_find_map(m, material))
             continue;
         faults++;
-        kiln_table_insert(&faulty_roots, kiln_span_of(material->root->name), NULL);
+        kiln_table_add(&faulty_roots, kiln_span_of(material->root->name));
         if (material->root != material)
             kiln_report(m->files->reporter, KILN_SEVERITY_NOTE, "material.instance", material->where,
                         "with the parameters of '%s'", material->name);

@@ -154,9 +154,8 @@ kiln_result kiln_axes_header_make(const kiln_plan *plan, const kiln_content *lib
     kiln_table written = {0};
     for (size_t i = 0; i < shaders.count; i++) {
         const declared_shader *shader = &shaders.items[i];
-        bool is_new, differs = !kiln_table_find(&hashes, kiln_span_of(shader->entry.name))->number;
-        kiln_table_insert(&written, kiln_span_of(shader->entry.name), &is_new);
-        if (is_new || differs)
+        bool differs = !kiln_table_find(&hashes, kiln_span_of(shader->entry.name))->number;
+        if (kiln_table_add(&written, kiln_span_of(shader->entry.name)) || differs)
             add_shader(&w, shader, differs ? shader->entry.target : NULL);
     }
     free(shaders.items);

@@ -35,7 +35,7 @@ static void add_dependency(kiln_table *escaped, const char *path) {
     kiln_buffer text = {0};
     if (!add_path(&text, path))
         kiln_buffer_add_text(&text, ALWAYS_RUN);
-    kiln_table_insert(escaped, kiln_buffer_span(&text), NULL);
+    kiln_table_add(escaped, kiln_buffer_span(&text));
     kiln_buffer_free(&text);
 }
 

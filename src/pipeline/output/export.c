@@ -75,9 +75,8 @@ static kiln_span content_of(const exporter *e, const loose_file *file) {
 /* False if it was taken before. */
 static bool take_name(exporter *e, const char *path_without_extension) {
     kiln_buffer symbol = {0};
-    bool is_new;
     kiln_add_c_name(&symbol, path_without_extension, kiln_to_lower);
-    kiln_table_insert(&e->taken, kiln_buffer_span(&symbol), &is_new);
+    bool is_new = kiln_table_add(&e->taken, kiln_buffer_span(&symbol));
     kiln_buffer_free(&symbol);
     return is_new;
 }
@@ -286,7 +285,7 @@ static void remove_gone(const exporter *e, const kiln_listed_build *gone, const 
     kiln_table listed = {0};
     for (size_t i = 0; i < list->count && gone->files.count; i++)
         for (size_t n = 0; n < list->items[i].files.count; n++)
-            kiln_table_insert(&listed, kiln_span_of(list->items[i].files.items[n].path), NULL);
+            kiln_table_add(&listed, kiln_span_of(list->items[i].files.items[n].path));
     for (size_t i = 0; i < gone->files.count; i++) {
         const kiln_listed_file *file = &gone->files.items[i];
         const char *path = in_folder(e, file->path);

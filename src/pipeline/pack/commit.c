@@ -24,7 +24,7 @@ static bool is_chunk_file(const char *name) {
 static void remove_leftovers(const kiln_packed *packed, const char *folder, kiln_arena *arena) {
     kiln_table kept = {0};
     for (size_t i = 0; i < packed->files.count; i++)
-        kiln_table_insert(&kept, kiln_span_of(packed->files.items[i].name), NULL);
+        kiln_table_add(&kept, kiln_span_of(packed->files.items[i].name));
     kiln_text_list names = {0};
     kiln_folder_list(folder, arena, &names);
     for (size_t i = 0; i < names.count; i++) {

@@ -64,19 +64,19 @@ void kiln_content_finish(kiln_content *content) {
     kiln_table targets = {0}, shaders = {0};
     for (size_t i = 0; i < content->entries.count; i++) {
         const kiln_library_entry *shape = content->entries.items[i].map->shape;
-        kiln_table_insert(&targets, kiln_span_of(shape->target), NULL);
+        kiln_table_add(&targets, kiln_span_of(shape->target));
         content->permutation_count += shape->permutation_count;
     }
     kiln_sort(targets.entries, targets.count, sizeof *targets.entries, compare_keys);
     for (size_t i = 0; i < targets.count; i++)
-        kiln_table_insert(&content->targets, targets.entries[i].key, NULL);
+        kiln_table_add(&content->targets, targets.entries[i].key);
     kiln_buffer identities = {0};
     for (const kiln_pack_family *family = content->families; family < content->families + content->family_count;
          family++) {
         kiln_put_digest(&identities, &family->identity);
         for (uint32_t i = 0; i < family->use_count; i++)
             if (family->uses[i].kind != KILN_BLOB_REFLECTION)
-                kiln_table_insert(&shaders, kiln_digest_span(&family->uses[i].blob->digest), NULL);
+                kiln_table_add(&shaders, kiln_digest_span(&family->uses[i].blob->digest));
     }
     content->shader_count = (uint32_t)shaders.count;
     content->identity = kiln_digest_of(kiln_buffer_span(&identities));

@@ -26,10 +26,8 @@ static void report(void *user, const kiln_diagnostic *diagnostic) {
     kiln_project_log *log = user;
     size_t start = log->bytes.size;
     kiln_log_add(&log->bytes, diagnostic);
-    bool is_new = true;
-    if (diagnostic->severity != KILN_SEVERITY_NOTE)
-        kiln_table_insert(&log->seen, (kiln_span){log->bytes.data + start, log->bytes.size - start}, &is_new);
-    if (!is_new) {
+    if (diagnostic->severity != KILN_SEVERITY_NOTE &&
+        !kiln_table_add(&log->seen, (kiln_span){log->bytes.data + start, log->bytes.size - start})) {
         kiln_buffer_truncate(&log->bytes, start);
         return;
     }

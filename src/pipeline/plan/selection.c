@@ -46,7 +46,7 @@ static void spread_selection(const kiln_project *project, kiln_text_list *patter
         if (is_partner && !is_selected)
             KILN_PUSH(*patterns, shader->name);
         for (size_t n = 0; n < pairs.count && (is_partner || is_selected); n++)
-            kiln_table_insert(wanted, kiln_span_of(pairs.items[n]), NULL);
+            kiln_table_add(wanted, kiln_span_of(pairs.items[n]));
     }
     free(pairs.items);
 }

@@ -113,15 +113,14 @@ static uint32_t parse_choice(rule_parser *p);
 
 static uint32_t parse_name(rule_parser *p) {
     kiln_location where = here(p);
-    const char *start = p->at;
-    while (kiln_is_word_char(*p->at))
-        p->at++;
-    const char *name = kiln_arena_copy(p->arena, start, (size_t)(p->at - start));
+    kiln_span word = kiln_word_at(p->at);
+    p->at += word.size;
+    const char *name = kiln_arena_copy(p->arena, word.data, word.size);
     kiln_term term = {.op = KILN_OP_CONSTANT};
     if (kiln_text_equal_any_case(name, "true") || kiln_text_equal_any_case(name, "false")) {
         term.value.number = kiln_to_lower(*name) == 't';
     } else if (kiln_text_equal(name, "defined") || kiln_text_equal(name, "not")) {
-        p->at = start;
+        p->at = word.data;
         return fail(p, *name == 'd' ? "write a flag's name alone, without `defined`" : "write ! for `not`");
     } else if (!p->names->resolve(p->names->user, name, where, &term)) {
         return FAILED;

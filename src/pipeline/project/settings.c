@@ -32,18 +32,11 @@ typedef enum braces {
     COMMANDS_STAY, /* The placeholders of a `command`, which are filled in for each job. */
 } braces;
 
-static size_t word_length(const char *text) {
-    size_t length = 0;
-    while (kiln_is_word_char(text[length]))
-        length++;
-    return length;
-}
-
 static bool find_placeholder(const char *text, setting_placeholder *found) {
     for (const char *brace = text; (brace = strchr(brace, '{')); brace++) {
-        size_t length = word_length(brace + 1);
+        size_t length = kiln_word_at(brace + 1).size;
         const char *after = brace + 1 + length;
-        found->modifier = (kiln_span){after, *after == ':' ? 1 + word_length(after + 1) : 0};
+        found->modifier = (kiln_span){after, *after == ':' ? 1 + kiln_word_at(after + 1).size : 0};
         if (!length || length >= sizeof found->name || after[found->modifier.size] != '}')
             continue;
         found->start = brace;
@@ -96,8 +89,8 @@ static kiln_result fill_in(const resolver *r, const char *text, kiln_location wh
         uint32_t axis = kiln_space_find_axis(space, found.name);
         const char *value = axis < space->entry.axis_count ? space->entry.axes[axis].values[r->chosen[axis]]
                                                            : kiln_space_constant(space, found.name);
-        bool upper = kiln_span_equal(found.modifier, kiln_span_of(":upper"));
-        bool lower = kiln_span_equal(found.modifier, kiln_span_of(":lower"));
+        bool upper = kiln_span_is(found.modifier, ":upper");
+        bool lower = kiln_span_is(found.modifier, ":lower");
         if ((!value && kind == OTHERS_STAY) || (kind == COMMANDS_STAY && kiln_is_command_placeholder(found.name))) {
             kiln_buffer_add(done, text, (size_t)(found.end - text));
             continue;
@@ -133,7 +126,7 @@ static bool add_define(const resolver *r, const kiln_layer_define *written) {
     define.value = define.name ? substitute(r, written->value, written->where, OTHERS_STAY) : NULL;
     if (!define.value || kiln_define_check(&define, written->where, r->reporter))
         return false;
-    const char *macro = kiln_arena_copy(r->arena, define.name, word_length(define.name));
+    const char *macro = kiln_arena_copy(r->arena, define.name, kiln_word_at(define.name).size);
     if (kiln_space_find_axis(r->space, macro) < r->space->entry.axis_count) {
         kiln_report(r->reporter, KILN_SEVERITY_ERROR, "project.axis", written->where,
                     "%s is an axis of '%s', so it cannot be in `defines` too", macro, r->space->entry.name);

@@ -78,7 +78,7 @@ static void measure_maps(meter *m) {
     const kiln_materials *materials = &m->plan->maps->materials;
     kiln_table planned = {0};
     for (size_t i = 0; i < m->plan->names.count; i++)
-        kiln_table_insert(&planned, kiln_span_of(m->plan->names.items[i].name), NULL);
+        kiln_table_add(&planned, kiln_span_of(m->plan->names.items[i].name));
     m->map_needs = KILN_ARENA_NEW(&m->costs->arena, choice_set, materials->maps.count);
     for (size_t i = 0; i < materials->listed.count; i++) {
         const kiln_project_material *material = materials->listed.items[i];
@@ -149,7 +149,7 @@ static bool count_permutation(void *user, const uint32_t *chosen, uint32_t job) 
         map ? chosen[KILN_AXIS_FACTORY] * entry->axes[KILN_AXIS_PASS].value_count + chosen[KILN_AXIS_PASS] : 0;
     kiln_cost_cell *cell = &m->costs->cells.items[m->first_cell + place];
     cell->permutations++;
-    kiln_table_insert(&cell->jobs, (kiln_span){(const char *)&job, sizeof job}, NULL);
+    kiln_table_add(&cell->jobs, (kiln_span){(const char *)&job, sizeof job});
     for (uint32_t axis = 0; axis < entry->axis_count; axis++) {
         uint32_t count = entry->axes[axis].value_count;
         if (!applies(m, chosen, axis))

@@ -29,7 +29,7 @@ static void add_maps(json_t *data, const kiln_plan *plan) {
         kiln_json_set_text(object, "target", shader->space.entry.target);
         json_object_set_new(object, "names", json_array());
         kiln_table_insert(&objects, (kiln_span){(const char *)&shader, sizeof shader}, NULL)->pointer = object;
-        kiln_table_insert(&targets, kiln_span_of(shader->space.entry.target), NULL);
+        kiln_table_add(&targets, kiln_span_of(shader->space.entry.target));
     }
     for (const kiln_planned_name *name = plan->names.items; name < plan->names.items + plan->names.count; name++) {
         json_t *object =

@@ -19,9 +19,7 @@ typedef struct condition {
 } condition;
 
 static kiln_span take_word(const char **at) {
-    kiln_span word = {*at + strspn(*at, BLANKS), 0};
-    while (kiln_is_word_char(word.data[word.size]))
-        word.size++;
+    kiln_span word = kiln_word_at(*at + strspn(*at, BLANKS));
     *at = word.data + word.size;
     return word;
 }
@@ -33,10 +31,6 @@ static bool take(const char **at, const char *mark) {
     return is_there;
 }
 
-static bool is(kiln_span word, const char *text) {
-    return kiln_span_equal(word, kiln_span_of(text));
-}
-
 static truth opposite(truth value) {
     return (truth)(ALWAYS - value);
 }
@@ -44,7 +38,8 @@ static truth opposite(truth value) {
 static bool could_be_predefined(const kiln_macros *macros, kiln_span name) {
     if (macros->compiler == KILN_COMPILER_COMMAND || *name.data == '_' || kiln_starts_with(name.data, "GL_"))
         return true;
-    return is(name, "VULKAN") && (macros->compiler == KILN_COMPILER_SHADERC || macros->compiler == KILN_COMPILER_GLSLC);
+    return kiln_span_is(name, "VULKAN") &&
+           (macros->compiler == KILN_COMPILER_SHADERC || macros->compiler == KILN_COMPILER_GLSLC);
 }
 
 static truth is_defined(const kiln_macros *macros, kiln_span name) {
@@ -66,7 +61,7 @@ static bool take_number(condition *c, unsigned long *number) {
     if (kiln_is_digit(*word.data))
         return end == word.data + word.size;
     *number = 0;
-    return !entry && !is(word, "true") && is_defined(c->macros, word) == NEVER;
+    return !entry && !kiln_span_is(word, "true") && is_defined(c->macros, word) == NEVER;
 }
 
 static truth take_either(condition *c, int depth);
@@ -91,7 +86,7 @@ static truth take_term(condition *c, int depth) {
         return value;
     }
     const char *after = c->at;
-    if (is(take_word(&after), "defined")) {
+    if (kiln_span_is(take_word(&after), "defined")) {
         bool has_brackets = take(&after, "(");
         truth value = is_defined(c->macros, take_word(&after));
         c->is_beyond_us |= has_brackets && !take(&after, ")");
@@ -127,11 +122,11 @@ static truth take_either(condition *c, int depth) {
 
 /* `rest` follows the directive's name. */
 static truth judge(const kiln_macros *macros, kiln_span directive, const char *rest) {
-    if (is(directive, "else"))
+    if (kiln_span_is(directive, "else"))
         return ALWAYS;
-    if (is(directive, "ifdef") || is(directive, "ifndef")) {
+    if (kiln_span_is(directive, "ifdef") || kiln_span_is(directive, "ifndef")) {
         truth value = is_defined(macros, take_word(&rest));
-        return is(directive, "ifdef") ? value : opposite(value);
+        return kiln_span_is(directive, "ifdef") ? value : opposite(value);
     }
     condition c = {macros, rest, false};
     truth value = take_either(&c, 0);
@@ -158,13 +153,12 @@ kiln_macros kiln_macros_of_texts(const kiln_span *texts, size_t count, kiln_comp
     for (size_t i = 0; i < count; i++) {
         kiln_buffer code = {0};
         kiln_blank_comments(texts[i], &code);
-        macros.texts[i] = kiln_span_of(kiln_arena_text(&macros.arena, kiln_buffer_text(&code)));
-        kiln_buffer_free(&code);
+        macros.texts[i] = kiln_span_of(kiln_buffer_keep(&code, &macros.arena).data);
         for (const char *line = macros.texts[i].data; *line; line += line_length(line)) {
             const char *rest = line;
             kiln_span directive = take_directive(&rest);
-            if (is(directive, "define") || is(directive, "undef"))
-                kiln_table_insert(&macros.values, take_word(&rest), NULL);
+            if (kiln_span_is(directive, "define") || kiln_span_is(directive, "undef"))
+                kiln_table_add(&macros.values, take_word(&rest));
         }
     }
     return macros;
@@ -200,15 +194,16 @@ static void blank_others(const kiln_macros *macros, truth least, char *text) {
     for (size_t length; (length = line_length(text)); text += length) {
         const char *rest = text;
         kiln_span directive = take_directive(&rest);
-        bool opens = is(directive, "if") || is(directive, "ifdef") || is(directive, "ifndef");
+        bool opens =
+            kiln_span_is(directive, "if") || kiln_span_is(directive, "ifdef") || kiln_span_is(directive, "ifndef");
         if (opens)
             KILN_PUSH(open, (chain){reached, NEVER});
-        if (open.count && (opens || is(directive, "elif") || is(directive, "else"))) {
+        if (open.count && (opens || kiln_span_is(directive, "elif") || kiln_span_is(directive, "else"))) {
             chain *inner = &open.items[open.count - 1];
             truth own = judge(macros, directive, rest), is_first = opposite(inner->taken);
             reached = KILN_MIN(inner->outside, KILN_MIN(own, is_first));
             inner->taken = KILN_MAX(inner->taken, own);
-        } else if (open.count && is(directive, "endif")) {
+        } else if (open.count && kiln_span_is(directive, "endif")) {
             reached = open.items[--open.count].outside;
         } else if (reached < least) {
             memset(text, ' ', length);

@@ -23,11 +23,9 @@ typedef struct finder {
 } finder;
 
 static const char *take_word(finder *f, const char **at) {
-    const char *start = *at + strspn(*at, " \t"), *end = start;
-    while (kiln_is_word_char(*end))
-        end++;
-    *at = end;
-    return kiln_arena_copy(f->arena, start, (size_t)(end - start));
+    kiln_span word = kiln_word_at(*at + strspn(*at, " \t"));
+    *at = word.data + word.size;
+    return kiln_arena_copy(f->arena, word.data, word.size);
 }
 
 /* The word after "(" or "(\"". */
@@ -107,11 +105,8 @@ static const char *skip_brackets(const char *at) {
 
 static const char *read_word(finder *f, const char *at, const char *code) {
     bool is_marked = f->attribute || f->has_threads;
-    if (!is_marked && kiln_to_lower(*at) != 's') {
-        while (kiln_is_word_char(*at))
-            at++;
-        return at;
-    }
+    if (!is_marked && kiln_to_lower(*at) != 's')
+        return at + kiln_word_at(at).size;
     const char *word = take_word(f, &at);
     f->has_raster_code |=
         kiln_glob_match_any((const char *[]){"??_Target*", "??_TARGET*", "??_Position", "??_POSITION"}, 4, word);

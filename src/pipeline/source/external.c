@@ -161,7 +161,7 @@ static void take_imports_of_module(include_gatherer *g, const kiln_source_file *
 static void take_known(include_gatherer *g, const kiln_source_file *from, kiln_source_file *target, kiln_table *paths) {
     take(g, target);
     const char *path = kiln_bundle_path(g->arena, kiln_path_folder(g->arena, from->name), target->name);
-    kiln_table_insert(paths, kiln_span_of(path), NULL);
+    kiln_table_add(paths, kiln_span_of(path));
 }
 
 static void follow(include_gatherer *g, kiln_source_file *file) {
@@ -193,7 +193,7 @@ static void follow(include_gatherer *g, kiln_source_file *file) {
 static void add_strings(include_gatherer *g, const kiln_scan *scan) {
     for (size_t i = 0; i < scan->paths.count; i++)
         if (!kiln_is_absolute_anywhere(scan->paths.entries[i].key.data))
-            kiln_table_insert(&g->strings, scan->paths.entries[i].key, NULL);
+            kiln_table_add(&g->strings, scan->paths.entries[i].key);
 }
 
 /* A macro could give any string of the unit. A path that is put together from pieces is not found in the copy. */
@@ -217,14 +217,11 @@ static void take_from_every_folder(include_gatherer *g) {
     const char **folders = KILN_ARENA_NEW(g->arena, const char *, g->shared->order.count);
     size_t count = 0;
     kiln_table seen = {0};
-    kiln_table_insert(&seen, kiln_span_of(g->source_folder), NULL);
+    kiln_table_add(&seen, kiln_span_of(g->source_folder));
     for (size_t i = 0; i < g->shared->order.count; i++) {
         const kiln_source_file *file = file_at(g, i);
         const char *folder = kiln_path_folder(g->arena, file->name);
-        bool is_new = false;
-        if (file->scan.includes.count || g->computing.count)
-            kiln_table_insert(&seen, kiln_span_of(folder), &is_new);
-        if (is_new)
+        if ((file->scan.includes.count || g->computing.count) && kiln_table_add(&seen, kiln_span_of(folder)))
             folders[count++] = folder;
     }
     const kiln_matches *start = kiln_folders_begin(g->shared->index, folders, count);

@@ -263,8 +263,7 @@ kiln_source_file *kiln_source_with_preamble(kiln_source_files *files, kiln_sourc
     kiln_decode_file(&decoded);
     if (files->is_external)
         kiln_source_turn_slashes(&decoded);
-    preamble = kiln_arena_text(&files->arena, decoded.data);
-    kiln_buffer_free(&decoded);
+    preamble = kiln_buffer_keep(&decoded, &files->arena).data;
 
     const char *text = kiln_blob_span(source->text).data;
     kiln_span own = kiln_source_find_version(text), given = kiln_source_find_version(preamble);

@@ -18,12 +18,6 @@ static const char *skip_spaces(const char *at) {
     return at;
 }
 
-static const char *skip_word(const char *at) {
-    while (kiln_is_word_char(*at))
-        at++;
-    return at;
-}
-
 static const char *line_end(const char *at, const char *end) {
     const char *newline = memchr(at, '\n', (size_t)(end - at));
     return newline ? newline : end;
@@ -88,7 +82,7 @@ static bool blank_comments(kiln_buffer *text) {
 
 static void add_word(kiln_scan *scan, const char *at, const char *end) {
     if (!kiln_is_digit(*at)) {
-        kiln_table_insert(&scan->words, (kiln_span){at, (size_t)(end - at)}, NULL);
+        kiln_table_add(&scan->words, (kiln_span){at, (size_t)(end - at)});
         return;
     }
     /* "2D" and "1uFOO" are a number and a name, cut wherever the compiler's number ends. */
@@ -97,7 +91,7 @@ static void add_word(kiln_scan *scan, const char *at, const char *end) {
     for (const char *from = at; from < end && from < at + LONGEST_NUMBER_SUFFIX; from++)
         for (const char *to = from + 1; to <= end; to++)
             if (to == end || to <= at + LONGEST_NUMBER_SUFFIX)
-                kiln_table_insert(&scan->words, (kiln_span){from, (size_t)(to - from)}, NULL);
+                kiln_table_add(&scan->words, (kiln_span){from, (size_t)(to - from)});
 }
 
 bool kiln_is_precompiled_module(kiln_span name) {
@@ -123,13 +117,9 @@ static void add_include(kiln_scan *scan, const char *at) {
         KILN_PUSH(scan->includes, (kiln_scanned_include){marked + 1, angled});
 }
 
-static bool word_is(const char *at, const char *end, const char *word) {
-    return kiln_span_equal((kiln_span){at, (size_t)(end - at)}, kiln_span_of(word));
-}
-
 /* The compiler warns of these while it compiles, and says nothing while it only preprocesses. */
 static void check_macro_name(kiln_scan *scan, const char *name) {
-    const char *end = skip_word(name);
+    const char *end = name + kiln_word_at(name).size;
     for (const char *c = name; c + 1 < end; c++)
         if (c[0] == '_' && c[1] == '_')
             scan->hazards |= KILN_HAZARD(KILN_LANGUAGE_GLSL);
@@ -138,12 +128,13 @@ static void check_macro_name(kiln_scan *scan, const char *name) {
 }
 
 static void read_directive(kiln_scan *scan, const char *after_hash) {
-    const char *name = skip_spaces(after_hash), *end = skip_word(name);
-    if (word_is(name, end, "include") || word_is(name, end, "include_next"))
+    kiln_span name = kiln_word_at(skip_spaces(after_hash));
+    const char *end = name.data + name.size;
+    if (kiln_span_is(name, "include") || kiln_span_is(name, "include_next"))
         add_include(scan, skip_spaces(end));
-    else if (word_is(name, end, "define") || word_is(name, end, "undef"))
+    else if (kiln_span_is(name, "define") || kiln_span_is(name, "undef"))
         check_macro_name(scan, skip_spaces(end));
-    else if (word_is(name, end, "line") || kiln_is_digit(*name))
+    else if (kiln_span_is(name, "line") || kiln_is_digit(*name.data))
         scan->hazards |= KILN_HAZARD_SETS_LINES;
 }
 
@@ -156,7 +147,7 @@ static void add_import(kiln_scan *scan, const char *at) {
     if (*at == '"') {
         kiln_buffer_add(&name, at + 1, strcspn(at + 1, "\"\n"));
     } else {
-        for (const char *end; (end = skip_word(at)) > at; at += 1 + strspn(at + 1, blanks)) {
+        for (const char *end; (end = at + kiln_word_at(at).size) > at; at += 1 + strspn(at + 1, blanks)) {
             kiln_buffer_format(&name, "%s%.*s", name.size ? "/" : "", (int)(end - at), at);
             at = end + strspn(end, blanks);
             if (*at != '.')
@@ -196,7 +187,7 @@ static void add_test(kiln_scan *scan, kiln_span before, const char *after) {
         return;
     }
     for (size_t i = 0; i < KILN_COUNT(mentions); i++)
-        if (kiln_span_equal(before, kiln_span_of(mentions[i])))
+        if (kiln_span_is(before, mentions[i]))
             return;
     scan->tests_computed = scan->includes_computed = true;
 }
@@ -213,15 +204,16 @@ static void collect(kiln_scan *scan, kiln_span text, unsigned place) {
     const char *line_directive_end = text.data;
     for (const char *at = text.data, *end = at + text.size; at < end;) {
         if (kiln_is_word_char(*at)) {
-            const char *stop = skip_word(at);
+            kiln_span word = kiln_word_at(at);
+            const char *stop = at + word.size;
             add_word(scan, at, stop);
-            if (word_is(at, stop, "__has_include") || word_is(at, stop, "__has_include_next"))
+            if (kiln_span_is(word, "__has_include") || kiln_span_is(word, "__has_include_next"))
                 add_test(scan, last_word, stop);
-            last_word = (kiln_span){at, (size_t)(stop - at)};
-            if (word_is(at, stop, "import") || word_is(at, stop, "__import") || word_is(at, stop, "__include") ||
-                word_is(at, stop, "implementing"))
+            last_word = word;
+            if (kiln_span_is(word, "import") || kiln_span_is(word, "__import") || kiln_span_is(word, "__include") ||
+                kiln_span_is(word, "implementing"))
                 add_import(scan, stop);
-            if (word_is(at, stop, "__FILE__"))
+            if (kiln_span_is(word, "__FILE__"))
                 scan->hazards |= KILN_HAZARD(KILN_LANGUAGE_GLSL) | KILN_HAZARD(KILN_LANGUAGE_HLSL);
             at = stop;
             continue;
@@ -231,7 +223,7 @@ static void collect(kiln_scan *scan, kiln_span text, unsigned place) {
             scan->stringifies |= !starts_line(text.data, at) && at[1] != '#' && at[-1] != '#';
             read_directive(scan, at + 1);
             const char *name = skip_spaces(at + 1);
-            if (starts_line(text.data, at) && (kiln_is_digit(*name) || word_is(name, skip_word(name), "line")))
+            if (starts_line(text.data, at) && (kiln_is_digit(*name) || kiln_span_is(kiln_word_at(name), "line")))
                 line_directive_end = line_end(at, end);
         } else if (*at == '"' || *at == '<') {
             check_path(scan, at, end, at < line_directive_end ? 0 : place);

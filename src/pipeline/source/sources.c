@@ -56,9 +56,7 @@ static const char *describe_missing(kiln_gatherer *g, const char *folder, const 
     }
     if (count > KILN_FOLDERS_TRIED)
         kiln_buffer_format(&tried, " and %zu more", count - KILN_FOLDERS_TRIED);
-    const char *text = kiln_arena_text(&g->arena, tried.data);
-    kiln_buffer_free(&tried);
-    return text;
+    return kiln_buffer_keep(&tried, &g->arena).data;
 }
 
 /* The first file that is there, even if it cannot be read. */

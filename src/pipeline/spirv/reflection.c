@@ -58,7 +58,7 @@ void kiln_reflection_keep_used(kiln_span declared, kiln_span module, kiln_buffer
         bool is_constant = next.opcode >= SpvOpSpecConstantTrue && next.opcode <= SpvOpSpecConstant;
         bool is_variable = next.opcode == SpvOpVariable || next.opcode == KILN_OP_UNTYPED_VARIABLE;
         if ((is_variable || is_constant) && next.bytes.size >= 12)
-            kiln_table_insert(&used, (kiln_span){next.bytes.data + 8, 4}, NULL);
+            kiln_table_add(&used, (kiln_span){next.bytes.data + 8, 4});
     }
     cursor = kiln_cursor_over(declared);
     for (int i = 0; i < 3; i++)

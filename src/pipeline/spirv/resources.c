@@ -104,9 +104,7 @@ static void add_entry_point(resource_walker *w, uint32_t number, kiln_resource_l
         for (size_t j = 0; j < f->callees.count; j++)
             kiln_table_insert(&reached, key_of(&f->callees.items[j]), NULL)->number = f->callees.items[j];
         for (size_t j = 0; j < f->resources.count; j++) {
-            bool is_new;
-            kiln_table_insert(&used, key_of(&f->resources.items[j]), &is_new);
-            if (is_new)
+            if (kiln_table_add(&used, key_of(&f->resources.items[j])))
                 add_resource(w, f->resources.items[j], number, list);
         }
     }

@@ -21,12 +21,8 @@ static bool parse_hash(const char *text, char hash[KILN_UNREAL_HASH_SIZE]) {
     return true;
 }
 
-static int by_text(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void sort_unique(kiln_text_list *list) {
-    kiln_sort(list->items, list->count, sizeof *list->items, by_text);
+    kiln_sort_texts(list->items, list->count);
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++)
         if (!kept || !kiln_text_equal(list->items[kept - 1], list->items[i]))

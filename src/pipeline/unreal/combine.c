@@ -110,7 +110,7 @@ static kiln_result gather_old_maps(const kiln_unreal_combine_desc *desc, first_v
         if (!result)
             result = check_codecs(codec, &old, reporter);
         for (uint32_t map = 0; map < old.pool.maps.count; map++)
-            kiln_table_insert(hashes, kiln_unreal_pool_map_hash(&old.pool, map), NULL);
+            kiln_table_add(hashes, kiln_unreal_pool_map_hash(&old.pool, map));
         kiln_unreal_cook_close(&old);
     }
     return result;

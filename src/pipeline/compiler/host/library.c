@@ -13,13 +13,13 @@ static const char *normal_name(const char *path, kiln_arena *arena) {
         return path;
     while (*path) {
         kiln_span part = {path, strcspn(path, "/\\")};
-        bool climbs = kiln_span_equal(part, kiln_span_of(".."));
+        bool climbs = kiln_span_is(part, "..");
         path += part.size + (path[part.size] != '\0');
         if (climbs && end > floor) {
             do
                 end--;
             while (end > floor && end[-1] != '/');
-        } else if (part.size && !kiln_span_equal(part, kiln_span_of("."))) {
+        } else if (part.size && !kiln_span_is(part, ".")) {
             memcpy(end, part.data, part.size);
             end += part.size;
             *end++ = '/';

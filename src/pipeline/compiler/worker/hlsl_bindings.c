@@ -30,13 +30,11 @@ static void list_global_names(const char *text, kiln_table *names) {
     size_t depth = 0;
     bool is_namespace = false, is_semantic = false, has_counter = false;
     for (const char *at = text; *at;) {
-        kiln_span word = {at, 0};
-        while (kiln_is_word_char(at[word.size]))
-            word.size++;
+        kiln_span word = kiln_word_at(at);
         if (word.size) {
-            is_namespace |= kiln_span_equal(word, kiln_span_of("namespace"));
-            has_counter |= kiln_span_equal(word, kiln_span_of("AppendStructuredBuffer")) ||
-                           kiln_span_equal(word, kiln_span_of("ConsumeStructuredBuffer"));
+            is_namespace |= kiln_span_is(word, "namespace");
+            has_counter |=
+                kiln_span_is(word, "AppendStructuredBuffer") || kiln_span_is(word, "ConsumeStructuredBuffer");
             if (!depth && !is_semantic && !kiln_table_find(names, word))
                 kiln_table_insert(names, word, NULL)->number = has_counter;
             is_semantic = false;
@@ -126,9 +124,7 @@ static uint32_t set_of(const kiln_spirv_globals *globals, const kiln_spirv_globa
 /* False if it was taken already. */
 static bool take(kiln_table *taken, uint32_t set, uint32_t binding) {
     const uint32_t slot[] = {set, binding};
-    bool is_new;
-    kiln_table_insert(taken, (kiln_span){(const char *)slot, sizeof slot}, &is_new);
-    return is_new;
+    return kiln_table_add(taken, (kiln_span){(const char *)slot, sizeof slot});
 }
 
 /* Moves on to the next decoration that gives a set or a binding. */

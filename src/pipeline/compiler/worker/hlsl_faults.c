@@ -74,9 +74,7 @@ const char *kiln_find_hlsl_fault(kiln_span module, const char *(*preprocessed)(v
     const char *message = NULL;
     for (kiln_spirv_instruction next; !message && kiln_spirv_next(&globals.functions, &next);) {
         suspect found = next.opcode == SpvOpAccessChain ? suspect_in(&globals, next) : (suspect){0};
-        bool is_new = false;
-        if (found.name && *without_scope(found.name))
-            kiln_table_insert(&names, kiln_span_of(found.name), &is_new);
+        bool is_new = found.name && *without_scope(found.name) && kiln_table_add(&names, kiln_span_of(found.name));
         if (is_new && found.is_guilty(preprocessed(user), without_scope(found.name)))
             message = kiln_arena_format(arena, "'%s' %s, or set `compiler: dxc` or `compiler: slangc`", found.name,
                                         found.fault);

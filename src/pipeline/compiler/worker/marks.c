@@ -17,7 +17,7 @@ typedef struct marker {
 
 static bool is_one_of(kiln_span word, const char *const *words) {
     for (; *words; words++)
-        if (kiln_span_equal(word, kiln_span_of(*words)))
+        if (kiln_span_is(word, *words))
             return true;
     return false;
 }
@@ -53,22 +53,14 @@ static bool mark_line(marker *m, kiln_span code) {
     const char *hash = code.data + strspn(code.data, BLANKS);
     if (*hash != '#')
         return false;
-    kiln_span name = {hash + 1 + strspn(hash + 1, BLANKS), 0};
-    while (kiln_is_word_char(name.data[name.size]))
-        name.size++;
+    kiln_span name = kiln_word_at(hash + 1 + strspn(hash + 1, BLANKS));
     if (is_one_of(name, branches))
         mark_branch(m);
     else if (is_one_of(name, unseen))
         mark_directive(m, (kiln_span){name.data, (size_t)(code.data + code.size - name.data)});
     else
-        return kiln_span_equal(name, kiln_span_of("endif"));
+        return kiln_span_is(name, "endif");
     return true;
-}
-
-static kiln_span move_to_arena(kiln_buffer *buffer, kiln_arena *arena) {
-    kiln_span copy = {kiln_arena_copy(arena, kiln_buffer_text(buffer), buffer->size), buffer->size};
-    kiln_buffer_free(buffer);
-    return copy;
 }
 
 kiln_marked_file kiln_mark_file(kiln_span text, kiln_arena *arena) {
@@ -90,7 +82,7 @@ kiln_marked_file kiln_mark_file(kiln_span text, kiln_arena *arena) {
         start = at + 1;
     }
     kiln_buffer_free(&code);
-    marked.text = move_to_arena(&m.text, arena);
-    marked.branches = move_to_arena(&m.branches, arena);
+    marked.text = kiln_buffer_keep(&m.text, arena);
+    marked.branches = kiln_buffer_keep(&m.branches, arena);
     return marked;
 }

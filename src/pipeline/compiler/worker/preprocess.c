@@ -42,8 +42,7 @@ static void mark_sources(kiln_installed *installed, kiln_running_task *r, kiln_k
         kiln_buffer_add_char(&source, '\n');
         r->texts[i] = marked->text;
     }
-    r->texts[0] = (kiln_span){kiln_arena_copy(&r->arena, source.data, source.size), source.size};
-    kiln_buffer_free(&source);
+    r->texts[0] = kiln_buffer_keep(&source, &r->arena);
 }
 
 /* A job that is warned about here shares only with those that are warned alike, wherever that is. */
