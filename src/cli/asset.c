@@ -3,7 +3,6 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/project_options.h"
-#include "content/model/model.h"
 #include "core/text.h"
 #include "pipeline/assets/project_assets.h"
 #include "pipeline/build/builder.h"
@@ -31,28 +30,10 @@ static bool is_project(const char *path) {
 }
 
 static kiln_result scan(asset_command *it) {
-    const kiln_reporter *reporter = &it->results.reporter;
-    const char *project = is_project(it->operand) ? it->operand : option(it, "--project");
-    kiln_inputs inputs = {0};
-    kiln_result result = KILN_OK;
-    if (project != it->operand) {
-        kiln_model model;
-        kiln_model_desc desc = {it->operand, .inputs = &inputs, .reporter = reporter, .without_draws = true};
-        result = kiln_model_load(&desc, &model);
-        if (!result)
-            result = kiln_model_assets(&model, &it->assets);
-        kiln_model_close(&model);
-    }
-    it->builder.reporter = *reporter;
-    if (!result && project)
-        result = kiln_project_assets(project, &it->builder, &inputs, reporter, &it->assets);
-    if (!result && !kiln_inputs_unchanged(&inputs, NULL))
-        result = KILN_FAIL(reporter, KILN_ERROR_IO, "asset.changed", KILN_IN_FILE(it->operand),
-                           "a file changed while it was being read; try again");
-    kiln_inputs_free(&inputs);
-    if (!result)
-        kiln_assets_finish(&it->assets);
-    return result;
+    it->builder.reporter = it->results.reporter;
+    if (is_project(it->operand))
+        return kiln_assets_scan(NULL, it->operand, &it->builder, &it->assets);
+    return kiln_assets_scan(it->operand, option(it, "--project"), &it->builder, &it->assets);
 }
 
 static kiln_result load(asset_command *it) {

@@ -298,8 +298,10 @@ static void list(lister *it) {
     it->inputs->torn |= !kiln_inputs_unchanged(it->plan.inputs, NULL);
 }
 
-kiln_result kiln_project_assets(const char *project, const kiln_builder_desc *builder_desc, kiln_inputs *inputs,
-                                const kiln_reporter *reporter, kiln_assets *assets) {
+/* It plans, and compiles nothing. The graph's scene, if it has one already, then needs the materials that its own are
+ * named after. */
+static kiln_result add_project(const char *project, const kiln_builder_desc *builder_desc, kiln_inputs *inputs,
+                               kiln_assets *assets) {
     kiln_arena arena = {0};
     lister it = {.assets = assets, .inputs = inputs, .arena = &arena};
     kiln_builder *builder = NULL;
@@ -307,8 +309,8 @@ kiln_result kiln_project_assets(const char *project, const kiln_builder_desc *bu
     kiln_inputs planned_inputs = {0};
     it.result = kiln_builder_create(builder_desc, &builder);
     if (!it.result)
-        it.result =
-            kiln_build_request_read(builder, &(kiln_build_desc){.project = project, .reporter = *reporter}, &request);
+        it.result = kiln_build_request_read(
+            builder, &(kiln_build_desc){.project = project, .reporter = builder_desc->reporter}, &request);
     if (!it.result)
         it.result = kiln_build_request_plan(&request, &planned_inputs, &it.plan);
     if (!it.result)
@@ -324,4 +326,28 @@ kiln_result kiln_project_assets(const char *project, const kiln_builder_desc *bu
     kiln_builder_destroy(builder);
     kiln_arena_free(&arena);
     return it.result;
+}
+
+kiln_result kiln_assets_scan(const char *model_path, const char *project, const kiln_builder_desc *builder,
+                             kiln_assets *assets) {
+    const kiln_reporter *reporter = &builder->reporter;
+    kiln_inputs inputs = {0};
+    kiln_result result = KILN_OK;
+    if (model_path) {
+        kiln_model model;
+        kiln_model_desc desc = {model_path, .inputs = &inputs, .reporter = reporter, .without_draws = true};
+        result = kiln_model_load(&desc, &model);
+        if (!result)
+            result = kiln_model_assets(&model, assets);
+        kiln_model_close(&model);
+    }
+    if (!result && project)
+        result = add_project(project, builder, &inputs, assets);
+    if (!result && !kiln_inputs_unchanged(&inputs, NULL))
+        result = KILN_FAIL(reporter, KILN_ERROR_IO, "asset.changed", KILN_IN_FILE(model_path ? model_path : project),
+                           "a file changed while it was being read; try again");
+    kiln_inputs_free(&inputs);
+    if (!result)
+        kiln_assets_finish(assets);
+    return result;
 }

@@ -37,10 +37,8 @@ static bool sort_fields(task_reader *r, const kiln_node *task, const kiln_node *
         size_t key = 0;
         while (key < KEY_COUNT && !kiln_text_equal(keys[key], task->keys[i]->text))
             key++;
-        if (key == KEY_COUNT) {
-            kiln_node_unknown_key(task->keys[i], keys, KEY_COUNT, "a task", r->reporter);
-            return false;
-        }
+        if (key == KEY_COUNT)
+            return kiln_node_unknown_key(task->keys[i], keys, KEY_COUNT, "a task", r->reporter);
         fields[key] = task->items[i];
     }
     for (int key = COMMAND; key <= OUTPUT; key++) {
