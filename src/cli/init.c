@@ -1,7 +1,7 @@
 #include "cli/output.h"
 #include "core/report.h"
 #include "core/words.h"
-#include "shadermake/convert.h"
+#include "shadermake/config.h"
 #include "system/path.h"
 
 /* The project file comes last, so that an interrupted start can be repeated. */

@@ -2,6 +2,7 @@
 #ifndef KILN_SHADERMAKE_CONFIG_H
 #define KILN_SHADERMAKE_CONFIG_H
 
+#include "core/buffer.h"
 #include "core/options.h"
 #include "core/table.h"
 
@@ -54,5 +55,11 @@ kiln_result kiln_shadermake_parse(kiln_option_parser *parser, const char *const 
 
 /* "6_5". */
 bool kiln_is_shader_model(const char *text);
+
+/* convert.c: a ShaderMake config as a Kiln project. */
+
+/* Appends the text of a kiln.yaml for `folder`, which need not exist yet. */
+kiln_result kiln_shadermake_convert(const char *config_path, const char *folder, const kiln_reporter *reporter,
+                                    kiln_buffer *yaml);
 
 #endif

@@ -1,10 +1,9 @@
-#include "shadermake/convert.h"
+#include "shadermake/config.h"
 
 #include "core/table.h"
 #include "core/text.h"
 #include "core/words.h"
 #include "pipeline/project/yaml.h"
-#include "shadermake/config.h"
 #include "system/path.h"
 
 /* Lines that differ only in their defines. */

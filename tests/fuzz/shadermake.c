@@ -3,7 +3,6 @@
 
 #include "pipeline/project/yaml.h"
 #include "shadermake/config.h"
-#include "shadermake/convert.h"
 
 /* Each brace multiplies the lines, and many are slow without being wrong. */
 static bool is_small(const uint8_t *data, size_t size) {

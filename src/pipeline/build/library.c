@@ -2,7 +2,7 @@
 
 #include "pipeline/build/recorded.h"
 #include "pipeline/build/update.h"
-#include "pipeline/layout/layout_file.h"
+#include "pipeline/layout/layout.h"
 #include "pipeline/pack/memo.h"
 #include "pipeline/plan/recipe.h"
 #include "system/path.h"

@@ -40,4 +40,11 @@ bool kiln_arguments_record_source(const kiln_options *options);
 /* Whether each is known to name no file and to start no program, so that another machine may take them. */
 bool kiln_arguments_are_harmless(const kiln_options *options);
 
+/* command.c: the placeholders of a project's own `command`. */
+
+/* `name` has no braces. */
+bool kiln_is_command_placeholder(const char *name);
+/* Whether the options' command has the placeholder, which is given with its braces. */
+bool kiln_command_has(const kiln_options *options, const char *placeholder);
+
 #endif

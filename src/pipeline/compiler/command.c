@@ -1,4 +1,4 @@
-#include "pipeline/compiler/command.h"
+#include "pipeline/compiler/arguments.h"
 
 #include "core/text.h"
 #include "pipeline/compiler/dialect.h"

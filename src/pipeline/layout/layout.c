@@ -1,7 +1,6 @@
 #include "pipeline/layout/layout.h"
 
 #include "core/text.h"
-#include "pipeline/layout/layout_file.h"
 
 #define NOT_NUMBERED UINT32_MAX
 

@@ -7,6 +7,7 @@
 #include "core/buffer.h"
 #include "core/memory.h"
 #include "core/report.h"
+#include "core/table.h"
 
 enum {
     KILN_MOST_CHUNKS = 4096,
@@ -63,5 +64,12 @@ bool kiln_is_numbered_chunk(const char *name);
 bool kiln_layout_rule_matches(const kiln_layout_rule *rule, const char *path);
 /* The order of `chunks`. */
 int kiln_compare_chunk_names(const char *a, const char *b);
+
+/* layout_file.c: the layout file has a sorted line `family: chunk` for each family. */
+
+/* In both, `lines` maps a family to its chunk's name. Lines may come in any order, and twice, as merges leave them. */
+kiln_result kiln_layout_file_read(kiln_span bytes, const char *file, kiln_arena *arena, const kiln_reporter *reporter,
+                                  kiln_table *lines);
+void kiln_layout_file_write(const kiln_table *lines, kiln_buffer *text);
 
 #endif

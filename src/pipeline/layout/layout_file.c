@@ -1,4 +1,4 @@
-#include "pipeline/layout/layout_file.h"
+#include "pipeline/layout/layout.h"
 
 #include "core/text.h"
 #include "runtime/library/format.h"

@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 #include "pipeline/compiler/arguments.h"
-#include "pipeline/source/entries.h"
+#include "pipeline/source/sources.h"
 
 /* "2023" accepts 2023.2.1, and "2023.2" does not accept 2023.20. */
 static kiln_result check_pin(const kiln_settings *settings, const char *path, const char *version,

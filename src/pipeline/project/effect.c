@@ -1,6 +1,6 @@
 #include "pipeline/project/effect.h"
 
-#include "pipeline/compiler/command.h"
+#include "pipeline/compiler/arguments.h"
 
 typedef struct effect {
     kiln_location where;

@@ -2,7 +2,6 @@
 
 #include "core/text.h"
 #include "pipeline/compiler/arguments.h"
-#include "pipeline/compiler/command.h"
 #include "pipeline/source/defines.h"
 #include "system/path.h"
 

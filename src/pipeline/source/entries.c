@@ -1,4 +1,4 @@
-#include "pipeline/source/entries.h"
+#include "pipeline/source/sources.h"
 
 #include "core/text.h"
 #include "pipeline/source/branches.h"

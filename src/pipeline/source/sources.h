@@ -5,6 +5,7 @@
 #include "content/store/inputs.h"
 #include "core/report.h"
 #include "pipeline/compiler/bundle.h"
+#include "pipeline/compiler/options.h"
 #include "pipeline/source/scan.h"
 
 typedef struct kiln_sources_desc {
@@ -50,5 +51,22 @@ bool kiln_could_lead_to_file(const char *value);
 
 /* A path as a unit for an external compiler names it. */
 const char *kiln_sources_relative(kiln_sources *sources, const char *path);
+
+/* entries.c: the stages and entry points that a source states: `#pragma shader_stage(x)`, `[shader("x")]` and
+ * `[numthreads]`. */
+
+typedef struct kiln_entry_search {
+    const kiln_unit *unit;
+    const kiln_define *defines;
+    size_t define_count;
+    const char *const *axes; /* The names of the macros that differ between its jobs. */
+    size_t axis_count;
+    kiln_location where;
+} kiln_entry_search;
+
+/* Gives options that lack a stage or an entry point those of the source, where it states any. Fails if it states
+ * several that fit. */
+kiln_result kiln_options_take_from_source(kiln_options *options, const kiln_entry_search *search, kiln_arena *arena,
+                                          const kiln_reporter *reporter);
 
 #endif

@@ -1,7 +1,7 @@
 #include "pipeline/unreal/split.h"
 
 #include "core/text.h"
-#include "pipeline/layout/layout_file.h"
+#include "pipeline/layout/layout.h"
 
 /* Families that go to one part form a tree. Only its root's fields are kept up. */
 typedef struct map_group {

@@ -3,7 +3,7 @@
 #include "content/store/claims.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "pipeline/layout/layout_file.h"
+#include "pipeline/layout/layout.h"
 #include "pipeline/unreal/files.h"
 #include "system/path.h"
 #include "system/thread.h"

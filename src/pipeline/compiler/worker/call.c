@@ -2,7 +2,6 @@
 
 #include "core/text.h"
 #include "pipeline/compiler/environment.h"
-#include "pipeline/compiler/worker/slang.h"
 #include "system/path.h"
 
 #define SIDE_FOLDER "side"
@@ -218,10 +217,9 @@ static bool run_either(kiln_call *call, kiln_step step) {
     if (kiln_external_has_program(&call->installed->external))
         return run_program(call, step);
     const char *name = kiln_compiler_name(call->r->options.compiler);
-    kiln_report(&call->r->reporter, KILN_SEVERITY_ERROR, "options.argument",
-                KILN_IN_FILE(call->r->listing.files[0].name),
-                "%s's library does not take '%s'; if the program does, give its path in `compiler`", name, declined);
-    return false;
+    return kiln_task_fail(call->r, "options.argument",
+                          "%s's library does not take '%s'; if the program does, give its path in `compiler`", name,
+                          declined);
 }
 
 bool kiln_call_run(kiln_call *call, kiln_step step) {

@@ -28,4 +28,14 @@ const char *kiln_ask_host(kiln_installed *installed, const kiln_host_request *re
 /* Waits for the host to end, if there is one. */
 kiln_process_end kiln_end_host(kiln_installed *installed);
 
+/* slang.c: Slang's library, kept warm. Most of slangc's time goes into loading its core module, so the worker loads
+ * that once, and each job runs in a copy of the worker. No job can leave anything behind for the next. */
+
+typedef struct kiln_slang kiln_slang;
+
+/* Null if the library is not one that can be driven as slangc drives it. Release with free(); it stays loaded. */
+kiln_slang *kiln_slang_open(const kiln_external *slangc);
+/* Does what slangc's own main does. `user` is the kiln_slang. */
+int kiln_slang_main(void *user, const char *const *arguments);
+
 #endif

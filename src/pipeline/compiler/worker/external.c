@@ -2,7 +2,7 @@
 #include "pipeline/compiler/worker/call.h"
 
 #include "core/text.h"
-#include "pipeline/compiler/command.h"
+#include "pipeline/compiler/arguments.h"
 #include "pipeline/compiler/worker/messages.h"
 #include "pipeline/compiler/worker/task.h"
 #include "pipeline/spirv/module.h"

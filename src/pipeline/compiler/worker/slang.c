@@ -1,4 +1,4 @@
-#include "pipeline/compiler/worker/slang.h"
+#include "pipeline/compiler/worker/call.h"
 
 #include "system/path.h"
 #include "system/plugin.h"

@@ -129,9 +129,8 @@ bool kiln_translate(kiln_running_task *r) {
         if (format == KILN_CODE_MSL)
             kiln_declared_edit(&r->declared, take_metal_index, &t);
     } else {
-        kiln_report(&r->reporter, KILN_SEVERITY_ERROR, "compiler.translate", KILN_IN_FILE(r->listing.files[0].name),
-                    "cannot translate this to %s %s: %s", kiln_code_format_name(format), r->options.format_version,
-                    spvc_context_get_last_error_string(context));
+        kiln_task_fail(r, "compiler.translate", "cannot translate this to %s %s: %s", kiln_code_format_name(format),
+                       r->options.format_version, spvc_context_get_last_error_string(context));
     }
     spvc_context_destroy(context);
     return ok;
