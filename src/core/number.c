@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 
-#include <math.h>
+#include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,6 +13,11 @@ enum {
     LARGEST_EXPONENT = 9999,
     COPY_SIZE = LONGEST_NUMBER + 16
 };
+
+/* MinGW's isfinite warns of a conversion. */
+static bool is_finite(double value) {
+    return value >= -DBL_MAX && value <= DBL_MAX;
+}
 
 /* Rewrites "1.25e3" as "125e1", which strtod reads alike in every locale. Gives the length of the original, or 0. */
 static size_t copy_without_point(const char *text, char copy[COPY_SIZE]) {
@@ -38,7 +43,7 @@ size_t kiln_read_double(const char *text, double *value) {
     size_t length = copy_without_point(text, copy);
     /* Adding zero turns -0 into 0. */
     *value = length ? strtod(copy, NULL) + 0.0 : 0;
-    return isfinite(*value) ? length : 0;
+    return is_finite(*value) ? length : 0;
 }
 
 /* Not by way of a double, which would round twice. */
@@ -46,14 +51,14 @@ size_t kiln_read_float(const char *text, float *value) {
     char copy[COPY_SIZE];
     size_t length = copy_without_point(text, copy);
     *value = length ? strtof(copy, NULL) + 0.0F : 0;
-    return isfinite(*value) ? length : 0;
+    return is_finite(*value) ? length : 0;
 }
 
 kiln_real_text kiln_format_real(double number, int digits) {
     kiln_real_text out;
     snprintf(out.text, sizeof out.text, "%.*g", digits, number);
     char *point = out.text + strspn(out.text, "-" DIGITS);
-    if (isfinite(number) && *point && *point != 'e') {
+    if (is_finite(number) && *point && *point != 'e') {
         const char *fraction = point + strcspn(point, DIGITS); /* A locale's point may be several bytes. */
         memmove(point + 1, fraction, strlen(fraction) + 1);
         *point = '.';

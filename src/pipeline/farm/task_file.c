@@ -42,9 +42,11 @@ static bool sort_fields(task_reader *r, const kiln_node *task, const kiln_node *
         fields[key] = task->items[i];
     }
     for (int key = COMMAND; key <= OUTPUT; key++) {
-        if (!fields[key] || fields[key]->kind != KILN_NODE_TEXT || !*fields[key]->text)
-            return kiln_node_fail(fields[key] ? fields[key] : task, r->reporter, "farm.task",
-                                  "a task needs a path as its `%s`", keys[key]);
+        if (!fields[key] || fields[key]->kind != KILN_NODE_TEXT || !*fields[key]->text) {
+            kiln_node_fail(fields[key] ? fields[key] : task, r->reporter, "farm.task",
+                           "a task needs a path as its `%s`", keys[key]);
+            return false;
+        }
     }
     return true;
 }

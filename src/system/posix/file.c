@@ -15,11 +15,11 @@ int kiln_handle_try_lock(kiln_handle file) {
     return flock(file, LOCK_EX | LOCK_NB) == 0 ? 0 : uv_translate_sys_error(errno);
 }
 
-/* Nothing is written through the copy: ThreadSanitizer does not see it being made, and would report a race with its
- * last owner. */
+/* ThreadSanitizer does not see the copy being made, and would take a write to it or a close() for a race with its last
+ * owner. It does not see libuv close it either. */
 int kiln_handle_check_written(kiln_handle file) {
     int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
-    return copy < 0 || (close(copy) != 0 && errno != EINTR) ? uv_translate_sys_error(errno) : 0;
+    return copy < 0 ? uv_translate_sys_error(errno) : kiln_handle_close(copy);
 }
 
 void kiln_handle_reserve(kiln_handle file, uint64_t size) {
