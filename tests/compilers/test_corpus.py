@@ -160,3 +160,13 @@ def test_slang_and_hlsl_through_slangc(compare, slangc):
     ]
     cases += [({"source": "rays.hlsl", "entry": stage}, f"{command} rays.hlsl -entry {stage}") for stage in RAYS]
     compare({"compiler": "slangc"}, cases)
+
+
+@pytest.mark.parametrize("value, starts_program", [("float16_t(0)", True), ("other", False)])
+def test_glslcs_program_compiles_what_may_come_from_uninitialised_memory(project, glslc, value, starts_program):
+    text = "#version 450\n#extension GL_EXT_shader_16bit_storage : require\n"
+    text += "layout(binding = 0) buffer B { float16_t data, other; };\nvoid main() { data = %s; }\n"
+    project.write({"kiln.yaml": f"shaders: [{{ source: s.comp, compiler: {glslc} }}]", "s.comp": text % "data"}).build()
+    project.write({"s.comp": text % value})
+    run("strace", "-f", "-e", "trace=execve", "-o", "trace", "kiln", "build", project.folder)
+    assert (f'execve("{glslc}"' in Path("trace").read_text()) == starts_program

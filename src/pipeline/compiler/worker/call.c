@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "pipeline/compiler/environment.h"
+#include "pipeline/compiler/worker/front_end.h"
 #include "system/path.h"
 
 #define SIDE_FOLDER "side"
@@ -206,6 +207,19 @@ static void clear_results(kiln_call *call) {
     kiln_buffer_free(&call->messages);
 }
 
+/* In a warm library that memory holds what earlier jobs left, so the result would not be the compiler's own. */
+static bool redo_if_memory_shows(kiln_call *call, kiln_step step) {
+    if (call->r->options.compiler != KILN_COMPILER_GLSLC || step == KILN_STEP_PREPROCESS || call->failure ||
+        !kiln_narrows_a_constant(kiln_buffer_span(&call->output)))
+        return true;
+    clear_results(call);
+    if (kiln_external_has_program(&call->installed->external))
+        return run_program(call, step);
+    kiln_end_host(call->installed);
+    run_library(call, step);
+    return true;
+}
+
 static bool run_either(kiln_call *call, kiln_step step) {
     if (prefers_program(call, step))
         return run_program(call, step);
@@ -213,7 +227,7 @@ static bool run_either(kiln_call *call, kiln_step step) {
     if (!declined)
         declined = run_library(call, step);
     if (!declined)
-        return true;
+        return redo_if_memory_shows(call, step);
     if (kiln_external_has_program(&call->installed->external))
         return run_program(call, step);
     const char *name = kiln_compiler_name(call->r->options.compiler);

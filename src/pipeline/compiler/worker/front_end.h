@@ -14,6 +14,9 @@ const char *kiln_find_hlsl_fault(kiln_span module, const char *(*preprocessed)(v
 
 /* glsl_faults.c: GLSL that glslang accepts, and turns into something else than it says. */
 
+/* Whether the module converts a constant to another width, which glslang leaves unfolded only where it may have taken
+ * that constant from uninitialised memory. */
+bool kiln_narrows_a_constant(kiln_span module);
 /* As kiln_find_hlsl_fault. */
 const char *kiln_find_glsl_fault(kiln_span module, const char *(*preprocessed)(void *user), void *user,
                                  kiln_arena *arena);

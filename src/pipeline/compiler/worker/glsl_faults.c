@@ -11,15 +11,16 @@ enum {
     CONVERTED_VALUE = 3
 };
 
-/* With the extensions for arithmetic, glslang would have folded the conversion. */
-static bool narrows_a_constant(kiln_span module) {
+bool kiln_narrows_a_constant(kiln_span module) {
     kiln_spirv_globals globals;
     kiln_spirv_globals_read(module, &globals);
     bool found = false;
-    for (kiln_spirv_instruction next; !found && kiln_spirv_next(&globals.functions, &next);)
-        found =
-            next.opcode >= SpvOpUConvert && next.opcode <= SpvOpFConvert &&
-            kiln_spirv_global_at(&globals, kiln_spirv_word(next, CONVERTED_VALUE))->definition.opcode == SpvOpConstant;
+    for (kiln_spirv_instruction next; !found && kiln_spirv_next(&globals.functions, &next);) {
+        if (next.opcode < SpvOpUConvert || next.opcode > SpvOpFConvert)
+            continue;
+        uint32_t source = kiln_spirv_global_at(&globals, kiln_spirv_word(next, CONVERTED_VALUE))->definition.opcode;
+        found = source == SpvOpConstant || source == SpvOpConstantComposite;
+    }
     kiln_spirv_globals_free(&globals);
     return found;
 }
@@ -36,7 +37,7 @@ static kiln_span literal_argument(const char *at) {
 const char *kiln_find_glsl_fault(kiln_span module, const char *(*preprocessed)(void *user), void *user,
                                  kiln_arena *arena) {
     static const char *const types[] = {"float16_t", "int16_t", "int8_t"};
-    if (!narrows_a_constant(module))
+    if (!kiln_narrows_a_constant(module))
         return NULL;
     for (size_t i = 0; i < KILN_COUNT(types); i++) {
         bool is_real = *types[i] == 'f';
