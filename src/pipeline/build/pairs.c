@@ -45,11 +45,7 @@ static void read_annotations(matcher *m, const kiln_planned_job *planned, kiln_p
               defines = kiln_blob_span(planned->defines);
     for (uint32_t i = 0; i < bundle->file_count; i++)
         texts[i] = kiln_blob_span(bundle->texts[i]);
-    kiln_macros macros = kiln_macros_of_texts(texts, bundle->file_count, job->options->compiler);
-    kiln_macros_define_encoded(&macros, defines);
-    kiln_annotations_read(kiln_keep_branches(&macros, KILN_BRANCHES_POSSIBLE), bundle->file_count, defines,
-                          &job->annotations);
-    kiln_macros_free(&macros);
+    kiln_annotations_of_job(texts, bundle->file_count, defines, job->options->compiler, &job->annotations);
     kiln_table_entry *entry = source_entry(m, planned->recipe);
     job->source = entry->pointer;
     if (job->source)

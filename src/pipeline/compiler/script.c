@@ -63,11 +63,9 @@ static bool add_if_code(script_reader *r, const char *path, int depth) {
 static void add_program(script_reader *r, const char *name) {
     kiln_text_list places = {0};
     kiln_path_list_places(r->arena, "PATH", name, &places);
-    size_t i = 0;
-    while (i < places.count && kiln_file_stat(places.items[i]).kind != KILN_FILE_REGULAR)
-        i++;
-    if (i < places.count)
-        add_if_code(r, places.items[i], DEEPEST_SCRIPT);
+    const char *program = kiln_file_first_of(&places, false);
+    if (program)
+        add_if_code(r, program, DEEPEST_SCRIPT);
     free(places.items);
 }
 

@@ -74,10 +74,14 @@ static kiln_result add_args(const gatherer *g) {
     return KILN_OK;
 }
 
+/* It is asked for each shader, and the program may be large. */
 static bool is_script(const char *path) {
-    kiln_buffer bytes = {0};
-    bool has_mark = !kiln_file_read(path, &bytes, NULL) && kiln_starts_with(kiln_buffer_text(&bytes), "#!");
-    kiln_buffer_free(&bytes);
+    kiln_input_file file;
+    if (kiln_input_open(path, &file))
+        return false;
+    char mark[2];
+    bool has_mark = !kiln_input_read(&file, 0, mark, sizeof mark) && mark[0] == '#' && mark[1] == '!';
+    kiln_input_close(&file);
     return has_mark;
 }
 

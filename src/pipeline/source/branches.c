@@ -170,13 +170,6 @@ void kiln_macros_define(kiln_macros *macros, const char *name, const char *value
     entry->pointer = is_new ? (void *)value : NULL;
 }
 
-void kiln_macros_define_encoded(kiln_macros *macros, kiln_span defines) {
-    for (kiln_cursor cursor = kiln_cursor_over(defines); cursor.left;) {
-        const char *name = kiln_take_text(&cursor);
-        kiln_macros_define(macros, name, kiln_take_text(&cursor));
-    }
-}
-
 void kiln_macros_free(kiln_macros *macros) {
     kiln_table_free(&macros->values);
     kiln_arena_free(&macros->arena);
@@ -220,4 +213,15 @@ const kiln_span *kiln_keep_branches(kiln_macros *macros, kiln_branches which) {
         kept[i] = kiln_span_of(copy);
     }
     return kept;
+}
+
+void kiln_annotations_of_job(const kiln_span *texts, size_t count, kiln_span defines, kiln_compiler_id compiler,
+                             kiln_annotations *annotations) {
+    kiln_macros macros = kiln_macros_of_texts(texts, count, compiler);
+    for (kiln_cursor cursor = kiln_cursor_over(defines); cursor.left;) {
+        const char *name = kiln_take_text(&cursor);
+        kiln_macros_define(&macros, name, kiln_take_text(&cursor));
+    }
+    kiln_annotations_read(kiln_keep_branches(&macros, KILN_BRANCHES_POSSIBLE), count, defines, annotations);
+    kiln_macros_free(&macros);
 }

@@ -4,6 +4,7 @@
 #define KILN_SOURCE_BRANCHES_H
 
 #include "core/table.h"
+#include "pipeline/compiler/annotations.h"
 #include "pipeline/compiler/options.h"
 
 typedef struct kiln_macros {
@@ -18,8 +19,6 @@ typedef struct kiln_macros {
 kiln_macros kiln_macros_of_texts(const kiln_span *texts, size_t count, kiln_compiler_id compiler);
 /* A null value means that it may be anything, or undefined. The value must outlive `macros`. */
 void kiln_macros_define(kiln_macros *macros, const char *name, const char *value);
-/* Takes what kiln_defines_encode gives. */
-void kiln_macros_define_encoded(kiln_macros *macros, kiln_span defines);
 void kiln_macros_free(kiln_macros *macros);
 
 typedef enum kiln_branches {
@@ -29,5 +28,9 @@ typedef enum kiln_branches {
 
 /* The texts with all other branches blanked too. They live as long as `macros`. */
 const kiln_span *kiln_keep_branches(kiln_macros *macros, kiln_branches which);
+
+/* As kiln_annotations_read, of the branches that a job with these defines may take. */
+void kiln_annotations_of_job(const kiln_span *texts, size_t count, kiln_span defines, kiln_compiler_id compiler,
+                             kiln_annotations *annotations);
 
 #endif

@@ -126,11 +126,7 @@ static void report(kiln_running_task *r, const doubt *d, verdict found) {
 /* Reports the gravest for each `second`, and returns whether all are legal. */
 static bool settle(kiln_running_task *r, const doubt_list *doubts) {
     kiln_annotations source;
-    kiln_macros macros = kiln_macros_of_texts(r->texts, r->listing.file_count, r->options.compiler);
-    kiln_macros_define_encoded(&macros, r->task->defines);
-    kiln_annotations_read(kiln_keep_branches(&macros, KILN_BRANCHES_POSSIBLE), macros.text_count, r->task->defines,
-                          &source);
-    kiln_macros_free(&macros);
+    kiln_annotations_of_job(r->texts, r->listing.file_count, r->task->defines, r->options.compiler, &source);
     bool ok = true;
     for (const doubt *d = doubts->items, *end = d + doubts->count; d < end;) {
         const doubt *gravest = d;
